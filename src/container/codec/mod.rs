@@ -1,0 +1,141 @@
+//! Decompression. Each decoder reads one stream, takes exactly its bytes, and checks its checksum.
+
+mod bzip2;
+mod deflate;
+mod glimpse;
+mod lzw;
+mod stepped;
+
+use std::io::{self, BufRead, Read};
+
+pub use bzip2::Bzip2;
+pub use deflate::Inflate;
+pub use glimpse::glimpse_of_end;
+pub use stepped::{deflate64, window_too_large, zip_lzma};
+
+use super::walk::read_buffered;
+use crate::{
+    model::Fault,
+    source::{Meter, Span},
+};
+
+pub trait Decoder {
+    /// Replaces the output with more, which may be empty. Returns false, and no output, after the end.
+    fn advance(&mut self, input: &mut Span) -> Result<bool, Fault>;
+
+    fn output(&self) -> &[u8];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Codec {
+    Gzip,
+    Bzip2,
+    Xz,
+    Zstd,
+    Compress,
+}
+
+impl Codec {
+    pub fn of_head(head: &[u8]) -> Option<Self> {
+        match head {
+            [0x1f, 0x8b, ..] => Some(Self::Gzip),
+            [b'B', b'Z', b'h', b'1'..=b'9', ..] => Some(Self::Bzip2),
+            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
+            [0x1f, 0x9d, ..] => Some(Self::Compress),
+            _ => None,
+        }
+    }
+
+    pub fn decoder(self, meter: &Meter) -> Result<Box<dyn Decoder>, Fault> {
+        Ok(match self {
+            Self::Gzip => Box::new(deflate::Gzip::default()),
+            Self::Bzip2 => Box::new(Bzip2::new(&meter.cores)),
+            Self::Xz => stepped::xz()?,
+            Self::Zstd => stepped::zstd()?,
+            Self::Compress => Box::new(lzw::Lzw::default()),
+        })
+    }
+}
+
+/// Every stream of a file, one after another, with zeros between and after them as tape padding.
+pub struct Concatenated {
+    codec: Codec,
+    current: Box<dyn Decoder>,
+    /// The bytes after the last stream, if they are not all zeros.
+    pub trailing_bytes: u64,
+}
+
+impl Concatenated {
+    pub fn new(codec: Codec, meter: &Meter) -> Result<Self, Fault> {
+        Ok(Self { codec, current: codec.decoder(meter)?, trailing_bytes: 0 })
+    }
+}
+
+impl Decoder for Concatenated {
+    fn advance(&mut self, input: &mut Span) -> Result<bool, Fault> {
+        if self.current.advance(input)? {
+            return Ok(true);
+        }
+        while let zeros @ 1.. = input.fill_buf()?.iter().take_while(|&&byte| byte == 0).count() {
+            input.consume(zeros);
+        }
+        let another = Codec::of_head(&input.peek(6)?) == Some(self.codec);
+        if another {
+            self.current = self.codec.decoder(input.source.meter)?;
+        } else {
+            self.trailing_bytes = input.remaining();
+        }
+        Ok(another)
+    }
+
+    fn output(&self) -> &[u8] {
+        self.current.output()
+    }
+}
+
+/// A decoder's output as a reader. An error repeats on every later read: it never turns into an end.
+pub struct Decoded<'a, 's> {
+    decoder: &'a mut dyn Decoder,
+    input: &'a mut Span<'s>,
+    unread: std::ops::Range<usize>,
+    end: Option<Result<(), Fault>>,
+}
+
+impl<'a, 's> Decoded<'a, 's> {
+    pub fn new(decoder: &'a mut dyn Decoder, input: &'a mut Span<'s>) -> Self {
+        Self { decoder, input, unread: 0..0, end: None }
+    }
+}
+
+impl BufRead for Decoded<'_, '_> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        while self.unread.is_empty() {
+            if let Some(end) = &self.end {
+                return Ok(end.clone().map(|()| &[][..])?);
+            }
+            match self.input.source.meter.control.check().and_then(|()| self.decoder.advance(self.input)) {
+                Ok(true) => self.unread = 0..self.decoder.output().len(),
+                end => self.end = Some(end.map(drop)),
+            }
+        }
+        Ok(&self.decoder.output()[self.unread.clone()])
+    }
+
+    fn consume(&mut self, amount: usize) {
+        self.unread.start += amount;
+    }
+}
+
+impl Read for Decoded<'_, '_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        read_buffered(self, buffer)
+    }
+}
+
+/// The `count` bits, up to 56, that start `offset` bits into `bytes`, lowest bit first.
+fn low_first_bits(bytes: &[u8], offset: usize, count: u32) -> u64 {
+    let rest = bytes.get(offset / 8..).unwrap_or_default();
+    let word = rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)));
+    (u64::from_le_bytes(word) >> (offset % 8)) & ((1 << count) - 1)
+}

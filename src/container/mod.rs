@@ -1,0 +1,80 @@
+//! Reads containers as members. A container never sees a manifest.
+//!
+//! A new container is one file that implements [`Indexed`] or [`Stream`], a row in
+//! [`Container`], and an arm in [`Archive::open`].
+
+pub mod codec;
+mod folder;
+mod kind;
+mod sevenz;
+mod tar;
+mod walk;
+pub mod zip;
+
+use std::path::Path;
+
+pub use kind::{Container, Recognised, recognise};
+pub use walk::{Content, Contents, Indexed, Stream, Visitor, Want};
+
+use crate::{
+    model::{Algorithms, Digests, Fault},
+    source::{Meter, Source, Stamp},
+};
+
+/// How a container gives up its members' bytes.
+pub enum Access<'a> {
+    /// In any order, on any number of threads. The members were listed on opening.
+    Indexed(Box<dyn Indexed + 'a>, Contents),
+    /// Only from start to end.
+    Stream(Box<dyn Stream + 'a>),
+}
+
+/// An opened package.
+pub struct Archive<'m> {
+    pub container: Container,
+    path: &'m Path,
+    pub meter: &'m Meter,
+    /// None for a folder.
+    source: Option<Source<'m>>,
+}
+
+impl<'m> Archive<'m> {
+    /// Opens a folder, or a file by its content. `whole_file` names digests to take of the file itself.
+    pub fn open(path: &'m Path, is_folder: bool, whole_file: Algorithms, meter: &'m Meter) -> Result<Self, Fault> {
+        if is_folder {
+            return Ok(Self { container: Container::Folder, path, meter, source: None });
+        }
+        let mut source = Source::open(path, meter)?;
+        source.tap(whole_file);
+        let container = kind::of_package(path, &source)?;
+        Ok(Self { container, path, meter, source: Some(source) })
+    }
+
+    /// With `attributes`, members carry what only a migration needs, such as extended attributes.
+    pub fn access(&self, attributes: bool) -> Result<Access<'_>, Fault> {
+        let Some(source) = &self.source else { return folder::open(self.path, self.meter, attributes) };
+        match self.container {
+            Container::Zip => zip::open(source, attributes),
+            Container::SevenZ => sevenz::open(source),
+            container => tar::open(source, container.codec(), attributes),
+        }
+    }
+
+    pub fn stamp(&self) -> Option<Stamp> {
+        self.source.as_ref().map(|source| source.stamp)
+    }
+
+    pub fn whole_file_digests(&self) -> Result<Digests, Fault> {
+        self.source.as_ref().map_or(Ok(Digests::default()), Source::tapped_digests)
+    }
+
+    /// Fails if a read failed or the file changed: nothing that was seen can then be trusted.
+    pub fn check_unchanged(&self) -> Result<(), Fault> {
+        self.source.as_ref().map_or(Ok(()), |source| source.check_unchanged(self.path))
+    }
+
+    /// The last stretch of a gzipped tar, as far as it decodes without what came before.
+    pub fn glimpse_of_end(&self) -> Option<Vec<u8>> {
+        codec::glimpse_of_end(self.source.as_ref().filter(|_| self.container == Container::TarGz)?)
+    }
+}

@@ -1,0 +1,187 @@
+//! How members reach a visitor. The walker drains and checks each one, so no visitor can forget to.
+
+use std::io::{self, BufRead, Read};
+
+use crate::{
+    model::{Code, Fault, FaultKind, Finding, Member, limits, text},
+    source::Control,
+};
+
+/// What a container holds, apart from its members' bytes.
+#[derive(Default)]
+pub struct Contents {
+    pub members: Vec<Member>,
+    pub findings: Vec<Finding>,
+    /// Reading stopped early, so there may be members that were never seen.
+    pub broken_off: bool,
+    /// A tar that ends between two members, without its end marker.
+    pub lacks_end_marker: bool,
+    /// What belongs to no member: a zip's comment, a tar's label and global headers.
+    pub attributes: Vec<(Vec<u8>, Vec<u8>)>,
+    /// The members, of a zip, that are packed in a way that the AIP profile rules out.
+    pub off_profile: Vec<(usize, Code)>,
+    pub has_prefix: bool,
+    name_bytes: u64,
+}
+
+impl Contents {
+    pub(super) fn add(&mut self, member: Member) -> Result<(), Fault> {
+        let path = member.path.bytes();
+        self.name_bytes += path.len() as u64;
+        if self.members.len() >= limits::MEMBERS {
+            Err(Fault::limit(format!("it has more than {} members", limits::MEMBERS)))
+        } else if path.len() > limits::NAME_BYTES {
+            Err(Fault::limit(format!("a member's name is longer than {} bytes", limits::NAME_BYTES)))
+        } else if path.len() > limits::PATH_DEPTH && member.path.ancestors().count() > limits::PATH_DEPTH {
+            Err(Fault::limit(format!("a member lies more than {} folders deep", limits::PATH_DEPTH)))
+        } else if self.name_bytes > limits::ALL_NAMES_BYTES {
+            Err(Fault::limit(format!("its members' names exceed {}", text::size(limits::ALL_NAMES_BYTES))))
+        } else {
+            self.members.push(member);
+            Ok(())
+        }
+    }
+
+    /// Notes damage that ends the reading. Any other fault is passed on.
+    pub(super) fn break_off(&mut self, fault: Fault, member: Option<&Member>) -> Result<(), Fault> {
+        if !fault.is_damage() {
+            return Err(member.into_iter().fold(fault, |fault, member| fault.in_member(&member.path)));
+        }
+        self.broken_off = true;
+        self.findings.push(Finding { member: member.map(|member| member.path.clone()), ..fault.into() });
+        Ok(())
+    }
+}
+
+pub trait Indexed: Sync {
+    /// Delivers these members in this order, and returns what was wrong with them.
+    fn read(&self, members: &[&Member], visitor: &mut dyn Visitor) -> Result<Vec<Finding>, Fault>;
+
+    /// Fails if the members are no longer those that were listed.
+    fn check_unchanged(&self) -> Result<(), Fault> {
+        Ok(())
+    }
+}
+
+pub trait Stream {
+    /// Offers every member to the visitor, and reads the container to its last byte.
+    fn walk(&self, visitor: &mut dyn Visitor) -> Result<Contents, Fault>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Want {
+    Read,
+    Skip,
+    Stop,
+}
+
+pub trait Visitor {
+    /// Asked by streams only, possibly ahead of time.
+    fn want(&self, _member: &Member) -> Want {
+        Want::Read
+    }
+
+    /// An error is the visitor's own, and ends the walk. What is wrong with the content is the walker's to report.
+    fn visit(&mut self, member: &Member, content: &mut Content) -> Result<(), Fault>;
+}
+
+/// One member's bytes. They just end at a fault, which [`Self::finish`] then returns.
+pub struct Content<'a> {
+    input: &'a mut dyn BufRead,
+    control: &'a Control,
+    size: u64,
+    left: u64,
+    /// Lent out by the last call, and consumed by the next.
+    lent: usize,
+    crc: Option<(crc32fast::Hasher, u32)>,
+    outcome: Option<Result<(), Fault>>,
+}
+
+impl<'a> Content<'a> {
+    /// `input` must end where the member does.
+    pub(super) fn new(input: &'a mut dyn BufRead, size: u64, crc: Option<u32>, control: &'a Control) -> Self {
+        let crc = crc.map(|expected| (crc32fast::Hasher::new(), expected));
+        Self { input, control, size, left: size, lent: 0, crc, outcome: None }
+    }
+
+    /// Hands the content to the visitor, then drains it. The inner result is the member's.
+    pub(super) fn deliver(mut self, member: &Member, visitor: &mut dyn Visitor) -> Result<Result<(), Fault>, Fault> {
+        visitor.visit(member, &mut self)?;
+        match self.finish() {
+            Err(fault) if fault.is_cancelled() => Err(fault),
+            outcome => Ok(outcome),
+        }
+    }
+
+    /// The next bytes, at most `most` of them.
+    pub fn next_up_to(&mut self, most: usize) -> Option<&[u8]> {
+        if self.outcome.is_some() {
+            return None;
+        }
+        self.input.consume(std::mem::take(&mut self.lent));
+        let available = self.control.check().and_then(|()| Ok(self.input.fill_buf()?));
+        let outcome = match available {
+            Err(fault) => Err(fault),
+            Ok([]) if self.left > 0 => {
+                let message = format!("it ends after {} of its {} bytes", self.size - self.left, self.size);
+                Err(Fault::new(FaultKind::Truncated, message))
+            }
+            Ok([]) => match self.crc.take().map(|(hasher, expected)| (hasher.finalize(), expected)) {
+                Some((actual, expected)) if actual != expected => {
+                    Err(Fault::new(FaultKind::Crc, format!("its CRC-32 is {actual:08x}, but the container records {expected:08x}")))
+                }
+                _ => Ok(()),
+            },
+            Ok(_) if self.left == 0 => Err(Fault::malformed(format!("it is longer than its declared {} bytes", self.size))),
+            Ok(bytes) => {
+                self.lent = self.left.min(bytes.len().min(most) as u64) as usize;
+                self.left -= self.lent as u64;
+                if let Some((hasher, _)) = &mut self.crc {
+                    hasher.update(&bytes[..self.lent]);
+                }
+                return Some(&bytes[..self.lent]);
+            }
+        };
+        self.outcome = Some(outcome);
+        None
+    }
+
+    pub fn next_piece(&mut self) -> Option<&[u8]> {
+        self.next_up_to(usize::MAX)
+    }
+
+    /// Reads what is left, and says whether the whole member was sound.
+    pub fn finish(&mut self) -> Result<(), Fault> {
+        while self.next_piece().is_some() {}
+        self.outcome.clone().unwrap_or(Ok(()))
+    }
+
+    /// The bytes given out so far.
+    pub fn delivered(&self) -> u64 {
+        self.size - self.left
+    }
+}
+
+/// Input that fails at once, for a member that cannot even be opened.
+pub(super) struct Failing(pub Fault);
+
+impl BufRead for Failing {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        Err(self.0.clone().into())
+    }
+
+    fn consume(&mut self, _: usize) {}
+}
+
+impl Read for Failing {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        read_buffered(self, buffer)
+    }
+}
+
+/// `Read::read` for a type whose real interface is `BufRead`.
+pub(super) fn read_buffered(input: &mut impl BufRead, buffer: &mut [u8]) -> io::Result<usize> {
+    let length = input.fill_buf()?.read(buffer)?;
+    input.consume(length);
+    Ok(length)
+}

@@ -1,0 +1,99 @@
+//! Every finding code, with what it does to the verdict and what to do about it.
+//! `docs/findings.md` is checked against this table.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Severity, Verdict};
+
+macro_rules! codes {
+    ($($variant:ident $name:literal $severity:ident $verdict:ident $advice:literal)*) => {
+        /// The stable name of a kind of finding.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub enum Code { $(#[doc = $advice] #[serde(rename = $name)] $variant),* }
+
+        impl Code {
+            /// Every code.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The code as reports spell it.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name),* }
+            }
+
+            /// What the archivist should do next.
+            pub fn advice(self) -> &'static str {
+                match self { $(Self::$variant => $advice),* }
+            }
+
+            /// The severity that findings of this code usually have.
+            pub fn severity(self) -> Severity {
+                match self { $(Self::$variant => Severity::$severity),* }
+            }
+
+            /// The best verdict that a package can have with this code at its usual severity.
+            pub fn verdict(self) -> Verdict {
+                match self { $(Self::$variant => Verdict::$verdict),* }
+            }
+        }
+    };
+}
+
+codes! {
+    PackageMissing "package-missing" Error Missing "Restore it from a replica. If it was removed on purpose, record that with `fonds accept`."
+    IoError "io-error" Error Unreadable "Check the permissions, the disk and the mount, then verify again. This says nothing about the package's bytes."
+    ChangedWhileRead "changed-while-read" Error Unreadable "Wait until nothing writes to the package, then verify again."
+    Encrypted "encrypted" Error Unreadable "Decrypt it with the tool that made it, and keep an unencrypted package."
+    Unsupported "unsupported" Error Unreadable "Unpack it with the tool that made it, and verify the folder."
+    LimitExceeded "limit-exceeded" Error Unreadable "Find out who made the package before you open it with another tool: real packages stay far below the limits."
+    InternalError "internal-error" Error Unreadable "This is a fault in fonds. Please report it with the message."
+    ContainerCorrupt "container-corrupt" Error Damaged "Restore the package from a replica. If there is none, `fonds repack --keep-damaged` saves what can be read."
+    Truncated "truncated" Error Damaged "A copy or transfer was probably cut short. Copy the package again from its origin."
+    CrcMismatch "crc-mismatch" Error Damaged "The bytes changed after packing. Restore the package from a replica."
+    NotReached "not-reached" Error Damaged "These members lie behind the break and may be sound. Restore the package from a replica."
+    ChecksumMismatch "checksum-mismatch" Error Damaged "Restore the member from a replica or from the depositor. `fonds compare` tells which copy is good."
+    SizeMismatch "size-mismatch" Error Damaged "Restore the member from a replica or from the depositor."
+    MemberMissing "member-missing" Error Damaged "Restore the member from a replica or from the depositor."
+    DuplicateConflict "duplicate-conflict" Error Invalid "Tools differ in which of the two they unpack. Decide which is right and pack again; `fonds repack --keep-last` takes the later one."
+    MigratedDamaged "migrated-damaged" Error Damaged "This zip was saved from a damaged source. Replace it if a sound copy turns up."
+    MemberChanged "member-changed" Error Changed "Restore the package from a replica. If the change was deliberate, record that with `fonds accept`."
+    MemberAdded "member-added" Error Changed "Find out who added it. If that was deliberate, record it with `fonds accept`."
+    MemberRemoved "member-removed" Error Changed "Restore the package from a replica. If the removal was deliberate, record that with `fonds accept`."
+    RecordMalformed "record-malformed" Error Invalid "Part of a record cannot be read, so what it says there was not checked. Get a sound copy of the record, or correct it."
+    RecordMissing "record-missing" Error Invalid "The standard requires this file or folder. Restore it, or ask the depositor for a complete package."
+    RuleBroken "rule-broken" Error Invalid "Correct the record where the message points, or ask the depositor to."
+    UnsafePath "unsafe-path" Error Invalid "The path leaves the package. Do not unpack it with other tools; ask the depositor for a corrected package."
+    MemberUnlisted "member-unlisted" Error Invalid "Find out whether the file belongs here, then remove it or list it."
+    OxumMismatch "oxum-mismatch" Error Invalid "If no file is named as wrong, only the Payload-Oxum is out of date: correct it."
+    TrailingBytes "trailing-bytes" Error Invalid "Another archive may hide behind the end. Look at those bytes before you discard the file."
+    EndMarkerMissing "end-marker-missing" Error Invalid "Some tools write tars so, but files may have been cut off. Compare it with a replica."
+    SchemaViolation "schema-violation" Error Invalid "Correct the descriptor where the pointer says."
+    AipContainer "aip-container" Error Invalid "The profile asks for a plain zip, deflated or stored. Use `fonds repack`, with `--recompress` for a zip."
+    AipSelfExtracting "aip-self-extracting" Error Invalid "The profile forbids a program in front of the zip. Extract it and pack it again."
+    AipCompression "aip-compression" Error Invalid "The profile asks for `zip -9` or better. Use `fonds repack --recompress`."
+    AipLayout "aip-layout" Error Invalid "The profile asks for the metadata file and one folder per format at the top. `fonds pack` lays files out so."
+    AipName "aip-name" Error Invalid "The profile asks for the identifier in the file name. Rename the package, or use `fonds repack --name-by-id`."
+    AipMemberName "aip-member-name" Error Invalid "The profile asks for names of one scheme that end in the format's extension. Rename the file and pack again."
+    AipMutableMetadata "aip-mutable-metadata" Error Invalid "The profile keeps audit dates and access counts outside the package. Remove the property and pack again."
+    AipMetadata "aip-metadata" Error Invalid "The profile asks for a descriptor with an identifier inside the package. `fonds pack` writes one."
+    NoChecksum "no-checksum" Warning Unverified "There is nothing to check this against. The ledger holds it to its first audit, and `fonds repack` gives it a receipt."
+    ContentElsewhere "content-elsewhere" Warning Unverified "Fetch the file into the package and verify again. fonds never uses the network."
+    UnknownAlgorithm "unknown-algorithm" Warning Intact "Check that digest with another tool. It counted for nothing here."
+    RecordTolerated "record-tolerated" Warning Intact "Nothing, unless a stricter tool has to read the record."
+    NameTolerated "name-tolerated" Warning Intact "Nothing, unless a stricter tool has to find the member."
+    AdviceIgnored "advice-ignored" Warning Intact "The standard recommends this. Follow it in new packages."
+    DuplicateName "duplicate-name" Warning Intact "The later entry counts. Check that the earlier one is not needed."
+    DuplicateId "duplicate-id" Warning Intact "Find out which package owns the identifier, and give the other a new one."
+    StrayBytes "stray-bytes" Warning Intact "No member owns these bytes. Look at them before you discard the file."
+    EndPadding "end-padding" Warning Intact "Nothing: POSIX leaves those bytes undefined, and old tools wrote leftovers there."
+    JoinedTars "joined-tars" Warning Intact "Unpack it with `fonds extract` or `tar --ignore-zeros`, and check that no file is absent."
+    SystemFile "system-file" Warning Intact "A file manager left this. Leave it out of new packages."
+    PayloadListDisagrees "payload-list-disagrees" Warning Intact "A checksum list that is itself payload disagrees, so the file changed before it was packaged. Ask the depositor."
+    Diagnosis "diagnosis" Note Intact "Read it together with the errors of this package."
+    ProfileNotApplied "profile-not-applied" Note Intact "Download the profile and pass it with `--schema FILE`."
+    PartsMatched "parts-matched" Note Intact "Nothing. It says how the parts of a resource were joined to match its hash."
+    Moved "moved" Note Intact "Nothing. The package keeps its history under the new path."
+    Refused "refused" Error Intact "Nothing was written for it. Deal with the cause that the message names, and run the command again."
+    WriteFailed "write-failed" Error Intact "Free some space or correct the permissions, and run the command again. The source is untouched."
+    OnlyInReceipt "only-in-receipt" Note Intact "Keep the receipt with the zip."
+    StaleRecord "stale-record" Warning Intact "Update that record before you delete the old container."
+}

@@ -1,0 +1,25 @@
+//! What a package may demand. `docs/limits.md` explains each figure.
+
+pub const KIB: u64 = 1 << 10;
+pub const MIB: u64 = 1 << 20;
+pub const GIB: u64 = 1 << 30;
+
+pub const MEMBERS: usize = 20_000_000;
+/// The longest name that a zip can hold.
+pub const NAME_BYTES: usize = u16::MAX as usize;
+pub const ALL_NAMES_BYTES: u64 = 4 * GIB;
+pub const PATH_DEPTH: usize = 1024;
+/// One pax header or sparse map.
+pub const HEADER_BYTES: u64 = 64 * MIB;
+/// Manifests, descriptors and lists of one package, which are held in memory.
+pub const RECORD_BYTES: u64 = 2 * GIB;
+/// One METS file, which is parsed as it streams by.
+pub const XML_BYTES: u64 = 16 * GIB;
+/// One XML tag or run of text, such as an embedded image.
+pub const XML_TOKEN_BYTES: u64 = 256 * MIB;
+pub const XML_DEPTH: usize = 1024;
+pub const DECODER_WINDOW_BYTES: u64 = 2 * GIB;
+/// The holes of all sparse files in one package, which are hashed as zeros.
+pub const SPARSE_HOLE_BYTES: u64 = 4096 * GIB;
+/// Unparsable lines that are reported one by one for a record.
+pub const BAD_LINES: usize = 100;

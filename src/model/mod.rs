@@ -1,0 +1,34 @@
+//! The vocabulary that every other module shares. Nothing here does I/O.
+
+mod code;
+mod description;
+mod digest;
+mod fault;
+mod finding;
+mod hasher;
+mod inventory;
+pub mod limits;
+mod member;
+mod names;
+mod path;
+pub mod text;
+mod verdict;
+
+pub use code::Code;
+pub use description::{Description, Resource};
+pub use digest::{Algorithm, Algorithms, Digest, Digests};
+pub use fault::{Fault, FaultKind};
+pub use finding::{Finding, Severity};
+pub use hasher::Hasher;
+pub use inventory::{Difference, Fingerprint, Inventory, Item};
+pub use member::{Extra, Kind, Member, Owner};
+pub use names::NameEncoding;
+pub use path::MemberPath;
+pub use verdict::Verdict;
+
+/// Hash tables keyed by names from packages: fast, and seeded at random.
+pub type Map<K, V> = foldhash::HashMap<K, V>;
+pub type Set<K> = foldhash::HashSet<K>;
+
+/// The tool and its version, as receipts, reports and the ledger name it.
+pub const TOOL: &str = concat!("fonds ", env!("CARGO_PKG_VERSION"));

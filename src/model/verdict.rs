@@ -1,0 +1,43 @@
+//! The one word that sums up a package.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+/// What an audit concluded, worst first: a package gets the first that applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Display, EnumString, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Verdict {
+    /// The ledger knows it, and it is gone.
+    Missing,
+    /// It could not be checked.
+    Unreadable,
+    /// Bytes are wrong.
+    Damaged,
+    /// Its members differ from the ledger's baseline.
+    Changed,
+    /// It breaks a MUST of its own standard.
+    Invalid,
+    /// Some content has no checksum.
+    Unverified,
+    /// Some content has no checksum, but every member matches the baseline.
+    Unchanged,
+    /// Every content member matched a recorded checksum.
+    Intact,
+}
+
+impl Verdict {
+    /// Whether something is wrong with the package.
+    pub fn is_failure(self) -> bool {
+        self <= Self::Invalid
+    }
+
+    /// The exit status that this verdict asks for.
+    pub fn exit_status(self) -> u8 {
+        match self {
+            Self::Unverified => 3,
+            verdict => u8::from(verdict.is_failure()),
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Positioned reads of one file. Files are never mapped: a fault on network storage would kill the process.
+
+use std::{
+    fs::{File, Metadata},
+    io,
+    os::unix::fs::{FileExt, MetadataExt},
+    path::Path,
+    sync::OnceLock,
+};
+
+use rustix::fs::{Mode, OFlags};
+use serde::{Deserialize, Serialize};
+
+use super::{Meter, Span, tap::Tap};
+use crate::model::{Algorithms, Digests, Fault};
+
+/// Enough of a file's status to notice that it was written to or replaced. Never evidence of fixity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub size: u64,
+    inode: u64,
+    modified: (i64, i64),
+    status_changed: (i64, i64),
+}
+
+impl From<&Metadata> for Stamp {
+    fn from(status: &Metadata) -> Self {
+        Self {
+            size: status.len(),
+            inode: status.ino(),
+            modified: (status.mtime(), status.mtime_nsec()),
+            status_changed: (status.ctime(), status.ctime_nsec()),
+        }
+    }
+}
+
+pub struct Source<'m> {
+    file: File,
+    pub stamp: Stamp,
+    pub meter: &'m Meter,
+    /// The first failed read. Decoders may dress it up as bad data, so it is kept here too.
+    failure: OnceLock<Fault>,
+    tap: Option<Tap>,
+}
+
+impl<'m> Source<'m> {
+    pub fn open(path: &Path, meter: &'m Meter) -> Result<Self, Fault> {
+        Self::open_with(path, OFlags::empty(), meter)
+    }
+
+    pub fn open_without_following(path: &Path, meter: &'m Meter) -> Result<Self, Fault> {
+        Self::open_with(path, OFlags::NOFOLLOW, meter)
+    }
+
+    fn open_with(path: &Path, flags: OFlags, meter: &'m Meter) -> Result<Self, Fault> {
+        // Without NONBLOCK, opening a FIFO would wait for a writer.
+        let flags = flags | OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let file = File::from(rustix::fs::open(path, flags, Mode::empty()).map_err(Fault::io)?);
+        let status = file.metadata().map_err(Fault::io)?;
+        if !status.is_file() {
+            return Err(Fault::io("it is not a regular file"));
+        }
+        Ok(Self { file, stamp: Stamp::from(&status), meter, failure: OnceLock::new(), tap: None })
+    }
+
+    /// The whole of a small file, such as a checksum list.
+    pub fn read_all(path: &Path, limit: u64, meter: &Meter) -> Result<Vec<u8>, Fault> {
+        let source = Source::open(path, meter)?;
+        if source.size() > limit {
+            return Err(Fault::limit(format!("it is larger than {}", crate::model::text::size(limit))));
+        }
+        source.read_range(0, source.size() as usize)
+    }
+
+    pub fn size(&self) -> u64 {
+        self.stamp.size
+    }
+
+    pub fn span(&self) -> Span<'_> {
+        Span::new(self, Vec::new())
+    }
+
+    /// Up to `length` bytes from `offset`; fewer only at the end of the file.
+    pub fn read_range(&self, offset: u64, length: usize) -> Result<Vec<u8>, Fault> {
+        let mut bytes = vec![0; self.size().saturating_sub(offset).min(length as u64) as usize];
+        self.read_exact_at(&mut bytes, offset)?;
+        Ok(bytes)
+    }
+
+    pub(super) fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> Result<(), Fault> {
+        let read = self.meter.control.check().and_then(|()| {
+            self.file.read_exact_at(buffer, offset).map_err(|error| match error.kind() {
+                io::ErrorKind::UnexpectedEof => Fault::unstable(),
+                _ => Fault::io(format!("reading at byte {offset} failed: {error}")),
+            })
+        });
+        read.inspect_err(|fault| _ = self.failure.set(fault.clone()))?;
+        self.meter.count(buffer.len() as u64);
+        if let Some(tap) = &self.tap {
+            tap.feed(buffer, offset);
+        }
+        Ok(())
+    }
+
+    /// Hashes the file's own bytes as they are read for other purposes.
+    pub fn tap(&mut self, algorithms: Algorithms) {
+        self.tap = (!algorithms.is_empty()).then(|| Tap::new(algorithms, self.size()));
+    }
+
+    /// The digests that [`Self::tap`] asked for, after reading whatever the tap has not seen.
+    pub fn tapped_digests(&self) -> Result<Digests, Fault> {
+        let Some(tap) = &self.tap else { return Ok(Digests::default()) };
+        let mut buffer = Vec::new();
+        while let Some(gap) = tap.next_gap() {
+            buffer.resize((gap.end - gap.start) as usize, 0);
+            self.read_exact_at(&mut buffer, gap.start)?;
+        }
+        Ok(tap.finish())
+    }
+
+    /// Fails if any read failed.
+    pub fn check_reads(&self) -> Result<(), Fault> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Fails if any read failed, or if `path` no longer leads to the file as it was opened.
+    pub fn check_unchanged(&self, path: &Path) -> Result<(), Fault> {
+        self.check_reads()?;
+        match std::fs::metadata(path) {
+            Ok(status) if Stamp::from(&status) == self.stamp => Ok(()),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Fault::io(error)),
+            _ => Err(Fault::unstable()),
+        }
+    }
+}

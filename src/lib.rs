@@ -1,2 +1,3 @@
 #![allow(dead_code, unused_imports)]
-mod model;mod source;mod container;
+mod model;mod source;mod container;mod standard;
+mod audit;

@@ -50,6 +50,10 @@ impl<'m> Archive<'m> {
         Ok(Self { container, path, meter, source: Some(source) })
     }
 
+    pub fn size(&self) -> Option<u64> {
+        self.source.as_ref().map(Source::size)
+    }
+
     /// With `attributes`, members carry what only a migration needs, such as extended attributes.
     pub fn access(&self, attributes: bool) -> Result<Access<'_>, Fault> {
         let Some(source) = &self.source else { return folder::open(self.path, self.meter, attributes) };

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Read};
 
 use crate::{
-    model::{Code, Fault, FaultKind, Finding, Member, limits, text},
+    model::{Fault, FaultKind, Finding, Member, limits, text},
     source::Control,
 };
 
@@ -18,8 +18,8 @@ pub struct Contents {
     pub lacks_end_marker: bool,
     /// What belongs to no member: a zip's comment, a tar's label and global headers.
     pub attributes: Vec<(Vec<u8>, Vec<u8>)>,
-    /// The members, of a zip, that are packed in a way that the AIP profile rules out.
-    pub off_profile: Vec<(usize, Code)>,
+    /// The members of a zip that are neither deflated nor stored.
+    pub in_other_methods: Vec<usize>,
     pub has_prefix: bool,
     name_bytes: u64,
 }
@@ -83,6 +83,12 @@ pub trait Visitor {
 
     /// An error is the visitor's own, and ends the walk. What is wrong with the content is the walker's to report.
     fn visit(&mut self, member: &Member, content: &mut Content) -> Result<(), Fault>;
+}
+
+impl<F: FnMut(&Member, &mut Content) -> Result<(), Fault>> Visitor for F {
+    fn visit(&mut self, member: &Member, content: &mut Content) -> Result<(), Fault> {
+        self(member, content)
+    }
 }
 
 /// One member's bytes. They just end at a fault, which [`Self::finish`] then returns.

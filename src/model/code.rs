@@ -49,7 +49,7 @@ codes! {
     ContainerCorrupt "container-corrupt" Error Damaged "Restore the package from a replica. If there is none, `fonds repack --keep-damaged` saves what can be read."
     Truncated "truncated" Error Damaged "A copy or transfer was probably cut short. Copy the package again from its origin."
     CrcMismatch "crc-mismatch" Error Damaged "The bytes changed after packing. Restore the package from a replica."
-    NotReached "not-reached" Error Damaged "These members lie behind the break and may be sound. Restore the package from a replica."
+    NotReached "not-reached" Warning Intact "These members lie behind the break and may be sound. Restore the package from a replica."
     ChecksumMismatch "checksum-mismatch" Error Damaged "Restore the member from a replica or from the depositor. `fonds compare` tells which copy is good."
     SizeMismatch "size-mismatch" Error Damaged "Restore the member from a replica or from the depositor."
     MemberMissing "member-missing" Error Damaged "Restore the member from a replica or from the depositor."

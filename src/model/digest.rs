@@ -140,6 +140,12 @@ impl Digest {
         const_hex::decode_to_slice(digits, &mut bytes).ok()?;
         Some(Self { algorithm, bytes })
     }
+
+    /// Reads the form that `Display` writes.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (name, digits) = text.split_once(':')?;
+        Self::from_hex(Algorithm::named(name)?, digits)
+    }
 }
 
 impl fmt::Display for Digest {
@@ -149,8 +155,8 @@ impl fmt::Display for Digest {
 }
 
 /// The digests of one member, packed as an algorithm's number before each value.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Digests(Vec<u8>);
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Digests(#[serde(with = "serde_bytes")] Vec<u8>);
 
 impl Digests {
     pub fn insert(&mut self, algorithm: Algorithm, bytes: &[u8]) {
@@ -178,6 +184,10 @@ impl Digests {
 
     pub fn get(&self, wanted: Algorithm) -> Option<&[u8]> {
         self.iter().find_map(|(algorithm, bytes)| (algorithm == wanted).then_some(bytes))
+    }
+
+    pub fn digest(&self, algorithm: Algorithm) -> Option<Digest> {
+        self.get(algorithm).map(|bytes| Digest::new(algorithm, bytes))
     }
 
     pub fn algorithms(&self) -> Algorithms {

@@ -14,7 +14,7 @@ pub struct NameEncoding(Table);
 #[derive(Clone, Copy)]
 enum Table {
     Web(&'static Encoding),
-    Dos(&'static TableType),
+    Dos(u16, &'static TableType),
 }
 
 impl NameEncoding {
@@ -31,7 +31,16 @@ impl NameEncoding {
             Table::Web(encoding) => {
                 encoding.decode_without_bom_handling_and_without_replacement(bytes).map(Into::into)
             }
-            Table::Dos(table) => table.decode_string_checked(bytes),
+            Table::Dos(_, table) => table.decode_string_checked(bytes),
+        }
+    }
+}
+
+impl std::fmt::Display for NameEncoding {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.0 {
+            Table::Web(encoding) => f.write_str(encoding.name()),
+            Table::Dos(page, _) => write!(f, "cp{page}"),
         }
     }
 }
@@ -42,7 +51,7 @@ impl FromStr for NameEncoding {
     fn from_str(label: &str) -> Result<Self, String> {
         let web = Encoding::for_label_no_replacement(label.as_bytes()).map(Table::Web);
         let page = label.trim_start_matches(|c: char| !c.is_ascii_digit()).parse().ok();
-        let dos = page.and_then(|page| DECODING_TABLE_CP_MAP.get(&page)).map(Table::Dos);
+        let dos = page.and_then(|page| Some(Table::Dos(page, DECODING_TABLE_CP_MAP.get(&page)?)));
         web.or(dos).map(Self).ok_or_else(|| {
             "not a known encoding; try latin1, windows-1252, cp437, cp850, macintosh or shift_jis".into()
         })

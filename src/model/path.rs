@@ -80,6 +80,15 @@ impl MemberPath {
         self.0.split(|&byte| byte == b'/').any(|part| part == b"..")
     }
 
+    /// This path with each `..` applied, unless one leaves the top.
+    pub(crate) fn resolved(&self) -> Option<Self> {
+        let step = |path: Self, part: &[u8]| match part {
+            b".." => (!path.is_top()).then(|| path.parent()),
+            part => Some(path.join(part)),
+        };
+        self.0.split(|&byte| byte == b'/').try_fold(Self::default(), step)
+    }
+
     /// The same bytes as a relative file system path.
     pub fn as_path(&self) -> &Path {
         Path::new(OsStr::from_bytes(&self.0))
@@ -88,6 +97,13 @@ impl MemberPath {
     /// The name as text, with `\xNN` for bytes that are not UTF-8. Not yet safe for a terminal.
     pub fn text(&self) -> Cow<'_, str> {
         text::from_bytes(&self.0)
+    }
+}
+
+/// Lets tables keyed by paths be asked about an ancestor without a copy.
+impl std::borrow::Borrow<[u8]> for MemberPath {
+    fn borrow(&self) -> &[u8] {
+        &self.0
     }
 }
 

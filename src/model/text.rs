@@ -52,6 +52,14 @@ pub fn excerpt(text: &str) -> String {
     }
 }
 
+/// An identifier as a file name that every file system takes.
+pub fn file_name_for(id: &str) -> String {
+    let safe = |c: char| if c.is_alphanumeric() || "-_.".contains(c) { c } else { '_' };
+    let name: String = id.trim().chars().map(safe).collect();
+    let name = name.trim_start_matches(['.', '-']);
+    name[..name.floor_char_boundary(200)].into()
+}
+
 /// A size such as `1.50 MiB`.
 pub fn size(bytes: u64) -> String {
     indicatif::BinaryBytes(bytes).to_string()

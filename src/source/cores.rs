@@ -73,14 +73,13 @@ impl Cores {
     }
 
     /// Runs `work` on every unit, on this thread and on each core that is or becomes spare.
-    /// Each thread gets a state of its own from `start`, and ends with `finish`.
-    pub fn share<U: Sync, S, T: Send, E: Send>(
+    /// Each thread gets a state of its own from `start`, and all are returned.
+    pub fn share<U: Sync, S: Send, E: Send>(
         &self,
         units: &[U],
         start: impl Fn() -> S + Sync,
         work: impl Fn(&mut S, &U) -> Result<(), E> + Sync,
-        finish: impl Fn(S) -> T + Sync,
-    ) -> Result<Vec<T>, E> {
+    ) -> Result<Vec<S>, E> {
         let queue = Mutex::new(units.iter());
         let next = || queue.lock().next();
         let run = |before_each: &mut dyn FnMut()| {
@@ -89,7 +88,7 @@ impl Cores {
                 before_each();
                 work(&mut state, unit).inspect_err(|_| *queue.lock() = [].iter())?;
             }
-            Ok(finish(state))
+            Ok(state)
         };
         std::thread::scope(|scope| {
             let mut helpers = Vec::new();

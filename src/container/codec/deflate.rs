@@ -53,7 +53,7 @@ impl Decoder for Inflate {
             return Ok(false);
         }
         if self.buffer.is_empty() {
-            self.buffer = vec![0; BUFFER.min((input.remaining() as usize).saturating_mul(16).max(BUFFER / 4))];
+            self.buffer = vec![0; BUFFER.min((input.source.size() as usize).saturating_mul(16).max(BUFFER / 4))];
         }
         if std::mem::take(&mut self.full) {
             self.state.make_room(&mut self.buffer);

@@ -135,10 +135,8 @@ impl Listing {
         if self.keep_attributes {
             self.add_attributes(&mut member, header);
         }
-        match header.method {
-            format::DEFLATED if header.flags & format::FLAG_FAST != 0 => self.contents.off_profile.push((ordinal, Code::AipCompression)),
-            format::STORED | format::DEFLATED => {}
-            _ => self.contents.off_profile.push((ordinal, Code::AipContainer)),
+        if !matches!(header.method, format::STORED | format::DEFLATED) {
+            self.contents.in_other_methods.push(ordinal);
         }
         let name_crc = crc32fast::hash(header.name());
         self.entries.push(Entry { flags: header.flags, method: header.method, crc: header.crc, name_crc, limit });

@@ -20,7 +20,6 @@ pub const DEFLATED: u16 = 8;
 pub const FLAG_ENCRYPTED: u16 = 1;
 /// For deflate: packed at the highest level. For LZMA: the stream has an end mark.
 pub const FLAG_MAXIMUM: u16 = 1 << 1;
-pub const FLAG_FAST: u16 = 1 << 2;
 pub const FLAG_DESCRIPTOR: u16 = 1 << 3;
 pub const FLAG_UTF8: u16 = 1 << 11;
 
@@ -73,7 +72,6 @@ pub struct Header {
     pub packed: u64,
     pub size: u64,
     pub host: u8,
-    pub disk: u16,
     pub external: u32,
     pub offset: u64,
     lengths: [usize; 2],
@@ -99,8 +97,7 @@ impl Header {
         (self.packed, self.size) = (fields.number(4), fields.number(4));
         self.lengths = [fields.short().into(), fields.short().into()];
         let comment_length = usize::from(fields.short());
-        self.disk = fields.short();
-        let _internal = fields.short();
+        let (_disk, _internal) = (fields.short(), fields.short());
         (self.external, self.offset) = (fields.number(4) as u32, fields.number(4));
         self.variable.resize(self.lengths[0] + self.lengths[1] + comment_length, 0);
         if span.remaining() < self.variable.len() as u64 {

@@ -1,0 +1,214 @@
+//! The visitor behind every reading: it hashes members, keeps records, and feeds a consumer.
+
+use std::io::Read;
+
+use super::{lanes::Lanes, survey::Extent};
+use crate::{
+    container::{Archive, Container, Content, Visitor, Want},
+    model::{Algorithm, Algorithms, Digests, Fault, Kind, Member, MemberPath, limits, text},
+    standard::{self, Record, Standard},
+};
+
+/// How much of a stream is held for a chooser, to spare a second reading.
+const CANDIDATE_BYTES: u64 = 48 * limits::MIB;
+/// Below this, a second reading costs less than a look at the end.
+const GLIMPSE_FROM: u64 = 2 * limits::MIB;
+
+/// Takes members' bytes as they are read. Whether they were right is known only afterwards.
+pub trait Consumer {
+    fn begin(&mut self, member: &Member) -> Result<(), Fault>;
+    fn data(&mut self, bytes: &[u8]) -> Result<(), Fault>;
+    fn end(&mut self) -> Result<(), Fault>;
+
+    /// Whether it has more use for spare cores than hashing has.
+    fn needs_cores(&self) -> bool {
+        false
+    }
+}
+
+pub enum Plan<'a> {
+    /// Keeps the records, and what `candidates` picks. Hashes nothing.
+    Index { candidates: Option<&'a (dyn Fn(&MemberPath) -> bool + Sync)> },
+    /// Keeps the records, and hashes everything before they can say how.
+    Guess(Guess),
+    /// Hashes each member with these algorithms, by ordinal.
+    Exact(&'a [Algorithms]),
+}
+
+pub struct Guess {
+    always: Algorithms,
+    /// What the records so far suggest.
+    learned: Algorithms,
+    fallback: Algorithms,
+}
+
+impl Guess {
+    pub fn new(archive: &Archive, options: &super::Options) -> Self {
+        let is_large = archive.size().is_some_and(|size| size >= GLIMPSE_FROM);
+        let glimpsed = || Some(standard::algorithms_in(&is_large.then(|| archive.glimpse_of_end())??));
+        let sha256 = Algorithms::from(Algorithm::Sha256);
+        let fallback = match archive.container {
+            _ if options.known_algorithms.is_some() => Algorithms::NONE,
+            _ if !options.likely_algorithms.is_empty() => options.likely_algorithms,
+            // These decode so slowly that three hashes cost less than the risk of a second reading.
+            Container::TarBz2 | Container::TarXz | Container::SevenZ => sha256 | Algorithm::Md5 | Algorithm::Sha512,
+            _ => sha256,
+        };
+        let learned = options.known_algorithms.or_else(glimpsed).unwrap_or_default();
+        Self { always: options.of_members | Algorithm::Blake3, learned, fallback }
+    }
+
+    fn learn(&mut self, path: &MemberPath, record: &Record) {
+        let in_payload = path.bytes().split(|&byte| byte == b'/').skip(1).any(|part| matches!(part, b"data" | b"objects" | b"content"));
+        if !in_payload {
+            self.learned = self.learned | standard::algorithms_in(path.name()) | record.likely_algorithms();
+        }
+    }
+}
+
+/// What a collector has gathered, by ordinal.
+#[derive(Default)]
+pub struct Harvest {
+    pub extents: Vec<(usize, Extent)>,
+    pub digests: Vec<(usize, Digests)>,
+    pub kept: Vec<(usize, Record)>,
+}
+
+pub struct Collector<'a, 'c> {
+    plan: Plan<'a>,
+    sink: Sink<'a, 'c>,
+    harvest: Harvest,
+    record_bytes: u64,
+    candidate_bytes: u64,
+}
+
+struct Sink<'a, 'c> {
+    lanes: Lanes,
+    consumer: Option<&'a mut (dyn Consumer + 'c)>,
+}
+
+impl Sink<'_, '_> {
+    fn take(&mut self, bytes: &[u8]) -> Result<(), Fault> {
+        self.lanes.feed(bytes);
+        self.consumer.as_mut().map_or(Ok(()), |consumer| consumer.data(bytes))
+    }
+}
+
+/// Lets a parser pull the bytes that the sink must see too.
+struct Tee<'t, 'i, 'a, 'c> {
+    content: &'t mut Content<'i>,
+    sink: &'t mut Sink<'a, 'c>,
+    outcome: Result<(), Fault>,
+}
+
+impl Read for Tee<'_, '_, '_, '_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.outcome.clone()?;
+        let mut bytes = self.content.next_up_to(buffer.len()).unwrap_or_default();
+        self.outcome = self.sink.take(bytes);
+        bytes.read(buffer)
+    }
+}
+
+pub fn standard_of(member: &Member) -> Option<&'static dyn Standard> {
+    standard::role_of(member.path.name()).filter(|_| member.kind.is_file()).map(|(standard, _)| standard)
+}
+
+impl<'a, 'c> Collector<'a, 'c> {
+    pub fn new(plan: Plan<'a>, lanes: Lanes, consumer: Option<&'a mut (dyn Consumer + 'c)>) -> Self {
+        Self { plan, sink: Sink { lanes, consumer }, harvest: Harvest::default(), record_bytes: 0, candidate_bytes: 0 }
+    }
+
+    pub fn finish(self) -> Harvest {
+        Harvest { digests: self.sink.lanes.finish(), ..self.harvest }
+    }
+
+    fn is_candidate(&self, member: &Member) -> bool {
+        let fits = member.kind == Kind::File && self.candidate_bytes.saturating_add(member.size) <= CANDIDATE_BYTES;
+        fits && matches!(self.plan, Plan::Index { candidates: Some(picks) } if picks(&member.path))
+    }
+
+    /// Reads as much of the content as the record needs.
+    fn keep(&mut self, member: &Member, content: &mut Content) -> Result<Option<Record>, Fault> {
+        let standard = standard_of(member).filter(|_| member.kind == Kind::File && !matches!(self.plan, Plan::Exact(_)));
+        let parser = standard.and_then(Standard::stream_parser);
+        let too_large = |limit| Ok(Some(Record::Refused(Fault::limit(format!("its records are larger than {}", text::size(limit))))));
+        if parser.is_some() && member.size > limits::XML_BYTES {
+            return too_large(limits::XML_BYTES);
+        } else if standard.is_some() && parser.is_none() {
+            if self.record_bytes.saturating_add(member.size) > limits::RECORD_BYTES {
+                return too_large(limits::RECORD_BYTES);
+            }
+            self.record_bytes += member.size;
+        } else if standard.is_none() {
+            if !self.is_candidate(member) {
+                return Ok(None);
+            }
+            self.candidate_bytes += member.size;
+        }
+        let mut tee = Tee { content, sink: &mut self.sink, outcome: Ok(()) };
+        let record = match parser {
+            Some(parse) => Record::Parsed(Box::new(parse(&member.path, &mut tee))),
+            None => {
+                let mut bytes = Vec::with_capacity(member.size.min(64 * limits::MIB) as usize);
+                match tee.read_to_end(&mut bytes) {
+                    Ok(_) => Record::Bytes(bytes),
+                    Err(error) => Record::Refused(error.into()),
+                }
+            }
+        };
+        tee.outcome?;
+        if let Plan::Guess(guess) = &mut self.plan {
+            guess.learn(&member.path, &record);
+        }
+        Ok(Some(record))
+    }
+
+    /// Hashes and copies a member whose bytes were kept from an earlier reading.
+    pub fn replay(&mut self, member: &Member, bytes: &[u8]) -> Result<(), Fault> {
+        self.begin(member)?;
+        self.sink.take(bytes)?;
+        self.end(member, Extent::Sound)
+    }
+
+    fn begin(&mut self, member: &Member) -> Result<(), Fault> {
+        let algorithms = match &self.plan {
+            _ if !matches!(member.kind, Kind::File | Kind::Symlink) || member.link().is_some() => Algorithms::NONE,
+            Plan::Index { .. } => Algorithms::NONE,
+            Plan::Guess(guess) => guess.always | if guess.learned.is_empty() { guess.fallback } else { guess.learned },
+            Plan::Exact(needs) => needs.get(member.ordinal).copied().unwrap_or_default(),
+        };
+        self.sink.lanes.begin(member.size, algorithms);
+        self.sink.consumer.as_mut().map_or(Ok(()), |consumer| consumer.begin(member))
+    }
+
+    fn end(&mut self, member: &Member, extent: Extent) -> Result<(), Fault> {
+        self.sink.lanes.end(member.ordinal);
+        if !matches!(self.plan, Plan::Index { .. }) && member.link().is_none() {
+            self.harvest.extents.push((member.ordinal, extent));
+        }
+        self.sink.consumer.as_mut().map_or(Ok(()), |consumer| consumer.end())
+    }
+}
+
+impl Visitor for Collector<'_, '_> {
+    fn want(&self, member: &Member) -> Want {
+        let skips = matches!(self.plan, Plan::Index { .. }) && standard_of(member).is_none() && !self.is_candidate(member);
+        if skips { Want::Skip } else { Want::Read }
+    }
+
+    fn visit(&mut self, member: &Member, content: &mut Content) -> Result<(), Fault> {
+        self.begin(member)?;
+        let record = self.keep(member, content)?;
+        while let Some(bytes) = content.next_piece() {
+            self.sink.take(bytes)?;
+        }
+        let extent = match content.finish() {
+            Ok(()) => Extent::Sound,
+            Err(_) if content.delivered() == member.size => Extent::Faulty,
+            Err(_) => Extent::Partial,
+        };
+        self.harvest.kept.extend(record.map(|record| (member.ordinal, if extent == Extent::Sound { record } else { Record::Broken })));
+        self.end(member, extent)
+    }
+}

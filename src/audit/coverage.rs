@@ -1,0 +1,173 @@
+//! Settles which members are content, whether each was verified, and whether each is listed where it must be.
+
+use super::{Case, MemberState, Survey, claims::Outcome, survey::Extent};
+use crate::{
+    model::{Code, Finding, Kind, Map, Member, MemberPath, Set, Severity, text},
+    standard::Zone,
+};
+
+#[derive(Default)]
+pub struct Coverage {
+    /// By ordinal.
+    pub states: Vec<MemberState>,
+    pub content: u64,
+    pub verified: u64,
+    pub findings: Vec<Finding>,
+}
+
+pub fn is_added_by_archiver(path: &MemberPath) -> bool {
+    let in_mac_folder = || path.bytes().contains(&b'X') && path.bytes().split(|&byte| byte == b'/').any(|part| part == b"__MACOSX");
+    path.name().starts_with(b"._") || path.name() == b"pax_global_header" || in_mac_folder()
+}
+
+/// A README or a licence, by its name alone.
+pub fn is_front_matter(name: &[u8]) -> bool {
+    let name = name.to_ascii_lowercase();
+    let rest = ["readme", "license", "licence"].iter().find_map(|word| name.strip_prefix(word.as_bytes()));
+    matches!(rest, Some(b"" | b".txt" | b".md" | b".markdown" | b".rst" | b".html" | b".htm"))
+}
+
+fn system_file(name: &[u8]) -> Option<&'static str> {
+    match name {
+        b".DS_Store" => Some("the macOS Finder's note of how a folder is shown"),
+        b"Thumbs.db" => Some("Windows Explorer's cache of thumbnails"),
+        _ => None,
+    }
+}
+
+struct Census<'a> {
+    case: &'a Case,
+    /// For each witness that seals a zone, the members that it lists, sorted.
+    listings: Map<usize, Vec<u32>>,
+    /// The bytes and files in each sealed zone that holds anything; `None` where links make that unknowable.
+    totals: Map<&'a MemberPath, Option<(u64, u64)>>,
+    unchecked_tag_files: Vec<&'a MemberPath>,
+    findings: Vec<Finding>,
+}
+
+pub fn assess(survey: &Survey, case: &Case, outcome: &Outcome) -> Coverage {
+    let mut census = Census::new(case);
+    let mut coverage = Coverage::default();
+    let replaced: Set<usize> = case.replaced.iter().map(|(earlier, _)| *earlier).collect();
+    let faulted: Set<&MemberPath> = survey.contents.findings.iter().filter(|finding| finding.severity == Severity::Error).filter_map(|finding| finding.member.as_ref()).collect();
+    let has_any_checksum = outcome.standings.iter().any(|standing| standing.confirmed || standing.contradicted);
+    for member in survey.members() {
+        let standing = outcome.standings[member.ordinal];
+        let extent = survey.reading(member.ordinal).extent;
+        let is_content = !replaced.contains(&member.ordinal) && census.is_content(member, standing.listed, standing.confirmed);
+        let state = if standing.contradicted || extent > Extent::Sound || faulted.contains(&member.path) {
+            MemberState::Damaged
+        } else if extent == Extent::Unread && member.kind.has_content() {
+            MemberState::Unknown
+        } else if (standing.confirmed || outcome.container_confirmed) && !standing.in_doubt && member.kind.has_content() {
+            MemberState::Verified
+        } else if is_content {
+            MemberState::Unchecked
+        } else {
+            MemberState::NotContent
+        };
+        if state == MemberState::Unchecked && has_any_checksum && !standing.in_doubt && census.findings.last().is_none_or(|last| last.member.as_ref() != Some(&member.path)) {
+            let what = if member.kind == Kind::Symlink { "this symbolic link" } else { "it" };
+            census.findings.push(Finding::new(Code::NoChecksum, format!("no checksum is recorded for {what}")).about(&member.path));
+        }
+        coverage.content += u64::from(is_content);
+        coverage.verified += u64::from(is_content && state == MemberState::Verified);
+        coverage.states.push(state);
+    }
+    if !has_any_checksum && !outcome.container_confirmed {
+        census.findings.push(Finding::new(Code::NoChecksum, "no member has a recorded checksum that could be checked"));
+    }
+    if survey.contents.broken_off {
+        // The records may be among what was not reached.
+        census.findings.retain(|finding| finding.code != Code::NoChecksum);
+    } else {
+        census.check_zones(outcome);
+    }
+    Coverage { findings: census.findings, ..coverage }
+}
+
+impl<'a> Census<'a> {
+    fn new(case: &'a Case) -> Self {
+        let mut listings = Map::default();
+        for zone in case.testimony.zones.values() {
+            let Zone::Sealed { witnesses, .. } = zone else { continue };
+            for &index in witnesses {
+                listings.entry(index).or_insert_with(|| {
+                    let mut listed: Vec<u32> = case.matches[index].iter().flatten().copied().collect();
+                    listed.sort_unstable();
+                    listed
+                });
+            }
+        }
+        Self { case, listings, totals: Map::default(), unchecked_tag_files: Vec::new(), findings: Vec::new() }
+    }
+
+    fn is_content(&mut self, member: &'a Member, listed: bool, confirmed: bool) -> bool {
+        let (testimony, path) = (&self.case.testimony, &member.path);
+        let around = path.ancestors().chain((member.kind == Kind::Folder).then_some(path.bytes()));
+        let zone = around.filter_map(|folder| testimony.zones.get_key_value(folder)).last();
+        if let Some((folder, Zone::Sealed { .. })) = zone {
+            let totals = self.totals.entry(folder).or_insert(Some((0, 0)));
+            if member.kind == Kind::Symlink && listed {
+                *totals = None;
+            } else if member.kind.is_file() && (listed || !is_added_by_archiver(path)) {
+                *totals = totals.map(|(bytes, files)| (bytes.saturating_add(member.size), files + 1));
+            }
+        }
+        if !member.kind.has_content() || is_added_by_archiver(path) {
+            return false;
+        }
+        let system = system_file(path.name()).filter(|_| !listed);
+        if let Some(what) = system.filter(|_| !matches!(zone, Some((_, Zone::Sealed { strict: true, .. })))) {
+            self.findings.push(Finding::new(Code::SystemFile, format!("it is {what}, and no record lists it")).about(path));
+            return false;
+        }
+        let is_own = || {
+            let at_root = || path.parent().is_top() || path.parent() == self.case.root || testimony.roots.binary_search(&path.parent()).is_ok();
+            testimony.records.contains(path) || (is_front_matter(path.name()) && at_root())
+        };
+        match zone {
+            Some((_, Zone::Sealed { witnesses, by_each, .. })) => {
+                self.check_listed(member, witnesses, *by_each, system);
+                true
+            }
+            Some((_, Zone::Exempt)) => {
+                self.unchecked_tag_files.extend((!confirmed && !listed && !is_own()).then_some(path));
+                false
+            }
+            None => !is_own(),
+        }
+    }
+
+    fn check_listed(&mut self, member: &Member, witnesses: &[usize], by_each: bool, system: Option<&str>) {
+        let silent = || witnesses.iter().filter(|index| self.listings[index].binary_search(&(member.ordinal as u32)).is_err());
+        let Some(&first) = silent().next().filter(|_| member.kind.is_file() && (by_each || silent().count() == witnesses.len())) else { return };
+        let record = |&index: &usize| &self.case.testimony.witnesses[index].record;
+        let names: Vec<_> = silent().map(|index| text::from_bytes(record(index).name())).collect();
+        let what = system.map(|what| format!("; it is {what}, and was probably added by browsing the folder")).unwrap_or_default();
+        let finding = Finding::new(Code::MemberUnlisted, format!("it is not listed in {}{what}", names.join(", ")));
+        self.findings.push(finding.about(&member.path).in_record(record(&first)));
+    }
+
+    fn check_zones(&mut self, outcome: &Outcome) {
+        for folder in self.case.testimony.required_folders.iter().filter(|folder| !self.totals.contains_key(folder)) {
+            self.findings.push(Finding::new(Code::RecordMissing, "the payload folder is absent").about(folder));
+        }
+        let elsewhere = outcome.findings.iter().filter(|finding| finding.code == Code::ContentElsewhere).filter_map(|finding| finding.member.as_ref());
+        let holey: Set<&[u8]> = elsewhere.flat_map(MemberPath::ancestors).collect();
+        for (folder, zone) in &self.case.testimony.zones {
+            if let Zone::Sealed { totals: Some((expected, finding)), .. } = zone
+                && let Some(actual) = self.totals.get(folder).copied().unwrap_or(Some((0, 0)))
+                && actual != *expected
+                && !holey.contains(folder.bytes())
+            {
+                let [expected, actual] = [*expected, actual].map(|(bytes, files)| format!("{bytes}.{files}"));
+                self.findings.push((**finding).clone().values(expected, actual));
+            }
+        }
+        if let Some(first) = self.unchecked_tag_files.iter().min() {
+            let message = format!("it lies outside the payload, where the standard asks for no checksum, and has none ({} in all)", text::count(self.unchecked_tag_files.len(), "such file"));
+            self.findings.push(Finding { severity: Severity::Note, ..Finding::new(Code::NoChecksum, message).about(first) });
+        }
+    }
+}

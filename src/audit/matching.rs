@@ -1,0 +1,142 @@
+//! Finds the member that a claim names: by its exact bytes, then by a tolerance that gives one match.
+
+use std::{cell::OnceCell, collections::BTreeMap};
+
+use bstr::ByteSlice;
+use percent_encoding::percent_decode;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::{
+    model::{Code, Finding, Kind, Map, Member, MemberPath, NameEncoding, text},
+    standard::{Spelling, Witness},
+};
+
+pub struct Names<'a> {
+    members: &'a [Member],
+    encoding: Option<NameEncoding>,
+    /// The last member of each name, folders aside.
+    exact: Map<&'a [u8], usize>,
+    /// `None` where several members share a key.
+    loose: OnceCell<Map<Vec<u8>, Option<usize>>>,
+    /// Members that a later one of their name replaces, with that one.
+    pub replaced: Vec<(usize, usize)>,
+}
+
+/// The member behind each of a witness's claims.
+pub type Matches = Vec<Option<u32>>;
+
+/// A name as a standard's escaping would have it, with the cause to warn of, if any.
+fn respell(spelling: Spelling, name: &[u8]) -> Option<(Vec<u8>, Option<&'static str>)> {
+    let bag_decoded = || {
+        let pieces = name.split_str("%25").map(|piece| piece.replace("%0D", "\r").replace("%0d", "\r").replace("%0A", "\n").replace("%0a", "\n"));
+        bstr::join("%", pieces)
+    };
+    let escaped = name.contains(&b'%');
+    Some(match spelling {
+        Spelling::BagPercent if escaped => (bag_decoded(), None),
+        Spelling::BagPercentOtherwise { decode } if escaped => {
+            // bagit-python encodes line breaks in every version, and `%` in none.
+            let breaks_only = name.replace("%0D", "\r").replace("%0A", "\n");
+            (if decode && breaks_only == name { bag_decoded() } else { breaks_only }, Some("percent-encoding other than its BagIt version's"))
+        }
+        Spelling::UrlPercent if escaped => (percent_decode(name).collect(), Some("percent-encoding")),
+        Spelling::UrlPlus if name.contains(&b'+') => (percent_decode(&name.replace("+", " ")).collect(), Some("\"+\" for a space")),
+        Spelling::Raw(encoding) => (encoding.encode(name.to_str().ok()?).0.into(), None),
+        _ => return None,
+    })
+}
+
+impl<'a> Names<'a> {
+    pub fn new(members: &'a [Member], encoding: Option<NameEncoding>) -> Self {
+        let mut exact = Map::with_capacity_and_hasher(members.len(), Default::default());
+        let files = members.iter().filter(|member| member.kind != Kind::Folder);
+        let replaced = files.filter_map(|member| Some((exact.insert(member.path.bytes(), member.ordinal)?, member.ordinal))).collect();
+        Self { members, encoding, exact, loose: OnceCell::new(), replaced }
+    }
+
+    pub fn get(&self, path: &MemberPath) -> Option<usize> {
+        self.exact.get(path.bytes()).copied()
+    }
+
+    fn loose_key(&self, path: &MemberPath) -> Vec<u8> {
+        let converted = self.encoding.and_then(|encoding| encoding.convert(path));
+        let bytes = converted.as_ref().unwrap_or(path).bytes();
+        let composed = bytes.to_str().ok().filter(|text| !text.is_ascii()).map(|text| text.nfc().collect::<String>());
+        MemberPath::new(composed.as_ref().map_or(bytes, String::as_bytes).replace("\\", "/")).bytes().into()
+    }
+
+    fn get_loosely(&self, path: &MemberPath) -> Option<(usize, &'static str)> {
+        let index = self.loose.get_or_init(|| {
+            let mut index = Map::default();
+            for &ordinal in self.exact.values() {
+                index.entry(self.loose_key(&self.members[ordinal].path)).and_modify(|shared| *shared = None).or_insert(Some(ordinal));
+            }
+            index
+        });
+        let ordinal = (*index.get(&self.loose_key(path))?)?;
+        let names = [path.bytes(), self.members[ordinal].path.bytes()];
+        let cause = if names.iter().any(|name| !name.is_utf8()) {
+            "the stated name encoding"
+        } else if names.iter().any(|name| name.contains(&b'\\')) {
+            "\"\\\" for \"/\""
+        } else {
+            "another Unicode normalisation (NFC against NFD)"
+        };
+        Some((ordinal, cause))
+    }
+
+    fn find(&self, base: &MemberPath, name: &[u8], spellings: &[Spelling]) -> Option<(usize, Option<&'static str>)> {
+        let path = |name: &[u8]| {
+            let path = base.join(name);
+            if memchr::memmem::find(name, b"..").is_some() { path.resolved() } else { Some(path) }
+        };
+        // What the standard prescribes comes before the name as it stands.
+        let (prescribed, tolerated) = spellings.split_at(usize::from(matches!(spellings, [Spelling::BagPercent, ..])));
+        let respelled = |spellings: &'_ [Spelling]| spellings.iter().filter_map(|&spelling| respell(spelling, name)).collect::<Vec<_>>();
+        let exactly = |(name, cause): &(Vec<u8>, _)| Some((self.get(&path(name)?)?, *cause));
+        let found = respelled(prescribed).iter().find_map(exactly).or_else(|| Some((self.get(&path(name)?)?, None)));
+        found.or_else(|| respelled(tolerated).iter().find_map(exactly)).or_else(|| {
+            let mut names = std::iter::once(name.to_vec()).chain(respelled(spellings).into_iter().map(|(name, _)| name));
+            names.find_map(|name| self.get_loosely(&path(&name)?)).map(|(ordinal, cause)| (ordinal, Some(cause)))
+        })
+    }
+
+    /// Matches every claim, with one warning for each tolerance that was needed.
+    pub fn matches(&self, witness: &Witness, findings: &mut Vec<Finding>) -> Matches {
+        let mut causes: BTreeMap<&str, (Finding, usize)> = BTreeMap::new();
+        let matches = witness.claims.iter().map(|claim| {
+            let (ordinal, cause) = self.find(&witness.base, &claim.name, &witness.spellings)?;
+            if let Some(cause) = cause {
+                let first = || claim.place.finding(&witness.record, Code::NameTolerated, "").about(&self.members[ordinal].path);
+                causes.entry(cause).or_insert_with(|| (first(), 0)).1 += 1;
+            }
+            Some(ordinal as u32)
+        });
+        let matches = matches.collect();
+        findings.extend(causes.into_iter().map(|(cause, (finding, count))| Finding {
+            message: format!("the record's spelling matched only by way of {cause} ({} in all)", text::count(count, "name")),
+            ..finding
+        }));
+        matches
+    }
+
+    /// For a witness of which nothing matched: looks for the one folder that its names are relative to.
+    /// Returns it, with the leading folders that each name must lose.
+    pub fn relocation(&self, witness: &Witness, is_free: impl Fn(usize) -> bool) -> Option<(MemberPath, MemberPath)> {
+        const SAMPLE: usize = 32;
+        let names: Vec<MemberPath> = witness.claims.iter().map(|claim| MemberPath::new(claim.name.replace("\\", "/"))).collect();
+        let is_absolute = witness.claims.iter().all(|claim| crate::standard::leaves_package(&claim.name) && !claim.name.contains_str(".."));
+        let shared = |prefix: &MemberPath| names.iter().all(|name| name.inside(prefix).is_some());
+        let prefixes: Vec<MemberPath> = names.first()?.ancestors().map(MemberPath::new).take_while(shared).collect();
+        // A relative name alone could as well mean a file that is gone, so it takes no other record's.
+        let fits = |ordinal| is_absolute || names.iter().any(|name| *name != names[0]) || is_free(ordinal);
+        let bases = std::iter::once(witness.base.bytes()).chain(witness.base.ancestors().collect::<Vec<_>>().into_iter().rev());
+        let places = bases.flat_map(|base| prefixes.iter().map(move |prefix| (MemberPath::new(base), prefix.clone())));
+        let score = |(base, prefix): &(MemberPath, MemberPath)| {
+            let sample = names.iter().step_by(names.len().div_ceil(SAMPLE));
+            sample.filter_map(|name| self.find(base, name.inside(prefix)?, &witness.spellings)).filter(|found| fits(found.0)).count()
+        };
+        let best = places.take(256).map(|place| (score(&place), place)).min_by_key(|(score, _)| std::cmp::Reverse(*score))?;
+        (best.0 > 0).then_some(best.1)
+    }
+}

@@ -1,0 +1,150 @@
+//! Reads a package into a [`Survey`], and reconciles that with its records.
+//!
+//! Repack, extract and cat are the same reading with one more [`Consumer`].
+
+mod case;
+mod claims;
+mod collector;
+mod coverage;
+mod lanes;
+mod listing;
+mod matching;
+mod probes;
+mod profile;
+mod reader;
+mod reconcile;
+mod survey;
+
+use std::{borrow::Cow, path::Path};
+
+pub use collector::Consumer;
+pub use coverage::{is_added_by_archiver, is_front_matter};
+pub use listing::{Listed, Listing, MemberState};
+pub use reconcile::Audit;
+pub use survey::Survey;
+
+use self::{case::Case, reader::Reader};
+use crate::{
+    container::Archive,
+    model::{Algorithms, Fault, MemberPath, NameEncoding, limits},
+    source::{Meter, Source},
+    standard::{Schema, beside::Beside},
+};
+
+pub struct Subject<'a> {
+    pub path: &'a Path,
+    pub is_folder: bool,
+    pub beside: &'a Beside,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    pub name_encoding: Option<NameEncoding>,
+    pub schema: Option<&'a Schema>,
+    pub aip_profile: bool,
+    /// What this package needed last time.
+    pub known_algorithms: Option<Algorithms>,
+    /// What its neighbours needed.
+    pub likely_algorithms: Algorithms,
+    /// Digests to take of every member, and of the archive itself, whatever the records ask for.
+    pub of_members: Algorithms,
+    pub of_whole_file: Algorithms,
+}
+
+/// Picks members by their ordinals, given the package's root.
+pub type Chooser<'a> = &'a mut dyn FnMut(&Survey, &MemberPath) -> Vec<usize>;
+
+pub enum Depth<'a> {
+    /// The list of members and the records. Nothing is checked.
+    Describe,
+    Verify,
+    /// Verifies, and gives every member to the consumer, in order and with its attributes.
+    Copy(&'a mut dyn Consumer),
+    /// Verifies and copies only what `choose` picks. A stream is read twice, unless
+    /// `candidates` is true of all that gets picked and that is small enough to hold.
+    Choose { candidates: &'a (dyn Fn(&MemberPath) -> bool + Sync), choose: Chooser<'a>, consumer: &'a mut dyn Consumer },
+}
+
+pub struct Examined {
+    pub survey: Survey,
+    pub audit: Audit,
+    case: Case,
+}
+
+/// Reads and judges one package. An error means that nothing can be said of its members.
+pub fn examine(subject: &Subject, options: Options, depth: Depth, meter: &Meter) -> Result<Examined, Fault> {
+    let mut beside = Cow::Borrowed(subject.beside);
+    if let (Some(receipt), false) = (&subject.beside.receipt, matches!(depth, Depth::Describe)) {
+        let name = MemberPath::new(receipt.file_name().unwrap_or_default().as_encoded_bytes());
+        let bytes = Source::read_all(receipt, limits::RECORD_BYTES * 4, meter).map_err(|fault| fault.in_member(&name))?;
+        beside.to_mut().add_receipt(&name, &bytes);
+    }
+    let whole = matches!(depth, Depth::Verify | Depth::Copy(_));
+    let of_whole_file = if whole { options.of_whole_file | beside.algorithms() } else { Algorithms::NONE };
+    let archive = Archive::open(subject.path, subject.is_folder, of_whole_file, meter)?;
+    let examined = read_and_judge(&archive, subject.path, beside.into_owned(), options, depth);
+    // Whatever a decoder made of a failed read or a changing file, it is not damage.
+    archive.check_unchanged().map_err(|fault| examined.as_ref().err().filter(|first| first.kind == fault.kind).cloned().unwrap_or(fault))?;
+    examined
+}
+
+fn read_and_judge(archive: &Archive, path: &Path, beside: Beside, options: Options, mut depth: Depth) -> Result<Examined, Fault> {
+    let (mut reader, mut survey) = Reader::list(archive, &options, &mut depth)?;
+    let mut case = Case::new(&survey, &mut reader.records, beside, &options);
+    let everything = || (0..survey.members().len()).collect::<Vec<_>>();
+    let (scope, consumer): (Vec<usize>, Option<&mut dyn Consumer>) = match depth {
+        Depth::Describe => {
+            let audit = reconcile::describe(&survey, &case);
+            return Ok(Examined { survey, audit, case });
+        }
+        Depth::Verify => (everything(), None),
+        Depth::Copy(_) if reader.is_stream() => (everything(), None),
+        Depth::Copy(consumer) => (everything(), Some(consumer)),
+        Depth::Choose { choose, consumer, .. } => (case.limit_to(choose(&survey, &case.root), &survey), Some(consumer)),
+    };
+    let needs = case.needs(&survey, options.of_members);
+    reader.complete(&mut survey, &scope, &needs, consumer)?;
+    if let Some(needs) = case.needs_for_other_guesses(&survey) {
+        reader.complete(&mut survey, &scope, &needs, None)?;
+        case.correct_guesses(&survey);
+    }
+    survey.whole_file = archive.whole_file_digests()?;
+    let probes = probes::run(&reader, &survey, &case)?;
+    let mut audit = reconcile::reconcile(&survey, &case, &probes);
+    if options.aip_profile {
+        audit.add(profile::check(path, &reader, &survey, &case)?);
+    }
+    reader.check_unchanged()?;
+    Ok(Examined { survey, audit, case })
+}
+
+/// The start of one member, unchecked, for a preview.
+pub fn peek(path: &Path, is_folder: bool, ordinal: usize, most: usize, meter: &Meter) -> Result<Vec<u8>, Fault> {
+    reader::peek(&Archive::open(path, is_folder, Algorithms::NONE, meter)?, ordinal, most)
+}
+
+impl Examined {
+    pub fn root(&self) -> &MemberPath {
+        &self.case.root
+    }
+
+    /// The files that served as records, and those that a record names.
+    pub fn recorded_paths(&self) -> impl Iterator<Item = &MemberPath> {
+        let named = self.case.matched_claims().map(|(_, _, ordinal)| &self.survey.members()[ordinal].path);
+        self.case.testimony.records.iter().chain(named)
+    }
+
+    pub fn description(&self) -> &crate::model::Description {
+        &self.case.testimony.description
+    }
+
+    /// The algorithms that the package's own records use.
+    pub fn algorithms(&self) -> Algorithms {
+        self.case.matched_claims().filter_map(|(_, claim, _)| Some(claim.digest.as_ref()?.algorithm)).collect()
+    }
+
+    pub fn into_parts(self) -> (Audit, Listing) {
+        let listing = Listing::new(self.survey, self.case, &self.audit.states);
+        (self.audit, listing)
+    }
+}

@@ -1,0 +1,111 @@
+//! What one reading of a package saw.
+
+use crate::{
+    container::{Container, Contents},
+    model::{Digests, Fault, Finding, Inventory, Kind, Map, Member},
+    source::Stamp,
+};
+
+pub struct Survey {
+    pub container: Container,
+    /// None for a folder.
+    pub stamp: Option<Stamp>,
+    pub contents: Contents,
+    /// By ordinal.
+    pub(super) readings: Vec<Reading>,
+    /// For each hard link, the member that holds its content.
+    origins: Map<usize, usize>,
+    pub whole_file: Digests,
+}
+
+#[derive(Clone, Default)]
+pub struct Reading {
+    pub digests: Digests,
+    pub extent: Extent,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Extent {
+    #[default]
+    Unread,
+    Sound,
+    /// All its bytes came, but the container found fault with them.
+    Faulty,
+    /// Only part of it came, so its digests say nothing.
+    Partial,
+}
+
+impl Survey {
+    pub(super) fn new(container: Container, stamp: Option<Stamp>, contents: Contents) -> Self {
+        let readings = vec![Reading::default(); contents.members.len()];
+        let mut survey = Self { container, stamp, contents, readings, origins: Map::default(), whole_file: Digests::default() };
+        if survey.members().iter().any(|member| member.kind == Kind::HardLink) {
+            survey.resolve_hard_links();
+        }
+        survey
+    }
+
+    fn resolve_hard_links(&mut self) {
+        let mut earlier: Map<&[u8], usize> = Map::default();
+        for member in &self.contents.members {
+            if let Some(target) = member.link() {
+                match earlier.get(target.bytes()).filter(|&&found| self.contents.members[found].kind != Kind::Folder) {
+                    Some(found) => _ = self.origins.insert(member.ordinal, *self.origins.get(found).unwrap_or(found)),
+                    None => {
+                        let fault = Fault::malformed(format!("it is a hard link to {}, which the tar does not hold", target.text()));
+                        self.contents.findings.push(Finding::from(fault).about(&member.path));
+                    }
+                }
+            }
+            earlier.insert(member.path.bytes(), member.ordinal);
+        }
+        for (&link, &origin) in &self.origins {
+            let Member { kind, size, .. } = self.contents.members[origin];
+            let link = &mut self.contents.members[link];
+            (link.kind, link.size) = (if kind == Kind::File { Kind::HardLink } else { kind }, size);
+        }
+    }
+
+    pub fn members(&self) -> &[Member] {
+        &self.contents.members
+    }
+
+    /// The member that holds this one's content: itself, unless it is a hard link.
+    pub fn origin(&self, ordinal: usize) -> usize {
+        self.origins.get(&ordinal).copied().unwrap_or(ordinal)
+    }
+
+    pub(super) fn reading(&self, ordinal: usize) -> &Reading {
+        &self.readings[self.origin(ordinal)]
+    }
+
+    pub fn digests(&self, ordinal: usize) -> &Digests {
+        &self.reading(ordinal).digests
+    }
+
+    /// The digests of a member whose bytes all came.
+    pub(super) fn whole_digests(&self, ordinal: usize) -> Option<&Digests> {
+        let reading = self.reading(ordinal);
+        matches!(reading.extent, Extent::Sound | Extent::Faulty).then_some(&reading.digests)
+    }
+
+    /// The size on disk.
+    pub fn size(&self) -> u64 {
+        self.stamp.map_or_else(|| self.files().1, |stamp| stamp.size)
+    }
+
+    /// The number of regular files, and their bytes.
+    pub fn files(&self) -> (u64, u64) {
+        let files = self.members().iter().filter(|member| member.kind.is_file());
+        files.fold((0, 0), |(count, bytes): (u64, u64), member| (count + 1, bytes.saturating_add(member.size)))
+    }
+
+    /// Every member that was read, with the BLAKE3 of as much as came.
+    pub fn inventory(&self) -> Inventory {
+        let items = self.members().iter().filter_map(|member| {
+            let blake3 = if member.kind.has_content() { self.digests(member.ordinal).blake3()? } else { [0; 32] };
+            Some((&member.path, if member.kind.is_file() { Kind::File } else { member.kind }, member.size, blake3))
+        });
+        Inventory::new(items.collect())
+    }
+}

@@ -1,0 +1,86 @@
+//! Records that lie beside archives: checksum lists, Archivematica's pointer files and receipts.
+
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+
+use super::{
+    Claim, Place, Testimony, Witness,
+    checksums::{self, ListName},
+    mets,
+    receipt::{Receipt, Unusable},
+};
+use crate::model::{Algorithms, Code, Digest, Finding, MemberPath, NameEncoding};
+
+/// What records outside one archive say of it.
+#[derive(Clone, Default)]
+pub struct Beside {
+    /// Claims on the archive's own bytes, each with the name of its record.
+    pub claims: Vec<(MemberPath, Claim)>,
+    /// Records of its members.
+    pub witnesses: Vec<Witness>,
+    pub findings: Vec<Finding>,
+    pub has_list: bool,
+    /// Read only when the archive is, since it can be large.
+    pub receipt: Option<PathBuf>,
+    pub name_encoding: Option<NameEncoding>,
+}
+
+fn is_pointer_file(name: &[u8]) -> bool {
+    name.starts_with(b"pointer.") && name.ends_with(b".xml")
+}
+
+/// Whether a file of this name may speak of the archives around it.
+pub fn may_be_record(name: &[u8]) -> bool {
+    !name.starts_with(b"._") && (is_pointer_file(name) || ListName::of(name).is_some())
+}
+
+/// A list or a pointer file.
+pub struct Outside {
+    pub name: MemberPath,
+    pub is_list: bool,
+    /// The file that it is named after.
+    pub subject: Option<Vec<u8>>,
+    pub witness: Witness,
+    pub findings: Vec<Finding>,
+}
+
+impl Outside {
+    /// `None` if the file turns out to be no record.
+    pub fn read(name: &[u8], mut bytes: &[u8]) -> Option<Self> {
+        let (is_list, name) = (!is_pointer_file(name), MemberPath::new(name));
+        let Testimony { mut witnesses, findings, .. } = if is_list { checksums::read(&name, bytes)? } else { mets::parse(&name, &mut bytes) };
+        let subject = ListName::of(name.name()).and_then(|list| list.subject).map(Vec::from);
+        Some(Self { witness: witnesses.pop()?, name, is_list, subject, findings })
+    }
+}
+
+/// A claim's name with slashes, as a path from its record's folder.
+pub fn claimed_path(claim: &Claim) -> MemberPath {
+    MemberPath::new(claim.name.replace("\\", "/").trim_ascii_end())
+}
+
+impl Beside {
+    pub fn algorithms(&self) -> Algorithms {
+        self.claims.iter().filter_map(|(_, claim)| Some(claim.digest.as_ref()?.algorithm)).collect()
+    }
+
+    pub fn add_receipt(&mut self, name: &MemberPath, bytes: &[u8]) {
+        let receipt = match Receipt::parse(bytes) {
+            Ok(receipt) => receipt,
+            Err(unusable) => {
+                let code = if matches!(unusable, Unusable::Newer(_)) { Code::Unsupported } else { Code::RecordMalformed };
+                return self.findings.push(Place::Unknown.finding(name, code, unusable.to_string()));
+            }
+        };
+        let (Some(witness), Some(digest)) = (receipt.witness(name), Digest::parse(&receipt.output.digest)) else {
+            return self.findings.push(Place::Unknown.finding(name, Code::RecordMalformed, "the receipt holds a digest that is none"));
+        };
+        self.witnesses.push(witness);
+        self.claims.push((name.clone(), Claim { size: Some(receipt.output.size), ..Claim::new("", Some(digest), Place::Unknown) }));
+        self.name_encoding = receipt.name_encoding.and_then(|label| label.parse().ok());
+        if receipt.source.verdict == crate::model::Verdict::Damaged {
+            self.findings.push(Place::Unknown.finding(name, Code::MigratedDamaged, "the receipt says that it was migrated from a damaged source"));
+        }
+    }
+}

@@ -1,0 +1,288 @@
+//! Reads one METS document: its files, the PREMIS fixity that they point to, and its description.
+
+use std::io::Read;
+
+use super::xml::{self, Element, Handler};
+use crate::{
+    model::{Code, Digest, Fault, Finding, Map, MemberPath},
+    standard::{Claim, Place, Spelling, Testimony, Witness, testimony::is_url},
+};
+
+const MOST_FIELDS: usize = 200;
+
+/// What an open element is to us.
+#[derive(Clone, PartialEq)]
+enum Context {
+    /// METS structure.
+    Structure,
+    Administrative(Option<String>),
+    Technical(Option<String>),
+    Descriptive,
+    File,
+    /// Inside a `techMD` or a `dmdSec`.
+    InTechnical,
+    InDescriptive,
+    Characteristics,
+    Premis(&'static str),
+    Term(String),
+    Ignored,
+}
+
+#[derive(Default)]
+struct Fixity {
+    digests: Vec<Digest>,
+    size: Option<u64>,
+    /// Of an object's layers, the outermost is what is stored.
+    level: u32,
+}
+
+struct File {
+    href: Option<String>,
+    url: Option<String>,
+    sections: Option<String>,
+    own: Fixity,
+    line: u32,
+}
+
+struct Document<'a> {
+    path: &'a MemberPath,
+    testimony: Testimony,
+    open: Vec<Context>,
+    files: Vec<File>,
+    fixities: Vec<Fixity>,
+    /// The fixity under each `techMD` and `amdSec` identifier.
+    sections: Map<String, usize>,
+    in_administrative: Vec<usize>,
+    layers: Vec<Fixity>,
+    /// The algorithm and the digest of the open `fixity` element.
+    pair: [String; 2],
+    line: u32,
+    /// The root's `LABEL` and `OBJID`.
+    fallback: [Option<String>; 2],
+}
+
+pub fn parse(path: &MemberPath, input: &mut dyn Read) -> Testimony {
+    let mut document = Document {
+        path,
+        testimony: Testimony::default(),
+        open: Vec::new(),
+        files: Vec::new(),
+        fixities: Vec::new(),
+        sections: Map::default(),
+        in_administrative: Vec::new(),
+        layers: Vec::new(),
+        pair: Default::default(),
+        line: 1,
+        fallback: [None, None],
+    };
+    match xml::stream(input, &mut document) {
+        Err((line, fault)) if fault.is_damage() => document.testimony.report(path, Place::Line(line), Code::RecordMalformed, format!("the METS cannot be read: {fault}")),
+        Err((line, fault)) => document.testimony.findings.push(Finding::from(fault).in_record(path).at_line(line)),
+        Ok(()) => {}
+    }
+    document.finish()
+}
+
+/// The path in an href, or `None` if it points outside.
+fn local_path<'h>(href: &'h str, location_type: Option<&str>) -> Option<&'h str> {
+    let remote = is_url(href) || href.starts_with("urn:") || matches!(location_type, Some("URN" | "HANDLE" | "DOI" | "ARK" | "PURL"));
+    // In `file://data/x`, data is a folder and not a host.
+    (!remote).then(|| href.strip_prefix("file:").map_or(href, |rest| rest.trim_start_matches('/')))
+}
+
+impl Document<'_> {
+    fn open_structure(&mut self, element: &Element) -> Result<Context, Fault> {
+        Ok(match element.name() {
+            "amdSec" => {
+                let [id] = element.attributes(["ID"])?;
+                Context::Administrative(id)
+            }
+            "techMD" | "dmdSec" => match element.attributes(["ID", "STATUS"])? {
+                [_, Some(status)] if matches!(&status[..], "superseded" | "deleted") => Context::Ignored,
+                [id, _] if element.name() == "techMD" => Context::Technical(id),
+                _ => Context::Descriptive,
+            },
+            "fileGrp" | "file" if element.attributes(["USE"])?[0].as_deref() == Some("deleted") => Context::Ignored,
+            "file" => {
+                self.add_file(element)?;
+                Context::File
+            }
+            "mptr" => {
+                let [href, location_type] = element.attributes(["href", "LOCTYPE"])?;
+                if let Some(name) = href.as_deref().and_then(|href| local_path(href, location_type.as_deref())) {
+                    let spellings = [name.into(), name.replace('+', " ")].map(|name: String| percent_encoding::percent_decode_str(&name).collect::<Vec<u8>>());
+                    self.testimony.references.extend(spellings.iter().filter_map(|name| self.path.parent().join(name).resolved()));
+                    self.files.push(File { href: Some(name.into()), url: None, sections: None, own: Fixity::default(), line: element.line });
+                }
+                Context::Ignored
+            }
+            "xmlData" | "binData" => Context::Ignored,
+            _ => Context::Structure,
+        })
+    }
+
+    fn add_file(&mut self, element: &Element) -> Result<(), Fault> {
+        let [checksum, algorithm, size, sections] = element.attributes(["CHECKSUM", "CHECKSUMTYPE", "SIZE", "ADMID"])?;
+        let place = Place::Line(element.line);
+        let mut own = Fixity { size: size.and_then(|size| self.size(&size, place)), ..Fixity::default() };
+        if let Some(hex) = checksum {
+            let by_length = crate::model::Algorithm::with_hex_length(hex.trim().len()).map_or("unnamed", |algorithm| algorithm.name());
+            own.digests.extend(self.testimony.digest(self.path, place, algorithm.as_deref().unwrap_or(by_length), hex.as_bytes()));
+        }
+        self.files.push(File { href: None, url: None, sections, own, line: element.line });
+        Ok(())
+    }
+
+    fn size(&mut self, text: &str, place: Place) -> Option<u64> {
+        let size = text.trim().parse().ok();
+        if size.is_none() {
+            self.testimony.report(self.path, place, Code::RecordMalformed, format!("\"{}\" is no size in bytes", crate::model::text::excerpt(text)));
+        }
+        size
+    }
+
+    fn locate(&mut self, element: &Element) -> Result<(), Fault> {
+        let [href, reference, location_type] = element.attributes(["href", "LOCREF", "LOCTYPE"])?;
+        let (Some(href), Some(file)) = (href.or(reference), self.files.last_mut()) else { return Ok(()) };
+        match local_path(&href, location_type.as_deref()) {
+            Some(name) => _ = file.href.get_or_insert_with(|| name.into()),
+            None => file.url = Some(href),
+        }
+        Ok(())
+    }
+
+    /// An `mdRef` with neither size nor digest can be a mere citation, so it claims nothing.
+    fn add_metadata_file(&mut self, element: &Element) -> Result<(), Fault> {
+        self.add_file(element)?;
+        self.locate(element)?;
+        self.files.pop_if(|file| file.href.is_none() || (file.own.digests.is_empty() && file.own.size.is_none()));
+        Ok(())
+    }
+
+    fn close_premis(&mut self, name: &str, text: &str) {
+        let place = Place::Line(self.line);
+        let size = (name == "size" && !text.is_empty()).then(|| self.size(text, place)).flatten();
+        let Some(layer) = self.layers.last_mut() else { return };
+        match name {
+            "messageDigestAlgorithm" => self.pair[0] = text.into(),
+            "messageDigest" => self.pair[1] = text.into(),
+            "compositionLevel" => layer.level = text.parse().unwrap_or(0),
+            "size" => layer.size = size,
+            _ => {
+                let [algorithm, hex] = std::mem::take(&mut self.pair);
+                if !hex.is_empty() {
+                    layer.digests.extend(self.testimony.digest(self.path, place, &algorithm, hex.as_bytes()));
+                }
+            }
+        }
+    }
+
+    fn close_term(&mut self, name: String, text: &str) {
+        let description = &mut self.testimony.description;
+        if text.is_empty() || description.fields.len() >= MOST_FIELDS {
+            return;
+        }
+        match &name[..] {
+            "title" if description.title.is_none() => description.title = Some(text.into()),
+            "identifier" if description.id.is_none() => description.id = Some(text.into()),
+            "description" | "abstract" if description.text.is_none() => description.text = Some(text.into()),
+            "subject" | "topic" if description.keywords.len() < MOST_FIELDS => description.keywords.push(text.into()),
+            _ => description.fields.push((name, text.into())),
+        }
+    }
+
+    fn finish(mut self) -> Testimony {
+        let mut witness = Witness { spellings: vec![Spelling::UrlPercent, Spelling::UrlPlus], relocatable: true, ..Witness::new(self.path) };
+        for file in self.files {
+            let place = Place::Line(file.line);
+            let Some(href) = file.href else {
+                let elsewhere = file.url.map(|url| place.finding(self.path, Code::ContentElsewhere, format!("a file lives at {url}")));
+                self.testimony.findings.extend(elsewhere);
+                continue;
+            };
+            let linked = file.sections.iter().flat_map(|ids| ids.split_whitespace()).filter_map(|id| self.sections.get(id));
+            let first = witness.claims.len();
+            for fixity in std::iter::once(&file.own).chain(linked.map(|&index| &self.fixities[index])) {
+                let digests = fixity.digests.iter().cloned().map(Some).chain((fixity.digests.is_empty() && fixity.size.is_some()).then_some(None));
+                witness.claims.extend(digests.map(|digest| Claim { size: fixity.size, ..Claim::new(&href, digest, place) }));
+            }
+            if witness.claims.len() == first {
+                witness.claims.push(Claim::new(&href, None, place));
+            }
+        }
+        self.testimony.add(witness);
+        let [label, id] = self.fallback;
+        let description = &mut self.testimony.description;
+        (description.title, description.id) = (description.title.take().or(label), description.id.take().or(id));
+        description.descriptors.push(self.path.clone());
+        self.testimony
+    }
+}
+
+impl Handler for Document<'_> {
+    fn open(&mut self, namespace: &str, element: &Element) -> Result<bool, Fault> {
+        const PREMIS_VALUES: [&str; 5] = ["fixity", "messageDigestAlgorithm", "messageDigest", "compositionLevel", "size"];
+        let is_mets = || matches!(namespace.trim_end_matches('/'), "http://www.loc.gov/METS" | "http://www.loc.gov/METS/v2");
+        let is_premis = || namespace.starts_with("http://www.loc.gov/premis/") || namespace.starts_with("info:lc/xmlns/premis");
+        let is_term = || namespace.starts_with("http://purl.org/dc/") || namespace.starts_with("http://www.loc.gov/mods");
+        let name = element.name();
+        self.line = element.line;
+        let context = match self.open.last() {
+            None if is_mets() && name == "mets" => {
+                self.fallback = element.attributes(["LABEL", "OBJID"])?;
+                self.testimony.follows("mets");
+                Context::Structure
+            }
+            None => return Err(Fault::malformed(format!("its root element is <{name}> in the namespace \"{namespace}\""))),
+            Some(Context::Structure | Context::Technical(_) | Context::Descriptive) if name == "mdRef" && is_mets() => {
+                self.add_metadata_file(element)?;
+                Context::Ignored
+            }
+            Some(Context::Structure | Context::Administrative(_)) if is_mets() => self.open_structure(element)?,
+            Some(Context::File) if name == "FLocat" && is_mets() => {
+                self.locate(element)?;
+                Context::Ignored
+            }
+            Some(Context::Technical(_) | Context::InTechnical) => match name {
+                "object" if element.attributes(["type"])?[0].as_ref().is_some_and(|kind| kind.ends_with("bitstream")) => Context::Ignored,
+                "objectCharacteristics" if is_premis() => {
+                    self.layers.push(Fixity::default());
+                    Context::Characteristics
+                }
+                _ => Context::InTechnical,
+            },
+            Some(Context::Characteristics | Context::Premis(_)) if is_premis() => {
+                PREMIS_VALUES.into_iter().find(|known| *known == name).map_or(Context::Ignored, Context::Premis)
+            }
+            // These describe another work.
+            Some(Context::Term(_) | Context::InDescriptive) if name == "relatedItem" => Context::Ignored,
+            Some(Context::Descriptive | Context::InDescriptive | Context::Term(_)) if is_term() => Context::Term(name.into()),
+            Some(Context::Descriptive | Context::InDescriptive) => Context::InDescriptive,
+            Some(_) => Context::Ignored,
+        };
+        let wants_text = matches!(context, Context::Premis(_) | Context::Term(_));
+        self.open.push(context);
+        Ok(wants_text)
+    }
+
+    fn close(&mut self, text: &str) {
+        match self.open.pop() {
+            Some(Context::Premis(name)) => self.close_premis(name, text),
+            Some(Context::Term(name)) => self.close_term(name, text),
+            Some(Context::Technical(id)) => {
+                let Some(outermost) = self.layers.drain(..).rev().max_by_key(|layer| layer.level) else { return };
+                self.sections.extend(id.map(|id| (id, self.fixities.len())));
+                self.in_administrative.push(self.fixities.len());
+                self.fixities.push(outermost);
+            }
+            Some(Context::Administrative(id)) => {
+                // A section that describes several files does not say which one a reference means.
+                if let (Some(id), &[only]) = (id, &self.in_administrative[..]) {
+                    self.sections.insert(id, only);
+                }
+                self.in_administrative.clear();
+            }
+            _ => {}
+        }
+    }
+}

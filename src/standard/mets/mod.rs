@@ -1,0 +1,61 @@
+//! METS with PREMIS: E-ARK, Archivematica and the Finnish national service.
+
+mod document;
+mod xml;
+
+use std::io::Read;
+
+pub use document::parse;
+
+use super::{Role, Root, Standard, Testimony};
+use crate::model::{MemberPath, Set};
+
+pub struct Mets;
+
+impl Standard for Mets {
+    fn role(&self, name: &[u8]) -> Option<Role> {
+        let (stem, extension) = name.split_last_chunk::<4>()?;
+        let stem = extension.eq_ignore_ascii_case(b".xml").then(|| stem.to_ascii_lowercase())?;
+        if stem == b"mets" || stem.starts_with(b"mets.") {
+            Some(Role::Marker)
+        } else {
+            memchr::memmem::find(&stem, b"mets").map(|_| Role::Record)
+        }
+    }
+
+    fn stream_parser(&self) -> Option<fn(&MemberPath, &mut dyn Read) -> Testimony> {
+        Some(parse)
+    }
+
+    fn testify(&self, root: &mut Root, testimony: &mut Testimony) {
+        let is_bag = root.find("bagit.txt").is_some();
+        // Any other METS is payload, unless one of these points to it.
+        let rank = |path: &MemberPath| match path.parent().inside(&root.folder).unwrap_or_default().split(|&byte| byte == b'/').collect::<Vec<_>>()[..] {
+            [b""] => Some(0),
+            [b"data"] if is_bag => Some(1),
+            [b"representations", _] => Some(2),
+            _ => None,
+        };
+        let markers = root.records().filter(|path| self.role(path.name()) == Some(Role::Marker));
+        let mut pending: Vec<_> = markers.filter_map(|path| Some((rank(path)?, path.clone()))).collect();
+        pending.sort_by(|a, b| b.cmp(a));
+        let mut heard = Set::default();
+        while let Some((rank, path)) = pending.pop() {
+            let Some(mut parsed) = heard.insert(path.clone()).then(|| root.take_parsed(&path, testimony)).flatten() else { continue };
+            // A bag's payload may hold any file, under any name.
+            if rank == 1 && parsed.description.standards.is_empty() {
+                testimony.records.remove(&path);
+                continue;
+            }
+            testimony.follows("mets");
+            let references = std::mem::take(&mut parsed.references);
+            pending.splice(..0, references.into_iter().map(|path| (3, path)));
+            if rank > 1 {
+                parsed.description.fields.clear();
+            }
+            testimony.absorb(parsed);
+            // The Finnish service signs its METS with this file.
+            testimony.records.insert(path.parent().join("signature.sig"));
+        }
+    }
+}

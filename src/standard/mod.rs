@@ -1,0 +1,83 @@
+//! Reads the records of each standard into claims. A standard never sees an archive, and does no I/O.
+//!
+//! A new standard is one file that implements [`Standard`], and one entry in [`STANDARDS`].
+
+mod bagit;
+pub mod beside;
+mod checksums;
+mod datapackage;
+mod hints;
+mod json;
+mod lines;
+mod mets;
+mod ocfl;
+pub mod receipt;
+mod records;
+mod testimony;
+
+use std::io::Read;
+
+pub use datapackage::{DESCRIPTOR, Schema};
+pub use hints::algorithms_in;
+pub use json::parse as parse_json;
+pub use records::{Record, Records, Root};
+pub use testimony::{Claim, Joined, Place, Spelling, Testimony, Witness, Zone, leaves_package};
+
+use crate::model::MemberPath;
+
+/// The order decides whose title and identifier a package shows. Checksum lists come last, since they
+/// take what no other standard has used.
+const STANDARDS: [&dyn Standard; 5] = [&datapackage::DataPackage, &mets::Mets, &bagit::BagIt, &ocfl::Ocfl, &checksums::Checksums];
+
+/// What a file's name makes it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// It may be a record, so its content is needed.
+    Record,
+    /// A marker, if its first bytes hold this text.
+    MarkerIfHolding(&'static str),
+    /// A record that makes its folder the root of a package.
+    Marker,
+}
+
+pub trait Standard: Sync {
+    fn role(&self, file_name: &[u8]) -> Option<Role>;
+
+    /// For a standard whose records are too large to hold: parses one as it streams by.
+    fn stream_parser(&self) -> Option<fn(&MemberPath, &mut dyn Read) -> Testimony> {
+        None
+    }
+
+    /// Adds what this standard's records under `root` say, if it has any there.
+    fn testify(&self, root: &mut Root, testimony: &mut Testimony);
+}
+
+/// The standard that needs a file of this name, and as what.
+pub fn role_of(file_name: &[u8]) -> Option<(&'static dyn Standard, Role)> {
+    if file_name.starts_with(b"._") {
+        return None;
+    }
+    STANDARDS.iter().find_map(|&standard| Some((standard, standard.role(file_name)?)))
+}
+
+impl Role {
+    /// `head` gives the file's first bytes, and is called only where the name leaves doubt.
+    pub fn marks_root<B: AsRef<[u8]>>(self, head: impl FnOnce() -> B) -> bool {
+        match self {
+            Self::Record => false,
+            Self::MarkerIfHolding(text) => memchr::memmem::find(head().as_ref(), text.as_bytes()).is_some(),
+            Self::Marker => true,
+        }
+    }
+}
+
+/// Hears every standard on every root, and the checksum lists that lie outside all roots.
+pub fn hear(records: &mut Records, schema: Option<&Schema>) -> Testimony {
+    let mut testimony = Testimony { roots: records.roots(), ..Testimony::default() };
+    for folder in testimony.roots.clone() {
+        let mut root = Root { folder, records, schema };
+        STANDARDS.iter().for_each(|standard| standard.testify(&mut root, &mut testimony));
+    }
+    checksums::Checksums.testify(&mut Root { folder: MemberPath::default(), records, schema }, &mut testimony);
+    testimony
+}

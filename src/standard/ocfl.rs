@@ -1,0 +1,155 @@
+//! OCFL 1.0 and 1.1 objects: their fixity and completeness, not every structural rule.
+
+use bstr::ByteSlice;
+use encoding_rs::UTF_8;
+use serde::Deserialize;
+
+use super::{
+    Claim, Place, Role, Root, Standard, Testimony, Witness, Zone,
+    json::{self, Pairs},
+    lines,
+};
+use crate::model::{Code, Description, Digest, Finding, MemberPath, Set, text};
+
+const INVENTORY: &str = "inventory.json";
+const DECLARATION_START: &[u8] = b"0=ocfl_object_";
+
+pub struct Ocfl;
+
+type PathsByDigest = Pairs<String, Vec<String>>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Inventory {
+    id: Option<String>,
+    head: Option<String>,
+    digest_algorithm: String,
+    content_directory: Option<String>,
+    manifest: PathsByDigest,
+    #[serde(default)]
+    fixity: Pairs<String, PathsByDigest>,
+    versions: Pairs<String, Version>,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    created: Option<String>,
+    message: Option<String>,
+    #[serde(default)]
+    state: Pairs<String, serde::de::IgnoredAny>,
+}
+
+fn is_version(name: &[u8]) -> bool {
+    matches!(name, [b'v', digits @ ..] if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit))
+}
+
+impl Standard for Ocfl {
+    fn role(&self, name: &[u8]) -> Option<Role> {
+        match name.strip_prefix(INVENTORY.as_bytes()) {
+            // Other things are called inventory.json too.
+            Some([]) => Some(Role::MarkerIfHolding("\"digestAlgorithm\"")),
+            Some([b'.', ..]) => Some(Role::Record),
+            _ => name.starts_with(DECLARATION_START).then_some(Role::Marker),
+        }
+    }
+
+    fn testify(&self, root: &mut Root, testimony: &mut Testimony) {
+        let marks = |path: &MemberPath| self.role(path.name()).is_some_and(|role| role.marks_root(|| root.peek(path)));
+        if !root.top_records().any(marks) {
+            return;
+        }
+        testimony.follows("ocfl");
+        match root.top_records().find(|path| path.name().starts_with(DECLARATION_START)) {
+            Some(path) => check_declaration(path, root, testimony),
+            None => testimony.lacks(&root.folder.join("0=ocfl_object_1.1"), "the object has no declaration"),
+        }
+        for folder in ["logs", "extensions"] {
+            testimony.zones.insert(root.folder.join(folder), Zone::Exempt);
+        }
+        let mut object = Object { root, claimed: Set::default() };
+        match root.find(INVENTORY) {
+            Some(path) => _ = object.read_inventory(&path, testimony).map(|(inventory, witness)| object.seal(&path, &inventory, witness, testimony)),
+            None => testimony.lacks(&root.folder.join(INVENTORY), "the object has no inventory"),
+        }
+        let in_version = |path: &&MemberPath| path.name() == INVENTORY.as_bytes() && path.parent().inside(&root.folder).is_some_and(is_version);
+        for path in root.records().filter(in_version) {
+            object.read_inventory(path, testimony);
+        }
+    }
+}
+
+fn check_declaration(path: &MemberPath, root: &Root, testimony: &mut Testimony) {
+    if root.open(path, testimony).is_some_and(|bytes| lines::decode(bytes, UTF_8).trim_ascii() != &path.name()[2..]) {
+        testimony.report(path, Place::Line(1), Code::RuleBroken, "the declaration must hold its own name, less the \"0=\"");
+    }
+}
+
+struct Object<'a> {
+    root: &'a Root<'a>,
+    /// Each version's inventory repeats most of the last one's claims.
+    claimed: Set<[u8; 32]>,
+}
+
+impl Object<'_> {
+    /// Returns the inventory, and the witness of its manifest.
+    fn read_inventory(&mut self, path: &MemberPath, testimony: &mut Testimony) -> Option<(Inventory, usize)> {
+        let bytes = self.root.open(path, testimony)?;
+        let inventory: Option<Inventory> = json::parse_record(path, bytes, testimony);
+        self.read_sidecars(path, inventory.as_ref().map(|inventory| &inventory.digest_algorithm[..]), testimony);
+        let inventory = inventory?;
+        let witness = self.claims(path, &inventory.digest_algorithm, &inventory.manifest, testimony);
+        for (algorithm, paths) in &inventory.fixity.0 {
+            self.claims(path, algorithm, paths, testimony);
+        }
+        Some((inventory, witness))
+    }
+
+    fn read_sidecars(&self, inventory: &MemberPath, required: Option<&str>, testimony: &mut Testimony) {
+        let sidecar = |algorithm: &str| inventory.parent().join(format!("{INVENTORY}.{algorithm}"));
+        for algorithm in required.into_iter().chain(["sha512", "sha256"].into_iter().filter(|&other| Some(other) != required)) {
+            let path = sidecar(algorithm);
+            match self.root.open(&path, testimony) {
+                Some(bytes) => {
+                    let content = lines::decode(bytes, UTF_8);
+                    let digest = testimony.digest(&path, Place::Line(1), algorithm, content.fields().next().unwrap_or_default());
+                    testimony.add(Witness { claims: vec![Claim::new(INVENTORY, digest, Place::Line(1))], ..Witness::new(&path) });
+                }
+                None if Some(algorithm) == required && !testimony.records.contains(&path) => testimony.lacks(&path, "the inventory's own digest is absent"),
+                None => {}
+            }
+        }
+    }
+
+    fn claims(&mut self, record: &MemberPath, algorithm: &str, listed: &PathsByDigest, testimony: &mut Testimony) -> usize {
+        let mut witness = Witness { base: self.root.folder.clone(), ..Witness::new(record) };
+        for (value, paths) in &listed.0 {
+            let size = value.parse().ok().filter(|_| algorithm == "size");
+            let digest: Option<Digest> = size.is_none().then(|| testimony.digest(record, Place::Unknown, algorithm, value.as_bytes())).flatten();
+            for path in paths {
+                if path.split('/').any(|part| matches!(part, "" | "." | "..")) {
+                    testimony.report(record, Place::Unknown, Code::UnsafePath, format!("\"{}\" is no plain content path", text::excerpt(path)));
+                } else if self.claimed.insert(blake3::hash([algorithm, value, path].join(" ").as_bytes()).into()) {
+                    witness.claims.push(Claim { size, ..Claim::new(path, digest.clone(), Place::Unknown) });
+                }
+            }
+        }
+        testimony.add(witness)
+    }
+
+    /// Takes the description and the content folders from the object's own inventory.
+    fn seal(&self, path: &MemberPath, inventory: &Inventory, witness: usize, testimony: &mut Testimony) {
+        let stored: Set<String> = inventory.manifest.0.iter().filter(|entry| !entry.1.is_empty()).map(|entry| entry.0.to_lowercase()).collect();
+        let mut fields: Vec<_> = inventory.head.iter().map(|head| ("Head".into(), head.clone())).collect();
+        for (name, version) in &inventory.versions.0 {
+            let content = self.root.folder.join(name).join(inventory.content_directory.as_deref().unwrap_or("content"));
+            testimony.zones.insert(content, Zone::Sealed { witnesses: vec![witness], by_each: true, strict: false, totals: None });
+            for (digest, _) in version.state.0.iter().filter(|(digest, _)| !stored.contains(&digest.to_lowercase())) {
+                let finding = Finding::new(Code::RuleBroken, "a version names content that the manifest does not hold");
+                testimony.findings.push(finding.in_record(path).at_pointer(format!("/versions/{name}/state/{digest}")));
+            }
+            let said = [&version.created, &version.message].into_iter().flatten().cloned();
+            fields.push((format!("Version {name}"), said.collect::<Vec<_>>().join(" ")));
+        }
+        testimony.description.absorb(Description { id: inventory.id.clone(), fields, descriptors: vec![path.clone()], ..Description::default() });
+    }
+}

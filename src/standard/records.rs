@@ -1,0 +1,93 @@
+//! The records that a reading kept, and a standard's view of them.
+
+use std::collections::BTreeMap;
+
+use super::{Schema, Testimony, role_of};
+use crate::model::{Algorithms, Fault, Finding, MemberPath, Set};
+
+pub enum Record {
+    Bytes(Vec<u8>),
+    Parsed(Box<Testimony>),
+    /// The container has reported why.
+    Broken,
+    /// It is past a limit, which matters only if a standard asks for it.
+    Refused(Fault),
+}
+
+#[derive(Default)]
+pub struct Records(pub BTreeMap<MemberPath, Record>);
+
+impl Records {
+    /// The shallowest folders that hold a marker, in path order.
+    pub(super) fn roots(&self) -> Vec<MemberPath> {
+        let markers = self.0.iter().filter(|(path, record)| role_of(path.name()).is_some_and(|(_, role)| role.marks_root(|| record.bytes())));
+        let folders: Set<MemberPath> = markers.map(|(path, _)| path.parent()).collect();
+        let is_nested = |folder: &MemberPath| !folder.is_top() && folder.ancestors().any(|above| folders.contains(above));
+        let mut roots: Vec<_> = folders.iter().filter(|folder| !is_nested(folder)).cloned().collect();
+        roots.sort();
+        roots
+    }
+}
+
+impl Record {
+    pub fn bytes(&self) -> &[u8] {
+        if let Self::Bytes(bytes) = self { bytes } else { &[] }
+    }
+
+    pub fn likely_algorithms(&self) -> Algorithms {
+        let Self::Parsed(parsed) = self else { return super::algorithms_in(self.bytes()) };
+        let claims = parsed.witnesses.iter().flat_map(|witness| &witness.claims);
+        claims.filter_map(|claim| Some(claim.digest.as_ref()?.algorithm)).collect()
+    }
+}
+
+pub struct Root<'a> {
+    pub folder: MemberPath,
+    pub(super) records: &'a mut Records,
+    /// The user's own Data Package profile.
+    pub schema: Option<&'a Schema>,
+}
+
+impl Root<'_> {
+    /// The path of every record at any depth.
+    pub fn records(&self) -> impl Iterator<Item = &MemberPath> {
+        let from_here = self.records.0.range(self.folder.clone()..).map(|(path, _)| path);
+        from_here.take_while(|path| path.bytes().starts_with(self.folder.bytes())).filter(|path| path.inside(&self.folder).is_some())
+    }
+
+    /// The path of every record directly in the root.
+    pub fn top_records(&self) -> impl Iterator<Item = &MemberPath> {
+        self.records().filter(|path| path.parent() == self.folder)
+    }
+
+    /// The whole path of a record that exists.
+    pub fn find(&self, relative: impl AsRef<[u8]>) -> Option<MemberPath> {
+        Some(self.folder.join(relative)).filter(|path| self.records.0.contains_key(path))
+    }
+
+    /// A record's bytes, without making it one.
+    pub fn peek(&self, path: &MemberPath) -> &[u8] {
+        self.records.0.get(path).map_or(&[], Record::bytes)
+    }
+
+    /// Uses a file as a record, so that it is no longer content. `None` if it cannot be read.
+    pub fn open(&self, path: &MemberPath, testimony: &mut Testimony) -> Option<&[u8]> {
+        let record = self.records.0.get(path)?;
+        testimony.records.insert(path.clone());
+        match record {
+            Record::Bytes(bytes) => return Some(bytes),
+            Record::Refused(fault) => testimony.findings.push(Finding::from(fault.clone()).about(path)),
+            Record::Parsed(_) | Record::Broken => {}
+        }
+        None
+    }
+
+    /// Like [`Self::open`], for a record that was parsed as it streamed by. Gives it only once.
+    pub fn take_parsed(&mut self, path: &MemberPath, testimony: &mut Testimony) -> Option<Testimony> {
+        self.open(path, testimony);
+        match self.records.0.get_mut(path)? {
+            Record::Parsed(parsed) => Some(std::mem::take(parsed)),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! What every standard reduces to: claims about members, zones that must be listed, and a description.
+
+use bstr::ByteSlice;
+use encoding_rs::Encoding;
+
+use crate::model::{Algorithm, Code, Description, Digest, Finding, Map, MemberPath, Set, limits, text};
+
+#[derive(Default)]
+pub struct Testimony {
+    pub roots: Vec<MemberPath>,
+    pub witnesses: Vec<Witness>,
+    pub joined: Vec<Joined>,
+    /// The deepest zone around a member applies to it.
+    pub zones: Map<MemberPath, Zone>,
+    /// Files that served as records, and so are not content.
+    pub records: Set<MemberPath>,
+    /// Further records that a streamed one points to.
+    pub references: Vec<MemberPath>,
+    /// Folders that a standard requires, with the record that makes it apply.
+    pub required_folders: Vec<MemberPath>,
+    pub findings: Vec<Finding>,
+    pub description: Description,
+}
+
+pub enum Zone {
+    /// What lies here needs no checksum.
+    Exempt,
+    /// Every file here must be listed.
+    Sealed {
+        /// By index.
+        witnesses: Vec<usize>,
+        /// By each of the witnesses, rather than by any.
+        by_each: bool,
+        /// A `.DS_Store` is no exception.
+        strict: bool,
+        /// The bytes and files that it should hold, and the finding for when it does not.
+        totals: Option<((u64, u64), Box<Finding>)>,
+    },
+}
+
+/// One record's claims.
+#[derive(Clone, Default)]
+pub struct Witness {
+    pub record: MemberPath,
+    /// The folder that names are relative to.
+    pub base: MemberPath,
+    pub claims: Vec<Claim>,
+    /// Other ways in which this record may have spelled a name.
+    pub spellings: Vec<Spelling>,
+    /// Its names may be relative to another folder, such as one on the machine that wrote it.
+    pub relocatable: bool,
+    /// It does not name its algorithm, which was taken from the digests' length.
+    pub guessed: bool,
+    /// It lies below the root, so it is mere payload if another witness lists it.
+    pub nested: bool,
+    /// It records a symbolic link by its target's name, where others mean the file behind it.
+    pub is_receipt: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Spelling {
+    /// `%0D`, `%0A` and `%25`, which BagIt 1.0 prescribes.
+    BagPercent,
+    /// The same in an older bag, or left undone in a 1.0 bag.
+    BagPercentOtherwise { decode: bool },
+    UrlPercent,
+    UrlPlus,
+    /// The member's name is in the record's own legacy encoding.
+    Raw(&'static Encoding),
+}
+
+/// "This path has this size or digest." With neither, it only has to exist.
+#[derive(Clone)]
+pub struct Claim {
+    pub name: Box<[u8]>,
+    pub digest: Option<Digest>,
+    pub size: Option<u64>,
+    pub place: Place,
+    /// The record says where to fetch it, so its absence is no damage.
+    pub fetchable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Place {
+    Line(u32),
+    /// The index of a Data Package's resource.
+    Resource(u32),
+    Unknown,
+}
+
+/// A claim about several members, one after another.
+pub struct Joined {
+    pub witness: usize,
+    /// The witness's claims that name the parts.
+    pub parts: std::ops::Range<usize>,
+    pub digest: Option<Digest>,
+    pub size: Option<u64>,
+}
+
+impl Claim {
+    pub fn new(name: impl AsRef<[u8]>, digest: Option<Digest>, place: Place) -> Self {
+        Self { name: name.as_ref().into(), digest, size: None, place, fetchable: false }
+    }
+}
+
+impl Place {
+    pub fn finding(self, record: &MemberPath, code: Code, message: impl Into<String>) -> Finding {
+        let finding = Finding::new(code, message).in_record(record);
+        match self {
+            Self::Line(line) => finding.at_line(line),
+            Self::Resource(index) => finding.at_pointer(format!("/resources/{index}")),
+            Self::Unknown => finding,
+        }
+    }
+}
+
+impl Witness {
+    /// A witness whose names are relative to its own folder.
+    pub fn new(record: &MemberPath) -> Self {
+        Self { record: record.clone(), base: record.parent(), ..Self::default() }
+    }
+}
+
+impl Testimony {
+    pub fn follows(&mut self, standard: &str) {
+        self.description.absorb(Description { standards: vec![standard.into()], ..Description::default() });
+    }
+
+    /// Returns the witness's index.
+    pub fn add(&mut self, mut witness: Witness) -> usize {
+        witness.claims.shrink_to_fit();
+        self.witnesses.push(witness);
+        self.witnesses.len() - 1
+    }
+
+    pub fn report(&mut self, record: &MemberPath, place: Place, code: Code, message: impl Into<String>) {
+        // A binary file under a record's name would otherwise give a finding for each line.
+        let alike = self.findings.iter().rev().take_while(|last| last.record.as_ref() == Some(record) && last.code == code);
+        match alike.count() {
+            limits::BAD_LINES => self.findings.push(place.finding(record, code, "more of the same follows from here on")),
+            count if count < limits::BAD_LINES => self.findings.push(place.finding(record, code, message)),
+            _ => {}
+        }
+    }
+
+    pub fn lacks(&mut self, path: &MemberPath, message: &str) {
+        self.findings.push(Finding::new(Code::RecordMissing, message).about(path));
+    }
+
+    /// Reads a digest whose algorithm a record names, and reports what is wrong with either.
+    pub fn digest(&mut self, record: &MemberPath, place: Place, algorithm: &str, hex: &[u8]) -> Option<Digest> {
+        let Some(known) = Algorithm::named(algorithm) else {
+            self.unknown_algorithm(record, place, algorithm);
+            return None;
+        };
+        let digest = Digest::from_hex(known, hex.trim_ascii());
+        if digest.is_none() {
+            let message = format!("\"{}\" is no {} digest, which has {} hex digits", text::excerpt(&hex.to_str_lossy()), known.name(), known.length() * 2);
+            self.report(record, place, Code::RecordMalformed, message);
+        }
+        digest
+    }
+
+    pub fn unknown_algorithm(&mut self, record: &MemberPath, place: Place, algorithm: &str) {
+        let message = format!("the algorithm \"{}\" is unknown, so its digests were not checked", text::excerpt(algorithm));
+        let said = |earlier: &Finding| earlier.message == message && earlier.record.as_ref() == Some(record);
+        if !self.findings.iter().rev().take(limits::BAD_LINES).any(said) {
+            self.report(record, place, Code::UnknownAlgorithm, message);
+        }
+    }
+
+    /// Takes over the claims, findings and description of a record that was parsed by itself.
+    pub fn absorb(&mut self, other: Self) {
+        self.witnesses.extend(other.witnesses);
+        self.findings.extend(other.findings);
+        self.description.absorb(other.description);
+    }
+}
+
+/// Whether a name is absolute, climbs, or would be expanded by a shell, on Unix or on Windows.
+pub fn leaves_package(name: &[u8]) -> bool {
+    matches!(name, [b'/' | b'\\' | b'~', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', b'/' | b'\\', ..])
+        || name.split(|byte| b"/\\".contains(byte)).any(|part| part == b"..")
+}
+
+pub fn is_url(text: &str) -> bool {
+    let is_scheme = |scheme: &str| scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
+    text.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme) && !scheme.eq_ignore_ascii_case("file"))
+}

@@ -1,3 +1,49 @@
-#![allow(dead_code, unused_imports)]
-mod model;mod source;mod container;mod standard;
+//! Audits, describes and migrates archival packages without unpacking them.
+//!
+//! An [`Engine`] finds the packages in a [`Collection`] and runs jobs on them. Each job hands over
+//! [`Report`]s as they are settled, and can be watched and cancelled through its [`Control`].
+//!
+//! ```
+//! use fonds::{Control, Engine, Schedule, Settings, Verdict};
+//!
+//! let (engine, control) = (Engine::new(Settings::default()), Control::default());
+//! let collection = engine.discover(&["fixtures/damaged".into()], &control, &mut |_| ())?;
+//! let summary = engine.verify(&collection, &Schedule::default(), &control, &mut |reports| {
+//!     for error in reports.iter().flat_map(|report| report.errors()) {
+//!         println!("{}", fonds::printable(&error.sentence()));
+//!     }
+//! })?;
+//! assert!(summary.verdicts.contains_key(&Verdict::Damaged));
+//! # Ok::<(), fonds::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+
 mod audit;
+#[doc(hidden)]
+pub mod cli;
+mod container;
+mod engine;
+mod ledger;
+mod migrate;
+mod model;
+mod report;
+mod source;
+mod standard;
+#[doc(hidden)]
+pub mod tui;
+
+pub use audit::{Listed, Listing, MemberState};
+pub use container::Container;
+pub use engine::{Collection, Engine, Error, Package, RepackOptions, Schedule, Settings, Shard, Sink};
+pub use ledger::{Details, EventKind, LedgerError, Query};
+pub use migrate::pack::Metadata;
+pub use model::{
+    Code, Description, Difference, Fault, Finding, Kind, MemberPath, NameEncoding, Resource, Severity,
+    Verdict, text::printable,
+};
+pub use report::{
+    Activity, Chronicle, Comparison, Happening, Likeness, Outcome, PassedOver, Report, Side, Summary,
+};
+pub use source::{Control, Progress};
+pub use standard::Schema;

@@ -4,7 +4,6 @@ use bstr::ByteSlice;
 
 use super::{
     Options, Survey,
-    coverage::is_added_by_archiver,
     matching::{Matches, Names},
 };
 use crate::{
@@ -32,21 +31,41 @@ pub struct Case {
 impl Case {
     pub fn new(survey: &Survey, records: &mut Records, beside: Beside, options: &Options) -> Self {
         let mut testimony = standard::hear(records, options.schema);
-        if beside.has_list {
-            testimony.follows("checksums");
-        }
-        testimony.witnesses.extend(beside.witnesses);
+        // A list beside an archive may have been made inside its wrapper folder.
+        let placed = |witness: Witness| Witness {
+            base: if witness.is_receipt { MemberPath::default() } else { survey.common_folder() },
+            ..witness
+        };
+        testimony.witnesses.extend(beside.witnesses.into_iter().map(placed));
         testimony.findings.extend(beside.findings);
         let names = Names::new(survey.members(), options.name_encoding.or(beside.name_encoding));
-        let matches = testimony.witnesses.iter().map(|witness| names.matches(witness, &mut testimony.findings)).collect();
+        let matches = testimony
+            .witnesses
+            .iter()
+            .map(|witness| names.matches(witness, &mut testimony.findings))
+            .collect();
         let root = shown_root(survey, &testimony);
-        let mut case = Self { testimony, matches, payload_lists: Set::default(), outside: beside.claims, root, replaced: Vec::new(), chosen: None };
+        let mut case = Self {
+            testimony,
+            matches,
+            payload_lists: Set::default(),
+            outside: beside.claims,
+            root,
+            replaced: Vec::new(),
+            chosen: None,
+        };
         if case.testimony.witnesses.iter().any(|witness| witness.relocatable) {
             case.relocate(&names);
             case.settle_nested_lists(&names);
         }
-        for folder in survey.members().iter().filter(|member| member.kind == Kind::Folder && names.get(&member.path).is_some()) {
-            case.testimony.findings.push(Finding::new(Code::DuplicateName, "a file and a folder share this name").about(&folder.path));
+        for folder in survey
+            .members()
+            .iter()
+            .filter(|member| member.kind == Kind::Folder && names.get(&member.path).is_some())
+        {
+            case.testimony.findings.push(
+                Finding::new(Code::DuplicateName, "a file and a folder share this name").about(&folder.path),
+            );
         }
         case.replaced = names.replaced;
         case
@@ -54,20 +73,33 @@ impl Case {
 
     /// Each claim that found its member, with its witness's index and the member's ordinal.
     pub fn matched_claims(&self) -> impl Iterator<Item = (usize, &Claim, usize)> {
-        self.testimony.witnesses.iter().zip(&self.matches).enumerate().flat_map(|(index, (witness, matches))| {
-            witness.claims.iter().zip(matches).filter_map(move |(claim, found)| Some((index, claim, (*found)? as usize)))
-        })
+        self.testimony.witnesses.iter().zip(&self.matches).enumerate().flat_map(
+            |(index, (witness, matches))| {
+                witness
+                    .claims
+                    .iter()
+                    .zip(matches)
+                    .filter_map(move |(claim, found)| Some((index, claim, (*found)? as usize)))
+            },
+        )
     }
 
     fn listed_by(&self, counts: impl Fn(&Witness) -> bool) -> Set<usize> {
-        self.matched_claims().filter(|(index, ..)| counts(&self.testimony.witnesses[*index])).map(|(.., ordinal)| ordinal).collect()
+        self.matched_claims()
+            .filter(|(index, ..)| counts(&self.testimony.witnesses[*index]))
+            .map(|(.., ordinal)| ordinal)
+            .collect()
     }
 
     fn relocate(&mut self, names: &Names) {
         let listed = self.listed_by(|witness| !witness.is_receipt);
         let lost = self.testimony.witnesses.iter_mut().zip(&mut self.matches);
-        for (witness, matches) in lost.filter(|(witness, matches)| witness.relocatable && matches.iter().all(Option::is_none)) {
-            let Some((base, prefix)) = names.relocation(witness, |ordinal| !listed.contains(&ordinal)) else { continue };
+        for (witness, matches) in
+            lost.filter(|(witness, matches)| witness.relocatable && matches.iter().all(Option::is_none))
+        {
+            let Some((base, prefix)) = names.relocation(witness, |ordinal| !listed.contains(&ordinal)) else {
+                continue;
+            };
             for claim in &mut witness.claims {
                 claim.name = MemberPath::new(claim.name.replace("\\", "/")).seen_from(&prefix).bytes().into();
             }
@@ -76,7 +108,11 @@ impl Case {
                 true => "its paths are not relative to its own folder".into(),
                 false => format!("its paths start with {}, which was left out to match them", prefix.text()),
             };
-            self.testimony.findings.push(Place::Unknown.finding(&witness.record, Code::NameTolerated, message));
+            self.testimony.findings.push(Place::Unknown.finding(
+                &witness.record,
+                Code::NameTolerated,
+                message,
+            ));
             *matches = names.matches(witness, &mut self.testimony.findings);
         }
     }
@@ -84,10 +120,14 @@ impl Case {
     fn settle_nested_lists(&mut self, names: &Names) {
         let listed = self.listed_by(|witness| !witness.nested && !witness.is_receipt);
         let nested = self.testimony.witnesses.iter().enumerate().filter(|(_, witness)| witness.nested);
-        let (payload, own): (Vec<_>, Vec<_>) = nested.partition(|(_, witness)| names.get(&witness.record).is_some_and(|found| listed.contains(&found)));
+        let (payload, own): (Vec<_>, Vec<_>) = nested.partition(|(_, witness)| {
+            names.get(&witness.record).is_some_and(|found| listed.contains(&found))
+        });
         self.payload_lists = payload.iter().map(|(index, _)| *index).collect();
         let silenced: Set<&MemberPath> = payload.iter().map(|(_, witness)| &witness.record).collect();
-        self.testimony.findings.retain(|finding| finding.record.as_ref().is_none_or(|record| !silenced.contains(record)));
+        self.testimony
+            .findings
+            .retain(|finding| finding.record.as_ref().is_none_or(|record| !silenced.contains(record)));
         self.testimony.records.extend(own.iter().map(|(_, witness)| witness.record.clone()));
         if !own.is_empty() {
             self.testimony.follows("checksums");
@@ -96,7 +136,8 @@ impl Case {
 
     /// Narrows the audit to these members. Returns them in order, with the members that hold their content.
     pub fn limit_to(&mut self, chosen: Vec<usize>, survey: &Survey) -> Vec<usize> {
-        let mut scope: Vec<usize> = chosen.iter().flat_map(|&ordinal| [survey.origin(ordinal), ordinal]).collect();
+        let mut scope: Vec<usize> =
+            chosen.iter().flat_map(|&ordinal| [survey.origin(ordinal), ordinal]).collect();
         scope.sort_unstable();
         scope.dedup();
         self.chosen = Some(chosen.into_iter().collect());
@@ -123,7 +164,8 @@ impl Case {
         }
         for (member, need) in survey.members().iter().zip(&mut needs) {
             // An unlisted member may be an absent one under another name.
-            let sought = if need.without(Algorithm::Blake3).is_empty() { of_absent } else { Algorithms::NONE };
+            let sought =
+                if need.without(Algorithm::Blake3).is_empty() { of_absent } else { Algorithms::NONE };
             let has_bytes = member.kind.has_content() && member.link().is_none();
             *need = if has_bytes { *need | sought | always | Algorithm::Blake3 } else { Algorithms::NONE };
         }
@@ -133,27 +175,53 @@ impl Case {
     /// The claims of a witness whose algorithm was guessed, and of which none holds.
     fn misguessed(&self, survey: &Survey, index: usize) -> Option<Vec<(&crate::model::Digest, usize)>> {
         let witness = Some(&self.testimony.witnesses[index]).filter(|witness| witness.guessed)?;
-        let claims: Vec<_> = witness.claims.iter().zip(&self.matches[index]).filter_map(|(claim, found)| Some((claim.digest.as_ref()?, (*found)? as usize))).collect();
-        let holds = claims.iter().any(|(digest, ordinal)| survey.digests(*ordinal).get(digest.algorithm) == Some(&digest.bytes));
+        let claims: Vec<_> = witness
+            .claims
+            .iter()
+            .zip(&self.matches[index])
+            .filter_map(|(claim, found)| Some((claim.digest.as_ref()?, (*found)? as usize)))
+            .collect();
+        let holds = claims
+            .iter()
+            .any(|(digest, ordinal)| survey.digests(*ordinal).get(digest.algorithm) == Some(&digest.bytes));
         (!holds && !claims.is_empty()).then_some(claims)
     }
 
     /// What it takes to try the other algorithms of the same length on such witnesses.
     pub fn needs_for_other_guesses(&self, survey: &Survey) -> Option<Vec<Algorithms>> {
         let mut needs = None;
-        for (digest, ordinal) in (0..self.matches.len()).filter_map(|index| self.misguessed(survey, index)).flatten() {
-            let need = &mut needs.get_or_insert_with(|| vec![Algorithms::NONE; survey.members().len()])[survey.origin(ordinal)];
-            *need = *need | Algorithms::from_iter(Algorithm::ALL.iter().copied().filter(|other| other.length() == digest.bytes.len()));
+        for (digest, ordinal) in
+            (0..self.matches.len()).filter_map(|index| self.misguessed(survey, index)).flatten()
+        {
+            let need = &mut needs.get_or_insert_with(|| vec![Algorithms::NONE; survey.members().len()])
+                [survey.origin(ordinal)];
+            *need = *need
+                | Algorithms::from_iter(
+                    Algorithm::ALL.iter().copied().filter(|other| other.length() == digest.bytes.len()),
+                );
         }
         needs
     }
 
     pub fn correct_guesses(&mut self, survey: &Survey) {
         for index in 0..self.matches.len() {
-            let fitting = |(digest, ordinal): &(&crate::model::Digest, usize)| survey.digests(*ordinal).iter().find(|(_, bytes)| **bytes == *digest.bytes).map(|(algorithm, _)| algorithm);
-            let Some(algorithm) = self.misguessed(survey, index).and_then(|claims| claims.iter().find_map(fitting)) else { continue };
-            let digests = self.testimony.witnesses[index].claims.iter_mut().filter_map(|claim| claim.digest.as_mut());
-            digests.filter(|digest| digest.bytes.len() == algorithm.length()).for_each(|digest| digest.algorithm = algorithm);
+            let fitting = |(digest, ordinal): &(&crate::model::Digest, usize)| {
+                survey
+                    .digests(*ordinal)
+                    .iter()
+                    .find(|(_, bytes)| **bytes == *digest.bytes)
+                    .map(|(algorithm, _)| algorithm)
+            };
+            let Some(algorithm) =
+                self.misguessed(survey, index).and_then(|claims| claims.iter().find_map(fitting))
+            else {
+                continue;
+            };
+            let digests =
+                self.testimony.witnesses[index].claims.iter_mut().filter_map(|claim| claim.digest.as_mut());
+            digests
+                .filter(|digest| digest.bytes.len() == algorithm.length())
+                .for_each(|digest| digest.algorithm = algorithm);
         }
     }
 }
@@ -162,16 +230,7 @@ impl Case {
 fn shown_root(survey: &Survey, testimony: &Testimony) -> MemberPath {
     match &testimony.roots[..] {
         [root] => root.clone(),
-        [] if !testimony.records.is_empty() => {
-            let files = survey.members().iter().filter(|member| member.kind != Kind::Folder && !is_added_by_archiver(&member.path));
-            let narrow = |mut folder: MemberPath, path: &MemberPath| {
-                while path.inside(&folder).is_none() {
-                    folder = folder.parent();
-                }
-                folder
-            };
-            files.map(|member| &member.path).fold(testimony.records.iter().next().map(MemberPath::parent).unwrap_or_default(), narrow)
-        }
+        [] if !testimony.records.is_empty() => survey.common_folder(),
         _ => MemberPath::default(),
     }
 }

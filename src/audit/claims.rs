@@ -51,8 +51,15 @@ fn answer(digest: Option<&Digest>, size: Option<u64>, actual: &Digests, actual_s
 
 /// The finding for a claim that was contradicted.
 fn mismatch(record: &MemberPath, claim: &Claim, actual: &Digests, actual_size: u64, what: &str) -> Finding {
-    let sizes = claim.size.filter(|&size| size != actual_size).map(|size| format!("{} where {size} are recorded", text::count(actual_size, "byte")));
-    let digests = claim.digest.as_ref().and_then(|expected| Some((expected, actual.digest(expected.algorithm)?))).filter(|(expected, actual)| *expected != actual);
+    let sizes = claim
+        .size
+        .filter(|&size| size != actual_size)
+        .map(|size| format!("{} where {size} are recorded", text::count(actual_size, "byte")));
+    let digests = claim
+        .digest
+        .as_ref()
+        .and_then(|expected| Some((expected, actual.digest(expected.algorithm)?)))
+        .filter(|(expected, actual)| *expected != actual);
     match (digests, sizes) {
         (Some((expected, actual)), sizes) => {
             let sizes = sizes.map(|sizes| format!(", and has {sizes}")).unwrap_or_default();
@@ -61,7 +68,10 @@ fn mismatch(record: &MemberPath, claim: &Claim, actual: &Digests, actual_size: u
         }
         (None, sizes) => {
             let message = format!("{what} has {}", sizes.unwrap_or_default());
-            claim.place.finding(record, Code::SizeMismatch, message).values(claim.size.unwrap_or(0), actual_size)
+            claim
+                .place
+                .finding(record, Code::SizeMismatch, message)
+                .values(claim.size.unwrap_or(0), actual_size)
         }
     }
 }
@@ -75,8 +85,10 @@ struct Hearing<'a> {
 }
 
 pub fn hear(survey: &Survey, case: &Case, probes: &Probes) -> Outcome {
-    let outcome = Outcome { standings: vec![Standing::default(); survey.members().len()], ..Outcome::default() };
-    let container_is_sound = !survey.contents.findings.iter().any(|finding| finding.verdict() <= crate::model::Verdict::Damaged);
+    let outcome =
+        Outcome { standings: vec![Standing::default(); survey.members().len()], ..Outcome::default() };
+    let container_is_sound =
+        !survey.contents.findings.iter().any(|finding| finding.verdict() <= crate::model::Verdict::Damaged);
     let mut hearing = Hearing { survey, case, probes, container_is_sound, outcome };
     hearing.present_members();
     hearing.joined_members();
@@ -88,11 +100,14 @@ pub fn hear(survey: &Survey, case: &Case, probes: &Probes) -> Outcome {
 impl Hearing<'_> {
     fn answer(&self, claim: &Claim, member: &Member) -> Answer {
         let digests = self.survey.whole_digests(member.ordinal);
-        digests.map_or(Answer::Unknown, |digests| answer(claim.digest.as_ref(), claim.size, digests, member.size))
+        digests.map_or(Answer::Unknown, |digests| {
+            answer(claim.digest.as_ref(), claim.size, digests, member.size)
+        })
     }
 
     fn record_names<'w>(&self, statements: impl Iterator<Item = &'w Statement<'w>>) -> String {
-        let mut names: Vec<String> = statements.map(|(witness, _)| witness.record.seen_from(&self.case.root).text().into()).collect();
+        let mut names: Vec<String> =
+            statements.map(|(witness, _)| witness.record.seen_from(&self.case.root).text().into()).collect();
         names.dedup();
         names.join(", ")
     }
@@ -105,18 +120,29 @@ impl Hearing<'_> {
             let answer = if is_other_kind { Answer::Unknown } else { self.answer(claim, member) };
             if case.payload_lists.contains(&index) {
                 if answer == Answer::Contradicted {
-                    let finding = mismatch(&witness.record, claim, self.survey.digests(ordinal), member.size, "it").about(&member.path);
-                    self.outcome.findings.push(Finding { code: Code::PayloadListDisagrees, ..finding.as_warning() });
+                    let finding =
+                        mismatch(&witness.record, claim, self.survey.digests(ordinal), member.size, "it")
+                            .about(&member.path);
+                    self.outcome
+                        .findings
+                        .push(Finding { code: Code::PayloadListDisagrees, ..finding.as_warning() });
                 }
                 continue;
             }
             let standing = &mut self.outcome.standings[ordinal];
             if is_other_kind && !standing.in_doubt {
                 let (code, what) = match member.kind {
-                    Kind::Symlink => (Code::ContentElsewhere, "symbolic link, which is never followed".into()),
+                    Kind::Symlink => {
+                        (Code::ContentElsewhere, "symbolic link, which is never followed".into())
+                    }
                     kind => (Code::MemberMissing, kind.to_string()),
                 };
-                self.outcome.findings.push(claim.place.finding(&witness.record, code, format!("it is recorded as a file, but is a {what}")).about(&member.path));
+                self.outcome.findings.push(
+                    claim
+                        .place
+                        .finding(&witness.record, code, format!("it is recorded as a file, but is a {what}"))
+                        .about(&member.path),
+                );
             }
             standing.listed |= !witness.is_receipt;
             standing.confirmed |= answer == Answer::Confirmed;
@@ -124,7 +150,9 @@ impl Hearing<'_> {
             standing.in_doubt |= answer == Answer::Unknown;
         }
         let mut disputed: BTreeMap<usize, Vec<Statement>> = BTreeMap::new();
-        for (index, claim, ordinal) in case.matched_claims().filter(|(index, _, ordinal)| self.outcome.standings[*ordinal].contradicted && !case.payload_lists.contains(index)) {
+        for (index, claim, ordinal) in case.matched_claims().filter(|(index, _, ordinal)| {
+            self.outcome.standings[*ordinal].contradicted && !case.payload_lists.contains(index)
+        }) {
             disputed.entry(ordinal).or_default().push((&case.testimony.witnesses[index], claim));
         }
         for (ordinal, statements) in disputed {
@@ -134,14 +162,25 @@ impl Hearing<'_> {
 
     /// One finding for a member, however many records it fails.
     fn dispute(&self, member: &Member, statements: &[Statement]) -> Option<Finding> {
-        let giving = |wanted: Answer| statements.iter().filter(move |(_, claim)| self.answer(claim, member) == wanted);
-        let (witness, claim) = giving(Answer::Contradicted).min_by_key(|(_, claim)| claim.digest.is_none())?;
-        let mut finding = mismatch(&witness.record, claim, self.survey.digests(member.ordinal), member.size, "its content").about(&member.path);
-        let (against, with) = (self.record_names(giving(Answer::Contradicted)), self.record_names(giving(Answer::Confirmed)));
+        let giving =
+            |wanted: Answer| statements.iter().filter(move |(_, claim)| self.answer(claim, member) == wanted);
+        let (witness, claim) =
+            giving(Answer::Contradicted).min_by_key(|(_, claim)| claim.digest.is_none())?;
+        let mut finding =
+            mismatch(&witness.record, claim, self.survey.digests(member.ordinal), member.size, "its content")
+                .about(&member.path);
+        let (against, with) =
+            (self.record_names(giving(Answer::Contradicted)), self.record_names(giving(Answer::Confirmed)));
         let variants = self.probes.line_endings.get(&self.survey.origin(member.ordinal));
-        let ending = variants.into_iter().flatten().zip(["LF", "CRLF"]).find(|(digests, _)| answer(claim.digest.as_ref(), None, digests, 0) == Answer::Confirmed);
+        let ending = variants
+            .into_iter()
+            .flatten()
+            .zip(["LF", "CRLF"])
+            .find(|(digests, _)| answer(claim.digest.as_ref(), None, digests, 0) == Answer::Confirmed);
         if let Some((_, ending)) = ending.filter(|_| finding.code == Code::ChecksumMismatch) {
-            finding.message += &format!("; it differs only in line endings: with {ending} it would match, so a transfer or a checkout probably converted it");
+            finding.message += &format!(
+                "; it differs only in line endings: with {ending} it would match, so a transfer or a checkout probably converted it"
+            );
         }
         if !with.is_empty() {
             finding.message += &format!("; the records disagree: it matches {with}, but not {against}");
@@ -158,23 +197,46 @@ impl Hearing<'_> {
         const WAYS: [&str; 2] = ["one after another", "without the first line of each later part"];
         for (index, joined) in self.case.testimony.joined.iter().enumerate() {
             let witness = &self.case.testimony.witnesses[joined.witness];
-            let parts = || self.case.matches[joined.witness][joined.parts.clone()].iter().flatten().map(|&ordinal| ordinal as usize);
+            let parts = || {
+                self.case.matches[joined.witness][joined.parts.clone()]
+                    .iter()
+                    .flatten()
+                    .map(|&ordinal| ordinal as usize)
+            };
             let Some(ways) = self.probes.joined.get(&index) else {
                 parts().for_each(|ordinal| self.outcome.standings[ordinal].in_doubt = true);
                 continue;
             };
-            let claim = Claim { digest: joined.digest.clone(), size: joined.size, ..witness.claims[joined.parts.start].clone() };
-            let fitting = ways.iter().position(|(digests, size)| answer(joined.digest.as_ref(), joined.size, digests, *size) != Answer::Contradicted);
+            let claim = Claim {
+                digest: joined.digest.clone(),
+                size: joined.size,
+                ..witness.claims[joined.parts.start].clone()
+            };
+            let fitting = ways.iter().position(|(digests, size)| {
+                answer(joined.digest.as_ref(), joined.size, digests, *size) != Answer::Contradicted
+            });
             for ordinal in parts() {
                 let standing = &mut self.outcome.standings[ordinal];
                 standing.confirmed |= fitting.is_some() && joined.digest.is_some();
                 if fitting.is_none() {
                     standing.contradicted = true;
-                    let finding = mismatch(&witness.record, &claim, &ways[0].0, ways[0].1, "the resource that it is a part of");
+                    let finding = mismatch(
+                        &witness.record,
+                        &claim,
+                        &ways[0].0,
+                        ways[0].1,
+                        "the resource that it is a part of",
+                    );
                     self.outcome.findings.push(finding.about(&self.survey.members()[ordinal].path));
                 }
             }
-            let note = |way: usize| claim.place.finding(&witness.record, Code::PartsMatched, format!("the parts match when joined {}", WAYS[way]));
+            let note = |way: usize| {
+                claim.place.finding(
+                    &witness.record,
+                    Code::PartsMatched,
+                    format!("the parts match when joined {}", WAYS[way]),
+                )
+            };
             self.outcome.findings.extend(fitting.map(note));
         }
     }
@@ -182,13 +244,20 @@ impl Hearing<'_> {
     fn absent_members(&mut self) {
         let mut absent: BTreeMap<MemberPath, Vec<Statement>> = BTreeMap::new();
         let witnesses = self.case.testimony.witnesses.iter().zip(&self.case.matches).enumerate();
-        for (_, (witness, matches)) in witnesses.filter(|(index, _)| !self.case.payload_lists.contains(index)) {
+        for (_, (witness, matches)) in witnesses.filter(|(index, _)| !self.case.payload_lists.contains(index))
+        {
             for (claim, _) in witness.claims.iter().zip(matches).filter(|(_, found)| found.is_none()) {
-                match witness.base.join(&claim.name).resolved().filter(|_| !leaves_package(&claim.name) || claim.name.starts_with(b"..") || witness.relocatable) {
+                match witness.base.join(&claim.name).resolved().filter(|_| {
+                    !leaves_package(&claim.name) || claim.name.starts_with(b"..") || witness.relocatable
+                }) {
                     Some(path) => absent.entry(path).or_default().push((witness, claim)),
                     None => {
                         let message = format!("\"{}\" leaves the package", text::from_bytes(&claim.name));
-                        self.outcome.findings.push(claim.place.finding(&witness.record, Code::UnsafePath, message));
+                        self.outcome.findings.push(claim.place.finding(
+                            &witness.record,
+                            Code::UnsafePath,
+                            message,
+                        ));
                     }
                 }
             }
@@ -196,35 +265,66 @@ impl Hearing<'_> {
         if absent.is_empty() {
             return;
         }
-        let folders: Set<&[u8]> = self.survey.members().iter().flat_map(|member| member.path.ancestors().chain((member.kind == Kind::Folder).then_some(member.path.bytes()))).collect();
+        let folders: Set<&[u8]> = self
+            .survey
+            .members()
+            .iter()
+            .flat_map(|member| {
+                member.path.ancestors().chain((member.kind == Kind::Folder).then_some(member.path.bytes()))
+            })
+            .collect();
         let mut unlisted: Map<&[u8], &MemberPath> = Map::default();
-        for member in self.survey.members().iter().filter(|member| !self.outcome.standings[member.ordinal].listed && member.size > 0) {
+        for member in self
+            .survey
+            .members()
+            .iter()
+            .filter(|member| !self.outcome.standings[member.ordinal].listed && member.size > 0)
+        {
             for (_, digest) in self.survey.digests(member.ordinal).iter() {
-                unlisted.entry(digest).and_modify(|first| *first = (*first).min(&member.path)).or_insert(&member.path);
+                unlisted
+                    .entry(digest)
+                    .and_modify(|first| *first = (*first).min(&member.path))
+                    .or_insert(&member.path);
             }
         }
         for (path, statements) in absent {
-            let twin = statements.iter().find_map(|(_, claim)| unlisted.get(&claim.digest.as_ref()?.bytes[..]));
-            let (code, message) = if statements.iter().all(|(_, claim)| claim.digest.is_none() && claim.size.is_none()) && folders.contains(path.bytes()) {
-                continue;
-            } else if statements.iter().any(|(_, claim)| claim.fetchable) {
-                (Code::ContentElsewhere, "it is not in the package; fetch.txt says where it lives".into())
-            } else if self.survey.contents.broken_off {
-                (Code::NotReached, "it was not reached".into())
-            } else if let Some(twin) = twin {
-                (Code::MemberMissing, format!("it is absent, but its content is there under another name: {}", twin.seen_from(&self.case.root).text()))
-            } else {
-                (Code::MemberMissing, format!("it is listed in {}, but is absent", self.record_names(statements.iter())))
-            };
+            let twin =
+                statements.iter().find_map(|(_, claim)| unlisted.get(&claim.digest.as_ref()?.bytes[..]));
+            let (code, message) =
+                if statements.iter().all(|(_, claim)| claim.digest.is_none() && claim.size.is_none())
+                    && folders.contains(path.bytes())
+                {
+                    continue;
+                } else if statements.iter().any(|(_, claim)| claim.fetchable) {
+                    (Code::ContentElsewhere, "it is not in the package; fetch.txt says where it lives".into())
+                } else if self.survey.contents.broken_off {
+                    (Code::NotReached, "it was not reached".into())
+                } else if let Some(twin) = twin {
+                    (
+                        Code::MemberMissing,
+                        format!(
+                            "it is absent, but its content is there under another name: {}",
+                            twin.seen_from(&self.case.root).text()
+                        ),
+                    )
+                } else {
+                    (
+                        Code::MemberMissing,
+                        format!("it is listed in {}, but is absent", self.record_names(statements.iter())),
+                    )
+                };
             let (witness, claim) = statements[0];
             let finding = claim.place.finding(&witness.record, code, message).about(&path);
-            self.outcome.findings.push(Finding { expected: claim.digest.as_ref().map(Digest::to_string), ..finding });
+            self.outcome
+                .findings
+                .push(Finding { expected: claim.digest.as_ref().map(Digest::to_string), ..finding });
         }
     }
 
     fn whole_file(&mut self) {
         let (digests, size) = (&self.survey.whole_file, self.survey.size());
-        let members_hold = self.outcome.standings.iter().any(|standing| standing.confirmed) && !self.outcome.findings.iter().any(|finding| finding.verdict().is_failure());
+        let members_hold = self.outcome.standings.iter().any(|standing| standing.confirmed)
+            && !self.outcome.findings.iter().any(|finding| finding.verdict().is_failure());
         let mut contradicted = false;
         for (record, claim) in &self.case.outside {
             match answer(claim.digest.as_ref(), claim.size, digests, size) {
@@ -241,9 +341,15 @@ impl Hearing<'_> {
             }
         }
         self.outcome.container_confirmed &= !contradicted;
-        let unread = self.survey.members().iter().filter(|member| member.kind.has_content() && self.survey.reading(member.ordinal).extent == Extent::Unread);
-        for member in unread.filter(|member| self.case.chosen.as_ref().is_none_or(|chosen| chosen.contains(&member.ordinal))) {
-            self.outcome.findings.push(Finding::new(Code::NotReached, "it was not reached").about(&member.path));
+        let unread = self.survey.members().iter().filter(|member| {
+            member.kind.has_content() && self.survey.reading(member.ordinal).extent == Extent::Unread
+        });
+        for member in unread
+            .filter(|member| self.case.chosen.as_ref().is_none_or(|chosen| chosen.contains(&member.ordinal)))
+        {
+            self.outcome
+                .findings
+                .push(Finding::new(Code::NotReached, "it was not reached").about(&member.path));
         }
     }
 }

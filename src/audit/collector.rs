@@ -51,7 +51,9 @@ impl Guess {
             _ if options.known_algorithms.is_some() => Algorithms::NONE,
             _ if !options.likely_algorithms.is_empty() => options.likely_algorithms,
             // These decode so slowly that three hashes cost less than the risk of a second reading.
-            Container::TarBz2 | Container::TarXz | Container::SevenZ => sha256 | Algorithm::Md5 | Algorithm::Sha512,
+            Container::TarBz2 | Container::TarXz | Container::SevenZ => {
+                sha256 | Algorithm::Md5 | Algorithm::Sha512
+            }
             _ => sha256,
         };
         let learned = options.known_algorithms.or_else(glimpsed).unwrap_or_default();
@@ -59,7 +61,11 @@ impl Guess {
     }
 
     fn learn(&mut self, path: &MemberPath, record: &Record) {
-        let in_payload = path.bytes().split(|&byte| byte == b'/').skip(1).any(|part| matches!(part, b"data" | b"objects" | b"content"));
+        let in_payload = path
+            .bytes()
+            .split(|&byte| byte == b'/')
+            .skip(1)
+            .any(|part| matches!(part, b"data" | b"objects" | b"content"));
         if !in_payload {
             self.learned = self.learned | standard::algorithms_in(path.name()) | record.likely_algorithms();
         }
@@ -116,7 +122,13 @@ pub fn standard_of(member: &Member) -> Option<&'static dyn Standard> {
 
 impl<'a, 'c> Collector<'a, 'c> {
     pub fn new(plan: Plan<'a>, lanes: Lanes, consumer: Option<&'a mut (dyn Consumer + 'c)>) -> Self {
-        Self { plan, sink: Sink { lanes, consumer }, harvest: Harvest::default(), record_bytes: 0, candidate_bytes: 0 }
+        Self {
+            plan,
+            sink: Sink { lanes, consumer },
+            harvest: Harvest::default(),
+            record_bytes: 0,
+            candidate_bytes: 0,
+        }
     }
 
     pub fn finish(self) -> Harvest {
@@ -124,15 +136,22 @@ impl<'a, 'c> Collector<'a, 'c> {
     }
 
     fn is_candidate(&self, member: &Member) -> bool {
-        let fits = member.kind == Kind::File && self.candidate_bytes.saturating_add(member.size) <= CANDIDATE_BYTES;
+        let fits =
+            member.kind == Kind::File && self.candidate_bytes.saturating_add(member.size) <= CANDIDATE_BYTES;
         fits && matches!(self.plan, Plan::Index { candidates: Some(picks) } if picks(&member.path))
     }
 
     /// Reads as much of the content as the record needs.
     fn keep(&mut self, member: &Member, content: &mut Content) -> Result<Option<Record>, Fault> {
-        let standard = standard_of(member).filter(|_| member.kind == Kind::File && !matches!(self.plan, Plan::Exact(_)));
+        let standard =
+            standard_of(member).filter(|_| member.kind == Kind::File && !matches!(self.plan, Plan::Exact(_)));
         let parser = standard.and_then(Standard::stream_parser);
-        let too_large = |limit| Ok(Some(Record::Refused(Fault::limit(format!("its records are larger than {}", text::size(limit))))));
+        let too_large = |limit| {
+            Ok(Some(Record::Refused(Fault::limit(format!(
+                "its records are larger than {}",
+                text::size(limit)
+            )))))
+        };
         if parser.is_some() && member.size > limits::XML_BYTES {
             return too_large(limits::XML_BYTES);
         } else if standard.is_some() && parser.is_none() {
@@ -173,9 +192,13 @@ impl<'a, 'c> Collector<'a, 'c> {
 
     fn begin(&mut self, member: &Member) -> Result<(), Fault> {
         let algorithms = match &self.plan {
-            _ if !matches!(member.kind, Kind::File | Kind::Symlink) || member.link().is_some() => Algorithms::NONE,
+            _ if !matches!(member.kind, Kind::File | Kind::Symlink) || member.link().is_some() => {
+                Algorithms::NONE
+            }
             Plan::Index { .. } => Algorithms::NONE,
-            Plan::Guess(guess) => guess.always | if guess.learned.is_empty() { guess.fallback } else { guess.learned },
+            Plan::Guess(guess) => {
+                guess.always | if guess.learned.is_empty() { guess.fallback } else { guess.learned }
+            }
             Plan::Exact(needs) => needs.get(member.ordinal).copied().unwrap_or_default(),
         };
         self.sink.lanes.begin(member.size, algorithms);
@@ -193,7 +216,9 @@ impl<'a, 'c> Collector<'a, 'c> {
 
 impl Visitor for Collector<'_, '_> {
     fn want(&self, member: &Member) -> Want {
-        let skips = matches!(self.plan, Plan::Index { .. }) && standard_of(member).is_none() && !self.is_candidate(member);
+        let skips = matches!(self.plan, Plan::Index { .. })
+            && standard_of(member).is_none()
+            && !self.is_candidate(member);
         if skips { Want::Skip } else { Want::Read }
     }
 
@@ -208,7 +233,11 @@ impl Visitor for Collector<'_, '_> {
             Err(_) if content.delivered() == member.size => Extent::Faulty,
             Err(_) => Extent::Partial,
         };
-        self.harvest.kept.extend(record.map(|record| (member.ordinal, if extent == Extent::Sound { record } else { Record::Broken })));
+        self.harvest.kept.extend(
+            record.map(|record| {
+                (member.ordinal, if extent == Extent::Sound { record } else { Record::Broken })
+            }),
+        );
         self.end(member, extent)
     }
 }

@@ -16,7 +16,10 @@ pub struct Coverage {
 }
 
 pub fn is_added_by_archiver(path: &MemberPath) -> bool {
-    let in_mac_folder = || path.bytes().contains(&b'X') && path.bytes().split(|&byte| byte == b'/').any(|part| part == b"__MACOSX");
+    let in_mac_folder = || {
+        path.bytes().contains(&b'X')
+            && path.bytes().split(|&byte| byte == b'/').any(|part| part == b"__MACOSX")
+    };
     path.name().starts_with(b"._") || path.name() == b"pax_global_header" || in_mac_folder()
 }
 
@@ -49,33 +52,53 @@ pub fn assess(survey: &Survey, case: &Case, outcome: &Outcome) -> Coverage {
     let mut census = Census::new(case);
     let mut coverage = Coverage::default();
     let replaced: Set<usize> = case.replaced.iter().map(|(earlier, _)| *earlier).collect();
-    let faulted: Set<&MemberPath> = survey.contents.findings.iter().filter(|finding| finding.severity == Severity::Error).filter_map(|finding| finding.member.as_ref()).collect();
-    let has_any_checksum = outcome.standings.iter().any(|standing| standing.confirmed || standing.contradicted);
+    let faulted: Set<&MemberPath> = survey
+        .contents
+        .findings
+        .iter()
+        .filter(|finding| finding.severity == Severity::Error)
+        .filter_map(|finding| finding.member.as_ref())
+        .collect();
+    let has_any_checksum =
+        outcome.standings.iter().any(|standing| standing.confirmed || standing.contradicted);
     for member in survey.members() {
         let standing = outcome.standings[member.ordinal];
         let extent = survey.reading(member.ordinal).extent;
-        let is_content = !replaced.contains(&member.ordinal) && census.is_content(member, standing.listed, standing.confirmed);
+        let is_content = !replaced.contains(&member.ordinal)
+            && census.is_content(member, standing.listed, standing.confirmed);
         let state = if standing.contradicted || extent > Extent::Sound || faulted.contains(&member.path) {
             MemberState::Damaged
         } else if extent == Extent::Unread && member.kind.has_content() {
             MemberState::Unknown
-        } else if (standing.confirmed || outcome.container_confirmed) && !standing.in_doubt && member.kind.has_content() {
+        } else if (standing.confirmed || outcome.container_confirmed)
+            && !standing.in_doubt
+            && member.kind.has_content()
+        {
             MemberState::Verified
         } else if is_content {
             MemberState::Unchecked
         } else {
             MemberState::NotContent
         };
-        if state == MemberState::Unchecked && has_any_checksum && !standing.in_doubt && census.findings.last().is_none_or(|last| last.member.as_ref() != Some(&member.path)) {
+        if state == MemberState::Unchecked
+            && has_any_checksum
+            && !standing.in_doubt
+            && census.findings.last().is_none_or(|last| last.member.as_ref() != Some(&member.path))
+        {
             let what = if member.kind == Kind::Symlink { "this symbolic link" } else { "it" };
-            census.findings.push(Finding::new(Code::NoChecksum, format!("no checksum is recorded for {what}")).about(&member.path));
+            census.findings.push(
+                Finding::new(Code::NoChecksum, format!("no checksum is recorded for {what}"))
+                    .about(&member.path),
+            );
         }
         coverage.content += u64::from(is_content);
         coverage.verified += u64::from(is_content && state == MemberState::Verified);
         coverage.states.push(state);
     }
     if !has_any_checksum && !outcome.container_confirmed {
-        census.findings.push(Finding::new(Code::NoChecksum, "no member has a recorded checksum that could be checked"));
+        census
+            .findings
+            .push(Finding::new(Code::NoChecksum, "no member has a recorded checksum that could be checked"));
     }
     if survey.contents.broken_off {
         // The records may be among what was not reached.
@@ -119,11 +142,17 @@ impl<'a> Census<'a> {
         }
         let system = system_file(path.name()).filter(|_| !listed);
         if let Some(what) = system.filter(|_| !matches!(zone, Some((_, Zone::Sealed { strict: true, .. })))) {
-            self.findings.push(Finding::new(Code::SystemFile, format!("it is {what}, and no record lists it")).about(path));
+            self.findings.push(
+                Finding::new(Code::SystemFile, format!("it is {what}, and no record lists it")).about(path),
+            );
             return false;
         }
         let is_own = || {
-            let at_root = || path.parent().is_top() || path.parent() == self.case.root || testimony.roots.binary_search(&path.parent()).is_ok();
+            let at_root = || {
+                path.parent().is_top()
+                    || path.parent() == self.case.root
+                    || testimony.roots.binary_search(&path.parent()).is_ok()
+            };
             testimony.records.contains(path) || (is_front_matter(path.name()) && at_root())
         };
         match zone {
@@ -140,20 +169,39 @@ impl<'a> Census<'a> {
     }
 
     fn check_listed(&mut self, member: &Member, witnesses: &[usize], by_each: bool, system: Option<&str>) {
-        let silent = || witnesses.iter().filter(|index| self.listings[index].binary_search(&(member.ordinal as u32)).is_err());
-        let Some(&first) = silent().next().filter(|_| member.kind.is_file() && (by_each || silent().count() == witnesses.len())) else { return };
+        let silent = || {
+            witnesses
+                .iter()
+                .filter(|index| self.listings[index].binary_search(&(member.ordinal as u32)).is_err())
+        };
+        let Some(&first) = silent()
+            .next()
+            .filter(|_| member.kind.is_file() && (by_each || silent().count() == witnesses.len()))
+        else {
+            return;
+        };
         let record = |&index: &usize| &self.case.testimony.witnesses[index].record;
         let names: Vec<_> = silent().map(|index| text::from_bytes(record(index).name())).collect();
-        let what = system.map(|what| format!("; it is {what}, and was probably added by browsing the folder")).unwrap_or_default();
-        let finding = Finding::new(Code::MemberUnlisted, format!("it is not listed in {}{what}", names.join(", ")));
+        let what = system
+            .map(|what| format!("; it is {what}, and was probably added by browsing the folder"))
+            .unwrap_or_default();
+        let finding =
+            Finding::new(Code::MemberUnlisted, format!("it is not listed in {}{what}", names.join(", ")));
         self.findings.push(finding.about(&member.path).in_record(record(&first)));
     }
 
     fn check_zones(&mut self, outcome: &Outcome) {
-        for folder in self.case.testimony.required_folders.iter().filter(|folder| !self.totals.contains_key(folder)) {
-            self.findings.push(Finding::new(Code::RecordMissing, "the payload folder is absent").about(folder));
+        for folder in
+            self.case.testimony.required_folders.iter().filter(|folder| !self.totals.contains_key(folder))
+        {
+            self.findings
+                .push(Finding::new(Code::RecordMissing, "the payload folder is absent").about(folder));
         }
-        let elsewhere = outcome.findings.iter().filter(|finding| finding.code == Code::ContentElsewhere).filter_map(|finding| finding.member.as_ref());
+        let elsewhere = outcome
+            .findings
+            .iter()
+            .filter(|finding| finding.code == Code::ContentElsewhere)
+            .filter_map(|finding| finding.member.as_ref());
         let holey: Set<&[u8]> = elsewhere.flat_map(MemberPath::ancestors).collect();
         for (folder, zone) in &self.case.testimony.zones {
             if let Zone::Sealed { totals: Some((expected, finding)), .. } = zone
@@ -166,8 +214,14 @@ impl<'a> Census<'a> {
             }
         }
         if let Some(first) = self.unchecked_tag_files.iter().min() {
-            let message = format!("it lies outside the payload, where the standard asks for no checksum, and has none ({} in all)", text::count(self.unchecked_tag_files.len(), "such file"));
-            self.findings.push(Finding { severity: Severity::Note, ..Finding::new(Code::NoChecksum, message).about(first) });
+            let message = format!(
+                "it lies outside the payload, where the standard asks for no checksum, and has none ({} in all)",
+                text::count(self.unchecked_tag_files.len(), "such file")
+            );
+            self.findings.push(Finding {
+                severity: Severity::Note,
+                ..Finding::new(Code::NoChecksum, message).about(first)
+            });
         }
     }
 }

@@ -128,7 +128,14 @@ impl Helper {
 
 impl Lanes {
     pub fn new(cores: Option<&Cores>) -> Self {
-        Self { cores: cores.cloned(), helpers: Vec::new(), own: Vec::new(), seen: 0, since_rebalance: 0, finished: Vec::new() }
+        Self {
+            cores: cores.cloned(),
+            helpers: Vec::new(),
+            own: Vec::new(),
+            seen: 0,
+            since_rebalance: 0,
+            finished: Vec::new(),
+        }
     }
 
     fn recruit(&mut self) {
@@ -146,7 +153,11 @@ impl Lanes {
             let finish = |helper: &Helper| helper.behind().saturating_add(nanoseconds(size, helper.rate));
             let own_finish = LEAD.saturating_add(nanoseconds(size, own_rate));
             // Copying a byte to a helper costs more than its CRC.
-            let best = self.helpers.iter_mut().min_by_key(|helper| finish(helper)).filter(|_| algorithm != Algorithm::Crc32);
+            let best = self
+                .helpers
+                .iter_mut()
+                .min_by_key(|helper| finish(helper))
+                .filter(|_| algorithm != Algorithm::Crc32);
             match best.filter(|helper| finish(helper) < own_finish) {
                 Some(helper) => helper.adopt(Hasher::new(algorithm)),
                 None => {
@@ -165,7 +176,8 @@ impl Lanes {
             self.since_rebalance = 0;
             self.recruit();
             // In a long member, a helper that keeps up with ease can take more.
-            if let Some(idle) = self.helpers.iter_mut().find(|helper| helper.backlog.load(Relaxed) < LEAD / 4) {
+            if let Some(idle) = self.helpers.iter_mut().find(|helper| helper.backlog.load(Relaxed) < LEAD / 4)
+            {
                 idle.adopt(self.own.remove(0));
             }
         }
@@ -190,7 +202,8 @@ impl Lanes {
         for mut helper in self.helpers {
             helper.send();
             drop(helper.queue);
-            self.finished.extend(helper.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            self.finished
+                .extend(helper.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         }
         self.finished
     }

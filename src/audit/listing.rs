@@ -69,7 +69,11 @@ impl Listing {
             digests[ordinal] = digests[origin].clone();
         }
         for (_, claim, ordinal) in case.matched_claims() {
-            if let Some(digest) = claim.digest.as_ref().filter(|digest| !digests[ordinal].iter().any(|(_, known)| *known == *digest.bytes)) {
+            if let Some(digest) = claim
+                .digest
+                .as_ref()
+                .filter(|digest| !digests[ordinal].iter().any(|(_, known)| *known == *digest.bytes))
+            {
                 digests[ordinal].insert(digest.algorithm, &digest.bytes);
             }
         }

@@ -28,7 +28,9 @@ pub type Matches = Vec<Option<u32>>;
 /// A name as a standard's escaping would have it, with the cause to warn of, if any.
 fn respell(spelling: Spelling, name: &[u8]) -> Option<(Vec<u8>, Option<&'static str>)> {
     let bag_decoded = || {
-        let pieces = name.split_str("%25").map(|piece| piece.replace("%0D", "\r").replace("%0d", "\r").replace("%0A", "\n").replace("%0a", "\n"));
+        let pieces = name.split_str("%25").map(|piece| {
+            piece.replace("%0D", "\r").replace("%0d", "\r").replace("%0A", "\n").replace("%0a", "\n")
+        });
         bstr::join("%", pieces)
     };
     let escaped = name.contains(&b'%');
@@ -37,10 +39,15 @@ fn respell(spelling: Spelling, name: &[u8]) -> Option<(Vec<u8>, Option<&'static 
         Spelling::BagPercentOtherwise { decode } if escaped => {
             // bagit-python encodes line breaks in every version, and `%` in none.
             let breaks_only = name.replace("%0D", "\r").replace("%0A", "\n");
-            (if decode && breaks_only == name { bag_decoded() } else { breaks_only }, Some("percent-encoding other than its BagIt version's"))
+            (
+                if decode && breaks_only == name { bag_decoded() } else { breaks_only },
+                Some("percent-encoding other than its BagIt version's"),
+            )
         }
         Spelling::UrlPercent if escaped => (percent_decode(name).collect(), Some("percent-encoding")),
-        Spelling::UrlPlus if name.contains(&b'+') => (percent_decode(&name.replace("+", " ")).collect(), Some("\"+\" for a space")),
+        Spelling::UrlPlus if name.contains(&b'+') => {
+            (percent_decode(&name.replace("+", " ")).collect(), Some("\"+\" for a space"))
+        }
         Spelling::Raw(encoding) => (encoding.encode(name.to_str().ok()?).0.into(), None),
         _ => return None,
     })
@@ -50,7 +57,9 @@ impl<'a> Names<'a> {
     pub fn new(members: &'a [Member], encoding: Option<NameEncoding>) -> Self {
         let mut exact = Map::with_capacity_and_hasher(members.len(), Default::default());
         let files = members.iter().filter(|member| member.kind != Kind::Folder);
-        let replaced = files.filter_map(|member| Some((exact.insert(member.path.bytes(), member.ordinal)?, member.ordinal))).collect();
+        let replaced = files
+            .filter_map(|member| Some((exact.insert(member.path.bytes(), member.ordinal)?, member.ordinal)))
+            .collect();
         Self { members, encoding, exact, loose: OnceCell::new(), replaced }
     }
 
@@ -61,7 +70,8 @@ impl<'a> Names<'a> {
     fn loose_key(&self, path: &MemberPath) -> Vec<u8> {
         let converted = self.encoding.and_then(|encoding| encoding.convert(path));
         let bytes = converted.as_ref().unwrap_or(path).bytes();
-        let composed = bytes.to_str().ok().filter(|text| !text.is_ascii()).map(|text| text.nfc().collect::<String>());
+        let composed =
+            bytes.to_str().ok().filter(|text| !text.is_ascii()).map(|text| text.nfc().collect::<String>());
         MemberPath::new(composed.as_ref().map_or(bytes, String::as_bytes).replace("\\", "/")).bytes().into()
     }
 
@@ -69,7 +79,10 @@ impl<'a> Names<'a> {
         let index = self.loose.get_or_init(|| {
             let mut index = Map::default();
             for &ordinal in self.exact.values() {
-                index.entry(self.loose_key(&self.members[ordinal].path)).and_modify(|shared| *shared = None).or_insert(Some(ordinal));
+                index
+                    .entry(self.loose_key(&self.members[ordinal].path))
+                    .and_modify(|shared| *shared = None)
+                    .or_insert(Some(ordinal));
             }
             index
         });
@@ -85,19 +98,31 @@ impl<'a> Names<'a> {
         Some((ordinal, cause))
     }
 
-    fn find(&self, base: &MemberPath, name: &[u8], spellings: &[Spelling]) -> Option<(usize, Option<&'static str>)> {
+    fn find(
+        &self,
+        base: &MemberPath,
+        name: &[u8],
+        spellings: &[Spelling],
+    ) -> Option<(usize, Option<&'static str>)> {
         let path = |name: &[u8]| {
             let path = base.join(name);
             if memchr::memmem::find(name, b"..").is_some() { path.resolved() } else { Some(path) }
         };
         // What the standard prescribes comes before the name as it stands.
-        let (prescribed, tolerated) = spellings.split_at(usize::from(matches!(spellings, [Spelling::BagPercent, ..])));
-        let respelled = |spellings: &'_ [Spelling]| spellings.iter().filter_map(|&spelling| respell(spelling, name)).collect::<Vec<_>>();
+        let (prescribed, tolerated) =
+            spellings.split_at(usize::from(matches!(spellings, [Spelling::BagPercent, ..])));
+        let respelled = |spellings: &'_ [Spelling]| {
+            spellings.iter().filter_map(|&spelling| respell(spelling, name)).collect::<Vec<_>>()
+        };
         let exactly = |(name, cause): &(Vec<u8>, _)| Some((self.get(&path(name)?)?, *cause));
-        let found = respelled(prescribed).iter().find_map(exactly).or_else(|| Some((self.get(&path(name)?)?, None)));
+        let found =
+            respelled(prescribed).iter().find_map(exactly).or_else(|| Some((self.get(&path(name)?)?, None)));
         found.or_else(|| respelled(tolerated).iter().find_map(exactly)).or_else(|| {
-            let mut names = std::iter::once(name.to_vec()).chain(respelled(spellings).into_iter().map(|(name, _)| name));
-            names.find_map(|name| self.get_loosely(&path(&name)?)).map(|(ordinal, cause)| (ordinal, Some(cause)))
+            let mut names =
+                std::iter::once(name.to_vec()).chain(respelled(spellings).into_iter().map(|(name, _)| name));
+            names
+                .find_map(|name| self.get_loosely(&path(&name)?))
+                .map(|(ordinal, cause)| (ordinal, Some(cause)))
         })
     }
 
@@ -107,14 +132,22 @@ impl<'a> Names<'a> {
         let matches = witness.claims.iter().map(|claim| {
             let (ordinal, cause) = self.find(&witness.base, &claim.name, &witness.spellings)?;
             if let Some(cause) = cause {
-                let first = || claim.place.finding(&witness.record, Code::NameTolerated, "").about(&self.members[ordinal].path);
+                let first = || {
+                    claim
+                        .place
+                        .finding(&witness.record, Code::NameTolerated, "")
+                        .about(&self.members[ordinal].path)
+                };
                 causes.entry(cause).or_insert_with(|| (first(), 0)).1 += 1;
             }
             Some(ordinal as u32)
         });
         let matches = matches.collect();
         findings.extend(causes.into_iter().map(|(cause, (finding, count))| Finding {
-            message: format!("the record's spelling matched only by way of {cause} ({} in all)", text::count(count, "name")),
+            message: format!(
+                "the record's spelling matched only by way of {cause} ({} in all)",
+                text::count(count, "name")
+            ),
             ..finding
         }));
         matches
@@ -122,21 +155,38 @@ impl<'a> Names<'a> {
 
     /// For a witness of which nothing matched: looks for the one folder that its names are relative to.
     /// Returns it, with the leading folders that each name must lose.
-    pub fn relocation(&self, witness: &Witness, is_free: impl Fn(usize) -> bool) -> Option<(MemberPath, MemberPath)> {
+    pub fn relocation(
+        &self,
+        witness: &Witness,
+        is_free: impl Fn(usize) -> bool,
+    ) -> Option<(MemberPath, MemberPath)> {
         const SAMPLE: usize = 32;
-        let names: Vec<MemberPath> = witness.claims.iter().map(|claim| MemberPath::new(claim.name.replace("\\", "/"))).collect();
-        let is_absolute = witness.claims.iter().all(|claim| crate::standard::leaves_package(&claim.name) && !claim.name.contains_str(".."));
+        let names: Vec<MemberPath> =
+            witness.claims.iter().map(|claim| MemberPath::new(claim.name.replace("\\", "/"))).collect();
+        let is_absolute = witness
+            .claims
+            .iter()
+            .all(|claim| crate::standard::leaves_package(&claim.name) && !claim.name.contains_str(".."));
         let shared = |prefix: &MemberPath| names.iter().all(|name| name.inside(prefix).is_some());
-        let prefixes: Vec<MemberPath> = names.first()?.ancestors().map(MemberPath::new).take_while(shared).collect();
+        let prefixes: Vec<MemberPath> =
+            names.first()?.ancestors().map(MemberPath::new).take_while(shared).collect();
         // A relative name alone could as well mean a file that is gone, so it takes no other record's.
         let fits = |ordinal| is_absolute || names.iter().any(|name| *name != names[0]) || is_free(ordinal);
-        let bases = std::iter::once(witness.base.bytes()).chain(witness.base.ancestors().collect::<Vec<_>>().into_iter().rev());
-        let places = bases.flat_map(|base| prefixes.iter().map(move |prefix| (MemberPath::new(base), prefix.clone())));
+        let bases = std::iter::once(witness.base.bytes())
+            .chain(witness.base.ancestors().collect::<Vec<_>>().into_iter().rev());
+        let places =
+            bases.flat_map(|base| prefixes.iter().map(move |prefix| (MemberPath::new(base), prefix.clone())));
         let score = |(base, prefix): &(MemberPath, MemberPath)| {
             let sample = names.iter().step_by(names.len().div_ceil(SAMPLE));
-            sample.filter_map(|name| self.find(base, name.inside(prefix)?, &witness.spellings)).filter(|found| fits(found.0)).count()
+            sample
+                .filter_map(|name| self.find(base, name.inside(prefix)?, &witness.spellings))
+                .filter(|found| fits(found.0))
+                .count()
         };
-        let best = places.take(256).map(|place| (score(&place), place)).min_by_key(|(score, _)| std::cmp::Reverse(*score))?;
+        let best = places
+            .take(256)
+            .map(|place| (score(&place), place))
+            .min_by_key(|(score, _)| std::cmp::Reverse(*score))?;
         (best.0 > 0).then_some(best.1)
     }
 }

@@ -18,7 +18,6 @@ mod survey;
 use std::{borrow::Cow, path::Path};
 
 pub use collector::Consumer;
-pub use coverage::{is_added_by_archiver, is_front_matter};
 pub use listing::{Listed, Listing, MemberState};
 pub use reconcile::Audit;
 pub use survey::Survey;
@@ -62,7 +61,11 @@ pub enum Depth<'a> {
     Copy(&'a mut dyn Consumer),
     /// Verifies and copies only what `choose` picks. A stream is read twice, unless
     /// `candidates` is true of all that gets picked and that is small enough to hold.
-    Choose { candidates: &'a (dyn Fn(&MemberPath) -> bool + Sync), choose: Chooser<'a>, consumer: &'a mut dyn Consumer },
+    Choose {
+        candidates: &'a (dyn Fn(&MemberPath) -> bool + Sync),
+        choose: Chooser<'a>,
+        consumer: &'a mut dyn Consumer,
+    },
 }
 
 pub struct Examined {
@@ -76,7 +79,8 @@ pub fn examine(subject: &Subject, options: Options, depth: Depth, meter: &Meter)
     let mut beside = Cow::Borrowed(subject.beside);
     if let (Some(receipt), false) = (&subject.beside.receipt, matches!(depth, Depth::Describe)) {
         let name = MemberPath::new(receipt.file_name().unwrap_or_default().as_encoded_bytes());
-        let bytes = Source::read_all(receipt, limits::RECORD_BYTES * 4, meter).map_err(|fault| fault.in_member(&name))?;
+        let bytes = Source::read_all(receipt, limits::RECORD_BYTES * 4, meter)
+            .map_err(|fault| fault.in_member(&name))?;
         beside.to_mut().add_receipt(&name, &bytes);
     }
     let whole = matches!(depth, Depth::Verify | Depth::Copy(_));
@@ -84,11 +88,19 @@ pub fn examine(subject: &Subject, options: Options, depth: Depth, meter: &Meter)
     let archive = Archive::open(subject.path, subject.is_folder, of_whole_file, meter)?;
     let examined = read_and_judge(&archive, subject.path, beside.into_owned(), options, depth);
     // Whatever a decoder made of a failed read or a changing file, it is not damage.
-    archive.check_unchanged().map_err(|fault| examined.as_ref().err().filter(|first| first.kind == fault.kind).cloned().unwrap_or(fault))?;
+    archive.check_unchanged().map_err(|fault| {
+        examined.as_ref().err().filter(|first| first.kind == fault.kind).cloned().unwrap_or(fault)
+    })?;
     examined
 }
 
-fn read_and_judge(archive: &Archive, path: &Path, beside: Beside, options: Options, mut depth: Depth) -> Result<Examined, Fault> {
+fn read_and_judge(
+    archive: &Archive,
+    path: &Path,
+    beside: Beside,
+    options: Options,
+    mut depth: Depth,
+) -> Result<Examined, Fault> {
     let (mut reader, mut survey) = Reader::list(archive, &options, &mut depth)?;
     let mut case = Case::new(&survey, &mut reader.records, beside, &options);
     let everything = || (0..survey.members().len()).collect::<Vec<_>>();
@@ -100,7 +112,9 @@ fn read_and_judge(archive: &Archive, path: &Path, beside: Beside, options: Optio
         Depth::Verify => (everything(), None),
         Depth::Copy(_) if reader.is_stream() => (everything(), None),
         Depth::Copy(consumer) => (everything(), Some(consumer)),
-        Depth::Choose { choose, consumer, .. } => (case.limit_to(choose(&survey, &case.root), &survey), Some(consumer)),
+        Depth::Choose { choose, consumer, .. } => {
+            (case.limit_to(choose(&survey, &case.root), &survey), Some(consumer))
+        }
     };
     let needs = case.needs(&survey, options.of_members);
     reader.complete(&mut survey, &scope, &needs, consumer)?;
@@ -119,7 +133,13 @@ fn read_and_judge(archive: &Archive, path: &Path, beside: Beside, options: Optio
 }
 
 /// The start of one member, unchecked, for a preview.
-pub fn peek(path: &Path, is_folder: bool, ordinal: usize, most: usize, meter: &Meter) -> Result<Vec<u8>, Fault> {
+pub fn peek(
+    path: &Path,
+    is_folder: bool,
+    ordinal: usize,
+    most: usize,
+    meter: &Meter,
+) -> Result<Vec<u8>, Fault> {
     reader::peek(&Archive::open(path, is_folder, Algorithms::NONE, meter)?, ordinal, most)
 }
 
@@ -140,7 +160,10 @@ impl Examined {
 
     /// The algorithms that the package's own records use.
     pub fn algorithms(&self) -> Algorithms {
-        self.case.matched_claims().filter_map(|(_, claim, _)| Some(claim.digest.as_ref()?.algorithm)).collect()
+        self.case
+            .matched_claims()
+            .filter_map(|(_, claim, _)| Some(claim.digest.as_ref()?.algorithm))
+            .collect()
     }
 
     pub fn into_parts(self) -> (Audit, Listing) {

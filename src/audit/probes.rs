@@ -33,9 +33,14 @@ fn feed(hashers: &mut [Hasher], bytes: &[u8]) {
 fn line_endings(reader: &Reader, survey: &Survey, case: &Case) -> Result<Map<usize, [Digests; 2]>, Fault> {
     let mut suspects: std::collections::BTreeMap<usize, Algorithms> = Default::default();
     // Damage to the container explains a mismatch well enough.
-    let claims = case.matched_claims().filter(|_| !survey.contents.findings.iter().any(|finding| finding.verdict().is_failure()));
+    let claims = case
+        .matched_claims()
+        .filter(|_| !survey.contents.findings.iter().any(|finding| finding.verdict().is_failure()));
     for (_, claim, ordinal) in claims {
-        let Some(expected) = claim.digest.as_ref().filter(|_| survey.members()[ordinal].size <= TEXT_BYTES) else { continue };
+        let Some(expected) = claim.digest.as_ref().filter(|_| survey.members()[ordinal].size <= TEXT_BYTES)
+        else {
+            continue;
+        };
         if survey.digests(ordinal).get(expected.algorithm).is_some_and(|actual| *actual != *expected.bytes) {
             let algorithms = suspects.entry(survey.origin(ordinal)).or_default();
             *algorithms = *algorithms | expected.algorithm;
@@ -45,7 +50,8 @@ fn line_endings(reader: &Reader, survey: &Survey, case: &Case) -> Result<Map<usi
     let ordinals: Vec<usize> = suspects.keys().copied().take(TEXT_MEMBERS).collect();
     reader.revisit(survey, &ordinals, &mut |member: &Member, content: &mut Content| {
         let algorithms = suspects.get(&member.ordinal).copied().unwrap_or_default();
-        let (mut unix, mut windows, mut held_return) = (Hasher::each(algorithms), Hasher::each(algorithms), false);
+        let (mut unix, mut windows, mut held_return) =
+            (Hasher::each(algorithms), Hasher::each(algorithms), false);
         while let Some(bytes) = content.next_piece() {
             let mut text = [if held_return { &b"\r"[..] } else { b"" }, bytes].concat();
             held_return = text.pop_if(|last| *last == b'\r').is_some();
@@ -53,10 +59,13 @@ fn line_endings(reader: &Reader, survey: &Survey, case: &Case) -> Result<Map<usi
             feed(&mut unix, &with_line_feeds);
             feed(&mut windows, &bstr::ByteSlice::replace(&with_line_feeds[..], "\n", "\r\n"));
         }
-        variants.insert(member.ordinal, [unix, windows].map(|mut hashers| {
-            feed(&mut hashers, if held_return { b"\r" } else { b"" });
-            Hasher::finish(hashers)
-        }));
+        variants.insert(
+            member.ordinal,
+            [unix, windows].map(|mut hashers| {
+                feed(&mut hashers, if held_return { b"\r" } else { b"" });
+                Hasher::finish(hashers)
+            }),
+        );
         Ok(())
     })?;
     Ok(variants)
@@ -72,16 +81,27 @@ struct Joining {
 
 impl Joining {
     fn new(claim: &Joined, survey: &Survey, case: &Case) -> Option<Self> {
-        let readable = |found: &Option<u32>| found.map(|ordinal| survey.origin(ordinal as usize)).filter(|&ordinal| survey.members()[ordinal].kind.is_file() && survey.whole_digests(ordinal).is_some());
-        let rest = case.matches[claim.witness][claim.parts.clone()].iter().rev().map(readable).collect::<Option<_>>()?;
+        let readable = |found: &Option<u32>| {
+            found.map(|ordinal| survey.origin(ordinal as usize)).filter(|&ordinal| {
+                survey.members()[ordinal].kind.is_file() && survey.whole_digests(ordinal).is_some()
+            })
+        };
+        let rest = case.matches[claim.witness][claim.parts.clone()]
+            .iter()
+            .rev()
+            .map(readable)
+            .collect::<Option<_>>()?;
         let algorithms = claim.digest.iter().map(|digest| digest.algorithm).collect();
         Some(Self { rest, in_heading: false, ways: [(); 2].map(|()| (Hasher::each(algorithms), 0)) })
     }
 
     fn take(&mut self, bytes: &[u8]) {
-        let heading_end = if self.in_heading { memchr::memchr(b'\n', bytes).map(|at| at + 1) } else { Some(0) };
+        let heading_end =
+            if self.in_heading { memchr::memchr(b'\n', bytes).map(|at| at + 1) } else { Some(0) };
         self.in_heading = heading_end.is_none();
-        for ((hashers, size), bytes) in self.ways.iter_mut().zip([bytes, &bytes[heading_end.unwrap_or(bytes.len())..]]) {
+        for ((hashers, size), bytes) in
+            self.ways.iter_mut().zip([bytes, &bytes[heading_end.unwrap_or(bytes.len())..]])
+        {
             feed(hashers, bytes);
             *size += bytes.len() as u64;
         }
@@ -100,24 +120,34 @@ impl Joining {
 
 fn joined(reader: &Reader, survey: &Survey, case: &Case) -> Result<Map<usize, [(Digests, u64); 2]>, Fault> {
     let claims = case.testimony.joined.iter().enumerate();
-    let mut joinings: Vec<(usize, Joining)> = claims.filter_map(|(index, claim)| Some((index, Joining::new(claim, survey, case)?))).collect();
+    let mut joinings: Vec<(usize, Joining)> =
+        claims.filter_map(|(index, claim)| Some((index, Joining::new(claim, survey, case)?))).collect();
     let mut users: Map<usize, Vec<usize>> = Map::default();
     for (at, (_, joining)) in joinings.iter().enumerate() {
         joining.rest.iter().for_each(|&part| users.entry(part).or_default().push(at));
     }
     users.values_mut().for_each(Vec::dedup);
-    let parts_left = |joinings: &[(usize, Joining)]| joinings.iter().map(|(_, joining)| joining.rest.len()).sum::<usize>();
+    let parts_left =
+        |joinings: &[(usize, Joining)]| joinings.iter().map(|(_, joining)| joining.rest.len()).sum::<usize>();
     let mut left = usize::MAX;
     while (1..left).contains(&parts_left(&joinings)) {
         left = parts_left(&joinings);
         let wanted = if reader.is_stream() { usize::MAX } else { 1 };
-        let mut ordinals: Vec<usize> = joinings.iter().flat_map(|(_, joining)| joining.rest.iter().rev().take(wanted)).copied().collect();
+        let mut ordinals: Vec<usize> = joinings
+            .iter()
+            .flat_map(|(_, joining)| joining.rest.iter().rev().take(wanted))
+            .copied()
+            .collect();
         ordinals.sort_unstable();
         ordinals.dedup();
         let (mut early, mut early_bytes) = (Map::default(), 0);
         reader.revisit(survey, &ordinals, &mut |member: &Member, content: &mut Content| {
             let all = users.get(&member.ordinal).map_or(&[][..], Vec::as_slice);
-            let due: Vec<usize> = all.iter().copied().filter(|&at| joinings[at].1.rest.last() == Some(&member.ordinal)).collect();
+            let due: Vec<usize> = all
+                .iter()
+                .copied()
+                .filter(|&at| joinings[at].1.rest.last() == Some(&member.ordinal))
+                .collect();
             let mut kept = (due.len() < all.len() && early_bytes + member.size <= EARLY_BYTES).then(Vec::new);
             while let Some(bytes) = content.next_piece() {
                 due.iter().for_each(|&at| joinings[at].1.take(bytes));
@@ -130,5 +160,7 @@ fn joined(reader: &Reader, survey: &Survey, case: &Case) -> Result<Map<usize, [(
         })?;
     }
     let finished = joinings.into_iter().filter(|(_, joining)| joining.rest.is_empty());
-    Ok(finished.map(|(index, joining)| (index, joining.ways.map(|(hashers, size)| (Hasher::finish(hashers), size)))).collect())
+    Ok(finished
+        .map(|(index, joining)| (index, joining.ways.map(|(hashers, size)| (Hasher::finish(hashers), size))))
+        .collect())
 }

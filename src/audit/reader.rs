@@ -54,7 +54,11 @@ impl<'a> Reader<'a> {
         let (way, contents, harvest) = match archive.access(matches!(depth, Depth::Copy(_)))? {
             Access::Indexed(indexed, mut contents) => {
                 let mut collector = Collector::new(Plan::Index { candidates: None }, Lanes::new(None), None);
-                let records: Vec<&Member> = contents.members.iter().filter(|member| member.kind == Kind::File && standard_of(member).is_some()).collect();
+                let records: Vec<&Member> = contents
+                    .members
+                    .iter()
+                    .filter(|member| member.kind == Kind::File && standard_of(member).is_some())
+                    .collect();
                 let findings = indexed.read(&records, &mut collector)?;
                 contents.findings.extend(findings);
                 (Way::Indexed(indexed), contents, collector.finish())
@@ -62,17 +66,31 @@ impl<'a> Reader<'a> {
             Access::Stream(stream) => {
                 let guess = || Plan::Guess(Guess::new(archive, options));
                 let mut collector = match depth {
-                    Depth::Describe => Collector::new(Plan::Index { candidates: None }, Lanes::new(None), None),
-                    Depth::Choose { candidates, .. } => Collector::new(Plan::Index { candidates: Some(*candidates) }, Lanes::new(None), None),
+                    Depth::Describe => {
+                        Collector::new(Plan::Index { candidates: None }, Lanes::new(None), None)
+                    }
+                    Depth::Choose { candidates, .. } => {
+                        Collector::new(Plan::Index { candidates: Some(*candidates) }, Lanes::new(None), None)
+                    }
                     Depth::Verify => Collector::new(guess(), Lanes::new(Self::hashing_cores(archive)), None),
-                    Depth::Copy(consumer) => Collector::new(guess(), Lanes::new(Self::hashing_cores(archive).filter(|_| !consumer.needs_cores())), Some(*consumer)),
+                    Depth::Copy(consumer) => Collector::new(
+                        guess(),
+                        Lanes::new(Self::hashing_cores(archive).filter(|_| !consumer.needs_cores())),
+                        Some(*consumer),
+                    ),
                 };
                 let contents = stream.walk(&mut collector)?;
                 (Way::Stream(stream), contents, collector.finish())
             }
         };
         let mut survey = Survey::new(archive.container, archive.stamp(), contents);
-        let mut reader = Self { archive, way, records: Records::default(), held: Map::default(), candidates: Map::default() };
+        let mut reader = Self {
+            archive,
+            way,
+            records: Records::default(),
+            held: Map::default(),
+            candidates: Map::default(),
+        };
         reader.candidates = store(&mut survey, harvest).into_iter().collect();
         reader.gather_records(&survey)?;
         Ok((reader, survey))
@@ -102,12 +120,17 @@ impl<'a> Reader<'a> {
 
     /// A record that is a hard link has no bytes of its own in the tar.
     fn read_linked_record(&self, survey: &Survey, link: &Member, origin: usize) -> Result<Record, Fault> {
-        if let Some(bytes) = self.held_bytes(origin).filter(|_| standard_of(link).is_some_and(|standard| standard.stream_parser().is_none())) {
+        if let Some(bytes) = self
+            .held_bytes(origin)
+            .filter(|_| standard_of(link).is_some_and(|standard| standard.stream_parser().is_none()))
+        {
             return Ok(Record::Bytes(bytes.into()));
         }
         let mut collector = Collector::new(Plan::Index { candidates: None }, Lanes::new(None), None);
         let as_file = Member { kind: Kind::File, extra: None, ..link.clone() };
-        self.revisit(survey, &[origin], &mut |_: &Member, content: &mut Content| collector.visit(&as_file, content))?;
+        self.revisit(survey, &[origin], &mut |_: &Member, content: &mut Content| {
+            collector.visit(&as_file, content)
+        })?;
         Ok(collector.finish().kept.pop().map_or(Record::Broken, |(_, record)| record))
     }
 
@@ -127,10 +150,18 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads these members again, in the order of their ordinals, which are sorted.
-    pub fn revisit(&self, survey: &Survey, ordinals: &[usize], visitor: &mut dyn Visitor) -> Result<Vec<Finding>, Fault> {
+    pub fn revisit(
+        &self,
+        survey: &Survey,
+        ordinals: &[usize],
+        visitor: &mut dyn Visitor,
+    ) -> Result<Vec<Finding>, Fault> {
         match &self.way {
             _ if ordinals.is_empty() => Ok(Vec::new()),
-            Way::Indexed(indexed) => indexed.read(&ordinals.iter().map(|&ordinal| &survey.members()[ordinal]).collect::<Vec<_>>(), visitor),
+            Way::Indexed(indexed) => indexed.read(
+                &ordinals.iter().map(|&ordinal| &survey.members()[ordinal]).collect::<Vec<_>>(),
+                visitor,
+            ),
             Way::Stream(stream) => {
                 self.archive.meter.expect(survey.size());
                 Ok(stream.walk(&mut Only(ordinals, visitor))?.findings)
@@ -139,25 +170,42 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads whatever in `scope` is unread or lacks a needed digest. A consumer gets all of `scope`.
-    pub fn complete(&self, survey: &mut Survey, scope: &[usize], needs: &[Algorithms], consumer: Option<&mut dyn Consumer>) -> Result<(), Fault> {
-        let lacking: Vec<Algorithms> = needs.iter().zip(&survey.readings).map(|(needs, reading)| needs.without(reading.digests.algorithms())).collect();
+    pub fn complete(
+        &self,
+        survey: &mut Survey,
+        scope: &[usize],
+        needs: &[Algorithms],
+        consumer: Option<&mut dyn Consumer>,
+    ) -> Result<(), Fault> {
+        let lacking: Vec<Algorithms> = needs
+            .iter()
+            .zip(&survey.readings)
+            .map(|(needs, reading)| needs.without(reading.digests.algorithms()))
+            .collect();
         let is_due = |&ordinal: &usize| match survey.readings[ordinal].extent {
-            Extent::Unread => survey.members()[ordinal].link().is_none() && (!self.is_stream() || !lacking[ordinal].is_empty()),
+            Extent::Unread => {
+                survey.members()[ordinal].link().is_none()
+                    && (!self.is_stream() || !lacking[ordinal].is_empty())
+            }
             Extent::Partial => false,
             _ => !lacking[ordinal].is_empty(),
         };
-        let due: Vec<usize> = scope.iter().copied().filter(|ordinal| consumer.is_some() || is_due(ordinal)).collect();
+        let due: Vec<usize> =
+            scope.iter().copied().filter(|ordinal| consumer.is_some() || is_due(ordinal)).collect();
         // A consumer needs its members in order, so it gets either all from memory or none.
         let all_held = due.iter().all(|&ordinal| self.held_bytes(ordinal).is_some());
         let from_memory = self.is_stream() && (all_held || consumer.is_none());
-        let (held, unheld): (Vec<usize>, Vec<usize>) = due.iter().partition(|&&ordinal| from_memory && self.held_bytes(ordinal).is_some());
+        let (held, unheld): (Vec<usize>, Vec<usize>) =
+            due.iter().partition(|&&ordinal| from_memory && self.held_bytes(ordinal).is_some());
         let gathered = match (&self.way, consumer) {
             (Way::Indexed(indexed), None) => self.read_in_parallel(&**indexed, survey, &unheld, &lacking)?,
             (_, consumer) => {
-                let cores = Self::hashing_cores(self.archive).filter(|_| !consumer.as_ref().is_some_and(|consumer| consumer.needs_cores()));
+                let cores = Self::hashing_cores(self.archive)
+                    .filter(|_| !consumer.as_ref().is_some_and(|consumer| consumer.needs_cores()));
                 let mut collector = Collector::new(Plan::Exact(&lacking), Lanes::new(cores), consumer);
                 for ordinal in held {
-                    collector.replay(&survey.members()[ordinal], self.held_bytes(ordinal).unwrap_or_default())?;
+                    collector
+                        .replay(&survey.members()[ordinal], self.held_bytes(ordinal).unwrap_or_default())?;
                 }
                 let findings = self.revisit(survey, &unheld, &mut collector)?;
                 vec![(findings, collector.finish())]
@@ -170,7 +218,13 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn read_in_parallel(&self, indexed: &dyn Indexed, survey: &Survey, ordinals: &[usize], needs: &[Algorithms]) -> Result<Vec<(Vec<Finding>, Harvest)>, Fault> {
+    fn read_in_parallel(
+        &self,
+        indexed: &dyn Indexed,
+        survey: &Survey,
+        ordinals: &[usize],
+        needs: &[Algorithms],
+    ) -> Result<Vec<(Vec<Finding>, Harvest)>, Fault> {
         let cores = &self.archive.meter.cores;
         let mut members: Vec<&Member> = ordinals.iter().map(|&ordinal| &survey.members()[ordinal]).collect();
         members.sort_by_key(|member| member.offset);
@@ -230,7 +284,9 @@ pub fn peek(archive: &Archive, ordinal: usize, most: usize) -> Result<Vec<u8>, F
         if bytes.is_empty() { content.finish() } else { Ok(()) }.and(Err(Fault::cancelled()))
     };
     let walked = match archive.access(false)? {
-        Access::Indexed(indexed, contents) => indexed.read(&Vec::from_iter(contents.members.get(ordinal)), &mut take).map(drop),
+        Access::Indexed(indexed, contents) => {
+            indexed.read(&Vec::from_iter(contents.members.get(ordinal)), &mut take).map(drop)
+        }
         Access::Stream(stream) => stream.walk(&mut Only(&[ordinal], &mut take)).map(drop),
     };
     archive.meter.control.check()?;

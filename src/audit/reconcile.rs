@@ -22,7 +22,14 @@ pub struct Audit {
 
 impl Audit {
     fn new(verdict: Verdict, findings: Vec<Finding>, root: &MemberPath) -> Self {
-        let mut audit = Self { verdict, findings: Vec::new(), content: 0, verified: 0, states: Vec::new(), root: root.clone() };
+        let mut audit = Self {
+            verdict,
+            findings: Vec::new(),
+            content: 0,
+            verified: 0,
+            states: Vec::new(),
+            root: root.clone(),
+        };
         audit.add(findings);
         audit
     }
@@ -46,46 +53,93 @@ impl Audit {
 
     /// Whether it was read whole, with no damage and no record that could not be parsed.
     pub fn can_be_baseline(&self) -> bool {
-        let is_unparsable = |finding: &Finding| finding.code == Code::RecordMalformed && finding.severity == Severity::Error;
+        let is_unparsable =
+            |finding: &Finding| finding.code == Code::RecordMalformed && finding.severity == Severity::Error;
         self.verdict > Verdict::Damaged && !self.findings.iter().any(is_unparsable)
     }
 }
 
 /// What kept a package from being listed or described.
 pub fn describe(survey: &Survey, case: &Case) -> Audit {
-    let is_record = |finding: &&Finding| finding.member.as_ref().is_none_or(|member| survey.contents.broken_off || case.testimony.records.contains(member));
-    let of_container = survey.contents.findings.iter().filter(is_record).filter(|finding| finding.verdict() <= Verdict::Damaged);
+    let is_record = |finding: &&Finding| {
+        finding
+            .member
+            .as_ref()
+            .is_none_or(|member| survey.contents.broken_off || case.testimony.records.contains(member))
+    };
+    let of_container = survey
+        .contents
+        .findings
+        .iter()
+        .filter(is_record)
+        .filter(|finding| finding.verdict() <= Verdict::Damaged);
     let is_descriptor = |record: &MemberPath| case.testimony.description.descriptors.contains(record);
-    let of_records = case.testimony.findings.iter().filter(|finding| finding.code == Code::LimitExceeded || (finding.code == Code::RecordMalformed && finding.record.as_ref().is_some_and(is_descriptor)));
+    let of_records = case.testimony.findings.iter().filter(|finding| {
+        finding.code == Code::LimitExceeded
+            || (finding.code == Code::RecordMalformed && finding.record.as_ref().is_some_and(is_descriptor))
+    });
     Audit::new(Verdict::Unverified, of_container.chain(of_records).cloned().collect(), &case.root)
 }
 
 pub fn reconcile(survey: &Survey, case: &Case, probes: &Probes) -> Audit {
     let outcome = claims::hear(survey, case, probes);
     let coverage = coverage::assess(survey, case, &outcome);
-    let anything_checked = outcome.container_confirmed || outcome.standings.iter().any(|standing| standing.confirmed);
+    let anything_checked =
+        outcome.container_confirmed || outcome.standings.iter().any(|standing| standing.confirmed);
     let complete = anything_checked && coverage.verified == coverage.content;
-    let of_records = case.testimony.findings.iter().filter(|finding| !survey.contents.broken_off || finding.code != Code::RecordMissing);
-    let mut findings: Vec<Finding> = survey.contents.findings.iter().chain(of_records).cloned().chain(outcome.findings).chain(coverage.findings).collect();
+    let of_records = case
+        .testimony
+        .findings
+        .iter()
+        .filter(|finding| !survey.contents.broken_off || finding.code != Code::RecordMissing);
+    let mut findings: Vec<Finding> = survey
+        .contents
+        .findings
+        .iter()
+        .chain(of_records)
+        .cloned()
+        .chain(outcome.findings)
+        .chain(coverage.findings)
+        .collect();
     findings.extend(check_names(survey, case));
     let records_hold = complete && findings.iter().all(|finding| finding.verdict() > Verdict::Damaged);
-    findings.extend(judge_container(survey, records_hold, complete && !findings.iter().any(|finding| finding.code == Code::MemberMissing)));
+    findings.extend(judge_container(
+        survey,
+        records_hold,
+        complete && !findings.iter().any(|finding| finding.code == Code::MemberMissing),
+    ));
     if let Some(chosen) = &case.chosen {
-        let paths: crate::model::Set<&MemberPath> = chosen.iter().map(|&ordinal| &survey.members()[ordinal].path).collect();
-        findings.retain(|finding| finding.member.as_ref().map_or(finding.verdict() <= Verdict::Damaged, |member| paths.contains(member) || case.testimony.records.contains(member)));
+        let paths: crate::model::Set<&MemberPath> =
+            chosen.iter().map(|&ordinal| &survey.members()[ordinal].path).collect();
+        findings.retain(|finding| {
+            finding.member.as_ref().map_or(finding.verdict() <= Verdict::Damaged, |member| {
+                paths.contains(member) || case.testimony.records.contains(member)
+            })
+        });
     }
-    let audit = Audit::new(if complete { Verdict::Intact } else { Verdict::Unverified }, findings, &case.root);
+    let audit =
+        Audit::new(if complete { Verdict::Intact } else { Verdict::Unverified }, findings, &case.root);
     Audit { content: coverage.content, verified: coverage.verified, states: coverage.states, ..audit }
 }
 
 fn check_names(survey: &Survey, case: &Case) -> Vec<Finding> {
-    let unsafe_members = survey.members().iter().filter(|member| member.path.climbs() || (member.path.is_top() && member.kind != Kind::Folder));
-    let mut findings: Vec<Finding> = unsafe_members.map(|member| Finding::new(Code::UnsafePath, "its name is empty or climbs with \"..\"").about(&member.path)).collect();
+    let unsafe_members = survey
+        .members()
+        .iter()
+        .filter(|member| member.path.climbs() || (member.path.is_top() && member.kind != Kind::Folder));
+    let mut findings: Vec<Finding> = unsafe_members
+        .map(|member| {
+            Finding::new(Code::UnsafePath, "its name is empty or climbs with \"..\"").about(&member.path)
+        })
+        .collect();
     for &(earlier, later) in &case.replaced {
-        let content = |ordinal: usize| (survey.members()[ordinal].kind.mode_bits(), survey.digests(ordinal).blake3());
+        let content =
+            |ordinal: usize| (survey.members()[ordinal].kind.mode_bits(), survey.digests(ordinal).blake3());
         let (code, message) = match (content(earlier) == content(later), survey.container.is_tar()) {
             (true, _) => (Code::DuplicateName, "two entries have this name, and the same content"),
-            (false, true) => (Code::DuplicateName, "two different entries have this name; the later one counts, as in tar"),
+            (false, true) => {
+                (Code::DuplicateName, "two different entries have this name; the later one counts, as in tar")
+            }
             (false, false) => (Code::DuplicateConflict, "two different entries have this name"),
         };
         findings.push(Finding::new(code, message).about(&survey.members()[later].path));
@@ -98,21 +152,44 @@ fn judge_container(survey: &Survey, records_hold: bool, members_matched: bool) -
     let mut findings = Vec::new();
     if contents.lacks_end_marker {
         findings.push(match records_hold {
-            true => Finding::new(Code::EndMarkerMissing, "the tar has no end marker, though all its records hold"),
-            false => Fault::new(FaultKind::Truncated, "the tar has no end marker, so members may have been cut off").into(),
+            true => {
+                Finding::new(Code::EndMarkerMissing, "the tar has no end marker, though all its records hold")
+            }
+            false => Fault::new(
+                FaultKind::Truncated,
+                "the tar has no end marker, so members may have been cut off",
+            )
+            .into(),
         });
     }
     let is_damaged = contents.findings.iter().any(|finding| finding.verdict() == Verdict::Damaged);
     if contents.broken_off && is_damaged {
-        let read = survey.readings.iter().zip(survey.members()).filter(|(reading, member)| member.kind.is_file() && reading.extent == super::survey::Extent::Sound).count();
-        let message = format!("{} read to the end before the break; whatever follows it could not be reached", crate::model::text::count(read, "member"));
+        let read = survey
+            .readings
+            .iter()
+            .zip(survey.members())
+            .filter(|(reading, member)| {
+                member.kind.is_file() && reading.extent == super::survey::Extent::Sound
+            })
+            .count();
+        let message = format!(
+            "{} read to the end before the break; whatever follows it could not be reached",
+            crate::model::text::count(read, "member")
+        );
         findings.push(Finding::new(Code::NotReached, message));
     } else if is_damaged && members_matched {
-        findings.push(Finding::new(Code::Diagnosis, "the members themselves all matched their checksums; only the container is damaged"));
+        findings.push(Finding::new(
+            Code::Diagnosis,
+            "the members themselves all matched their checksums; only the container is damaged",
+        ));
     }
-    let comments = contents.attributes.iter().filter(|(key, _)| survey.container == Container::Zip && key == b"comment");
+    let comments =
+        contents.attributes.iter().filter(|(key, _)| survey.container == Container::Zip && key == b"comment");
     for damage in comments.filter_map(|(_, comment)| comment.strip_prefix(DAMAGE_MARK.as_bytes())) {
-        findings.push(Finding::new(Code::MigratedDamaged, format!("the zip's comment says: {}", String::from_utf8_lossy(damage))));
+        findings.push(Finding::new(
+            Code::MigratedDamaged,
+            format!("the zip's comment says: {}", String::from_utf8_lossy(damage)),
+        ));
     }
     findings
 }

@@ -1,8 +1,9 @@
 //! What one reading of a package saw.
 
+use super::coverage::is_added_by_archiver;
 use crate::{
     container::{Container, Contents},
-    model::{Digests, Fault, Finding, Inventory, Kind, Map, Member},
+    model::{Digests, Fault, Finding, Inventory, Kind, Map, Member, MemberPath},
     source::Stamp,
 };
 
@@ -38,7 +39,14 @@ pub enum Extent {
 impl Survey {
     pub(super) fn new(container: Container, stamp: Option<Stamp>, contents: Contents) -> Self {
         let readings = vec![Reading::default(); contents.members.len()];
-        let mut survey = Self { container, stamp, contents, readings, origins: Map::default(), whole_file: Digests::default() };
+        let mut survey = Self {
+            container,
+            stamp,
+            contents,
+            readings,
+            origins: Map::default(),
+            whole_file: Digests::default(),
+        };
         if survey.members().iter().any(|member| member.kind == Kind::HardLink) {
             survey.resolve_hard_links();
         }
@@ -49,10 +57,18 @@ impl Survey {
         let mut earlier: Map<&[u8], usize> = Map::default();
         for member in &self.contents.members {
             if let Some(target) = member.link() {
-                match earlier.get(target.bytes()).filter(|&&found| self.contents.members[found].kind != Kind::Folder) {
-                    Some(found) => _ = self.origins.insert(member.ordinal, *self.origins.get(found).unwrap_or(found)),
+                match earlier
+                    .get(target.bytes())
+                    .filter(|&&found| self.contents.members[found].kind != Kind::Folder)
+                {
+                    Some(found) => {
+                        _ = self.origins.insert(member.ordinal, *self.origins.get(found).unwrap_or(found))
+                    }
                     None => {
-                        let fault = Fault::malformed(format!("it is a hard link to {}, which the tar does not hold", target.text()));
+                        let fault = Fault::malformed(format!(
+                            "it is a hard link to {}, which the tar does not hold",
+                            target.text()
+                        ));
                         self.contents.findings.push(Finding::from(fault).about(&member.path));
                     }
                 }
@@ -89,6 +105,22 @@ impl Survey {
         matches!(reading.extent, Extent::Sound | Extent::Faulty).then_some(&reading.digests)
     }
 
+    /// The deepest folder that holds every file.
+    pub fn common_folder(&self) -> MemberPath {
+        let files = self
+            .members()
+            .iter()
+            .filter(|member| member.kind != Kind::Folder && !is_added_by_archiver(&member.path));
+        let mut paths = files.map(|member| &member.path);
+        let first = paths.next().map(MemberPath::parent).unwrap_or_default();
+        paths.fold(first, |mut folder, path| {
+            while path.inside(&folder).is_none() {
+                folder = folder.parent();
+            }
+            folder
+        })
+    }
+
     /// The size on disk.
     pub fn size(&self) -> u64 {
         self.stamp.map_or_else(|| self.files().1, |stamp| stamp.size)
@@ -97,14 +129,21 @@ impl Survey {
     /// The number of regular files, and their bytes.
     pub fn files(&self) -> (u64, u64) {
         let files = self.members().iter().filter(|member| member.kind.is_file());
-        files.fold((0, 0), |(count, bytes): (u64, u64), member| (count + 1, bytes.saturating_add(member.size)))
+        files
+            .fold((0, 0), |(count, bytes): (u64, u64), member| (count + 1, bytes.saturating_add(member.size)))
     }
 
     /// Every member that was read, with the BLAKE3 of as much as came.
     pub fn inventory(&self) -> Inventory {
         let items = self.members().iter().filter_map(|member| {
-            let blake3 = if member.kind.has_content() { self.digests(member.ordinal).blake3()? } else { [0; 32] };
-            Some((&member.path, if member.kind.is_file() { Kind::File } else { member.kind }, member.size, blake3))
+            let blake3 =
+                if member.kind.has_content() { self.digests(member.ordinal).blake3()? } else { [0; 32] };
+            Some((
+                &member.path,
+                if member.kind.is_file() { Kind::File } else { member.kind },
+                member.size,
+                blake3,
+            ))
         });
         Inventory::new(items.collect())
     }

@@ -36,7 +36,7 @@ pub(super) fn open<'a>(root: &'a Path, meter: &'a Meter, attributes: bool) -> Re
         member.offset = member.ordinal as u64;
         if attributes {
             let location = root.join(member.path.as_path());
- add_attributes(&mut member, &location, &status)?;
+            add_attributes(&mut member, &location, &status)?;
         }
         if member.kind == Kind::Folder {
             folder.folders.push((member.path.clone(), Stamp::from(&status)));
@@ -58,7 +58,9 @@ pub(super) fn open<'a>(root: &'a Path, meter: &'a Meter, attributes: bool) -> Re
 /// Last name first, ready to be popped.
 fn children(root: &Path, folder: &MemberPath) -> io::Result<Vec<(MemberPath, Metadata)>> {
     let entries = fs::read_dir(root.join(folder.as_path()))?;
-    let described = entries.map(|entry| entry.and_then(|entry| Ok((folder.join(entry.file_name().as_bytes()), entry.metadata()?))));
+    let described = entries.map(|entry| {
+        entry.and_then(|entry| Ok((folder.join(entry.file_name().as_bytes()), entry.metadata()?)))
+    });
     let mut children = described.collect::<io::Result<Vec<_>>>()?;
     children.sort_unstable_by(|a, b| b.0.cmp(&a.0));
     Ok(children)
@@ -97,19 +99,30 @@ fn add_attributes(member: &mut Member, path: &Path, status: &Metadata) -> Result
 }
 
 impl Folder<'_> {
-    fn read_member(&self, member: &Member, buffer: &mut Vec<u8>, visitor: &mut dyn Visitor) -> Result<Result<(), Fault>, Fault> {
+    fn read_member(
+        &self,
+        member: &Member,
+        buffer: &mut Vec<u8>,
+        visitor: &mut dyn Visitor,
+    ) -> Result<Result<(), Fault>, Fault> {
         let path = self.root.join(member.path.as_path());
-        let mut give = |input: &mut dyn BufRead| Content::new(input, member.size, None, &self.meter.control).deliver(member, visitor);
+        let mut give = |input: &mut dyn BufRead| {
+            Content::new(input, member.size, None, &self.meter.control).deliver(member, visitor)
+        };
         let listed = self.stamps[member.ordinal];
         let opened = match member.kind {
             Kind::File => Source::open_without_following(&path, self.meter),
             Kind::Symlink => match fs::read_link(&path) {
-                Ok(target) => return Ok(give(&mut target.as_os_str().as_bytes())?.map_err(|_| Fault::unstable())),
+                Ok(target) => {
+                    return Ok(give(&mut target.as_os_str().as_bytes())?.map_err(|_| Fault::unstable()));
+                }
                 Err(error) => Err(Fault::io(error)),
             },
             _ => return give(&mut io::empty()),
         };
-        match opened.and_then(|source| if source.stamp == listed { Ok(source) } else { Err(Fault::unstable()) }) {
+        match opened
+            .and_then(|source| if source.stamp == listed { Ok(source) } else { Err(Fault::unstable()) })
+        {
             Ok(source) => {
                 let mut span = Span::new(&source, std::mem::take(buffer));
                 let outcome = give(&mut span)?;
@@ -125,7 +138,11 @@ impl Indexed for Folder<'_> {
     fn read(&self, members: &[&Member], visitor: &mut dyn Visitor) -> Result<Vec<Finding>, Fault> {
         let (mut buffer, mut findings) = (Vec::new(), Vec::new());
         for member in members {
-            findings.extend(self.read_member(member, &mut buffer, visitor)?.err().map(|fault| Finding::from(fault).about(&member.path)));
+            findings.extend(
+                self.read_member(member, &mut buffer, visitor)?
+                    .err()
+                    .map(|fault| Finding::from(fault).about(&member.path)),
+            );
         }
         Ok(findings)
     }

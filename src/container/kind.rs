@@ -4,22 +4,34 @@ use std::{io::Read, os::unix::ffi::OsStrExt, path::Path};
 
 use serde::{Deserialize, Serialize};
 
-use super::{codec::{Codec, Concatenated, Decoded}, sevenz, tar, zip};
+use super::{
+    codec::{Codec, Concatenated, Decoded},
+    sevenz, tar, zip,
+};
 use crate::{model::Fault, source::Source};
 
 /// The outer form of a package.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the names say it all")]
 pub enum Container {
-    #[serde(rename = "zip")] Zip,
-    #[serde(rename = "tar")] Tar,
-    #[serde(rename = "tar.gz")] TarGz,
-    #[serde(rename = "tar.bz2")] TarBz2,
-    #[serde(rename = "tar.xz")] TarXz,
-    #[serde(rename = "tar.zst")] TarZst,
-    #[serde(rename = "tar.Z")] TarZ,
-    #[serde(rename = "7z")] SevenZ,
-    #[serde(rename = "folder")] Folder,
+    #[serde(rename = "zip")]
+    Zip,
+    #[serde(rename = "tar")]
+    Tar,
+    #[serde(rename = "tar.gz")]
+    TarGz,
+    #[serde(rename = "tar.bz2")]
+    TarBz2,
+    #[serde(rename = "tar.xz")]
+    TarXz,
+    #[serde(rename = "tar.zst")]
+    TarZst,
+    #[serde(rename = "tar.Z")]
+    TarZ,
+    #[serde(rename = "7z")]
+    SevenZ,
+    #[serde(rename = "folder")]
+    Folder,
 }
 
 /// Each container, the codec around its tar, and its extensions. The first extension is its name.
@@ -113,8 +125,13 @@ pub(super) fn of_package(path: &Path, source: &Source) -> Result<Container, Faul
         (None, Some(container @ (Container::Zip | Container::Tar))) => Ok(container),
         (None, None) if head.starts_with(b"MZ") => Ok(Container::Zip),
         (None, promised) => {
-            let start = if head.iter().all(|&byte| byte == 0) { "starts with zeros" } else { "does not start like one" };
-            let promised = promised.map_or("an archive".into(), |container| format!("a {}", container.name()));
+            let start = if head.iter().all(|&byte| byte == 0) {
+                "starts with zeros"
+            } else {
+                "does not start like one"
+            };
+            let promised =
+                promised.map_or("an archive".into(), |container| format!("a {}", container.name()));
             Err(Fault::malformed(format!("it should be {promised}, but {start}")))
         }
     }
@@ -135,11 +152,15 @@ pub fn recognise(path: &Path, source: &Source) -> Result<Recognised, Fault> {
     let head = source.read_range(0, tar::BLOCK)?;
     let is_document = || {
         DOCUMENT_EXTENSIONS.split(' ').any(|extension| without_extension(name, extension).is_some())
-            || DOCUMENT_FIRST_MEMBERS.iter().any(|first| head.get(30..).is_some_and(|name| name.starts_with(first)))
+            || DOCUMENT_FIRST_MEMBERS
+                .iter()
+                .any(|first| head.get(30..).is_some_and(|name| name.starts_with(first)))
     };
     Ok(match Container::of_head(&head) {
         Some(Container::Zip) if is_document() => Recognised::Other("a document in zip form"),
-        Some(container) if holds_no_tar(container, source)? => Recognised::Other("a compressed file that holds no tar"),
+        Some(container) if holds_no_tar(container, source)? => {
+            Recognised::Other("a compressed file that holds no tar")
+        }
         Some(container) => Recognised::Package(container),
         None if head.starts_with(b"MZ") && zip::ends_zip(source)? => Recognised::Package(Container::Zip),
         None if head.starts_with(b"Rar!") => Recognised::Other("a rar archive, which fonds cannot read"),
@@ -161,7 +182,8 @@ fn holds_no_tar(container: Container, source: &Source) -> Result<bool, Fault> {
 fn is_split_part(name: &[u8]) -> bool {
     let Some(dot) = memchr::memrchr(b'.', name) else { return false };
     let (stem, end) = (&name[..dot], &name[dot + 1..]);
-    let is_number = |digits: &[u8]| digits.len() > 1 && digits.len() < 5 && digits.iter().all(u8::is_ascii_digit);
+    let is_number =
+        |digits: &[u8]| digits.len() > 1 && digits.len() < 5 && digits.iter().all(u8::is_ascii_digit);
     let counts = is_number(end) || end.starts_with(b"part") || matches!(end, [b'a', b'a'..=b'z']);
     end.strip_prefix(b"z").is_some_and(is_number) || (counts && Container::stem(stem) != stem)
 }

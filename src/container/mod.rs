@@ -40,7 +40,12 @@ pub struct Archive<'m> {
 
 impl<'m> Archive<'m> {
     /// Opens a folder, or a file by its content. `whole_file` names digests to take of the file itself.
-    pub fn open(path: &'m Path, is_folder: bool, whole_file: Algorithms, meter: &'m Meter) -> Result<Self, Fault> {
+    pub fn open(
+        path: &'m Path,
+        is_folder: bool,
+        whole_file: Algorithms,
+        meter: &'m Meter,
+    ) -> Result<Self, Fault> {
         if is_folder {
             return Ok(Self { container: Container::Folder, path, meter, source: None });
         }

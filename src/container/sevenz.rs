@@ -35,7 +35,8 @@ pub(super) fn open<'a>(source: &'a Source) -> Result<Access<'a>, Fault> {
     if end > source.size() {
         return Err(Fault::truncated("the archive, before its list of members"));
     }
-    let archive = Archive::read_with_memory_limit(&mut source.span(), &Password::empty(), MEMORY_KIB).map_err(fault)?;
+    let archive =
+        Archive::read_with_memory_limit(&mut source.span(), &Password::empty(), MEMORY_KIB).map_err(fault)?;
     Ok(Access::Stream(Box::new(SevenZ { source, archive, end })))
 }
 
@@ -44,17 +45,27 @@ fn fault(error: Error) -> Fault {
     match error {
         Error::PasswordRequired => encrypted(),
         Error::UnsupportedCompressionMethod(method) if method.contains("AES") => encrypted(),
-        Error::UnsupportedCompressionMethod(method) => Fault::new(FaultKind::Unsupported, format!("it is packed with the 7z method {method}, which fonds cannot read")),
-        Error::Unsupported(_) | Error::ExternalUnsupported | Error::UnsupportedVersion { .. } => Fault::new(FaultKind::Unsupported, error),
+        Error::UnsupportedCompressionMethod(method) => Fault::new(
+            FaultKind::Unsupported,
+            format!("it is packed with the 7z method {method}, which fonds cannot read"),
+        ),
+        Error::Unsupported(_) | Error::ExternalUnsupported | Error::UnsupportedVersion { .. } => {
+            Fault::new(FaultKind::Unsupported, error)
+        }
         Error::MaxMemLimited { .. } => window_too_large(),
-        Error::ChecksumVerificationFailed | Error::NextHeaderCrcMismatch => Fault::new(FaultKind::Crc, "the data does not match the CRC that the 7z records"),
-        Error::Io(error, _) | Error::MaybeBadPassword(error) => error.downcast().map_or_else(Fault::from, fault),
+        Error::ChecksumVerificationFailed | Error::NextHeaderCrcMismatch => {
+            Fault::new(FaultKind::Crc, "the data does not match the CRC that the 7z records")
+        }
+        Error::Io(error, _) | Error::MaybeBadPassword(error) => {
+            error.downcast().map_or_else(Fault::from, fault)
+        }
         error => Fault::malformed(format!("the 7z is corrupt ({error})")),
     }
 }
 
 fn member(entry: &ArchiveEntry, ordinal: usize) -> Member {
-    let mode = (entry.has_windows_attributes && entry.windows_attributes & HAS_UNIX_MODE != 0).then_some(entry.windows_attributes >> 16);
+    let mode = (entry.has_windows_attributes && entry.windows_attributes & HAS_UNIX_MODE != 0)
+        .then_some(entry.windows_attributes >> 16);
     let kind = match mode.map(Kind::of_mode) {
         _ if entry.is_directory && !entry.has_stream => Kind::Folder,
         Some(Kind::Symlink) => Kind::Symlink,
@@ -81,20 +92,38 @@ impl Read for Translated<'_> {
 }
 
 impl SevenZ<'_> {
-    fn offer(&self, member: &Member, input: &mut dyn BufRead, visitor: &mut dyn Visitor) -> Result<Result<(), Fault>, Fault> {
+    fn offer(
+        &self,
+        member: &Member,
+        input: &mut dyn BufRead,
+        visitor: &mut dyn Visitor,
+    ) -> Result<Result<(), Fault>, Fault> {
         let mut content = Content::new(input, member.size, None, &self.source.meter.control);
-        if visitor.want(member) == Want::Read { content.deliver(member, visitor) } else { Ok(content.finish()) }
+        if visitor.want(member) == Want::Read {
+            content.deliver(member, visitor)
+        } else {
+            Ok(content.finish())
+        }
     }
 
     /// Decodes a block as far as its last wanted member. Damage costs only the rest of this block.
-    fn read_block(&self, block: usize, members: &[&Member], visitor: &mut dyn Visitor) -> Result<Option<Finding>, Fault> {
-        let Some(last_wanted) = members.iter().rposition(|member| visitor.want(member) == Want::Read) else { return Ok(None) };
+    fn read_block(
+        &self,
+        block: usize,
+        members: &[&Member],
+        visitor: &mut dyn Visitor,
+    ) -> Result<Option<Finding>, Fault> {
+        let Some(last_wanted) = members.iter().rposition(|member| visitor.want(member) == Want::Read) else {
+            return Ok(None);
+        };
         let (password, mut span) = (Password::empty(), self.source.span());
-        let decoder = BlockDecoder::new_with_memory_limit(1, MEMORY_KIB, block, &self.archive, &password, &mut span);
+        let decoder =
+            BlockDecoder::new_with_memory_limit(1, MEMORY_KIB, block, &self.archive, &password, &mut span);
         let (mut index, mut outcome) = (0, Ok(Ok(())));
         let decoded = decoder.for_each_entries(&mut |entry, reader| {
             let Some(member) = members.get(index).filter(|_| entry.has_stream) else { return Ok(true) };
-            let mut input = BufReader::with_capacity(member.size.clamp(1, 128 << 10) as usize, Translated(reader));
+            let mut input =
+                BufReader::with_capacity(member.size.clamp(1, 128 << 10) as usize, Translated(reader));
             outcome = self.offer(member, &mut input, visitor);
             let sound = matches!(outcome, Ok(Ok(())));
             index += usize::from(sound);
@@ -102,7 +131,10 @@ impl SevenZ<'_> {
         });
         match outcome?.and(decoded.map_err(fault)) {
             Ok(_) => Ok(None),
-            Err(fault) if fault.is_damage() => Ok(Some(Finding { member: members.get(index).map(|member| member.path.clone()), ..fault.into() })),
+            Err(fault) if fault.is_damage() => Ok(Some(Finding {
+                member: members.get(index).map(|member| member.path.clone()),
+                ..fault.into()
+            })),
             Err(fault) => Err(fault),
         }
     }
@@ -118,10 +150,15 @@ impl Stream for SevenZ<'_> {
             let block = self.archive.stream_map.file_block_index.get(member.ordinal).copied().flatten();
             block.filter(|_| self.archive.files[member.ordinal].has_stream)
         };
-        let (streamed, empty): (Vec<&Member>, Vec<&Member>) = contents.members.iter().partition(|member| block_of(member).is_some());
+        let (streamed, empty): (Vec<&Member>, Vec<&Member>) =
+            contents.members.iter().partition(|member| block_of(member).is_some());
         let mut findings = Vec::new();
         for member in empty {
-            findings.extend(self.offer(member, &mut std::io::empty(), visitor)?.err().map(|fault| Finding::from(fault).about(&member.path)));
+            findings.extend(
+                self.offer(member, &mut std::io::empty(), visitor)?
+                    .err()
+                    .map(|fault| Finding::from(fault).about(&member.path)),
+            );
         }
         for members in streamed.chunk_by(|a, b| block_of(a) == block_of(b)) {
             findings.extend(self.read_block(block_of(members[0]).unwrap_or(0), members, visitor)?);
@@ -130,7 +167,10 @@ impl Stream for SevenZ<'_> {
             let mut rest = self.source.span();
             rest.select(self.end, u64::MAX);
             if rest.bytes().find(|byte| !matches!(byte, Ok(0))).is_some() {
-                findings.push(Finding::new(Code::TrailingBytes, format!("{} bytes follow the end of the 7z", self.source.size() - self.end)));
+                findings.push(Finding::new(
+                    Code::TrailingBytes,
+                    format!("{} bytes follow the end of the 7z", self.source.size() - self.end),
+                ));
             }
         }
         contents.findings = findings;

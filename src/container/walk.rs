@@ -111,7 +111,11 @@ impl<'a> Content<'a> {
     }
 
     /// Hands the content to the visitor, then drains it. The inner result is the member's.
-    pub(super) fn deliver(mut self, member: &Member, visitor: &mut dyn Visitor) -> Result<Result<(), Fault>, Fault> {
+    pub(super) fn deliver(
+        mut self,
+        member: &Member,
+        visitor: &mut dyn Visitor,
+    ) -> Result<Result<(), Fault>, Fault> {
         visitor.visit(member, &mut self)?;
         match self.finish() {
             Err(fault) if fault.is_cancelled() => Err(fault),
@@ -133,12 +137,15 @@ impl<'a> Content<'a> {
                 Err(Fault::new(FaultKind::Truncated, message))
             }
             Ok([]) => match self.crc.take().map(|(hasher, expected)| (hasher.finalize(), expected)) {
-                Some((actual, expected)) if actual != expected => {
-                    Err(Fault::new(FaultKind::Crc, format!("its CRC-32 is {actual:08x}, but the container records {expected:08x}")))
-                }
+                Some((actual, expected)) if actual != expected => Err(Fault::new(
+                    FaultKind::Crc,
+                    format!("its CRC-32 is {actual:08x}, but the container records {expected:08x}"),
+                )),
                 _ => Ok(()),
             },
-            Ok(_) if self.left == 0 => Err(Fault::malformed(format!("it is longer than its declared {} bytes", self.size))),
+            Ok(_) if self.left == 0 => {
+                Err(Fault::malformed(format!("it is longer than its declared {} bytes", self.size)))
+            }
             Ok(bytes) => {
                 self.lent = self.left.min(bytes.len().min(most) as u64) as usize;
                 self.left -= self.lent as u64;

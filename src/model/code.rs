@@ -94,6 +94,6 @@ codes! {
     Moved "moved" Note Intact "Nothing. The package keeps its history under the new path."
     Refused "refused" Error Intact "Nothing was written for it. Deal with the cause that the message names, and run the command again."
     WriteFailed "write-failed" Error Intact "Free some space or correct the permissions, and run the command again. The source is untouched."
-    OnlyInReceipt "only-in-receipt" Note Intact "Keep the receipt with the zip."
+    Skipped "skipped" Note Intact "Nothing. It says why no zip is made for this package."
     StaleRecord "stale-record" Warning Intact "Update that record before you delete the old container."
 }

@@ -56,9 +56,8 @@ algorithms! {
 impl Algorithm {
     /// The algorithm that a record names, in any case and punctuation.
     pub fn named(name: impl AsRef<[u8]>) -> Option<Self> {
-        let letters = || {
-            name.as_ref().iter().filter(|b| b.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase)
-        };
+        let letters =
+            || name.as_ref().iter().filter(|b| b.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase);
         let is_alias = |alias: &&str| alias.bytes().eq(letters());
         Self::ALL.iter().copied().find(|algorithm| algorithm.aliases().iter().any(is_alias))
     }

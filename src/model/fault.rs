@@ -20,6 +20,8 @@ pub enum FaultKind {
     /// What was read could not be written.
     Output,
     Cancelled,
+    /// A fault of ours.
+    Internal,
 }
 
 /// Why a package or a member could not be read to its end.

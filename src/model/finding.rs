@@ -114,6 +114,7 @@ impl From<Fault> for Finding {
             FaultKind::Io | FaultKind::Cancelled => Code::IoError,
             FaultKind::Unstable => Code::ChangedWhileRead,
             FaultKind::Output => Code::WriteFailed,
+            FaultKind::Internal => Code::InternalError,
         };
         Self::new(code, fault.message)
     }

@@ -35,8 +35,15 @@ pub struct Inventory {
     packed: Vec<u8>,
 }
 
-const KINDS: [Kind; 7] =
-    [Kind::File, Kind::Folder, Kind::Symlink, Kind::CharacterDevice, Kind::BlockDevice, Kind::Fifo, Kind::Socket];
+const KINDS: [Kind; 7] = [
+    Kind::File,
+    Kind::Folder,
+    Kind::Symlink,
+    Kind::CharacterDevice,
+    Kind::BlockDevice,
+    Kind::Fifo,
+    Kind::Socket,
+];
 
 /// How one path differs between two packages.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,14 +93,33 @@ impl Inventory {
         blake3::hash(&self.packed).into()
     }
 
+    /// A fingerprint of the files alone, with their paths from `root`.
+    pub fn fingerprint_from(&self, root: &MemberPath) -> Fingerprint {
+        let prefix = [root.bytes(), if root.is_top() { b"" } else { b"/" }].concat();
+        let mut files = Vec::with_capacity(self.packed.len());
+        for (_, _, blake3, path) in self.fields().filter(|fields| fields.0 == Kind::File) {
+            files.extend_from_slice(&blake3);
+            files.extend_from_slice(path.strip_prefix(&prefix[..]).unwrap_or(path));
+        }
+        blake3::hash(&files).into()
+    }
+
     pub fn items(&self) -> impl Iterator<Item = Item> {
+        self.fields().map(|(kind, size, blake3, path)| Item {
+            path: MemberPath::new(path),
+            kind,
+            size,
+            blake3,
+        })
+    }
+
+    fn fields(&self) -> impl Iterator<Item = (Kind, u64, [u8; 32], &[u8])> {
         let mut rest = &self.packed[..];
         std::iter::from_fn(move || {
             let kind = *KINDS.get(usize::from(*rest.split_off_first()?))?;
             let size = u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?);
             let length = u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?);
-            let blake3 = rest.split_off(..32)?.try_into().ok()?;
-            Some(Item { path: MemberPath::new(rest.split_off(..length as usize)?), kind, size, blake3 })
+            Some((kind, size, rest.split_off(..32)?.try_into().ok()?, rest.split_off(..length as usize)?))
         })
     }
 }
@@ -106,7 +132,10 @@ fn folder_order(a: &[u8], b: &[u8]) -> std::cmp::Ordering {
 
 impl Difference {
     /// What turns `before` into `after`, in path order.
-    pub(crate) fn between(before: impl Iterator<Item = Item>, after: impl Iterator<Item = Item>) -> Vec<Self> {
+    pub(crate) fn between(
+        before: impl Iterator<Item = Item>,
+        after: impl Iterator<Item = Item>,
+    ) -> Vec<Self> {
         let mut paths: std::collections::BTreeMap<MemberPath, [Vec<Item>; 2]> = Default::default();
         for (side, item) in before.map(|item| (0, item)).chain(after.map(|item| (1, item))) {
             paths.entry(item.path.clone()).or_default()[side].push(item);
@@ -121,7 +150,13 @@ impl Difference {
             }
         }
         let shown = |items: &[Item]| {
-            let one = |item: &Item| if item.kind == Kind::File { item.digest().to_string() } else { format!("{} {}", item.kind, item.digest()) };
+            let one = |item: &Item| {
+                if item.kind == Kind::File {
+                    item.digest().to_string()
+                } else {
+                    format!("{} {}", item.kind, item.digest())
+                }
+            };
             items.iter().map(one).collect::<Vec<_>>().join(", ")
         };
         let mut renamed_to = super::Set::default();

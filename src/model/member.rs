@@ -114,10 +114,17 @@ impl Member {
 
 impl Owner {
     /// Shares the previous member's owner where it is the same, as it nearly always is.
-    pub fn shared(previous: &mut Option<Arc<Self>>, ids: (u64, u64), user: &[u8], group: &[u8]) -> Option<Arc<Self>> {
-        let same = |owner: &Arc<Self>| (owner.uid, owner.gid) == ids && owner.user == user && owner.group == group;
+    pub fn shared(
+        previous: &mut Option<Arc<Self>>,
+        ids: (u64, u64),
+        user: &[u8],
+        group: &[u8],
+    ) -> Option<Arc<Self>> {
+        let same =
+            |owner: &Arc<Self>| (owner.uid, owner.gid) == ids && owner.user == user && owner.group == group;
         if !previous.as_ref().is_some_and(same) {
-            *previous = Some(Arc::new(Self { uid: ids.0, gid: ids.1, user: user.into(), group: group.into() }));
+            *previous =
+                Some(Arc::new(Self { uid: ids.0, gid: ids.1, user: user.into(), group: group.into() }));
         }
         previous.clone()
     }

@@ -21,7 +21,7 @@ pub use fault::{Fault, FaultKind};
 pub use finding::{Finding, Severity};
 pub use hasher::Hasher;
 pub use inventory::{Difference, Fingerprint, Inventory, Item};
-pub use member::{Extra, Kind, Member, Owner};
+pub use member::{Kind, Member, Owner};
 pub use names::NameEncoding;
 pub use path::MemberPath;
 pub use verdict::Verdict;

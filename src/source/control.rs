@@ -75,6 +75,11 @@ impl Control {
         }
     }
 
+    /// A handle that is cancelled with this one, but counts for itself.
+    pub(crate) fn without_progress(&self) -> Self {
+        Self { cancel: self.cancel.clone(), counters: Arc::default() }
+    }
+
     pub(crate) fn expect(&self, packages: usize, bytes: u64) {
         self.counters.packages_total.fetch_add(packages as u64, Relaxed);
         self.counters.bytes_total.fetch_add(bytes, Relaxed);

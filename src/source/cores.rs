@@ -110,7 +110,9 @@ impl Cores {
                 return Ok(vec![own?]);
             }
             let joined: Vec<_> = self.lend(|| helpers.into_iter().map(|helper| helper.join()).collect());
-            let results = joined.into_iter().map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            let results = joined
+                .into_iter()
+                .map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             std::iter::once(own).chain(results).collect()
         })
     }

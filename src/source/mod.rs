@@ -8,7 +8,7 @@ mod span;
 mod tap;
 
 pub use control::{Control, Meter, Progress};
-pub use cores::{Core, Cores};
+pub use cores::Cores;
 pub use file::{Source, Stamp};
 pub use pool::OrderedPool;
 pub use span::Span;

@@ -20,7 +20,12 @@ pub struct OrderedPool<T> {
 
 impl<T: Send + 'static> OrderedPool<T> {
     pub fn new(cores: &Cores) -> Self {
-        Self { cores: cores.clone(), queue: crossbeam_channel::unbounded(), results: VecDeque::new(), helpers: Arc::new(()) }
+        Self {
+            cores: cores.clone(),
+            queue: crossbeam_channel::unbounded(),
+            results: VecDeque::new(),
+            helpers: Arc::new(()),
+        }
     }
 
     /// Two jobs a thread, and one more, keep the helpers busy while the owner runs one.

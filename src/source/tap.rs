@@ -88,9 +88,11 @@ impl Tap {
         }
         let Some(tree) = &self.tree else { return };
         for block in offset.div_ceil(BLOCK)..end.div_ceil(BLOCK) {
-            let range = (block * BLOCK - offset) as usize..(self.size.min((block + 1) * BLOCK) - offset) as usize;
+            let range =
+                (block * BLOCK - offset) as usize..(self.size.min((block + 1) * BLOCK) - offset) as usize;
             if let Some(bytes) = bytes.get(range).filter(|_| !tree.lock().holds(block)) {
-                let value = blake3::Hasher::new().set_input_offset(block * BLOCK).update(bytes).finalize_non_root();
+                let value =
+                    blake3::Hasher::new().set_input_offset(block * BLOCK).update(bytes).finalize_non_root();
                 let mut tree = tree.lock();
                 if !tree.holds(block) {
                     tree.insert(block, value, self.size.div_ceil(BLOCK));

@@ -49,9 +49,16 @@ impl Outside {
     /// `None` if the file turns out to be no record.
     pub fn read(name: &[u8], mut bytes: &[u8]) -> Option<Self> {
         let (is_list, name) = (!is_pointer_file(name), MemberPath::new(name));
-        let Testimony { mut witnesses, findings, .. } = if is_list { checksums::read(&name, bytes)? } else { mets::parse(&name, &mut bytes) };
+        let Testimony { mut witnesses, findings, .. } =
+            if is_list { checksums::read(&name, bytes)? } else { mets::parse(&name, &mut bytes) };
         let subject = ListName::of(name.name()).and_then(|list| list.subject).map(Vec::from);
         Some(Self { witness: witnesses.pop()?, name, is_list, subject, findings })
+    }
+
+    /// Stands for a file that cannot be read, if its name alone makes it a list.
+    pub fn unreadable(name: &[u8], fault: crate::model::Fault) -> Option<Self> {
+        let list = Self::read(name, b"")?;
+        Some(Self { findings: vec![Finding::from(fault).in_record(&list.name)], ..list })
     }
 }
 
@@ -69,18 +76,34 @@ impl Beside {
         let receipt = match Receipt::parse(bytes) {
             Ok(receipt) => receipt,
             Err(unusable) => {
-                let code = if matches!(unusable, Unusable::Newer(_)) { Code::Unsupported } else { Code::RecordMalformed };
+                let code = if matches!(unusable, Unusable::Newer(_)) {
+                    Code::Unsupported
+                } else {
+                    Code::RecordMalformed
+                };
                 return self.findings.push(Place::Unknown.finding(name, code, unusable.to_string()));
             }
         };
-        let (Some(witness), Some(digest)) = (receipt.witness(name), Digest::parse(&receipt.output.digest)) else {
-            return self.findings.push(Place::Unknown.finding(name, Code::RecordMalformed, "the receipt holds a digest that is none"));
+        let (Some(witness), Some(digest)) = (receipt.witness(name), Digest::parse(&receipt.output.digest))
+        else {
+            return self.findings.push(Place::Unknown.finding(
+                name,
+                Code::RecordMalformed,
+                "the receipt holds a digest that is none",
+            ));
         };
         self.witnesses.push(witness);
-        self.claims.push((name.clone(), Claim { size: Some(receipt.output.size), ..Claim::new("", Some(digest), Place::Unknown) }));
+        self.claims.push((
+            name.clone(),
+            Claim { size: Some(receipt.output.size), ..Claim::new("", Some(digest), Place::Unknown) },
+        ));
         self.name_encoding = receipt.name_encoding.and_then(|label| label.parse().ok());
         if receipt.source.verdict == crate::model::Verdict::Damaged {
-            self.findings.push(Place::Unknown.finding(name, Code::MigratedDamaged, "the receipt says that it was migrated from a damaged source"));
+            self.findings.push(Place::Unknown.finding(
+                name,
+                Code::MigratedDamaged,
+                "the receipt says that it was migrated from a damaged source",
+            ));
         }
     }
 }

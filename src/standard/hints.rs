@@ -16,6 +16,8 @@ pub fn algorithms_in(text: &[u8]) -> Algorithms {
         Algorithm::named(&rest[..rest.get(..16).unwrap_or(rest).find(".txt")?])
     });
     let words = text.split(|&byte| !byte.is_ascii_alphanumeric() && byte != 0);
-    let digests = words.filter(|word| word.len() >= 32 && super::lines::is_hex(word) && !word.iter().all(u8::is_ascii_digit));
+    let digests = words.filter(|word| {
+        word.len() >= 32 && super::lines::is_hex(word) && !word.iter().all(u8::is_ascii_digit)
+    });
     named.chain(digests.filter_map(|word| Algorithm::with_hex_length(word.len()))).collect()
 }

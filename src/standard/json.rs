@@ -17,9 +17,18 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
 }
 
 /// Parses a record, and reports where that fails.
-pub fn parse_record<T: DeserializeOwned>(record: &MemberPath, bytes: &[u8], testimony: &mut Testimony) -> Option<T> {
+pub fn parse_record<T: DeserializeOwned>(
+    record: &MemberPath,
+    bytes: &[u8],
+    testimony: &mut Testimony,
+) -> Option<T> {
     let report = |error: serde_json::Error| {
-        testimony.report(record, Place::Line(error.line() as u32), Code::RecordMalformed, format!("the JSON cannot be read: {error}"));
+        testimony.report(
+            record,
+            Place::Line(error.line() as u32),
+            Code::RecordMalformed,
+            format!("the JSON cannot be read: {error}"),
+        );
     };
     parse(bytes).map_err(report).ok()
 }

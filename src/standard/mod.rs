@@ -17,9 +17,8 @@ mod testimony;
 
 use std::io::Read;
 
-pub use datapackage::{DESCRIPTOR, Schema};
+pub use datapackage::{DESCRIPTOR, Schema, parse as parse_descriptor};
 pub use hints::algorithms_in;
-pub use json::parse as parse_json;
 pub use records::{Record, Records, Root};
 pub use testimony::{Claim, Joined, Place, Spelling, Testimony, Witness, Zone, leaves_package};
 
@@ -27,7 +26,8 @@ use crate::model::MemberPath;
 
 /// The order decides whose title and identifier a package shows. Checksum lists come last, since they
 /// take what no other standard has used.
-const STANDARDS: [&dyn Standard; 5] = [&datapackage::DataPackage, &mets::Mets, &bagit::BagIt, &ocfl::Ocfl, &checksums::Checksums];
+const STANDARDS: [&dyn Standard; 5] =
+    [&datapackage::DataPackage, &mets::Mets, &bagit::BagIt, &ocfl::Ocfl, &checksums::Checksums];
 
 /// What a file's name makes it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,6 +78,7 @@ pub fn hear(records: &mut Records, schema: Option<&Schema>) -> Testimony {
         let mut root = Root { folder, records, schema };
         STANDARDS.iter().for_each(|standard| standard.testify(&mut root, &mut testimony));
     }
-    checksums::Checksums.testify(&mut Root { folder: MemberPath::default(), records, schema }, &mut testimony);
+    checksums::Checksums
+        .testify(&mut Root { folder: MemberPath::default(), records, schema }, &mut testimony);
     testimony
 }

@@ -54,7 +54,9 @@ impl Standard for Ocfl {
     }
 
     fn testify(&self, root: &mut Root, testimony: &mut Testimony) {
-        let marks = |path: &MemberPath| self.role(path.name()).is_some_and(|role| role.marks_root(|| root.peek(path)));
+        let marks = |path: &MemberPath| {
+            self.role(path.name()).is_some_and(|role| role.marks_root(|| root.peek(path)))
+        };
         if !root.top_records().any(marks) {
             return;
         }
@@ -68,10 +70,16 @@ impl Standard for Ocfl {
         }
         let mut object = Object { root, claimed: Set::default() };
         match root.find(INVENTORY) {
-            Some(path) => _ = object.read_inventory(&path, testimony).map(|(inventory, witness)| object.seal(&path, &inventory, witness, testimony)),
+            Some(path) => {
+                _ = object
+                    .read_inventory(&path, testimony)
+                    .map(|(inventory, witness)| object.seal(&path, &inventory, witness, testimony))
+            }
             None => testimony.lacks(&root.folder.join(INVENTORY), "the object has no inventory"),
         }
-        let in_version = |path: &&MemberPath| path.name() == INVENTORY.as_bytes() && path.parent().inside(&root.folder).is_some_and(is_version);
+        let in_version = |path: &&MemberPath| {
+            path.name() == INVENTORY.as_bytes() && path.parent().inside(&root.folder).is_some_and(is_version)
+        };
         for path in root.records().filter(in_version) {
             object.read_inventory(path, testimony);
         }
@@ -79,8 +87,16 @@ impl Standard for Ocfl {
 }
 
 fn check_declaration(path: &MemberPath, root: &Root, testimony: &mut Testimony) {
-    if root.open(path, testimony).is_some_and(|bytes| lines::decode(bytes, UTF_8).trim_ascii() != &path.name()[2..]) {
-        testimony.report(path, Place::Line(1), Code::RuleBroken, "the declaration must hold its own name, less the \"0=\"");
+    if root
+        .open(path, testimony)
+        .is_some_and(|bytes| lines::decode(bytes, UTF_8).trim_ascii() != &path.name()[2..])
+    {
+        testimony.report(
+            path,
+            Place::Line(1),
+            Code::RuleBroken,
+            "the declaration must hold its own name, less the \"0=\"",
+        );
     }
 }
 
@@ -95,7 +111,11 @@ impl Object<'_> {
     fn read_inventory(&mut self, path: &MemberPath, testimony: &mut Testimony) -> Option<(Inventory, usize)> {
         let bytes = self.root.open(path, testimony)?;
         let inventory: Option<Inventory> = json::parse_record(path, bytes, testimony);
-        self.read_sidecars(path, inventory.as_ref().map(|inventory| &inventory.digest_algorithm[..]), testimony);
+        self.read_sidecars(
+            path,
+            inventory.as_ref().map(|inventory| &inventory.digest_algorithm[..]),
+            testimony,
+        );
         let inventory = inventory?;
         let witness = self.claims(path, &inventory.digest_algorithm, &inventory.manifest, testimony);
         for (algorithm, paths) in &inventory.fixity.0 {
@@ -106,29 +126,59 @@ impl Object<'_> {
 
     fn read_sidecars(&self, inventory: &MemberPath, required: Option<&str>, testimony: &mut Testimony) {
         let sidecar = |algorithm: &str| inventory.parent().join(format!("{INVENTORY}.{algorithm}"));
-        for algorithm in required.into_iter().chain(["sha512", "sha256"].into_iter().filter(|&other| Some(other) != required)) {
+        for algorithm in required
+            .into_iter()
+            .chain(["sha512", "sha256"].into_iter().filter(|&other| Some(other) != required))
+        {
             let path = sidecar(algorithm);
             match self.root.open(&path, testimony) {
                 Some(bytes) => {
                     let content = lines::decode(bytes, UTF_8);
-                    let digest = testimony.digest(&path, Place::Line(1), algorithm, content.fields().next().unwrap_or_default());
-                    testimony.add(Witness { claims: vec![Claim::new(INVENTORY, digest, Place::Line(1))], ..Witness::new(&path) });
+                    let digest = testimony.digest(
+                        &path,
+                        Place::Line(1),
+                        algorithm,
+                        content.fields().next().unwrap_or_default(),
+                    );
+                    testimony.add(Witness {
+                        claims: vec![Claim::new(INVENTORY, digest, Place::Line(1))],
+                        ..Witness::new(&path)
+                    });
                 }
-                None if Some(algorithm) == required && !testimony.records.contains(&path) => testimony.lacks(&path, "the inventory's own digest is absent"),
+                None if Some(algorithm) == required && !testimony.records.contains(&path) => {
+                    testimony.lacks(&path, "the inventory's own digest is absent")
+                }
                 None => {}
             }
         }
     }
 
-    fn claims(&mut self, record: &MemberPath, algorithm: &str, listed: &PathsByDigest, testimony: &mut Testimony) -> usize {
+    fn claims(
+        &mut self,
+        record: &MemberPath,
+        algorithm: &str,
+        listed: &PathsByDigest,
+        testimony: &mut Testimony,
+    ) -> usize {
         let mut witness = Witness { base: self.root.folder.clone(), ..Witness::new(record) };
         for (value, paths) in &listed.0 {
             let size = value.parse().ok().filter(|_| algorithm == "size");
-            let digest: Option<Digest> = size.is_none().then(|| testimony.digest(record, Place::Unknown, algorithm, value.as_bytes())).flatten();
+            let digest: Option<Digest> = size
+                .is_none()
+                .then(|| testimony.digest(record, Place::Unknown, algorithm, value.as_bytes()))
+                .flatten();
             for path in paths {
                 if path.split('/').any(|part| matches!(part, "" | "." | "..")) {
-                    testimony.report(record, Place::Unknown, Code::UnsafePath, format!("\"{}\" is no plain content path", text::excerpt(path)));
-                } else if self.claimed.insert(blake3::hash([algorithm, value, path].join(" ").as_bytes()).into()) {
+                    testimony.report(
+                        record,
+                        Place::Unknown,
+                        Code::UnsafePath,
+                        format!("\"{}\" is no plain content path", text::excerpt(path)),
+                    );
+                } else if self
+                    .claimed
+                    .insert(blake3::hash([algorithm, value, path].join(" ").as_bytes()).into())
+                {
                     witness.claims.push(Claim { size, ..Claim::new(path, digest.clone(), Place::Unknown) });
                 }
             }
@@ -138,18 +188,38 @@ impl Object<'_> {
 
     /// Takes the description and the content folders from the object's own inventory.
     fn seal(&self, path: &MemberPath, inventory: &Inventory, witness: usize, testimony: &mut Testimony) {
-        let stored: Set<String> = inventory.manifest.0.iter().filter(|entry| !entry.1.is_empty()).map(|entry| entry.0.to_lowercase()).collect();
+        let stored: Set<String> = inventory
+            .manifest
+            .0
+            .iter()
+            .filter(|entry| !entry.1.is_empty())
+            .map(|entry| entry.0.to_lowercase())
+            .collect();
         let mut fields: Vec<_> = inventory.head.iter().map(|head| ("Head".into(), head.clone())).collect();
         for (name, version) in &inventory.versions.0 {
-            let content = self.root.folder.join(name).join(inventory.content_directory.as_deref().unwrap_or("content"));
-            testimony.zones.insert(content, Zone::Sealed { witnesses: vec![witness], by_each: true, strict: false, totals: None });
-            for (digest, _) in version.state.0.iter().filter(|(digest, _)| !stored.contains(&digest.to_lowercase())) {
-                let finding = Finding::new(Code::RuleBroken, "a version names content that the manifest does not hold");
-                testimony.findings.push(finding.in_record(path).at_pointer(format!("/versions/{name}/state/{digest}")));
+            let content =
+                self.root.folder.join(name).join(inventory.content_directory.as_deref().unwrap_or("content"));
+            testimony.zones.insert(
+                content,
+                Zone::Sealed { witnesses: vec![witness], by_each: true, strict: false, totals: None },
+            );
+            for (digest, _) in
+                version.state.0.iter().filter(|(digest, _)| !stored.contains(&digest.to_lowercase()))
+            {
+                let finding =
+                    Finding::new(Code::RuleBroken, "a version names content that the manifest does not hold");
+                testimony
+                    .findings
+                    .push(finding.in_record(path).at_pointer(format!("/versions/{name}/state/{digest}")));
             }
             let said = [&version.created, &version.message].into_iter().flatten().cloned();
             fields.push((format!("Version {name}"), said.collect::<Vec<_>>().join(" ")));
         }
-        testimony.description.absorb(Description { id: inventory.id.clone(), fields, descriptors: vec![path.clone()], ..Description::default() });
+        testimony.description.absorb(Description {
+            id: inventory.id.clone(),
+            fields,
+            descriptors: vec![path.clone()],
+            ..Description::default()
+        });
     }
 }

@@ -34,7 +34,8 @@ pub enum Bytes {
 
 impl Bytes {
     pub fn new(bytes: &[u8]) -> Self {
-        str::from_utf8(bytes).map_or_else(|_| Self::Raw { hex: const_hex::encode(bytes) }, |text| Self::Text(text.into()))
+        str::from_utf8(bytes)
+            .map_or_else(|_| Self::Raw { hex: const_hex::encode(bytes) }, |text| Self::Text(text.into()))
     }
 
     pub fn to_vec(&self) -> Vec<u8> {
@@ -77,6 +78,13 @@ pub struct Source {
     #[serde(flatten)]
     pub file: File,
     pub container: String,
+    pub standards: Vec<String>,
+    pub id: Option<String>,
+    pub package_name: Option<String>,
+    pub title: Option<String>,
+    /// Its regular files, and their bytes.
+    pub members: u64,
+    pub bytes: u64,
     pub verdict: Verdict,
     /// The source's coverage: its content members, and how many of them matched a checksum.
     pub content: u64,
@@ -145,7 +153,10 @@ impl Receipt<Vec<Fixity>> {
             version: u32,
         }
         let receipt: serde_json::Result<Self> = json::parse(bytes);
-        let version = receipt.as_ref().map_or_else(|_| json::parse::<Versioned>(bytes).map_or(VERSION, |found| found.version), |receipt| receipt.version);
+        let version = receipt.as_ref().map_or_else(
+            |_| json::parse::<Versioned>(bytes).map_or(VERSION, |found| found.version),
+            |receipt| receipt.version,
+        );
         if version > VERSION { Err(Unusable::Newer(version)) } else { receipt.map_err(Unusable::Malformed) }
     }
 
@@ -153,9 +164,17 @@ impl Receipt<Vec<Fixity>> {
     pub fn witness(&self, name: &MemberPath) -> Option<Witness> {
         let claim = |member: &Fixity| {
             let digest = Digest::from_hex(crate::model::Algorithm::Blake3, member.blake3.as_ref()?)?;
-            Some(Claim { size: Some(member.size), ..Claim::new(member.path.to_vec(), Some(digest), Place::Unknown) })
+            Some(Claim {
+                size: Some(member.size),
+                ..Claim::new(member.path.to_vec(), Some(digest), Place::Unknown)
+            })
         };
-        let claims = self.members.iter().filter(|member| member.kind.has_content()).map(claim).collect::<Option<_>>()?;
+        let claims = self
+            .members
+            .iter()
+            .filter(|member| member.kind.has_content())
+            .map(claim)
+            .collect::<Option<_>>()?;
         Some(Witness { claims, is_receipt: true, ..Witness::new(name) })
     }
 }

@@ -20,9 +20,12 @@ pub struct Records(pub BTreeMap<MemberPath, Record>);
 impl Records {
     /// The shallowest folders that hold a marker, in path order.
     pub(super) fn roots(&self) -> Vec<MemberPath> {
-        let markers = self.0.iter().filter(|(path, record)| role_of(path.name()).is_some_and(|(_, role)| role.marks_root(|| record.bytes())));
+        let markers = self.0.iter().filter(|(path, record)| {
+            role_of(path.name()).is_some_and(|(_, role)| role.marks_root(|| record.bytes()))
+        });
         let folders: Set<MemberPath> = markers.map(|(path, _)| path.parent()).collect();
-        let is_nested = |folder: &MemberPath| !folder.is_top() && folder.ancestors().any(|above| folders.contains(above));
+        let is_nested =
+            |folder: &MemberPath| !folder.is_top() && folder.ancestors().any(|above| folders.contains(above));
         let mut roots: Vec<_> = folders.iter().filter(|folder| !is_nested(folder)).cloned().collect();
         roots.sort();
         roots
@@ -52,7 +55,9 @@ impl Root<'_> {
     /// The path of every record at any depth.
     pub fn records(&self) -> impl Iterator<Item = &MemberPath> {
         let from_here = self.records.0.range(self.folder.clone()..).map(|(path, _)| path);
-        from_here.take_while(|path| path.bytes().starts_with(self.folder.bytes())).filter(|path| path.inside(&self.folder).is_some())
+        from_here
+            .take_while(|path| path.bytes().starts_with(self.folder.bytes()))
+            .filter(|path| path.inside(&self.folder).is_some())
     }
 
     /// The path of every record directly in the root.

@@ -62,7 +62,9 @@ pub enum Spelling {
     /// `%0D`, `%0A` and `%25`, which BagIt 1.0 prescribes.
     BagPercent,
     /// The same in an older bag, or left undone in a 1.0 bag.
-    BagPercentOtherwise { decode: bool },
+    BagPercentOtherwise {
+        decode: bool,
+    },
     UrlPercent,
     UrlPlus,
     /// The member's name is in the record's own legacy encoding.
@@ -135,9 +137,15 @@ impl Testimony {
 
     pub fn report(&mut self, record: &MemberPath, place: Place, code: Code, message: impl Into<String>) {
         // A binary file under a record's name would otherwise give a finding for each line.
-        let alike = self.findings.iter().rev().take_while(|last| last.record.as_ref() == Some(record) && last.code == code);
+        let alike = self
+            .findings
+            .iter()
+            .rev()
+            .take_while(|last| last.record.as_ref() == Some(record) && last.code == code);
         match alike.count() {
-            limits::BAD_LINES => self.findings.push(place.finding(record, code, "more of the same follows from here on")),
+            limits::BAD_LINES => {
+                self.findings.push(place.finding(record, code, "more of the same follows from here on"))
+            }
             count if count < limits::BAD_LINES => self.findings.push(place.finding(record, code, message)),
             _ => {}
         }
@@ -148,21 +156,35 @@ impl Testimony {
     }
 
     /// Reads a digest whose algorithm a record names, and reports what is wrong with either.
-    pub fn digest(&mut self, record: &MemberPath, place: Place, algorithm: &str, hex: &[u8]) -> Option<Digest> {
+    pub fn digest(
+        &mut self,
+        record: &MemberPath,
+        place: Place,
+        algorithm: &str,
+        hex: &[u8],
+    ) -> Option<Digest> {
         let Some(known) = Algorithm::named(algorithm) else {
             self.unknown_algorithm(record, place, algorithm);
             return None;
         };
         let digest = Digest::from_hex(known, hex.trim_ascii());
         if digest.is_none() {
-            let message = format!("\"{}\" is no {} digest, which has {} hex digits", text::excerpt(&hex.to_str_lossy()), known.name(), known.length() * 2);
+            let message = format!(
+                "\"{}\" is no {} digest, which has {} hex digits",
+                text::excerpt(&hex.to_str_lossy()),
+                known.name(),
+                known.length() * 2
+            );
             self.report(record, place, Code::RecordMalformed, message);
         }
         digest
     }
 
     pub fn unknown_algorithm(&mut self, record: &MemberPath, place: Place, algorithm: &str) {
-        let message = format!("the algorithm \"{}\" is unknown, so its digests were not checked", text::excerpt(algorithm));
+        let message = format!(
+            "the algorithm \"{}\" is unknown, so its digests were not checked",
+            text::excerpt(algorithm)
+        );
         let said = |earlier: &Finding| earlier.message == message && earlier.record.as_ref() == Some(record);
         if !self.findings.iter().rev().take(limits::BAD_LINES).any(said) {
             self.report(record, place, Code::UnknownAlgorithm, message);
@@ -184,6 +206,9 @@ pub fn leaves_package(name: &[u8]) -> bool {
 }
 
 pub fn is_url(text: &str) -> bool {
-    let is_scheme = |scheme: &str| scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
-    text.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme) && !scheme.eq_ignore_ascii_case("file"))
+    let is_scheme = |scheme: &str| {
+        scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
+    };
+    text.split_once("://")
+        .is_some_and(|(scheme, _)| is_scheme(scheme) && !scheme.eq_ignore_ascii_case("file"))
 }

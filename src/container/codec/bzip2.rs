@@ -31,7 +31,10 @@ struct Piece {
 
 fn high_first_bits(bytes: &[u8], offset: usize, count: u32) -> u64 {
     let rest = bytes.get(offset / 8..).unwrap_or_default();
-    let word = rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)));
+    let word = rest
+        .first_chunk()
+        .copied()
+        .unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)));
     u64::from_be_bytes(word) << (offset % 8) >> (64 - count)
 }
 
@@ -63,7 +66,8 @@ impl Piece {
         stream.append(&self.bytes, 0..self.bits);
         stream.append(&END_MARK.to_be_bytes(), 16..64);
         stream.append(&self.crc().to_be_bytes(), 0..32);
-        let mut block = Block { state: None, stream: stream.bytes, piece: self, output: Vec::new(), failed: false };
+        let mut block =
+            Block { state: None, stream: stream.bytes, piece: self, output: Vec::new(), failed: false };
         if block.piece.mark() == BLOCK_MARK {
             block.state = Some(Decompress::new(false));
             block.step();
@@ -119,9 +123,14 @@ const MAY_BE_MARK: [[u16; 256]; 2] = {
 impl Cutter {
     fn find_mark(&self) -> Option<usize> {
         let candidates = self.held.windows(7).enumerate().skip(self.searched);
-        let mut candidates = candidates.filter(|(_, bytes)| MAY_BE_MARK[0][usize::from(bytes[1])] & MAY_BE_MARK[1][usize::from(bytes[2])] != 0);
+        let mut candidates = candidates.filter(|(_, bytes)| {
+            MAY_BE_MARK[0][usize::from(bytes[1])] & MAY_BE_MARK[1][usize::from(bytes[2])] != 0
+        });
         candidates.find_map(|(at, _)| {
-            let is_mark = |&bit: &usize| bit >= self.start + 80 && matches!(high_first_bits(&self.held, bit, 48), BLOCK_MARK | END_MARK);
+            let is_mark = |&bit: &usize| {
+                bit >= self.start + 80
+                    && matches!(high_first_bits(&self.held, bit, 48), BLOCK_MARK | END_MARK)
+            };
             (at * 8..at * 8 + 8).find(is_mark)
         })
     }
@@ -183,7 +192,8 @@ impl Bzip2 {
         }
         let after = (end.start + 80).div_ceil(8);
         let gap = (after * 8 - end.start) as usize;
-        let follows = end.bits == gap + 32 && high_first_bits(&end.bytes, gap, 32) == u64::from(u32::from_be_bytes(header));
+        let follows = end.bits == gap + 32
+            && high_first_bits(&end.bytes, gap, 32) == u64::from(u32::from_be_bytes(header));
         if !follows {
             input.jump_to(after);
         }
@@ -201,7 +211,12 @@ impl Decoder for Bzip2 {
                 *self.header.insert(header)
             }
         };
-        let corrupt = |block: &Block| Fault::malformed(format!("the bzip2 block at byte {} of the file is corrupt", block.piece.start / 8));
+        let corrupt = |block: &Block| {
+            Fault::malformed(format!(
+                "the bzip2 block at byte {} of the file is corrupt",
+                block.piece.start / 8
+            ))
+        };
         if let Some(block) = self.current.as_mut().filter(|block| block.state.is_some()) {
             block.step();
             return if block.failed { Err(corrupt(block)) } else { Ok(true) };

@@ -34,7 +34,15 @@ pub struct Inflate {
 impl Default for Inflate {
     fn default() -> Self {
         let state = Box::new(inflate::Decoder::new(Format::Deflate));
-        Self { state, checkpoint: None, step: usize::MAX, buffer: Vec::new(), output: 0..0, full: false, done: false }
+        Self {
+            state,
+            checkpoint: None,
+            step: usize::MAX,
+            buffer: Vec::new(),
+            output: 0..0,
+            full: false,
+            done: false,
+        }
     }
 }
 
@@ -53,7 +61,8 @@ impl Decoder for Inflate {
             return Ok(false);
         }
         if self.buffer.is_empty() {
-            self.buffer = vec![0; BUFFER.min((input.source.size() as usize).saturating_mul(16).max(BUFFER / 4))];
+            self.buffer =
+                vec![0; BUFFER.min((input.source.size() as usize).saturating_mul(16).max(BUFFER / 4))];
         }
         if std::mem::take(&mut self.full) {
             self.state.make_room(&mut self.buffer);
@@ -75,7 +84,10 @@ impl Decoder for Inflate {
             Err(inflate::Error::Truncated) => Err(Fault::truncated("the compressed data")),
             Err(_) => {
                 let Some(checkpoint) = self.checkpoint.take() else {
-                    return Err(Fault::malformed(format!("the compressed data is corrupt after byte {} of the file", input.position())));
+                    return Err(Fault::malformed(format!(
+                        "the compressed data is corrupt after byte {} of the file",
+                        input.position()
+                    )));
                 };
                 (self.state, self.step) = (checkpoint, CAREFUL_STEP);
                 Ok(true)

@@ -18,7 +18,10 @@ pub fn glimpse_of_end(source: &Source) -> Option<Vec<u8>> {
     let mut output = vec![0; WINDOW + MOST_OUTPUT];
     // The very last block may hold little more than the tar's end marker.
     let starts = (0..tail.len().saturating_sub(4 << 10) * 8).rev();
-    let length = starts.filter(|&bit| may_start_block(&tail, bit)).take(4096).find_map(|bit| decode_from(&tail, bit, &mut output))?;
+    let length = starts
+        .filter(|&bit| may_start_block(&tail, bit))
+        .take(4096)
+        .find_map(|bit| decode_from(&tail, bit, &mut output))?;
     output.truncate(WINDOW + length);
     Some(output)
 }
@@ -29,7 +32,8 @@ fn may_start_block(bytes: &[u8], bit: usize) -> bool {
     if header & 6 != 4 || (header >> 3) & 31 > 29 || (header >> 8) & 31 > 29 {
         return false;
     }
-    let lengths = (0..(header >> 13) as usize + 4).map(|index| low_first_bits(bytes, bit + 17 + 3 * index, 3));
+    let lengths =
+        (0..(header >> 13) as usize + 4).map(|index| low_first_bits(bytes, bit + 17 + 3 * index, 3));
     lengths.filter(|&length| length > 0).map(|length| 128 >> length).sum::<u32>() == 128
 }
 

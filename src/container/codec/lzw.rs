@@ -98,7 +98,10 @@ impl Decoder for Lzw {
             self.read_header(input)?;
         }
         if self.corrupt {
-            return Err(Fault::malformed(format!("the compressed data is corrupt near byte {} of the file", input.position())));
+            return Err(Fault::malformed(format!(
+                "the compressed data is corrupt near byte {} of the file",
+                input.position()
+            )));
         }
         self.output.clear();
         let more = input.remaining() > 0;

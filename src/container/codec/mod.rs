@@ -136,6 +136,9 @@ impl Read for Decoded<'_, '_> {
 /// The `count` bits, up to 56, that start `offset` bits into `bytes`, lowest bit first.
 fn low_first_bits(bytes: &[u8], offset: usize, count: u32) -> u64 {
     let rest = bytes.get(offset / 8..).unwrap_or_default();
-    let word = rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)));
+    let word = rest
+        .first_chunk()
+        .copied()
+        .unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)));
     (u64::from_le_bytes(word) >> (offset % 8)) & ((1 << count) - 1)
 }

@@ -68,7 +68,11 @@ fn lzma(mut stream: Stream) -> Box<dyn Decoder> {
             Ok(status) => (status == Status::StreamEnd).then_some(Ok(())),
             Err(error) => Some(Err(lzma_fault(error))),
         };
-        Step { read: (stream.total_in() - before.0) as usize, written: (stream.total_out() - before.1) as usize, end }
+        Step {
+            read: (stream.total_in() - before.0) as usize,
+            written: (stream.total_out() - before.1) as usize,
+            end,
+        }
     })
 }
 
@@ -96,10 +100,16 @@ pub fn zstd() -> Result<Box<dyn Decoder>, Fault> {
         match decoder.run_on_buffers(&input[..input.len().min(wanted)], output) {
             Ok(status) => {
                 wanted = status.remaining;
-                Step { read: status.bytes_read, written: status.bytes_written, end: (wanted == 0).then_some(Ok(())) }
+                Step {
+                    read: status.bytes_read,
+                    written: status.bytes_written,
+                    end: (wanted == 0).then_some(Ok(())),
+                }
             }
             // The crate gives the library's error as text only.
-            Err(error) if error.to_string().contains("memory") => Step { end: Some(Err(window_too_large())), ..Step::default() },
+            Err(error) if error.to_string().contains("memory") => {
+                Step { end: Some(Err(window_too_large())), ..Step::default() }
+            }
             Err(error) => {
                 let fault = Fault::malformed(format!("the compressed data is corrupt ({error})"));
                 Step { end: Some(Err(fault)), ..Step::default() }
@@ -113,6 +123,10 @@ pub fn deflate64() -> Box<dyn Decoder> {
     stepped(move |input, output| {
         let result = inflater.inflate(input, output);
         let failure = result.data_error.then(|| Err(Fault::malformed("the compressed data is corrupt")));
-        Step { read: result.bytes_consumed, written: result.bytes_written, end: failure.or(inflater.finished().then_some(Ok(()))) }
+        Step {
+            read: result.bytes_consumed,
+            written: result.bytes_written,
+            end: failure.or(inflater.finished().then_some(Ok(()))),
+        }
     })
 }

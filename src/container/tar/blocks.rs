@@ -77,7 +77,10 @@ impl<'a, I: Input> Blocks<'a, I> {
     /// The data of a long name, a pax header or a sparse map.
     pub fn read_data(&mut self, length: u64) -> Result<Vec<u8>, Fault> {
         if length > limits::HEADER_BYTES {
-            return Err(Fault::limit(format!("a tar header is larger than {}", text::size(limits::HEADER_BYTES))));
+            return Err(Fault::limit(format!(
+                "a tar header is larger than {}",
+                text::size(limits::HEADER_BYTES)
+            )));
         }
         let mut data = Vec::with_capacity(length.min(1 << 16) as usize);
         if (self.input.take(length).read_to_end(&mut data)? as u64) < length {
@@ -137,7 +140,12 @@ impl Gap {
         if self.junk.is_some() || self.zero_blocks == 1 || (self.start == 0 && self.zero_blocks > 0) {
             return Some(self.destroyed_header().into());
         }
-        let message = || format!("members follow an end marker at byte {} of the tar: either two tars were joined, and plain tar unpacks only the first, or zeros have overwritten a member", self.start);
+        let message = || {
+            format!(
+                "members follow an end marker at byte {} of the tar: either two tars were joined, and plain tar unpacks only the first, or zeros have overwritten a member",
+                self.start
+            )
+        };
         (self.zero_blocks > 0).then(|| Finding::new(Code::JoinedTars, message()))
     }
 
@@ -146,14 +154,24 @@ impl Gap {
         match &self.junk {
             None if self.start == 0 => return Err(Fault::malformed("it holds nothing but zeros")),
             None if end == self.start => contents.lacks_end_marker = true,
-            _ if self.zero_blocks == 0 && self.start > 0 && end < self.start + BLOCK as u64 => return Err(Fault::truncated("a tar header")),
+            _ if self.zero_blocks == 0 && self.start > 0 && end < self.start + BLOCK as u64 => {
+                return Err(Fault::truncated("a tar header"));
+            }
             None => {}
-            Some(_) if self.zero_blocks < 2 || self.start == 0 => contents.findings.push(self.destroyed_header().into()),
+            Some(_) if self.zero_blocks < 2 || self.start == 0 => {
+                contents.findings.push(self.destroyed_header().into())
+            }
             Some(junk) if junk.end <= marker_end.next_multiple_of(RECORD) => {
-                contents.findings.push(Finding::new(Code::EndPadding, "the record that holds the tar's end marker is padded with bytes other than zeros"));
+                contents.findings.push(Finding::new(
+                    Code::EndPadding,
+                    "the record that holds the tar's end marker is padded with bytes other than zeros",
+                ));
             }
             Some(junk) => {
-                let message = format!("{} bytes that belong to no member follow the tar's end marker", junk.end - junk.start);
+                let message = format!(
+                    "{} bytes that belong to no member follow the tar's end marker",
+                    junk.end - junk.start
+                );
                 contents.findings.push(Finding::new(Code::TrailingBytes, message));
             }
         }

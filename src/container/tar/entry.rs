@@ -61,21 +61,34 @@ impl Entries {
         Self { keep_attributes, global: Vec::new(), owner: None, hole_bytes: 0, label_bytes: 0 }
     }
 
-    pub fn next(&mut self, blocks: &mut Blocks<impl Input>, contents: &mut Contents) -> Result<Option<Entry>, Fault> {
+    pub fn next(
+        &mut self,
+        blocks: &mut Blocks<impl Input>,
+        contents: &mut Contents,
+    ) -> Result<Option<Entry>, Fault> {
         let mut prelude: Option<Prelude> = None;
         loop {
             let expected_at = blocks.position;
             let header = blocks.next_header(contents)?;
             if blocks.position != expected_at + header::BLOCK as u64 && prelude.take().is_some() {
-                let message = format!("no member follows the extended header that ends at byte {expected_at} of the tar");
+                let message = format!(
+                    "no member follows the extended header that ends at byte {expected_at} of the tar"
+                );
                 contents.findings.push(Fault::malformed(message).into());
             }
             let Some(header) = header else { return Ok(None) };
-            let corrupt = || Fault::malformed(format!("the header at byte {expected_at} of the tar has no valid size"));
+            let corrupt =
+                || Fault::malformed(format!("the header at byte {expected_at} of the tar has no valid size"));
             let size = header::unsigned(&header.as_old().size).ok_or_else(corrupt)?;
             match header.as_old().linkflag[0] {
-                b'L' => prelude.get_or_insert_default().long_name = Some(header::text(&blocks.read_data(size)?).into()),
-                b'K' => prelude.get_or_insert_default().long_link = Some(header::text(&blocks.read_data(size)?).into()),
+                b'L' => {
+                    prelude.get_or_insert_default().long_name =
+                        Some(header::text(&blocks.read_data(size)?).into())
+                }
+                b'K' => {
+                    prelude.get_or_insert_default().long_link =
+                        Some(header::text(&blocks.read_data(size)?).into())
+                }
                 b'x' | b'X' => prelude.get_or_insert_default().pax = pax::parse(&blocks.read_data(size)?)?,
                 b'g' => self.note_global(pax::parse(&blocks.read_data(size)?)?, contents)?,
                 b'V' => {
@@ -83,8 +96,14 @@ impl Entries {
                     prelude = None;
                     self.note_global(vec![(b"GNU.volume.label".into(), header::path(&header))], contents)?;
                 }
-                b'M' => return Err(Fault::new(FaultKind::Unsupported, "it is one volume of a multi-volume tar")),
-                _ => return self.entry(&header, size, prelude.unwrap_or_default(), blocks, contents.members.len()).map(Some),
+                b'M' => {
+                    return Err(Fault::new(FaultKind::Unsupported, "it is one volume of a multi-volume tar"));
+                }
+                _ => {
+                    return self
+                        .entry(&header, size, prelude.unwrap_or_default(), blocks, contents.members.len())
+                        .map(Some);
+                }
             }
         }
     }
@@ -93,7 +112,10 @@ impl Entries {
         for (key, value) in records {
             self.label_bytes += (key.len() + value.len()) as u64 + 64;
             if self.label_bytes > limits::HEADER_BYTES {
-                return Err(Fault::limit(format!("its global headers exceed {}", text::size(limits::HEADER_BYTES))));
+                return Err(Fault::limit(format!(
+                    "its global headers exceed {}",
+                    text::size(limits::HEADER_BYTES)
+                )));
             }
             if FIELDS[GLOBAL_FIELDS].contains(&&key[..]) {
                 self.global.retain(|record| record.0 != key);
@@ -105,14 +127,25 @@ impl Entries {
         Ok(())
     }
 
-    fn entry(&mut self, header: &Header, size: u64, prelude: Prelude, blocks: &mut Blocks<impl Input>, ordinal: usize) -> Result<Entry, Fault> {
+    fn entry(
+        &mut self,
+        header: &Header,
+        size: u64,
+        prelude: Prelude,
+        blocks: &mut Blocks<impl Input>,
+        ordinal: usize,
+    ) -> Result<Entry, Fault> {
         let (old, records) = (header.as_old(), &prelude.pax);
         let flag = old.linkflag[0];
         let pax_name = value(records, "GNU.sparse.name").or(value(records, "path")).map(Vec::from);
         let name = pax_name.or(prelude.long_name).unwrap_or_else(|| header::path(header));
-        let link = value(records, "linkpath").or(prelude.long_link.as_deref()).unwrap_or(header::text(&old.linkname));
+        let link = value(records, "linkpath")
+            .or(prelude.long_link.as_deref())
+            .unwrap_or(header::text(&old.linkname));
         let mut stored = match value(records, "size") {
-            Some(size) => pax::decimal(size).ok_or_else(|| Fault::malformed("a pax header has no valid size"))?,
+            Some(size) => {
+                pax::decimal(size).ok_or_else(|| Fault::malformed("a pax header has no valid size"))?
+            }
             None => size,
         };
         let kind = match flag {
@@ -134,13 +167,17 @@ impl Entries {
         }
         let body = match kind {
             Kind::Symlink => Body::Target(link.into()),
-            Kind::File => sparse_map(header, records, blocks, &mut stored)?.map_or(Body::Stored, Body::Sparse),
+            Kind::File => {
+                sparse_map(header, records, blocks, &mut stored)?.map_or(Body::Stored, Body::Sparse)
+            }
             _ => Body::Stored,
         };
         member.size = match &body {
             Body::Stored => stored,
             Body::Sparse(map) => self.count_holes(map.size, stored)?,
-            Body::Target(target) if target.len() > limits::NAME_BYTES => return Err(Fault::limit("a link's target is longer than any name")),
+            Body::Target(target) if target.len() > limits::NAME_BYTES => {
+                return Err(Fault::limit("a link's target is longer than any name"));
+            }
             Body::Target(target) => target.len() as u64,
         };
         (member.offset, member.packed) = (blocks.position, Some(stored));
@@ -157,7 +194,10 @@ impl Entries {
     fn count_holes(&mut self, size: u64, stored: u64) -> Result<u64, Fault> {
         self.hole_bytes += size - stored;
         if self.hole_bytes > limits::SPARSE_HOLE_BYTES {
-            return Err(Fault::limit(format!("its sparse files have more than {} of holes", text::size(limits::SPARSE_HOLE_BYTES))));
+            return Err(Fault::limit(format!(
+                "its sparse files have more than {} of holes",
+                text::size(limits::SPARSE_HOLE_BYTES)
+            )));
         }
         Ok(size)
     }
@@ -169,32 +209,50 @@ impl Entries {
         let whole_seconds = || Timestamp::from_second(header::number(&old.mtime)?).ok();
         member.modified = field("mtime").and_then(pax::time).or_else(whole_seconds);
         member.mode = header::unsigned(&old.mode).map(|mode| mode as u16 & 0o7777);
-        let id = |key, bytes: &[u8]| field(key).and_then(pax::decimal).or(header::unsigned(bytes)).unwrap_or(0);
+        let id =
+            |key, bytes: &[u8]| field(key).and_then(pax::decimal).or(header::unsigned(bytes)).unwrap_or(0);
         let (user, group) = header::owner_names(header);
         let ids = (id("uid", &old.uid), id("gid", &old.gid));
-        member.owner = Owner::shared(&mut self.owner, ids, field("uname").unwrap_or(user), field("gname").unwrap_or(group));
+        member.owner = Owner::shared(
+            &mut self.owner,
+            ids,
+            field("uname").unwrap_or(user),
+            field("gname").unwrap_or(group),
+        );
         if !self.keep_attributes {
             return;
         }
         if matches!(member.kind, Kind::CharacterDevice | Kind::BlockDevice) {
             for (key, field) in [("SCHILY.devmajor", 329..337), ("SCHILY.devminor", 337..345)] {
-                member.add_attribute(key, header::unsigned(&header.as_bytes()[field]).unwrap_or(0).to_string());
+                member
+                    .add_attribute(key, header::unsigned(&header.as_bytes()[field]).unwrap_or(0).to_string());
             }
         }
-        for (key, field) in header.as_gnu().into_iter().flat_map(|gnu| [("atime", &gnu.atime), ("ctime", &gnu.ctime)]) {
+        for (key, field) in
+            header.as_gnu().into_iter().flat_map(|gnu| [("atime", &gnu.atime), ("ctime", &gnu.ctime)])
+        {
             if let Some(seconds) = header::number(field).filter(|&seconds| seconds != 0) {
                 member.add_attribute(key, seconds.to_string());
             }
         }
-        for (key, value) in records.iter().filter(|(key, _)| !FIELDS.contains(&&key[..]) && !key.starts_with(b"GNU.sparse.")) {
+        for (key, value) in
+            records.iter().filter(|(key, _)| !FIELDS.contains(&&key[..]) && !key.starts_with(b"GNU.sparse."))
+        {
             member.add_attribute(&key[..], &value[..]);
         }
     }
 }
 
-fn sparse_map(header: &Header, records: &pax::Records, blocks: &mut Blocks<impl Input>, stored: &mut u64) -> Result<Option<SparseMap>, Fault> {
+fn sparse_map(
+    header: &Header,
+    records: &pax::Records,
+    blocks: &mut Blocks<impl Input>,
+    stored: &mut u64,
+) -> Result<Option<SparseMap>, Fault> {
     let (size, numbers) = if header.as_old().linkflag[0] == b'S' {
-        let gnu = header.as_gnu().ok_or_else(|| Fault::new(FaultKind::Unsupported, "it holds a sparse file in star's own form"))?;
+        let gnu = header
+            .as_gnu()
+            .ok_or_else(|| Fault::new(FaultKind::Unsupported, "it holds a sparse file in star's own form"))?;
         (header::unsigned(&gnu.realsize), sparse::gnu_numbers(gnu, blocks)?)
     } else if records.iter().any(|record| record.0.starts_with(b"GNU.sparse.")) {
         let size = value(records, "GNU.sparse.realsize").or(value(records, "GNU.sparse.size"));

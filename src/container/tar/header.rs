@@ -16,7 +16,8 @@ pub fn is_header(bytes: &[u8]) -> bool {
     };
     // Some old tars summed signed bytes.
     field.iter().any(u8::is_ascii_digit)
-        && number(field).is_some_and(|recorded| recorded == sum(i32::from) || recorded == sum(|byte| (byte as i8).into()))
+        && number(field)
+            .is_some_and(|recorded| recorded == sum(i32::from) || recorded == sum(|byte| (byte as i8).into()))
 }
 
 /// An octal or base-256 field. The crate's readers reject empty fields and misread negative ones.
@@ -27,7 +28,9 @@ pub fn number(field: &[u8]) -> Option<i64> {
     }
     let start = field.iter().position(|byte| !b" \0".contains(byte)).unwrap_or(field.len());
     let mut digits = text(&field[start..]).trim_ascii_end().iter();
-    digits.try_fold(0i64, |value, &digit| matches!(digit, b'0'..=b'7').then(|| value * 8 + i64::from(digit - b'0')))
+    digits.try_fold(0i64, |value, &digit| {
+        matches!(digit, b'0'..=b'7').then(|| value * 8 + i64::from(digit - b'0'))
+    })
 }
 
 pub fn unsigned(field: &[u8]) -> Option<u64> {

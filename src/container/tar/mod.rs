@@ -24,7 +24,11 @@ use crate::{
     source::{Control, Source},
 };
 
-pub(super) fn open<'a>(source: &'a Source, codec: Option<Codec>, attributes: bool) -> Result<Access<'a>, Fault> {
+pub(super) fn open<'a>(
+    source: &'a Source,
+    codec: Option<Codec>,
+    attributes: bool,
+) -> Result<Access<'a>, Fault> {
     if let Some(codec) = codec {
         return Ok(Access::Stream(Box::new(Compressed { source, codec, attributes })));
     }
@@ -71,8 +75,15 @@ fn each_entry<I: Input>(
     Ok(contents)
 }
 
-fn deliver(member: &Member, body: &Body, input: &mut dyn BufRead, visitor: &mut dyn Visitor, control: &Control) -> Result<Result<(), Fault>, Fault> {
-    let mut give = |input: &mut dyn BufRead| Content::new(input, member.size, None, control).deliver(member, visitor);
+fn deliver(
+    member: &Member,
+    body: &Body,
+    input: &mut dyn BufRead,
+    visitor: &mut dyn Visitor,
+    control: &Control,
+) -> Result<Result<(), Fault>, Fault> {
+    let mut give =
+        |input: &mut dyn BufRead| Content::new(input, member.size, None, control).deliver(member, visitor);
     match body {
         Body::Stored => give(&mut input.take(member.size)),
         Body::Sparse(map) => give(&mut map.expand(input)),
@@ -90,13 +101,14 @@ impl Stream for Compressed<'_> {
     fn walk(&self, visitor: &mut dyn Visitor) -> Result<Contents, Fault> {
         let meter = self.source.meter;
         let (mut span, mut decoder) = (self.source.span(), Concatenated::new(self.codec, meter)?);
-        let mut contents = each_entry(&mut Decoded::new(&mut decoder, &mut span), self.attributes, |entry, input| {
-            Ok(match visitor.want(&entry.member) {
-                Want::Read => Some(deliver(&entry.member, &entry.body, input, visitor, &meter.control)?),
-                Want::Skip => Some(input.skip(entry.stored)),
-                Want::Stop => None,
-            })
-        })?;
+        let mut contents =
+            each_entry(&mut Decoded::new(&mut decoder, &mut span), self.attributes, |entry, input| {
+                Ok(match visitor.want(&entry.member) {
+                    Want::Read => Some(deliver(&entry.member, &entry.body, input, visitor, &meter.control)?),
+                    Want::Skip => Some(input.skip(entry.stored)),
+                    Want::Stop => None,
+                })
+            })?;
         if decoder.trailing_bytes > 0 {
             let message = format!("{} bytes follow the end of the compressed data", decoder.trailing_bytes);
             contents.findings.push(Finding::new(Code::TrailingBytes, message));

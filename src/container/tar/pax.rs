@@ -35,7 +35,8 @@ pub fn time(value: &[u8]) -> Option<Timestamp> {
     let (seconds, fraction) = value.split_once('.').unwrap_or((value, ""));
     let mut digits = fraction.chars().chain(std::iter::repeat('0')).take(9);
     let nanoseconds = digits.try_fold(0, |sum, digit| Some(sum * 10 + digit.to_digit(10)? as i32))?;
-    Timestamp::new(seconds.parse().ok()?, if value.starts_with('-') { -nanoseconds } else { nanoseconds }).ok()
+    Timestamp::new(seconds.parse().ok()?, if value.starts_with('-') { -nanoseconds } else { nanoseconds })
+        .ok()
 }
 
 #[cfg(test)]

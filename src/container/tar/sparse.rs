@@ -32,7 +32,10 @@ pub fn corrupt() -> Fault {
 
 fn check_length(numbers: &[u64]) -> Result<(), Fault> {
     if size_of_val(numbers) as u64 > limits::HEADER_BYTES {
-        return Err(Fault::limit(format!("a sparse file has more than {} stretches", limits::HEADER_BYTES / 16)));
+        return Err(Fault::limit(format!(
+            "a sparse file has more than {} stretches",
+            limits::HEADER_BYTES / 16
+        )));
     }
     Ok(())
 }

@@ -16,7 +16,8 @@ use crate::{
 };
 
 /// The extra fields that become fields of a member. The others are its attributes.
-const KNOWN_EXTRAS: [u16; 4] = [format::EXTRA_ZIP64, format::EXTRA_TIME, format::EXTRA_UNICODE_PATH, format::EXTRA_OWNER];
+const KNOWN_EXTRAS: [u16; 4] =
+    [format::EXTRA_ZIP64, format::EXTRA_TIME, format::EXTRA_UNICODE_PATH, format::EXTRA_OWNER];
 
 /// What the directory says of a member beyond [`Member`], to hold its local header against.
 pub struct Entry {
@@ -36,7 +37,8 @@ struct Listing {
 }
 
 pub fn read(source: &Source, keep_attributes: bool) -> Result<(Vec<Entry>, Contents), Fault> {
-    let fresh = || Listing { entries: Vec::new(), contents: Contents::default(), owner: None, keep_attributes };
+    let fresh =
+        || Listing { entries: Vec::new(), contents: Contents::default(), owner: None, keep_attributes };
     let mut listing = fresh();
     if let Err(fault) = end::find(source).and_then(|end| listing.read_directory(source, end)) {
         listing = fresh();
@@ -60,14 +62,19 @@ impl Listing {
         span.select(end.directory.start, end.directory.end);
         while span.remaining() > 0 {
             if !header.read(&mut span, format::CENTRAL_HEADER)? {
-                return Err(Fault::malformed(format!("entry {} of the zip's directory is corrupt", self.entries.len() + 1)));
+                return Err(Fault::malformed(format!(
+                    "entry {} of the zip's directory is corrupt",
+                    self.entries.len() + 1
+                )));
             }
             self.add(&header, header.offset.saturating_add(end.shift), end.directory.start)?;
         }
         let found = self.entries.len() as u64;
-        let overflowed = !end.count_is_exact && found > 0xffff && [0xffff, found & 0xffff].contains(&end.entries);
+        let overflowed =
+            !end.count_is_exact && found > 0xffff && [0xffff, found & 0xffff].contains(&end.entries);
         if found != end.entries && !overflowed {
-            let message = format!("the zip's end record counts {} entries, but its directory has {found}", end.entries);
+            let message =
+                format!("the zip's end record counts {} entries, but its directory has {found}", end.entries);
             self.contents.findings.push(Fault::malformed(message).into());
         }
         let first = self.set_limits()?.unwrap_or(end.directory.start);
@@ -114,7 +121,8 @@ impl Listing {
     fn add(&mut self, header: &Header, offset: u64, limit: u64) -> Result<(), Fault> {
         let name = name_of(header);
         // Many hosts put a Unix mode in the high half; Windows tools leave it zero.
-        let mode = Some(header.external >> 16).filter(|&mode| mode != 0 && matches!(header.host, format::HOST_UNIX | 19));
+        let mode = Some(header.external >> 16)
+            .filter(|&mode| mode != 0 && matches!(header.host, format::HOST_UNIX | 19));
         let kind = match mode.map(Kind::of_mode) {
             _ if header.size == 0 && name.ends_with(b"/") => Kind::Folder,
             Some(Kind::Symlink) => Kind::Symlink,
@@ -139,7 +147,13 @@ impl Listing {
             self.contents.in_other_methods.push(ordinal);
         }
         let name_crc = crc32fast::hash(header.name());
-        self.entries.push(Entry { flags: header.flags, method: header.method, crc: header.crc, name_crc, limit });
+        self.entries.push(Entry {
+            flags: header.flags,
+            method: header.method,
+            crc: header.crc,
+            name_crc,
+            limit,
+        });
         self.contents.add(member)
     }
 
@@ -163,7 +177,8 @@ impl Listing {
 
 fn name_of(header: &Header) -> Vec<u8> {
     let unicode = header.extra(format::EXTRA_UNICODE_PATH).and_then(|mut fields| {
-        let is_current = fields.number(1) == 1 && fields.number(4) == u64::from(crc32fast::hash(header.name()));
+        let is_current =
+            fields.number(1) == 1 && fields.number(4) == u64::from(crc32fast::hash(header.name()));
         (is_current && !fields.0.is_empty()).then_some(fields.0)
     });
     let name = unicode.unwrap_or(header.name());
@@ -179,7 +194,9 @@ fn modified(header: &Header) -> Option<Timestamp> {
         Some(fields.number(8)).filter(|&ticks| tag == 1 && ticks > 0).and_then(format::from_nt_time)
     });
     let unix = || {
-        let new = header.extra(format::EXTRA_TIME).and_then(|mut fields| (fields.number(1) & 1 == 1).then_some(fields));
+        let new = header
+            .extra(format::EXTRA_TIME)
+            .and_then(|mut fields| (fields.number(1) & 1 == 1).then_some(fields));
         let old = || header.extra(format::EXTRA_OLD_UNIX).map(|mut fields| (fields.bytes(4), fields).1);
         let seconds = new.or_else(old).filter(|fields| fields.0.len() >= 4)?.number(4) as u32;
         // As Info-ZIP does, the DOS time settles whether the top bit is a sign.
@@ -197,7 +214,11 @@ pub fn unowned(source: &Source, range: std::ops::Range<u64>, place: &str) -> Res
     let length = range.end - range.start;
     let bytes = source.read_range(range.start, length.min(2 << 20) as usize)?;
     Ok(Some(if bytes.starts_with(format::LOCAL_HEADER) {
-        Fault::malformed(format!("an entry that the zip's directory does not list lies {place}, at byte {}", range.start)).into()
+        Fault::malformed(format!(
+            "an entry that the zip's directory does not list lies {place}, at byte {}",
+            range.start
+        ))
+        .into()
     } else if bytes.len() as u64 == length && bytes.iter().all(|&byte| byte == 0) {
         Finding::new(Code::EndPadding, format!("{length} zero bytes lie {place}"))
     } else {

@@ -44,7 +44,9 @@ pub fn find(source: &Source) -> Result<End, Fault> {
             }
         }
     }
-    Err(first_fault.unwrap_or_else(|| Fault::new(FaultKind::Truncated, "the zip's directory is gone: the file has no end record")))
+    Err(first_fault.unwrap_or_else(|| {
+        Fault::new(FaultKind::Truncated, "the zip's directory is gone: the file has no end record")
+    }))
 }
 
 fn read_at(source: &Source, position: u64, bytes: &[u8]) -> Result<End, Fault> {
@@ -59,10 +61,14 @@ fn read_at(source: &Source, position: u64, bytes: &[u8]) -> Result<End, Fault> {
     let wide = read_zip64(source, position)?;
     let (directory_end, values) = wide.unwrap_or((position, short));
     let saturated = [0xffff, 0xffff, 0xffff, 0xffff, format::IN_ZIP64, format::IN_ZIP64];
-    let agrees = |index: usize| short[index] == saturated[index] || short[index] == values[index] & saturated[index];
+    let agrees =
+        |index: usize| short[index] == saturated[index] || short[index] == values[index] & saturated[index];
     let [disk, directory_disk, entries_here, entries, size, offset] = values;
     if disk > 0 && directory_disk > 0 {
-        return Err(Fault::new(FaultKind::Unsupported, "it is the last part of a split zip; join the parts with `zip -s 0`"));
+        return Err(Fault::new(
+            FaultKind::Unsupported,
+            "it is the last part of a split zip; join the parts with `zip -s 0`",
+        ));
     }
     let start = directory_end.checked_sub(size).ok_or_else(corrupt)?;
     let shift = start.checked_sub(offset).ok_or_else(corrupt)?;
@@ -71,7 +77,14 @@ fn read_at(source: &Source, position: u64, bytes: &[u8]) -> Result<End, Fault> {
         return Err(corrupt());
     }
     let bytes_after = fields.0.len() as u64;
-    Ok(End { directory: start..directory_end, entries, count_is_exact: wide.is_some(), shift, comment, bytes_after })
+    Ok(End {
+        directory: start..directory_end,
+        entries,
+        count_is_exact: wide.is_some(),
+        shift,
+        comment,
+        bytes_after,
+    })
 }
 
 /// The place and the values of the zip64 end record, if a locator precedes `position`.

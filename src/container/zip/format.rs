@@ -134,14 +134,30 @@ impl Header {
 /// DOS times have no zone. They are read and written as UTC, so that no result depends on the machine.
 pub fn from_dos_time(dos: u32) -> Option<Timestamp> {
     let part = |shift: u32, bits: u32| (dos >> shift & ((1 << bits) - 1)) as i8;
-    let time = DateTime::new(1980 + i16::from(part(25, 7)), part(21, 4), part(16, 5), part(11, 5), part(5, 6), part(0, 5) * 2, 0);
+    let time = DateTime::new(
+        1980 + i16::from(part(25, 7)),
+        part(21, 4),
+        part(16, 5),
+        part(11, 5),
+        part(5, 6),
+        part(0, 5) * 2,
+        0,
+    );
     TimeZone::UTC.to_timestamp(time.ok()?).ok()
 }
 
 pub fn to_dos_time(time: Option<Timestamp>) -> u32 {
-    let (first, last) = (DateTime::constant(1980, 1, 1, 0, 0, 0, 0), DateTime::constant(2107, 12, 31, 23, 59, 58, 0));
+    let (first, last) =
+        (DateTime::constant(1980, 1, 1, 0, 0, 0, 0), DateTime::constant(2107, 12, 31, 23, 59, 58, 0));
     let time = time.map_or(first, |time| TimeZone::UTC.to_datetime(time).clamp(first, last));
-    let parts = [((time.year() - 1980) as i8, 25), (time.month(), 21), (time.day(), 16), (time.hour(), 11), (time.minute(), 5), (time.second() / 2, 0)];
+    let parts = [
+        ((time.year() - 1980) as i8, 25),
+        (time.month(), 21),
+        (time.day(), 16),
+        (time.hour(), 11),
+        (time.minute(), 5),
+        (time.second() / 2, 0),
+    ];
     parts.iter().map(|&(value, shift)| (value as u32) << shift).sum()
 }
 

@@ -32,7 +32,11 @@ impl Indexed for Reader<'_> {
             for member in run {
                 let found = self.read_member(member, &mut span, &mut header, &mut inflate, visitor)?;
                 self.source.check_reads().map_err(|fault| fault.in_member(&member.path))?;
-                findings.extend(found.unwrap_or_else(|fault| Some(fault.into())).map(|finding| finding.about(&member.path)));
+                findings.extend(
+                    found
+                        .unwrap_or_else(|fault| Some(fault.into()))
+                        .map(|finding| finding.about(&member.path)),
+                );
             }
         }
         Ok(findings)
@@ -51,8 +55,11 @@ impl Reader<'_> {
     ) -> Result<Result<Option<Finding>, Fault>, Fault> {
         let entry = &self.entries[member.ordinal];
         let control = &self.source.meter.control;
-        let mut give = |input: &mut dyn BufRead| Content::new(input, member.size, Some(entry.crc), control).deliver(member, visitor);
-        let opened = find_data(member, entry, span, header).and_then(|end| Ok((end, rare_decoder(member, entry, span)?)));
+        let mut give = |input: &mut dyn BufRead| {
+            Content::new(input, member.size, Some(entry.crc), control).deliver(member, visitor)
+        };
+        let opened = find_data(member, entry, span, header)
+            .and_then(|end| Ok((end, rare_decoder(member, entry, span)?)));
         let (end, outcome) = match opened {
             Err(fault) => (0, give(&mut Failing(fault))?),
             Ok((end, Some(mut decoder))) => (end, give(&mut Decoded::new(&mut *decoder, span))?),
@@ -81,7 +88,10 @@ impl Reader<'_> {
 fn find_data(member: &Member, entry: &Entry, span: &mut Span, header: &mut Header) -> Result<u64, Fault> {
     span.select(member.offset, entry.limit);
     if !header.read(span, format::LOCAL_HEADER)? {
-        return Err(Fault::malformed(format!("its local header is not at byte {}, where the directory puts it", member.offset)));
+        return Err(Fault::malformed(format!(
+            "its local header is not at byte {}, where the directory puts it",
+            member.offset
+        )));
     }
     if header.method != entry.method || (header.flags ^ entry.flags) & format::FLAG_ENCRYPTED != 0 {
         return Err(disagreement("how it is packed"));
@@ -106,7 +116,12 @@ fn rare_decoder(member: &Member, entry: &Entry, span: &mut Span) -> Result<Optio
         14 => codec::zip_lzma(span, (entry.flags & format::FLAG_MAXIMUM == 0).then_some(member.size))?,
         20 | 93 => Box::new(codec::Concatenated::new(Codec::Zstd, meter)?),
         95 => Codec::Xz.decoder(meter)?,
-        method => return Err(Fault::new(FaultKind::Unsupported, format!("it is packed with zip method {method}, which fonds cannot read"))),
+        method => {
+            return Err(Fault::new(
+                FaultKind::Unsupported,
+                format!("it is packed with zip method {method}, which fonds cannot read"),
+            ));
+        }
     }))
 }
 
@@ -116,7 +131,8 @@ fn disagreement(what: &str) -> Fault {
 
 fn check_local_header(member: &Member, entry: &Entry, header: &Header) -> Result<(), Fault> {
     let deferred = header.flags & format::FLAG_DESCRIPTOR != 0;
-    let agrees = |local: u64, central: u64| local == central || (deferred && matches!(local, 0 | format::IN_ZIP64));
+    let agrees =
+        |local: u64, central: u64| local == central || (deferred && matches!(local, 0 | format::IN_ZIP64));
     if crc32fast::hash(header.name()) != entry.name_crc {
         Err(disagreement("its name"))
     } else if !agrees(header.crc.into(), entry.crc.into()) {

@@ -23,7 +23,14 @@ fn quoted(bytes: &[u8]) -> String {
     format!("\"{}\"", text::excerpt(&text::from_bytes(bytes)))
 }
 
-pub fn read(path: &MemberPath, bytes: &[u8], algorithm_name: &str, is_tag_manifest: bool, declaration: &Declaration, testimony: &mut Testimony) -> Witness {
+pub fn read(
+    path: &MemberPath,
+    bytes: &[u8],
+    algorithm_name: &str,
+    is_tag_manifest: bool,
+    declaration: &Declaration,
+    testimony: &mut Testimony,
+) -> Witness {
     let mut witness = Witness::new(path);
     witness.spellings.extend(declaration.is_final.then_some(Spelling::BagPercent));
     witness.spellings.push(Spelling::BagPercentOtherwise { decode: !declaration.is_final });
@@ -41,7 +48,10 @@ pub fn read(path: &MemberPath, bytes: &[u8], algorithm_name: &str, is_tag_manife
         let name = bare(written);
         let digest = algorithm.and_then(|algorithm| Digest::from_hex(algorithm, hex));
         if name.is_empty() || (digest.is_none() && algorithm.is_some()) {
-            report(Code::RecordMalformed, format!("{} is not a {algorithm_name} digest followed by a path", quoted(bytes)));
+            report(
+                Code::RecordMalformed,
+                format!("{} is not a {algorithm_name} digest followed by a path", quoted(bytes)),
+            );
             if !is_payload(name) {
                 continue;
             }
@@ -51,7 +61,11 @@ pub fn read(path: &MemberPath, bytes: &[u8], algorithm_name: &str, is_tag_manife
             continue;
         }
         if is_payload(name) == is_tag_manifest {
-            let rule = if is_tag_manifest { "a tag manifest must not list payload" } else { "a payload manifest must list only what is under data/" };
+            let rule = if is_tag_manifest {
+                "a tag manifest must not list payload"
+            } else {
+                "a payload manifest must list only what is under data/"
+            };
             report(Code::RuleBroken, format!("{rule}, but it lists {}", quoted(name)));
         }
         if let Some(earlier) = seen.insert(name, line) {
@@ -91,7 +105,10 @@ pub fn read_fetch_list(root: &Root, declaration: &Declaration, testimony: &mut T
         } else if leaves_package(name) {
             report(Code::UnsafePath, format!("{} leaves the bag", quoted(name)));
         } else if !is_payload(name) {
-            report(Code::RuleBroken, format!("only payload may be fetched, but {} is not under data/", quoted(name)));
+            report(
+                Code::RuleBroken,
+                format!("only payload may be fetched, but {} is not under data/", quoted(name)),
+            );
         } else {
             names.insert(fetch_key(name), (line, false));
         }
@@ -112,10 +129,20 @@ impl FetchList {
     }
 
     pub fn report_unlisted(self, testimony: &mut Testimony) {
-        let mut unlisted: Vec<_> = self.names.iter().filter(|(_, (_, listed))| !listed).map(|(name, (line, _))| (*line, name)).collect();
+        let mut unlisted: Vec<_> = self
+            .names
+            .iter()
+            .filter(|(_, (_, listed))| !listed)
+            .map(|(name, (line, _))| (*line, name))
+            .collect();
         unlisted.sort();
         for (line, name) in unlisted {
-            testimony.report(&self.path, Place::Line(line), Code::RuleBroken, format!("{} is to be fetched, but no manifest lists it", quoted(name)));
+            testimony.report(
+                &self.path,
+                Place::Line(line),
+                Code::RuleBroken,
+                format!("{} is to be fetched, but no manifest lists it", quoted(name)),
+            );
         }
     }
 }

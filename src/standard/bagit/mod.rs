@@ -39,11 +39,13 @@ impl Standard for BagIt {
         let declaration = Declaration::read(root, testimony);
         let totals = tags::read_info(root, &declaration, testimony);
         let mut fetchable = manifest::read_fetch_list(root, &declaration, testimony);
-        let manifests: Vec<(&MemberPath, (bool, &str))> = root.top_records().filter_map(|path| Some((path, manifest_name(path.name())?))).collect();
+        let manifests: Vec<(&MemberPath, (bool, &str))> =
+            root.top_records().filter_map(|path| Some((path, manifest_name(path.name())?))).collect();
         let mut witnesses = Vec::new();
         for &(path, (is_tag_manifest, algorithm)) in &manifests {
             let Some(bytes) = root.open(path, testimony) else { continue };
-            let mut witness = manifest::read(path, bytes, algorithm, is_tag_manifest, &declaration, testimony);
+            let mut witness =
+                manifest::read(path, bytes, algorithm, is_tag_manifest, &declaration, testimony);
             if !is_tag_manifest {
                 fetchable.mark(&mut witness);
             }
@@ -57,6 +59,8 @@ impl Standard for BagIt {
         let payload = root.folder.join(PAYLOAD);
         testimony.required_folders.push(payload.clone());
         testimony.zones.insert(root.folder.clone(), Zone::Exempt);
-        testimony.zones.insert(payload, Zone::Sealed { witnesses, by_each: declaration.is_final, strict: true, totals });
+        testimony
+            .zones
+            .insert(payload, Zone::Sealed { witnesses, by_each: declaration.is_final, strict: true, totals });
     }
 }

@@ -29,13 +29,23 @@ fn read_tags(path: &MemberPath, content: &[u8], testimony: &mut Testimony) -> Ve
     for (line, bytes) in lines::numbered(content) {
         let words = bytes.to_str_lossy();
         if words.contains(char::REPLACEMENT_CHARACTER) {
-            testimony.report(path, Place::Line(line), Code::RecordTolerated, "the line holds a byte that the bag's encoding forbids");
+            testimony.report(
+                path,
+                Place::Line(line),
+                Code::RecordTolerated,
+                "the line holds a byte that the bag's encoding forbids",
+            );
         }
         match (tags.last_mut(), words.split_once(':')) {
             (Some(tag), _) if words.starts_with([' ', '\t']) => tag.value.extend([" ", words.trim()]),
-            (_, Some((label, value))) => tags.push(Tag { line, label: label.into(), value: value.trim().into() }),
+            (_, Some((label, value))) => {
+                tags.push(Tag { line, label: label.into(), value: value.trim().into() })
+            }
             _ => {
-                let message = format!("\"{}\" is neither a label with a value nor an indented continuation", text::excerpt(&words));
+                let message = format!(
+                    "\"{}\" is neither a label with a value nor an indented continuation",
+                    text::excerpt(&words)
+                );
                 testimony.report(path, Place::Line(line), Code::RuleBroken, message);
             }
         }
@@ -75,7 +85,9 @@ impl Declaration {
         let named = find(&tags, "Tag-File-Character-Encoding");
         match named.map(|tag| (tag, Encoding::for_label_no_replacement(tag.value.as_bytes()))) {
             Some((_, Some(encoding))) => declaration.encoding = encoding,
-            Some((tag, None)) => broken(named, format!("\"{}\" is no known encoding", text::excerpt(&tag.value))),
+            Some((tag, None)) => {
+                broken(named, format!("\"{}\" is no known encoding", text::excerpt(&tag.value)))
+            }
             None => broken(None, "the declaration needs a Tag-File-Character-Encoding".into()),
         }
         for tag in tags.iter().filter(|tag| declaration.is_final && tag.label.ends_with([' ', '\t'])) {
@@ -92,23 +104,36 @@ impl Declaration {
             testimony.report(path, Place::Line(1), Code::RecordTolerated, "it starts with a byte order mark");
         }
         // Plain "UTF-16" without a mark is big-endian by its RFC, and little-endian to encoding_rs.
-        lines::decode(bytes, if self.encoding == UTF_16LE && bytes.starts_with(&[0]) { UTF_16BE } else { self.encoding })
+        lines::decode(
+            bytes,
+            if self.encoding == UTF_16LE && bytes.starts_with(&[0]) { UTF_16BE } else { self.encoding },
+        )
     }
 }
 
 /// Reads the bag's metadata into the description, and returns its Payload-Oxum.
-pub fn read_info(root: &Root, declaration: &Declaration, testimony: &mut Testimony) -> Option<((u64, u64), Box<Finding>)> {
+pub fn read_info(
+    root: &Root,
+    declaration: &Declaration,
+    testimony: &mut Testimony,
+) -> Option<((u64, u64), Box<Finding>)> {
     let path = root.find("bag-info.txt").or_else(|| root.find("package-info.txt"))?;
     let content = declaration.decode(&path, root.open(&path, testimony)?, testimony);
     let tags = read_tags(&path, &content, testimony);
-    let first = |labels: &[&str]| labels.iter().find_map(|label| find(&tags, label)).map(|tag| tag.value.clone());
+    let first =
+        |labels: &[&str]| labels.iter().find_map(|label| find(&tags, label)).map(|tag| tag.value.clone());
     let text = first(&["External-Description", "Description", "Internal-Sender-Description"]);
-    let subjects = tags.iter().filter(|tag| ["keywords", "subject", "dc-subject"].contains(&tag.label.trim().to_lowercase().as_str()));
+    let subjects = tags.iter().filter(|tag| {
+        ["keywords", "subject", "dc-subject"].contains(&tag.label.trim().to_lowercase().as_str())
+    });
     testimony.description.absorb(Description {
         id: first(&["External-Identifier", "Internal-Sender-Identifier", "Identifier"]),
         title: first(&["Title", "DC-Title"]).or(text.clone()),
         text,
-        keywords: subjects.flat_map(|tag| tag.value.split([',', ';'])).map(|word| word.trim().into()).collect(),
+        keywords: subjects
+            .flat_map(|tag| tag.value.split([',', ';']))
+            .map(|word| word.trim().into())
+            .collect(),
         fields: tags.iter().map(|tag| (tag.label.trim().into(), tag.value.clone())).collect(),
         descriptors: vec![path.clone()],
         ..Description::default()
@@ -117,7 +142,19 @@ pub fn read_info(root: &Root, declaration: &Declaration, testimony: &mut Testimo
     let place = Place::Line(oxum.line);
     let totals = two_numbers(&oxum.value);
     if totals.is_none() {
-        testimony.report(&path, place, Code::RuleBroken, "the Payload-Oxum must be the bytes, a dot and the number of files");
+        testimony.report(
+            &path,
+            place,
+            Code::RuleBroken,
+            "the Payload-Oxum must be the bytes, a dot and the number of files",
+        );
     }
-    Some((totals?, Box::new(place.finding(&path, Code::OxumMismatch, "the payload does not have the bytes and files that the Payload-Oxum says"))))
+    Some((
+        totals?,
+        Box::new(place.finding(
+            &path,
+            Code::OxumMismatch,
+            "the payload does not have the bytes and files that the Payload-Oxum says",
+        )),
+    ))
 }

@@ -18,7 +18,11 @@ pub struct Line {
 
 impl Line {
     pub fn new(name: &[u8], algorithm: Option<&[u8]>, hex: &[u8]) -> Self {
-        Self { name: name.into(), digests: vec![(algorithm.map(|name| name.to_str_lossy().into()), hex.into())], size: None }
+        Self {
+            name: name.into(),
+            digests: vec![(algorithm.map(|name| name.to_str_lossy().into()), hex.into())],
+            size: None,
+        }
     }
 }
 
@@ -37,9 +41,11 @@ pub fn parse(line: &[u8], expects_crc: bool) -> Option<Line> {
     let line = escaped.unwrap_or(line);
     let last = || digests_last(line, &is_value);
     let first = || digest_first(line, &is_value);
-    let mut parsed = tagged(line).or_else(|| if expects_crc { last().or_else(first) } else { first().or_else(last) })?;
+    let mut parsed =
+        tagged(line).or_else(|| if expects_crc { last().or_else(first) } else { first().or_else(last) })?;
     if escaped.is_some() {
-        let pieces = parsed.name.split_str(r"\\").map(|piece| piece.replace(r"\n", "\n").replace(r"\r", "\r"));
+        let pieces =
+            parsed.name.split_str(r"\\").map(|piece| piece.replace(r"\n", "\n").replace(r"\r", "\r"));
         parsed.name = bstr::join(r"\", pieces);
     }
     Some(parsed)
@@ -48,7 +54,11 @@ pub fn parse(line: &[u8], expects_crc: bool) -> Option<Line> {
 /// `hex  name`, `hex *name`, `hex,name`, a lone `hex`, or PowerShell's `SHA256 hex name`.
 fn digest_first(line: &[u8], is_value: &dyn Fn(&[u8]) -> bool) -> Option<Line> {
     let (word, rest) = first_word(line);
-    let (algorithm, line) = if word.len() < 12 && Algorithm::named(word).is_some() { (Some(word), rest) } else { (None, line.trim_ascii_start()) };
+    let (algorithm, line) = if word.len() < 12 && Algorithm::named(word).is_some() {
+        (Some(word), rest)
+    } else {
+        (None, line.trim_ascii_start())
+    };
     let (hex, rest) = line.split_at(line.find_byteset(b" \t,;").unwrap_or(line.len()));
     let name = match rest {
         [b' ', b'*', name @ ..] | [b',' | b';', name @ ..] => name,
@@ -64,9 +74,11 @@ fn digest_first(line: &[u8], is_value: &dyn Fn(&[u8]) -> bool) -> Option<Line> {
 fn tagged(line: &[u8]) -> Option<Line> {
     let (algorithm, rest) = line.split_once_str("(")?;
     let (name, hex) = rest.rsplit_once_str("=")?;
-    let (algorithm, name, hex) = (algorithm.trim_ascii(), name.trim_ascii_end().strip_suffix(b")")?, hex.trim_ascii());
+    let (algorithm, name, hex) =
+        (algorithm.trim_ascii(), name.trim_ascii_end().strip_suffix(b")")?, hex.trim_ascii());
     let is_word = algorithm.len() < 24 && !algorithm.contains(&b' ') && !algorithm.is_empty();
-    (is_word && !hex.is_empty() && !hex.contains(&b' ')).then(|| Line::new(if name == b"stdin" { b"" } else { name }, Some(algorithm), hex))
+    (is_word && !hex.is_empty() && !hex.contains(&b' '))
+        .then(|| Line::new(if name == b"stdin" { b"" } else { name }, Some(algorithm), hex))
 }
 
 /// SFV's `name crc`, and `name hex hex` as rhash and spreadsheets write it.
@@ -74,7 +86,11 @@ fn digests_last(line: &[u8], is_value: &dyn Fn(&[u8]) -> bool) -> Option<Line> {
     let (mut parsed, mut name) = (Line::default(), line.trim_ascii_end());
     while let Some(at) = name.rfind_byteset(b" \t,;") {
         let word = &name[at + 1..];
-        let fits = if parsed.digests.is_empty() { is_value(word) } else { is_digest(&parsed.digests[0].1) && (is_digest(word) || is_crc(word)) };
+        let fits = if parsed.digests.is_empty() {
+            is_value(word)
+        } else {
+            is_digest(&parsed.digests[0].1) && (is_digest(word) || is_crc(word))
+        };
         if !fits {
             break;
         }

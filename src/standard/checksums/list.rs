@@ -26,10 +26,16 @@ fn is_remark(line: &[u8]) -> bool {
 pub fn read(path: &MemberPath, bytes: &[u8]) -> Option<Testimony> {
     let name = ListName::of(path.name())?;
     let content = lines::decode(bytes, UTF_8);
-    let mut list = List { path, name, testimony: Testimony::default(), witness: Witness { relocatable: true, ..Witness::new(path) } };
+    let mut list = List {
+        path,
+        name,
+        testimony: Testimony::default(),
+        witness: Witness { relocatable: true, ..Witness::new(path) },
+    };
     let expects_crc = list.name.algorithm == Some(Algorithm::Crc32);
     let (mut table, mut unparsed) = (None::<Table>, 0);
-    let mut rows = lines::numbered(&content).take_while(|(_, row)| !row.starts_with(b"-----BEGIN PGP SIGNATURE"));
+    let mut rows =
+        lines::numbered(&content).take_while(|(_, row)| !row.starts_with(b"-----BEGIN PGP SIGNATURE"));
     while let Some((number, row)) = rows.next() {
         let in_title = list.witness.claims.is_empty();
         if (in_title || row.starts_with(b"%%%%"))
@@ -47,7 +53,11 @@ pub fn read(path: &MemberPath, bytes: &[u8]) -> Option<Testimony> {
             (None, Some((algorithm, name))) => rows.next().map(|(_, hex)| {
                 let spaced = hex.trim_ascii().contains(&b' ');
                 // Only the certutil that spaces its digits writes the word "file".
-                Line::new(name.strip_prefix(b"file ").filter(|_| spaced).unwrap_or(name), Some(algorithm), &hex.replace(" ", ""))
+                Line::new(
+                    name.strip_prefix(b"file ").filter(|_| spaced).unwrap_or(name),
+                    Some(algorithm),
+                    &hex.replace(" ", ""),
+                )
             }),
             (None, None) => line::parse(row, expects_crc),
         };
@@ -76,14 +86,24 @@ impl List<'_> {
         for (named, hex) in &line.digests {
             let by_list_name = self.name.algorithm.filter(|algorithm| algorithm.length() * 2 == hex.len());
             self.witness.guessed |= named.is_none() && by_list_name.is_none();
-            let implied = by_list_name.or(Algorithm::with_hex_length(hex.len())).or(self.name.algorithm).map(Algorithm::name);
+            let implied = by_list_name
+                .or(Algorithm::with_hex_length(hex.len()))
+                .or(self.name.algorithm)
+                .map(Algorithm::name);
             match named.as_deref().or(implied).filter(|_| !name.is_empty()) {
                 Some(algorithm) => {
                     let digest = self.testimony.digest(self.path, place, algorithm, hex);
                     self.witness.claims.push(Claim { size: line.size, ..Claim::new(name, digest, place) });
                 }
-                None if name.is_empty() => self.testimony.report(self.path, place, Code::RecordMalformed, "the digest names no file"),
-                None => self.testimony.report(self.path, place, Code::RecordMalformed, format!("no known algorithm has {} hex digits", hex.len())),
+                None if name.is_empty() => {
+                    self.testimony.report(self.path, place, Code::RecordMalformed, "the digest names no file")
+                }
+                None => self.testimony.report(
+                    self.path,
+                    place,
+                    Code::RecordMalformed,
+                    format!("no known algorithm has {} hex digits", hex.len()),
+                ),
             }
         }
     }
@@ -94,9 +114,19 @@ impl List<'_> {
         let quoted = text::excerpt(&text::from_bytes(row));
         let is_title = self.witness.claims.is_empty() && longest_hex < if expects_crc { 6 } else { 14 };
         if is_title {
-            self.testimony.report(self.path, place, Code::RecordTolerated, format!("\"{quoted}\" was taken for a title"));
+            self.testimony.report(
+                self.path,
+                place,
+                Code::RecordTolerated,
+                format!("\"{quoted}\" was taken for a title"),
+            );
         } else {
-            self.testimony.report(self.path, place, Code::RecordMalformed, format!("\"{quoted}\" is not a digest with a name"));
+            self.testimony.report(
+                self.path,
+                place,
+                Code::RecordMalformed,
+                format!("\"{quoted}\" is not a digest with a name"),
+            );
         }
     }
 
@@ -106,7 +136,12 @@ impl List<'_> {
             return None;
         }
         if entries == 0 {
-            self.testimony.report(self.path, Place::Unknown, Code::RecordMalformed, "the checksum list has no entry that can be read");
+            self.testimony.report(
+                self.path,
+                Place::Unknown,
+                Code::RecordMalformed,
+                "the checksum list has no entry that can be read",
+            );
         }
         // `md5sum * > MD5SUMS` lists the list itself, as it was half-way through.
         self.witness.claims.retain(|claim| MemberPath::new(&claim.name).bytes() != self.path.name());

@@ -20,7 +20,10 @@ impl Standard for Checksums {
     fn testify(&self, root: &mut Root, testimony: &mut Testimony) {
         let is_root = testimony.roots.binary_search(&root.folder).is_ok();
         for path in root.records() {
-            let in_a_root = || path.ancestors().any(|above| testimony.roots.binary_search_by(|root| root.bytes().cmp(above)).is_ok());
+            let in_a_root = || {
+                path.ancestors()
+                    .any(|above| testimony.roots.binary_search_by(|root| root.bytes().cmp(above)).is_ok())
+            };
             if (!is_root && in_a_root()) || testimony.records.contains(path) {
                 continue;
             }

@@ -5,8 +5,19 @@ use bstr::ByteSlice;
 use crate::model::Algorithm;
 
 const TEXT_EXTENSIONS: [&[u8]; 6] = [b"txt", b"csv", b"tsv", b"lst", b"list", b"asc"];
-const LIST_WORDS: [&[u8]; 11] =
-    [b"checksum", b"checksums", b"hash", b"hashes", b"hashdeep", b"sum", b"sums", b"digest", b"digests", b"fixity", b"manifest"];
+const LIST_WORDS: [&[u8]; 11] = [
+    b"checksum",
+    b"checksums",
+    b"hash",
+    b"hashes",
+    b"hashdeep",
+    b"sum",
+    b"sums",
+    b"digest",
+    b"digests",
+    b"fixity",
+    b"manifest",
+];
 
 pub struct ListName<'a> {
     pub algorithm: Option<Algorithm>,
@@ -28,19 +39,38 @@ fn is_among(word: &[u8], words: &[&[u8]]) -> bool {
 
 impl<'a> ListName<'a> {
     pub fn of(name: &'a [u8]) -> Option<Self> {
-        let without_text = name.rsplit_once_str(".").filter(|(_, extension)| is_among(extension, &TEXT_EXTENSIONS));
+        let without_text =
+            name.rsplit_once_str(".").filter(|(_, extension)| is_among(extension, &TEXT_EXTENSIONS));
         let stem = without_text.map_or(name, |(stem, _)| stem);
-        let (subject, last) = stem.rsplit_once_str(".").map_or((None, stem), |(subject, last)| (Some(subject), last));
+        let (subject, last) =
+            stem.rsplit_once_str(".").map_or((None, stem), |(subject, last)| (Some(subject), last));
         // This runs for every member, and nearly all are settled here.
-        let hints = |word: &[u8]| matches!(word.first().map(u8::to_ascii_lowercase), Some(b'b' | b'c' | b'd' | b'f' | b'h' | b'm' | b's'));
-        let may_name_algorithm = |word: &[u8]| hints(word) && (word.iter().take(6).any(u8::is_ascii_digit) || is_among(word, &[b"sfv", b"sha", b"shasum", b"shasums"]));
+        let hints = |word: &[u8]| {
+            matches!(
+                word.first().map(u8::to_ascii_lowercase),
+                Some(b'b' | b'c' | b'd' | b'f' | b'h' | b'm' | b's')
+            )
+        };
+        let may_name_algorithm = |word: &[u8]| {
+            hints(word)
+                && (word.iter().take(6).any(u8::is_ascii_digit)
+                    || is_among(word, &[b"sfv", b"sha", b"shasum", b"shasums"]))
+        };
         let algorithm = |word: &[u8]| may_name_algorithm(word).then(|| algorithm_of(word)).flatten();
         let words = || last.split(|byte| !byte.is_ascii_alphanumeric());
         let whole = algorithm(last);
         let found = whole.or_else(|| words().find_map(algorithm));
         let is_list = found.is_some() || words().any(|word| is_among(word, &LIST_WORDS));
-        let belongs_to_others = || subject == Some(b"inventory.json") || (name.ends_with(b".txt") && found.is_some() && (name.starts_with(b"manifest-") || name.starts_with(b"tagmanifest-")));
-        let is_certain = whole.is_some() && last.len() > 2 && !last.eq_ignore_ascii_case(b"sha") && (without_text.is_none() || subject.is_some());
+        let belongs_to_others = || {
+            subject == Some(b"inventory.json")
+                || (name.ends_with(b".txt")
+                    && found.is_some()
+                    && (name.starts_with(b"manifest-") || name.starts_with(b"tagmanifest-")))
+        };
+        let is_certain = whole.is_some()
+            && last.len() > 2
+            && !last.eq_ignore_ascii_case(b"sha")
+            && (without_text.is_none() || subject.is_some());
         (is_list && !belongs_to_others()).then_some(Self { algorithm: found, is_certain, subject })
     }
 }

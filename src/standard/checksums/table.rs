@@ -22,7 +22,11 @@ pub struct Table {
 }
 
 fn cells(line: &[u8], delimiter: u8) -> Vec<Vec<u8>> {
-    let mut reader = csv::ReaderBuilder::new().has_headers(false).delimiter(delimiter).buffer_capacity(line.len() + 1).from_reader(line);
+    let mut reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .delimiter(delimiter)
+        .buffer_capacity(line.len() + 1)
+        .from_reader(line);
     let record = reader.byte_records().next().and_then(Result::ok).unwrap_or_default();
     record.iter().map(Vec::from).collect()
 }
@@ -35,8 +39,14 @@ fn column(heading: &[u8], others_are_digests: bool) -> Column {
         "algorithm" => Column::Algorithm,
         "hash" | "checksum" | "digest" => Column::Digest(None),
         word => {
-            let word = ["hash", "checksum", "sum"].iter().fold(word, |word, suffix| word.strip_suffix(suffix).unwrap_or(word));
-            if others_are_digests || Algorithm::named(word).is_some() { Column::Digest(Some(word.into())) } else { Column::Other }
+            let word = ["hash", "checksum", "sum"]
+                .iter()
+                .fold(word, |word, suffix| word.strip_suffix(suffix).unwrap_or(word));
+            if others_are_digests || Algorithm::named(word).is_some() {
+                Column::Digest(Some(word.into()))
+            } else {
+                Column::Other
+            }
         }
     }
 }
@@ -44,13 +54,23 @@ fn column(heading: &[u8], others_are_digests: bool) -> Column {
 impl Table {
     pub fn of_header(line: &[u8]) -> Option<Self> {
         let tables = match line.strip_prefix(b"%%%% ") {
-            Some(headings) => vec![Self { columns: headings.split_str(",").map(|heading| column(heading, true)).collect(), delimiter: None }],
+            Some(headings) => vec![Self {
+                columns: headings.split_str(",").map(|heading| column(heading, true)).collect(),
+                delimiter: None,
+            }],
             None => {
-                let columns = |delimiter| cells(line, delimiter).iter().map(|heading| column(heading, false)).collect();
-                b",;\t".iter().map(|&delimiter| Self { columns: columns(delimiter), delimiter: Some(delimiter) }).collect()
+                let columns =
+                    |delimiter| cells(line, delimiter).iter().map(|heading| column(heading, false)).collect();
+                b",;\t"
+                    .iter()
+                    .map(|&delimiter| Self { columns: columns(delimiter), delimiter: Some(delimiter) })
+                    .collect()
             }
         };
-        tables.into_iter().find(|table| table.columns.contains(&Column::Name) && table.columns.iter().any(|column| matches!(column, Column::Digest(_))))
+        tables.into_iter().find(|table| {
+            table.columns.contains(&Column::Name)
+                && table.columns.iter().any(|column| matches!(column, Column::Digest(_)))
+        })
     }
 
     /// A row of empty cells gives a line without digests.
@@ -63,14 +83,18 @@ impl Table {
         if cells.iter().all(Vec::is_empty) {
             return Some(line);
         }
-        let cell = |wanted: Column| self.columns.iter().position(|column| *column == wanted).and_then(|at| cells.get(at));
+        let cell = |wanted: Column| {
+            self.columns.iter().position(|column| *column == wanted).and_then(|at| cells.get(at))
+        };
         let algorithm = cell(Column::Algorithm).map(|name| name.to_str_lossy().into_owned());
         for (column, cell) in self.columns.iter().zip(&cells).filter(|(_, cell)| !cell.is_empty()) {
             match column {
                 // Of a name and a path, the path says more.
                 Column::Name if cell.len() > line.name.len() => line.name = cell.clone(),
                 Column::Size => line.size = cell.to_str_lossy().trim().parse().ok(),
-                Column::Digest(named) => line.digests.push((named.clone().or(algorithm.clone()), cell.trim_ascii().into())),
+                Column::Digest(named) => {
+                    line.digests.push((named.clone().or(algorithm.clone()), cell.trim_ascii().into()))
+                }
                 _ => {}
             }
         }

@@ -10,7 +10,9 @@ const OWN_FIELDS: [&str; 6] = ["id", "name", "title", "description", "keywords",
 pub fn describe(descriptor: &Value) -> Description {
     let text = |key| text_of(descriptor, key).map(String::from);
     let mut fields = Vec::new();
-    for (key, value) in descriptor.as_object().into_iter().flatten().filter(|(key, _)| !OWN_FIELDS.contains(&key.as_str())) {
+    for (key, value) in
+        descriptor.as_object().into_iter().flatten().filter(|(key, _)| !OWN_FIELDS.contains(&key.as_str()))
+    {
         let label = match key.as_str() {
             "licenses" => "licence",
             "contributors" => "contributor",
@@ -29,7 +31,11 @@ pub fn describe(descriptor: &Value) -> Description {
         // Early WACZ files keep it under `metadata`.
         title: text("title").or_else(|| text_of(descriptor.get("metadata")?, "title").map(String::from)),
         text: text("description"),
-        keywords: items_of(descriptor, "keywords").iter().filter_map(Value::as_str).map(String::from).collect(),
+        keywords: items_of(descriptor, "keywords")
+            .iter()
+            .filter_map(Value::as_str)
+            .map(String::from)
+            .collect(),
         fields,
         resources: items_of(descriptor, "resources").iter().map(resource).collect(),
         ..Description::default()
@@ -38,11 +44,18 @@ pub fn describe(descriptor: &Value) -> Description {
 
 /// A licence, a contributor or a source in one line.
 fn party(item: &Value) -> String {
-    let joined = |keys: &[&str], separator| keys.iter().filter_map(|key| text_of(item, key)).collect::<Vec<_>>().join(separator);
+    let joined = |keys: &[&str], separator| {
+        keys.iter().filter_map(|key| text_of(item, key)).collect::<Vec<_>>().join(separator)
+    };
     let mut roles: Vec<&str> = items_of(item, "roles").iter().filter_map(Value::as_str).collect();
     roles.extend(text_of(item, "role").filter(|_| item.get("roles").is_none()));
     let who = text_of(item, "title").map_or_else(|| joined(&["givenName", "familyName"], " "), String::from);
-    let parts = [item.as_str().unwrap_or_default().into(), who, roles.join(", "), joined(&["name", "organization", "version", "email", "path"], ", ")];
+    let parts = [
+        item.as_str().unwrap_or_default().into(),
+        who,
+        roles.join(", "),
+        joined(&["name", "organization", "version", "email", "path"], ", "),
+    ];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
 }
 
@@ -55,6 +68,9 @@ fn resource(resource: &Value) -> Resource {
         paths: paths_of(resource).into_iter().map(String::from).collect(),
         format: text(resource, "mediatype").or(text(resource, "format")),
         bytes: size_of(resource),
-        fields: fields.iter().map(|field| (text(field, "name").unwrap_or_default(), text(field, "type").unwrap_or_default())).collect(),
+        fields: fields
+            .iter()
+            .map(|field| (text(field, "name").unwrap_or_default(), text(field, "type").unwrap_or_default()))
+            .collect(),
     }
 }

@@ -31,9 +31,13 @@ impl Standard for DataPackage {
     fn testify(&self, root: &mut Root, testimony: &mut Testimony) {
         let folders = if root.find("bagit.txt").is_some() { &["", "data"][..] } else { &[""] };
         for folder in folders {
-            let Some(path) = DESCRIPTORS.iter().find_map(|name| root.find(format!("{folder}/{name}"))) else { continue };
+            let Some(path) = DESCRIPTORS.iter().find_map(|name| root.find(format!("{folder}/{name}"))) else {
+                continue;
+            };
             testimony.follows("datapackage");
-            if let Some(descriptor) = root.open(&path, testimony).and_then(|bytes| parse(&path, bytes, testimony)) {
+            if let Some(descriptor) =
+                root.open(&path, testimony).and_then(|bytes| parse(&path, bytes, testimony))
+            {
                 read(&path, &descriptor, root.schema, testimony);
             }
             testimony.description.descriptors.push(path);
@@ -44,23 +48,39 @@ impl Standard for DataPackage {
     }
 }
 
-fn parse(path: &MemberPath, bytes: &[u8], testimony: &mut Testimony) -> Option<Value> {
+pub fn parse(path: &MemberPath, bytes: &[u8], testimony: &mut Testimony) -> Option<Value> {
     if Encoding::for_bom(bytes).is_some() {
         testimony.report(path, Place::Line(1), Code::RecordTolerated, "it starts with a byte order mark");
     }
     if path.name() != DESCRIPTOR.as_bytes() {
-        testimony.report(path, Place::Unknown, Code::RecordTolerated, "the descriptor is YAML, where the standard asks for JSON");
+        testimony.report(
+            path,
+            Place::Unknown,
+            Code::RecordTolerated,
+            "the descriptor is YAML, where the standard asks for JSON",
+        );
         let report = |error: serde_saphyr::Error| {
-            let place = error.location().map_or(Place::Unknown, |location| Place::Line(location.line() as u32));
-            testimony.report(path, place, Code::RecordMalformed, format!("the YAML cannot be read: {}", error.without_snippet()));
+            let place =
+                error.location().map_or(Place::Unknown, |location| Place::Line(location.line() as u32));
+            testimony.report(
+                path,
+                place,
+                Code::RecordMalformed,
+                format!("the YAML cannot be read: {}", error.without_snippet()),
+            );
         };
         return serde_saphyr::from_slice(&lines::decode(bytes, UTF_8)).map_err(report).ok();
     }
     let descriptor = json::parse_record(path, bytes, testimony)?;
     for pointer in json::repeated_keys(bytes, 4) {
-        let hides_claim = pointer.starts_with("/resources") && ["/resources", "/path", "/hash", "/bytes", "/stats"].iter().any(|key| pointer.ends_with(key));
+        let hides_claim = pointer.starts_with("/resources")
+            && ["/resources", "/path", "/hash", "/bytes", "/stats"].iter().any(|key| pointer.ends_with(key));
         let code = if hides_claim { Code::RecordMalformed } else { Code::RecordTolerated };
-        testimony.findings.push(Finding::new(code, "the key stands twice, with different values; the last was used").in_record(path).at_pointer(pointer));
+        testimony.findings.push(
+            Finding::new(code, "the key stands twice, with different values; the last was used")
+                .in_record(path)
+                .at_pointer(pointer),
+        );
     }
     Some(descriptor)
 }
@@ -69,17 +89,25 @@ fn read(path: &MemberPath, descriptor: &Value, schema: Option<&Schema>, testimon
     if descriptor.get("wacz_version").is_some() {
         testimony.follows("wacz");
     }
-    let findings = rules::check(descriptor, schema.is_some()).into_iter().chain(schema.iter().flat_map(|schema| schema.check(descriptor)));
+    let findings = rules::check(descriptor, schema.is_some())
+        .into_iter()
+        .chain(schema.iter().flat_map(|schema| schema.check(descriptor)));
     testimony.findings.extend(findings.map(|finding| finding.in_record(path)));
     testimony.description.absorb(describe::describe(descriptor));
     resources::read(path, descriptor, testimony);
 }
 
 fn read_wacz_digest(path: &MemberPath, root: &Root, testimony: &mut Testimony) {
-    let Some(record) = root.open(path, testimony).and_then(|bytes| json::parse_record::<Value>(path, bytes, testimony)) else { return };
-    let (algorithm, hex) = text_of(&record, "hash").unwrap_or_default().split_once(':').unwrap_or(("sha256", ""));
+    let Some(record) =
+        root.open(path, testimony).and_then(|bytes| json::parse_record::<Value>(path, bytes, testimony))
+    else {
+        return;
+    };
+    let (algorithm, hex) =
+        text_of(&record, "hash").unwrap_or_default().split_once(':').unwrap_or(("sha256", ""));
     let digest = testimony.digest(path, Place::Unknown, algorithm, hex.as_bytes());
-    testimony.add(Witness { claims: vec![Claim::new(DESCRIPTOR, digest, Place::Unknown)], ..Witness::new(path) });
+    testimony
+        .add(Witness { claims: vec![Claim::new(DESCRIPTOR, digest, Place::Unknown)], ..Witness::new(path) });
 }
 
 /// A property, where an empty string counts as absent.
@@ -111,6 +139,7 @@ fn statistic<'v>(resource: &'v Value, key: &str) -> Option<&'v Value> {
 /// A size, also where it is wrongly written as text or as `12.0`.
 fn size_of(resource: &Value) -> Option<u64> {
     let bytes = statistic(resource, "bytes")?;
-    let whole = bytes.as_f64().filter(|number| number.fract() == 0.0 && *number >= 0.0).map(|number| number as u64);
+    let whole =
+        bytes.as_f64().filter(|number| number.fract() == 0.0 && *number >= 0.0).map(|number| number as u64);
     bytes.as_u64().or(whole).or_else(|| bytes.as_str()?.trim().parse().ok())
 }

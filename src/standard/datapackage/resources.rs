@@ -16,20 +16,35 @@ pub fn read(path: &MemberPath, descriptor: &Value, testimony: &mut Testimony) {
     for (index, resource) in items_of(descriptor, "resources").iter().enumerate() {
         let place = Place::Resource(index as u32);
         let parts = paths_of(resource);
-        let (urls, local): (Vec<&str>, Vec<&str>) = parts.iter().filter(|part| !leaves_package(part.as_bytes()) || is_url(part)).partition(|part| is_url(part));
+        let (urls, local): (Vec<&str>, Vec<&str>) = parts
+            .iter()
+            .filter(|part| !leaves_package(part.as_bytes()) || is_url(part))
+            .partition(|part| is_url(part));
         for url in urls {
-            testimony.findings.push(place.finding(path, Code::ContentElsewhere, format!("a resource lives at {url}")));
+            testimony.findings.push(place.finding(
+                path,
+                Code::ContentElsewhere,
+                format!("a resource lives at {url}"),
+            ));
         }
         let (digests, size) = (digests(path, resource, place, testimony), size_of(resource));
         let first = witness.claims.len();
         if let ([name], 1) = (&local[..], parts.len()) {
-            witness.claims.extend(digests.into_iter().map(|digest| Claim { size, ..Claim::new(name, digest, place) }));
+            witness
+                .claims
+                .extend(digests.into_iter().map(|digest| Claim { size, ..Claim::new(name, digest, place) }));
             continue;
         }
         witness.claims.extend(local.iter().map(|name| Claim::new(name, None, place)));
         if !parts.is_empty() && local.len() == parts.len() {
-            let joined = |digest| Joined { witness: testimony.witnesses.len(), parts: first..witness.claims.len(), digest, size };
-            let claims: Vec<_> = digests.into_iter().filter(|digest| digest.is_some() || size.is_some()).map(joined).collect();
+            let joined = |digest| Joined {
+                witness: testimony.witnesses.len(),
+                parts: first..witness.claims.len(),
+                digest,
+                size,
+            };
+            let claims: Vec<_> =
+                digests.into_iter().filter(|digest| digest.is_some() || size.is_some()).map(joined).collect();
             testimony.joined.extend(claims);
         }
     }
@@ -37,17 +52,31 @@ pub fn read(path: &MemberPath, descriptor: &Value, testimony: &mut Testimony) {
 }
 
 /// Every digest of a resource, or a single `None`.
-fn digests(path: &MemberPath, resource: &Value, place: Place, testimony: &mut Testimony) -> Vec<Option<Digest>> {
+fn digests(
+    path: &MemberPath,
+    resource: &Value,
+    place: Place,
+    testimony: &mut Testimony,
+) -> Vec<Option<Digest>> {
     let hash = statistic(resource, "hash").and_then(Value::as_str).map(|hash| {
         let by_length = Algorithm::with_hex_length(hash.trim().len()).unwrap_or(Algorithm::Md5).name();
         hash.split_once(':').unwrap_or((text_of(resource, "hashing").unwrap_or(by_length), hash))
     });
     // frictionless-py 5 wrote these.
-    let by_name = ["md5", "sha256"].into_iter().filter_map(|algorithm| Some((algorithm, text_of(resource.get("stats")?, algorithm)?)));
+    let by_name = ["md5", "sha256"]
+        .into_iter()
+        .filter_map(|algorithm| Some((algorithm, text_of(resource.get("stats")?, algorithm)?)));
     let earlier = testimony.findings.len();
-    let mut digests: Vec<_> = hash.into_iter().chain(by_name).map(|(algorithm, hex)| testimony.digest(path, place, algorithm, hex.as_bytes())).collect();
+    let mut digests: Vec<_> = hash
+        .into_iter()
+        .chain(by_name)
+        .map(|(algorithm, hex)| testimony.digest(path, place, algorithm, hex.as_bytes()))
+        .collect();
     let key = if resource.get("hash").is_some() { "/hash" } else { "/stats" };
-    testimony.findings[earlier..].iter_mut().filter_map(|finding| finding.pointer.as_mut()).for_each(|pointer| pointer.push_str(key));
+    testimony.findings[earlier..]
+        .iter_mut()
+        .filter_map(|finding| finding.pointer.as_mut())
+        .for_each(|pointer| pointer.push_str(key));
     if digests.is_empty() {
         digests.push(None);
     }

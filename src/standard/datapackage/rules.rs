@@ -28,7 +28,8 @@ struct Checker {
 
 pub fn is_standard_profile(profile: &str) -> bool {
     let name = profile.trim_end_matches('#').rsplit('/').next().unwrap_or_default().trim_end_matches(".json");
-    let is_home = !profile.contains('/') || ["://datapackage.org/", "frictionlessdata.io/"].iter().any(|host| profile.contains(host));
+    let is_home = !profile.contains('/')
+        || ["://datapackage.org/", "frictionlessdata.io/"].iter().any(|host| profile.contains(host));
     is_home && matches!(name, "datapackage" | "data-package")
 }
 
@@ -40,22 +41,33 @@ pub fn check(descriptor: &Value, has_custom_schema: bool) -> Vec<Finding> {
         (None, Some(_)) => Version::One,
         (None, None) => Version::Undeclared,
     };
-    let mut checker = Checker { version, is_wacz: descriptor.get("wacz_version").is_some(), findings: Vec::new() };
+    let mut checker =
+        Checker { version, is_wacz: descriptor.get("wacz_version").is_some(), findings: Vec::new() };
     if !descriptor.is_object() {
         checker.report(MUST, "", "", "the descriptor must be an object");
         return checker.findings;
     }
     let key = if schema.is_some() { "$schema" } else { "profile" };
-    if let Some(profile) = text_of(descriptor, key).filter(|profile| !is_standard_profile(profile) && !has_custom_schema) {
-        checker.report(Code::ProfileNotApplied, "", key, format!("the profile {profile} was not fetched or applied"));
+    if let Some(profile) =
+        text_of(descriptor, key).filter(|profile| !is_standard_profile(profile) && !has_custom_schema)
+    {
+        checker.report(
+            Code::ProfileNotApplied,
+            "",
+            key,
+            format!("the profile {profile} was not fetched or applied"),
+        );
     }
     checker.package(descriptor);
     checker.findings
 }
 
 fn is_rfc_3339(text: &str) -> bool {
-    let shape: String = text.chars().map(|c| if c.is_ascii_digit() { '0' } else { c.to_ascii_uppercase() }).collect();
-    let zone = shape.strip_prefix("0000-00-00T00:00:00").map(|rest| rest.strip_prefix(".0").map_or(rest, |rest| rest.trim_start_matches('0')));
+    let shape: String =
+        text.chars().map(|c| if c.is_ascii_digit() { '0' } else { c.to_ascii_uppercase() }).collect();
+    let zone = shape
+        .strip_prefix("0000-00-00T00:00:00")
+        .map(|rest| rest.strip_prefix(".0").map_or(rest, |rest| rest.trim_start_matches('0')));
     matches!(zone, Some("Z" | "+00:00" | "-00:00")) && jiff::fmt::temporal::Pieces::parse(text).is_ok()
 }
 
@@ -77,13 +89,25 @@ impl Checker {
     }
 
     /// Checks that an optional property is an array, and gives its items with their pointers.
-    fn array<'v>(&mut self, object: &'v Value, at: &str, key: &str, may_be_empty: bool) -> Vec<(String, &'v Value)> {
+    fn array<'v>(
+        &mut self,
+        object: &'v Value,
+        at: &str,
+        key: &str,
+        may_be_empty: bool,
+    ) -> Vec<(String, &'v Value)> {
         match property(object, key).map(Value::as_array) {
             Some(None) => self.report(MUST, at, key, format!("{key} must be an array")),
-            Some(Some(items)) if items.is_empty() && !may_be_empty => self.report(MUST, at, key, format!("{key} must have at least one item")),
+            Some(Some(items)) if items.is_empty() && !may_be_empty => {
+                self.report(MUST, at, key, format!("{key} must have at least one item"))
+            }
             _ => {}
         }
-        items_of(object, key).iter().enumerate().map(|(index, item)| (format!("{at}/{key}/{index}"), item)).collect()
+        items_of(object, key)
+            .iter()
+            .enumerate()
+            .map(|(index, item)| (format!("{at}/{key}/{index}"), item))
+            .collect()
     }
 
     fn string_array(&mut self, object: &Value, at: &str, key: &str) {
@@ -93,7 +117,8 @@ impl Checker {
     }
 
     fn object_array<'v>(&mut self, object: &'v Value, at: &str, key: &str) -> Vec<(String, &'v Value)> {
-        let (objects, others): (Vec<_>, Vec<_>) = self.array(object, at, key, key == "sources").into_iter().partition(|(_, item)| item.is_object());
+        let (objects, others): (Vec<_>, Vec<_>) =
+            self.array(object, at, key, key == "sources").into_iter().partition(|(_, item)| item.is_object());
         for (at, _) in others {
             self.report(MUST, &at, "", format!("each of the {key} must be an object"));
         }
@@ -103,11 +128,18 @@ impl Checker {
     fn location(&mut self, path: &str, at: &str, key: &str) {
         let plain = path.strip_prefix("./").unwrap_or(path);
         if is_url(path) {
-            if self.version == Version::Two && !["http:", "https:", "ftp:", "ftps:"].iter().any(|scheme| path.starts_with(scheme)) {
+            if self.version == Version::Two
+                && !["http:", "https:", "ftp:", "ftps:"].iter().any(|scheme| path.starts_with(scheme))
+            {
                 self.report(MUST, at, key, "a URL must be http, https, ftp or ftps");
             }
         } else if leaves_package(path.as_bytes()) || path.starts_with("file:") {
-            self.report(Code::UnsafePath, at, key, format!("\"{path}\" must be a relative path that stays in the package"));
+            self.report(
+                Code::UnsafePath,
+                at,
+                key,
+                format!("\"{path}\" must be a relative path that stays in the package"),
+            );
         } else if plain.is_empty() || plain.starts_with('.') && !plain.starts_with(".\\") {
             self.report(MUST, at, key, "a path must not be empty or start with a dot");
         } else if plain != path {
@@ -120,7 +152,12 @@ impl Checker {
         let is_allowed = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '.' | '-' | '_');
         if !name.chars().all(is_allowed) {
             let code = if name.chars().all(|c| is_allowed(c) || c == '/') { SHOULD } else { self.in_one() };
-            self.report(code, at, "name", "a name takes only lower-case letters, digits, \".\", \"-\" and \"_\"");
+            self.report(
+                code,
+                at,
+                "name",
+                "a name takes only lower-case letters, digits, \".\", \"-\" and \"_\"",
+            );
         }
     }
 
@@ -136,7 +173,9 @@ impl Checker {
             if property(licence, "name").or(property(licence, "path")).is_none() {
                 self.report(MUST, &at, "", "a licence must have a name or a path");
             }
-            if text_of(licence, "name").is_some_and(|name| !name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))) {
+            if text_of(licence, "name")
+                .is_some_and(|name| !name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c)))
+            {
                 self.report(MUST, &at, "name", "a licence's name must be an identifier such as CC-BY-4.0");
             }
         }
@@ -176,10 +215,17 @@ impl Checker {
             }
         }
         if let Some(created) = text_of(package, "created").filter(|created| !is_rfc_3339(created)) {
-            self.report(MUST, "", "created", format!("\"{created}\" is not an RFC 3339 time such as 1985-04-12T23:20:50Z"));
+            self.report(
+                MUST,
+                "",
+                "created",
+                format!("\"{created}\" is not an RFC 3339 time such as 1985-04-12T23:20:50Z"),
+            );
         }
         match property(package, "version").map(Value::as_str) {
-            Some(None) if self.version == Version::Two => self.report(MUST, "", "version", "version must be a string"),
+            Some(None) if self.version == Version::Two => {
+                self.report(MUST, "", "version", "version must be a string")
+            }
             Some(version) if version.is_none_or(|version| semver::Version::parse(version).is_err()) => {
                 self.report(SHOULD, "", "version", "the version should be semantic, such as 1.0.0");
             }
@@ -199,7 +245,12 @@ impl Checker {
         for (at, resource) in self.object_array(package, "", "resources") {
             self.resource(resource, &at);
             if text_of(resource, "name").is_some_and(|name| !names.insert(name)) {
-                self.report(if self.is_wacz { SHOULD } else { MUST }, &at, "name", "another resource has this name");
+                self.report(
+                    if self.is_wacz { SHOULD } else { MUST },
+                    &at,
+                    "name",
+                    "another resource has this name",
+                );
             }
         }
     }
@@ -208,11 +259,20 @@ impl Checker {
         self.common(resource, at);
         self.strings(resource, at, &["format", "mediatype", "encoding", "hash"]);
         if property(resource, "name").is_none() {
-            self.report(if self.is_wacz { Code::RecordTolerated } else { MUST }, at, "name", "a resource must have a name");
+            self.report(
+                if self.is_wacz { Code::RecordTolerated } else { MUST },
+                at,
+                "name",
+                "a resource must have a name",
+            );
         }
         match (property(resource, "path"), resource.get("data")) {
-            (Some(_), Some(_)) => self.report(MUST, at, "", "a resource must not have both a path and inline data"),
-            (None, None) if text_of(resource, "url").is_some() => self.report(Code::RecordTolerated, at, "url", "url was read as path"),
+            (Some(_), Some(_)) => {
+                self.report(MUST, at, "", "a resource must not have both a path and inline data")
+            }
+            (None, None) if text_of(resource, "url").is_some() => {
+                self.report(Code::RecordTolerated, at, "url", "url was read as path")
+            }
             (None, None) => self.report(MUST, at, "", "a resource must have a path or inline data"),
             _ => {}
         }
@@ -221,19 +281,30 @@ impl Checker {
         } else {
             self.parts(resource, at);
         }
-        if property(resource, "bytes").is_some_and(|bytes| !bytes.is_number() || size_of(resource).is_none()) {
+        if property(resource, "bytes").is_some_and(|bytes| !bytes.is_number() || size_of(resource).is_none())
+        {
             self.report(MUST, at, "bytes", "bytes must be a whole number");
         }
-        if text_of(resource, "hash").is_some_and(|hash| !hash.contains(':') && hash.len() != 32) && property(resource, "hashing").is_none() {
-            self.report(MUST, at, "hash", "a hash other than MD5 must start with its algorithm, such as \"sha256:\"");
+        if text_of(resource, "hash").is_some_and(|hash| !hash.contains(':') && hash.len() != 32)
+            && property(resource, "hashing").is_none()
+        {
+            self.report(
+                MUST,
+                at,
+                "hash",
+                "a hash other than MD5 must start with its algorithm, such as \"sha256:\"",
+            );
         }
-        if text_of(resource, "mediatype").is_some_and(|mediatype| !mediatype.trim_matches('/').contains('/')) {
+        if text_of(resource, "mediatype").is_some_and(|mediatype| !mediatype.trim_matches('/').contains('/'))
+        {
             self.report(MUST, at, "mediatype", "a media type must have the form text/csv");
         }
         if self.version == Version::Two && property(resource, "type").is_some_and(|kind| kind != "table") {
             self.report(MUST, at, "type", "the only type is \"table\"");
         }
-        for key in ["schema", "dialect"].into_iter().filter(|key| property(resource, key).is_some_and(|value| !value.is_object() && !value.is_string())) {
+        for key in ["schema", "dialect"].into_iter().filter(|key| {
+            property(resource, key).is_some_and(|value| !value.is_object() && !value.is_string())
+        }) {
             self.report(MUST, at, key, format!("{key} must be an object or a path"));
         }
     }

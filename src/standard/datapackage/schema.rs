@@ -11,7 +11,10 @@ pub struct Schema(jsonschema::Validator);
 struct Offline;
 
 impl jsonschema::Retrieve for Offline {
-    fn retrieve(&self, uri: &jsonschema::Uri<String>) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
+    fn retrieve(
+        &self,
+        uri: &jsonschema::Uri<String>,
+    ) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
         if super::rules::is_standard_profile(uri.as_str()) {
             return Ok(Value::Bool(true));
         }
@@ -22,7 +25,8 @@ impl jsonschema::Retrieve for Offline {
 impl Schema {
     /// Compiles the schema in `json`, or says why it is none.
     pub fn parse(json: &[u8]) -> Result<Self, String> {
-        let schema: Value = crate::standard::json::parse(json).map_err(|error| format!("it is not JSON: {error}"))?;
+        let schema: Value =
+            crate::standard::json::parse(json).map_err(|error| format!("it is not JSON: {error}"))?;
         let compiled = jsonschema::options().with_retriever(Offline).build(&schema);
         compiled.map(Self).map_err(|error| format!("it is no usable JSON Schema: {error}"))
     }

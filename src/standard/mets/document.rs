@@ -76,8 +76,15 @@ pub fn parse(path: &MemberPath, input: &mut dyn Read) -> Testimony {
         fallback: [None, None],
     };
     match xml::stream(input, &mut document) {
-        Err((line, fault)) if fault.is_damage() => document.testimony.report(path, Place::Line(line), Code::RecordMalformed, format!("the METS cannot be read: {fault}")),
-        Err((line, fault)) => document.testimony.findings.push(Finding::from(fault).in_record(path).at_line(line)),
+        Err((line, fault)) if fault.is_damage() => document.testimony.report(
+            path,
+            Place::Line(line),
+            Code::RecordMalformed,
+            format!("the METS cannot be read: {fault}"),
+        ),
+        Err((line, fault)) => {
+            document.testimony.findings.push(Finding::from(fault).in_record(path).at_line(line))
+        }
         Ok(()) => {}
     }
     document.finish()
@@ -85,7 +92,9 @@ pub fn parse(path: &MemberPath, input: &mut dyn Read) -> Testimony {
 
 /// The path in an href, or `None` if it points outside.
 fn local_path<'h>(href: &'h str, location_type: Option<&str>) -> Option<&'h str> {
-    let remote = is_url(href) || href.starts_with("urn:") || matches!(location_type, Some("URN" | "HANDLE" | "DOI" | "ARK" | "PURL"));
+    let remote = is_url(href)
+        || href.starts_with("urn:")
+        || matches!(location_type, Some("URN" | "HANDLE" | "DOI" | "ARK" | "PURL"));
     // In `file://data/x`, data is a folder and not a host.
     (!remote).then(|| href.strip_prefix("file:").map_or(href, |rest| rest.trim_start_matches('/')))
 }
@@ -102,17 +111,30 @@ impl Document<'_> {
                 [id, _] if element.name() == "techMD" => Context::Technical(id),
                 _ => Context::Descriptive,
             },
-            "fileGrp" | "file" if element.attributes(["USE"])?[0].as_deref() == Some("deleted") => Context::Ignored,
+            "fileGrp" | "file" if element.attributes(["USE"])?[0].as_deref() == Some("deleted") => {
+                Context::Ignored
+            }
             "file" => {
                 self.add_file(element)?;
                 Context::File
             }
             "mptr" => {
                 let [href, location_type] = element.attributes(["href", "LOCTYPE"])?;
-                if let Some(name) = href.as_deref().and_then(|href| local_path(href, location_type.as_deref())) {
-                    let spellings = [name.into(), name.replace('+', " ")].map(|name: String| percent_encoding::percent_decode_str(&name).collect::<Vec<u8>>());
-                    self.testimony.references.extend(spellings.iter().filter_map(|name| self.path.parent().join(name).resolved()));
-                    self.files.push(File { href: Some(name.into()), url: None, sections: None, own: Fixity::default(), line: element.line });
+                if let Some(name) =
+                    href.as_deref().and_then(|href| local_path(href, location_type.as_deref()))
+                {
+                    let spellings = [name.into(), name.replace('+', " ")]
+                        .map(|name: String| percent_encoding::percent_decode_str(&name).collect::<Vec<u8>>());
+                    self.testimony
+                        .references
+                        .extend(spellings.iter().filter_map(|name| self.path.parent().join(name).resolved()));
+                    self.files.push(File {
+                        href: Some(name.into()),
+                        url: None,
+                        sections: None,
+                        own: Fixity::default(),
+                        line: element.line,
+                    });
                 }
                 Context::Ignored
             }
@@ -122,12 +144,19 @@ impl Document<'_> {
     }
 
     fn add_file(&mut self, element: &Element) -> Result<(), Fault> {
-        let [checksum, algorithm, size, sections] = element.attributes(["CHECKSUM", "CHECKSUMTYPE", "SIZE", "ADMID"])?;
+        let [checksum, algorithm, size, sections] =
+            element.attributes(["CHECKSUM", "CHECKSUMTYPE", "SIZE", "ADMID"])?;
         let place = Place::Line(element.line);
         let mut own = Fixity { size: size.and_then(|size| self.size(&size, place)), ..Fixity::default() };
         if let Some(hex) = checksum {
-            let by_length = crate::model::Algorithm::with_hex_length(hex.trim().len()).map_or("unnamed", |algorithm| algorithm.name());
-            own.digests.extend(self.testimony.digest(self.path, place, algorithm.as_deref().unwrap_or(by_length), hex.as_bytes()));
+            let by_length = crate::model::Algorithm::with_hex_length(hex.trim().len())
+                .map_or("unnamed", |algorithm| algorithm.name());
+            own.digests.extend(self.testimony.digest(
+                self.path,
+                place,
+                algorithm.as_deref().unwrap_or(by_length),
+                hex.as_bytes(),
+            ));
         }
         self.files.push(File { href: None, url: None, sections, own, line: element.line });
         Ok(())
@@ -136,7 +165,12 @@ impl Document<'_> {
     fn size(&mut self, text: &str, place: Place) -> Option<u64> {
         let size = text.trim().parse().ok();
         if size.is_none() {
-            self.testimony.report(self.path, place, Code::RecordMalformed, format!("\"{}\" is no size in bytes", crate::model::text::excerpt(text)));
+            self.testimony.report(
+                self.path,
+                place,
+                Code::RecordMalformed,
+                format!("\"{}\" is no size in bytes", crate::model::text::excerpt(text)),
+            );
         }
         size
     }
@@ -155,7 +189,8 @@ impl Document<'_> {
     fn add_metadata_file(&mut self, element: &Element) -> Result<(), Fault> {
         self.add_file(element)?;
         self.locate(element)?;
-        self.files.pop_if(|file| file.href.is_none() || (file.own.digests.is_empty() && file.own.size.is_none()));
+        self.files
+            .pop_if(|file| file.href.is_none() || (file.own.digests.is_empty() && file.own.size.is_none()));
         Ok(())
     }
 
@@ -186,25 +221,44 @@ impl Document<'_> {
             "title" if description.title.is_none() => description.title = Some(text.into()),
             "identifier" if description.id.is_none() => description.id = Some(text.into()),
             "description" | "abstract" if description.text.is_none() => description.text = Some(text.into()),
-            "subject" | "topic" if description.keywords.len() < MOST_FIELDS => description.keywords.push(text.into()),
+            "subject" | "topic" if description.keywords.len() < MOST_FIELDS => {
+                description.keywords.push(text.into())
+            }
             _ => description.fields.push((name, text.into())),
         }
     }
 
     fn finish(mut self) -> Testimony {
-        let mut witness = Witness { spellings: vec![Spelling::UrlPercent, Spelling::UrlPlus], relocatable: true, ..Witness::new(self.path) };
+        let mut witness = Witness {
+            spellings: vec![Spelling::UrlPercent, Spelling::UrlPlus],
+            relocatable: true,
+            ..Witness::new(self.path)
+        };
         for file in self.files {
             let place = Place::Line(file.line);
             let Some(href) = file.href else {
-                let elsewhere = file.url.map(|url| place.finding(self.path, Code::ContentElsewhere, format!("a file lives at {url}")));
+                let elsewhere = file.url.map(|url| {
+                    place.finding(self.path, Code::ContentElsewhere, format!("a file lives at {url}"))
+                });
                 self.testimony.findings.extend(elsewhere);
                 continue;
             };
-            let linked = file.sections.iter().flat_map(|ids| ids.split_whitespace()).filter_map(|id| self.sections.get(id));
+            let linked = file
+                .sections
+                .iter()
+                .flat_map(|ids| ids.split_whitespace())
+                .filter_map(|id| self.sections.get(id));
             let first = witness.claims.len();
             for fixity in std::iter::once(&file.own).chain(linked.map(|&index| &self.fixities[index])) {
-                let digests = fixity.digests.iter().cloned().map(Some).chain((fixity.digests.is_empty() && fixity.size.is_some()).then_some(None));
-                witness.claims.extend(digests.map(|digest| Claim { size: fixity.size, ..Claim::new(&href, digest, place) }));
+                let digests = fixity
+                    .digests
+                    .iter()
+                    .cloned()
+                    .map(Some)
+                    .chain((fixity.digests.is_empty() && fixity.size.is_some()).then_some(None));
+                witness.claims.extend(
+                    digests.map(|digest| Claim { size: fixity.size, ..Claim::new(&href, digest, place) }),
+                );
             }
             if witness.claims.len() == first {
                 witness.claims.push(Claim::new(&href, None, place));
@@ -213,7 +267,8 @@ impl Document<'_> {
         self.testimony.add(witness);
         let [label, id] = self.fallback;
         let description = &mut self.testimony.description;
-        (description.title, description.id) = (description.title.take().or(label), description.id.take().or(id));
+        (description.title, description.id) =
+            (description.title.take().or(label), description.id.take().or(id));
         description.descriptors.push(self.path.clone());
         self.testimony
     }
@@ -221,10 +276,21 @@ impl Document<'_> {
 
 impl Handler for Document<'_> {
     fn open(&mut self, namespace: &str, element: &Element) -> Result<bool, Fault> {
-        const PREMIS_VALUES: [&str; 5] = ["fixity", "messageDigestAlgorithm", "messageDigest", "compositionLevel", "size"];
-        let is_mets = || matches!(namespace.trim_end_matches('/'), "http://www.loc.gov/METS" | "http://www.loc.gov/METS/v2");
-        let is_premis = || namespace.starts_with("http://www.loc.gov/premis/") || namespace.starts_with("info:lc/xmlns/premis");
-        let is_term = || namespace.starts_with("http://purl.org/dc/") || namespace.starts_with("http://www.loc.gov/mods");
+        const PREMIS_VALUES: [&str; 5] =
+            ["fixity", "messageDigestAlgorithm", "messageDigest", "compositionLevel", "size"];
+        let is_mets = || {
+            matches!(
+                namespace.trim_end_matches('/'),
+                "http://www.loc.gov/METS" | "http://www.loc.gov/METS/v2"
+            )
+        };
+        let is_premis = || {
+            namespace.starts_with("http://www.loc.gov/premis/")
+                || namespace.starts_with("info:lc/xmlns/premis")
+        };
+        let is_term = || {
+            namespace.starts_with("http://purl.org/dc/") || namespace.starts_with("http://www.loc.gov/mods")
+        };
         let name = element.name();
         self.line = element.line;
         let context = match self.open.last() {
@@ -233,30 +299,47 @@ impl Handler for Document<'_> {
                 self.testimony.follows("mets");
                 Context::Structure
             }
-            None => return Err(Fault::malformed(format!("its root element is <{name}> in the namespace \"{namespace}\""))),
-            Some(Context::Structure | Context::Technical(_) | Context::Descriptive) if name == "mdRef" && is_mets() => {
+            None => {
+                return Err(Fault::malformed(format!(
+                    "its root element is <{name}> in the namespace \"{namespace}\""
+                )));
+            }
+            Some(Context::Structure | Context::Technical(_) | Context::Descriptive)
+                if name == "mdRef" && is_mets() =>
+            {
                 self.add_metadata_file(element)?;
                 Context::Ignored
             }
-            Some(Context::Structure | Context::Administrative(_)) if is_mets() => self.open_structure(element)?,
+            Some(Context::Structure | Context::Administrative(_)) if is_mets() => {
+                self.open_structure(element)?
+            }
             Some(Context::File) if name == "FLocat" && is_mets() => {
                 self.locate(element)?;
                 Context::Ignored
             }
             Some(Context::Technical(_) | Context::InTechnical) => match name {
-                "object" if element.attributes(["type"])?[0].as_ref().is_some_and(|kind| kind.ends_with("bitstream")) => Context::Ignored,
+                "object"
+                    if element.attributes(["type"])?[0]
+                        .as_ref()
+                        .is_some_and(|kind| kind.ends_with("bitstream")) =>
+                {
+                    Context::Ignored
+                }
                 "objectCharacteristics" if is_premis() => {
                     self.layers.push(Fixity::default());
                     Context::Characteristics
                 }
                 _ => Context::InTechnical,
             },
-            Some(Context::Characteristics | Context::Premis(_)) if is_premis() => {
-                PREMIS_VALUES.into_iter().find(|known| *known == name).map_or(Context::Ignored, Context::Premis)
-            }
+            Some(Context::Characteristics | Context::Premis(_)) if is_premis() => PREMIS_VALUES
+                .into_iter()
+                .find(|known| *known == name)
+                .map_or(Context::Ignored, Context::Premis),
             // These describe another work.
             Some(Context::Term(_) | Context::InDescriptive) if name == "relatedItem" => Context::Ignored,
-            Some(Context::Descriptive | Context::InDescriptive | Context::Term(_)) if is_term() => Context::Term(name.into()),
+            Some(Context::Descriptive | Context::InDescriptive | Context::Term(_)) if is_term() => {
+                Context::Term(name.into())
+            }
             Some(Context::Descriptive | Context::InDescriptive) => Context::InDescriptive,
             Some(_) => Context::Ignored,
         };
@@ -270,7 +353,9 @@ impl Handler for Document<'_> {
             Some(Context::Premis(name)) => self.close_premis(name, text),
             Some(Context::Term(name)) => self.close_term(name, text),
             Some(Context::Technical(id)) => {
-                let Some(outermost) = self.layers.drain(..).rev().max_by_key(|layer| layer.level) else { return };
+                let Some(outermost) = self.layers.drain(..).rev().max_by_key(|layer| layer.level) else {
+                    return;
+                };
                 self.sections.extend(id.map(|id| (id, self.fixities.len())));
                 self.in_administrative.push(self.fixities.len());
                 self.fixities.push(outermost);

@@ -30,7 +30,13 @@ impl Standard for Mets {
     fn testify(&self, root: &mut Root, testimony: &mut Testimony) {
         let is_bag = root.find("bagit.txt").is_some();
         // Any other METS is payload, unless one of these points to it.
-        let rank = |path: &MemberPath| match path.parent().inside(&root.folder).unwrap_or_default().split(|&byte| byte == b'/').collect::<Vec<_>>()[..] {
+        let rank = |path: &MemberPath| match path
+            .parent()
+            .inside(&root.folder)
+            .unwrap_or_default()
+            .split(|&byte| byte == b'/')
+            .collect::<Vec<_>>()[..]
+        {
             [b""] => Some(0),
             [b"data"] if is_bag => Some(1),
             [b"representations", _] => Some(2),
@@ -41,7 +47,11 @@ impl Standard for Mets {
         pending.sort_by(|a, b| b.cmp(a));
         let mut heard = Set::default();
         while let Some((rank, path)) = pending.pop() {
-            let Some(mut parsed) = heard.insert(path.clone()).then(|| root.take_parsed(&path, testimony)).flatten() else { continue };
+            let Some(mut parsed) =
+                heard.insert(path.clone()).then(|| root.take_parsed(&path, testimony)).flatten()
+            else {
+                continue;
+            };
             // A bag's payload may hold any file, under any name.
             if rank == 1 && parsed.description.standards.is_empty() {
                 testimony.records.remove(&path);

@@ -33,7 +33,9 @@ impl Element<'_> {
         let mut values = [const { None }; N];
         for attribute in self.start.attributes() {
             let attribute = attribute.map_err(Fault::malformed)?;
-            if let Some(index) = names.iter().position(|name| *name == attribute.key.local_name().into_inner()) {
+            if let Some(index) =
+                names.iter().position(|name| *name == attribute.key.local_name().into_inner())
+            {
                 let value = attribute.normalized_value(XmlVersion::Implicit1_0).map_err(Fault::malformed)?;
                 values[index] = Some(value.into_owned()).filter(|value| !value.trim().is_empty());
             }
@@ -52,15 +54,21 @@ struct Counted<R> {
 impl<R: BufRead> BufRead for Counted<R> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.token_bytes > limits::XML_TOKEN_BYTES {
-            return Err(Fault::limit(format!("one tag or text in it exceeds {}", text::size(limits::XML_TOKEN_BYTES))).into());
+            return Err(Fault::limit(format!(
+                "one tag or text in it exceeds {}",
+                text::size(limits::XML_TOKEN_BYTES)
+            ))
+            .into());
         }
         self.inner.fill_buf()
     }
 
     fn consume(&mut self, amount: usize) {
         if amount > 0 {
-            let consumed = self.inner.fill_buf().ok().and_then(|bytes| bytes.get(..amount)).unwrap_or_default();
-            self.line = self.line.saturating_add(consumed.iter().filter(|&&byte| byte == b'\n').count() as u32);
+            let consumed =
+                self.inner.fill_buf().ok().and_then(|bytes| bytes.get(..amount)).unwrap_or_default();
+            self.line =
+                self.line.saturating_add(consumed.iter().filter(|&&byte| byte == b'\n').count() as u32);
             self.token_bytes += amount as u64;
             self.inner.consume(amount);
         }
@@ -92,17 +100,26 @@ fn run(reader: &mut Reader, handler: &mut impl Handler) -> Result<(), Fault> {
         buffer.clear();
         reader.get_mut().token_bytes = 0;
         let line = reader.get_mut().line;
-        let (namespace, event) = reader.read_resolved_event_into(&mut buffer).map_err(|error| match error {
-            quick_xml::Error::Io(error) => error.get_ref().and_then(|inner| inner.downcast_ref()).cloned().unwrap_or_else(|| Fault::malformed(error)),
-            error => Fault::malformed(error),
-        })?;
+        let (namespace, event) =
+            reader.read_resolved_event_into(&mut buffer).map_err(|error| match error {
+                quick_xml::Error::Io(error) => error
+                    .get_ref()
+                    .and_then(|inner| inner.downcast_ref())
+                    .cloned()
+                    .unwrap_or_else(|| Fault::malformed(error)),
+                error => Fault::malformed(error),
+            })?;
         let collects = wanted && text.len() < LONGEST_TEXT;
         match &event {
             Event::Start(start) | Event::Empty(start) => {
                 if depth == limits::XML_DEPTH {
-                    return Err(Fault::limit(format!("its elements nest more than {} deep", limits::XML_DEPTH)));
+                    return Err(Fault::limit(format!(
+                        "its elements nest more than {} deep",
+                        limits::XML_DEPTH
+                    )));
                 }
-                let namespace = if let ResolveResult::Bound(namespace) = namespace { namespace.0 } else { "" };
+                let namespace =
+                    if let ResolveResult::Bound(namespace) = namespace { namespace.0 } else { "" };
                 wanted = handler.open(namespace, &Element { start, line })?;
                 text.clear();
                 (depth, has_root) = (depth + 1, true);
@@ -111,7 +128,9 @@ fn run(reader: &mut Reader, handler: &mut impl Handler) -> Result<(), Fault> {
             Event::CData(piece) if collects => text.push_str(&piece.xml10_content()),
             Event::GeneralRef(entity) if collects => match entity.resolve_char_ref() {
                 Ok(Some(character)) => text.push(character),
-                _ => text.push_str(quick_xml::escape::resolve_predefined_entity(entity).unwrap_or("\u{fffd}")),
+                _ => {
+                    text.push_str(quick_xml::escape::resolve_predefined_entity(entity).unwrap_or("\u{fffd}"))
+                }
             },
             // Past the file's first `>`, `set_encoding` panics. UTF-16 is known from the first bytes.
             Event::Decl(declaration) if is_first && !declaration.contains('>') => {
@@ -120,7 +139,9 @@ fn run(reader: &mut Reader, handler: &mut impl Handler) -> Result<(), Fault> {
                 }
             }
             // quick-xml does not notice a missing end tag.
-            Event::Eof if depth > 0 || !has_root => return Err(Fault::malformed("it ends before its root element does")),
+            Event::Eof if depth > 0 || !has_root => {
+                return Err(Fault::malformed("it ends before its root element does"));
+            }
             Event::Eof => return Ok(()),
             _ => {}
         }

@@ -1,0 +1,61 @@
+//! The command line: arguments in; reports, progress and an exit status out.
+
+mod arguments;
+mod commands;
+mod session;
+mod signals;
+
+use std::{io::Write, process::ExitCode, sync::Arc};
+
+use clap::Parser;
+
+use self::arguments::{Arguments, Command, Common, Profile};
+use crate::{
+    engine::{Error, Settings},
+    model::text,
+    standard::Schema,
+};
+
+/// The command could not do its job.
+const CANNOT: u8 = 2;
+
+/// Runs the program on this process's arguments.
+pub fn main() -> ExitCode {
+    ExitCode::from(commands::run(Arguments::parse()).unwrap_or_else(|error| {
+        say(&error.to_string());
+        CANNOT
+    }))
+}
+
+fn say(message: &str) {
+    // With standard error gone there is nobody to tell.
+    let _ = writeln!(std::io::stderr(), "fonds: {}", text::printable(message));
+}
+
+fn settings(common: &Common, command: Option<&Command>) -> Result<Settings, Error> {
+    let default = || dirs::data_dir().map(|folder| folder.join("fonds/ledger.sqlite"));
+    let ledger = match common.ledger.as_ref().filter(|path| !path.is_empty()) {
+        _ if common.no_ledger => None,
+        Some(path) => Some(path.into()),
+        None => Some(default().ok_or_else(|| {
+            Error::Usage("there is no data folder for the ledger; give --ledger FILE or --no-ledger".into())
+        })?),
+    };
+    let schema = common.schema.as_ref().map(|path| {
+        let schema =
+            std::fs::read(path).map_err(|error| error.to_string()).and_then(|json| Schema::parse(&json));
+        schema
+            .map(Arc::new)
+            .map_err(|cause| Error::Usage(format!("the schema {}: {cause}", text::from_path(path))))
+    });
+    let aip_profile =
+        matches!(command, Some(Command::Verify(verify)) if verify.profile == Some(Profile::Aip));
+    Ok(Settings {
+        jobs: common.jobs,
+        ledger,
+        name_encoding: common.name_encoding,
+        schema: schema.transpose()?,
+        aip_profile,
+        keep_listings: false,
+    })
+}

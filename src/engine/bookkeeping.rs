@@ -1,0 +1,241 @@
+//! Holds readings against the ledger and enters them: baselines, changes, moves and disappearances.
+
+use std::{io::ErrorKind, path::Path};
+
+use super::reading::Reading;
+use crate::{
+    ledger::{Book, Details, Event, EventKind, Fate, Problem, Run, Standing},
+    model::{Code, Difference, Finding, Fingerprint, Inventory, Map, MemberPath, Set, Verdict, text},
+    report::{Outcome, Report},
+};
+
+/// Only an answer of "no such file" counts: a path that cannot be looked at may still be there.
+pub fn is_gone(path: &Path) -> bool {
+    path.symlink_metadata()
+        .is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
+}
+
+/// How `now` differs from a baseline, with paths from the top of the container.
+pub fn changes(book: &Book, baseline: &Fingerprint, now: &Inventory) -> Result<Vec<Finding>, Problem> {
+    let finding = |difference| match difference {
+        Difference::Added { member } => {
+            Finding::new(Code::MemberAdded, "the baseline does not have it").about(&member)
+        }
+        Difference::Gone { member } => {
+            Finding::new(Code::MemberRemoved, "the baseline has it, and it is gone").about(&member)
+        }
+        Difference::Changed { member, before, after } => {
+            Finding::new(Code::MemberChanged, "it differs from the baseline")
+                .about(&member)
+                .values(before, after)
+        }
+        Difference::Renamed { member, to } => {
+            Finding::new(Code::MemberRemoved, format!("it is gone, and its content is now in {}", to.text()))
+                .about(&member)
+        }
+    };
+    Ok(Difference::between(book.inventory(baseline)?.items(), now.items()).into_iter().map(finding).collect())
+}
+
+pub struct Bookkeeper<'a> {
+    pub run: Run,
+    /// Given, changes and removals are accepted for this reason.
+    pub reason: Option<&'a str>,
+    /// For each content that turned up under a new path: the known packages that had it and are gone.
+    vanished: Map<Fingerprint, Vec<Standing>>,
+}
+
+impl<'a> Bookkeeper<'a> {
+    pub fn new(reason: Option<&'a str>) -> Self {
+        Self { run: Run::start(), reason, vanished: Map::default() }
+    }
+
+    /// Settles the reading's verdict against its baseline, and enters it.
+    pub fn enter(&mut self, book: &Book, reading: &mut Reading) -> Result<(), Problem> {
+        let mut standing = book.standing(&reading.key)?;
+        let content =
+            reading.inventory.as_ref().map(|(content, _)| *content).filter(|_| reading.can_be_baseline);
+        if let Some(content) =
+            content.filter(|_| standing.as_ref().and_then(Standing::binding_baseline).is_none())
+            && let Some(origin) = self.origin_of(book, &content, reading)?
+        {
+            book.record_move(&origin, &reading.key)?;
+            reading.report.add([Finding::new(
+                Code::Moved,
+                format!("it was moved here from {}", text::from_path(&origin.path)),
+            )]);
+            standing = book.standing(&reading.key)?;
+        }
+        let baseline = standing.as_ref().and_then(Standing::binding_baseline);
+        let own_verdict = reading.report.verdict;
+        let mut differs = false;
+        if let Some((fingerprint, inventory)) = &reading.inventory {
+            differs = baseline.is_some_and(|baseline| baseline != *fingerprint);
+            match baseline {
+                Some(baseline) if differs => {
+                    note_changes(&mut reading.report, changes(book, &baseline, inventory)?, &reading.root)
+                }
+                Some(_) => note_sameness(&mut reading.report),
+                None => {}
+            }
+            if content.is_some() && content != baseline {
+                book.store_inventory(fingerprint, inventory)?;
+            }
+        }
+        let (report, mut kind) = (&mut reading.report, EventKind::Audit);
+        let mut details = report.details();
+        if let Some(reason) = self.reason {
+            report.outcome = Some(Outcome::Skipped);
+            if content.is_none() {
+                report.outcome = Some(Outcome::Refused);
+                report.add([Finding::new(Code::Refused, "only a package that is read whole, with no damage and no unreadable record, can be a baseline")]);
+            } else if differs || baseline.is_none() {
+                (kind, details.reason) = (EventKind::Accept, Some(reason.into()));
+                (report.outcome, report.verdict) = (Some(Outcome::Accepted), own_verdict);
+                report
+                    .findings
+                    .iter_mut()
+                    .filter(|finding| finding.verdict() == Verdict::Changed)
+                    .for_each(|finding| *finding = finding.as_warning());
+                report.add([]);
+            }
+        }
+        let event = Event {
+            verdict: report.verdict,
+            content,
+            size: report.size.unwrap_or(0),
+            algorithms: reading.algorithms,
+            ..Event::new(&reading.key, kind)
+        };
+        book.append_after(standing, &event, &details)
+    }
+
+    /// The vanished package that a new one continues. Those that are still there are noted as its copies.
+    fn origin_of(
+        &mut self,
+        book: &Book,
+        content: &Fingerprint,
+        reading: &Reading,
+    ) -> Result<Option<Standing>, Problem> {
+        if !self.vanished.contains_key(content) {
+            let (gone, present): (Vec<_>, Vec<_>) =
+                book.twins(content)?.into_iter().partition(|twin| is_gone(&twin.path));
+            present.iter().try_for_each(|twin| book.note_sighting(&twin.path, self.run.started))?;
+            if gone.is_empty() && present.is_empty() {
+                return Ok(None);
+            }
+            self.vanished.insert(*content, gone);
+        }
+        let Some(gone) = self.vanished.get_mut(content) else { return Ok(None) };
+        let is_alike = |twin: &Standing| Some(twin.size) == reading.report.size;
+        // A migrated tar that is gone did not become some copy of its zip.
+        let candidates =
+            gone.iter().enumerate().filter(|(_, twin)| twin.successor.is_none() || is_alike(twin));
+        let best = candidates
+            .max_by_key(|(_, twin)| (is_alike(twin), twin.path.file_name() == reading.key.file_name()));
+        Ok(best.map(|(index, _)| index).map(|index| gone.swap_remove(index)))
+    }
+
+    /// Settles a known package that is gone. Returns what became of it; `Present` means missing.
+    pub fn settle_absence(&self, book: &Book, path: &Path, found_at: Option<&Path>) -> Result<Fate, Problem> {
+        let Some(standing) = book.standing(path)?.filter(|standing| standing.fate == Fate::Present) else {
+            return Ok(Fate::Moved);
+        };
+        if let Some(zip) = book
+            .migration_of(&standing)?
+            .filter(|zip| zip.path.is_file() && zip.verdict.is_none_or(|verdict| verdict > Verdict::Changed))
+        {
+            book.append(
+                &Event { other_path: Some(zip.path), ..Event::new(path, EventKind::RetiredMigrated) },
+                &Details::default(),
+            )?;
+            return Ok(Fate::Migrated);
+        }
+        let heirs = book.heirs(&standing)?;
+        let Some(heir) = heirs.iter().map(|heir| &**heir).find(|heir| heir.exists()).or(found_at) else {
+            return Ok(Fate::Present);
+        };
+        book.record_move(&standing, heir)?;
+        Ok(Fate::Moved)
+    }
+
+    /// Enters a package as missing, or its removal as accepted.
+    pub fn enter_missing(
+        &self,
+        book: &Book,
+        standing: &Standing,
+        report: &mut Report,
+    ) -> Result<(), Problem> {
+        report.id = book.history(&standing.path)?.into_iter().rev().find_map(|past| past.details.id);
+        if let Some(reason) = self.reason {
+            report.outcome = Some(Outcome::Retired);
+            return book.append(
+                &Event::new(&standing.path, EventKind::Retire),
+                &Details { reason: Some(reason.into()), ..report.details() },
+            );
+        }
+        let event = Event { verdict: Some(Verdict::Missing), ..Event::new(&standing.path, EventKind::Audit) };
+        (report.verdict, report.audited) = (event.verdict, Some(event.time));
+        report.add([Finding::new(Code::PackageMissing, "the ledger knows a package here, and it is gone")]);
+        book.append(&event, &report.details())
+    }
+}
+
+fn note_changes(report: &mut Report, changes: Vec<Finding>, root: &MemberPath) {
+    let named: Set<MemberPath> = report
+        .errors()
+        .filter(|error| error.verdict() <= Verdict::Changed)
+        .filter_map(|error| error.member.clone())
+        .collect();
+    let from_root = changes.into_iter().map(|finding| Finding {
+        member: finding.member.as_ref().map(|member| member.seen_from(root)),
+        ..finding
+    });
+    report.add(
+        from_root.filter(|finding| finding.member.as_ref().is_none_or(|member| !named.contains(member))),
+    );
+    report.verdict = report.verdict.min(Some(Verdict::Changed));
+}
+
+fn note_sameness(report: &mut Report) {
+    if report.verdict == Some(Verdict::Unverified)
+        && report.findings.iter().all(|finding| finding.code != Code::ContentElsewhere)
+    {
+        report.verdict = Some(Verdict::Unchanged);
+    }
+}
+
+/// Lets a proven zip inherit its source's history, unless that is on record already.
+pub fn enter_migration(
+    book: &Book,
+    source: &Path,
+    zip: &Path,
+    size: u64,
+    inventory: &Inventory,
+    is_salvage: bool,
+) -> Result<(), Problem> {
+    let before = book.standing(source)?;
+    if before.is_some_and(|before| {
+        before.successor.as_deref() == Some(zip) || before.verdict == Some(Verdict::Changed)
+    }) && book.standing(zip)?.is_some_and(|zip| zip.size == size)
+    {
+        return Ok(());
+    }
+    let content = Some(inventory.fingerprint()).filter(|_| !is_salvage);
+    content.iter().try_for_each(|content| book.store_inventory(content, inventory))?;
+    book.append(
+        &Event { other_path: Some(zip.into()), ..Event::new(source, EventKind::MigratedTo) },
+        &Details::default(),
+    )?;
+    let verdict = is_salvage.then_some(Verdict::Damaged);
+    book.append(
+        &Event {
+            other_path: Some(source.into()),
+            content,
+            size,
+            verdict,
+            ..Event::new(zip, EventKind::MigratedFrom)
+        },
+        &Details::default(),
+    )
+}

@@ -1,0 +1,160 @@
+//! Describes packages without verifying them, from the catalogue where it is current.
+
+use std::{path::Path, sync::Arc};
+
+use super::{Collection, Engine, Error, Package, Sink, workers::Workers};
+use crate::{
+    audit::{self, Depth, Listing},
+    ledger::{Entry, Query},
+    model::{Fault, Map, Set},
+    report::{Report, Summary},
+    source::{Control, Meter, Stamp},
+};
+
+impl Package {
+    pub(super) fn unread_report(&self, fault: Fault) -> Report {
+        Report { findings: vec![fault.into()], ..self.blank_report() }
+    }
+}
+
+impl Engine {
+    /// The package's report and listing. A listing that was not cached comes with its entry.
+    pub(super) fn listing(
+        &self,
+        package: &Package,
+        meter: &Meter,
+    ) -> Result<(Report, Listing, Option<Entry>), Fault> {
+        let stamp =
+            package.path.metadata().ok().filter(|status| status.is_file()).map(|status| Stamp::from(&status));
+        match stamp.and_then(|stamp| self.catalogue()?.listing(&package.key, stamp)) {
+            Some((heading, listing)) => Ok((package.report_from(heading), listing, None)),
+            None => self.read_listing(package, meter),
+        }
+    }
+
+    fn read_listing(
+        &self,
+        package: &Package,
+        meter: &Meter,
+    ) -> Result<(Report, Listing, Option<Entry>), Fault> {
+        Ok(self.describe(package, self.examine(package, None, Depth::Describe, meter)?))
+    }
+
+    pub(super) fn cache(&self, entries: &[Entry]) {
+        if let Some(catalogue) = self.catalogue() {
+            catalogue.store(entries);
+        }
+    }
+
+    /// Reports each package from its descriptor; with a query, only those that match and those that cannot be read.
+    pub fn list(
+        &self,
+        collection: &Collection,
+        query: Option<&Query>,
+        control: &Control,
+        sink: Sink,
+    ) -> Result<Summary, Error> {
+        if collection.packages.is_empty() {
+            return Err(collection.nothing_found());
+        }
+        let (mut headings, mut candidates) = (Map::default(), Some(Set::default()));
+        // A catalogue that does not exist yet is made while the workers read.
+        let exists = self
+            .settings
+            .ledger
+            .as_deref()
+            .is_some_and(|ledger| crate::ledger::Catalogue::path_beside(ledger).exists());
+        for (catalogue, (_, root)) in exists
+            .then(|| self.catalogue())
+            .flatten()
+            .into_iter()
+            .flat_map(|catalogue| collection.roots.iter().map(move |root| (catalogue, root)))
+        {
+            catalogue.headings_under(root, &mut headings);
+            if let Some(query) = query {
+                candidates = candidates
+                    .zip(catalogue.candidates(root, query))
+                    .map(|(known, more)| known.into_iter().chain(more).collect());
+            }
+        }
+        let mut summary = Summary { passed_over: collection.passed_over.clone(), ..Summary::default() };
+        let (mut cached, mut queue) = (Vec::new(), Vec::new());
+        for (rank, package) in collection.packages.iter().enumerate() {
+            match (headings.remove(&package.key).filter(|heading| heading.stamp == package.stamp), query) {
+                (Some(heading), None) => cached.push(Report { rank, ..package.report_from(heading) }),
+                (Some(_), Some(_))
+                    if candidates.as_ref().is_some_and(|candidates| !candidates.contains(&package.key)) => {}
+                (heading, _) => queue.push((rank, package, heading.is_some())),
+            }
+        }
+        let mut report = |reports: Vec<Report>| {
+            reports.iter().for_each(|report| summary.add(report));
+            sink(reports);
+        };
+        report(cached);
+        let read = |&(_, package, is_cached): &(usize, &Package, bool), meter: &Meter| {
+            let (mut report, listing, entry) =
+                if is_cached { self.listing(package, meter) } else { self.read_listing(package, meter) }?;
+            let found = query.map(|query| query.search(&listing));
+            let is_wanted = !matches!(found, Some(None)) || !report.findings.is_empty();
+            report.matches = found.flatten().map(|found| {
+                found.into_iter().map(|index| listing.members[index].path.seen_from(&listing.root)).collect()
+            });
+            Ok((is_wanted.then_some(report), entry))
+        };
+        let workers = Workers { cores: self.cores(), control, deadline: None, overlaps_waits: false };
+        let left_over = workers.run(
+            &queue,
+            |(_, package, _)| package.size(),
+            read,
+            |batch| {
+                let (mut reports, mut entries) = (Vec::new(), Vec::new());
+                for (&(rank, package, _), result) in batch {
+                    let (found, entry) =
+                        result.unwrap_or_else(|fault| (Some(package.unread_report(fault)), None));
+                    reports.extend(found.map(|found| Report { rank, ..found }));
+                    entries.extend(entry);
+                }
+                report(reports);
+                self.cache(&entries);
+                Ok(())
+            },
+        )?;
+        Ok(Summary { left_over: left_over as u64, interrupted: control.is_cancelled(), ..summary })
+    }
+
+    /// The package that `path` is, with the records beside it.
+    pub fn package(&self, path: &Path, control: &Control) -> Result<Package, Error> {
+        let mut collection = self.discover(&[path.into()], control, &mut |_| ())?;
+        match collection.packages.pop() {
+            Some(package) if package.was_named() => Ok(package),
+            Some(_) => Err(Error::about(path, "it is a folder of packages; name one of them")),
+            None => Err(collection.nothing_found()),
+        }
+    }
+
+    /// One package's report with its listing. If it cannot be read, the findings say why.
+    pub fn open(&self, package: &Package, control: &Control) -> Result<Report, Error> {
+        match self.alone(package.size(), control, |meter| self.listing(package, meter)) {
+            Ok((report, listing, entry)) => {
+                self.cache(entry.as_slice());
+                Ok(Report { listing: Some(Arc::new(listing)), ..report })
+            }
+            Err(fault) if fault.is_cancelled() => Err(fault.into()),
+            Err(fault) => Ok(package.unread_report(fault)),
+        }
+    }
+
+    /// At most `most` bytes from the start of the member of this index in the listing. They are not verified.
+    pub fn peek(
+        &self,
+        package: &Package,
+        member: usize,
+        most: usize,
+        control: &Control,
+    ) -> Result<Vec<u8>, Error> {
+        Ok(self.alone(package.size(), control, |meter| {
+            audit::peek(&package.path, package.is_folder(), member, most, meter)
+        })?)
+    }
+}

@@ -1,0 +1,164 @@
+//! The jobs behind both front ends. Each call blocks, is watched and cancelled through a
+//! [`Control`], and hands over reports as they are settled.
+
+mod bookkeeping;
+mod compare;
+mod discover;
+mod history;
+mod list;
+mod outside;
+mod pack;
+mod plan;
+mod reading;
+mod repack;
+mod schedule;
+mod unpack;
+mod verify;
+mod workers;
+
+use std::{
+    fmt,
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
+};
+
+pub use discover::{Collection, Package};
+use parking_lot::Mutex;
+pub use plan::RepackOptions;
+pub use schedule::{Schedule, Shard};
+
+use crate::{
+    ledger::{Catalogue, Ledger, LedgerError},
+    model::{Algorithms, Fault, NameEncoding, text},
+    report::Report,
+    source::{Control, Cores, Meter},
+    standard::Schema,
+};
+
+/// Takes each batch of reports as it is settled. With a ledger, they are on disk by then.
+pub type Sink<'a> = &'a mut dyn FnMut(Vec<Report>);
+
+/// What holds for every job of an [`Engine`].
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// The threads that a job keeps busy; by default, one for each core.
+    pub jobs: Option<NonZeroUsize>,
+    /// The ledger's file. Without one, nothing is remembered or cached.
+    pub ledger: Option<PathBuf>,
+    /// The encoding of names that are not UTF-8.
+    pub name_encoding: Option<NameEncoding>,
+    /// A custom Data Package profile.
+    pub schema: Option<Arc<Schema>>,
+    /// Whether audits also check the AIP profile.
+    pub aip_profile: bool,
+    /// Whether reports of audits carry their [`Listing`](crate::Listing).
+    pub keep_listings: bool,
+}
+
+/// Scans, audits and migrates collections. It can be shared between threads.
+pub struct Engine {
+    settings: Settings,
+    ledger: OnceLock<Ledger>,
+    catalogue: OnceLock<Option<Catalogue>>,
+    /// What the last package's records used, and the next one's probably do.
+    recent_algorithms: Mutex<Algorithms>,
+}
+
+/// Why a job could not be done. What is wrong with one package is a finding, never this.
+#[derive(Debug)]
+pub enum Error {
+    /// The request cannot be met as it stands.
+    Usage(String),
+    /// The ledger cannot be used.
+    Ledger(LedgerError),
+    /// Reading or writing stopped, or was cancelled.
+    Fault(Fault),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Usage(message) => f.write_str(message),
+            Self::Ledger(error) => error.fmt(f),
+            Self::Fault(fault) => fault.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<LedgerError> for Error {
+    fn from(error: LedgerError) -> Self {
+        Self::Ledger(error)
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+impl Error {
+    fn about(path: &Path, cause: impl fmt::Display) -> Self {
+        Self::Usage(format!("{}: {cause}", text::from_path(path)))
+    }
+}
+
+impl Engine {
+    /// Opens nothing yet: the ledger is made when a job first needs it.
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            ledger: OnceLock::new(),
+            catalogue: OnceLock::new(),
+            recent_algorithms: Mutex::default(),
+        }
+    }
+
+    /// The settings that it was made with.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn cores(&self) -> Cores {
+        Cores::new(
+            self.settings
+                .jobs
+                .or_else(|| std::thread::available_parallelism().ok())
+                .map_or(1, NonZeroUsize::get),
+        )
+    }
+
+    /// Runs a job on a single package, with all cores.
+    fn alone<T>(
+        &self,
+        size: u64,
+        control: &Control,
+        job: impl FnOnce(&Meter) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let cores = self.cores();
+        let _core = cores.acquire();
+        control.expect(1, size);
+        let result = workers::guarded(|| job(&Meter::new(control, &cores, size)));
+        control.package_done();
+        result
+    }
+
+    fn ledger(&self) -> Result<Option<&Ledger>, Error> {
+        let Some(path) = &self.settings.ledger else { return Ok(None) };
+        if self.ledger.get().is_none() {
+            let _ = self.ledger.set(Ledger::open(path)?);
+        }
+        Ok(self.ledger.get())
+    }
+
+    fn required_ledger(&self, purpose: &str) -> Result<&Ledger, Error> {
+        self.ledger()?.ok_or_else(|| Error::Usage(format!("{purpose} needs a ledger")))
+    }
+
+    fn catalogue(&self) -> Option<&Catalogue> {
+        self.catalogue.get_or_init(|| Catalogue::open(self.settings.ledger.as_ref()?)).as_ref()
+    }
+}

@@ -1,0 +1,273 @@
+//! Ties the records that lie beside archives to the archives that they speak of.
+
+use std::{
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use super::{Collection, Package};
+use crate::{
+    container::Container,
+    model::{Finding, Map, MemberPath, Set, limits},
+    report::PassedOver,
+    source::{Meter, Source},
+    standard::{
+        Claim, Witness,
+        beside::{self, Beside, Outside},
+        receipt,
+    },
+};
+
+struct Found {
+    path: PathBuf,
+    key: PathBuf,
+    /// None for a receipt.
+    record: Option<Outside>,
+    /// It lies in a folder that was searched, so what is wrong with it is this job's concern.
+    is_in_scope: bool,
+}
+
+#[derive(Default)]
+pub struct OutsideRecords(Vec<Found>);
+
+/// The archives of a collection, by their paths and by their names.
+struct Archives<'a> {
+    by_key: Map<&'a Path, usize>,
+    by_name: Map<&'a [u8], Vec<usize>>,
+    packages: &'a [Package],
+}
+
+fn name_of(path: &Path) -> &[u8] {
+    path.file_name().unwrap_or_default().as_bytes()
+}
+
+impl OutsideRecords {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        self.0.truncate(length);
+    }
+
+    /// Whether a list that was taken since then speaks of its own folder.
+    pub fn has_own_list_since(&self, start: usize) -> bool {
+        let is_own = |list: &Outside| {
+            list.witness.claims.is_empty()
+                || list.witness.claims.iter().any(|claim| !claim.name.starts_with(b".."))
+        };
+        self.0[start..]
+            .iter()
+            .filter_map(|found| found.record.as_ref())
+            .any(|record| record.is_list && is_own(record))
+    }
+
+    /// Keeps the file if it is a record.
+    pub fn take(&mut self, path: &Path, key: &Path, meter: &Meter) -> bool {
+        let name = name_of(path);
+        let read = || match Source::read_all(path, limits::RECORD_BYTES, meter) {
+            Ok(bytes) => Outside::read(name, &bytes),
+            Err(fault) => Outside::unreadable(name, fault),
+        };
+        let record = match name.ends_with(receipt::SUFFIX.as_bytes()) {
+            true => Some(None),
+            false => beside::may_be_record(name).then(read).flatten().map(Some),
+        };
+        let is_record = record.is_some();
+        self.0.extend(record.map(|record| Found {
+            path: path.into(),
+            key: key.into(),
+            record,
+            is_in_scope: true,
+        }));
+        is_record
+    }
+
+    /// Also takes the records around archives that were named directly.
+    fn look_around(&mut self, packages: &[Package], meter: &Meter) {
+        let named: Set<&Path> = packages
+            .iter()
+            .filter(|package| package.was_named() && !package.is_folder())
+            .map(|package| &*package.key)
+            .collect();
+        let known: Set<PathBuf> =
+            self.0.iter().filter(|_| !named.is_empty()).map(|found| found.key.clone()).collect();
+        let start = self.0.len();
+        for folder in named.iter().filter_map(|key| key.parent()).collect::<Set<_>>() {
+            for path in std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+                let subject = path.with_extension("");
+                let is_anothers = Container::promised_by(&subject).is_some() && !named.contains(&*subject);
+                if !is_anothers
+                    && !known.contains(&path)
+                    && (beside::may_be_record(name_of(&path)) || named.contains(&*subject.with_extension("")))
+                    && path.is_file()
+                {
+                    self.take(&path, &path, meter);
+                }
+            }
+        }
+        self.0[start..].iter_mut().for_each(|found| found.is_in_scope = false);
+    }
+
+    pub fn attach(mut self, collection: &mut Collection, meter: &Meter) {
+        self.look_around(&collection.packages, meter);
+        if self.0.is_empty() {
+            return;
+        }
+        self.0.sort_by(|a, b| a.key.cmp(&b.key));
+        self.0.dedup_by(|a, b| a.key == b.key);
+        let archives = Archives::new(&collection.packages);
+        let mut besides: Map<usize, Beside> = Map::default();
+        for found in self.0 {
+            let mut passed = Vec::new();
+            let is_used = match &found.record {
+                Some(record) => archives.apply(record, &found, &mut besides, &mut passed),
+                None => archives
+                    .by_key
+                    .get(&*found.key.with_extension("").with_extension(""))
+                    .map(|&index| besides.entry(index).or_default().receipt = Some(found.path.clone()))
+                    .is_some(),
+            };
+            passed.extend(
+                (!is_used).then_some(PassedOver {
+                    path: found.path,
+                    reason: "a record that names no package here",
+                }),
+            );
+            collection.passed_over.extend(passed.into_iter().filter(|_| found.is_in_scope));
+        }
+        for (index, beside) in besides {
+            collection.packages[index].beside = Some(Arc::new(beside));
+        }
+    }
+}
+
+impl<'a> Archives<'a> {
+    fn new(packages: &'a [Package]) -> Self {
+        let mut archives = Self { by_key: Map::default(), by_name: Map::default(), packages };
+        for (index, package) in packages.iter().enumerate().filter(|(_, package)| !package.is_folder()) {
+            archives.by_key.insert(&package.key, index);
+            archives.by_name.entry(name_of(&package.key)).or_default().push(index);
+        }
+        archives
+    }
+
+    /// The archive that a claim names: by its path, or else by a base name that is unique on both sides.
+    fn named_by(
+        &self,
+        claim: &Claim,
+        folder: &Path,
+        spellings: &Map<Vec<u8>, Set<MemberPath>>,
+    ) -> Option<usize> {
+        let named = beside::claimed_path(claim);
+        let from = if claim.name.starts_with(b"/") {
+            MemberPath::default()
+        } else {
+            MemberPath::new(folder.as_os_str().as_bytes())
+        };
+        let exact = from.join(named.bytes()).resolved().map(|path| Path::new("/").join(path.as_path()));
+        if let Some(&index) = exact.as_deref().and_then(|exact| self.by_key.get(exact)) {
+            return Some(index);
+        }
+        let mut below = self
+            .by_name
+            .get(named.name())?
+            .iter()
+            .filter(|&&index| self.packages[index].key.starts_with(folder));
+        // An absolute path that still exists is where this copy was taken from.
+        let means_another = !claim.name.starts_with(b"/") && exact.is_some_and(|exact| exact.exists());
+        below.next().copied().filter(|_| {
+            below.next().is_none()
+                && !means_another
+                && spellings.get(named.name()).is_some_and(|paths| paths.len() == 1)
+        })
+    }
+
+    /// Gives each archive what the record says of it. Returns whether any got something.
+    fn apply(
+        &self,
+        record: &Outside,
+        found: &Found,
+        besides: &mut Map<usize, Beside>,
+        passed: &mut Vec<PassedOver>,
+    ) -> bool {
+        let (folder, claims) = (found.key.parent().unwrap_or(&found.key), &record.witness.claims);
+        let mut spellings: Map<Vec<u8>, Set<MemberPath>> = Map::default();
+        claims
+            .iter()
+            .map(beside::claimed_path)
+            .for_each(|path| _ = spellings.entry(path.name().into()).or_default().insert(path));
+        let mut targets: Vec<Option<usize>> =
+            claims.iter().map(|claim| self.named_by(claim, folder, &spellings)).collect();
+        let subject = record
+            .subject
+            .as_ref()
+            .and_then(|subject| self.by_key.get(&*folder.join(MemberPath::new(subject).as_path())))
+            .copied();
+        if let Some(subject) = subject {
+            let beside = besides.entry(subject).or_default();
+            beside.has_list = true;
+            beside.findings.extend(record.findings.iter().cloned());
+            let is_archive = |name: &Vec<u8>| Container::stem(name) != &name[..];
+            if !targets.contains(&Some(subject)) && spellings.len() == 1 && spellings.keys().all(is_archive) {
+                // The archive was renamed together with its list.
+                targets.fill(Some(subject));
+            } else if targets.iter().all(Option::is_none) {
+                beside.witnesses.push(Witness::clone(&record.witness));
+                return true;
+            }
+        }
+        for (claim, target) in claims.iter().zip(&targets) {
+            let Some(target) = target else {
+                let path = found.path.with_file_name(beside::claimed_path(claim).as_path());
+                let is_absent = Container::promised_by(&path).is_some() && !path.exists();
+                passed.extend(is_absent.then_some(PassedOver {
+                    path,
+                    reason: "an archive that a record names, and that is not there",
+                }));
+                continue;
+            };
+            let beside = besides.entry(*target).or_default();
+            beside.has_list |= record.is_list;
+            beside.claims.push((record.name.clone(), claim.clone()));
+            let is_on_its_line = |finding: &&Finding| {
+                claim.digest.is_none()
+                    && subject != Some(*target)
+                    && (finding.line.is_none()
+                        || claim.place == crate::standard::Place::Line(finding.line.unwrap_or(0)))
+            };
+            beside.findings.extend(record.findings.iter().filter(is_on_its_line).cloned());
+        }
+        if subject.is_none() {
+            self.share_faults(record, folder, &targets, besides, passed, &found.path);
+        }
+        subject.is_some() || targets.iter().any(Option::is_some)
+    }
+
+    /// A line that cannot be read may have been meant for any archive here that no other line names.
+    fn share_faults(
+        &self,
+        record: &Outside,
+        folder: &Path,
+        targets: &[Option<usize>],
+        besides: &mut Map<usize, Beside>,
+        passed: &mut Vec<PassedOver>,
+        path: &Path,
+    ) {
+        let faults: Vec<&Finding> =
+            record.findings.iter().filter(|finding| finding.verdict().is_failure()).take(3).collect();
+        if faults.is_empty() {
+            return;
+        }
+        passed.push(PassedOver { path: path.into(), reason: "a record with parts that cannot be read" });
+        let named: Set<usize> = targets.iter().flatten().copied().collect();
+        for (_, &index) in self
+            .by_key
+            .iter()
+            .filter(|(key, index)| record.is_list && key.parent() == Some(folder) && !named.contains(index))
+        {
+            besides.entry(index).or_default().findings.extend(faults.iter().copied().cloned());
+        }
+    }
+}

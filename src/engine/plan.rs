@@ -1,0 +1,229 @@
+//! Decides where each package's zip goes, before anything is written.
+
+use std::{
+    ffi::OsStr,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+};
+
+use super::{Collection, Engine, Error, Package, Shard, discover::key_of, workers::Workers};
+use crate::{
+    audit::Listing,
+    container::{Archive, Container},
+    model::{Algorithms, Code, Fault, Finding, Kind, Map, MemberPath, text},
+    report::{Outcome, Report},
+    source::{Control, Meter},
+    standard::receipt,
+};
+
+/// How to migrate.
+#[derive(Clone, Debug, Default)]
+pub struct RepackOptions {
+    /// The folder for the zips and their receipts.
+    pub to: PathBuf,
+    /// Also take zips, other than WACZ files.
+    pub recompress: bool,
+    /// Of two different members with one name, take the later.
+    pub keep_last: bool,
+    /// Migrate what can be read of a damaged source.
+    pub keep_damaged: bool,
+    /// Lift a single wrapper folder.
+    pub strip_root: bool,
+    /// Name each zip after its package's identifier.
+    pub name_by_id: bool,
+    /// Spend more time for fewer bytes.
+    pub smallest: bool,
+    /// Only report the plan.
+    pub dry_run: bool,
+    /// Take only this share.
+    pub shard: Option<Shard>,
+}
+
+/// One package's part in a migration. It is settled already if its report has an outcome.
+pub(super) struct Step<'a> {
+    pub package: &'a Package,
+    pub report: Report,
+    pub strip: MemberPath,
+}
+
+/// The one folder that holds everything.
+fn wrapper(listing: &Listing) -> Option<MemberPath> {
+    let named = || listing.members.iter().filter(|member| !member.path.is_top());
+    let folder = MemberPath::new(named().next()?.path.bytes().split(|&byte| byte == b'/').next()?);
+    let is_inside = named().all(|member| {
+        member.path.inside(&folder).is_some() || (member.path == folder && member.kind == Kind::Folder)
+    });
+    Some(folder).filter(|folder| is_inside && !folder.climbs())
+}
+
+/// Stored members, their headers and the receipt.
+fn most_space(listing: &Listing) -> u64 {
+    listing
+        .members
+        .iter()
+        .map(|member| {
+            member.size.saturating_add(member.size / 10_000 + 512 + 3 * member.path.bytes().len() as u64)
+        })
+        .fold(4096, u64::saturating_add)
+}
+
+impl Step<'_> {
+    fn settle(&mut self, outcome: Outcome, code: Code, cause: impl Into<String>) {
+        (self.report.outcome, self.report.output, self.report.output_size) = (Some(outcome), None, None);
+        self.report.add([Finding::new(code, cause)]);
+    }
+}
+
+impl Engine {
+    /// A step for each package of our share, in path order.
+    pub(super) fn plan<'c>(
+        &self,
+        collection: &'c Collection,
+        options: &RepackOptions,
+        control: &Control,
+    ) -> Result<Vec<Step<'c>>, Error> {
+        let to = key_of(&options.to);
+        // Our own outputs are not sources, unless they lie among them by the user's choice.
+        let is_apart = collection.roots.iter().all(|(_, root)| !root.starts_with(&to));
+        let packages: Vec<&Package> = collection
+            .packages
+            .iter()
+            .filter(|package| {
+                !(is_apart && package.key.starts_with(&to) && package.container == Some(Container::Zip))
+            })
+            .collect();
+        let (mut steps, planning) = (Vec::new(), control.without_progress());
+        let workers = Workers {
+            cores: self.cores(),
+            control: if options.dry_run { control } else { &planning },
+            deadline: None,
+            overlaps_waits: false,
+        };
+        workers.run(
+            &packages,
+            |package| package.size(),
+            |package, meter| self.step(package, options, meter),
+            |batch| {
+                let mut entries = Vec::new();
+                for (&package, result) in batch {
+                    let (step, entry) = result.unwrap_or_else(|fault| {
+                        let mut step = Step {
+                            package,
+                            report: package.failed_reading(fault).report,
+                            strip: MemberPath::default(),
+                        };
+                        step.settle(Outcome::Refused, Code::Refused, "the source cannot be read");
+                        (step, None)
+                    });
+                    steps.push(step);
+                    entries.extend(entry);
+                }
+                self.cache(&entries);
+                Ok(())
+            },
+        )?;
+        control.check()?;
+        steps.sort_by_key(|step| step.package.path.as_os_str());
+        // Across all shares, so that two machines never race for one output.
+        refuse_clashes(&mut steps);
+        steps.retain(|step| {
+            Shard::holds(options.shard, &step.package.relative())
+                || (step.package.is_folder() && step.package.obstacle.is_some())
+        });
+        steps.iter_mut().enumerate().for_each(|(rank, step)| step.report.rank = rank);
+        Ok(steps)
+    }
+
+    fn step<'c>(
+        &self,
+        package: &'c Package,
+        options: &RepackOptions,
+        meter: &Meter,
+    ) -> Result<(Step<'c>, Option<crate::ledger::Entry>), Fault> {
+        let subject = package.subject()?;
+        let is_zip = package.container == Some(Container::Zip) || (!package.is_folder() && options.dry_run);
+        let is_zip = is_zip
+            && Archive::open(subject.path, false, Algorithms::NONE, meter)?.container == Container::Zip;
+        let is_ours = Shard::holds(options.shard, &package.relative());
+        let needs_listing =
+            options.name_by_id || (is_ours && (is_zip || options.strip_root || options.dry_run));
+        let (report, listing, entry) = if needs_listing {
+            self.listing(package, meter)?
+        } else {
+            (package.blank_report(), Listing::default(), None)
+        };
+        let strip =
+            wrapper(&listing).filter(|_| options.strip_root && !package.is_folder()).unwrap_or_default();
+        let mut step = Step { package, report, strip };
+        let relative = package.relative();
+        let name = relative.file_name().unwrap_or_default().as_bytes();
+        let id = step.report.id.as_deref().map(text::file_name_for).filter(|id| !id.is_empty());
+        let stem = if options.name_by_id {
+            id.as_deref().map(str::as_bytes)
+        } else {
+            Some(if package.is_folder() { name } else { Container::stem(name) })
+        };
+        step.report.output = stem.map(|stem| {
+            options.to.join(relative.with_file_name(OsStr::from_bytes(&[stem, b".zip"].concat())))
+        });
+        let is_wacz = step.report.standards.iter().any(|standard| standard == "wacz")
+            || name.to_ascii_lowercase().ends_with(b".wacz");
+        if is_zip && (is_wacz || !options.recompress) {
+            step.settle(
+                Outcome::Skipped,
+                Code::Skipped,
+                if is_wacz {
+                    "it is a WACZ, whose members must stay stored"
+                } else {
+                    "it is a zip already, and was not verified"
+                },
+            );
+        } else if stem.is_none() {
+            step.settle(Outcome::Refused, Code::Refused, "it has no identifier to be named by");
+        } else if options.dry_run {
+            foresee(&mut step, &listing, options);
+        }
+        Ok((step, entry))
+    }
+}
+
+/// What a listing and a look at the destination can tell of the outcome.
+fn foresee(step: &mut Step, listing: &Listing, options: &RepackOptions) {
+    let exists = |path: &Path| path.symlink_metadata().is_ok();
+    let output = step.report.output.clone().unwrap_or_default();
+    if exists(&output) && !exists(&receipt::path_for(&output)) {
+        step.settle(
+            Outcome::Refused,
+            Code::Refused,
+            format!("{} exists, and has no receipt", text::from_path(&output)),
+        );
+    } else if step.report.findings.iter().any(|finding| finding.verdict() < crate::model::Verdict::Changed)
+        && !options.keep_damaged
+    {
+        step.settle(Outcome::Refused, Code::Refused, "the source is damaged or cannot be read");
+    } else if exists(&output) {
+        step.report.add([Finding::new(
+            Code::Skipped,
+            "its zip exists, and would only be checked against its receipt",
+        )]);
+    } else {
+        step.report.output_size = Some(most_space(listing));
+    }
+}
+
+fn refuse_clashes(steps: &mut [Step]) {
+    let mut sources: Map<PathBuf, Vec<usize>> = Map::default();
+    for (index, step) in steps.iter().enumerate() {
+        step.report.output.iter().for_each(|output| sources.entry(output.clone()).or_default().push(index));
+    }
+    for (output, clashing) in sources.into_iter().filter(|(_, clashing)| clashing.len() > 1) {
+        for &index in &clashing {
+            let other = steps[clashing[usize::from(index == clashing[0])]].package;
+            steps[index].settle(
+                Outcome::Refused,
+                Code::Refused,
+                format!("{} would also become {}", text::from_path(&other.path), text::from_path(&output)),
+            );
+        }
+    }
+}

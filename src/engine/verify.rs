@@ -1,0 +1,322 @@
+//! Audits a collection, or accepts its changes.
+
+use std::{
+    borrow::Cow,
+    path::{Path, PathBuf},
+    time::Instant,
+};
+
+use super::{
+    Collection, Engine, Error, Package, Schedule, Shard, Sink,
+    bookkeeping::{Bookkeeper, is_gone},
+    reading::{Reading, whole_inventory},
+    schedule::Urgency,
+    workers::{Workers, dominant_first},
+};
+use crate::{
+    audit::Depth,
+    container::Container,
+    ledger::{Book, Fate, Ledger, Problem, Standing},
+    model::{Fingerprint, Map, Set},
+    report::{Report, Summary},
+    source::Control,
+};
+
+pub(super) type Standings = Map<PathBuf, Standing>;
+
+impl Engine {
+    /// Reads every byte of each package that the schedule takes, and reports those that are missing.
+    pub fn verify(
+        &self,
+        collection: &Collection,
+        schedule: &Schedule,
+        control: &Control,
+        sink: Sink,
+    ) -> Result<Summary, Error> {
+        if schedule.due.is_some() {
+            self.required_ledger("--due")?;
+        }
+        self.audit(collection, schedule, None, control, sink)
+    }
+
+    /// Takes what is at and below these paths now as the baseline, and retires what is gone.
+    pub fn accept(
+        &self,
+        paths: &[PathBuf],
+        reason: &str,
+        control: &Control,
+        sink: Sink,
+    ) -> Result<Summary, Error> {
+        if reason.trim().is_empty() {
+            return Err(Error::Usage("the reason must not be empty".into()));
+        }
+        let collection = self.discover_what_exists(paths, control, &mut |_| ())?;
+        let ledger = self.required_ledger("accept")?;
+        for (path, key) in collection.roots.iter().filter(|(path, _)| is_gone(path)) {
+            if ledger
+                .read(|book| book.standings_under(key))?
+                .iter()
+                .all(|standing| standing.fate != Fate::Present)
+            {
+                return Err(Error::about(path, "it does not exist, and the ledger expects no package there"));
+            }
+        }
+        self.audit(&collection, &Schedule::default(), Some(reason), control, sink)
+    }
+
+    pub(super) fn standings(&self, collection: &Collection) -> Result<Standings, Error> {
+        let Some(ledger) = self.ledger()? else { return Ok(Map::default()) };
+        let all = ledger.read(|book| {
+            collection.roots.iter().map(|(_, key)| book.standings_under(key)).collect::<Result<Vec<_>, _>>()
+        })?;
+        Ok(all.into_iter().flatten().map(|standing| (standing.path.clone(), standing)).collect())
+    }
+
+    fn audit(
+        &self,
+        collection: &Collection,
+        schedule: &Schedule,
+        reason: Option<&str>,
+        control: &Control,
+        sink: Sink,
+    ) -> Result<Summary, Error> {
+        let deadline = schedule.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+        let mut keeper = Bookkeeper::new(reason);
+        let standings = self.standings(collection)?;
+        let (collection, absent) = with_expected(collection, &standings);
+        if collection.packages.is_empty() && absent.is_empty() {
+            return Err(collection.nothing_found());
+        }
+        let mut summary = Summary { passed_over: collection.passed_over.clone(), ..Summary::default() };
+        // A folder that cannot be searched may hold packages of every share.
+        let is_ours = |package: &&Package| {
+            Shard::holds(schedule.shard, &package.relative())
+                || (package.is_folder() && package.obstacle.is_some())
+        };
+        let urgency = |package: &Package| Urgency::of(standings.get(&package.key));
+        let (due, resting): (Vec<&Package>, Vec<&Package>) = collection
+            .packages
+            .iter()
+            .filter(is_ours)
+            .partition(|package| urgency(package).is_due(schedule.due, keeper.run.started));
+        summary.not_due = resting.len() as u64;
+        let mut ranked: Vec<(&Package, bool)> = due
+            .into_iter()
+            .map(|package| (package, true))
+            .chain(absent.iter().filter(is_ours).map(|package| (package, false)))
+            .collect();
+        ranked.sort_by_key(|(package, _)| package.path.as_os_str());
+        let with_ranks = |present| {
+            ranked
+                .iter()
+                .enumerate()
+                .filter(move |(_, item)| item.1 == present)
+                .map(|(rank, item)| (rank, item.0))
+        };
+        let mut queue: Vec<(usize, &Package)> = with_ranks(true).collect();
+        let workers = Workers { cores: self.cores(), control, deadline, overlaps_waits: false };
+        if schedule.due.or(schedule.time_limit).is_some() {
+            queue.sort_by_cached_key(|(_, package)| urgency(package));
+        } else {
+            dominant_first(&mut queue, |(_, package)| package.size(), &workers.cores);
+        }
+        let mut report = |reports: Vec<Report>, summary: &mut Summary| {
+            reports.iter().for_each(|report| summary.add(report));
+            sink(reports);
+        };
+        let read = |(_, package): &(usize, &Package), meter: &_| {
+            Ok(self
+                .reading(package, self.examine(package, standings.get(&package.key), Depth::Verify, meter)?))
+        };
+        let left_over = workers.run(
+            &queue,
+            |(_, package)| package.size(),
+            read,
+            |batch| {
+                let mut readings = Vec::with_capacity(batch.len());
+                for (&(rank, package), result) in batch {
+                    let mut reading = result.unwrap_or_else(|fault| package.failed_reading(fault));
+                    reading.report.rank = rank;
+                    readings
+                        .push((package.obstacle.is_none() || standings.contains_key(&package.key), reading));
+                }
+                self.enter(
+                    &mut keeper,
+                    readings
+                        .iter_mut()
+                        .filter(|(is_package, _)| *is_package)
+                        .map(|(_, reading)| reading)
+                        .collect(),
+                    |_| Ok(()),
+                )?;
+                report(readings.into_iter().map(|(_, reading)| reading.report).collect(), &mut summary);
+                Ok(())
+            },
+        )?;
+        (summary.left_over, summary.interrupted) = (left_over as u64, control.is_cancelled());
+        if let Some(ledger) = self.ledger()?.filter(|_| !summary.interrupted) {
+            let strangers: Vec<&Package> =
+                collection.packages.iter().filter(|package| !standings.contains_key(&package.key)).collect();
+            if schedule.shard.is_some() && !strangers.is_empty() {
+                let others = collection.packages.iter().filter(|package| !is_ours(package));
+                ledger.write(&keeper.run, |book| {
+                    others
+                        .into_iter()
+                        .try_for_each(|package| book.note_sighting(&package.key, keeper.run.started))
+                })?;
+            }
+            let missing = self.settle_absent(
+                ledger,
+                &keeper,
+                with_ranks(false).collect(),
+                &strangers,
+                control,
+                &mut summary,
+            )?;
+            report(missing, &mut summary);
+        }
+        Ok(summary)
+    }
+
+    /// Enters readings, and whatever `more` adds, in one transaction, and then caches their listings.
+    pub(super) fn enter(
+        &self,
+        keeper: &mut Bookkeeper,
+        mut readings: Vec<&mut Reading>,
+        more: impl FnOnce(&Book) -> Result<(), Problem>,
+    ) -> Result<(), Error> {
+        let Some(ledger) = self.ledger()? else { return Ok(()) };
+        let entries: Vec<_> = readings.iter_mut().filter_map(|reading| reading.entry.take()).collect();
+        let run = keeper.run;
+        std::thread::scope(|scope| {
+            // The catalogue is written while the ledger waits for the disk.
+            let _ = std::thread::Builder::new()
+                .spawn_scoped(scope, || self.catalogue().map(|catalogue| catalogue.store(&entries)));
+            Ok(ledger.write(&run, |book| {
+                readings
+                    .into_iter()
+                    .try_for_each(|reading| keeper.enter(book, reading))
+                    .and_then(|()| more(book))
+            })?)
+        })
+    }
+
+    /// Finds out what became of known packages that are gone, and returns the reports of the missing.
+    fn settle_absent(
+        &self,
+        ledger: &Ledger,
+        keeper: &Bookkeeper,
+        absent: Vec<(usize, &Package)>,
+        strangers: &[&Package],
+        control: &Control,
+        summary: &mut Summary,
+    ) -> Result<Vec<Report>, Error> {
+        if absent.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (lost, unread) =
+            ledger.write(&keeper.run, |book| {
+                let mut lost = Vec::new();
+                for (rank, package) in absent {
+                    match keeper.settle_absence(book, &package.key, None)? {
+                        Fate::Present => lost.extend(book.standing(&package.key)?.map(|standing| {
+                            (Report { rank, size: None, ..package.blank_report() }, standing)
+                        })),
+                        fate => summary.retired_as_migrated += u64::from(fate == Fate::Migrated),
+                    }
+                }
+                let unread = strangers.iter().filter(|_| !lost.is_empty()).filter_map(|package| {
+                    book.standing(&package.key).map(|known| known.is_none().then_some(*package)).transpose()
+                });
+                let unread = unread.collect::<Result<Vec<_>, _>>()?;
+                Ok((lost, unread))
+            })?;
+        let mut whereabouts = self.fingerprints_of_lookalikes(
+            &unread,
+            lost.iter().map(|(_, standing)| standing.size).collect(),
+            control,
+        );
+        if control.is_cancelled() {
+            summary.interrupted = true;
+            return Ok(Vec::new());
+        }
+        Ok(ledger.write(&keeper.run, |book| {
+            let mut missing = Vec::new();
+            for (mut report, standing) in lost {
+                let found_at = standing.baseline.and_then(|content| whereabouts.get_mut(&content)?.pop());
+                if keeper.settle_absence(book, &standing.path, found_at)? == Fate::Present {
+                    keeper.enter_missing(book, &standing, &mut report)?;
+                    missing.push(report);
+                }
+            }
+            Ok(missing)
+        })?)
+    }
+
+    /// A package may have moved into another share, or be among those left over. Only one of its size can be it.
+    fn fingerprints_of_lookalikes<'p>(
+        &self,
+        unread: &[&'p Package],
+        sizes: Set<u64>,
+        control: &Control,
+    ) -> Map<Fingerprint, Vec<&'p Path>> {
+        let mut found: Map<_, Vec<_>> = Map::default();
+        for package in unread.iter().filter(|package| package.is_folder() || sizes.contains(&package.size()))
+        {
+            let read = |depth| {
+                self.alone(package.size(), control, |meter| self.examine(package, None, depth, meter)).ok()
+            };
+            if !package.is_folder()
+                || read(Depth::Describe).is_some_and(|listed| sizes.contains(&listed.survey.size()))
+            {
+                let inventory = read(Depth::Verify)
+                    .filter(|examined| examined.audit.can_be_baseline())
+                    .as_ref()
+                    .and_then(whole_inventory);
+                inventory.into_iter().for_each(|inventory| {
+                    found.entry(inventory.fingerprint()).or_default().push(&*package.key)
+                });
+            }
+        }
+        found
+    }
+}
+
+/// Adds the known packages that are still there but no longer look like one, such as a bag that has lost
+/// its records. Returns also those that are gone.
+pub(super) fn with_expected<'c>(
+    collection: &'c Collection,
+    standings: &Standings,
+) -> (Cow<'c, Collection>, Vec<Package>) {
+    let found: Set<&Path> =
+        collection.packages.iter().filter(|_| !standings.is_empty()).map(|package| &*package.key).collect();
+    let (mut completed, mut absent) = (Cow::Borrowed(collection), Vec::new());
+    for standing in standings
+        .values()
+        .filter(|standing| standing.fate == Fate::Present && !found.contains(&*standing.path))
+    {
+        let below = collection
+            .roots
+            .iter()
+            .find_map(|(root, key)| Some((root, standing.path.strip_prefix(key).ok()?)));
+        let Some((root, relative)) = below else { continue };
+        let path = if relative.as_os_str().is_empty() { root.clone() } else { root.join(relative) };
+        let package = Package::new(
+            path,
+            standing.path.clone(),
+            relative.components().count(),
+            standing.path.metadata(),
+        );
+        if is_gone(&standing.path) {
+            absent.push(Package {
+                container: Container::promised_by(&package.path),
+                obstacle: None,
+                ..package
+            });
+        } else {
+            completed.to_mut().passed_over.retain(|item| !item.path.starts_with(&package.path));
+            completed.to_mut().packages.push(package);
+        }
+    }
+    (completed, absent)
+}

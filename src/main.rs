@@ -1,0 +1,5 @@
+//! The `fonds` program.
+
+fn main() -> std::process::ExitCode {
+    fonds::cli::main()
+}

@@ -1,0 +1,195 @@
+//! Deflates chunks independently, so that they can be joined into one stream in any number of threads.
+
+use libdeflater::{CompressionLvl, Compressor};
+use miniz_oxide::inflate::{
+    TINFLStatus,
+    core::{DecompressorOxide, decompress, inflate_flags},
+};
+
+/// Fixed, so that the output does not depend on the number of threads.
+pub const CHUNK: usize = 4 << 20;
+const STORED_BLOCK: usize = u16::MAX as usize;
+/// Below this, trying the deflaters on a sample costs more than it can save.
+const AUDITION_FROM: usize = 192 << 10;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Effort {
+    #[default]
+    Nine,
+    Smallest,
+}
+
+/// libdeflate is the fastest and nearly always the smallest. On noisy scans and photographs zlib's
+/// way of matching, which `zip -9` shares, does better, and these two follow it.
+#[derive(Clone, Copy)]
+enum Encoder {
+    Libdeflate(i32),
+    Zlib,
+    Miniz,
+}
+
+pub struct Deflater {
+    effort: Effort,
+    /// By level, made on first use.
+    compressors: [Option<Compressor>; 13],
+}
+
+impl Deflater {
+    pub fn new(effort: Effort) -> Self {
+        Self { effort, compressors: Default::default() }
+    }
+
+    /// The chunk as deflate blocks, or `None` if that is no smaller. Unless it `is_last`, more blocks can follow.
+    pub fn chunk(&mut self, bytes: &[u8], is_last: bool) -> Option<Vec<u8>> {
+        if self.is_incompressible(bytes) {
+            return None;
+        }
+        let encoder = self.choose(bytes);
+        let mut blocks = self.encode(encoder, bytes)?;
+        // Nearly blank pages: libdeflate's quick parse loses to zlib there, and a second try is cheap.
+        if bytes.len() >= AUDITION_FROM && blocks.len() < bytes.len() / 40 {
+            let second =
+                if blocks.len() < bytes.len() / 400 { Encoder::Miniz } else { Encoder::Libdeflate(10) };
+            blocks = self.encode(second, bytes).filter(|other| other.len() < blocks.len()).unwrap_or(blocks);
+        }
+        if !is_last {
+            leave_open(&mut blocks)?;
+        }
+        blocks.shrink_to_fit();
+        Some(blocks).filter(|blocks| blocks.len() < bytes.len())
+    }
+
+    fn choose(&mut self, bytes: &[u8]) -> Encoder {
+        let usual = Encoder::Libdeflate(if self.effort == Effort::Smallest { 10 } else { 9 });
+        if bytes.len() < AUDITION_FROM {
+            return usual;
+        }
+        let sample = &bytes[bytes.len() / 2..][..(bytes.len() / 64).max(12 << 10)];
+        let mut size = |encoder| self.encode(encoder, sample).map_or(sample.len(), |blocks| blocks.len());
+        // The others are slower, so they must win clearly.
+        let to_beat = size(usual) * 997 / 1000;
+        let rivals: &[Encoder] =
+            if to_beat > sample.len() / 2 { &[Encoder::Zlib, Encoder::Miniz] } else { &[Encoder::Zlib] };
+        let best = rivals.iter().map(|&rival| (size(rival), rival)).min_by_key(|(size, _)| *size);
+        best.filter(|(size, _)| *size < to_beat).map_or(usual, |(_, rival)| rival)
+    }
+
+    /// One whole stream, if it fits in the length of its input.
+    fn encode(&mut self, encoder: Encoder, bytes: &[u8]) -> Option<Vec<u8>> {
+        let mut output = vec![0; bytes.len()];
+        let length = match encoder {
+            Encoder::Libdeflate(level) => {
+                let make = || Compressor::new(CompressionLvl::new(level).unwrap_or_default());
+                self.compressors[level as usize]
+                    .get_or_insert_with(make)
+                    .deflate_compress(bytes, &mut output)
+                    .ok()?
+            }
+            Encoder::Zlib => {
+                let raw = zlib_rs::DeflateConfig { window_bits: -15, ..zlib_rs::DeflateConfig::new(9) };
+                let (written, status) = zlib_rs::compress_slice(&mut output, bytes, raw);
+                (status == zlib_rs::ReturnCode::Ok).then_some(written.len())?
+            }
+            Encoder::Miniz => return Some(miniz_oxide::deflate::compress_to_vec(bytes, 9)),
+        };
+        output.truncate(length);
+        Some(output)
+    }
+
+    /// Whether every stretch looks random, and a sample holds no repeats either.
+    fn is_incompressible(&mut self, bytes: &[u8]) -> bool {
+        const STRETCH: usize = 32 << 10;
+        let looks_random = |stretch: &[u8]| {
+            let mut counts = [[0u32; 256]; 4];
+            for quartet in stretch.as_chunks::<4>().0 {
+                counts.iter_mut().zip(quartet).for_each(|(counts, &byte)| counts[usize::from(byte)] += 1);
+            }
+            // Chi-squared, in whole numbers so that every machine agrees. Random bytes give 255;
+            // at 512, coding them would save less than its own table costs.
+            let squares: u64 = (0..256)
+                .map(|byte| counts.iter().map(|counts| u64::from(counts[byte])).sum::<u64>().pow(2))
+                .sum();
+            let length = (stretch.len() & !3) as u64;
+            squares * 256 <= length * (length + 512)
+        };
+        let sample = &bytes[..bytes.len().min(3 * STRETCH)];
+        bytes.chunks(STRETCH).all(looks_random) && self.encode(Encoder::Libdeflate(1), sample).is_none()
+    }
+}
+
+/// Clears the final-block bit of a whole stream, and ends it on a byte with an empty stored block.
+fn leave_open(stream: &mut Vec<u8>) -> Option<()> {
+    let (mut state, mut window) = (Box::new(DecompressorOxide::new()), vec![0; 1 << 17]);
+    let flags = inflate_flags::TINFL_FLAG_STOP_ON_BLOCK_BOUNDARY;
+    let (mut read, mut written, mut boundary) = (0, 0, 0);
+    loop {
+        let is_final = *stream.get(boundary / 8)? >> (boundary % 8) & 1 == 1;
+        stream[boundary / 8] &= !(1 << (boundary % 8));
+        if let Some(mut resumed) = state.block_boundary_state().filter(|_| is_final) {
+            // The decoder already holds the bit that was just cleared.
+            resumed.bit_buf &= !1;
+            *state = DecompressorOxide::from_block_boundary_state(&resumed);
+        }
+        boundary = loop {
+            let (status, consumed, produced) =
+                decompress(&mut state, &stream[read..], &mut window, written, flags);
+            (read, written) = (read + consumed, (written + produced) % window.len());
+            match status {
+                TINFLStatus::HasMoreOutput => {}
+                TINFLStatus::BlockBoundary => {
+                    break read * 8 - usize::from(state.block_boundary_state()?.num_bits);
+                }
+                _ => return None,
+            }
+        };
+        if is_final {
+            *stream.last_mut()? &= if boundary % 8 == 0 { 0xff } else { (1 << (boundary % 8)) - 1 };
+            stream.resize((boundary + 3).div_ceil(8), 0);
+            stream.extend([0, 0, 0xff, 0xff]);
+            return Some(());
+        }
+    }
+}
+
+/// The bytes that [`stored_blocks`] adds to a member of this size.
+pub fn framing(size: u64) -> u64 {
+    let blocks = |length: u64| length.div_ceil(STORED_BLOCK as u64);
+    5 * (size / CHUNK as u64 * blocks(CHUNK as u64) + blocks(size % CHUNK as u64))
+}
+
+/// A chunk as uncompressed deflate blocks.
+pub fn stored_blocks(bytes: &[u8], is_last: bool) -> Vec<u8> {
+    let mut blocks = Vec::with_capacity(bytes.len() + framing(bytes.len() as u64) as usize);
+    let mut pieces = bytes.chunks(STORED_BLOCK).peekable();
+    while let Some(piece) = pieces.next() {
+        blocks.push(u8::from(is_last && pieces.peek().is_none()));
+        blocks.extend((piece.len() as u16).to_le_bytes());
+        blocks.extend((!(piece.len() as u16)).to_le_bytes());
+        blocks.extend(piece);
+    }
+    blocks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chunks_of_every_kind_join_into_one_stream() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let mut deflater = Deflater::new(Effort::Nine);
+        let (mut whole, mut stream) = (Vec::new(), Vec::new());
+        for round in (0..60).rev() {
+            let (length, alphabet) = (
+                random.usize(1..if round % 6 == 0 { 400_000 } else { 3000 }),
+                [0, 1, 15, 200, 255][round % 5],
+            );
+            let chunk: Vec<u8> = (0..length).map(|_| random.u8(..=alphabet)).collect();
+            let deflated = deflater.chunk(&chunk, round == 0);
+            assert!(deflated.is_some() || alphabet >= 200 || length < 100, "{length} bytes below {alphabet}");
+            stream.extend(deflated.unwrap_or_else(|| stored_blocks(&chunk, round == 0)));
+            whole.extend(chunk);
+        }
+        assert_eq!(sirocco::decompress(sirocco::Format::Deflate, &stream, whole.len()).unwrap(), whole);
+    }
+}

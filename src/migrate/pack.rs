@@ -1,0 +1,208 @@
+//! Makes a new package, in the AIP profile, from a folder of files.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+pub use super::descriptor::Metadata;
+use super::{
+    builder::Builder,
+    deflate::Effort,
+    descriptor, failed_to,
+    naming::{self, Placer, Repeats},
+    proof::{self, Expected},
+    refusal,
+    stage::Stage,
+    writer::Head,
+};
+use crate::{
+    audit::{self, Depth, Examined, Options, Subject},
+    model::{
+        Algorithm, Code, Fault, Finding, Kind, Member, MemberPath, Set, Severity, Verdict, limits, text,
+    },
+    source::{Meter, Source},
+    standard::{self, DESCRIPTOR, beside::Beside},
+};
+
+pub enum Outcome {
+    /// The zip, and its own audit.
+    Packed(PathBuf, Box<Examined>),
+    Refused(Vec<Finding>),
+}
+
+fn examine(path: &Path, is_folder: bool, depth: Depth, meter: &Meter) -> Result<Examined, Fault> {
+    let options = Options { of_members: Algorithm::Sha256.into(), ..Options::default() };
+    audit::examine(&Subject { path, is_folder, beside: &Beside::default() }, options, depth, meter)
+}
+
+fn refuse(cause: impl Into<String>, audit: Option<&audit::Audit>) -> Result<Outcome, Fault> {
+    let errors = audit
+        .into_iter()
+        .flat_map(|audit| &audit.findings)
+        .filter(|finding| finding.severity == Severity::Error);
+    Ok(Outcome::Refused(std::iter::once(refusal(cause)).chain(errors.cloned()).collect()))
+}
+
+/// The folder for a loose file: its format's usual extension.
+fn format_folder(name: &MemberPath) -> String {
+    let extension = name.as_path().extension().map(|extension| extension.to_string_lossy().to_lowercase());
+    match extension
+        .as_deref()
+        .filter(|extension| !extension.is_empty() && extension.chars().all(char::is_alphanumeric))
+    {
+        Some("tif") => "tiff",
+        Some("jpg" | "jpe") => "jpeg",
+        Some("htm") => "html",
+        Some(extension) => extension,
+        None => "other",
+    }
+    .into()
+}
+
+fn problem_with(member: &Member, name: &MemberPath) -> Option<String> {
+    if !matches!(member.kind, Kind::File | Kind::Folder) {
+        return Some(format!("it is a {}, which a descriptor cannot record", member.kind));
+    }
+    let bytes = name.bytes();
+    let is_unfit = str::from_utf8(bytes).is_err()
+        || bytes.contains(&b'\\')
+        || bytes.starts_with(b".")
+        || standard::leaves_package(bytes);
+    (member.kind == Kind::File && is_unfit).then(|| {
+        "a resource's path must be UTF-8, hold no backslash, and not start with \".\" or \"~\"".into()
+    })
+}
+
+/// The folder's own descriptor, as an object.
+fn existing_descriptor(folder: &Path, source: &Examined, meter: &Meter) -> Result<Option<Value>, Fault> {
+    let own = source
+        .description()
+        .descriptors
+        .iter()
+        .find(|path| path.bytes().starts_with(b"datapackage.") && path.parent().is_top());
+    let Some(path) = own else { return Ok(Some(Value::Object(Default::default()))) };
+    let bytes = Source::read_all(&folder.join(path.as_path()), limits::RECORD_BYTES, meter)?;
+    Ok(standard::parse_descriptor(path, &bytes, &mut Default::default()))
+}
+
+pub fn pack(
+    folder: &Path,
+    to: &Path,
+    metadata: &Metadata,
+    smallest: bool,
+    meter: &Meter,
+) -> Result<Outcome, Fault> {
+    let source = examine(folder, true, Depth::Verify, meter)?;
+    if source.audit.verdict <= Verdict::Damaged {
+        return refuse(format!("the folder is {}", source.audit.verdict), Some(&source.audit));
+    }
+    let Some(Value::Object(existing)) =
+        existing_descriptor(folder, &source, meter)?.filter(|_| !source.audit.has(Code::RecordMalformed))
+    else {
+        return refuse("a record in the folder cannot be read", Some(&source.audit));
+    };
+    let pinned: Set<&MemberPath> = source.recorded_paths().collect();
+    let members = source.survey.members();
+    let loose: Set<&MemberPath> = members
+        .iter()
+        .filter(|member| {
+            member.kind != Kind::Folder && member.path.parent().is_top() && !pinned.contains(&member.path)
+        })
+        .map(|member| &member.path)
+        .collect();
+    let rename = |path: &MemberPath| match path {
+        path if path.bytes() == DESCRIPTOR.as_bytes() => MemberPath::default(),
+        path if loose.contains(path) => MemberPath::new(format_folder(path)).join(path.bytes()),
+        path => path.clone(),
+    };
+    let names: Vec<MemberPath> = members.iter().map(|member| rename(&member.path)).collect();
+    let mut refusals = naming::unwritable_names(&source.survey, &|path| {
+        if path.bytes() == DESCRIPTOR.as_bytes() { path.clone() } else { rename(path) }
+    });
+    refusals.extend(
+        members
+            .iter()
+            .zip(&names)
+            .filter_map(|(member, name)| Some(refusal(problem_with(member, name)?).about(&member.path))),
+    );
+    let clashes = Repeats::of(&source.survey, &rename).replaced.into_keys();
+    refusals.extend(clashes.map(|ordinal| {
+        refusal(format!("two files would become {}", names[ordinal].text())).about(&members[ordinal].path)
+    }));
+    if !refusals.is_empty() {
+        return Ok(Outcome::Refused(refusals));
+    }
+    let file = |member: &Member| {
+        let path = str::from_utf8(names[member.ordinal].bytes()).ok().filter(|path| !path.is_empty())?;
+        Some(descriptor::File {
+            path,
+            size: member.size,
+            sha256: source.survey.digests(member.ordinal).digest(Algorithm::Sha256)?,
+        })
+    };
+    let files: Vec<descriptor::File> = members.iter().filter_map(file).collect();
+    if files.is_empty() {
+        return refuse("the folder holds no files", None);
+    }
+    let descriptor = descriptor::complete(
+        existing,
+        &folder.file_name().unwrap_or_default().to_string_lossy(),
+        metadata,
+        &files,
+    );
+    let id = text::file_name_for(descriptor["id"].as_str().unwrap_or_default());
+    if id.is_empty() {
+        return refuse("the identifier cannot serve as a file name", None);
+    }
+    let bytes =
+        serde_json::to_string_pretty(&descriptor).map_err(failed_to("writing the descriptor"))? + "\n";
+    let effort = if smallest { Effort::Smallest } else { Effort::Nine };
+    write(folder, to.join(id + ".zip"), bytes.as_bytes(), &source, (&rename, &names), effort, meter)
+}
+
+fn write(
+    folder: &Path,
+    output: PathBuf,
+    descriptor: &[u8],
+    source: &Examined,
+    (rename, names): (naming::Rename, &[MemberPath]),
+    effort: Effort,
+    meter: &Meter,
+) -> Result<Outcome, Fault> {
+    let stage = Stage::claim(&output, meter)?;
+    if output.symlink_metadata().is_ok() {
+        return refuse(format!("{} exists", text::from_path(&output)), None);
+    }
+    let mut builder = Builder::new(&stage.file, effort, &meter.cores);
+    builder.begin(
+        Head::new(
+            DESCRIPTOR.as_bytes(),
+            &Member { modified: Some(jiff::Timestamp::now()), ..Member::default() },
+        ),
+        descriptor.len() as u64,
+    )?;
+    builder.data(descriptor)?;
+    builder.end();
+    let no_repeats = Repeats::default();
+    let mut placer = Placer::new(builder, 1, rename, &no_repeats);
+    if examine(folder, true, Depth::Copy(&mut placer), meter)?.survey.inventory() != source.survey.inventory()
+    {
+        return Err(Fault::unstable());
+    }
+    let sizes = placer.builder.finish(b"")?;
+    stage.sync(meter)?;
+    let entries = &placer.layout.entries;
+    let expected = |index: usize| match index.checked_sub(1).map(|index| entries[index]) {
+        Some(ordinal) => {
+            Expected { name: names[ordinal].clone(), blake3: source.survey.digests(ordinal).blake3() }
+        }
+        None => Expected { name: MemberPath::new(DESCRIPTOR), blake3: Some(blake3::hash(descriptor).into()) },
+    };
+    proof::prove(&stage.partial, &sizes, expected, meter)?;
+    let packed = examine(&stage.partial, false, Depth::Verify, meter)?;
+    if packed.audit.verdict.is_failure() {
+        return refuse(format!("the package would be {}", packed.audit.verdict), Some(&packed.audit));
+    }
+    stage.publish(meter)?;
+    Ok(Outcome::Packed(output, Box::new(packed)))
+}

@@ -1,0 +1,348 @@
+//! Migrates one package to a zip: verify on the way, write, sync, read back, and only then name it.
+
+use std::{fs, path::Path};
+
+use jiff::Timestamp;
+
+use super::{
+    builder::Builder,
+    deflate::Effort,
+    naming::{self, Layout, Placer, Repeats},
+    proof::{self, Expected},
+    receipt::{self as receipts, Members},
+    refusal,
+    stage::Stage,
+};
+use crate::{
+    audit::{self, Depth, Examined, Options, Subject},
+    container::Container,
+    model::{
+        Algorithm, Code, Digest, Fault, Finding, Inventory, Kind, MemberPath, Severity, TOOL, Verdict,
+        limits, text,
+    },
+    source::{Meter, Source},
+    standard::receipt::{self, Bytes, DAMAGE_MARK, Fixity, Receipt},
+};
+
+#[derive(Clone, Default)]
+pub struct Settings {
+    pub keep_last: bool,
+    pub keep_damaged: bool,
+    pub smallest: bool,
+    /// The wrapper folder to lift.
+    pub strip: MemberPath,
+}
+
+pub struct Job<'a> {
+    pub subject: &'a Subject<'a>,
+    pub options: Options<'a>,
+    pub settings: Settings,
+    pub output: &'a Path,
+    pub meter: &'a Meter,
+    /// How the source differs from its baseline.
+    pub changes: &'a dyn Fn(&Examined) -> Result<Vec<Finding>, Fault>,
+}
+
+/// A proven zip.
+pub struct Proven {
+    pub size: u64,
+    pub inventory: Inventory,
+    pub only_in_receipt: Vec<String>,
+}
+
+pub enum Outcome {
+    Repacked(Proven),
+    /// With what the receipt says of the source.
+    DoneBefore(Proven, Box<receipt::Source>),
+    Refused(Vec<Finding>),
+    Failed(Fault),
+}
+
+/// The outcome, with the source's audit if it came to one.
+pub fn repack(job: &Job) -> (Outcome, Option<Examined>) {
+    let mut examined = None;
+    let outcome = job.run(&mut examined).unwrap_or_else(Outcome::Failed);
+    (outcome, examined)
+}
+
+fn refuse(cause: impl Into<String>) -> Result<Outcome, Fault> {
+    Ok(Outcome::Refused(vec![refusal(cause)]))
+}
+
+fn name_of(path: &Path) -> Bytes {
+    Bytes::new(path.file_name().unwrap_or_default().as_encoded_bytes())
+}
+
+/// A file's own digest, or for a folder its inventory's.
+fn source_digest(examined: &Examined) -> String {
+    let of_inventory = || Digest::new(Algorithm::Blake3, &examined.survey.inventory().fingerprint());
+    examined.survey.whole_file.digest(Algorithm::Blake3).unwrap_or_else(of_inventory).to_string()
+}
+
+fn file_digest(path: &Path, meter: &Meter) -> Result<String, Fault> {
+    let mut source = Source::open(path, meter)?;
+    source.tap(Algorithm::Blake3.into());
+    meter.expect(source.size());
+    let digests = source.tapped_digests()?;
+    source.check_unchanged(path)?;
+    Ok(digests.digest(Algorithm::Blake3).map(|digest| digest.to_string()).unwrap_or_default())
+}
+
+impl Job<'_> {
+    fn name_in_zip(&self, path: &MemberPath) -> MemberPath {
+        let lifted = if *path == self.settings.strip {
+            MemberPath::default()
+        } else {
+            path.seen_from(&self.settings.strip)
+        };
+        self.options.name_encoding.and_then(|encoding| encoding.convert(&lifted)).unwrap_or(lifted)
+    }
+
+    fn examine(&self, depth: Depth) -> Result<Examined, Fault> {
+        audit::examine(
+            self.subject,
+            Options { of_whole_file: Algorithm::Blake3.into(), ..self.options },
+            depth,
+            self.meter,
+        )
+    }
+
+    fn earlier_receipt(&self) -> Option<Result<Receipt<Vec<Fixity>>, String>> {
+        let path = Some(receipt::path_for(self.output)).filter(|path| fs::symlink_metadata(path).is_ok())?;
+        let bytes = Source::read_all(&path, 4 * limits::RECORD_BYTES, self.meter)
+            .map_err(|fault| format!("the receipt cannot be read: {fault}"));
+        Some(bytes.and_then(|bytes| Receipt::parse(&bytes).map_err(|unusable| unusable.to_string())))
+    }
+
+    fn run(&self, kept: &mut Option<Examined>) -> Result<Outcome, Fault> {
+        let stage = Stage::claim(self.output, self.meter)?;
+        if fs::symlink_metadata(self.output).is_ok() {
+            return self.judge_existing(kept);
+        }
+        let rename = |path: &MemberPath| self.name_in_zip(path);
+        let effort = if self.settings.smallest { Effort::Smallest } else { Effort::Nine };
+        let write = |repeats: &Repeats| {
+            let mut placer =
+                Placer::new(Builder::new(&stage.file, effort, &self.meter.cores), 0, &rename, repeats);
+            let examined = self.examine(Depth::Copy(&mut placer))?;
+            Ok::<_, Fault>((examined, placer.builder, placer.layout))
+        };
+        let (mut examined, mut builder, mut layout) = write(&Repeats::default())?;
+        let changes = (self.changes)(&examined)?;
+        examined.audit.add(changes);
+        let repeats =
+            if layout.has_repeats { Repeats::of(&examined.survey, &rename) } else { Repeats::default() };
+        let examined = kept.insert(examined);
+        let refusals = self.refusals(examined, &repeats, &stage);
+        if !refusals.is_empty() {
+            return Ok(Outcome::Refused(refusals));
+        }
+        if layout.has_repeats {
+            drop(builder);
+            let again;
+            (again, builder, layout) = write(&repeats)?;
+            if again.survey.inventory() != examined.survey.inventory() || layout.has_repeats {
+                return Err(Fault::unstable());
+            }
+        }
+        let sizes = builder.finish(damage_comment(examined).as_bytes())?;
+        self.prove_and_publish(stage, examined, &layout, &sizes).map(Outcome::Repacked)
+    }
+
+    fn refusals(&self, examined: &Examined, repeats: &Repeats, stage: &Stage) -> Vec<Finding> {
+        let (audit, survey) = (&examined.audit, &examined.survey);
+        let mut refusals = naming::unwritable_names(survey, &|path| self.name_in_zip(path));
+        let is_salvage = self.settings.keep_damaged && audit.verdict == Verdict::Damaged;
+        let cause = match audit.verdict {
+            Verdict::Damaged if !is_salvage => {
+                Some("the source is damaged; --keep-damaged would save what can be read")
+            }
+            Verdict::Damaged if survey.members().is_empty() => {
+                Some("the source is damaged, and nothing in it can be read")
+            }
+            Verdict::Unreadable => Some("the source cannot be read"),
+            Verdict::Changed => {
+                Some("the source differs from its baseline; `fonds accept` takes a deliberate change")
+            }
+            _ if (audit.has(Code::TrailingBytes) || audit.has(Code::StrayBytes)) && !is_salvage => {
+                Some("the source holds bytes that belong to no member, and the zip would lose them")
+            }
+            _ => None,
+        };
+        refusals.extend(cause.map(refusal));
+        if !self.settings.keep_last {
+            let cause = "two different members have this name; --keep-last would take the later one";
+            refusals.extend(
+                repeats
+                    .conflicts(survey)
+                    .into_iter()
+                    .take(limits::BAD_LINES)
+                    .map(|member| refusal(cause).about(&member.path)),
+            );
+        }
+        let is_lifted = |path: &MemberPath| {
+            *path == self.settings.strip || path.is_top() || path.inside(&self.settings.strip).is_some()
+        };
+        if !survey.members().iter().all(|member| is_lifted(&member.path)) {
+            refusals.push(Fault::unstable().into());
+        }
+        // A receipt without its zip is replaced only if it is a killed run's, or this very source's.
+        let is_ours = |earlier: &Receipt<_>| {
+            earlier.source.file.digest == source_digest(examined)
+                || (stage.was_left_over && earlier.source.file.name == name_of(self.subject.path))
+        };
+        if self.earlier_receipt().is_some_and(|earlier| !earlier.as_ref().is_ok_and(is_ours)) {
+            refusals.push(refusal(format!(
+                "{} exists, and is not this source's",
+                text::from_path(&receipt::path_for(self.output))
+            )));
+        }
+        refusals
+    }
+
+    fn prove_and_publish(
+        &self,
+        stage: Stage,
+        examined: &Examined,
+        layout: &Layout,
+        sizes: &[u64],
+    ) -> Result<Proven, Fault> {
+        let (survey, description) = (&examined.survey, examined.description());
+        let members = || layout.entries.iter().map(|&ordinal| &survey.members()[ordinal]);
+        if examined.audit.verdict > Verdict::Damaged && !accounts_for_everything(examined, layout, sizes) {
+            return Err(Fault::output("the zip does not account for every member of the source"));
+        }
+        let names: Vec<MemberPath> = members().map(|member| self.name_in_zip(&member.path)).collect();
+        let blake3 = |index: usize| survey.digests(layout.entries[index]).blake3();
+        stage.sync(self.meter)?;
+        let (size, digest) = proof::prove(
+            &stage.partial,
+            sizes,
+            |index| Expected { name: names[index].clone(), blake3: blake3(index) },
+            self.meter,
+        )?;
+        let receipt = Receipt {
+            format: receipt::FORMAT.into(),
+            version: receipt::VERSION,
+            tool: TOOL.into(),
+            time: Timestamp::now(),
+            source: receipt::Source {
+                file: receipt::File {
+                    name: name_of(self.subject.path),
+                    size: survey.size(),
+                    digest: source_digest(examined),
+                },
+                container: survey.container.name().into(),
+                standards: description.standards.clone(),
+                id: description.id.clone(),
+                package_name: description.name.clone(),
+                title: description.title.clone(),
+                members: survey.files().0,
+                bytes: survey.files().1,
+                verdict: examined.audit.verdict,
+                content: examined.audit.content,
+                verified: examined.audit.verified,
+                findings: examined.audit.findings.clone(),
+            },
+            output: receipt::File { name: name_of(self.output), size, digest: digest.to_string() },
+            name_encoding: self.options.name_encoding.map(|encoding| encoding.to_string()),
+            attributes: survey
+                .contents
+                .attributes
+                .iter()
+                .map(|(key, value)| (Bytes::new(key), Bytes::new(value)))
+                .collect(),
+            omitted: receipts::omitted(survey, layout),
+            members: Members { survey, layout, sizes, rename: &|path| self.name_in_zip(path) },
+        };
+        stage.publish_with(self.meter, |output| receipts::write(&receipt, output))?;
+        let kind = |kind: Kind| if kind.is_file() { Kind::File } else { kind };
+        let items = members().enumerate().map(|(index, member)| {
+            (&names[index], kind(member.kind), sizes[index], blake3(index).unwrap_or_default())
+        });
+        Ok(Proven {
+            size,
+            inventory: Inventory::new(items.collect()),
+            only_in_receipt: receipts::only_in_receipt(survey, layout),
+        })
+    }
+
+    /// Both files are read in full: originals are discarded on this answer.
+    fn judge_existing(&self, kept: &mut Option<Examined>) -> Result<Outcome, Fault> {
+        let output = text::from_path(self.output);
+        let receipt = match self.earlier_receipt() {
+            Some(Ok(receipt)) => receipt,
+            Some(Err(cause)) => return refuse(format!("{output} exists, and {cause}")),
+            None => return refuse(format!("{output} exists, and has no receipt")),
+        };
+        let source = if self.subject.is_folder {
+            source_digest(kept.insert(self.examine(Depth::Verify)?))
+        } else {
+            file_digest(self.subject.path, self.meter)?
+        };
+        if source != receipt.source.file.digest {
+            let whose = if receipt.source.file.name == name_of(self.subject.path) {
+                "the source has changed since it was made"
+            } else {
+                "was made from another source"
+            };
+            return refuse(format!("{output} exists, and {whose}"));
+        }
+        match file_digest(self.output, self.meter) {
+            Ok(digest) if digest == receipt.output.digest => {}
+            Ok(_) => {
+                return refuse(format!(
+                    "{output} exists, but has changed since it was proven; move it away to migrate again"
+                ));
+            }
+            Err(fault) if fault.is_cancelled() => return Err(fault),
+            Err(fault) => return refuse(format!("{output} exists, but cannot be read: {fault}")),
+        }
+        if receipt.source.verdict == Verdict::Damaged && !self.settings.keep_damaged {
+            return refuse(format!(
+                "the source is damaged, and {output} holds only what --keep-damaged could save"
+            ));
+        }
+        let names: Vec<MemberPath> =
+            receipt.members.iter().map(|member| MemberPath::new(member.path.to_vec())).collect();
+        let blake3 = |member: &Fixity| {
+            member.blake3.as_ref().and_then(|hex| const_hex::decode_to_array(hex).ok()).unwrap_or_default()
+        };
+        let items = receipt
+            .members
+            .iter()
+            .zip(&names)
+            .map(|(member, name)| (name, member.kind, member.size, blake3(member)));
+        let proven = Proven {
+            size: receipt.output.size,
+            inventory: Inventory::new(items.collect()),
+            only_in_receipt: Vec::new(),
+        };
+        Ok(Outcome::DoneBefore(proven, Box::new(receipt.source)))
+    }
+}
+
+/// Whether each member of the source is in the zip at its full size, or is left out on record.
+fn accounts_for_everything(examined: &Examined, layout: &Layout, sizes: &[u64]) -> bool {
+    let members = examined.survey.members();
+    let is_whole = layout.entries.iter().zip(sizes).all(|(&ordinal, &size)| members[ordinal].size == size);
+    is_whole
+        && layout.entries.len() == sizes.len()
+        && layout.entries.len() + layout.omitted.len() == members.len()
+}
+
+/// Keeps a zip `damaged` even when it is parted from its receipt.
+fn damage_comment(examined: &Examined) -> String {
+    const LONGEST: usize = 4000;
+    if examined.audit.verdict != Verdict::Damaged {
+        return String::new();
+    }
+    let errors =
+        examined.audit.findings.iter().filter(|finding| finding.severity == Severity::Error).take(50);
+    let errors: Vec<String> = errors.map(|finding| text::printable(&finding.sentence()).into()).collect();
+    let container: Container = examined.survey.container;
+    let mut comment =
+        format!("{DAMAGE_MARK}migrated from a damaged {}. {}", container.name(), errors.join(". "));
+    comment.truncate(comment.floor_char_boundary(LONGEST));
+    comment
+}

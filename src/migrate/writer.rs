@@ -1,0 +1,329 @@
+//! Lays out a zip from bytes that are already deflated.
+//!
+//! The `zip` crate cannot take such bytes, and `rawzip` gives every member a data descriptor, which
+//! costs space and keeps Java's stream reader from reading stored members.
+
+use std::{
+    fs::File,
+    io::{self, Write},
+    os::unix::fs::FileExt,
+};
+
+use bstr::ByteSlice;
+use jiff::Timestamp;
+
+use super::deflate::{self, CHUNK};
+use crate::{
+    container::zip::format::{self, IN_ZIP64},
+    model::{Kind, Member},
+};
+
+const BUFFER: usize = 1 << 20;
+
+/// What a zip keeps of a member beside its bytes.
+#[derive(Clone, PartialEq)]
+pub struct Head {
+    /// With a slash at the end for a folder.
+    pub name: Vec<u8>,
+    mode: u32,
+    modified: Option<Timestamp>,
+    ids: Option<(u64, u64)>,
+}
+
+impl Head {
+    pub fn new(name: &[u8], member: &Member) -> Self {
+        let is_folder = member.kind == Kind::Folder;
+        let usual = if member.kind.is_file() { 0o644 } else { 0o755 };
+        Self {
+            name: [name, if is_folder { b"/" } else { b"" }].concat(),
+            mode: member.kind.mode_bits() | u32::from(member.mode.unwrap_or(usual)),
+            modified: member.modified.and_then(|time| {
+                Timestamp::from_second(time.as_second() - i64::from(time.subsec_nanosecond() < 0)).ok()
+            }),
+            ids: member.owner.as_ref().map(|owner| (owner.uid, owner.gid)),
+        }
+    }
+
+    fn extra(&self, wide: &[u64]) -> Vec<u8> {
+        let mut extra = Vec::with_capacity(32);
+        let mut add = |id: u16, fields: &[(u64, usize)]| {
+            put(&mut extra, &[(id.into(), 2), (fields.iter().map(|field| field.1 as u64).sum(), 2)]);
+            put(&mut extra, fields);
+        };
+        if !wide.is_empty() {
+            add(format::EXTRA_ZIP64, &wide.iter().map(|&value| (value, 8)).collect::<Vec<_>>());
+        }
+        if let Some(time) = self.modified {
+            if (i32::MIN.into()..=u32::MAX.into()).contains(&time.as_second()) {
+                add(format::EXTRA_TIME, &[(1, 1), (time.as_second() as u64, 4)]);
+            }
+            // Readers disagree on Unix times outside 1970 to 2038.
+            if let Some(ticks) =
+                format::to_nt_time(time).filter(|_| !(0..=i32::MAX.into()).contains(&time.as_second()))
+            {
+                add(format::EXTRA_NTFS, &[(0, 4), (1, 2), (24, 2), (ticks, 8), (ticks, 8), (ticks, 8)]);
+            }
+        }
+        if let Some((uid, gid)) = self.ids {
+            let width = if uid.max(gid) > u32::MAX.into() { 8 } else { 4 };
+            add(
+                format::EXTRA_OWNER,
+                &[(1, 1), (width as u64, 1), (uid, width), (width as u64, 1), (gid, width)],
+            );
+        }
+        extra
+    }
+
+    /// The fields that local and central headers share, from the version needed to the extra's length.
+    fn put_shared(&self, bytes: &mut Vec<u8>, data: &Data, sizes: [u64; 2], extra: &[u8], is_wide: bool) {
+        let utf8 = if !self.name.is_ascii() && self.name.is_utf8() { format::FLAG_UTF8 } else { 0 };
+        let (method, flags) = if data.deflated {
+            (format::DEFLATED, utf8 | format::FLAG_MAXIMUM)
+        } else {
+            (format::STORED, utf8)
+        };
+        let time = format::to_dos_time(self.modified);
+        put(
+            bytes,
+            &[
+                (if is_wide { 45 } else { 20 }, 2),
+                (flags.into(), 2),
+                (method.into(), 2),
+                (time.into(), 4),
+                (data.crc.into(), 4),
+            ],
+        );
+        put(bytes, &[(sizes[0], 4), (sizes[1], 4), (self.name.len() as u64, 2), (extra.len() as u64, 2)]);
+    }
+
+    fn local_header(&self, data: &Data, is_wide: bool) -> Vec<u8> {
+        let wide = [data.size, data.packed];
+        let extra = self.extra(if is_wide { &wide } else { &[] });
+        let mut header = format::LOCAL_HEADER.to_vec();
+        self.put_shared(
+            &mut header,
+            data,
+            if is_wide { [IN_ZIP64; 2] } else { [data.packed, data.size] },
+            &extra,
+            is_wide,
+        );
+        [&header[..], &self.name, &extra].concat()
+    }
+
+    fn put_central_header(&self, bytes: &mut Vec<u8>, data: &Data, offset: u64) {
+        let wide: Vec<u64> =
+            [data.size, data.packed, offset].into_iter().filter(|&value| value >= IN_ZIP64).collect();
+        let extra = self.extra(&wide);
+        let dos_folder = if self.name.ends_with(b"/") { 0x10 } else { 0 };
+        bytes.extend(format::CENTRAL_HEADER);
+        bytes.extend([45, format::HOST_UNIX]);
+        self.put_shared(
+            bytes,
+            data,
+            [data.packed.min(IN_ZIP64), data.size.min(IN_ZIP64)],
+            &extra,
+            !wide.is_empty(),
+        );
+        put(bytes, &[(0, 6), (u64::from(self.mode) << 16 | dos_folder, 4), (offset.min(IN_ZIP64), 4)]);
+        bytes.extend(self.name.iter().chain(&extra));
+    }
+}
+
+/// Appends each value as so many little-endian bytes.
+fn put(bytes: &mut Vec<u8>, fields: &[(u64, usize)]) {
+    for &(value, width) in fields {
+        bytes.extend(&value.to_le_bytes()[..width]);
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Data {
+    start: u64,
+    packed: u64,
+    size: u64,
+    crc: u32,
+    deflated: bool,
+}
+
+struct Open {
+    head: Head,
+    offset: u64,
+    declared: u64,
+    is_wide: bool,
+    data: Data,
+    crc: crc32fast::Hasher,
+}
+
+/// One chunk of a member.
+pub struct Piece<'a> {
+    pub raw: &'a [u8],
+    pub deflated: Option<&'a [u8]>,
+    pub crc: &'a crc32fast::Hasher,
+    pub is_last: bool,
+}
+
+/// Dropping it leaves no directory, so a zip that was not finished never looks whole.
+pub struct ZipWriter<'f> {
+    file: &'f File,
+    /// The bytes from `flushed` on.
+    buffer: Vec<u8>,
+    flushed: u64,
+    directory: Vec<u8>,
+    entries: Vec<Data>,
+    open: Option<Open>,
+}
+
+impl<'f> ZipWriter<'f> {
+    pub fn new(file: &'f File) -> Self {
+        Self { file, buffer: Vec::new(), flushed: 0, directory: Vec::new(), entries: Vec::new(), open: None }
+    }
+
+    fn position(&self) -> u64 {
+        self.flushed + self.buffer.len() as u64
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.write_all_at(&self.buffer, self.flushed)?;
+        self.flushed = self.position();
+        self.buffer.clear();
+        Ok(())
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if self.buffer.len() + bytes.len() > BUFFER {
+            self.flush()?;
+        }
+        if bytes.len() > BUFFER {
+            self.file.write_all_at(bytes, self.flushed)?;
+            self.flushed += bytes.len() as u64;
+            return Ok(());
+        }
+        self.buffer.write_all(bytes)
+    }
+
+    pub fn begin(&mut self, head: Head, declared: u64) -> io::Result<()> {
+        let is_wide = declared.saturating_add(deflate::framing(declared)) >= IN_ZIP64;
+        let offset = self.position();
+        self.append(&head.local_header(&Data::default(), is_wide))?;
+        let data = Data { start: self.position(), ..Data::default() };
+        self.open = Some(Open { head, offset, declared, is_wide, data, crc: crc32fast::Hasher::new() });
+        Ok(())
+    }
+
+    /// A member is stored until a chunk saves more than turning all of it into deflate blocks costs.
+    pub fn add(&mut self, piece: Piece) -> io::Result<()> {
+        let mut open = self.open.take().ok_or(io::ErrorKind::InvalidInput)?;
+        let cost = if piece.is_last && open.data.size == 0 {
+            0
+        } else {
+            deflate::framing(open.declared).min(CHUNK as u64 / 100)
+        };
+        if !open.data.deflated
+            && piece.deflated.is_some_and(|deflated| (deflated.len() as u64 + cost) < piece.raw.len() as u64)
+        {
+            self.frame_stored(&open.data)?;
+            open.data.deflated = true;
+        }
+        match piece.deflated {
+            _ if !open.data.deflated => self.append(piece.raw)?,
+            Some(deflated) => self.append(deflated)?,
+            None => self.append(&deflate::stored_blocks(piece.raw, piece.is_last))?,
+        }
+        open.crc.combine(piece.crc);
+        open.data.size += piece.raw.len() as u64;
+        if !piece.is_last {
+            self.open = Some(open);
+            return Ok(());
+        }
+        open.data.crc = open.crc.clone().finalize();
+        self.close(open)
+    }
+
+    /// Turns the whole chunks that were written raw into stored blocks, in place, last first.
+    fn frame_stored(&mut self, data: &Data) -> io::Result<()> {
+        if data.size == 0 {
+            return Ok(());
+        }
+        self.flush()?;
+        let mut chunk = vec![0; CHUNK];
+        for offset in (0..data.size / CHUNK as u64).rev().map(|index| index * CHUNK as u64) {
+            self.file.read_exact_at(&mut chunk, data.start + offset)?;
+            self.file.write_all_at(
+                &deflate::stored_blocks(&chunk, false),
+                data.start + offset + deflate::framing(offset),
+            )?;
+        }
+        self.flushed += deflate::framing(data.size);
+        Ok(())
+    }
+
+    fn close(&mut self, mut open: Open) -> io::Result<()> {
+        open.data.packed = self.position() - open.data.start;
+        let header = open.head.local_header(&open.data, open.is_wide);
+        match open.offset.checked_sub(self.flushed) {
+            Some(at) => self.buffer[at as usize..][..header.len()].copy_from_slice(&header),
+            None => self.file.write_all_at(&header, open.offset)?,
+        }
+        open.head.put_central_header(&mut self.directory, &open.data, open.offset);
+        self.entries.push(open.data);
+        Ok(())
+    }
+
+    /// Adds a member with the content of an earlier one.
+    pub fn copy(&mut self, head: Head, entry: usize) -> io::Result<()> {
+        let original = *self.entries.get(entry).ok_or(io::ErrorKind::InvalidInput)?;
+        self.begin(head, original.size)?;
+        let mut open = self.open.take().ok_or(io::ErrorKind::InvalidInput)?;
+        self.flush()?;
+        for offset in (0..original.packed).step_by(BUFFER) {
+            let mut bytes = vec![0; (original.packed - offset).min(BUFFER as u64) as usize];
+            self.file.read_exact_at(&mut bytes, original.start + offset)?;
+            self.append(&bytes)?;
+        }
+        open.data = Data { start: open.data.start, ..original };
+        self.close(open)
+    }
+
+    /// Writes the directory, and returns each entry's size.
+    pub fn finish(mut self, comment: &[u8]) -> io::Result<Vec<u64>> {
+        let (start, count) = (self.position(), self.entries.len() as u64);
+        let mut end = std::mem::take(&mut self.directory);
+        let length = end.len() as u64;
+        if count >= 0xffff || start.max(length) >= IN_ZIP64 {
+            end.extend(format::END64);
+            put(
+                &mut end,
+                &[
+                    (44, 8),
+                    (45, 1),
+                    (format::HOST_UNIX.into(), 1),
+                    (45, 2),
+                    (0, 8),
+                    (count, 8),
+                    (count, 8),
+                    (length, 8),
+                    (start, 8),
+                ],
+            );
+            end.extend(format::END64_LOCATOR);
+            put(&mut end, &[(0, 4), (start + length, 8), (1, 4)]);
+        }
+        end.extend(format::END);
+        put(
+            &mut end,
+            &[
+                (0, 4),
+                (count.min(0xffff), 2),
+                (count.min(0xffff), 2),
+                (length.min(IN_ZIP64), 4),
+                (start.min(IN_ZIP64), 4),
+                (comment.len() as u64, 2),
+            ],
+        );
+        end.extend(comment);
+        self.append(&end)?;
+        self.flush()?;
+        self.file.set_len(self.flushed)?;
+        Ok(self.entries.iter().map(|data| data.size).collect())
+    }
+}

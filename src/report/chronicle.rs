@@ -1,0 +1,282 @@
+//! The history of packages.
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{
+    Format, Outcome, Report, Summary,
+    csv::{self, cell},
+    html, json, premis,
+    summary::path_as_text,
+    table::{self, Grid, or_dash},
+};
+use crate::{
+    ledger::{Details, EventKind, Past},
+    model::{TOOL, Verdict, text},
+};
+
+/// One package's history.
+#[derive(Clone, Debug, Serialize)]
+pub struct Chronicle {
+    /// Where it is, or last was.
+    #[serde(serialize_with = "path_as_text")]
+    pub path: PathBuf,
+    /// `present`, `moved`, `migrated` or `removed`.
+    pub state: &'static str,
+    /// Its last verdict.
+    pub verdict: Option<Verdict>,
+    /// When that was reached.
+    pub audited: Option<Timestamp>,
+    /// Its size on disk then.
+    pub size: u64,
+    /// Oldest first, with those that it inherited.
+    pub events: Vec<Happening>,
+}
+
+/// One event in a [`Chronicle`].
+#[derive(Clone, Debug, Serialize)]
+pub struct Happening {
+    /// A UUID that every ledger gives this event.
+    pub event_id: String,
+    /// When it happened.
+    pub time: Timestamp,
+    /// What happened.
+    pub event: EventKind,
+    /// Where the package was.
+    pub path: String,
+    /// The other side of a move or a migration.
+    pub other_path: Option<String>,
+    /// What an audit concluded.
+    pub verdict: Option<Verdict>,
+    /// Who ran the command.
+    pub user: String,
+    /// On which machine.
+    pub host: String,
+    /// With which version.
+    pub tool: String,
+    /// The counts, the errors and the reason.
+    #[serde(flatten)]
+    pub details: Details,
+}
+
+/// How a collection has been audited, for the charts of the HTML page.
+#[derive(Clone, Debug, Default)]
+pub struct Activity {
+    /// A time, whether those audits found a fault, and their number.
+    pub(crate) audits: Vec<(Timestamp, bool, u64)>,
+    /// For each package that should be present, its last audit.
+    pub(crate) last_audits: Vec<Option<Timestamp>>,
+}
+
+impl From<Past> for Happening {
+    fn from(Past { event, details, id, user, host, tool, .. }: Past) -> Self {
+        let (path, other_path) =
+            (text::from_path(&event.path).into(), event.other_path.map(|path| text::from_path(&path).into()));
+        let event_id = uuid::Builder::from_custom_bytes(id).into_uuid().to_string();
+        Self {
+            event_id,
+            time: event.time,
+            event: event.kind,
+            path,
+            other_path,
+            verdict: event.verdict,
+            user,
+            host,
+            tool,
+            details,
+        }
+    }
+}
+
+impl Happening {
+    /// The other path, the reason or the first error, in one line.
+    pub fn remark(&self) -> String {
+        let more = self
+            .details
+            .findings
+            .len()
+            .checked_sub(1)
+            .filter(|&more| more > 0)
+            .map(|more| format!("and {more} more"));
+        let parts = [
+            self.other_path.clone(),
+            self.details.reason.clone(),
+            self.details.findings.first().map(|finding| finding.sentence()),
+            more,
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    }
+}
+
+impl Chronicle {
+    /// What one run did, as if it were the package's whole history.
+    pub(super) fn of_report(report: &Report) -> Self {
+        let happening = |event, time, other_path| Happening {
+            event_id: uuid::Uuid::new_v4().to_string(),
+            time,
+            event,
+            path: report.path_text().into(),
+            other_path,
+            verdict: report.verdict.filter(|_| event == EventKind::Audit),
+            user: whoami::username().unwrap_or_default(),
+            host: whoami::hostname().unwrap_or_default(),
+            tool: TOOL.into(),
+            details: report.details(),
+        };
+        let audit = report.audited.map(|time| happening(EventKind::Audit, time, None));
+        let output = report.output.as_deref().filter(|_| report.outcome == Some(Outcome::Repacked));
+        let migration = output.zip(report.audited).map(|(output, time)| {
+            happening(EventKind::MigratedTo, time, Some(text::from_path(output).into()))
+        });
+        Self {
+            path: report.path.clone(),
+            state: "present",
+            verdict: report.verdict,
+            audited: report.audited,
+            size: report.size.unwrap_or(0),
+            events: audit.into_iter().chain(migration).collect(),
+        }
+    }
+
+    /// The package as its last audit left it.
+    pub fn last_report(&self) -> Report {
+        let last = self.events.iter().rfind(|happening| happening.verdict.is_some());
+        let Details { id, members, content, verified, findings, .. } =
+            last.map(|last| last.details.clone()).unwrap_or_default();
+        let findings = if self.verdict.is_some_and(Verdict::is_failure) { findings } else { Vec::new() };
+        Report {
+            path: self.path.clone(),
+            size: Some(self.size),
+            verdict: self.verdict,
+            audited: self.audited,
+            id,
+            members,
+            content,
+            verified,
+            findings,
+            ..Report::default()
+        }
+    }
+}
+
+impl Report {
+    /// What the ledger keeps of it.
+    pub(crate) fn details(&self) -> Details {
+        const MOST_FINDINGS: usize = 1000;
+        let findings =
+            self.errors().filter(|error| error.verdict().is_failure()).take(MOST_FINDINGS).cloned().collect();
+        Details {
+            id: self.id.clone(),
+            members: self.members,
+            content: self.content,
+            verified: self.verified,
+            findings,
+            reason: None,
+        }
+    }
+}
+
+/// Writes histories in any format.
+pub fn write_history(
+    output: &mut dyn Write,
+    format: Format,
+    chronicles: &[Chronicle],
+    activity: &Activity,
+) -> io::Result<()> {
+    let present: Vec<Report> = chronicles
+        .iter()
+        .filter(|chronicle| chronicle.state == "present")
+        .map(Chronicle::last_report)
+        .collect();
+    let mut summary = Summary::default();
+    present.iter().for_each(|report| summary.add(report));
+    match format {
+        Format::Json => json::write_document(output, chronicles, &summary),
+        Format::Jsonl => chronicles.iter().try_for_each(|chronicle| json::write_line(output, chronicle)),
+        Format::Html => html::write(output, &present, &summary, activity),
+        Format::Premis => premis::write(output, chronicles),
+        Format::Csv => write_csv(output, chronicles),
+        Format::Table => {
+            write_table(output, chronicles).and_then(|()| table::write_lines(output, summary.lines()))
+        }
+    }
+}
+
+fn write_table(output: &mut dyn Write, chronicles: &[Chronicle]) -> io::Result<()> {
+    let zone = jiff::tz::TimeZone::system();
+    for chronicle in chronicles {
+        let row = |happening: &Happening| {
+            let time =
+                happening.time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M:%S %Z").to_string();
+            vec![
+                String::new(),
+                time,
+                happening.event.to_string(),
+                or_dash(happening.verdict),
+                format!("{}@{}", happening.user, happening.host),
+                happening.remark(),
+            ]
+        };
+        let state =
+            if chronicle.state == "present" { String::new() } else { format!(" ({})", chronicle.state) };
+        table::write_lines(output, [format!("{}{state}", text::from_path(&chronicle.path))])?;
+        let rows: Vec<Vec<String>> = chronicle.events.iter().map(row).collect();
+        let grid = Grid::new(&[""; 6], &rows);
+        rows.iter().try_for_each(|row| grid.write_row(output, row))?;
+        writeln!(output)?;
+    }
+    Ok(())
+}
+
+fn write_csv(output: &mut dyn Write, chronicles: &[Chronicle]) -> io::Result<()> {
+    csv::write_header(
+        output,
+        &[
+            "package",
+            "time",
+            "event",
+            "verdict",
+            "path",
+            "other_path",
+            "id",
+            "verified",
+            "content",
+            "user",
+            "host",
+            "tool",
+            "reason",
+            "findings",
+        ],
+    )?;
+    for (chronicle, happening) in chronicles
+        .iter()
+        .flat_map(|chronicle| chronicle.events.iter().map(move |happening| (chronicle, happening)))
+    {
+        let details = &happening.details;
+        csv::write_row(
+            output,
+            &[
+                text::from_path(&chronicle.path).into(),
+                format!("{:.0}", happening.time),
+                happening.event.to_string(),
+                cell(happening.verdict),
+                happening.path.clone(),
+                cell(happening.other_path.as_ref()),
+                cell(details.id.as_ref()),
+                cell(details.verified),
+                cell(details.content),
+                happening.user.clone(),
+                happening.host.clone(),
+                happening.tool.clone(),
+                cell(details.reason.as_ref()),
+                csv::findings_cell(&details.findings),
+            ],
+        )?;
+    }
+    Ok(())
+}

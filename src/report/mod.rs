@@ -1,0 +1,42 @@
+//! What the engine tells of packages, and every form in which that is written.
+
+mod chronicle;
+mod comparison;
+mod csv;
+mod html;
+mod json;
+mod package;
+mod premis;
+mod printer;
+mod show;
+mod summary;
+mod table;
+mod templates;
+mod terminal;
+
+pub use chronicle::{Activity, Chronicle, Happening, write_history};
+pub use comparison::{Comparison, Likeness, Side, write_comparisons};
+pub use package::{Outcome, Report};
+pub use printer::{Command, Printer};
+pub use show::write_package;
+pub use summary::{PassedOver, Summary};
+pub use terminal::TerminalText;
+
+/// A form of output.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Format {
+    /// For people
+    #[default]
+    Table,
+    /// One object with the packages and a summary
+    Json,
+    /// One package a line
+    Jsonl,
+    /// For spreadsheets
+    Csv,
+    /// One self-contained page (verify, repack and history)
+    Html,
+    /// PREMIS 3 events (verify, repack and history)
+    Premis,
+}

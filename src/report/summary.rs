@@ -1,0 +1,179 @@
+//! The totals of a job, and its exit status.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use serde::{Serialize, Serializer};
+
+use super::{Outcome, Report};
+use crate::model::{Code, Verdict, text};
+
+/// Something that the search met and that is no package, so that nobody takes it for audited.
+#[derive(Clone, Debug, Serialize)]
+pub struct PassedOver {
+    /// As it was found.
+    #[serde(serialize_with = "path_as_text")]
+    pub path: PathBuf,
+    /// What it is instead.
+    pub reason: &'static str,
+}
+
+pub(super) fn path_as_text<S: Serializer>(path: &std::path::Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&text::from_path(path))
+}
+
+/// The totals of one job.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    /// The packages that were reported.
+    pub packages: u64,
+    /// Their size on disk.
+    pub size: u64,
+    /// How many got each verdict.
+    pub verdicts: BTreeMap<Verdict, u64>,
+    /// How many had each outcome.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub outcomes: BTreeMap<Outcome, u64>,
+    /// Packages that a listing could not read.
+    pub not_read: u64,
+    /// Packages that were audited recently enough.
+    pub not_due: u64,
+    /// Packages that were not started, or not finished.
+    pub left_over: u64,
+    /// Packages that were deleted after their migration, and are now retired.
+    pub retired_as_migrated: u64,
+    /// Whether the job was cancelled.
+    pub interrupted: bool,
+    /// The size of the sources that have an output.
+    pub size_before: u64,
+    /// The size of those outputs; in a plan, the most that they can take.
+    pub size_after: u64,
+    /// In a plan, the free space at the destination.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub free_space: Option<u64>,
+    /// For each kind of thing that only receipts hold, the number of packages.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub only_in_receipts: BTreeMap<String, u64>,
+    /// Outside records that still name a migrated container.
+    #[serde(skip_serializing_if = "std::collections::BTreeSet::is_empty")]
+    pub stale_records: std::collections::BTreeSet<String>,
+    /// Everything that was met and is no package.
+    pub passed_over: Vec<PassedOver>,
+}
+
+fn tally<K: std::fmt::Display>(counts: impl IntoIterator<Item = (K, u64)>) -> String {
+    counts.into_iter().map(|(what, count)| format!("{count} {what}")).collect::<Vec<_>>().join(", ")
+}
+
+impl Summary {
+    /// Counts one more report.
+    pub fn add(&mut self, report: &Report) {
+        self.packages += 1;
+        self.size = self.size.saturating_add(report.size.unwrap_or(0));
+        if let Some(verdict) = report.verdict {
+            *self.verdicts.entry(verdict).or_default() += 1;
+        }
+        match report.outcome {
+            Some(outcome) => *self.outcomes.entry(outcome).or_default() += 1,
+            None => {
+                self.not_read += u64::from(
+                    report.verdict.is_none()
+                        && report.findings.iter().any(|finding| finding.verdict() <= Verdict::Damaged),
+                )
+            }
+        }
+        if let Some(size) = report.output_size {
+            self.size_before = self.size_before.saturating_add(report.size.unwrap_or(0));
+            self.size_after = self.size_after.saturating_add(size);
+        }
+        for kind in &report.only_in_receipt {
+            *self.only_in_receipts.entry(kind.clone()).or_default() += 1;
+        }
+        let stale = report.findings.iter().filter(|finding| finding.code == Code::StaleRecord);
+        self.stale_records.extend(stale.filter_map(|finding| Some(finding.record.as_ref()?.text().into())));
+    }
+
+    /// 1 if anything failed, else 3 if anything stays unchecked, else 0.
+    pub fn exit_status(&self) -> u8 {
+        let of_verdicts =
+            self.verdicts.keys().map(|verdict| verdict.exit_status()).filter(|_| self.outcomes.is_empty());
+        let failed = self.not_read > 0
+            || self.outcomes.keys().any(|outcome| matches!(outcome, Outcome::Refused | Outcome::Failed));
+        let unfinished = self.left_over > 0 || self.interrupted;
+        of_verdicts
+            .chain(failed.then_some(1))
+            .chain(unfinished.then_some(3))
+            .filter(|&status| status > 0)
+            .min()
+            .unwrap_or(0)
+    }
+
+    /// The summary as sentences. Names in them are not yet escaped.
+    pub fn lines(&self) -> Vec<String> {
+        let verdicts = tally(self.verdicts.iter().rev().map(|(verdict, count)| (verdict, *count)));
+        let results = if self.outcomes.is_empty() {
+            verdicts.clone()
+        } else {
+            tally(self.outcomes.iter().map(|(outcome, count)| (outcome, *count)))
+        };
+        let results = if results.is_empty() { results } else { format!(": {results}") };
+        let mut lines =
+            vec![format!("{}, {}{results}.", text::count(self.packages, "package"), text::size(self.size))];
+        let mut say = |applies: bool, line: String| lines.extend(applies.then_some(line));
+        say(!self.outcomes.is_empty() && !verdicts.is_empty(), format!("Verdicts: {verdicts}."));
+        let (before, after) = (text::size(self.size_before), text::size(self.size_after));
+        match self.free_space {
+            Some(free) => say(
+                true,
+                format!(
+                    "The zips of {before} of sources need at most {after}; {} is free. Nothing was written.",
+                    text::size(free)
+                ),
+            ),
+            None => say(
+                self.size_after > 0,
+                format!(
+                    "{before} became {after} ({:.1}%).",
+                    self.size_after as f64 * 100.0 / self.size_before.max(1) as f64
+                ),
+            ),
+        }
+        let kinds: Vec<_> =
+            self.only_in_receipts.iter().map(|(kind, count)| format!("{kind} ({count})")).collect();
+        say(!kinds.is_empty(), format!("Only the receipts hold: {}.", kinds.join(", ")));
+        say(
+            !self.stale_records.is_empty(),
+            format!("Still naming an old container: {}.", some_of(self.stale_records.iter().cloned())),
+        );
+        say(self.not_read > 0, format!("{} could not be read.", text::count(self.not_read, "package")));
+        say(
+            self.retired_as_migrated > 0,
+            format!(
+                "{} gone after migration, and retired.",
+                text::count(self.retired_as_migrated, "package")
+            ),
+        );
+        say(self.not_due > 0, format!("{} not due.", text::count(self.not_due, "package")));
+        say(self.interrupted, "Interrupted.".into());
+        say(self.left_over > 0, format!("{} left over.", text::count(self.left_over, "package")));
+        lines.extend(passed_over_lines(&self.passed_over));
+        lines
+    }
+}
+
+fn some_of(names: impl ExactSizeIterator<Item = String>) -> String {
+    const SHOWN: usize = 3;
+    let more =
+        names.len().checked_sub(SHOWN).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
+    names.take(SHOWN).collect::<Vec<_>>().join(", ") + &more.unwrap_or_default()
+}
+
+pub(super) fn passed_over_lines(passed_over: &[PassedOver]) -> Vec<String> {
+    let mut by_reason: BTreeMap<&str, Vec<&PassedOver>> = BTreeMap::new();
+    passed_over.iter().for_each(|item| by_reason.entry(item.reason).or_default().push(item));
+    let detail = |(reason, items): (&str, Vec<&PassedOver>)| {
+        format!("  {reason}: {}", some_of(items.iter().map(|item| text::from_path(&item.path).into())))
+    };
+    let heading = (!passed_over.is_empty())
+        .then(|| format!("{} passed over, and not checked:", text::count(passed_over.len(), "item")));
+    heading.into_iter().chain(by_reason.into_iter().map(detail)).collect()
+}

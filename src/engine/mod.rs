@@ -2,6 +2,7 @@
 //! [`Control`], and hands over reports as they are settled.
 
 mod bookkeeping;
+mod browse;
 mod compare;
 mod discover;
 mod history;
@@ -23,6 +24,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+pub(crate) use browse::Remembered;
 pub use discover::{Collection, Package};
 use parking_lot::Mutex;
 pub use plan::RepackOptions;

@@ -1,11 +1,31 @@
-//! The explorer.
+//! The explorer. `update` turns a message into effects and `view` draws the state; neither does I/O.
+//! `work` carries out the effects on other threads, and answers with messages.
+
+mod explorer;
+mod layout;
+mod look;
+mod message;
+mod page;
+mod preview;
+mod state;
+mod terminal;
+mod text;
+mod update;
+mod view;
+mod work;
 
 use std::path::PathBuf;
 
-use crate::engine::{Engine, Error, Settings};
+pub use explorer::{Explorer, Request};
+pub use look::{Colours, Look};
+pub use terminal::Screen;
+
+use crate::engine::{Error, Settings};
 
 /// Runs the explorer on this terminal, and returns the exit status.
 pub fn run(settings: Settings, paths: Vec<PathBuf>) -> Result<u8, Error> {
-    Engine::new(settings).discover(&paths, &Default::default(), &mut |_| ())?;
-    Err(Error::Usage("the explorer is not built yet".into()))
+    let mut explorer = Explorer::start(settings, paths, Look::from_environment());
+    let status = terminal::drive(&mut explorer);
+    explorer.finish();
+    status
 }

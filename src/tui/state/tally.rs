@@ -1,0 +1,36 @@
+//! The totals of the collection, kept up as rows change.
+
+use std::collections::BTreeMap;
+
+use super::{Health, Presence, Row};
+use crate::container::Container;
+
+#[derive(Default)]
+pub struct Tally {
+    pub packages: u64,
+    pub bytes: u64,
+    pub tars: u64,
+    pub tar_bytes: u64,
+    pub healths: BTreeMap<Health, u64>,
+    pub containers: BTreeMap<Container, u64>,
+}
+
+impl Tally {
+    /// Counts a row in with a `sign` of 1, and out with -1.
+    pub fn count(&mut self, row: &Row, sign: i64) {
+        if row.presence == Presence::Retired {
+            return;
+        }
+        let add =
+            |total: &mut u64, amount: u64| *total = total.wrapping_add(amount.wrapping_mul(sign as u64));
+        let size = row.report.size.unwrap_or(0);
+        add(&mut self.packages, 1);
+        add(&mut self.bytes, size);
+        add(self.healths.entry(row.health).or_default(), 1);
+        if let Some(container) = row.report.container.filter(|_| row.presence == Presence::Present) {
+            add(self.containers.entry(container).or_default(), 1);
+            add(&mut self.tars, container.is_tar().into());
+            add(&mut self.tar_bytes, if container.is_tar() { size } else { 0 });
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The lines at the bottom: jobs, news, filters and keys.
+
+use ratatui::{
+    buffer::Buffer,
+    layout::Rect,
+    text::{Line, Span},
+};
+
+use super::{
+    draw::{ends, gauge, inset},
+    keys,
+};
+use crate::{
+    model::text,
+    tui::{
+        layout::{Areas, take_top},
+        look::{BAD, DOUBTFUL, HEADING, MUTED, PLAIN, SELECTED, STRONG},
+        state::{Action, Focus, Job, State},
+        text::{fit, fit_end, number, pad, span},
+    },
+};
+
+fn hint((key, what): &(&str, &str)) -> [Span<'static>; 2] {
+    [span(key, HEADING), span(format!(" {what}  "), MUTED)]
+}
+
+/// A job's bar, count, speed and time left.
+pub fn progress(job: &Job, bar: usize) -> Vec<Span<'static>> {
+    let progress = job.progress;
+    if job.control.is_cancelled() || progress.packages_total == 0 {
+        return vec![span(if job.control.is_cancelled() { "stopping…" } else { "starting…" }, MUTED)];
+    }
+    let share = match progress.bytes_total {
+        0 => progress.packages_done as f64 / progress.packages_total as f64,
+        total => progress.bytes_done as f64 / total as f64,
+    };
+    let count = format!(
+        " {:>3.0}%  {}/{}",
+        (100.0 * share).floor(),
+        number(progress.packages_done),
+        number(progress.packages_total)
+    );
+    let pace = job.speed.zip(job.time_left()).map(|(speed, left)| {
+        span(format!("  {}/s  {:#} left", text::size(speed as u64), indicatif::HumanDuration(left)), MUTED)
+    });
+    gauge(share, bar).into_iter().chain([span(count, PLAIN)]).chain(pace).collect()
+}
+
+fn news(words: &str, is_trouble: bool, area: Rect, buffer: &mut Buffer) {
+    let more: Line = if is_trouble { hint(&("o", "details")).into_iter().collect() } else { Line::default() };
+    let room = usize::from(area.width).saturating_sub(more.width() + 1);
+    ends(span(fit(words, room), if is_trouble { BAD } else { STRONG }).into(), more, area, buffer);
+}
+
+/// What narrows the view, and how much is left.
+fn filters(state: &State, width: usize) -> Vec<Span<'static>> {
+    let shelf = &state.shelf;
+    let (mut labels, mut query, mut shown) = (Vec::new(), "", 0);
+    match (state.focus, &state.detail) {
+        (Focus::Collection, _) => {
+            labels.extend(shelf.search.iter().map(|search| format!("member: {}", fit(&search.text, 16))));
+            labels.extend(shelf.facets.iter().map(|facet| facet.label()));
+            (query, shown) = (shelf.query(), shelf.shown.len());
+        }
+        (Focus::Members, Some(detail)) => (query, shown) = (detail.tree.query(), detail.tree.shown.len()),
+        _ => {}
+    }
+    labels
+        .extend((state.is_filtering || !query.is_empty()).then(|| format!("/{}", fit_end(query, width / 3))));
+    let mut spans: Vec<Span> = labels
+        .into_iter()
+        .flat_map(|label| [span(label, DOUBTFUL.patch(STRONG)), span("  ", PLAIN)])
+        .collect();
+    if state.is_filtering {
+        spans.pop();
+        spans.extend([span(" ", SELECTED), span(" ", PLAIN)]);
+    }
+    if !spans.is_empty() {
+        spans.push(span(format!("{} shown  ", number(shown)), PLAIN));
+    }
+    if shelf.marks > 0 && state.focus == Focus::Collection {
+        spans.push(span(format!("● {} marked  ", number(shelf.marks)), STRONG));
+    }
+    spans
+}
+
+fn keys(state: &State, area: Rect, buffer: &mut Buffer) {
+    let is_browsing = state.popup.is_none() && !state.is_filtering;
+    let mut always: Line =
+        [("?", "help"), ("q", "quit")].iter().filter(|_| is_browsing).flat_map(hint).collect();
+    always
+        .spans
+        .last_mut()
+        .into_iter()
+        .for_each(|last| last.content = last.content.trim_end().to_owned().into());
+    let mut line =
+        Line::from(if state.popup.is_none() { filters(state, area.width.into()) } else { Vec::new() });
+    for hint in keys::in_use(state).iter().map(hint) {
+        if line.width() + hint.iter().map(Span::width).sum::<usize>() + always.width() > area.width.into() {
+            break;
+        }
+        line.extend(hint);
+    }
+    ends(line, always, area, buffer);
+}
+
+pub fn draw(state: &State, areas: &Areas, buffer: &mut Buffer) {
+    for (job, area) in state.jobs.iter().zip(inset(areas.jobs).rows()) {
+        let mut line = Line::from(span(pad(&job.action.to_string(), 11), STRONG));
+        line.extend(progress(job, usize::from(area.width.saturating_sub(66)).clamp(8, 50)));
+        let cancel = (job.action != Action::Scan).then(|| [span("c", HEADING), span(" cancel", MUTED)]);
+        ends(line, cancel.into_iter().flatten().collect(), area, buffer);
+    }
+    let mut area = inset(areas.notice);
+    if let Some(error) = &state.ledger_error {
+        news(&format!("The ledger cannot be used: {error}"), true, take_top(&mut area, 1), buffer);
+    }
+    if let Some(notice) = &state.notice {
+        news(&notice.text, notice.is_trouble, area, buffer);
+    }
+    keys(state, inset(areas.footer), buffer);
+}

@@ -1,0 +1,113 @@
+//! Writes the rows that are shown as a report.
+
+use std::{
+    fs::Permissions,
+    io::{self, BufWriter},
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use super::{Context, open::last_audit};
+use crate::{
+    engine::Error,
+    migrate::PARTIAL_SUFFIX,
+    model::{Code, Fault, Finding, Verdict, text},
+    report::{Activity, Command, Format, Printer, Report, Summary},
+    source::Control,
+    tui::{
+        message::Ending,
+        state::{Basis, Health, Past, Row, Task},
+    },
+};
+
+const FORMATS: [(&str, Format); 5] = [
+    ("html", Format::Html),
+    ("csv", Format::Csv),
+    ("json", Format::Json),
+    ("jsonl", Format::Jsonl),
+    ("txt", Format::Table),
+];
+
+impl Context {
+    pub(super) fn export_target(&self, task: &Task) -> Result<(PathBuf, Format), Error> {
+        let path = self.holdings.destination(&task.text)?;
+        let refuse = |cause: &str| Err(Error::Usage(format!("{}: {cause}", text::from_path(&path))));
+        let extension = path.extension().unwrap_or_default();
+        match FORMATS.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)) {
+            None => refuse("the name must end in .html, .csv, .json, .jsonl or .txt"),
+            Some(_) if path.symlink_metadata().is_ok() => refuse("it exists, and is never overwritten"),
+            Some(&(_, format)) => Ok((path, format)),
+        }
+    }
+
+    /// A report that cannot be taken for a fresher or a better one than it is.
+    fn exported(&self, row: &Row) -> Result<Report, Error> {
+        let mut past = Past::default();
+        if row.basis != Basis::Audited && row.report.verdict.is_some_and(Verdict::is_failure) {
+            let chronicle = self.engine.chronicle(&self.holdings.get(&row.report.path)?)?;
+            past.findings = chronicle
+                .as_ref()
+                .and_then(last_audit)
+                .map(|audit| audit.findings.clone())
+                .unwrap_or_default();
+        }
+        let mut report = Report { findings: row.findings(&past).to_vec(), ..row.report.clone() };
+        let audit = report
+            .verdict
+            .zip(report.audited)
+            .map(|(verdict, time)| format!("the audit of {time:.0} found it {verdict}"));
+        let still_holds = report.verdict.map(Health::from) == Some(row.health);
+        let note = match (audit, row.health) {
+            (None, Health::Gone) => "it is gone".into(),
+            (None, _) => "it has not been audited".into(),
+            (Some(audit), _) if still_holds => audit,
+            (Some(audit), Health::Outdated) => format!("{audit}, but it has been written to since"),
+            (Some(audit), health) => format!("{audit}, but it is now {health}"),
+        };
+        if !still_holds {
+            (report.verdict, report.audited, report.verified, report.content) = (None, None, None, None);
+        }
+        report.add([Finding::new(Code::Diagnosis, note)]);
+        Ok(report)
+    }
+
+    pub(super) fn export(&self, task: &Task, control: &Control) -> Result<Ending, Error> {
+        let (path, format) = self.export_target(task)?;
+        let failed = |error: io::Error| {
+            Fault::output(format!("{} cannot be written: {error}", text::from_path(&path)))
+        };
+        let file = tempfile::Builder::new()
+            .suffix(PARTIAL_SUFFIX)
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(Path::new(".").join(path.parent().unwrap_or(&path)))
+            .map_err(failed)?;
+        let mut printer = Printer::new(BufWriter::new(file.as_file()), format, Command::Verify, false);
+        let mut summary =
+            Summary { passed_over: self.holdings.passed_over()?.to_vec(), ..Summary::default() };
+        control.expect(task.rows.len(), 0);
+        for (rank, row) in task.rows.iter().enumerate() {
+            control.check()?;
+            let report = Report { rank, ..self.exported(row)? };
+            summary.add(&report);
+            printer.add(report).map_err(failed)?;
+            control.package_done();
+        }
+        let activity = match format {
+            Format::Html => {
+                let paths: Vec<PathBuf> = task.rows.iter().map(|row| row.report.path.clone()).collect();
+                self.engine.activity(&paths, &self.holdings.chosen(&task.rows)?)?
+            }
+            _ => Activity::default(),
+        };
+        printer
+            .finish(&summary, &activity, &mut io::sink())
+            .and_then(|()| file.as_file().sync_all())
+            .map_err(failed)?;
+        file.persist_noclobber(&path).map_err(|error| failed(error.error))?;
+        Ok(Ending::plain(format!(
+            "{} written to {}.",
+            text::count(summary.packages, "package"),
+            text::from_path(&path)
+        )))
+    }
+}

@@ -7,7 +7,7 @@ use super::{
     matching::{Matches, Names},
 };
 use crate::{
-    model::{Algorithm, Algorithms, Code, Finding, Kind, MemberPath, Set},
+    model::{Algorithm, Algorithms, Code, Digests, Finding, Kind, MemberPath, Set},
     standard::{self, Claim, Place, Records, Testimony, Witness, beside::Beside},
 };
 
@@ -20,6 +20,8 @@ pub struct Case {
     pub payload_lists: Set<usize>,
     /// Claims on the archive's own bytes.
     pub outside: Vec<(MemberPath, Claim)>,
+    /// The records behind those claims that do not name their algorithm.
+    guessed_outside: Set<MemberPath>,
     /// The folder that paths are shown from.
     pub root: MemberPath,
     /// Members that a later one of their name replaces, with that one.
@@ -50,12 +52,14 @@ impl Case {
             matches,
             payload_lists: Set::default(),
             outside: beside.claims,
+            guessed_outside: beside.guessed,
             root,
             replaced: Vec::new(),
             chosen: None,
         };
         if case.testimony.witnesses.iter().any(|witness| witness.relocatable) {
             case.relocate(&names);
+            case.drop_claims_on_themselves(&names);
             case.settle_nested_lists(&names);
         }
         for folder in survey
@@ -114,6 +118,17 @@ impl Case {
                 message,
             ));
             *matches = names.matches(witness, &mut self.testimony.findings);
+        }
+    }
+
+    /// `md5sum * > MD5SUMS` lists the list itself, as it was half-way through.
+    fn drop_claims_on_themselves(&mut self, names: &Names) {
+        let all = self.testimony.witnesses.iter_mut().zip(&mut self.matches);
+        for (witness, matches) in all.filter(|(witness, _)| witness.relocatable) {
+            let Some(own) = names.get(&witness.record).map(|ordinal| ordinal as u32) else { continue };
+            let mut found = matches.iter();
+            witness.claims.retain(|_| found.next() != Some(&Some(own)));
+            matches.retain(|found| *found != Some(own));
         }
     }
 
@@ -195,22 +210,32 @@ impl Case {
         {
             let need = &mut needs.get_or_insert_with(|| vec![Algorithms::NONE; survey.members().len()])
                 [survey.origin(ordinal)];
-            *need = *need
-                | Algorithms::from_iter(
-                    Algorithm::ALL.iter().copied().filter(|other| other.length() == digest.bytes.len()),
-                );
+            *need = *need | digest.algorithm.and_lookalikes();
         }
         needs
+    }
+
+    /// Likewise for claims on the archive's own bytes.
+    pub fn needs_for_other_outside_guesses(&self, whole_file: &Digests) -> Algorithms {
+        let guessed = self.outside.iter().filter(|(record, _)| self.guessed_outside.contains(record));
+        let failing = guessed
+            .filter_map(|(_, claim)| claim.digest.as_ref())
+            .filter(|digest| whole_file.get(digest.algorithm) != Some(&digest.bytes));
+        Algorithms::from_iter(failing.map(|digest| digest.algorithm.and_lookalikes()))
+            .without(whole_file.algorithms())
+    }
+
+    pub fn correct_outside_guesses(&mut self, whole_file: &Digests) {
+        let guessed = self.outside.iter_mut().filter(|(record, _)| self.guessed_outside.contains(record));
+        for digest in guessed.filter_map(|(_, claim)| claim.digest.as_mut()) {
+            digest.algorithm = whole_file.algorithm_giving(&digest.bytes).unwrap_or(digest.algorithm);
+        }
     }
 
     pub fn correct_guesses(&mut self, survey: &Survey) {
         for index in 0..self.matches.len() {
             let fitting = |(digest, ordinal): &(&crate::model::Digest, usize)| {
-                survey
-                    .digests(*ordinal)
-                    .iter()
-                    .find(|(_, bytes)| **bytes == *digest.bytes)
-                    .map(|(algorithm, _)| algorithm)
+                survey.digests(*ordinal).algorithm_giving(&digest.bytes)
             };
             let Some(algorithm) =
                 self.misguessed(survey, index).and_then(|claims| claims.iter().find_map(fitting))

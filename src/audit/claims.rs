@@ -2,7 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Case, Survey, probes::Probes, survey::Extent};
+use super::{
+    Case, Survey,
+    probes::{Probes, Whole},
+    survey::Extent,
+};
 use crate::{
     model::{Code, Digest, Digests, Finding, Kind, Map, Member, MemberPath, Set, text},
     standard::{Claim, Witness, leaves_package},
@@ -203,7 +207,7 @@ impl Hearing<'_> {
                     .flatten()
                     .map(|&ordinal| ordinal as usize)
             };
-            let Some(ways) = self.probes.joined.get(&index) else {
+            let Some(Whole { ways, odd_headings }) = self.probes.joined.get(&index) else {
                 parts().for_each(|ordinal| self.outcome.standings[ordinal].in_doubt = true);
                 continue;
             };
@@ -217,7 +221,15 @@ impl Hearing<'_> {
             });
             for ordinal in parts() {
                 let standing = &mut self.outcome.standings[ordinal];
-                standing.confirmed |= fitting.is_some() && joined.digest.is_some();
+                let is_covered = fitting
+                    .is_some_and(|way| way == 0 || !odd_headings.contains(&self.survey.origin(ordinal)));
+                standing.confirmed |= is_covered && joined.digest.is_some();
+                if fitting.is_some() && !is_covered {
+                    let message =
+                        "its first line differs from the first part's, and the resource's hash leaves it out";
+                    let finding = claim.place.finding(&witness.record, Code::PartsMatched, message);
+                    self.outcome.findings.push(finding.about(&self.survey.members()[ordinal].path));
+                }
                 if fitting.is_none() {
                     standing.contradicted = true;
                     let finding = mismatch(

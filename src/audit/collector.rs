@@ -11,6 +11,8 @@ use crate::{
 
 /// How much of a stream is held for a chooser, to spare a second reading.
 const CANDIDATE_BYTES: u64 = 48 * limits::MIB;
+/// How much of a large file tells whether it is the record that its name suggests.
+const HEAD_BYTES: u64 = 64 * limits::KIB;
 /// Below this, a second reading costs less than a look at the end.
 const GLIMPSE_FROM: u64 = 2 * limits::MIB;
 
@@ -147,29 +149,33 @@ impl<'a, 'c> Collector<'a, 'c> {
             standard_of(member).filter(|_| member.kind == Kind::File && !matches!(self.plan, Plan::Exact(_)));
         let parser = standard.and_then(Standard::stream_parser);
         let too_large = |limit| {
-            Ok(Some(Record::Refused(Fault::limit(format!(
-                "its records are larger than {}",
-                text::size(limit)
-            )))))
+            Record::Refused(Fault::limit(format!("its records are larger than {}", text::size(limit))))
         };
-        if parser.is_some() && member.size > limits::XML_BYTES {
-            return too_large(limits::XML_BYTES);
-        } else if standard.is_some() && parser.is_none() {
-            if self.record_bytes.saturating_add(member.size) > limits::RECORD_BYTES {
-                return too_large(limits::RECORD_BYTES);
-            }
-            self.record_bytes += member.size;
-        } else if standard.is_none() {
+        if standard.is_none() {
             if !self.is_candidate(member) {
                 return Ok(None);
             }
             self.candidate_bytes += member.size;
         }
         let mut tee = Tee { content, sink: &mut self.sink, outcome: Ok(()) };
+        let mut bytes = Vec::new();
+        if let Some(standard) = standard.filter(|_| parser.is_none() && member.size > HEAD_BYTES) {
+            tee.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes)?;
+            if !standard.may_start_record(&member.path, &bytes) {
+                return tee.outcome.map(|()| None);
+            }
+        }
         let record = match parser {
+            Some(_) if member.size > limits::XML_BYTES => too_large(limits::XML_BYTES),
             Some(parse) => Record::Parsed(Box::new(parse(&member.path, &mut tee))),
+            None if standard.is_some()
+                && self.record_bytes.saturating_add(member.size) > limits::RECORD_BYTES =>
+            {
+                too_large(limits::RECORD_BYTES)
+            }
             None => {
-                let mut bytes = Vec::with_capacity(member.size.min(64 * limits::MIB) as usize);
+                self.record_bytes += standard.map_or(0, |_| member.size);
+                bytes.reserve_exact(member.size.min(64 * limits::MIB) as usize - bytes.len());
                 match tee.read_to_end(&mut bytes) {
                     Ok(_) => Record::Bytes(bytes),
                     Err(error) => Record::Refused(error.into()),

@@ -2,7 +2,7 @@
 
 use super::{Case, MemberState, Survey, claims::Outcome, survey::Extent};
 use crate::{
-    model::{Code, Finding, Kind, Map, Member, MemberPath, Set, Severity, text},
+    model::{Code, Finding, Kind, Map, Member, MemberPath, Set, Severity, limits, text},
     standard::Zone,
 };
 
@@ -202,7 +202,8 @@ impl<'a> Census<'a> {
             .iter()
             .filter(|finding| finding.code == Code::ContentElsewhere)
             .filter_map(|finding| finding.member.as_ref());
-        let holey: Set<&[u8]> = elsewhere.flat_map(MemberPath::ancestors).collect();
+        let holey: Set<&[u8]> =
+            elsewhere.flat_map(|path| path.ancestors().take(limits::PATH_DEPTH)).collect();
         for (folder, zone) in &self.case.testimony.zones {
             if let Zone::Sealed { totals: Some((expected, finding)), .. } = zone
                 && let Some(actual) = self.totals.get(folder).copied().unwrap_or(Some((0, 0)))

@@ -7,8 +7,8 @@ use percent_encoding::percent_decode;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{
-    model::{Code, Finding, Kind, Map, Member, MemberPath, NameEncoding, text},
-    standard::{Spelling, Witness},
+    model::{Code, Finding, Kind, Map, Member, MemberPath, NameEncoding, limits, text},
+    standard::{Spelling, Witness, role_of, undecorated},
 };
 
 pub struct Names<'a> {
@@ -18,6 +18,8 @@ pub struct Names<'a> {
     exact: Map<&'a [u8], usize>,
     /// `None` where several members share a key.
     loose: OnceCell<Map<Vec<u8>, Option<usize>>>,
+    /// Likewise, by their paths less the extension, records aside.
+    stems: OnceCell<Map<&'a [u8], Option<usize>>>,
     /// Members that a later one of their name replaces, with that one.
     pub replaced: Vec<(usize, usize)>,
 }
@@ -49,6 +51,8 @@ fn respell(spelling: Spelling, name: &[u8]) -> Option<(Vec<u8>, Option<&'static 
             (percent_decode(&name.replace("+", " ")).collect(), Some("\"+\" for a space"))
         }
         Spelling::Raw(encoding) => (encoding.encode(name.to_str().ok()?).0.into(), None),
+        Spelling::BareReturn => ([name, b"\r"].concat(), Some("a carriage return that is not escaped")),
+        Spelling::Decorated => (undecorated(name), Some("leaving out the spaces, quotes or \"*\" around it")),
         _ => return None,
     })
 }
@@ -60,7 +64,7 @@ impl<'a> Names<'a> {
         let replaced = files
             .filter_map(|member| Some((exact.insert(member.path.bytes(), member.ordinal)?, member.ordinal)))
             .collect();
-        Self { members, encoding, exact, loose: OnceCell::new(), replaced }
+        Self { members, encoding, exact, loose: OnceCell::new(), stems: OnceCell::new(), replaced }
     }
 
     pub fn get(&self, path: &MemberPath) -> Option<usize> {
@@ -98,12 +102,31 @@ impl<'a> Names<'a> {
         Some((ordinal, cause))
     }
 
+    fn get_by_stem(&self, path: &MemberPath) -> Option<usize> {
+        let index = self.stems.get_or_init(|| {
+            let mut index = Map::default();
+            for (&path, &ordinal) in &self.exact {
+                let name = self.members[ordinal].path.name();
+                if let Some(dot) = name.rfind_byte(b'.').filter(|_| role_of(name).is_none()) {
+                    let stem = &path[..path.len() - name.len() + dot];
+                    index.entry(stem).and_modify(|shared| *shared = None).or_insert(Some(ordinal));
+                }
+            }
+            index
+        });
+        *index.get(path.bytes())?
+    }
+
     fn find(
         &self,
         base: &MemberPath,
         name: &[u8],
         spellings: &[Spelling],
     ) -> Option<(usize, Option<&'static str>)> {
+        // Even with every byte escaped, no member's name is this long.
+        if name.len() > 3 * limits::NAME_BYTES {
+            return None;
+        }
         let path = |name: &[u8]| {
             let path = base.join(name);
             if memchr::memmem::find(name, b"..").is_some() { path.resolved() } else { Some(path) }
@@ -117,13 +140,19 @@ impl<'a> Names<'a> {
         let exactly = |(name, cause): &(Vec<u8>, _)| Some((self.get(&path(name)?)?, *cause));
         let found =
             respelled(prescribed).iter().find_map(exactly).or_else(|| Some((self.get(&path(name)?)?, None)));
-        found.or_else(|| respelled(tolerated).iter().find_map(exactly)).or_else(|| {
-            let mut names =
-                std::iter::once(name.to_vec()).chain(respelled(spellings).into_iter().map(|(name, _)| name));
-            names
-                .find_map(|name| self.get_loosely(&path(&name)?))
-                .map(|(ordinal, cause)| (ordinal, Some(cause)))
-        })
+        found
+            .or_else(|| respelled(tolerated).iter().find_map(exactly))
+            .or_else(|| {
+                let mut names = std::iter::once(name.to_vec())
+                    .chain(respelled(spellings).into_iter().map(|(name, _)| name));
+                names
+                    .find_map(|name| self.get_loosely(&path(&name)?))
+                    .map(|(ordinal, cause)| (ordinal, Some(cause)))
+            })
+            .or_else(|| {
+                spellings.iter().find(|spelling| matches!(spelling, Spelling::WithoutExtension))?;
+                Some((self.get_by_stem(&path(name)?)?, Some("adding an extension")))
+            })
     }
 
     /// Matches every claim, with one warning for each tolerance that was needed.
@@ -161,6 +190,7 @@ impl<'a> Names<'a> {
         is_free: impl Fn(usize) -> bool,
     ) -> Option<(MemberPath, MemberPath)> {
         const SAMPLE: usize = 32;
+        const PLACES: usize = 256;
         let names: Vec<MemberPath> =
             witness.claims.iter().map(|claim| MemberPath::new(claim.name.replace("\\", "/"))).collect();
         let is_absolute = witness
@@ -169,7 +199,7 @@ impl<'a> Names<'a> {
             .all(|claim| crate::standard::leaves_package(&claim.name) && !claim.name.contains_str(".."));
         let shared = |prefix: &MemberPath| names.iter().all(|name| name.inside(prefix).is_some());
         let prefixes: Vec<MemberPath> =
-            names.first()?.ancestors().map(MemberPath::new).take_while(shared).collect();
+            names.first()?.ancestors().take(PLACES).map(MemberPath::new).take_while(shared).collect();
         // A relative name alone could as well mean a file that is gone, so it takes no other record's.
         let fits = |ordinal| is_absolute || names.iter().any(|name| *name != names[0]) || is_free(ordinal);
         let bases = std::iter::once(witness.base.bytes())
@@ -184,7 +214,7 @@ impl<'a> Names<'a> {
                 .count()
         };
         let best = places
-            .take(256)
+            .take(PLACES)
             .map(|place| (score(&place), place))
             .min_by_key(|(score, _)| std::cmp::Reverse(*score))?;
         (best.0 > 0).then_some(best.1)

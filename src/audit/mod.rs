@@ -123,6 +123,11 @@ fn read_and_judge(
         case.correct_guesses(&survey);
     }
     survey.whole_file = archive.whole_file_digests()?;
+    let others = case.needs_for_other_outside_guesses(&survey.whole_file);
+    if !others.is_empty() {
+        survey.whole_file.merge(Archive::open(path, false, others, archive.meter)?.whole_file_digests()?);
+    }
+    case.correct_outside_guesses(&survey.whole_file);
     let probes = probes::run(&reader, &survey, &case)?;
     let mut audit = reconcile::reconcile(&survey, &case, &probes);
     if options.aip_profile {

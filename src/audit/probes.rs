@@ -3,7 +3,7 @@
 use super::{Case, Survey, reader::Reader};
 use crate::{
     container::Content,
-    model::{Algorithms, Digests, Fault, Hasher, Map, Member, limits::MIB},
+    model::{Algorithms, Digests, Fault, Hasher, Map, Member, Set, limits::MIB},
     standard::Joined,
 };
 
@@ -17,9 +17,16 @@ const EARLY_BYTES: u64 = 32 * MIB;
 pub struct Probes {
     /// For mismatched members: their digests with LF, and with CRLF, at the end of each line.
     pub line_endings: Map<usize, [Digests; 2]>,
-    /// For each joined claim that could be read: its digest and size when joined plainly, and
-    /// without the first line of each later part.
-    pub joined: Map<usize, [(Digests, u64); 2]>,
+    /// For each joined claim that could be read.
+    pub joined: Map<usize, Whole>,
+}
+
+/// A resource whose parts were joined.
+pub struct Whole {
+    /// Its digest and size when joined plainly, and without the first line of each later part.
+    pub ways: [(Digests, u64); 2],
+    /// The parts that start with another line than the first does. The second way says nothing of those lines.
+    pub odd_headings: Set<usize>,
 }
 
 pub fn run(reader: &Reader, survey: &Survey, case: &Case) -> Result<Probes, Fault> {
@@ -76,6 +83,10 @@ struct Joining {
     /// The parts still to come, last first.
     rest: Vec<usize>,
     in_heading: bool,
+    /// The current part's first line, and the first part's.
+    heading: blake3::Hasher,
+    first_heading: Option<blake3::Hash>,
+    odd_headings: Set<usize>,
     ways: [(Vec<Hasher>, u64); 2],
 }
 
@@ -92,16 +103,24 @@ impl Joining {
             .map(readable)
             .collect::<Option<_>>()?;
         let algorithms = claim.digest.iter().map(|digest| digest.algorithm).collect();
-        Some(Self { rest, in_heading: false, ways: [(); 2].map(|()| (Hasher::each(algorithms), 0)) })
+        Some(Self {
+            rest,
+            in_heading: true,
+            heading: blake3::Hasher::new(),
+            first_heading: None,
+            odd_headings: Set::default(),
+            ways: [(); 2].map(|()| (Hasher::each(algorithms), 0)),
+        })
     }
 
     fn take(&mut self, bytes: &[u8]) {
         let heading_end =
             if self.in_heading { memchr::memchr(b'\n', bytes).map(|at| at + 1) } else { Some(0) };
         self.in_heading = heading_end.is_none();
-        for ((hashers, size), bytes) in
-            self.ways.iter_mut().zip([bytes, &bytes[heading_end.unwrap_or(bytes.len())..]])
-        {
+        let (heading, body) = bytes.split_at(heading_end.unwrap_or(bytes.len()));
+        self.heading.update(heading);
+        let headless = if self.first_heading.is_some() { body } else { bytes };
+        for ((hashers, size), bytes) in self.ways.iter_mut().zip([bytes, headless]) {
             feed(hashers, bytes);
             *size += bytes.len() as u64;
         }
@@ -110,7 +129,10 @@ impl Joining {
     /// Ends the current part, and takes those after it that are already here.
     fn advance(&mut self, early: &Map<usize, Vec<u8>>) {
         loop {
-            self.rest.pop();
+            let (part, heading) = (self.rest.pop(), std::mem::take(&mut self.heading).finalize());
+            if *self.first_heading.get_or_insert(heading) != heading {
+                self.odd_headings.extend(part);
+            }
             self.in_heading = true;
             let Some(bytes) = self.rest.last().and_then(|next| early.get(next)) else { return };
             self.take(bytes);
@@ -118,7 +140,7 @@ impl Joining {
     }
 }
 
-fn joined(reader: &Reader, survey: &Survey, case: &Case) -> Result<Map<usize, [(Digests, u64); 2]>, Fault> {
+fn joined(reader: &Reader, survey: &Survey, case: &Case) -> Result<Map<usize, Whole>, Fault> {
     let claims = case.testimony.joined.iter().enumerate();
     let mut joinings: Vec<(usize, Joining)> =
         claims.filter_map(|(index, claim)| Some((index, Joining::new(claim, survey, case)?))).collect();
@@ -161,6 +183,9 @@ fn joined(reader: &Reader, survey: &Survey, case: &Case) -> Result<Map<usize, [(
     }
     let finished = joinings.into_iter().filter(|(_, joining)| joining.rest.is_empty());
     Ok(finished
-        .map(|(index, joining)| (index, joining.ways.map(|(hashers, size)| (Hasher::finish(hashers), size))))
+        .map(|(index, joining)| {
+            let ways = joining.ways.map(|(hashers, size)| (Hasher::finish(hashers), size));
+            (index, Whole { ways, odd_headings: joining.odd_headings })
+        })
         .collect())
 }

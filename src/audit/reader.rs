@@ -8,8 +8,12 @@ use super::{
 };
 use crate::{
     container::{Access, Archive, Content, Indexed, Stream, Visitor, Want},
-    model::{Algorithms, Fault, Finding, Kind, Map, Member, limits::MIB},
-    standard::{Record, Records},
+    model::{
+        Algorithms, Fault, Finding, Kind, Map, Member,
+        limits::{MIB, RECORD_BYTES},
+        text,
+    },
+    standard::{Record, Records, Standard},
 };
 
 /// A member of this size is a unit of work by itself, and may get help with its hashing.
@@ -103,35 +107,54 @@ impl<'a> Reader<'a> {
 
     /// Files the kept records under their names, where the last of one name counts.
     fn gather_records(&mut self, survey: &Survey) -> Result<(), Fault> {
-        let mut current = Map::default();
+        let (mut current, mut links) = (Map::default(), Vec::new());
         for member in survey.members().iter().filter(|member| standard_of(member).is_some()) {
-            let origin = survey.origin(member.ordinal);
-            let record = match self.candidates.remove(&member.ordinal) {
-                Some(record) => record,
-                None if origin != member.ordinal => self.read_linked_record(survey, member, origin)?,
-                None => Record::Broken,
-            };
+            let record = self.candidates.remove(&member.ordinal).unwrap_or(Record::Broken);
             self.held.insert(member.ordinal, member.path.clone());
             current.insert(&member.path, member.ordinal).and_then(|earlier| self.held.remove(&earlier));
             self.records.0.insert(member.path.clone(), record);
+            links.extend(Some(member).filter(|member| survey.origin(member.ordinal) != member.ordinal));
         }
-        Ok(())
+        links.retain(|link| self.held.contains_key(&link.ordinal));
+        self.read_linked_records(survey, &links)
     }
 
-    /// A record that is a hard link has no bytes of its own in the tar.
-    fn read_linked_record(&self, survey: &Survey, link: &Member, origin: usize) -> Result<Record, Fault> {
-        if let Some(bytes) = self
-            .held_bytes(origin)
-            .filter(|_| standard_of(link).is_some_and(|standard| standard.stream_parser().is_none()))
-        {
-            return Ok(Record::Bytes(bytes.into()));
+    /// A record that is a hard link has no bytes of its own in the tar. One reading serves them all.
+    fn read_linked_records(&mut self, survey: &Survey, links: &[&Member]) -> Result<(), Fault> {
+        if links.iter().fold(0u64, |sum, link| sum.saturating_add(link.size)) > RECORD_BYTES {
+            return Err(Fault::limit(format!(
+                "its hard-linked records are larger than {}",
+                text::size(RECORD_BYTES)
+            )));
         }
-        let mut collector = Collector::new(Plan::Index { candidates: None }, Lanes::new(None), None);
-        let as_file = Member { kind: Kind::File, extra: None, ..link.clone() };
-        self.revisit(survey, &[origin], &mut |_: &Member, content: &mut Content| {
-            collector.visit(&as_file, content)
+        let mut unheld: Vec<usize> = links
+            .iter()
+            .map(|link| survey.origin(link.ordinal))
+            .filter(|&origin| self.held_bytes(origin).is_none())
+            .collect();
+        unheld.sort_unstable();
+        unheld.dedup();
+        let mut read = Map::default();
+        self.revisit(survey, &unheld, &mut |member: &Member, content: &mut Content| {
+            let mut bytes = Vec::new();
+            while let Some(piece) = content.next_piece() {
+                bytes.extend_from_slice(piece);
+            }
+            read.extend(content.finish().ok().map(|()| (member.ordinal, bytes)));
+            Ok(())
         })?;
-        Ok(collector.finish().kept.pop().map_or(Record::Broken, |(_, record)| record))
+        for link in links {
+            let origin = survey.origin(link.ordinal);
+            let Some(mut bytes) = self.held_bytes(origin).or(read.get(&origin).map(Vec::as_slice)) else {
+                continue;
+            };
+            let record = match standard_of(link).and_then(Standard::stream_parser) {
+                Some(parse) => Record::Parsed(Box::new(parse(&link.path, &mut bytes))),
+                None => Record::Bytes(bytes.into()),
+            };
+            self.records.0.insert(link.path.clone(), record);
+        }
+        Ok(())
     }
 
     fn held_bytes(&self, ordinal: usize) -> Option<&[u8]> {

@@ -73,7 +73,8 @@ pub fn describe(survey: &Survey, case: &Case) -> Audit {
         .iter()
         .filter(is_record)
         .filter(|finding| finding.verdict() <= Verdict::Damaged);
-    let is_descriptor = |record: &MemberPath| case.testimony.description.descriptors.contains(record);
+    let descriptors: crate::model::Set<_> = case.testimony.description.descriptors.iter().collect();
+    let is_descriptor = |record: &MemberPath| descriptors.contains(record);
     let of_records = case.testimony.findings.iter().filter(|finding| {
         finding.code == Code::LimitExceeded
             || (finding.code == Code::RecordMalformed && finding.record.as_ref().is_some_and(is_descriptor))

@@ -27,7 +27,10 @@ pub struct Contents {
 impl Contents {
     pub(super) fn add(&mut self, member: Member) -> Result<(), Fault> {
         let path = member.path.bytes();
-        self.name_bytes += path.len() as u64;
+        let attributes: usize = member.attributes().iter().map(|(key, value)| key.len() + value.len()).sum();
+        let owner = member.owner.as_ref().map_or(0, |owner| owner.user.len() + owner.group.len());
+        self.name_bytes +=
+            (path.len() + member.link().map_or(0, |link| link.bytes().len()) + owner + attributes) as u64;
         if self.members.len() >= limits::MEMBERS {
             Err(Fault::limit(format!("it has more than {} members", limits::MEMBERS)))
         } else if path.len() > limits::NAME_BYTES {
@@ -35,7 +38,10 @@ impl Contents {
         } else if path.len() > limits::PATH_DEPTH && member.path.ancestors().count() > limits::PATH_DEPTH {
             Err(Fault::limit(format!("a member lies more than {} folders deep", limits::PATH_DEPTH)))
         } else if self.name_bytes > limits::ALL_NAMES_BYTES {
-            Err(Fault::limit(format!("its members' names exceed {}", text::size(limits::ALL_NAMES_BYTES))))
+            Err(Fault::limit(format!(
+                "its members' names and attributes exceed {}",
+                text::size(limits::ALL_NAMES_BYTES)
+            )))
         } else {
             self.members.push(member);
             Ok(())
@@ -197,4 +203,19 @@ pub(super) fn read_buffered(input: &mut impl BufRead, buffer: &mut [u8]) -> io::
     let length = input.fill_buf()?.read(buffer)?;
     input.consume(length);
     Ok(length)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::MemberPath;
+
+    #[test]
+    fn attributes_count_towards_the_limit_on_names() {
+        let mut contents = Contents { name_bytes: limits::ALL_NAMES_BYTES - 6, ..Contents::default() };
+        let mut member = Member { path: MemberPath::new("abc"), ..Member::default() };
+        contents.add(member.clone()).unwrap();
+        member.add_attribute("k", "v");
+        assert_eq!(contents.add(member).unwrap_err().kind, FaultKind::Limit);
+    }
 }

@@ -34,7 +34,9 @@ pub struct OutsideRecords(Vec<Found>);
 /// The archives of a collection, by their paths and by their names.
 struct Archives<'a> {
     by_key: Map<&'a Path, usize>,
+    /// In path order, so that those below one folder are neighbours.
     by_name: Map<&'a [u8], Vec<usize>>,
+    by_folder: Map<Option<&'a Path>, Vec<usize>>,
     packages: &'a [Package],
 }
 
@@ -145,11 +147,14 @@ impl OutsideRecords {
 
 impl<'a> Archives<'a> {
     fn new(packages: &'a [Package]) -> Self {
-        let mut archives = Self { by_key: Map::default(), by_name: Map::default(), packages };
+        let mut archives =
+            Self { by_key: Map::default(), by_name: Map::default(), by_folder: Map::default(), packages };
         for (index, package) in packages.iter().enumerate().filter(|(_, package)| !package.is_folder()) {
             archives.by_key.insert(&package.key, index);
             archives.by_name.entry(name_of(&package.key)).or_default().push(index);
+            archives.by_folder.entry(package.key.parent()).or_default().push(index);
         }
+        archives.by_name.values_mut().for_each(|alike| alike.sort_by_key(|&index| &packages[index].key));
         archives
     }
 
@@ -170,11 +175,10 @@ impl<'a> Archives<'a> {
         if let Some(&index) = exact.as_deref().and_then(|exact| self.by_key.get(exact)) {
             return Some(index);
         }
-        let mut below = self
-            .by_name
-            .get(named.name())?
-            .iter()
-            .filter(|&&index| self.packages[index].key.starts_with(folder));
+        let alike = self.by_name.get(named.name())?;
+        let first = alike.partition_point(|&index| *self.packages[index].key < *folder);
+        let mut below =
+            alike[first..].iter().take_while(|&&index| self.packages[index].key.starts_with(folder));
         // An absolute path that still exists is where this copy was taken from.
         let means_another = !claim.name.starts_with(b"/") && exact.is_some_and(|exact| exact.exists());
         below.next().copied().filter(|_| {
@@ -230,6 +234,7 @@ impl<'a> Archives<'a> {
             };
             let beside = besides.entry(*target).or_default();
             beside.has_list |= record.is_list;
+            beside.guessed.extend(record.witness.guessed.then(|| record.name.clone()));
             beside.claims.push((record.name.clone(), claim.clone()));
             let is_on_its_line = |finding: &&Finding| {
                 claim.digest.is_none()
@@ -262,11 +267,8 @@ impl<'a> Archives<'a> {
         }
         passed.push(PassedOver { path: path.into(), reason: "a record with parts that cannot be read" });
         let named: Set<usize> = targets.iter().flatten().copied().collect();
-        for (_, &index) in self
-            .by_key
-            .iter()
-            .filter(|(key, index)| record.is_list && key.parent() == Some(folder) && !named.contains(index))
-        {
+        let here = self.by_folder.get(&Some(folder)).into_iter().flatten();
+        for &index in here.filter(|index| record.is_list && !named.contains(index)) {
             besides.entry(index).or_default().findings.extend(faults.iter().copied().cloned());
         }
     }

@@ -62,6 +62,11 @@ impl Algorithm {
         Self::ALL.iter().copied().find(|algorithm| algorithm.aliases().iter().any(is_alias))
     }
 
+    /// Every algorithm whose digests have this one's length.
+    pub fn and_lookalikes(self) -> Algorithms {
+        Self::ALL.iter().copied().filter(|other| other.length() == self.length()).collect()
+    }
+
     /// The usual algorithm behind a digest of this many hex digits.
     pub fn with_hex_length(digits: usize) -> Option<Self> {
         Self::ALL.iter().copied().find(|algorithm| algorithm.length() * 2 == digits)
@@ -187,6 +192,10 @@ impl Digests {
 
     pub fn digest(&self, algorithm: Algorithm) -> Option<Digest> {
         self.get(algorithm).map(|bytes| Digest::new(algorithm, bytes))
+    }
+
+    pub fn algorithm_giving(&self, value: &[u8]) -> Option<Algorithm> {
+        self.iter().find_map(|(algorithm, bytes)| (bytes == value).then_some(algorithm))
     }
 
     pub fn algorithms(&self) -> Algorithms {

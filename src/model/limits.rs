@@ -23,3 +23,5 @@ pub const DECODER_WINDOW_BYTES: u64 = 2 * GIB;
 pub const SPARSE_HOLE_BYTES: u64 = 4096 * GIB;
 /// Unparsable lines that are reported one by one for a record.
 pub const BAD_LINES: usize = 100;
+/// The digests and sizes that one entry of a record gives for one file.
+pub const CLAIMS_PER_ENTRY: usize = 64;

@@ -82,11 +82,14 @@ impl MemberPath {
 
     /// This path with each `..` applied, unless one leaves the top.
     pub(crate) fn resolved(&self) -> Option<Self> {
-        let step = |path: Self, part: &[u8]| match part {
-            b".." => (!path.is_top()).then(|| path.parent()),
-            part => Some(path.join(part)),
-        };
-        self.0.split(|&byte| byte == b'/').try_fold(Self::default(), step)
+        let mut parts = Vec::new();
+        for part in self.0.split(|&byte| byte == b'/') {
+            match part {
+                b".." => _ = parts.pop()?,
+                part => parts.push(part),
+            }
+        }
+        Some(Self(parts.join(&b'/').into()))
     }
 
     /// The same bytes as a relative file system path.

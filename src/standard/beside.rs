@@ -10,13 +10,15 @@ use super::{
     mets,
     receipt::{Receipt, Unusable},
 };
-use crate::model::{Algorithms, Code, Digest, Finding, MemberPath, NameEncoding};
+use crate::model::{Algorithms, Code, Digest, Finding, MemberPath, NameEncoding, Set};
 
 /// What records outside one archive say of it.
 #[derive(Clone, Default)]
 pub struct Beside {
     /// Claims on the archive's own bytes, each with the name of its record.
     pub claims: Vec<(MemberPath, Claim)>,
+    /// Those of these records that do not name their algorithm.
+    pub guessed: Set<MemberPath>,
     /// Records of its members.
     pub witnesses: Vec<Witness>,
     pub findings: Vec<Finding>,
@@ -64,7 +66,7 @@ impl Outside {
 
 /// A claim's name with slashes, as a path from its record's folder.
 pub fn claimed_path(claim: &Claim) -> MemberPath {
-    MemberPath::new(claim.name.replace("\\", "/").trim_ascii_end())
+    MemberPath::new(super::undecorated(&claim.name).replace("\\", "/"))
 }
 
 impl Beside {

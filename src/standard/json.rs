@@ -60,9 +60,9 @@ impl<'de, K: Deserialize<'de>, V: Deserialize<'de>> Deserialize<'de> for Pairs<K
     }
 }
 
-/// The pointer of each key that is repeated with another value, down to `depth` levels.
-pub fn repeated_keys(bytes: &[u8], depth: usize) -> Vec<String> {
-    fn search(json: &str, pointer: &str, depth: usize, found: &mut Vec<String>) {
+/// Gives the pointer of each key that is repeated with another value, down to `depth` levels.
+pub fn repeated_keys(bytes: &[u8], depth: usize, found: &mut dyn FnMut(&str)) {
+    fn search(json: &str, pointer: &mut String, depth: usize, found: &mut dyn FnMut(&str)) {
         let children: Vec<(Cow<str>, &RawValue)> = match json.trim_start().as_bytes().first() {
             Some(b'{') if depth > 0 => serde_json::from_str::<Pairs<_, _>>(json).unwrap_or_default().0,
             Some(b'[') if depth > 0 => {
@@ -73,16 +73,17 @@ pub fn repeated_keys(bytes: &[u8], depth: usize) -> Vec<String> {
         };
         let mut seen = crate::model::Map::default();
         for (key, value) in &children {
-            let pointer = || format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"));
-            if seen.insert(key, value.get()).is_some_and(|earlier| earlier != value.get()) {
-                found.push(pointer());
+            let outer = pointer.len();
+            pointer.extend(["/", &key.replace('~', "~0").replace('/', "~1")]);
+            let is_repeated = seen.insert(key, value.get()).is_some_and(|earlier| earlier != value.get());
+            if is_repeated {
+                found(pointer);
             }
             if value.get().starts_with(['{', '[']) {
-                search(value.get(), &pointer(), depth - 1, found);
+                search(value.get(), pointer, depth - 1, found);
             }
+            pointer.truncate(outer);
         }
     }
-    let mut found = Vec::new();
-    search(&String::from_utf8_lossy(&lines::decode(bytes, UTF_8)), "", depth, &mut found);
-    found
+    search(&String::from_utf8_lossy(&lines::decode(bytes, UTF_8)), &mut String::new(), depth, found);
 }

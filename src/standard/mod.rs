@@ -20,7 +20,7 @@ use std::io::Read;
 pub use datapackage::{DESCRIPTOR, Schema, parse as parse_descriptor};
 pub use hints::algorithms_in;
 pub use records::{Record, Records, Root};
-pub use testimony::{Claim, Joined, Place, Spelling, Testimony, Witness, Zone, leaves_package};
+pub use testimony::{Claim, Joined, Place, Spelling, Testimony, Witness, Zone, leaves_package, undecorated};
 
 use crate::model::MemberPath;
 
@@ -46,6 +46,11 @@ pub trait Standard: Sync {
     /// For a standard whose records are too large to hold: parses one as it streams by.
     fn stream_parser(&self) -> Option<fn(&MemberPath, &mut dyn Read) -> Testimony> {
         None
+    }
+
+    /// Whether a large file that starts so is worth holding. Its name may be all that suggests a record.
+    fn may_start_record(&self, _path: &MemberPath, _head: &[u8]) -> bool {
+        true
     }
 
     /// Adds what this standard's records under `root` say, if it has any there.
@@ -78,7 +83,9 @@ pub fn hear(records: &mut Records, schema: Option<&Schema>) -> Testimony {
         let mut root = Root { folder, records, schema };
         STANDARDS.iter().for_each(|standard| standard.testify(&mut root, &mut testimony));
     }
-    checksums::Checksums
-        .testify(&mut Root { folder: MemberPath::default(), records, schema }, &mut testimony);
+    if !testimony.roots.first().is_some_and(MemberPath::is_top) {
+        checksums::Checksums
+            .testify(&mut Root { folder: MemberPath::default(), records, schema }, &mut testimony);
+    }
     testimony
 }

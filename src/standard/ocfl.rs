@@ -167,6 +167,7 @@ impl Object<'_> {
                 .is_none()
                 .then(|| testimony.digest(record, Place::Unknown, algorithm, value.as_bytes()))
                 .flatten();
+            let statement = blake3::hash([algorithm, value].join(" ").as_bytes());
             for path in paths {
                 if path.split('/').any(|part| matches!(part, "" | "." | "..")) {
                     testimony.report(
@@ -177,7 +178,7 @@ impl Object<'_> {
                     );
                 } else if self
                     .claimed
-                    .insert(blake3::hash([algorithm, value, path].join(" ").as_bytes()).into())
+                    .insert(blake3::keyed_hash(statement.as_bytes(), path.as_bytes()).into())
                 {
                     witness.claims.push(Claim { size, ..Claim::new(path, digest.clone(), Place::Unknown) });
                 }

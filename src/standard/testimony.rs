@@ -20,6 +20,8 @@ pub struct Testimony {
     pub required_folders: Vec<MemberPath>,
     pub findings: Vec<Finding>,
     pub description: Description,
+    /// How often each record was reported under each code.
+    pub(super) reported: Map<(MemberPath, Code), usize>,
 }
 
 pub enum Zone {
@@ -67,6 +69,12 @@ pub enum Spelling {
     },
     UrlPercent,
     UrlPlus,
+    /// The name ends in a carriage return, which was not escaped and so passed for the line's end.
+    BareReturn,
+    /// With spaces, quotes or a `*` around it, as editors and spreadsheets leave it.
+    Decorated,
+    /// The list `scan.md5` holds a lone digest, and means `scan.tif`.
+    WithoutExtension,
     /// The member's name is in the record's own legacy encoding.
     Raw(&'static Encoding),
 }
@@ -136,19 +144,27 @@ impl Testimony {
     }
 
     pub fn report(&mut self, record: &MemberPath, place: Place, code: Code, message: impl Into<String>) {
-        // A binary file under a record's name would otherwise give a finding for each line.
-        let alike = self
-            .findings
-            .iter()
-            .rev()
-            .take_while(|last| last.record.as_ref() == Some(record) && last.code == code);
-        match alike.count() {
-            limits::BAD_LINES => {
-                self.findings.push(place.finding(record, code, "more of the same follows from here on"))
-            }
-            count if count < limits::BAD_LINES => self.findings.push(place.finding(record, code, message)),
-            _ => {}
-        }
+        self.report_at(record, place, code, message);
+    }
+
+    /// Returns the finding, unless there are too many of its kind: a binary file under a record's name
+    /// would give one for each line.
+    pub fn report_at(
+        &mut self,
+        record: &MemberPath,
+        place: Place,
+        code: Code,
+        message: impl Into<String>,
+    ) -> Option<&mut Finding> {
+        let count = self.reported.entry((record.clone(), code)).or_default();
+        *count += 1;
+        let message = match count.checked_sub(limits::BAD_LINES) {
+            None | Some(0) => message.into(),
+            Some(1) => "more of the same follows from here on".into(),
+            Some(_) => return None,
+        };
+        self.findings.push(place.finding(record, code, message));
+        self.findings.last_mut()
     }
 
     pub fn lacks(&mut self, path: &MemberPath, message: &str) {
@@ -211,4 +227,14 @@ pub fn is_url(text: &str) -> bool {
     };
     text.split_once("://")
         .is_some_and(|(scheme, _)| is_scheme(scheme) && !scheme.eq_ignore_ascii_case("file"))
+}
+
+/// A name less what [`Spelling::Decorated`] allows around it.
+pub fn undecorated(name: &[u8]) -> Vec<u8> {
+    let name = name.trim_ascii();
+    let name = name.strip_prefix(b"*").unwrap_or(name);
+    match name {
+        [b'"', quoted @ .., b'"'] => quoted.replace("\"\"", "\""),
+        name => name.into(),
+    }
 }

@@ -45,7 +45,12 @@ pub struct Ran {
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let ran = Self { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr), bytes: output.stdout };
+        let ran = Self {
+            status: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+            bytes: output.stdout,
+        };
         assert!(!ran.stderr.contains("panicked"), "{}", ran.stderr);
         ran
     }
@@ -84,9 +89,14 @@ impl Scratch {
     /// Any program, in the working folder, with `fonds` on its path.
     pub fn command(&self, program: &str) -> Command {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
-        let path = Path::new(FONDS).parent().map(PathBuf::from).into_iter().chain(std::env::split_paths(&inherited));
+        let path =
+            Path::new(FONDS).parent().map(PathBuf::from).into_iter().chain(std::env::split_paths(&inherited));
         let mut command = Command::new(program);
-        command.current_dir(self.path("")).env("FONDS_LEDGER", self.ledger()).env("PATH", std::env::join_paths(path).unwrap()).env("LC_ALL", "C.UTF-8");
+        command
+            .current_dir(self.path(""))
+            .env("FONDS_LEDGER", self.ledger())
+            .env("PATH", std::env::join_paths(path).unwrap())
+            .env("LC_ALL", "C.UTF-8");
         command
     }
 
@@ -121,7 +131,8 @@ impl Ran {
 
     #[track_caller]
     pub fn document(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
     }
 
     #[track_caller]
@@ -131,19 +142,32 @@ impl Ran {
 
     #[track_caller]
     pub fn only(&self) -> Value {
-        let [package] = <[Value; 1]>::try_from(self.packages()).unwrap_or_else(|_| panic!("not one package: {}", self.stdout));
+        let [package] = <[Value; 1]>::try_from(self.packages())
+            .unwrap_or_else(|_| panic!("not one package: {}", self.stdout));
         package
     }
 
     /// `path value` for each package, where the value is that of `key`.
     #[track_caller]
     pub fn each(&self, key: &str) -> Vec<String> {
-        self.packages().iter().map(|package| format!("{} {}", package["path"].as_str().unwrap(), package[key].as_str().unwrap_or("null"))).collect()
+        self.packages()
+            .iter()
+            .map(|package| {
+                format!("{} {}", package["path"].as_str().unwrap(), package[key].as_str().unwrap_or("null"))
+            })
+            .collect()
     }
 }
 
 /// `code member`, or `code` alone, for each finding of this severity.
 pub fn findings(package: &Value, severity: &str) -> Vec<String> {
-    let all = package["findings"].as_array().into_iter().flatten().filter(|finding| finding["severity"] == severity);
-    all.map(|finding| ["code", "member"].iter().filter_map(|key| finding[key].as_str()).collect::<Vec<_>>().join(" ")).collect()
+    let all = package["findings"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|finding| finding["severity"] == severity);
+    all.map(|finding| {
+        ["code", "member"].iter().filter_map(|key| finding[key].as_str()).collect::<Vec<_>>().join(" ")
+    })
+    .collect()
 }

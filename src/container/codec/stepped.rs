@@ -7,7 +7,7 @@ use zstd::stream::raw::{DParameter, Operation};
 
 use super::Decoder;
 use crate::{
-    model::{Fault, limits::DECODER_WINDOW_BYTES, text},
+    model::{Fault, FaultKind, limits::DECODER_WINDOW_BYTES, text},
     source::Span,
 };
 
@@ -57,6 +57,9 @@ pub fn window_too_large() -> Fault {
 fn lzma_fault(error: LzmaError) -> Fault {
     match error {
         LzmaError::MemLimit | LzmaError::Mem => window_too_large(),
+        LzmaError::Options => {
+            Fault::new(FaultKind::Unsupported, "it is compressed with options that fonds cannot read")
+        }
         error => Fault::malformed(format!("the compressed data is corrupt ({error})")),
     }
 }

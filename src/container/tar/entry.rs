@@ -70,7 +70,8 @@ impl Entries {
         loop {
             let expected_at = blocks.position;
             let header = blocks.next_header(contents)?;
-            if blocks.position != expected_at + header::BLOCK as u64 && prelude.take().is_some() {
+            let follows_directly = header.is_some() && blocks.position == expected_at + header::BLOCK as u64;
+            if !follows_directly && prelude.take().is_some() {
                 let message = format!(
                     "no member follows the extended header that ends at byte {expected_at} of the tar"
                 );
@@ -175,13 +176,18 @@ impl Entries {
         member.size = match &body {
             Body::Stored => stored,
             Body::Sparse(map) => self.count_holes(map.size, stored)?,
-            Body::Target(target) if target.len() > limits::NAME_BYTES => {
-                return Err(Fault::limit("a link's target is longer than any name"));
-            }
+
             Body::Target(target) => target.len() as u64,
         };
         (member.offset, member.packed) = (blocks.position, Some(stored));
         self.describe(&mut member, header, records);
+        let owner_bytes = member.owner.as_ref().map_or(0, |owner| owner.user.len().max(owner.group.len()));
+        if link.len().max(owner_bytes) > limits::NAME_BYTES {
+            return Err(Fault::limit(format!(
+                "a link's target or an owner's name is longer than {} bytes",
+                limits::NAME_BYTES
+            )));
+        }
         if !self.keep_attributes {
             member.extra = None;
         }

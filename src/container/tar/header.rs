@@ -14,8 +14,8 @@ pub fn is_header(bytes: &[u8]) -> bool {
         let total = |bytes: &[u8]| bytes.iter().map(|&byte| value(byte)).sum::<i32>();
         i64::from(total(block) - total(field) + 8 * i32::from(b' '))
     };
-    // Some old tars summed signed bytes.
-    field.iter().any(u8::is_ascii_digit)
+    // Some old tars summed signed bytes. GNU tar reads no digit behind zero bytes.
+    text(field).iter().any(u8::is_ascii_digit)
         && number(field)
             .is_some_and(|recorded| recorded == sum(i32::from) || recorded == sum(|byte| (byte as i8).into()))
 }

@@ -63,7 +63,7 @@ impl Reader<'_> {
         let (end, outcome) = match opened {
             Err(fault) => (0, give(&mut Failing(fault))?),
             Ok((end, Some(mut decoder))) => (end, give(&mut Decoded::new(&mut *decoder, span))?),
-            // Some writers give an empty member no deflate stream at all.
+            // Some writers give an empty member no compressed stream at all.
             Ok((end, None)) if entry.method == format::STORED || span.remaining() == 0 => (end, give(span)?),
             Ok((end, None)) => {
                 inflate.restart();
@@ -111,6 +111,7 @@ fn rare_decoder(member: &Member, entry: &Entry, span: &mut Span) -> Result<Optio
     let meter = span.source.meter;
     Ok(Some(match entry.method {
         format::STORED | format::DEFLATED => return Ok(None),
+        _ if span.remaining() == 0 => return Ok(None),
         9 => codec::deflate64(),
         12 => Codec::Bzip2.decoder(meter)?,
         14 => codec::zip_lzma(span, (entry.flags & format::FLAG_MAXIMUM == 0).then_some(member.size))?,

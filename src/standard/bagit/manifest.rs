@@ -35,6 +35,7 @@ pub fn read(
     witness.spellings.extend(declaration.is_final.then_some(Spelling::BagPercent));
     witness.spellings.push(Spelling::BagPercentOtherwise { decode: !declaration.is_final });
     witness.spellings.extend((declaration.encoding != UTF_8).then_some(Spelling::Raw(declaration.encoding)));
+    witness.spellings.push(Spelling::BareReturn);
     let algorithm = Algorithm::named(algorithm_name);
     if algorithm.is_none() {
         testimony.unknown_algorithm(path, Place::Unknown, algorithm_name);

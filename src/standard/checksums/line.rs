@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use crate::{
-    model::Algorithm,
+    model::{Algorithm, limits},
     standard::lines::{first_word, is_hex},
 };
 
@@ -34,6 +34,10 @@ fn is_crc(word: &[u8]) -> bool {
     word.len() == 8 && is_hex(word)
 }
 
+fn unquoted(word: &[u8]) -> &[u8] {
+    if let [b'"', inner @ .., b'"'] = word { inner } else { word }
+}
+
 /// `expects_crc` lets eight hex digits pass for a digest, which in other lists would be a date.
 pub fn parse(line: &[u8], expects_crc: bool) -> Option<Line> {
     let is_value = |word: &[u8]| is_digest(word) || (expects_crc && is_crc(word));
@@ -60,6 +64,7 @@ fn digest_first(line: &[u8], is_value: &dyn Fn(&[u8]) -> bool) -> Option<Line> {
         (None, line.trim_ascii_start())
     };
     let (hex, rest) = line.split_at(line.find_byteset(b" \t,;").unwrap_or(line.len()));
+    let hex = unquoted(hex);
     let name = match rest {
         [b' ', b'*', name @ ..] | [b',' | b';', name @ ..] => name,
         // Exactly GNU's form, so any further space belongs to the name.
@@ -85,13 +90,13 @@ fn tagged(line: &[u8]) -> Option<Line> {
 fn digests_last(line: &[u8], is_value: &dyn Fn(&[u8]) -> bool) -> Option<Line> {
     let (mut parsed, mut name) = (Line::default(), line.trim_ascii_end());
     while let Some(at) = name.rfind_byteset(b" \t,;") {
-        let word = &name[at + 1..];
+        let word = unquoted(&name[at + 1..]);
         let fits = if parsed.digests.is_empty() {
             is_value(word)
         } else {
             is_digest(&parsed.digests[0].1) && (is_digest(word) || is_crc(word))
         };
-        if !fits {
+        if !fits || parsed.digests.len() == limits::CLAIMS_PER_ENTRY {
             break;
         }
         parsed.digests.push((None, word.into()));

@@ -10,11 +10,13 @@ use super::{
 };
 use crate::{
     model::{Algorithm, Code, MemberPath, text},
-    standard::{Claim, Place, Testimony, Witness, lines},
+    standard::{Claim, Place, Spelling, Testimony, Witness, lines},
 };
 
 /// A file whose name only suggests a list is none if this many lines pass without an entry.
 const LONGEST_TITLE: usize = 20;
+/// Trying a line as a table's header is slow, so only the first are tried.
+const LAST_HEADER_LINE: u32 = 200;
 
 /// Comments, and the frame around a signed list or around certutil's output.
 fn is_remark(line: &[u8]) -> bool {
@@ -30,7 +32,11 @@ pub fn read(path: &MemberPath, bytes: &[u8]) -> Option<Testimony> {
         path,
         name,
         testimony: Testimony::default(),
-        witness: Witness { relocatable: true, ..Witness::new(path) },
+        witness: Witness {
+            relocatable: true,
+            spellings: vec![Spelling::BareReturn, Spelling::Decorated],
+            ..Witness::new(path)
+        },
     };
     let expects_crc = list.name.algorithm == Some(Algorithm::Crc32);
     let (mut table, mut unparsed) = (None::<Table>, 0);
@@ -38,7 +44,7 @@ pub fn read(path: &MemberPath, bytes: &[u8]) -> Option<Testimony> {
         lines::numbered(&content).take_while(|(_, row)| !row.starts_with(b"-----BEGIN PGP SIGNATURE"));
     while let Some((number, row)) = rows.next() {
         let in_title = list.witness.claims.is_empty();
-        if (in_title || row.starts_with(b"%%%%"))
+        if ((in_title && number <= LAST_HEADER_LINE) || row.starts_with(b"%%%%"))
             && let Some(header) = Table::of_header(row)
         {
             table = Some(header);
@@ -83,6 +89,9 @@ struct List<'a> {
 impl List<'_> {
     fn add(&mut self, line: Line, place: Place) {
         let name = if line.name.is_empty() { self.name.subject.unwrap_or_default() } else { &line.name };
+        if line.name.is_empty() && !name.contains(&b'.') && self.witness.claims.is_empty() {
+            self.witness.spellings.push(Spelling::WithoutExtension);
+        }
         for (named, hex) in &line.digests {
             let by_list_name = self.name.algorithm.filter(|algorithm| algorithm.length() * 2 == hex.len());
             self.witness.guessed |= named.is_none() && by_list_name.is_none();
@@ -143,8 +152,7 @@ impl List<'_> {
                 "the checksum list has no entry that can be read",
             );
         }
-        // `md5sum * > MD5SUMS` lists the list itself, as it was half-way through.
-        self.witness.claims.retain(|claim| MemberPath::new(&claim.name).bytes() != self.path.name());
+
         self.testimony.add(self.witness);
         Some(self.testimony)
     }

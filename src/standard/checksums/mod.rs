@@ -9,12 +9,17 @@ pub use list::read;
 pub use name::ListName;
 
 use super::{Role, Root, Standard, Testimony};
+use crate::model::MemberPath;
 
 pub struct Checksums;
 
 impl Standard for Checksums {
     fn role(&self, name: &[u8]) -> Option<Role> {
         ListName::of(name).map(|_| Role::Record)
+    }
+
+    fn may_start_record(&self, path: &MemberPath, head: &[u8]) -> bool {
+        read(path, head).is_some()
     }
 
     fn testify(&self, root: &mut Root, testimony: &mut Testimony) {

@@ -5,6 +5,9 @@ use bstr::ByteSlice;
 use super::line::Line;
 use crate::model::Algorithm;
 
+/// Each row costs time for every column, so a line with more is not taken for a header.
+const MOST_COLUMNS: usize = 256;
+
 #[derive(PartialEq)]
 enum Column {
     Name,
@@ -68,7 +71,8 @@ impl Table {
             }
         };
         tables.into_iter().find(|table| {
-            table.columns.contains(&Column::Name)
+            table.columns.len() <= MOST_COLUMNS
+                && table.columns.contains(&Column::Name)
                 && table.columns.iter().any(|column| matches!(column, Column::Digest(_)))
         })
     }
@@ -76,7 +80,17 @@ impl Table {
     /// A row of empty cells gives a line without digests.
     pub fn parse(&self, row: &[u8]) -> Option<Line> {
         let cells = match self.delimiter {
-            Some(delimiter) => cells(row, delimiter),
+            Some(delimiter) => {
+                let mut cells = cells(row, delimiter);
+                // A name in the last column may hold the delimiter without quotes.
+                if self.columns.last() == Some(&Column::Name)
+                    && cells.iter().skip(self.columns.len()).any(|cell| !cell.is_empty())
+                {
+                    let name = cells.split_off(self.columns.len() - 1).join(&delimiter);
+                    cells.push(name);
+                }
+                cells
+            }
             None => row.splitn_str(self.columns.len(), ",").map(Vec::from).collect(),
         };
         let mut line = Line::default();

@@ -11,7 +11,7 @@ use serde_json::Value;
 pub use schema::Schema;
 
 use super::{Claim, Place, Role, Root, Standard, Testimony, Witness, json, lines};
-use crate::model::{Code, Finding, MemberPath};
+use crate::model::{Code, MemberPath};
 
 pub const DESCRIPTOR: &str = "datapackage.json";
 const DESCRIPTORS: [&str; 3] = [DESCRIPTOR, "datapackage.yaml", "datapackage.yml"];
@@ -72,16 +72,19 @@ pub fn parse(path: &MemberPath, bytes: &[u8], testimony: &mut Testimony) -> Opti
         return serde_saphyr::from_slice(&lines::decode(bytes, UTF_8)).map_err(report).ok();
     }
     let descriptor = json::parse_record(path, bytes, testimony)?;
-    for pointer in json::repeated_keys(bytes, 4) {
+    json::repeated_keys(bytes, 4, &mut |pointer| {
         let hides_claim = pointer.starts_with("/resources")
             && ["/resources", "/path", "/hash", "/bytes", "/stats"].iter().any(|key| pointer.ends_with(key));
         let code = if hides_claim { Code::RecordMalformed } else { Code::RecordTolerated };
-        testimony.findings.push(
-            Finding::new(code, "the key stands twice, with different values; the last was used")
-                .in_record(path)
-                .at_pointer(pointer),
-        );
-    }
+        if let Some(finding) = testimony.report_at(
+            path,
+            Place::Unknown,
+            code,
+            "the key stands twice, with different values; the last was used",
+        ) {
+            finding.pointer = Some(pointer.into());
+        }
+    });
     Some(descriptor)
 }
 

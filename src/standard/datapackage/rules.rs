@@ -4,8 +4,11 @@ use serde_json::Value;
 
 use super::{items_of, property, size_of, text_of};
 use crate::{
-    model::{Code, Finding, Set},
-    standard::testimony::{is_url, leaves_package},
+    model::{Algorithm, Code, Finding, Set},
+    standard::{
+        lines,
+        testimony::{is_url, leaves_package},
+    },
 };
 
 const MUST: Code = Code::RuleBroken;
@@ -271,7 +274,8 @@ impl Checker {
                 self.report(MUST, at, "", "a resource must not have both a path and inline data")
             }
             (None, None) if text_of(resource, "url").is_some() => {
-                self.report(Code::RecordTolerated, at, "url", "url was read as path")
+                self.report(Code::RecordTolerated, at, "url", "url was read as path");
+                self.location(text_of(resource, "url").unwrap_or_default(), at, "url");
             }
             (None, None) => self.report(MUST, at, "", "a resource must have a path or inline data"),
             _ => {}
@@ -294,6 +298,13 @@ impl Checker {
                 "hash",
                 "a hash other than MD5 must start with its algorithm, such as \"sha256:\"",
             );
+        }
+        // The digits of a known algorithm are checked with its claim.
+        if let Some((algorithm, digits)) = text_of(resource, "hash").and_then(|hash| hash.split_once(':'))
+            && Algorithm::named(algorithm).is_none()
+            && !lines::is_hex(digits.as_bytes())
+        {
+            self.report(MUST, at, "hash", "a hash must be written in hex digits");
         }
         if text_of(resource, "mediatype").is_some_and(|mediatype| !mediatype.trim_matches('/').contains('/'))
         {

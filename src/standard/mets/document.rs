@@ -4,7 +4,7 @@ use std::io::Read;
 
 use super::xml::{self, Element, Handler};
 use crate::{
-    model::{Code, Digest, Fault, Finding, Map, MemberPath},
+    model::{Code, Digest, Fault, Finding, Map, MemberPath, limits},
     standard::{Claim, Place, Spelling, Testimony, Witness, testimony::is_url},
 };
 
@@ -249,16 +249,18 @@ impl Document<'_> {
                 .flat_map(|ids| ids.split_whitespace())
                 .filter_map(|id| self.sections.get(id));
             let first = witness.claims.len();
-            for fixity in std::iter::once(&file.own).chain(linked.map(|&index| &self.fixities[index])) {
-                let digests = fixity
-                    .digests
-                    .iter()
-                    .cloned()
-                    .map(Some)
-                    .chain((fixity.digests.is_empty() && fixity.size.is_some()).then_some(None));
-                witness.claims.extend(
-                    digests.map(|digest| Claim { size: fixity.size, ..Claim::new(&href, digest, place) }),
-                );
+            let claims = std::iter::once(&file.own)
+                .chain(linked.map(|&index| &self.fixities[index]))
+                .flat_map(|fixity| {
+                    let size_alone = (fixity.digests.is_empty() && fixity.size.is_some()).then_some(None);
+                    let digests = fixity.digests.iter().cloned().map(Some).chain(size_alone);
+                    digests.map(|digest| Claim { size: fixity.size, ..Claim::new(&href, digest, place) })
+                });
+            witness.claims.extend(claims.take(limits::CLAIMS_PER_ENTRY + 1));
+            if witness.claims.len() - first > limits::CLAIMS_PER_ENTRY {
+                let message = format!("a file has more than {} digests and sizes", limits::CLAIMS_PER_ENTRY);
+                self.testimony.report(self.path, place, Code::LimitExceeded, message);
+                witness.claims.truncate(first);
             }
             if witness.claims.len() == first {
                 witness.claims.push(Claim::new(&href, None, place));

@@ -67,8 +67,7 @@ impl<R: BufRead> BufRead for Counted<R> {
         if amount > 0 {
             let consumed =
                 self.inner.fill_buf().ok().and_then(|bytes| bytes.get(..amount)).unwrap_or_default();
-            self.line =
-                self.line.saturating_add(consumed.iter().filter(|&&byte| byte == b'\n').count() as u32);
+            self.line = self.line.saturating_add(memchr::memchr_iter(b'\n', consumed).count() as u32);
             self.token_bytes += amount as u64;
             self.inner.consume(amount);
         }

@@ -1,0 +1,135 @@
+//! Compressed streams: each is read to its end, and nothing hides behind it.
+
+use std::io::Write;
+
+use fonds::Verdict;
+use miniz_oxide::inflate::{
+    TINFLStatus,
+    core::{DecompressorOxide, decompress, inflate_flags},
+};
+
+use crate::{
+    check::*,
+    craft,
+    support::{Scratch, packing, payload},
+};
+
+type Compressor = fn(&[u8]) -> Vec<u8>;
+
+const CODECS: [(&str, Compressor); 4] = [
+    ("p.tar.gz", packing::gzip),
+    ("p.tar.bz2", packing::bzip2),
+    ("p.tar.xz", |bytes| liblzma::encode_all(bytes, 1).unwrap()),
+    ("p.tar.zst", |bytes| zstd::encode_all(bytes, 3).unwrap()),
+];
+
+#[test]
+fn later_streams_and_tape_padding() {
+    let tar = packing::tar(&sample());
+    for (name, compress) in CODECS {
+        let streams = [
+            compress(&tar[..700]),
+            compress(b""),
+            compress(&tar[700..2000]),
+            vec![0; 8],
+            compress(&tar[2000..]),
+            vec![0; 1001],
+        ];
+        audit_bytes(name, &streams.concat()).intact().warns(&[]).verified(2, 2);
+    }
+}
+
+#[test]
+fn other_trailing_bytes_are_invalid() {
+    for name in ["tar.gz", "tar.bz2", "tar.xz", "tar.zst", "7z"] {
+        let bytes = [packing::archive(name, &sample()), vec![0; 4], packing::zip(&payload())].concat();
+        audit_bytes(&format!("p.{name}"), &bytes).is("invalid", &["trailing-bytes"]).verified(2, 2);
+    }
+}
+
+#[test]
+fn a_wrong_or_cut_trailer_is_damage_though_the_members_matched() {
+    for (name, compress) in &CODECS[..3] {
+        let sound = compress(&packing::tar(&sample()));
+        for bytes in [
+            flipped(&sound, sound.len() - 2),
+            flipped(&sound, sound.len() - 5),
+            sound[..sound.len() - 1].into(),
+            sound[..sound.len() - 3].into(),
+        ] {
+            audit_bytes(name, &bytes)
+                .has("damaged", "diagnosis")
+                .says("members themselves all matched")
+                .verified(2, 2);
+        }
+    }
+}
+
+#[test]
+fn a_gzip_header_with_every_field() {
+    let mut encoder = flate2::GzBuilder::new()
+        .filename("p.tar")
+        .comment("note")
+        .extra(*b"AB\0\0")
+        .write(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(&packing::tar(&sample())).unwrap();
+    let mut gzip = encoder.finish().unwrap();
+    let end = position(&gzip, "note\0") + 5;
+    gzip[3] |= 2;
+    gzip.splice(end..end, (crc32fast::hash(&gzip[..end]) as u16).to_le_bytes());
+    audit_bytes("p.tar.gz", &gzip).intact();
+    audit_bytes("p.tar.gz", &flipped(&gzip, end - 2)).is("damaged", &["crc-mismatch"]);
+}
+
+#[test]
+fn a_file_that_only_has_the_name_is_damaged() {
+    for extension in packing::ARCHIVES {
+        for bytes in [&[][..], &[0; 4096], b"<html>Not found</html>"] {
+            assert_eq!(audit_bytes(&format!("p.{extension}"), bytes).0["verdict"], "damaged", "{extension}");
+        }
+    }
+}
+
+#[test]
+fn a_misnamed_file_is_known_by_its_content() {
+    for extension in packing::ARCHIVES {
+        for name in ["p.zip", "p.tar.gz", "p"] {
+            assert_eq!(
+                audit_bytes(name, &packing::archive(extension, &sample())).intact().0["container"],
+                extension
+            );
+        }
+    }
+}
+
+/// The zip records what miniz_oxide made of the stream, so it is intact exactly where ours agrees.
+#[test]
+fn our_inflate_agrees_with_miniz_oxide_on_corrupted_streams() {
+    let (scratch, mut random, mut accepted) = (Scratch::new(), fastrand::Rng::with_seed(11), 0);
+    let words = ["tithe ", "map ", "of the parish ", "1850\n", "\0\0\0\0\0\0\0\0\0", "é", "q"];
+    let mut output = vec![0; 1 << 20];
+    for case in 0..1500 {
+        let length = [8, 200, 3000][case % 3];
+        let text: String = (0..length).map(|_| random.choice(words).unwrap()).collect();
+        let mut packed = miniz_oxide::deflate::compress_to_vec(text.as_bytes(), random.u8(0..10));
+        for _ in 0..random.usize(1..3) {
+            let reach = if random.bool() { packed.len().min(40) } else { packed.len() };
+            packed[random.usize(..reach)] ^= 1 << random.u8(..8);
+        }
+        let flags = inflate_flags::TINFL_FLAG_USING_NON_WRAPPING_OUTPUT_BUF;
+        let (status, read, written) =
+            decompress(&mut DecompressorOxide::new(), &packed, &mut output, 0, flags);
+        let is_sound = status == TINFLStatus::Done && read == packed.len();
+        let mut entries = craft::stored(&listed(&vec![("a".into(), output[..written].into())]));
+        (entries[1].method, entries[1].packed) = (8, packed);
+        let verdict =
+            audit_in_process(&scratch.write("p.zip", craft::zip_of(&entries)).path("p.zip")).unwrap().verdict;
+        assert_eq!(
+            verdict,
+            Some(if is_sound { Verdict::Intact } else { Verdict::Damaged }),
+            "case {case}: {status:?}"
+        );
+        accepted += usize::from(is_sound);
+    }
+    assert!((300..1200).contains(&accepted), "{accepted} sound streams test only one side");
+}

@@ -1,0 +1,28 @@
+//! Reading and auditing: containers, standards, diagnoses, corruption and limits.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod check;
+mod craft;
+
+mod bagit;
+mod checksums;
+mod codecs;
+mod corpus;
+mod corruption;
+mod datapackage;
+mod diagnoses;
+mod discovery;
+mod docs;
+mod limits;
+mod listing;
+mod mets;
+mod ocfl;
+mod peers;
+mod profile;
+mod properties;
+mod tars;
+mod threads;
+mod zips;

@@ -11,8 +11,7 @@ use crate::{
 
 /// How much of a stream is held for a chooser, to spare a second reading.
 const CANDIDATE_BYTES: u64 = 48 * limits::MIB;
-/// How much of a large file tells whether it is the record that its name suggests.
-const HEAD_BYTES: u64 = 64 * limits::KIB;
+
 /// Below this, a second reading costs less than a look at the end.
 const GLIMPSE_FROM: u64 = 2 * limits::MIB;
 
@@ -159,8 +158,10 @@ impl<'a, 'c> Collector<'a, 'c> {
         }
         let mut tee = Tee { content, sink: &mut self.sink, outcome: Ok(()) };
         let mut bytes = Vec::new();
-        if let Some(standard) = standard.filter(|_| parser.is_none() && member.size > HEAD_BYTES) {
-            tee.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes)?;
+        if let Some(standard) =
+            standard.filter(|_| parser.is_none() && member.size > limits::RECORD_HEAD_BYTES)
+        {
+            tee.by_ref().take(limits::RECORD_HEAD_BYTES).read_to_end(&mut bytes)?;
             if !standard.may_start_record(&member.path, &bytes) {
                 return tee.outcome.map(|()| None);
             }

@@ -7,8 +7,8 @@ use percent_encoding::percent_decode;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{
-    model::{Code, Finding, Kind, Map, Member, MemberPath, NameEncoding, limits, text},
-    standard::{Spelling, Witness, role_of, undecorated},
+    model::{Code, Finding, Kind, Map, Member, MemberPath, NameEncoding, Set, limits, text},
+    standard::{Claim, Spelling, Witness, role_of, undecorated},
 };
 
 pub struct Names<'a> {
@@ -157,21 +157,36 @@ impl<'a> Names<'a> {
 
     /// Matches every claim, with one warning for each tolerance that was needed.
     pub fn matches(&self, witness: &Witness, findings: &mut Vec<Finding>) -> Matches {
-        let mut causes: BTreeMap<&str, (Finding, usize)> = BTreeMap::new();
-        let matches = witness.claims.iter().map(|claim| {
+        let mut tolerated = Vec::new();
+        let exactly = |(index, claim): (usize, &Claim)| {
             let (ordinal, cause) = self.find(&witness.base, &claim.name, &witness.spellings)?;
-            if let Some(cause) = cause {
-                let first = || {
-                    claim
-                        .place
-                        .finding(&witness.record, Code::NameTolerated, "")
-                        .about(&self.members[ordinal].path)
-                };
-                causes.entry(cause).or_insert_with(|| (first(), 0)).1 += 1;
+            tolerated.extend(cause.map(|cause| (index, ordinal, cause)));
+            cause.is_none().then_some(ordinal as u32)
+        };
+        let mut matches: Matches = witness.claims.iter().enumerate().map(exactly).collect();
+        if tolerated.is_empty() {
+            return matches;
+        }
+        let taken: Set<u32> = matches.iter().flatten().copied().collect();
+        let mut causes: BTreeMap<&str, (Finding, usize)> = BTreeMap::new();
+        for (index, ordinal, cause) in tolerated {
+            let claim = &witness.claims[index];
+            // A record that lists both `a+b` and `a b` means two files, unless a file system would merge them.
+            if claim.digest.is_some()
+                && taken.contains(&(ordinal as u32))
+                && self.get_loosely(&witness.base.join(&claim.name)).is_none()
+            {
+                continue;
             }
-            Some(ordinal as u32)
-        });
-        let matches = matches.collect();
+            matches[index] = Some(ordinal as u32);
+            let first = || {
+                claim
+                    .place
+                    .finding(&witness.record, Code::NameTolerated, "")
+                    .about(&self.members[ordinal].path)
+            };
+            causes.entry(cause).or_insert_with(|| (first(), 0)).1 += 1;
+        }
         findings.extend(causes.into_iter().map(|(cause, (finding, count))| Finding {
             message: format!(
                 "the record's spelling matched only by way of {cause} ({} in all)",

@@ -68,9 +68,17 @@ impl OutsideRecords {
     /// Keeps the file if it is a record.
     pub fn take(&mut self, path: &Path, key: &Path, meter: &Meter) -> bool {
         let name = name_of(path);
-        let read = || match Source::read_all(path, limits::RECORD_BYTES, meter) {
-            Ok(bytes) => Outside::read(name, &bytes),
-            Err(fault) => Outside::unreadable(name, fault),
+        let read = || {
+            let whole = Source::open(path, meter).and_then(|source| {
+                let head = source.read_range(0, limits::RECORD_HEAD_BYTES as usize)?;
+                match Outside::read(name, &head) {
+                    Some(_) if source.size() > head.len() as u64 => {
+                        Ok(Outside::read(name, &Source::read_all(path, limits::RECORD_BYTES, meter)?))
+                    }
+                    record => Ok(record),
+                }
+            });
+            whole.unwrap_or_else(|fault| Outside::unreadable(name, fault))
         };
         let record = match name.ends_with(receipt::SUFFIX.as_bytes()) {
             true => Some(None),

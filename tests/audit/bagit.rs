@@ -74,6 +74,7 @@ fn manifests_as_people_save_them() {
     let typed = [
         upper,
         clean.replace("  ", "\t"),
+        clean.replace('\n', "  \n"),
         clean.replace("  ", " *"),
         clean.replace("  ", " ./"),
         clean.replace('/', "\\"),
@@ -144,6 +145,7 @@ fn a_path_that_leaves_the_bag_is_invalid() {
 fn a_file_to_be_fetched_is_no_damage() {
     let holey = with(&bag(), "fetch.txt", "https://example.org/two 12 data/two.txt\n");
     audit("p", &holey).intact();
+    audit("p", &edited(&holey, "fetch.txt", "\n", "  \r\n")).intact();
     audit("p", &without(&holey, "data/two")).is("unverified", &[]).warns(&["content-elsewhere data/two.txt"]);
     audit("p", &without(&holey, "data/letters")).has("damaged", "member-missing data/letters/one.txt");
 }

@@ -243,3 +243,19 @@ fn an_unlisted_list_below_a_root_is_heard_once() {
             .concat();
     assert!(!audit("p.zip", &package).is("damaged", &["checksum-mismatch more/two.txt"]).mentions("none of"));
 }
+
+#[test]
+fn rows_for_folders_and_totals_have_no_digest() {
+    let table = list("path,size,md5\nletters,,\n", "{name},{size},{md5}", &payload()) + "Total,43,\n";
+    audit("p", &with(&payload(), "hashes.csv", table)).intact().warns(&["record-tolerated"; 2]);
+}
+
+#[test]
+fn a_long_list_is_read_to_its_end() {
+    let scratch = Scratch::new();
+    let remarks = format!("{}\n", "#".repeat(1000)).repeat(100);
+    let list = text(&sample(), "MD5SUMS").replacen('\n', &format!("\n{remarks}"), 1);
+    Audited(scratch.package("p", &with(&payload(), "checksums.txt", &list)).audit("p")).intact();
+    let beside = format!("{list}{}  q.zip\n", hex("md5", &packing::zip(&payload())));
+    Audited(scratch.write("checksums.txt", beside).package("q.zip", &payload()).audit("q.zip")).intact();
+}

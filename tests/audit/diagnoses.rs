@@ -141,3 +141,11 @@ fn an_audit_writes_no_file() {
         9
     );
 }
+
+#[test]
+fn a_lost_file_is_not_taken_for_its_lookalike() {
+    let twins = files(&[("a b", "same"), ("a+b", "same"), ("a b ", "same")]);
+    audit("p.tar", &without(&packing::mets(&twins[..2].into(), "id", "title"), "a+b"))
+        .is("damaged", &["member-missing a+b"]);
+    audit("p.tar", &without(&listed(&twins), "a b ")).is("damaged", &["member-missing a b "]);
+}

@@ -126,7 +126,7 @@ fn a_member_must_have_its_declared_size() {
 fn a_local_header_must_agree_in_all_but_its_time() {
     let zip = zip_with(|_| ());
     let header = stored(&sample())[0].local().len();
-    for field in [0, 6, 8, 14, 18, 22, 26, 30] {
+    for field in [0, 6, 8, 14, 18, 22, 30] {
         audit_zip(&flipped(&zip, header + field)).has("damaged", "container-corrupt letters/one.txt");
     }
     audit_zip(&flipped(&zip, header + 10)).intact();

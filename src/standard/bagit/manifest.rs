@@ -35,7 +35,7 @@ pub fn read(
     witness.spellings.extend(declaration.is_final.then_some(Spelling::BagPercent));
     witness.spellings.push(Spelling::BagPercentOtherwise { decode: !declaration.is_final });
     witness.spellings.extend((declaration.encoding != UTF_8).then_some(Spelling::Raw(declaration.encoding)));
-    witness.spellings.push(Spelling::BareReturn);
+    witness.spellings.extend([Spelling::BareReturn, Spelling::Decorated]);
     let algorithm = Algorithm::named(algorithm_name);
     if algorithm.is_none() {
         testimony.unknown_algorithm(path, Place::Unknown, algorithm_name);
@@ -88,9 +88,9 @@ pub struct FetchList {
     names: Map<Vec<u8>, (u32, bool)>,
 }
 
-/// Tools differ on whether these names are encoded, so both sides are compared decoded.
+/// Tools differ on whether these names are encoded, so both sides are compared decoded, and trimmed.
 fn fetch_key(name: &[u8]) -> Vec<u8> {
-    percent_encoding::percent_decode(name).collect::<Vec<u8>>().replace("\\", "/")
+    percent_encoding::percent_decode(name.trim_ascii_end()).collect::<Vec<u8>>().replace("\\", "/")
 }
 
 pub fn read_fetch_list(root: &Root, declaration: &Declaration, testimony: &mut Testimony) -> FetchList {

@@ -89,7 +89,16 @@ struct List<'a> {
 impl List<'_> {
     fn add(&mut self, line: Line, place: Place) {
         let name = if line.name.is_empty() { self.name.subject.unwrap_or_default() } else { &line.name };
-        if line.name.is_empty() && !name.contains(&b'.') && self.witness.claims.is_empty() {
+        if line.digests.is_empty() && !line.name.is_empty() {
+            let message = format!("the row \"{}\" has no digest", text::excerpt(&text::from_bytes(name)));
+            self.testimony.report(self.path, place, Code::RecordTolerated, message);
+        }
+        if line.name.is_empty()
+            && !name.contains(&b'.')
+            && self.name.subject.is_some()
+            && !line.digests.is_empty()
+            && self.witness.claims.is_empty()
+        {
             self.witness.spellings.push(Spelling::WithoutExtension);
         }
         for (named, hex) in &line.digests {

@@ -77,7 +77,7 @@ impl Table {
         })
     }
 
-    /// A row of empty cells gives a line without digests.
+    /// A row whose digests are left empty, such as a folder's or a total, gives a line without digests.
     pub fn parse(&self, row: &[u8]) -> Option<Line> {
         let cells = match self.delimiter {
             Some(delimiter) => {
@@ -112,6 +112,8 @@ impl Table {
                 _ => {}
             }
         }
-        (!line.name.is_empty() && !line.digests.is_empty()).then_some(line)
+        let is_whole =
+            if line.digests.is_empty() { cells.len() >= self.columns.len() } else { !line.name.is_empty() };
+        is_whole.then_some(line)
     }
 }

@@ -87,18 +87,7 @@ impl Session {
             Command::Accept { paths, reason } => {
                 self.report(Shape::Change, |sink| engine.accept(&paths, &reason, control, sink), no_activity)
             }
-            Command::Ledger(Ledger::Merge { others }) => {
-                let events = engine.merge(&others)?;
-                print(|output| {
-                    writeln!(
-                        output,
-                        "{} merged: {}.",
-                        text::count(others.len(), "ledger"),
-                        text::count(events, "new event")
-                    )
-                })
-                .map(|()| 0)
-            }
+            Command::Ledger(Ledger::Merge { others }) => self.merge(&others),
             Command::Completions { shell } => {
                 // The generator panics if it cannot write.
                 let mut script = Vec::new();
@@ -248,6 +237,17 @@ impl Session {
             ));
         }
         Ok(u8::from(report.outcome != Some(Outcome::Extracted)))
+    }
+
+    fn merge(&self, others: &[PathBuf]) -> Result<u8, Error> {
+        let (events, ledgers) = (self.engine.merge(others)?, others.len());
+        let line = match self.format {
+            Format::Json | Format::Jsonl => {
+                serde_json::json!({ "ledgers": ledgers, "events": events }).to_string()
+            }
+            _ => format!("{} merged: {}.", text::count(ledgers, "ledger"), text::count(events, "new event")),
+        };
+        print(|output| writeln!(output, "{line}")).map(|()| 0)
     }
 
     fn history(&self, mut paths: Vec<PathBuf>) -> Result<u8, Error> {

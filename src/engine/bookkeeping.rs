@@ -1,10 +1,16 @@
 //! Holds readings against the ledger and enters them: baselines, changes, moves and disappearances.
 
-use std::{io::ErrorKind, path::Path};
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    io::ErrorKind,
+    path::{Path, PathBuf},
+};
 
 use super::reading::Reading;
 use crate::{
     ledger::{Book, Details, Event, EventKind, Fate, Problem, Run, Standing},
+    migrate::repack::Proven,
     model::{Code, Difference, Finding, Fingerprint, Inventory, Map, MemberPath, Set, Verdict, text},
     report::{Outcome, Report},
 };
@@ -42,7 +48,14 @@ pub struct Bookkeeper<'a> {
     /// Given, changes and removals are accepted for this reason.
     pub reason: Option<&'a str>,
     /// For each content that turned up under a new path: the known packages that had it and are gone.
-    vanished: Map<Fingerprint, Vec<Standing>>,
+    vanished: Map<Fingerprint, BTreeMap<Looks, Standing>>,
+}
+
+/// A package's size, file name and path: of several with one content, the most alike is the one that moved.
+type Looks = (u64, OsString, PathBuf);
+
+fn looks(size: u64, path: &Path) -> Looks {
+    (size, path.file_name().unwrap_or_default().into(), path.into())
 }
 
 impl<'a> Bookkeeper<'a> {
@@ -56,7 +69,7 @@ impl<'a> Bookkeeper<'a> {
         let content =
             reading.inventory.as_ref().map(|(content, _)| *content).filter(|_| reading.can_be_baseline);
         if let Some(content) =
-            content.filter(|_| standing.as_ref().and_then(Standing::binding_baseline).is_none())
+            content.filter(|content| standing.as_ref().is_none_or(|known| known.is_open_to(content)))
             && let Some(origin) = self.origin_of(book, &content, reading)?
         {
             book.record_move(&origin, &reading.key)?;
@@ -124,20 +137,31 @@ impl<'a> Bookkeeper<'a> {
             if gone.is_empty() && present.is_empty() {
                 return Ok(None);
             }
-            self.vanished.insert(*content, gone);
+            self.vanished.insert(
+                *content,
+                gone.into_iter().map(|twin| (looks(twin.size, &twin.path), twin)).collect(),
+            );
         }
         let Some(gone) = self.vanished.get_mut(content) else { return Ok(None) };
-        let is_alike = |twin: &Standing| Some(twin.size) == reading.report.size;
-        // A migrated tar that is gone did not become some copy of its zip.
-        let candidates =
-            gone.iter().enumerate().filter(|(_, twin)| twin.successor.is_none() || is_alike(twin));
-        let best = candidates
-            .max_by_key(|(_, twin)| (is_alike(twin), twin.path.file_name() == reading.key.file_name()));
-        Ok(best.map(|(index, _)| index).map(|index| gone.swap_remove(index)))
+        let (size, name, _) = looks(reading.report.size.unwrap_or(0), &reading.key);
+        let first_from = |name: OsString| {
+            gone.range((size, name, PathBuf::new())..).next().filter(|(found, _)| found.0 == size)
+        };
+        let best = first_from(name.clone())
+            .filter(|(found, _)| found.1 == name)
+            .or_else(|| first_from(OsString::new()))
+            // A migrated tar that is gone did not become some copy of its zip.
+            .or_else(|| gone.iter().find(|(_, twin)| twin.successor.is_none()));
+        match best {
+            Some((found, twin)) if book.may_have_moved_to(twin, &reading.key)? => {
+                Ok(gone.remove(&found.clone()))
+            }
+            _ => Ok(None),
+        }
     }
 
     /// Settles a known package that is gone. Returns what became of it; `Present` means missing.
-    pub fn settle_absence(&self, book: &Book, path: &Path, found_at: Option<&Path>) -> Result<Fate, Problem> {
+    pub fn settle_absence(&self, book: &Book, path: &Path, lookalikes: &[&Path]) -> Result<Fate, Problem> {
         let Some(standing) = book.standing(path)?.filter(|standing| standing.fate == Fate::Present) else {
             return Ok(Fate::Moved);
         };
@@ -152,7 +176,14 @@ impl<'a> Bookkeeper<'a> {
             return Ok(Fate::Migrated);
         }
         let heirs = book.heirs(&standing)?;
-        let Some(heir) = heirs.iter().map(|heir| &**heir).find(|heir| heir.exists()).or(found_at) else {
+        let mut heir = heirs.iter().map(|heir| &**heir).find(|heir| heir.exists());
+        for &lookalike in lookalikes {
+            if heir.is_some() {
+                break;
+            }
+            heir = book.may_have_moved_to(&standing, lookalike)?.then_some(lookalike);
+        }
+        let Some(heir) = heir else {
             return Ok(Fate::Present);
         };
         book.record_move(&standing, heir)?;
@@ -206,25 +237,22 @@ fn note_sameness(report: &mut Report) {
 }
 
 /// Lets a proven zip inherit its source's history, unless that is on record already.
-pub fn enter_migration(
-    book: &Book,
-    source: &Path,
-    zip: &Path,
-    size: u64,
-    inventory: &Inventory,
-    is_salvage: bool,
-) -> Result<(), Problem> {
+pub fn enter_migration(book: &Book, source: &Path, zip: &Path, proven: &Proven) -> Result<(), Problem> {
+    let (size, inventory, is_salvage) = (proven.size, &proven.inventory, proven.source_content.is_none());
     let before = book.standing(source)?;
-    if before.is_some_and(|before| {
-        before.successor.as_deref() == Some(zip) || before.verdict == Some(Verdict::Changed)
-    }) && book.standing(zip)?.is_some_and(|zip| zip.size == size)
+    if before.is_some_and(|before| before.successor.as_deref() == Some(zip))
+        && book.standing(zip)?.is_some_and(|zip| zip.size == size)
     {
         return Ok(());
     }
     let content = Some(inventory.fingerprint()).filter(|_| !is_salvage);
     content.iter().try_for_each(|content| book.store_inventory(content, inventory))?;
     book.append(
-        &Event { other_path: Some(zip.into()), ..Event::new(source, EventKind::MigratedTo) },
+        &Event {
+            other_path: Some(zip.into()),
+            content: proven.source_content,
+            ..Event::new(source, EventKind::MigratedTo)
+        },
         &Details::default(),
     )?;
     let verdict = is_salvage.then_some(Verdict::Damaged);

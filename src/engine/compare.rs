@@ -34,11 +34,17 @@ impl Read {
             self.inventory.as_ref().and(self.roots.iter().max_by_key(|root| root.bytes().len()))?,
             blake3::Hasher::new(),
         );
+        hasher.update(&[u8::from(self.side.is_damaged())]);
         for item in self.items(root) {
             hasher.update(&[item.kind as u8]).update(&item.blake3).update(item.path.bytes()).update(b"\0");
         }
         Some(hasher.finalize().into())
     }
+}
+
+fn renamed(inventory: &Inventory, rename: impl Fn(&MemberPath) -> MemberPath) -> Inventory {
+    let items: Vec<Item> = inventory.items().map(|item| Item { path: rename(&item.path), ..item }).collect();
+    Inventory::new(items.iter().map(|item| (&item.path, item.kind, item.size, item.blake3)).collect())
 }
 
 /// The package's path below its collection, without its container's extension.
@@ -76,13 +82,15 @@ fn pair_up<'a>(a: &'a Collection, b: &'a Collection) -> Vec<Pair<'a>> {
     pairs
 }
 
-fn judge(a: Side, b: Side, result: Likeness, differences: Vec<Difference>) -> Comparison {
+fn judge(a: Side, b: Side, mut result: Likeness, differences: Vec<Difference>) -> Comparison {
+    // Equal members do not make a copy that other tools would refuse as good as a sound one.
+    let only_one_is_damaged = result == Likeness::Same && a.is_damaged() != b.is_damaged();
+    if only_one_is_damaged {
+        result = Likeness::Different;
+    }
     let vouches = |side: &Side, other: &Side| {
         side.verdict == Verdict::Intact && matches!(other.verdict, Verdict::Damaged | Verdict::Invalid)
-            || (side.verdict == Verdict::Unverified
-                && other.verdict == Verdict::Damaged
-                && differences.is_empty()
-                && result == Likeness::Same)
+            || (only_one_is_damaged && other.is_damaged())
     };
     let good = vouches(&a, &b).then_some("a").or(vouches(&b, &a).then_some("b"));
     Comparison { a: Some(a), b: Some(b), result, good, differences }
@@ -186,7 +194,12 @@ impl Engine {
                         common.ancestors().skip(1).take(3).map(MemberPath::new).chain([common.clone()]),
                     );
                 }
-                let inventory = whole_inventory(&examined);
+                let mut inventory = whole_inventory(&examined);
+                if let Some(encoding) = self.settings.name_encoding {
+                    let convert = |path: &MemberPath| encoding.convert(path).unwrap_or_else(|| path.clone());
+                    roots = roots.iter().map(convert).collect();
+                    inventory = inventory.map(|inventory| renamed(&inventory, convert));
+                }
                 let findings = examined
                     .audit
                     .findings

@@ -37,14 +37,11 @@ impl Engine {
         self.consult(|book| {
             let standings = standings_under(book, paths)?;
             // A package's earlier path is told as part of its present one.
-            let told: Set<&PathBuf> = standings
-                .iter()
-                .filter(|heir| heir.fate == Fate::Present)
-                .filter_map(|heir| heir.predecessor.as_ref())
-                .collect();
-            let own = standings
-                .iter()
-                .filter(|standing| standing.fate != Fate::Moved || !told.contains(&standing.path));
+            let paths: Set<&PathBuf> = standings.iter().map(|standing| &standing.path).collect();
+            let own = standings.iter().filter(|standing| {
+                standing.fate != Fate::Moved
+                    || standing.successor.as_ref().is_none_or(|next| !paths.contains(next))
+            });
             let chronicle = |standing: &Standing| {
                 let events = book.history(&standing.path)?.into_iter().map(Into::into).collect();
                 Ok(Chronicle {

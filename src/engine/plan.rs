@@ -141,8 +141,7 @@ impl Engine {
         meter: &Meter,
     ) -> Result<(Step<'c>, Option<crate::ledger::Entry>), Fault> {
         let subject = package.subject()?;
-        let is_zip = package.container == Some(Container::Zip) || (!package.is_folder() && options.dry_run);
-        let is_zip = is_zip
+        let is_zip = package.container == Some(Container::Zip)
             && Archive::open(subject.path, false, Algorithms::NONE, meter)?.container == Container::Zip;
         let is_ours = Shard::holds(options.shard, &package.relative());
         let needs_listing =
@@ -201,6 +200,8 @@ fn foresee(step: &mut Step, listing: &Listing, options: &RepackOptions) {
         && !options.keep_damaged
     {
         step.settle(Outcome::Refused, Code::Refused, "the source is damaged or cannot be read");
+    } else if listing.members.iter().any(|member| member.path.climbs()) {
+        step.settle(Outcome::Refused, Code::Refused, "a member's path climbs with \"..\"");
     } else if exists(&output) {
         step.report.add([Finding::new(
             Code::Skipped,

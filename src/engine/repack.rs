@@ -14,7 +14,10 @@ use super::{
 use crate::{
     audit::Examined,
     ledger::Standing,
-    migrate::repack::{self, Job, Outcome as Migration, Proven, Settings},
+    migrate::{
+        self,
+        repack::{self, Job, Outcome as Migration, Proven, Settings},
+    },
     model::{Code, Fault, FaultKind, Finding, Verdict},
     report::{Outcome, Report, Summary},
     source::{Control, Meter},
@@ -51,7 +54,7 @@ impl Engine {
                 key_of(&options.to).ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok());
             summary.free_space = Some(existing.map_or(0, |disk| disk.f_bavail.saturating_mul(disk.f_frsize)));
         } else {
-            std::fs::create_dir_all(&options.to).and_then(|()| tempfile::tempfile_in(&options.to)).map_err(
+            migrate::make_folders(&options.to).and_then(|()| tempfile::tempfile_in(&options.to)).map_err(
                 |error| Error::about(&options.to, format!("the output cannot be written: {error}")),
             )?;
         }
@@ -80,28 +83,16 @@ impl Engine {
                 for (step, result) in batch {
                     let Done { reading, is_audit, proven } =
                         result.unwrap_or_else(|fault| failure(step, None, fault));
-                    migrations.extend(proven.zip(reading.report.output.as_deref()).map(
-                        |(proven, output)| {
-                            (
-                                &step.package.key,
-                                key_of(output),
-                                proven,
-                                reading.report.verdict == Some(Verdict::Damaged),
-                            )
-                        },
-                    ));
+                    migrations.extend(
+                        proven
+                            .zip(reading.report.output.as_deref())
+                            .map(|(proven, output)| (&step.package.key, key_of(output), proven)),
+                    );
                     if is_audit { &mut audited } else { &mut others }.push(reading);
                 }
                 self.enter(&mut keeper, audited.iter_mut().collect(), |book| {
-                    migrations.iter().try_for_each(|(source, zip, proven, is_salvage)| {
-                        bookkeeping::enter_migration(
-                            book,
-                            source,
-                            zip,
-                            proven.size,
-                            &proven.inventory,
-                            *is_salvage,
-                        )
+                    migrations.iter().try_for_each(|(source, zip, proven)| {
+                        bookkeeping::enter_migration(book, source, zip, proven)
                     })
                 })?;
                 report(
@@ -124,10 +115,9 @@ impl Engine {
         meter: &Meter,
     ) -> Result<Done, Fault> {
         let (package, output) = (step.package, step.report.output.as_deref().unwrap_or(Path::new("")));
+        let baseline = standing.and_then(Standing::binding_baseline);
         let changes = |examined: &Examined| {
-            let Some((baseline, ledger)) =
-                standing.and_then(Standing::binding_baseline).zip(self.ledger.get())
-            else {
+            let Some((baseline, ledger)) = baseline.zip(self.ledger.get()) else {
                 return Ok(Vec::new());
             };
             let Some(now) = whole_inventory(examined)
@@ -149,6 +139,7 @@ impl Engine {
             settings,
             output,
             meter,
+            baseline,
             changes: &changes,
         });
         let is_audit = examined.is_some();

@@ -24,6 +24,10 @@ use crate::{
 
 pub(super) type Standings = Map<PathBuf, Standing>;
 
+fn is_unexpected(standing: Option<&Standing>) -> bool {
+    standing.is_none_or(|known| known.fate != Fate::Present)
+}
+
 impl Engine {
     /// Reads every byte of each package that the schedule takes, and reports those that are missing.
     pub fn verify(
@@ -155,16 +159,11 @@ impl Engine {
         )?;
         (summary.left_over, summary.interrupted) = (left_over as u64, control.is_cancelled());
         if let Some(ledger) = self.ledger()?.filter(|_| !summary.interrupted) {
-            let strangers: Vec<&Package> =
-                collection.packages.iter().filter(|package| !standings.contains_key(&package.key)).collect();
-            if schedule.shard.is_some() && !strangers.is_empty() {
-                let others = collection.packages.iter().filter(|package| !is_ours(package));
-                ledger.write(&keeper.run, |book| {
-                    others
-                        .into_iter()
-                        .try_for_each(|package| book.note_sighting(&package.key, keeper.run.started))
-                })?;
-            }
+            let strangers: Vec<&Package> = collection
+                .packages
+                .iter()
+                .filter(|package| is_unexpected(standings.get(&package.key)))
+                .collect();
             let missing = self.settle_absent(
                 ledger,
                 &keeper,
@@ -174,6 +173,16 @@ impl Engine {
                 &mut summary,
             )?;
             report(missing, &mut summary);
+            // A new package that this run did not read may be a copy of one that vanishes later.
+            if (schedule.shard.is_some() || left_over > 0) && !strangers.is_empty() {
+                ledger.write(&keeper.run, |book| {
+                    collection
+                        .packages
+                        .iter()
+                        .filter(|package| package.obstacle.is_none())
+                        .try_for_each(|package| book.note_sighting(&package.key, keeper.run.started))
+                })?;
+            }
         }
         Ok(summary)
     }
@@ -218,7 +227,7 @@ impl Engine {
             ledger.write(&keeper.run, |book| {
                 let mut lost = Vec::new();
                 for (rank, package) in absent {
-                    match keeper.settle_absence(book, &package.key, None)? {
+                    match keeper.settle_absence(book, &package.key, &[])? {
                         Fate::Present => lost.extend(book.standing(&package.key)?.map(|standing| {
                             (Report { rank, size: None, ..package.blank_report() }, standing)
                         })),
@@ -226,12 +235,14 @@ impl Engine {
                     }
                 }
                 let unread = strangers.iter().filter(|_| !lost.is_empty()).filter_map(|package| {
-                    book.standing(&package.key).map(|known| known.is_none().then_some(*package)).transpose()
+                    book.standing(&package.key)
+                        .map(|known| is_unexpected(known.as_ref()).then_some(*package))
+                        .transpose()
                 });
                 let unread = unread.collect::<Result<Vec<_>, _>>()?;
                 Ok((lost, unread))
             })?;
-        let mut whereabouts = self.fingerprints_of_lookalikes(
+        let whereabouts = self.fingerprints_of_lookalikes(
             &unread,
             lost.iter().map(|(_, standing)| standing.size).collect(),
             control,
@@ -243,7 +254,10 @@ impl Engine {
         Ok(ledger.write(&keeper.run, |book| {
             let mut missing = Vec::new();
             for (mut report, standing) in lost {
-                let found_at = standing.baseline.and_then(|content| whereabouts.get_mut(&content)?.pop());
+                let found_at = standing
+                    .baseline
+                    .and_then(|content| whereabouts.get(&content))
+                    .map_or(&[][..], Vec::as_slice);
                 if keeper.settle_absence(book, &standing.path, found_at)? == Fate::Present {
                     keeper.enter_missing(book, &standing, &mut report)?;
                     missing.push(report);

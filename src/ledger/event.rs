@@ -7,7 +7,10 @@ use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 
 use super::columns::{name_at, optional_name_at, path_at, text_at, time_of, unreadable};
-use crate::model::{Algorithms, Finding, Fingerprint, Verdict};
+use crate::{
+    model::{Algorithms, Finding, Fingerprint, Verdict},
+    standard::receipt::known_findings,
+};
 
 /// What happened to a package.
 #[derive(
@@ -63,7 +66,7 @@ pub struct Details {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verified: Option<u64>,
     /// The errors that were found.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "known_findings")]
     pub findings: Vec<Finding>,
     /// Why a change or a removal was accepted.
     #[serde(skip_serializing_if = "Option::is_none")]

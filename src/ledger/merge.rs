@@ -7,13 +7,14 @@ use rusqlite::{Connection, params_from_iter};
 use super::{
     Book, Event, Ledger, LedgerError, Problem, Run, Standing,
     columns::{bytes_of, path_at, time_of},
+    moves::WIDEN_SIGHTING,
 };
 
 /// Each table of facts, its number of columns, and what a row does that is there already.
 const FACTS: [(&str, usize, &str); 4] = [
     ("run", 5, "NOTHING"),
     ("inventory", 3, "NOTHING"),
-    ("sighting", 2, "UPDATE SET time = max(time, excluded.time)"),
+    ("sighting", 3, WIDEN_SIGHTING),
     ("event", 11, "NOTHING"),
 ];
 
@@ -27,10 +28,7 @@ impl Ledger {
         other.read(|book| {
             match book.connection.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))? {
                 verdict if verdict == "ok" => Ok(()),
-                verdict => Err(Problem::Sql(rusqlite::Error::SqliteFailure(
-                    rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT),
-                    Some(verdict),
-                ))),
+                verdict => Err(Problem::corrupt(verdict)),
             }
         })?;
         other.read(|theirs| Ok(self.write(&Run::start(), |ours| ours.absorb(theirs.connection))))?

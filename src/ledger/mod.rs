@@ -69,6 +69,13 @@ pub enum Problem {
     BaselineCorrupt,
 }
 
+impl Problem {
+    fn corrupt(cause: String) -> Self {
+        let code = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT);
+        Self::Sql(rusqlite::Error::SqliteFailure(code, Some(cause)))
+    }
+}
+
 impl From<rusqlite::Error> for Problem {
     fn from(error: rusqlite::Error) -> Self {
         Self::Sql(error)
@@ -200,7 +207,11 @@ impl Ledger {
 }
 
 /// The rollback journal is SQLite's default, and stays: WAL does not work on NFS.
-fn connect(path: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
+fn connect(path: &Path, flags: OpenFlags) -> Result<Connection, Problem> {
+    // SQLite takes a file of one byte for an empty database, and would write over it.
+    if std::fs::metadata(path).is_ok_and(|status| status.len() == 1) {
+        return Err(Problem::corrupt("it is one byte long".into()));
+    }
     let connection = Connection::open_with_flags(
         path,
         flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,

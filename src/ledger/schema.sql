@@ -37,10 +37,11 @@ CREATE TABLE inventory (
     PRIMARY KEY (content, part)
 );
 
--- A path was there at this time, though not audited: that tells a copy from a move.
+-- A path was there at these times, though not audited: that tells a copy from a move.
 CREATE TABLE sighting (
     path BLOB PRIMARY KEY,
-    time INTEGER NOT NULL
+    earliest INTEGER NOT NULL,
+    latest INTEGER NOT NULL
 ) WITHOUT ROWID;
 
 CREATE TABLE package (
@@ -58,4 +59,4 @@ CREATE TABLE package (
     successor BLOB
 ) WITHOUT ROWID;
 
-CREATE INDEX package_by_baseline ON package (substr(baseline, 1, 8));
+CREATE INDEX package_by_baseline ON package (substr(baseline, 1, 8), first_seen);

@@ -67,6 +67,11 @@ impl Standing {
         self.baseline.filter(|_| self.fate != Fate::Removed)
     }
 
+    /// A path takes in a moved package if it has no baseline, or if its own package has come back.
+    pub fn is_open_to(&self, content: &Fingerprint) -> bool {
+        self.binding_baseline().is_none_or(|baseline| self.fate == Fate::Moved && baseline == *content)
+    }
+
     pub(super) fn after(before: Option<Self>, event: &Event, sequence: i64, run_started: Timestamp) -> Self {
         let is_there =
             !matches!(event.kind, EventKind::Retire | EventKind::MovedTo | EventKind::RetiredMigrated)
@@ -77,7 +82,7 @@ impl Standing {
         standing.sequence = sequence;
         if is_there {
             if standing.fate == Fate::Moved {
-                standing.successor = None;
+                (standing.successor, standing.predecessor, standing.first_seen) = (None, None, run_started);
             }
             (standing.fate, standing.last_seen) = (Fate::Present, event.time);
         }
@@ -90,6 +95,12 @@ impl Standing {
             EventKind::MovedTo => {
                 (standing.fate, standing.successor) = (Fate::Moved, event.other_path.clone())
             }
+            // A zip of other content does not stand in for the baseline, as when a shard had none to check against.
+            EventKind::MigratedTo
+                if event
+                    .content
+                    .zip(standing.baseline)
+                    .is_some_and(|(migrated, baseline)| migrated != baseline) => {}
             EventKind::MigratedTo => standing.successor = event.other_path.clone(),
             EventKind::RetiredMigrated => standing.fate = Fate::Migrated,
             EventKind::Retire => standing.fate = Fate::Removed,

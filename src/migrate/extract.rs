@@ -42,6 +42,23 @@ fn apply(file: &File, modified: Option<jiff::Timestamp>, mode: Option<u16>) {
     let _ = mode.map(|mode| file.set_permissions(Permissions::from_mode(u32::from(mode) & 0o777)));
 }
 
+/// Past another link, `..` no longer means the folder that the text suggests.
+fn may_lead_out(link: &MemberPath, target: &[u8], symlinks: &Map<MemberPath, Vec<u8>>) -> bool {
+    let (mut reached, mut is_past_link) = (link.parent(), false);
+    for step in target.split(|&byte| byte == b'/') {
+        match step {
+            b"" | b"." => {}
+            b".." if is_past_link || reached.is_top() => return true,
+            b".." => reached = reached.parent(),
+            name => {
+                reached = reached.join(name);
+                is_past_link |= symlinks.contains_key(&reached);
+            }
+        }
+    }
+    target.starts_with(b"/")
+}
+
 impl Extractor {
     pub fn new(to: &Path) -> Result<Self, Fault> {
         let staging = fs::create_dir_all(to)
@@ -129,13 +146,14 @@ impl Extractor {
                 let _ = fs::remove_file(staged);
             }
         }
-        for (path, target) in std::mem::take(&mut self.symlinks) {
-            if target.starts_with(b"/") || path.parent().join(&target).resolved().is_none() {
-                self.refuse(&path, "it is a symbolic link that points outside the folder");
+        let symlinks = std::mem::take(&mut self.symlinks);
+        for (path, target) in &symlinks {
+            if may_lead_out(path, target, &symlinks) {
+                self.refuse(path, "it is a symbolic link that points outside the folder");
             } else if let Err(error) =
-                std::os::unix::fs::symlink(OsStr::from_bytes(&target), self.staged(&path))
+                std::os::unix::fs::symlink(OsStr::from_bytes(target), self.staged(path))
             {
-                self.refuse(&path, format!("it cannot be unpacked: {error}"));
+                self.refuse(path, format!("it cannot be unpacked: {error}"));
             }
         }
         let mut placed = Set::default();

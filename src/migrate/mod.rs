@@ -12,7 +12,7 @@ pub mod repack;
 mod stage;
 mod writer;
 
-pub use stage::PARTIAL_SUFFIX;
+pub use stage::{PARTIAL_SUFFIX, make_folders};
 
 use crate::model::{Code, Fault, Finding};
 

@@ -17,12 +17,14 @@ use crate::{
     audit::{self, Depth, Examined, Options, Subject},
     container::Container,
     model::{
-        Algorithm, Code, Digest, Fault, Finding, Inventory, Kind, MemberPath, Severity, TOOL, Verdict,
-        limits, text,
+        Algorithm, Code, Digest, Fault, Finding, Fingerprint, Inventory, Kind, MemberPath, Severity, TOOL,
+        Verdict, limits, text,
     },
     source::{Meter, Source},
     standard::receipt::{self, Bytes, DAMAGE_MARK, Fixity, Receipt},
 };
+
+const CHANGED: &str = "the source differs from its baseline; `fonds accept` takes a deliberate change";
 
 #[derive(Clone, Default)]
 pub struct Settings {
@@ -39,6 +41,7 @@ pub struct Job<'a> {
     pub settings: Settings,
     pub output: &'a Path,
     pub meter: &'a Meter,
+    pub baseline: Option<Fingerprint>,
     /// How the source differs from its baseline.
     pub changes: &'a dyn Fn(&Examined) -> Result<Vec<Finding>, Fault>,
 }
@@ -47,6 +50,8 @@ pub struct Job<'a> {
 pub struct Proven {
     pub size: u64,
     pub inventory: Inventory,
+    /// The source's own fingerprint, unless it is damaged.
+    pub source_content: Option<Fingerprint>,
     pub only_in_receipt: Vec<String>,
 }
 
@@ -161,9 +166,7 @@ impl Job<'_> {
                 Some("the source is damaged, and nothing in it can be read")
             }
             Verdict::Unreadable => Some("the source cannot be read"),
-            Verdict::Changed => {
-                Some("the source differs from its baseline; `fonds accept` takes a deliberate change")
-            }
+            Verdict::Changed => Some(CHANGED),
             _ if (audit.has(Code::TrailingBytes) || audit.has(Code::StrayBytes)) && !is_salvage => {
                 Some("the source holds bytes that belong to no member, and the zip would lose them")
             }
@@ -221,6 +224,11 @@ impl Job<'_> {
             |index| Expected { name: names[index].clone(), blake3: blake3(index) },
             self.meter,
         )?;
+        let kind = |kind: Kind| if kind.is_file() { Kind::File } else { kind };
+        let items = members().enumerate().map(|(index, member)| {
+            (&names[index], kind(member.kind), sizes[index], blake3(index).unwrap_or_default())
+        });
+        let (inventory, source_content) = (Inventory::new(items.collect()), survey.inventory().fingerprint());
         let receipt = Receipt {
             format: receipt::FORMAT.into(),
             version: receipt::VERSION,
@@ -239,6 +247,7 @@ impl Job<'_> {
                 title: description.title.clone(),
                 members: survey.files().0,
                 bytes: survey.files().1,
+                fingerprint: const_hex::encode(source_content),
                 verdict: examined.audit.verdict,
                 content: examined.audit.content,
                 verified: examined.audit.verified,
@@ -246,6 +255,8 @@ impl Job<'_> {
             },
             output: receipt::File { name: name_of(self.output), size, digest: digest.to_string() },
             name_encoding: self.options.name_encoding.map(|encoding| encoding.to_string()),
+            fingerprint: const_hex::encode(inventory.fingerprint()),
+            only_in_receipt: receipts::only_in_receipt(survey, layout),
             attributes: survey
                 .contents
                 .attributes
@@ -256,15 +267,8 @@ impl Job<'_> {
             members: Members { survey, layout, sizes, rename: &|path| self.name_in_zip(path) },
         };
         stage.publish_with(self.meter, |output| receipts::write(&receipt, output))?;
-        let kind = |kind: Kind| if kind.is_file() { Kind::File } else { kind };
-        let items = members().enumerate().map(|(index, member)| {
-            (&names[index], kind(member.kind), sizes[index], blake3(index).unwrap_or_default())
-        });
-        Ok(Proven {
-            size,
-            inventory: Inventory::new(items.collect()),
-            only_in_receipt: receipts::only_in_receipt(survey, layout),
-        })
+        let source_content = Some(source_content).filter(|_| examined.audit.verdict > Verdict::Damaged);
+        Ok(Proven { size, inventory, source_content, only_in_receipt: receipt.only_in_receipt })
     }
 
     /// Both files are read in full: originals are discarded on this answer.
@@ -313,10 +317,24 @@ impl Job<'_> {
             .iter()
             .zip(&names)
             .map(|(member, name)| (name, member.kind, member.size, blake3(member)));
+        let inventory = Inventory::new(items.collect());
+        if const_hex::encode(inventory.fingerprint()) != receipt.fingerprint {
+            return refuse(format!(
+                "{output} exists, but its receipt has changed since it was proven; move both away to migrate again"
+            ));
+        }
+        let source_content = const_hex::decode_to_array(&receipt.source.fingerprint)
+            .ok()
+            .filter(|_| receipt.source.verdict > Verdict::Damaged);
+        // The zip may have been made without this ledger.
+        if self.baseline.zip(source_content).is_some_and(|(baseline, content)| baseline != content) {
+            return refuse(CHANGED);
+        }
         let proven = Proven {
             size: receipt.output.size,
-            inventory: Inventory::new(items.collect()),
-            only_in_receipt: Vec::new(),
+            inventory,
+            source_content,
+            only_in_receipt: receipt.only_in_receipt,
         };
         Ok(Outcome::DoneBefore(proven, Box::new(receipt.source)))
     }

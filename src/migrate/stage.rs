@@ -56,7 +56,7 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 /// Makes the folder and those above it, each durably.
-fn make_folders(folder: &Path) -> io::Result<()> {
+pub fn make_folders(folder: &Path) -> io::Result<()> {
     if folder.is_dir() {
         return Ok(());
     }

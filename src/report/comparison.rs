@@ -26,7 +26,7 @@ pub enum Likeness {
     Same,
     /// The same content, in packages of different names.
     Renamed,
-    /// Members differ.
+    /// Members differ, or only one of them is damaged.
     Different,
     /// Only the first collection has it.
     Gone,
@@ -46,6 +46,12 @@ pub struct Side {
     pub verdict: Verdict,
     /// What makes it fail.
     pub findings: Vec<Finding>,
+}
+
+impl Side {
+    pub(crate) fn is_damaged(&self) -> bool {
+        self.verdict == Verdict::Damaged
+    }
 }
 
 /// Two packages, held against each other.
@@ -118,7 +124,10 @@ fn write_pair(output: &mut dyn Write, comparison: &Comparison) -> io::Result<()>
         format!("    {change:<7}  {member}{}{other}", if other.is_empty() { "" } else { " -> " })
     });
     let causes = sides()
-        .filter(|_| comparison.result == Likeness::Unknown)
+        .filter(|_| {
+            matches!(comparison.result, Likeness::Unknown | Likeness::Different)
+                && comparison.differences.is_empty()
+        })
         .flat_map(|side| side.findings.first())
         .map(|finding| format!("    {}", finding.sentence()));
     let good = comparison

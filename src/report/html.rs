@@ -1,6 +1,9 @@
 //! One self-contained page that a manager can read and print.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    path::Path,
+};
 
 use jiff::{Span, Timestamp, civil::Date, tz::TimeZone};
 use serde::Serialize;
@@ -16,10 +19,13 @@ const PERIODS: i64 = 12;
 
 #[derive(Serialize)]
 struct Page {
+    title: &'static str,
+    folder: String,
     tool: &'static str,
     made: String,
     headline: String,
-    has_problems: bool,
+    /// As in [`Bar`].
+    status: u8,
     lines: Vec<String>,
     verdicts: Vec<Bar>,
     period: &'static str,
@@ -59,7 +65,8 @@ struct Row {
     size: Option<String>,
     findings: Vec<String>,
     more_findings: usize,
-    steps: Vec<&'static str>,
+    /// Words and commands by turns.
+    advice: Vec<String>,
 }
 
 fn meaning(verdict: Verdict) -> &'static str {
@@ -147,6 +154,14 @@ fn timeline(audits: &[(Timestamp, bool, u64)], now: Timestamp) -> (&'static str,
     (period, starts.iter().zip(counts).map(column).collect())
 }
 
+fn common_folder(reports: &[Report]) -> &Path {
+    let folders = reports.iter().filter_map(|report| report.path.parent());
+    let shared = folders.reduce(|shared, next| {
+        shared.ancestors().find(|above| next.starts_with(above)).unwrap_or(Path::new(""))
+    });
+    shared.unwrap_or(Path::new(""))
+}
+
 fn is_problem(report: &Report) -> bool {
     report.verdict.is_some_and(Verdict::is_failure) || report.outcome >= Some(Outcome::Refused)
 }
@@ -170,7 +185,7 @@ fn row(report: &Report) -> Row {
         size: report.size.map(text::size),
         findings: errors().take(FINDINGS_SHOWN).map(|finding| finding.sentence()).collect(),
         more_findings: errors().count().saturating_sub(FINDINGS_SHOWN),
-        steps,
+        advice: steps.join(" ").split('`').map(String::from).collect(),
     }
 }
 
@@ -203,11 +218,17 @@ pub fn write(
         Some((verdict.to_string(), meaning(*verdict), *summary.verdicts.get(verdict)?, verdict.exit_status()))
     };
     let (period, timeline) = timeline(&activity.audits, now);
+    let is_unfinished = summary.left_over > 0 || summary.interrupted;
     let page = Page {
+        title: if summary.outcomes.is_empty() { "Fixity report" } else { "Migration report" },
+        folder: text::from_path(common_folder(reports)).into(),
         tool: TOOL,
         made: now.strftime("%-d %B %Y, %H:%M UTC").to_string(),
         headline: match (problems.len(), unproven) {
             _ if reports.is_empty() => "No package was checked.".into(),
+            (0, _) if is_unfinished => {
+                format!("No problem was found in {packages}, but the run did not finish.")
+            }
             (0, 0) => format!("No problem was found in {packages}."),
             (0, unproven) => {
                 format!("No problem was found, but {unproven} of {packages} could not be fully verified.")
@@ -216,7 +237,11 @@ pub fn write(
                 format!("{count} of {packages} {} attention.", if count == 1 { "needs" } else { "need" })
             }
         },
-        has_problems: !problems.is_empty(),
+        status: match (problems.len(), unproven) {
+            (0, 0) if !is_unfinished => 0,
+            (0, _) => 3,
+            _ => 1,
+        },
         lines: summary.lines(),
         verdicts: bars(Verdict::VARIANTS.iter().rev().filter_map(counted).collect()),
         period,

@@ -24,6 +24,12 @@ pub fn path_for(zip: &Path) -> PathBuf {
     path.into()
 }
 
+/// Later versions add codes, and a stored finding of such a code must not make its whole record unreadable.
+pub fn known_findings<'de, D: serde::Deserializer<'de>>(stored: D) -> Result<Vec<Finding>, D::Error> {
+    let stored = Vec::<serde_json::Value>::deserialize(stored)?;
+    Ok(stored.into_iter().filter_map(|finding| serde_json::from_value(finding).ok()).collect())
+}
+
 /// Text where the bytes are UTF-8, and `{"hex": "…"}` where they are not.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -58,6 +64,10 @@ pub struct Receipt<M = Vec<Entry>> {
     /// The encoding that names were converted from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name_encoding: Option<String>,
+    /// The fingerprint of `members`, which shows an edit or a flipped bit in that list.
+    pub fingerprint: String,
+    /// The kinds of thing that the source had and the zip has not.
+    pub only_in_receipt: Vec<String>,
     /// What belonged to no member of the source.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attributes: Vec<(Bytes, Bytes)>,
@@ -85,10 +95,13 @@ pub struct Source {
     /// Its regular files, and their bytes.
     pub members: u64,
     pub bytes: u64,
+    /// Of all its entries, as a ledger's baseline has it.
+    pub fingerprint: String,
     pub verdict: Verdict,
     /// The source's coverage: its content members, and how many of them matched a checksum.
     pub content: u64,
     pub verified: u64,
+    #[serde(deserialize_with = "known_findings")]
     pub findings: Vec<Finding>,
 }
 

@@ -1,0 +1,23 @@
+//! The commands that write and remember, on the real program. Ignored tests need peers or the corpus.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod baselines;
+mod catalogue;
+mod common;
+mod compare;
+mod faults;
+mod formats;
+mod injection;
+mod ledger_file;
+mod machines;
+mod pack;
+mod peers;
+mod repack;
+mod reports;
+mod resume;
+mod schedule;
+mod unpack;

@@ -148,7 +148,7 @@ fn joined(reader: &Reader, survey: &Survey, case: &Case) -> Result<Map<usize, Wh
     for (at, (_, joining)) in joinings.iter().enumerate() {
         joining.rest.iter().for_each(|&part| users.entry(part).or_default().push(at));
     }
-    users.values_mut().for_each(Vec::dedup);
+
     let parts_left =
         |joinings: &[(usize, Joining)]| joinings.iter().map(|(_, joining)| joining.rest.len()).sum::<usize>();
     let mut left = usize::MAX;
@@ -165,11 +165,12 @@ fn joined(reader: &Reader, survey: &Survey, case: &Case) -> Result<Map<usize, Wh
         let (mut early, mut early_bytes) = (Map::default(), 0);
         reader.revisit(survey, &ordinals, &mut |member: &Member, content: &mut Content| {
             let all = users.get(&member.ordinal).map_or(&[][..], Vec::as_slice);
-            let due: Vec<usize> = all
+            let mut due: Vec<usize> = all
                 .iter()
                 .copied()
                 .filter(|&at| joinings[at].1.rest.last() == Some(&member.ordinal))
                 .collect();
+            due.dedup();
             let mut kept = (due.len() < all.len() && early_bytes + member.size <= EARLY_BYTES).then(Vec::new);
             while let Some(bytes) = content.next_piece() {
                 due.iter().for_each(|&at| joinings[at].1.take(bytes));

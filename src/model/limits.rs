@@ -15,6 +15,8 @@ pub const HEADER_BYTES: u64 = 64 * MIB;
 pub const RECORD_BYTES: u64 = 2 * GIB;
 /// How much of a large file tells whether it is the record that its name suggests.
 pub const RECORD_HEAD_BYTES: u64 = 64 * KIB;
+/// Each payload file is held against each manifest of its bag.
+pub const MANIFESTS: usize = 64;
 /// One METS file, which is parsed as it streams by.
 pub const XML_BYTES: u64 = 16 * GIB;
 /// One XML tag or run of text, such as an embedded image.

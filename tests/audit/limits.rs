@@ -203,3 +203,21 @@ fn long_paths_and_tags_in_records_take_linear_time() {
     verified("p.tar", &with_record("METS.xml", &format!("{METS_START}<file{attributes}/></mets>")))
         .is("unverified", &[]);
 }
+
+#[test]
+fn manifests_of_one_bag() {
+    let manifests = (0..70).map(|index| (format!("manifest-x{index}.txt"), Vec::new()));
+    let bag = packing::bag(&payload(), &["md5"], "").into_iter().chain(manifests).collect();
+    refused("p.tar", &packing::tar(&bag), "more than 64 manifests");
+}
+
+#[test]
+fn a_repeated_part_is_not_read_again_each_time() {
+    let resource = serde_json::json!({ "name": "r", "path": vec!["a"; 20_000], "hash": packing::hex("md5", &[b'x'; 20_000]) });
+    let descriptor = serde_json::json!({ "resources": [resource] }).to_string();
+    verified(
+        "p.tar.bz2",
+        &packing::archive("tar.bz2", &files(&[("datapackage.json", &descriptor), ("a", "x")])),
+    )
+    .intact();
+}

@@ -6,8 +6,8 @@ mod tags;
 use bstr::ByteSlice;
 
 use self::tags::Declaration;
-use super::{Role, Root, Standard, Testimony, Zone};
-use crate::model::{Algorithm, MemberPath};
+use super::{Place, Role, Root, Standard, Testimony, Zone};
+use crate::model::{Algorithm, Code, MemberPath, limits};
 
 const DECLARATION: &str = "bagit.txt";
 const PAYLOAD: &str = "data";
@@ -41,6 +41,10 @@ impl Standard for BagIt {
         let mut fetchable = manifest::read_fetch_list(root, &declaration, testimony);
         let manifests: Vec<(&MemberPath, (bool, &str))> =
             root.top_records().filter_map(|path| Some((path, manifest_name(path.name())?))).collect();
+        if let Some((path, _)) = manifests.get(limits::MANIFESTS) {
+            let message = format!("the bag has more than {} manifests", limits::MANIFESTS);
+            return testimony.report(path, Place::Unknown, Code::LimitExceeded, message);
+        }
         let mut witnesses = Vec::new();
         for &(path, (is_tag_manifest, algorithm)) in &manifests {
             let Some(bytes) = root.open(path, testimony) else { continue };

@@ -46,6 +46,10 @@ pub fn run(Arguments { mut paths, command, common }: Arguments) -> Result<u8, Er
     };
     let session =
         Session { engine: Engine::new(settings), control: Control::default(), format: common.format };
+    // These have nothing to save or clear away, and a caught signal would not end a write to a stalled pipe.
+    if matches!(command, Command::Cat { .. } | Command::History { .. }) {
+        return session.run(command);
+    }
     let signals = Signals::cancel(&session.control).map_err(Fault::io)?;
     let status = session.run(command);
     match (signals.exit_status(), status) {

@@ -34,6 +34,8 @@ pub struct Layout {
     pub omitted: Vec<(usize, &'static str)>,
     /// A name came twice, which takes a second reading to resolve.
     pub has_repeats: bool,
+    /// Symbolic links whose targets are not UTF-8.
+    pub raw_links: Vec<usize>,
 }
 
 pub struct Placer<'a, 'f> {
@@ -49,11 +51,14 @@ pub struct Placer<'a, 'f> {
     contents: Map<Key, (usize, Kind)>,
     written_early: Set<usize>,
     is_writing: bool,
+    /// The symbolic link that is being written, and the start of its target.
+    symlink: Option<(usize, Vec<u8>)>,
 }
 
 impl<'a, 'f> Placer<'a, 'f> {
     pub fn new(builder: Builder<'f>, first_entry: usize, rename: Rename<'a>, repeats: &'a Repeats) -> Self {
-        let layout = Layout { entries: Vec::new(), omitted: Vec::new(), has_repeats: false };
+        let layout =
+            Layout { entries: Vec::new(), omitted: Vec::new(), has_repeats: false, raw_links: Vec::new() };
         Self {
             builder,
             rename,
@@ -64,6 +69,7 @@ impl<'a, 'f> Placer<'a, 'f> {
             contents: Map::default(),
             written_early: Set::default(),
             is_writing: false,
+            symlink: None,
         }
     }
 
@@ -139,14 +145,22 @@ impl Consumer for Placer<'_, '_> {
             );
         }
         self.is_writing = true;
+        self.symlink = (member.kind == Kind::Symlink).then(|| (member.ordinal, Vec::new()));
         self.builder.begin(head, member.size)
     }
 
     fn data(&mut self, bytes: &[u8]) -> Result<(), Fault> {
+        if let Some((_, target)) =
+            self.symlink.as_mut().filter(|(_, target)| target.len() < limits::NAME_BYTES)
+        {
+            target.extend(bytes);
+        }
         if self.is_writing { self.builder.data(bytes) } else { Ok(()) }
     }
 
     fn end(&mut self) -> Result<(), Fault> {
+        let raw_link = self.symlink.take().filter(|(_, target)| str::from_utf8(target).is_err());
+        self.layout.raw_links.extend(raw_link.map(|(ordinal, _)| ordinal));
         if self.is_writing {
             self.builder.end();
         }

@@ -138,7 +138,7 @@ impl Job<'_> {
         let repeats =
             if layout.has_repeats { Repeats::of(&examined.survey, &rename) } else { Repeats::default() };
         let examined = kept.insert(examined);
-        let refusals = self.refusals(examined, &repeats, &stage);
+        let refusals = self.refusals(examined, &repeats, &layout, &stage);
         if !refusals.is_empty() {
             return Ok(Outcome::Refused(refusals));
         }
@@ -154,7 +154,13 @@ impl Job<'_> {
         self.prove_and_publish(stage, examined, &layout, &sizes).map(Outcome::Repacked)
     }
 
-    fn refusals(&self, examined: &Examined, repeats: &Repeats, stage: &Stage) -> Vec<Finding> {
+    fn refusals(
+        &self,
+        examined: &Examined,
+        repeats: &Repeats,
+        layout: &Layout,
+        stage: &Stage,
+    ) -> Vec<Finding> {
         let (audit, survey) = (&examined.audit, &examined.survey);
         let mut refusals = naming::unwritable_names(survey, &|path| self.name_in_zip(path));
         let is_salvage = self.settings.keep_damaged && audit.verdict == Verdict::Damaged;
@@ -181,6 +187,16 @@ impl Job<'_> {
                     .into_iter()
                     .take(limits::BAD_LINES)
                     .map(|member| refusal(cause).about(&member.path)),
+            );
+        }
+        if self.options.name_encoding.is_some() {
+            let cause = "its target is not UTF-8, so converting the names would break this symbolic link";
+            refusals.extend(
+                layout
+                    .raw_links
+                    .iter()
+                    .take(limits::BAD_LINES)
+                    .map(|&link| refusal(cause).about(&survey.members()[link].path)),
             );
         }
         let is_lifted = |path: &MemberPath| {

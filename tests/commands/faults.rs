@@ -175,6 +175,18 @@ fn a_signal_ends_the_run_cleanly_and_never_as_a_pass() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_signal_ends_cat_although_nobody_reads() {
+    let scratch = Scratch::new();
+    scratch.package("a.zip", &heavy_bag(2_000_000));
+    let mut running = scratch.start("cat a.zip data/scan.bin");
+    running.wait_for_open("a.zip");
+    running.signal(Signal::TERM);
+    wait_until(|| running.has_ended());
+    assert_eq!(running.finish().status, None);
+}
+
+#[test]
 fn under_nohup_a_dropped_connection_ends_nothing() {
     let scratch = Scratch::new();
     scratch.package("a.tar", &heavy_bag(100_000));

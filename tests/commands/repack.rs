@@ -289,6 +289,21 @@ fn names_are_converted_on_request() {
 }
 
 #[test]
+fn converting_names_never_breaks_a_link() {
+    let (scratch, mut builder) = (Scratch::new(), tar::Builder::new(Vec::new()));
+    let mut header = tar::Header::new_gnu();
+    header.set_entry_type(Symlink);
+    header.set_size(0);
+    header.set_link_name_literal(b"caf\xe9").unwrap();
+    builder.append_data(&mut header, "link", &[][..]).unwrap();
+    builder.get_mut().extend(odd_tar(&[(Regular, b"caf\xe9", "x")]));
+    scratch.write("a.tar", builder.get_ref());
+    says(&scratch.json("repack a.tar --to out --name-encoding latin1").exits(1).only(), "would break");
+    scratch.json("repack a.tar --to out").exits(0);
+    assert_eq!(scratch.unzipped("out/a.zip")[0].1, b"caf\xe9");
+}
+
+#[test]
 fn outside_records_are_checked_and_then_named_as_stale() {
     let (scratch, tar) = (Scratch::new(), packing::tar(&payload()));
     scratch

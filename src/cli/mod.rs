@@ -5,7 +5,7 @@ mod commands;
 mod session;
 mod signals;
 
-use std::{io::Write, process::ExitCode, sync::Arc};
+use std::{io::Write, path::PathBuf, process::ExitCode, sync::Arc};
 
 use clap::Parser;
 
@@ -33,7 +33,9 @@ fn say(message: &str) {
 }
 
 fn settings(common: &Common, command: Option<&Command>) -> Result<Settings, Error> {
-    let default = || dirs::data_dir().map(|folder| folder.join("fonds/ledger.sqlite"));
+    let by_xdg = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    let data_folder = by_xdg.or_else(|| Some(std::env::home_dir()?.join(".local/share")));
+    let default = || data_folder.map(|folder| folder.join("fonds/ledger.sqlite"));
     let ledger = match common.ledger.as_ref().filter(|path| !path.is_empty()) {
         _ if common.no_ledger => None,
         Some(path) => Some(path.into()),

@@ -48,7 +48,8 @@ impl Areas {
         let mut rest = Rect::new(0, 0, state.size.width, state.size.height);
         let is_wide = rest.width >= WIDE;
         let footer = take_bottom(&mut rest, 1);
-        let header = take_top(&mut rest, 2);
+        let gap = u16::from(state.focus == Focus::Collection && state.size.height >= 30);
+        let header = take_top(&mut rest, 2 + gap);
         let alerts = u16::from(state.notice.is_some()) + u16::from(state.ledger_error.is_some());
         let notice = take_bottom(&mut rest, alerts);
         let jobs = take_bottom(&mut rest, state.jobs.len() as u16);

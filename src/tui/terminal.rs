@@ -20,7 +20,7 @@ use crossterm::{
 use ratatui::{Terminal, backend::CrosstermBackend};
 use ratatui_image::picker::{Picker, ProtocolType, cap_parser::QueryStdioOptions};
 use signal_hook::{
-    consts::{SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGXFSZ},
+    consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ},
     iterator::Signals,
 };
 
@@ -81,7 +81,8 @@ impl Screen {
 
     fn suspend(self) -> io::Result<Self> {
         drop(self);
-        signal_hook::low_level::raise(SIGSTOP)?;
+        // As the key would outside raw mode. Where no shell could resume the program, nothing stops.
+        rustix::process::kill_current_process_group(rustix::process::Signal::TSTP)?;
         Self::enter()
     }
 }
@@ -111,7 +112,7 @@ fn graphics() -> Option<Picker> {
 fn forward_signals(inputs: Sender<Input>) -> io::Result<()> {
     // Past a file size limit, a write should fail like any other.
     signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-    let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
+    let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
     let forward = move || signals.forever().try_for_each(|signal| inputs.send(Input::Signal(signal)));
     thread::Builder::new().spawn(forward).map(drop)
 }
@@ -126,7 +127,11 @@ fn forward_events(inputs: Sender<Input>) -> io::Result<()> {
 
 /// Shows the explorer until it ends, and returns the exit status.
 pub fn drive(explorer: &mut Explorer) -> Result<u8, Error> {
-    converse(explorer).map_err(|error| Fault::output(format!("the terminal cannot be used: {error}")))?
+    let status = converse(explorer);
+    // Jobs may take a while to stop. Another Ctrl-C does not wait for them.
+    signal_hook::flag::register_conditional_shutdown(SIGINT, 128 + SIGINT, Arc::new(true.into()))
+        .and(status)
+        .map_err(|error| Fault::output(format!("the terminal cannot be used: {error}")))?
 }
 
 fn converse(explorer: &mut Explorer) -> io::Result<Result<u8, Error>> {
@@ -147,7 +152,7 @@ fn converse(explorer: &mut Explorer) -> io::Result<Result<u8, Error>> {
                     .filter(|c| !c.is_control())
                     .for_each(|c| explorer.press(KeyCode::Char(c).into()));
             }
-            Some(Input::Signal(SIGTSTP)) => screen = screen.suspend()?,
+
             Some(Input::Signal(signal)) => return Ok(Ok(128 + signal as u8)),
             Some(Input::Event(_)) | None => {}
         }

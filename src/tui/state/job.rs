@@ -48,13 +48,18 @@ pub struct Job {
     /// Bytes per second, over the last few seconds.
     pub speed: Option<f64>,
     sampled: Option<(Instant, u64)>,
+    /// The packages and bytes in all, for a job whose engine calls each know of one package only.
+    foreseen: (u64, u64),
 }
 
 impl Job {
-    pub fn new(ticket: Ticket, action: Action) -> Self {
+    pub fn new(ticket: Ticket, task: &Task) -> Self {
+        let rows = if matches!(task.action, Action::Extract(_)) { &*task.rows } else { &[] };
+        let bytes = rows.iter().filter_map(|row| row.report.size).fold(0, u64::saturating_add);
         Self {
             ticket,
-            action,
+            action: task.action.clone(),
+            foreseen: (rows.len() as u64, bytes),
             control: Control::default(),
             progress: Progress::default(),
             speed: None,
@@ -64,6 +69,8 @@ impl Job {
 
     pub fn sample(&mut self, now: Instant) {
         self.progress = self.control.progress();
+        self.progress.packages_total = self.progress.packages_total.max(self.foreseen.0);
+        self.progress.bytes_total = self.progress.bytes_total.max(self.foreseen.1);
         let done = self.progress.bytes_done;
         let (then, before) = *self.sampled.get_or_insert((now, done));
         let seconds = now.duration_since(then).as_secs_f64();

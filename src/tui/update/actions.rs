@@ -32,7 +32,7 @@ pub fn start(state: &mut State, task: Task) -> Effects {
         state.say("All packages are being verified already.");
         return Vec::new();
     }
-    let job = Job::new(state.ticket(), task.action.clone());
+    let job = Job::new(state.ticket(), &task);
     let mut effects = Vec::new();
     if task.action == Action::Search {
         let search = Search { ticket: job.ticket, text: task.text.clone(), hits: Map::default() };

@@ -67,7 +67,7 @@ fn fill_in(state: &mut State, key: KeyEvent) -> Effects {
         (KeyCode::Enter, Plan::Pending(_)) => false,
         (KeyCode::Enter, _) if form.task.action == Action::Search => true,
         (KeyCode::Enter, _) => {
-            let job = Job::new(ticket, form.task.action.clone());
+            let job = Job::new(ticket, &form.task);
             let work = Work::Plan(ticket, form.task.clone(), job.control.clone());
             (form.plan, form.is_suggested) = (Plan::Pending(job), false);
             return vec![Effect::Work(work)];

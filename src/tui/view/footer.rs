@@ -47,7 +47,11 @@ pub fn progress(job: &Job, bar: usize) -> Vec<Span<'static>> {
 }
 
 fn news(words: &str, is_trouble: bool, area: Rect, buffer: &mut Buffer) {
-    let more: Line = if is_trouble { hint(&("o", "details")).into_iter().collect() } else { Line::default() };
+    let more: Line = if is_trouble {
+        [span("o", HEADING), span(" details", MUTED)].into_iter().collect()
+    } else {
+        Line::default()
+    };
     let room = usize::from(area.width).saturating_sub(more.width() + 1);
     ends(span(fit(words, room), if is_trouble { BAD } else { STRONG }).into(), more, area, buffer);
 }

@@ -3,6 +3,7 @@
 use ratatui::{
     buffer::Buffer,
     layout::Rect,
+    style::Style,
     text::Line,
     widgets::{Clear, Widget},
 };
@@ -128,6 +129,8 @@ pub fn draw(state: &State, buffer: &mut Buffer) {
     let (width, height) = (sheet.width + 4, (sheet.fixed.len() + room + 2) as u16);
     let (left, top) = (screen.width.saturating_sub(width) / 2, screen.height.saturating_sub(height) / 2);
     let area = Rect::new(left, top, width, height).intersection(screen);
+    let behind = Rect { height: screen.height.saturating_sub(1), ..screen };
+    buffer.set_style(behind, Style::reset().patch(MUTED));
     // The margin sets it off from the text behind, and takes in any wide character that its edge would split.
     Clear.render(Rect::new(left.saturating_sub(1), top, width + 2, height).intersection(screen), buffer);
     let scroll = sheet.scroll.min(sheet.body.len() - room);

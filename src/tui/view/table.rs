@@ -13,18 +13,21 @@ use crate::{
     },
 };
 
+/// From this width on, columns stand further apart and times are given in full.
+const ROOMY: u16 = 150;
+
 /// The columns that there is room for, with their widths. The one that is sorted by always has its place.
 fn columns(state: &State, width: u16) -> Vec<(Column, u16)> {
-    let is_roomy = width >= 140;
-    let (gap, identifier) = if is_roomy { (2, width / 5) } else { (1, 16) };
+    let is_roomy = width >= ROOMY;
+    let (gap, identifier) = if is_roomy { (2, width / 6) } else { (1, 16) };
     let all = [
         (Column::Verdict, 12, 0),
         (Column::Name, 0, 0),
         (Column::Title, 0, 70),
         (Column::Identifier, identifier, 125),
-        (Column::Container, 10, 96),
-        (Column::Size, 11, 60),
-        (Column::Members, 8, 106),
+        (Column::Container, 10, 100),
+        (Column::Size, 11, 88),
+        (Column::Members, 8, 110),
         (Column::Audited, if is_roomy { 16 } else { 10 }, 0),
     ];
     let shown: Vec<_> =
@@ -77,7 +80,7 @@ fn cells(
     buffer: &mut Buffer,
     cell: impl Fn(Column, usize) -> Line<'static>,
 ) {
-    let gap = if area.width >= 140 { 2 } else { 1 };
+    let gap = if area.width >= ROOMY { 2 } else { 1 };
     take_left(&mut area, 2);
     for &(column, width) in columns {
         let line = cell(column, width.into());

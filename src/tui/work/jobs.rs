@@ -1,6 +1,9 @@
 //! Each action, as the engine call of its command.
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 use super::Context;
 use crate::{
@@ -12,11 +15,13 @@ use crate::{
     tui::{
         message::{Ending, Message, Ticket},
         state::{Action, MemberStates, Task},
+        text::number,
     },
 };
 
 /// The log names no more packages than this for one job.
 const MOST_DETAILS: usize = 200;
+const CANCELLED: &str = "cancelled.";
 
 impl Ending {
     pub fn plain(headline: String) -> Self {
@@ -31,10 +36,31 @@ pub fn remark(report: &Report) -> Option<String> {
         .next()
         .or(report.findings.last().filter(|_| report.outcome == Some(Outcome::Skipped)));
     let output = report.output.as_ref().filter(|_| report.outcome != Some(Outcome::Refused));
+    let name = text::from_path(report.path.file_name().map_or(&report.path, Path::new));
     match (output, cause) {
-        (Some(output), _) => Some(format!("{} → {}", report.path_text(), text::from_path(output))),
+        (Some(output), _) => Some(format!("{name} → {}", text::from_path(output))),
         (None, Some(cause)) => Some(format!("{}: {}", report.path_text(), cause.sentence())),
         (None, None) => None,
+    }
+}
+
+/// The worst first, so that a narrow screen never cuts it off.
+fn headline(summary: &Summary) -> String {
+    let counts: Vec<String> = if summary.outcomes.is_empty() {
+        summary.verdicts.iter().map(|(verdict, &count)| format!("{} {verdict}", number(count))).collect()
+    } else {
+        summary
+            .outcomes
+            .iter()
+            .rev()
+            .map(|(outcome, &count)| format!("{} {outcome}", number(count)))
+            .collect()
+    };
+    match (summary.interrupted, counts.join(", ")) {
+        (true, counts) if counts.is_empty() => CANCELLED.into(),
+        (false, counts) if counts.is_empty() => "nothing is left to report.".into(),
+        (true, counts) => format!("cancelled after {counts}."),
+        (false, counts) => format!("{counts}."),
     }
 }
 
@@ -66,7 +92,7 @@ impl Context {
             Action::Search => self.search_members(ticket, &task.text, control),
         };
         match ending {
-            Err(Error::Fault(fault)) if fault.is_cancelled() => Ok(Ending::plain("Cancelled.".into())),
+            Err(Error::Fault(fault)) if fault.is_cancelled() => Ok(Ending::plain(CANCELLED.into())),
             ending => ending,
         }
     }
@@ -105,8 +131,7 @@ impl Context {
             self.send_all(vanished.map(|package| package.path.clone()), Message::Vanished);
         }
         let mut details = summary.lines();
-        let headline =
-            format!("{}{}", if summary.interrupted { "Cancelled after " } else { "" }, details.remove(0));
+        let headline = headline(&summary);
         details.extend(troubles.into_iter().chain(others).take(MOST_DETAILS));
         Ok(Ending { headline, details, is_trouble: summary.exit_status() == 1 })
     }
@@ -166,6 +191,6 @@ impl Context {
             headline +=
                 &format!(" {} could not be searched in full.", text::count(summary.not_read, "package"));
         }
-        Ok(Ending::plain(if summary.interrupted { format!("Cancelled. {headline}") } else { headline }))
+        Ok(Ending::plain(if summary.interrupted { format!("cancelled after {headline}") } else { headline }))
     }
 }

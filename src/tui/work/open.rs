@@ -21,6 +21,8 @@ use crate::{
 };
 
 pub fn last_audit(chronicle: &Chronicle) -> Option<&Details> {
+    // A zip that has not been audited yet has only its source's audits, which are not about it.
+    chronicle.verdict?;
     chronicle.events.iter().rfind(|event| event.verdict.is_some()).map(|event| &event.details)
 }
 

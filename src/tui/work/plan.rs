@@ -9,7 +9,7 @@ use crate::{
     report::Outcome,
     source::Control,
     tui::{
-        look::{BAD, GOOD, MUTED, PLAIN, STRONG},
+        look::{BAD, DOUBTFUL, GOOD, MUTED, PLAIN, STRONG},
         state::{Action, Presence, Task},
         text::{Passage, pad, span},
     },
@@ -59,6 +59,16 @@ impl Context {
             summary.lines().into_iter().map(|line| Passage::new(line, STRONG)).collect();
         if summary.free_space.is_some_and(|free| free < summary.size_after) {
             plan.push(Passage::new("The destination may run out of space.", BAD));
+        }
+        let problems = task.rows.iter().filter(|row| row.health.is_problem()).count();
+        if problems > 0 {
+            plan.push(Passage::new(
+                format!(
+                    "{} with a known problem: each source is verified first, and refused if it is damaged.",
+                    text::count(problems, "package")
+                ),
+                DOUBTFUL,
+            ));
         }
         let to = in_full(&self.holdings.destination(&task.text)?);
         plan.push(Passage::new(

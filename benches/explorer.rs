@@ -3,7 +3,6 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
-#[allow(dead_code, reason = "the fixtures take more of it")]
 #[path = "../fixtures/generate/packing.rs"]
 mod packing;
 #[path = "../tests/explorer/pty.rs"]
@@ -35,8 +34,8 @@ fn steps(pairs: &[(&str, &str)]) -> Vec<Step> {
 /// Types a filter and deletes it again. The footer and the filtered rows come in one frame.
 fn filtering(query: &str) -> Vec<Step> {
     let footer = |length| format!("/{}  ", &query[..length]);
-    let typed = (1..=query.len()).map(|length| (query[length - 1..length].into(), footer(length)));
-    let deleted = (0..query.len()).rev().map(|length| ("\x7f".into(), footer(length)));
+    let typed = (1..=query.len()).map(|length| (query[length - 1..length].to_owned(), footer(length)));
+    let deleted = (0..query.len()).rev().map(|length| ("\x7f".to_owned(), footer(length)));
     let visible = |(_, text): &Step| !text.ends_with("   ");
     let mut all: Vec<Step> = steps(&[("/", "Enter keep")]);
     // A space shows nothing new, so it goes with the key after it.

@@ -24,7 +24,7 @@ fn main() -> ExitCode {
         .current_dir(project)
         .args(["fixtures/collection", "fixtures/damaged", "--ledger"])
         .arg(scratch.path().join("ledger"));
-    let mut terminal = pty::Pty::start(command, (126, 35), &[]);
+    let mut terminal = pty::Pty::start(command, (132, 37), &[]);
     let save = |terminal: &pty::Pty, name: &str| {
         std::fs::write(project.join("docs").join(name), svg::render(terminal.screen(), &DARK)).unwrap();
     };

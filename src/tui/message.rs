@@ -50,7 +50,7 @@ pub enum Message {
 /// How a job ended.
 pub struct Ending {
     pub headline: String,
-    pub details: Vec<String>,
+    pub details: Vec<Passage>,
     pub is_trouble: bool,
 }
 

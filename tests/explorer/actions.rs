@@ -52,7 +52,7 @@ fn repacking_shows_its_plan_first_and_refuses_damage() {
     journey.line(&["c.tar →", "out/x/c.zip"]);
     assert!(!scratch.path("out").exists());
     journey.keys("⏎").shows(&["Repack: 1 refused, 2 repacked"]).line(&["damaged", "b.tar.gz"]);
-    journey.keys("o").shows(&["refused: ", "data/two.txt"]);
+    journey.keys("o").shows(&["refused   ", "data/two.txt"]);
     assert_eq!(scratch.json("verify out").each("verdict"), ["out/a.zip intact", "out/x/c.zip intact"]);
 }
 

@@ -14,8 +14,7 @@ pub enum Popup {
 #[derive(Clone, Copy)]
 pub enum Choice {
     Sort(Column),
-    /// With the number of packages that it admits.
-    Filter(Facet, u64),
+    Filter(Facet),
 }
 
 /// Asks for a task's text, and shows its plan before it starts.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Health, Presence, Row};
+use super::{Facet, Health, Presence, Row};
 use crate::container::Container;
 
 #[derive(Default)]
@@ -16,6 +16,18 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// How many packages a facet admits.
+    pub fn of(&self, facet: Facet) -> u64 {
+        match facet {
+            Facet::Problems => {
+                self.healths.iter().filter(|(health, _)| health.is_problem()).map(|(_, count)| count).sum()
+            }
+            Facet::Health(health) => self.healths.get(&health).copied().unwrap_or(0),
+            Facet::Tars => self.tars,
+            Facet::Container(container) => self.containers.get(&container).copied().unwrap_or(0),
+        }
+    }
+
     /// Counts a row in with a `sign` of 1, and out with -1.
     pub fn count(&mut self, row: &Row, sign: i64) {
         if row.presence == Presence::Retired {

@@ -87,16 +87,9 @@ fn next_problem(state: &mut State, is_forward: bool) {
 
 fn facets(shelf: &Shelf) -> Vec<Choice> {
     let tally = &shelf.tally;
-    let problems =
-        tally.healths.iter().filter(|(health, _)| health.is_problem()).map(|(_, count)| count).sum();
-    let healths = tally.healths.iter().map(|(&health, &count)| (Facet::Health(health), count));
-    let containers = tally.containers.iter().map(|(&container, &count)| (Facet::Container(container), count));
-    let all = [(Facet::Problems, problems)]
-        .into_iter()
-        .chain(healths)
-        .chain([(Facet::Tars, tally.tars)])
-        .chain(containers);
-    all.filter(|(facet, count)| *count > 0 || *facet == Facet::Problems || shelf.facets.contains(facet))
-        .map(|(facet, count)| Choice::Filter(facet, count))
-        .collect()
+    let healths = tally.healths.keys().copied().map(Facet::Health);
+    let containers = tally.containers.keys().copied().map(Facet::Container);
+    let is_of_use = |facet: &Facet| tally.of(*facet) > 0 || shelf.facets.contains(facet);
+    let others = healths.chain([Facet::Tars]).chain(containers).filter(is_of_use);
+    [Facet::Problems].into_iter().chain(others).map(Choice::Filter).collect()
 }

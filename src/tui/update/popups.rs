@@ -46,7 +46,7 @@ pub fn press(state: &mut State, key: KeyEvent) -> Effects {
             let digit = key.code.as_char().and_then(|digit| digit.to_digit(10));
             match choices.get(digit.map_or(cursor.index, |digit| digit as usize - 1)) {
                 Some(&Choice::Sort(column)) => state.shelf.sort_by(column),
-                Some(&Choice::Filter(facet, _)) => state.shelf.toggle(facet),
+                Some(&Choice::Filter(facet)) => state.shelf.toggle(facet),
                 None => return Vec::new(),
             }
             state.popup = None;

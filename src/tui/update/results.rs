@@ -118,10 +118,7 @@ fn finish(state: &mut State, ticket: Ticket, Ending { headline, details, is_trou
     }
     let text = format!("{}: {headline}", job.action);
     let heading = Passage::new(&text, if is_trouble { look::BAD } else { look::STRONG });
-    log(
-        state,
-        [heading].into_iter().chain(details.iter().map(|line| Passage::new(line, look::PLAIN))).collect(),
-    );
+    log(state, [heading].into_iter().chain(details).collect());
     state.notice = Some(Notice { text, is_trouble });
     if state.own_jobs().next().is_none() {
         state.popup.take_if(|popup| matches!(popup, Popup::ConfirmQuit));

@@ -46,7 +46,9 @@ fn choice(state: &State, index: usize, choice: Choice) -> Line<'static> {
             let is_on = column == shelf.column;
             (column.to_string(), is_on, if is_on { "again: reverse".into() } else { String::new() })
         }
-        Choice::Filter(facet, count) => (facet.label(), shelf.facets.contains(&facet), number(count)),
+        Choice::Filter(facet) => {
+            (facet.label(), shelf.facets.contains(&facet), number(shelf.tally.of(facet)))
+        }
     };
     let key = if index < 9 { format!("{} ", index + 1) } else { "  ".into() };
     let label = format!("{} {}", if is_on { "●" } else { " " }, pad(&label, 12));

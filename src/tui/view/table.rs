@@ -84,7 +84,11 @@ fn cells(
     take_left(&mut area, 2);
     for &(column, width) in columns {
         let line = cell(column, width.into());
-        let line = if matches!(column, Column::Size | Column::Members) { line.right_aligned() } else { line };
+        let line = if matches!(column, Column::Size | Column::Members | Column::Audited) {
+            line.right_aligned()
+        } else {
+            line
+        };
         lines([line], take_left(&mut area, width), buffer);
         take_left(&mut area, gap);
     }

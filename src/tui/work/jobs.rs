@@ -13,9 +13,10 @@ use crate::{
     report::{Outcome, Report, Summary},
     source::Control,
     tui::{
+        look::{BAD, MUTED, PLAIN},
         message::{Ending, Message, Ticket},
         state::{Action, MemberStates, Task},
-        text::number,
+        text::{Passage, number, pad, span},
     },
 };
 
@@ -107,11 +108,18 @@ impl Context {
         let summary = job(&mut |reports| {
             for report in &reports {
                 reported.insert(report.path.clone().into());
-                let remarks = if report.errors().next().is_some() { &mut troubles } else { &mut others };
+                let (remarks, style) = if report.errors().next().is_some() {
+                    (&mut troubles, BAD)
+                } else {
+                    (&mut others, MUTED)
+                };
                 let outcome = report.outcome.map(|outcome| outcome.to_string());
                 let word = outcome.or(report.verdict.map(|verdict| verdict.to_string())).unwrap_or_default();
                 if remarks.len() < MOST_DETAILS {
-                    remarks.extend(remark(report).map(|remark| format!("{word}: {remark}")));
+                    remarks.extend(
+                        remark(report)
+                            .map(|remark| Passage::new(remark, PLAIN).led_by(span(pad(&word, 12), style))),
+                    );
                 }
             }
             // A verdict copied from a receipt has no time, and is no audit.
@@ -130,7 +138,7 @@ impl Context {
                 .filter(|package| !reported.contains(package.path.as_os_str()) && package.is_gone());
             self.send_all(vanished.map(|package| package.path.clone()), Message::Vanished);
         }
-        let mut details = summary.lines();
+        let mut details: Vec<_> = summary.lines().iter().map(|line| Passage::new(line, PLAIN)).collect();
         let headline = headline(&summary);
         details.extend(troubles.into_iter().chain(others).take(MOST_DETAILS));
         Ok(Ending { headline, details, is_trouble: summary.exit_status() == 1 })

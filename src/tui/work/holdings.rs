@@ -63,7 +63,7 @@ impl Holdings {
 
     /// The path that the user typed, unless it lies inside any package, chosen or not.
     pub fn destination(&self, typed: &str) -> Result<PathBuf, Error> {
-        let at_home = Path::new(typed).strip_prefix("~").ok().zip(dirs::home_dir());
+        let at_home = Path::new(typed).strip_prefix("~").ok().zip(std::env::home_dir());
         let path = at_home.map_or_else(|| typed.into(), |(rest, home)| home.join(rest));
         self.admit(std::slice::from_ref(&path))?;
         Ok(path)

@@ -33,7 +33,7 @@ fn steps(pairs: &[(&str, &str)]) -> Vec<Step> {
 
 /// Types a filter and deletes it again. The footer and the filtered rows come in one frame.
 fn filtering(query: &str) -> Vec<Step> {
-    let footer = |length| format!("/{}  ", &query[..length]);
+    let footer = |length| format!(" /{}  ", &query[..length]);
     let typed = (1..=query.len()).map(|length| (query[length - 1..length].to_owned(), footer(length)));
     let deleted = (0..query.len()).rev().map(|length| ("\x7f".to_owned(), footer(length)));
     let visible = |(_, text): &Step| !text.ends_with("   ");

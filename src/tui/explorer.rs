@@ -82,8 +82,9 @@ impl Explorer {
             select_biased! {
                 recv(inputs) -> input => return input.ok(),
                 recv(self.workers.results) -> message => {
+                    let is_awaited = matches!(message, Ok(Message::Opened(..) | Message::Previewed(..)));
                     message.into_iter().for_each(|message| self.handle(message));
-                    deadline = Some(self.next_frame);
+                    deadline = Some(if is_awaited { Instant::now() } else { self.next_frame });
                 }
                 recv(deadline.map_or_else(never, at)) -> _ => {}
             }

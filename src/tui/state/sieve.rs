@@ -4,8 +4,13 @@ use std::ops::Range;
 
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
+use crate::tui::text::start_of;
+
 /// How many bytes may lie between two letters of a word.
 const GAP: usize = 3;
+/// Follows each field, so that no word reaches from one into the next.
+const FENCE: [u8; GAP + 1] = [0; GAP + 1];
+const FIELDS: usize = 4;
 const LONGEST_FIELD: usize = 1024;
 const LONGEST_QUERY: usize = 200;
 
@@ -19,15 +24,39 @@ fn fold(text: &str, folded: &mut Vec<u8>) {
     }
 }
 
-/// Whether the word's letters come in order and close together. Numbers must be whole, or any identifier would do.
-fn holds(text: &[u8], word: &[u8]) -> bool {
-    let Some(&first) = word.first() else { return true };
-    let step = |at: usize, pair: &[u8]| {
-        let is_joined = !pair[1].is_ascii() || (pair[0].is_ascii_digit() && pair[1].is_ascii_digit());
-        let ahead = text[at + 1..].iter().take(if is_joined { 1 } else { GAP + 1 });
-        Some(at + 1 + ahead.take_while(|&&byte| byte != b'\n').position(|&byte| byte == pair[1])?)
+/// Numbers must be whole, or any identifier would do. So must characters of several bytes.
+fn is_joined(first: u8, second: u8) -> bool {
+    !second.is_ascii() || (first.is_ascii_digit() && second.is_ascii_digit())
+}
+
+/// Has no branches, so that it is compiled to test many bytes at once.
+fn holds_pair(text: &[u8], first: u8, second: u8) -> bool {
+    let is_loose = !is_joined(first, second);
+    let from = |start| text.get(start..).unwrap_or_default();
+    let fives = text.iter().zip(from(1)).zip(from(2)).zip(from(3)).zip(from(4));
+    let is_pair = |((((&a, &b), &c), &d), &e): ((((&u8, &u8), &u8), &u8), &u8)| {
+        u8::from(
+            (a == first) & ((b == second) | (is_loose & ((c == second) | (d == second) | (e == second)))),
+        )
     };
-    memchr::memchr_iter(first, text).any(|start| word.windows(2).try_fold(start, step).is_some())
+    fives.map(is_pair).fold(0, |any, one| any | one) != 0
+}
+
+/// Whether the word's letters come in order and close together.
+fn holds(text: &[u8], word: &[u8]) -> bool {
+    let step = |at: usize, pair: &[u8]| {
+        let mut ahead = text[at + 1..].iter().take(if is_joined(pair[0], pair[1]) { 1 } else { GAP + 1 });
+        Some(at + 1 + ahead.position(|&byte| byte == pair[1])?)
+    };
+    let starts_at = |start| word.windows(2).try_fold(start, step).is_some();
+    match *word {
+        [] => true,
+        [only] => memchr::memchr(only, text).is_some(),
+        [first, second] => holds_pair(text, first, second),
+        [.., first, second] => {
+            holds_pair(text, first, second) && memchr::memchr_iter(word[0], text).any(starts_at)
+        }
+    }
 }
 
 #[derive(Default)]
@@ -35,6 +64,7 @@ pub struct Sieve {
     /// The folded entries, end to end, so that a pass over them stays in the cache.
     texts: Vec<u8>,
     places: Vec<Range<usize>>,
+    lengths: Vec<[u16; FIELDS]>,
     /// For each entry, how many characters of the query it matches.
     reach: Vec<u8>,
     query: String,
@@ -46,13 +76,17 @@ impl Sieve {
     /// Adds the next entry, or replaces one. Returns whether that changed anything.
     pub fn set<'f>(&mut self, entry: usize, fields: impl IntoIterator<Item = &'f str>) -> bool {
         let start = self.texts.len();
-        for field in fields {
-            fold(crate::tui::text::start_of(field, LONGEST_FIELD), &mut self.texts);
-            self.texts.push(b'\n');
+        let mut lengths = [0; FIELDS];
+        for (field, length) in fields.into_iter().zip(&mut lengths) {
+            let before = self.texts.len();
+            fold(start_of(field, LONGEST_FIELD), &mut self.texts);
+            *length = (self.texts.len() - before) as u16;
+            self.texts.extend(FENCE);
         }
         if entry == self.places.len() {
             self.places.push(0..0);
             self.reach.push(0);
+            self.lengths.push(lengths);
         }
         let text = &self.texts[start..];
         if *text == self.texts[self.places[entry].clone()] {
@@ -60,13 +94,15 @@ impl Sieve {
             return false;
         }
         self.reach[entry] = self.words.iter().take_while(|word| holds(text, word)).count() as u8;
-        self.places[entry] = start..self.texts.len();
+        (self.places[entry], self.lengths[entry]) = (start..self.texts.len(), lengths);
         true
     }
 
     /// One folded field of an entry.
     pub fn field(&self, entry: usize, field: usize) -> &[u8] {
-        bstr::ByteSlice::lines(&self.texts[self.places[entry].clone()]).nth(field).unwrap_or_default()
+        let lengths = self.lengths[entry].map(usize::from);
+        let start = self.places[entry].start + lengths[..field].iter().sum::<usize>() + field * FENCE.len();
+        &self.texts[start..start + lengths[field]]
     }
 
     pub fn query(&self) -> &str {

@@ -34,13 +34,16 @@ impl Column {
     pub(super) fn order(self, rows: &[std::sync::Arc<Row>], sieve: &Sieve) -> Vec<u32> {
         let ranked = rows.iter().zip(0..).map(|(row, index)| Some(u128::from(self.rank(row)?) << 32 | index));
         if let Some(mut keys) = ranked.collect::<Option<Vec<u128>>>() {
-            keys.sort_unstable();
+            keys.sort_by_key(|key| (key >> 32) as u64);
             return keys.into_iter().map(|key| key as u32).collect();
         }
         let text = |row| match self {
             Self::Title => sieve.field(row, 1),
             Self::Identifier => sieve.field(row, 2),
-            Self::Name => sieve.field(row, 0).rsplit(|&byte| byte == b'/').next().unwrap_or_default(),
+            Self::Name => {
+                let path = sieve.field(row, 0);
+                &path[memchr::memrchr(b'/', path).map_or(0, |at| at + 1)..]
+            }
             _ => sieve.field(row, 0),
         };
         let blanks_last = |text| if <[u8]>::is_empty(text) { &[u8::MAX] } else { text };
@@ -59,14 +62,16 @@ pub fn order_of(texts: &[&[u8]]) -> Vec<u32> {
         let keys = &mut keys[range];
         for key in keys.iter_mut() {
             let rest = texts[*key as u32 as usize].get(depth..).unwrap_or_default();
-            let bytes = rest
-                .first_chunk()
-                .copied()
-                .unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)));
+            let bytes = rest.first_chunk().copied().unwrap_or_else(|| {
+                let mut padded = [0; 16];
+                padded[..rest.len()].copy_from_slice(rest);
+                padded
+            });
             *key = u128::from_be_bytes(bytes) >> 32 << 32 | u128::from(*key as u32);
             goes_on |= rest.len() > STEP;
         }
-        keys.sort_unstable();
+        // Unlike sorting the whole keys, this gains from how few different texts there often are.
+        keys.sort_by_key(|key| key >> 32);
         for run in keys.chunk_by(|a, b| a >> 32 == b >> 32) {
             ties.extend((goes_on && run.len() > 1).then(|| (start..start + run.len(), depth + STEP)));
             start += run.len();

@@ -32,14 +32,14 @@ fn is_joined(first: u8, second: u8) -> bool {
 /// Has no branches, so that it is compiled to test many bytes at once.
 fn holds_pair(text: &[u8], first: u8, second: u8) -> bool {
     let is_loose = !is_joined(first, second);
-    let from = |start| text.get(start..).unwrap_or_default();
-    let fives = text.iter().zip(from(1)).zip(from(2)).zip(from(3)).zip(from(4));
-    let is_pair = |((((&a, &b), &c), &d), &e): ((((&u8, &u8), &u8), &u8), &u8)| {
-        u8::from(
-            (a == first) & ((b == second) | (is_loose & ((c == second) | (d == second) | (e == second)))),
-        )
+    let Some(length) = text.len().checked_sub(FENCE.len()) else { return false };
+    let from = |start| &text[start..][..length];
+    let (here, next, later) = (from(0), from(1), [from(2), from(3), from(4)]);
+    let is_pair = |at: usize| {
+        let is_later = (later[0][at] == second) | (later[1][at] == second) | (later[2][at] == second);
+        (here[at] == first) & ((next[at] == second) | (is_loose & is_later))
     };
-    fives.map(is_pair).fold(0, |any, one| any | one) != 0
+    (0..length).fold(0, |any, at| any | u8::from(is_pair(at))) != 0
 }
 
 /// Whether the word's letters come in order and close together.

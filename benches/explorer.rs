@@ -97,7 +97,8 @@ fn time_first_rows(what: &str, folder: &Path, ledger: impl Fn(usize) -> String, 
 }
 
 fn time_table(pty: &mut Pty, is_during_audit: bool) {
-    let moves = [("j", " 2/100,000"), ("G", "100,000/100,000"), ("k", "99,999/100,000"), ("g", " 1/100,000")];
+    let moves =
+        [("j", " 2/100,000 ─"), ("G", "100,000/100,000 ─"), ("k", "99,999/100,000 ─"), ("g", " 1/100,000 ─")];
     time_keys(pty, "100,000 packages: move", is_during_audit, &steps(&moves));
     let queries = ["parish reg 1850", "e4a1", "zqx"];
     time_keys(pty, "100,000 packages: filter", is_during_audit, &queries.map(filtering).concat());
@@ -112,7 +113,7 @@ fn time_table(pty: &mut Pty, is_during_audit: bool) {
         ("*", "100,000 marked"),
         ("f", "Show only"),
         ("1", " 0 shown"),
-        ("\x1b", "/100,000"),
+        ("\x1b", "/100,000 ─"),
         ("\r", "2 Members"),
         ("h", "Enter open"),
         ("*n", "No problem"),

@@ -167,9 +167,13 @@ impl Shelf {
 
     /// Sorts by this column, or turns the order round if it does already.
     pub fn sort_by(&mut self, column: Column) {
-        let largest_first = matches!(column, Column::Size | Column::Members);
-        self.is_descending = if column == self.column { !self.is_descending } else { largest_first };
-        (self.column, self.is_unsorted) = (column, true);
+        if column == self.column {
+            self.is_descending = !self.is_descending;
+            self.order.reverse();
+        } else {
+            self.is_descending = matches!(column, Column::Size | Column::Members);
+            (self.column, self.is_unsorted) = (column, true);
+        }
         self.refresh();
         self.cursor.index = 0;
     }

@@ -54,30 +54,44 @@ impl Column {
 /// The indices of the texts, in byte order. It sorts integers that hold a few bytes and an index, and goes
 /// on to the next bytes only among ties, which is several times quicker than comparing the texts.
 pub fn order_of(texts: &[&[u8]]) -> Vec<u32> {
-    const STEP: usize = 12;
-    let mut keys: Vec<u128> = (0..texts.len() as u128).collect();
+    const STEP: usize = 4;
+    const FEW: usize = 24;
+    let rest = |key: u64, depth: usize| texts[key as u32 as usize].get(depth..).unwrap_or_default();
+    let mut keys: Vec<u64> = (0..texts.len() as u64).collect();
     let mut ties = vec![(0..texts.len(), 0)];
     while let Some((range, depth)) = ties.pop() {
         let (mut start, mut goes_on) = (range.start, false);
         let keys = &mut keys[range];
+        if keys.len() < FEW {
+            keys.sort_by_key(|&key| rest(key, depth));
+            continue;
+        }
+        let depth = depth + shared_length(keys.iter().map(|&key| rest(key, depth)));
         for key in keys.iter_mut() {
-            let rest = texts[*key as u32 as usize].get(depth..).unwrap_or_default();
-            let bytes = rest.first_chunk().copied().unwrap_or_else(|| {
-                let mut padded = [0; 16];
-                padded[..rest.len()].copy_from_slice(rest);
-                padded
-            });
-            *key = u128::from_be_bytes(bytes) >> 32 << 32 | u128::from(*key as u32);
+            let rest = rest(*key, depth);
+            let padded = || std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
+            let bytes = u32::from_be_bytes(rest.first_chunk().copied().unwrap_or_else(padded));
+            *key = u64::from(bytes) << 32 | u64::from(*key as u32);
             goes_on |= rest.len() > STEP;
         }
-        // Unlike sorting the whole keys, this gains from how few different texts there often are.
-        keys.sort_by_key(|key| key >> 32);
+        keys.sort_unstable();
         for run in keys.chunk_by(|a, b| a >> 32 == b >> 32) {
             ties.extend((goes_on && run.len() > 1).then(|| (start..start + run.len(), depth + STEP)));
             start += run.len();
         }
     }
     keys.into_iter().map(|key| key as u32).collect()
+}
+
+/// How many bytes all of these start with.
+fn shared_length<'t>(mut texts: impl Iterator<Item = &'t [u8]>) -> usize {
+    let mut shared = texts.next().unwrap_or_default();
+    while let (false, Some(text)) = (shared.is_empty(), texts.next()) {
+        if !text.starts_with(shared) {
+            shared = &shared[..shared.iter().zip(text).take_while(|(a, b)| a == b).count()];
+        }
+    }
+    shared.len()
 }
 
 #[cfg(test)]

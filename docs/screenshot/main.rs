@@ -28,7 +28,9 @@ fn main() -> ExitCode {
     let save = |terminal: &pty::Pty, name: &str| {
         std::fs::write(project.join("docs").join(name), svg::render(terminal.screen(), &DARK)).unwrap();
     };
-    terminal.shows("17 packages").send("V").shows("Verify all: ");
+    terminal
+        .frame("the end of the scan", |screen| screen.contains("17 packages") && !screen.contains("Scan"));
+    terminal.send("V").shows("Verify all: ");
     terminal.send("/two-bad\r").shows("1 shown").send("\x1b");
     terminal.frame("the members", |screen| screen.contains("KiB ✗") && !screen.contains("1 shown"));
     save(&terminal, "explorer.svg");

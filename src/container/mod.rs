@@ -82,8 +82,8 @@ impl<'m> Archive<'m> {
         self.source.as_ref().map_or(Ok(()), |source| source.check_unchanged(self.path))
     }
 
-    /// The last stretch of a gzipped tar, as far as it decodes without what came before.
+    /// The last stretch of a compressed tar, as far as it decodes without what came before.
     pub fn glimpse_of_end(&self) -> Option<Vec<u8>> {
-        codec::glimpse_of_end(self.source.as_ref().filter(|_| self.container == Container::TarGz)?)
+        self.container.codec()?.glimpse_of_end(self.source.as_ref()?)
     }
 }

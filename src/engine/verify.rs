@@ -86,7 +86,9 @@ impl Engine {
     ) -> Result<Summary, Error> {
         let deadline = schedule.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let mut keeper = Bookkeeper::new(reason);
-        let standings = self.standings(collection)?;
+        // A new ledger knows nothing, so the reading need not wait for it to be made.
+        let is_new = self.settings.ledger.as_deref().is_some_and(is_gone);
+        let standings = if is_new { Standings::default() } else { self.standings(collection)? };
         let (collection, absent) = with_expected(collection, &standings);
         if collection.packages.is_empty() && absent.is_empty() {
             return Err(collection.nothing_found());

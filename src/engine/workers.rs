@@ -80,12 +80,15 @@ impl Workers<'_> {
             }
             drop((results, alive));
             let (arrivals, mut left) = (arrivals, items.len());
+            let mut settle = |batch| settle(batch).inspect_err(|_| abandoned.store(true, Relaxed));
+            // An empty batch lets the ledger and the catalogue be made while the first packages are read.
+            settle(Vec::new())?;
             while let Ok(first) = arrivals.recv() {
                 let _ =
                     all_done.recv_timeout(if arrivals.len() < QUEUE / 4 { LINGER } else { Duration::ZERO });
                 let batch: Vec<_> = std::iter::once(first).chain(arrivals.try_iter().take(QUEUE)).collect();
                 left -= batch.len();
-                settle(batch).inspect_err(|_| abandoned.store(true, Relaxed))?;
+                settle(batch)?;
             }
             Ok(left)
         })

@@ -112,7 +112,7 @@ impl Deflater {
             let length = (stretch.len() & !3) as u64;
             squares * 256 <= length * (length + 512)
         };
-        let sample = &bytes[..bytes.len().min(3 * STRETCH)];
+        let sample = &bytes[..bytes.len().min(2 * STRETCH)];
         bytes.chunks(STRETCH).all(looks_random) && self.encode(Encoder::Libdeflate(1), sample).is_none()
     }
 }

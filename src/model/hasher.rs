@@ -12,7 +12,6 @@ pub struct Hasher {
 
 enum State {
     Md5(Box<md5_simd::Md5>),
-    Ring(Box<ring::digest::Context>),
     Blake3(Box<blake3::Hasher>),
     Crc32(crc32fast::Hasher),
     Other(Box<dyn DynDigest + Send>),
@@ -23,16 +22,15 @@ impl Hasher {
         fn other<D: DynDigest + Default + Send + 'static>() -> State {
             State::Other(Box::new(D::default()))
         }
-        let ring = |algorithm| State::Ring(Box::new(ring::digest::Context::new(algorithm)));
         let state = match algorithm {
             Algorithm::Md5 => State::Md5(Box::default()),
             Algorithm::Sha1 => other::<sha1::Sha1>(),
             Algorithm::Sha224 => other::<sha2::Sha224>(),
-            Algorithm::Sha256 => ring(&ring::digest::SHA256),
-            Algorithm::Sha384 => ring(&ring::digest::SHA384),
-            Algorithm::Sha512 => ring(&ring::digest::SHA512),
+            Algorithm::Sha256 => other::<sha2::Sha256>(),
+            Algorithm::Sha384 => other::<sha2::Sha384>(),
+            Algorithm::Sha512 => other::<sha2::Sha512>(),
             Algorithm::Sha512_224 => other::<sha2::Sha512_224>(),
-            Algorithm::Sha512_256 => ring(&ring::digest::SHA512_256),
+            Algorithm::Sha512_256 => other::<sha2::Sha512_256>(),
             Algorithm::Sha3_224 => other::<sha3::Sha3_224>(),
             Algorithm::Sha3_256 => other::<sha3::Sha3_256>(),
             Algorithm::Sha3_384 => other::<sha3::Sha3_384>(),
@@ -59,7 +57,6 @@ impl Hasher {
     pub fn update(&mut self, bytes: &[u8]) {
         match &mut self.state {
             State::Md5(state) => state.update(bytes),
-            State::Ring(state) => state.update(bytes),
             State::Blake3(state) => _ = state.update(bytes),
             State::Crc32(state) => state.update(bytes),
             State::Other(state) => state.update(bytes),
@@ -72,7 +69,6 @@ impl Hasher {
             let mut keep = |bytes: &[u8]| digests.insert(algorithm, bytes);
             match state {
                 State::Md5(state) => keep(&state.finalize()),
-                State::Ring(state) => keep(state.finish().as_ref()),
                 State::Blake3(state) => keep(state.finalize().as_bytes()),
                 State::Crc32(state) => keep(&state.finalize().to_be_bytes()),
                 State::Other(state) => keep(&state.finalize()),

@@ -11,7 +11,7 @@ use bzip2::{Decompress, Status};
 use super::Decoder;
 use crate::{
     model::{Fault, FaultKind},
-    source::{Cores, OrderedPool, Span},
+    source::{Cores, OrderedPool, Source, Span},
 };
 
 const BLOCK_MARK: u64 = 0x3141_5926_5359;
@@ -157,6 +157,19 @@ impl Cutter {
         (self.start, self.searched) = (end % 8, 0);
         Ok((piece.bits > 0).then_some(piece))
     }
+}
+
+/// The text of the file's last block, as a hint at what its manifest holds.
+pub fn glimpse_of_end(source: &Source) -> Option<Vec<u8>> {
+    const SEARCHED: u64 = 1 << 20;
+    /// Less than this may be just the tar's end marker.
+    const TELLING_BITS: usize = 8 << 10;
+    let (mut input, mut cutter) = (source.span(), Cutter::default());
+    // In a smaller file, a block's time is more than the hint can save.
+    input.select(source.size().checked_sub(SEARCHED).filter(|&start| start > 4 * SEARCHED)?, u64::MAX);
+    let pieces = std::iter::from_fn(|| cutter.next(&mut input).ok()?);
+    let last = pieces.filter(|piece| piece.mark() == BLOCK_MARK && piece.bits > TELLING_BITS).last()?;
+    Some(last.into_block(*b"BZh9").output)
 }
 
 pub struct Bzip2 {

@@ -60,9 +60,10 @@ impl Decoder for Inflate {
         if self.done {
             return Ok(false);
         }
-        if self.buffer.is_empty() {
-            self.buffer =
-                vec![0; BUFFER.min((input.source.size() as usize).saturating_mul(16).max(BUFFER / 4))];
+        // Clearing a whole buffer takes longer than decoding a small record.
+        let wanted = if input.remaining() < 8 << 10 { BUFFER / 4 } else { BUFFER };
+        if self.buffer.len() < wanted {
+            self.buffer.resize(wanted, 0);
         }
         if std::mem::take(&mut self.full) {
             self.state.make_room(&mut self.buffer);

@@ -3,22 +3,24 @@
 //! A deflate block can be decoded by itself, except for what it copies from earlier blocks. That is
 //! enough to see which checksums a manifest at the end of a tar holds. It is only ever a hint.
 
-use miniz_oxide::inflate::core::{DecompressorOxide, decompress, inflate_flags};
+use miniz_oxide::inflate::{
+    TINFLStatus,
+    core::{DecompressorOxide, decompress, inflate_flags},
+};
 
 use super::low_first_bits;
 use crate::source::Source;
 
 const SEARCHED: usize = 192 << 10;
 const WINDOW: usize = 32 << 10;
-const MOST_OUTPUT: usize = 2 << 20;
+const MOST_OUTPUT: usize = 4 << 20;
 
 /// The text of the last blocks, with zeros for the bytes that cannot be known.
 pub fn glimpse_of_end(source: &Source) -> Option<Vec<u8>> {
     let tail = source.read_range(source.size().saturating_sub(SEARCHED as u64), SEARCHED).ok()?;
     let mut output = vec![0; WINDOW + MOST_OUTPUT];
-    // The very last block may hold little more than the tar's end marker.
-    let starts = (0..tail.len().saturating_sub(4 << 10) * 8).rev();
-    let length = starts
+    // The earliest block is best: what is unknown fades as the text goes on.
+    let length = (0..tail.len() * 8)
         .filter(|&bit| may_start_block(&tail, bit))
         .take(4096)
         .find_map(|bit| decode_from(&tail, bit, &mut output))?;
@@ -45,6 +47,6 @@ fn decode_from(bytes: &[u8], bit: usize, output: &mut [u8]) -> Option<usize> {
     };
     let mut state = DecompressorOxide::from_block_boundary_state(&boundary);
     let flags = inflate_flags::TINFL_FLAG_USING_NON_WRAPPING_OUTPUT_BUF;
-    let (status, _, written) = decompress(&mut state, &bytes[bit / 8 + 1..], output, WINDOW, flags);
-    (status as i8 >= 0 && written > 4 << 10).then_some(written)
+    let (status, read, written) = decompress(&mut state, &bytes[bit / 8 + 1..], output, WINDOW, flags);
+    (status as i8 >= 0 && (read > 1 << 10 || status == TINFLStatus::HasMoreOutput)).then_some(written)
 }

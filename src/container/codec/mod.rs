@@ -10,13 +10,12 @@ use std::io::{self, BufRead, Read};
 
 pub use bzip2::Bzip2;
 pub use deflate::Inflate;
-pub use glimpse::glimpse_of_end;
 pub use stepped::{deflate64, window_too_large, zip_lzma};
 
 use super::walk::read_buffered;
 use crate::{
     model::Fault,
-    source::{Meter, Span},
+    source::{Meter, Source, Span},
 };
 
 pub trait Decoder {
@@ -43,6 +42,15 @@ impl Codec {
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
             [0x1f, 0x9d, ..] => Some(Self::Compress),
+            _ => None,
+        }
+    }
+
+    /// The end of the file's content, where that can be had without decoding what comes before.
+    pub fn glimpse_of_end(self, source: &Source) -> Option<Vec<u8>> {
+        match self {
+            Self::Gzip => glimpse::glimpse_of_end(source),
+            Self::Bzip2 => bzip2::glimpse_of_end(source),
             _ => None,
         }
     }

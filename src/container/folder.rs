@@ -127,7 +127,8 @@ impl Folder<'_> {
                 let mut span = Span::new(&source, std::mem::take(buffer));
                 let outcome = give(&mut span)?;
                 *buffer = span.into_buffer();
-                Ok(outcome.and_then(|()| source.check_unchanged(&path)))
+                // A file that was replaced or removed shows in its folder's stamp.
+                Ok(outcome.and_then(|()| source.check_unwritten()))
             }
             Err(fault) => give(&mut Failing(fault)),
         }

@@ -55,8 +55,8 @@ impl Workers<'_> {
                 && !abandoned.load(Relaxed)
                 && self.deadline.is_none_or(|deadline| Instant::now() < deadline)
         };
-        let worker = |results: crossbeam_channel::Sender<_>| {
-            let _core = self.cores.acquire();
+        let worker = |results: crossbeam_channel::Sender<_>, core: Option<_>| {
+            let _core = core.unwrap_or_else(|| self.cores.acquire());
             while may_start()
                 && let Some(item) = items.get(next.fetch_add(1, Relaxed))
             {
@@ -70,10 +70,12 @@ impl Workers<'_> {
         };
         std::thread::scope(|scope| {
             let threads = self.cores.total() * (1 + usize::from(self.overlaps_waits));
-            for index in 0..threads.min(items.len()) {
+            // Taken before any work starts, or the first package would borrow the others' cores for good.
+            let cores: Vec<_> = (0..threads.min(items.len())).map(|_| self.cores.spare()).collect();
+            for (index, core) in cores.into_iter().enumerate() {
                 let (results, alive) = (results.clone(), alive.clone());
                 let spawned =
-                    std::thread::Builder::new().spawn_scoped(scope, || (worker(results), drop(alive)));
+                    std::thread::Builder::new().spawn_scoped(scope, || (worker(results, core), drop(alive)));
                 if let (Err(error), 0) = (spawned, index) {
                     return Err(Fault::io(error).into());
                 }

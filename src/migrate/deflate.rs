@@ -1,10 +1,8 @@
 //! Deflates chunks independently, so that they can be joined into one stream in any number of threads.
 
 use libdeflater::{CompressionLvl, Compressor};
-use miniz_oxide::inflate::{
-    TINFLStatus,
-    core::{DecompressorOxide, decompress, inflate_flags},
-};
+
+use super::splice::leave_open;
 
 /// Fixed, so that the output does not depend on the number of threads.
 pub const CHUNK: usize = 4 << 20;
@@ -53,7 +51,7 @@ impl Deflater {
             blocks = self.encode(second, bytes).filter(|other| other.len() < blocks.len()).unwrap_or(blocks);
         }
         if !is_last {
-            leave_open(&mut blocks)?;
+            blocks = leave_open(&blocks, bytes.len())?;
         }
         blocks.shrink_to_fit();
         Some(blocks).filter(|blocks| blocks.len() < bytes.len())
@@ -114,40 +112,6 @@ impl Deflater {
         };
         let sample = &bytes[..bytes.len().min(2 * STRETCH)];
         bytes.chunks(STRETCH).all(looks_random) && self.encode(Encoder::Libdeflate(1), sample).is_none()
-    }
-}
-
-/// Clears the final-block bit of a whole stream, and ends it on a byte with an empty stored block.
-fn leave_open(stream: &mut Vec<u8>) -> Option<()> {
-    let (mut state, mut window) = (Box::new(DecompressorOxide::new()), vec![0; 1 << 17]);
-    let flags = inflate_flags::TINFL_FLAG_STOP_ON_BLOCK_BOUNDARY;
-    let (mut read, mut written, mut boundary) = (0, 0, 0);
-    loop {
-        let is_final = *stream.get(boundary / 8)? >> (boundary % 8) & 1 == 1;
-        stream[boundary / 8] &= !(1 << (boundary % 8));
-        if let Some(mut resumed) = state.block_boundary_state().filter(|_| is_final) {
-            // The decoder already holds the bit that was just cleared.
-            resumed.bit_buf &= !1;
-            *state = DecompressorOxide::from_block_boundary_state(&resumed);
-        }
-        boundary = loop {
-            let (status, consumed, produced) =
-                decompress(&mut state, &stream[read..], &mut window, written, flags);
-            (read, written) = (read + consumed, (written + produced) % window.len());
-            match status {
-                TINFLStatus::HasMoreOutput => {}
-                TINFLStatus::BlockBoundary => {
-                    break read * 8 - usize::from(state.block_boundary_state()?.num_bits);
-                }
-                _ => return None,
-            }
-        };
-        if is_final {
-            *stream.last_mut()? &= if boundary % 8 == 0 { 0xff } else { (1 << (boundary % 8)) - 1 };
-            stream.resize((boundary + 3).div_ceil(8), 0);
-            stream.extend([0, 0, 0xff, 0xff]);
-            return Some(());
-        }
     }
 }
 

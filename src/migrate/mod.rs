@@ -9,6 +9,7 @@ pub mod pack;
 mod proof;
 mod receipt;
 pub mod repack;
+mod splice;
 mod stage;
 mod writer;
 

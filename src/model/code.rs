@@ -89,6 +89,7 @@ codes! {
     SystemFile "system-file" Warning Intact "A file manager left this. Leave it out of new packages."
     PayloadListDisagrees "payload-list-disagrees" Warning Intact "A checksum list that is itself payload disagrees, so the file changed before it was packaged. Ask the depositor."
     Diagnosis "diagnosis" Note Intact "Read it together with the errors of this package."
+    PastAudit "past-audit" Note Intact "Verify it again if the verdict must hold for today. The explorer exports what it shows, and reads nothing."
     ProfileNotApplied "profile-not-applied" Note Intact "Download the profile and pass it with `--schema FILE`."
     PartsMatched "parts-matched" Note Intact "Nothing. It says how the parts of a resource were joined to match its hash."
     Moved "moved" Note Intact "Nothing. The package keeps its history under the new path."

@@ -125,8 +125,17 @@ impl<'m> Source<'m> {
 
     /// Fails if any read failed, or if `path` no longer leads to the file as it was opened.
     pub fn check_unchanged(&self, path: &Path) -> Result<(), Fault> {
+        self.check_status(std::fs::metadata(path))
+    }
+
+    /// Fails if any read failed, or if the file was written to since it was opened.
+    pub fn check_unwritten(&self) -> Result<(), Fault> {
+        self.check_status(self.file.metadata())
+    }
+
+    fn check_status(&self, status: io::Result<Metadata>) -> Result<(), Fault> {
         self.check_reads()?;
-        match std::fs::metadata(path) {
+        match status {
             Ok(status) if Stamp::from(&status) == self.stamp => Ok(()),
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Fault::io(error)),
             _ => Err(Fault::unstable()),

@@ -29,7 +29,7 @@ pub fn glimpse_of_end(source: &Source) -> Option<Vec<u8>> {
 }
 
 /// Whether a block with dynamic codes could start here: its code for code lengths must be complete.
-fn may_start_block(bytes: &[u8], bit: usize) -> bool {
+pub fn may_start_block(bytes: &[u8], bit: usize) -> bool {
     let header = low_first_bits(bytes, bit, 17);
     if header & 6 != 4 || (header >> 3) & 31 > 29 || (header >> 8) & 31 > 29 {
         return false;

@@ -10,6 +10,7 @@ use std::io::{self, BufRead, Read};
 
 pub use bzip2::Bzip2;
 pub use deflate::Inflate;
+pub use glimpse::may_start_block;
 pub use stepped::{deflate64, window_too_large, zip_lzma};
 
 use super::walk::read_buffered;

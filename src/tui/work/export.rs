@@ -67,7 +67,7 @@ impl Context {
         if !still_holds {
             (report.verdict, report.audited, report.verified, report.content) = (None, None, None, None);
         }
-        report.add([Finding::new(Code::Diagnosis, note)]);
+        report.add([Finding::new(Code::PastAudit, note)]);
         Ok(report)
     }
 

@@ -69,7 +69,8 @@ impl Workers<'_> {
             }
         };
         std::thread::scope(|scope| {
-            let threads = self.cores.total() * (1 + usize::from(self.overlaps_waits));
+            let threads =
+                self.cores.total() + if self.overlaps_waits { self.cores.total().max(4) } else { 0 };
             // Taken before any work starts, or the first package would borrow the others' cores for good.
             let cores: Vec<_> = (0..threads.min(items.len())).map(|_| self.cores.spare()).collect();
             for (index, core) in cores.into_iter().enumerate() {

@@ -7,7 +7,7 @@ use std::{
     ffi::OsString,
     fs::{self, File, TryLockError},
     io::{self, BufWriter, ErrorKind},
-    os::unix::fs::{MetadataExt, OpenOptionsExt},
+    os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt},
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -123,10 +123,15 @@ impl Stage {
 
     /// Puts the zip on disk, and drops it from the cache so that its proof reads what the disk holds.
     pub fn sync(&self, meter: &Meter) -> Result<(), Fault> {
-        meter.cores.lend(|| self.file.sync_all()).map_err(failed_to("syncing the zip"))?;
-        #[cfg(target_os = "linux")]
-        let _ = rustix::fs::fadvise(&self.file, 0, None, rustix::fs::Advice::DontNeed);
-        Ok(())
+        let sync = || {
+            self.file.sync_all()?;
+            #[cfg(target_os = "linux")]
+            let _ = rustix::fs::fadvise(&self.file, 0, None, rustix::fs::Advice::DontNeed);
+            // A small zip is fetched again here, while another package has the core.
+            let length = self.file.metadata()?.len().min(1 << 20);
+            self.file.read_exact_at(&mut vec![0; length as usize], 0)
+        };
+        meter.cores.lend(sync).map_err(failed_to::<io::Error>("syncing the zip"))
     }
 
     /// Names the receipt first, so that no zip is ever without its own.

@@ -8,9 +8,7 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
-    Collection, Engine, Error, Package,
-    bookkeeping::is_gone,
-    verify::{Standings, with_expected},
+    Collection, Engine, Error, Package, absence::with_expected, bookkeeping::is_gone, verify::Standings,
 };
 use crate::{
     container::Container,

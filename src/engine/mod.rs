@@ -1,6 +1,7 @@
 //! The jobs behind both front ends. Each call blocks, is watched and cancelled through a
 //! [`Control`], and hands over reports as they are settled.
 
+mod absence;
 mod bookkeeping;
 mod browse;
 mod compare;

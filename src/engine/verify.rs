@@ -1,30 +1,26 @@
 //! Audits a collection, or accepts its changes.
 
-use std::{
-    borrow::Cow,
-    path::{Path, PathBuf},
-    time::Instant,
-};
+use std::{path::PathBuf, time::Instant};
 
 use super::{
     Collection, Engine, Error, Package, Schedule, Shard, Sink,
+    absence::with_expected,
     bookkeeping::{Bookkeeper, is_gone},
-    reading::{Reading, whole_inventory},
+    reading::Reading,
     schedule::Urgency,
     workers::{Workers, dominant_first},
 };
 use crate::{
     audit::Depth,
-    container::Container,
-    ledger::{Book, Fate, Ledger, Problem, Standing},
-    model::{Fingerprint, Map, Set},
+    ledger::{Book, Fate, Problem, Standing},
+    model::Map,
     report::{Report, Summary},
     source::Control,
 };
 
 pub(super) type Standings = Map<PathBuf, Standing>;
 
-fn is_unexpected(standing: Option<&Standing>) -> bool {
+pub(super) fn is_unexpected(standing: Option<&Standing>) -> bool {
     standing.is_none_or(|known| known.fate != Fate::Present)
 }
 
@@ -211,128 +207,4 @@ impl Engine {
             })?)
         })
     }
-
-    /// Finds out what became of known packages that are gone, and returns the reports of the missing.
-    fn settle_absent(
-        &self,
-        ledger: &Ledger,
-        keeper: &Bookkeeper,
-        absent: Vec<(usize, &Package)>,
-        strangers: &[&Package],
-        control: &Control,
-        summary: &mut Summary,
-    ) -> Result<Vec<Report>, Error> {
-        if absent.is_empty() {
-            return Ok(Vec::new());
-        }
-        let (lost, unread) =
-            ledger.write(&keeper.run, |book| {
-                let mut lost = Vec::new();
-                for (rank, package) in absent {
-                    match keeper.settle_absence(book, &package.key, &[])? {
-                        Fate::Present => lost.extend(book.standing(&package.key)?.map(|standing| {
-                            (Report { rank, size: None, ..package.blank_report() }, standing)
-                        })),
-                        fate => summary.retired_as_migrated += u64::from(fate == Fate::Migrated),
-                    }
-                }
-                let unread = strangers.iter().filter(|_| !lost.is_empty()).filter_map(|package| {
-                    book.standing(&package.key)
-                        .map(|known| is_unexpected(known.as_ref()).then_some(*package))
-                        .transpose()
-                });
-                let unread = unread.collect::<Result<Vec<_>, _>>()?;
-                Ok((lost, unread))
-            })?;
-        let whereabouts = self.fingerprints_of_lookalikes(
-            &unread,
-            lost.iter().map(|(_, standing)| standing.size).collect(),
-            control,
-        );
-        if control.is_cancelled() {
-            summary.interrupted = true;
-            return Ok(Vec::new());
-        }
-        Ok(ledger.write(&keeper.run, |book| {
-            let mut missing = Vec::new();
-            for (mut report, standing) in lost {
-                let found_at = standing
-                    .baseline
-                    .and_then(|content| whereabouts.get(&content))
-                    .map_or(&[][..], Vec::as_slice);
-                if keeper.settle_absence(book, &standing.path, found_at)? == Fate::Present {
-                    keeper.enter_missing(book, &standing, &mut report)?;
-                    missing.push(report);
-                }
-            }
-            Ok(missing)
-        })?)
-    }
-
-    /// A package may have moved into another share, or be among those left over. Only one of its size can be it.
-    fn fingerprints_of_lookalikes<'p>(
-        &self,
-        unread: &[&'p Package],
-        sizes: Set<u64>,
-        control: &Control,
-    ) -> Map<Fingerprint, Vec<&'p Path>> {
-        let mut found: Map<_, Vec<_>> = Map::default();
-        for package in unread.iter().filter(|package| package.is_folder() || sizes.contains(&package.size()))
-        {
-            let read = |depth| {
-                self.alone(package.size(), control, |meter| self.examine(package, None, depth, meter)).ok()
-            };
-            if !package.is_folder()
-                || read(Depth::Describe).is_some_and(|listed| sizes.contains(&listed.survey.size()))
-            {
-                let inventory = read(Depth::Verify)
-                    .filter(|examined| examined.audit.can_be_baseline())
-                    .as_ref()
-                    .and_then(whole_inventory);
-                inventory.into_iter().for_each(|inventory| {
-                    found.entry(inventory.fingerprint()).or_default().push(&*package.key)
-                });
-            }
-        }
-        found
-    }
-}
-
-/// Adds the known packages that are still there but no longer look like one, such as a bag that has lost
-/// its records. Returns also those that are gone.
-pub(super) fn with_expected<'c>(
-    collection: &'c Collection,
-    standings: &Standings,
-) -> (Cow<'c, Collection>, Vec<Package>) {
-    let found: Set<&Path> =
-        collection.packages.iter().filter(|_| !standings.is_empty()).map(|package| &*package.key).collect();
-    let (mut completed, mut absent) = (Cow::Borrowed(collection), Vec::new());
-    for standing in standings
-        .values()
-        .filter(|standing| standing.fate == Fate::Present && !found.contains(&*standing.path))
-    {
-        let below = collection
-            .roots
-            .iter()
-            .find_map(|(root, key)| Some((root, standing.path.strip_prefix(key).ok()?)));
-        let Some((root, relative)) = below else { continue };
-        let path = if relative.as_os_str().is_empty() { root.clone() } else { root.join(relative) };
-        let package = Package::new(
-            path,
-            standing.path.clone(),
-            relative.components().count(),
-            standing.path.metadata(),
-        );
-        if is_gone(&standing.path) {
-            absent.push(Package {
-                container: Container::promised_by(&package.path),
-                obstacle: None,
-                ..package
-            });
-        } else {
-            completed.to_mut().passed_over.retain(|item| !item.path.starts_with(&package.path));
-            completed.to_mut().packages.push(package);
-        }
-    }
-    (completed, absent)
 }

@@ -46,6 +46,9 @@ impl Workers<'_> {
         work: impl Fn(&I, &Meter) -> Result<T, Fault> + Sync,
         mut settle: impl FnMut(Vec<(&I, Result<T, Fault>)>) -> Result<(), Error>,
     ) -> Result<usize, Error> {
+        if items.is_empty() {
+            return Ok(0);
+        }
         self.control.expect(items.len(), items.iter().map(&size).fold(0, u64::saturating_add));
         let (next, abandoned) = (AtomicUsize::new(0), AtomicBool::new(false));
         let (results, arrivals) = crossbeam_channel::bounded(QUEUE);

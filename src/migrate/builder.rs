@@ -5,7 +5,8 @@ use std::{fs::File, ops::Range};
 use super::{
     deflate::{CHUNK, Deflater, Effort},
     failed_to,
-    writer::{Head, Piece, ZipWriter},
+    headers::Head,
+    writer::{Piece, ZipWriter},
 };
 use crate::{
     model::Fault,

@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
-use super::{builder::Builder, writer::Head};
+use super::{builder::Builder, headers::Head};
 use crate::{
     audit::{Consumer, Survey},
     model::{Fault, Finding, Kind, Map, Member, MemberPath, Set, limits},

@@ -9,11 +9,11 @@ use super::{
     builder::Builder,
     deflate::Effort,
     descriptor, failed_to,
+    headers::Head,
     naming::{self, Placer, Repeats},
     proof::{self, Expected},
     refusal,
     stage::Stage,
-    writer::Head,
 };
 use crate::{
     audit::{self, Depth, Examined, Options, Subject},

@@ -20,11 +20,12 @@ use crate::{
         Algorithm, Code, Digest, Fault, Finding, Fingerprint, Inventory, Kind, MemberPath, Severity, TOOL,
         Verdict, limits, text,
     },
-    source::{Meter, Source},
-    standard::receipt::{self, Bytes, DAMAGE_MARK, Fixity, Receipt},
+    source::Meter,
+    standard::receipt::{self, Bytes, DAMAGE_MARK, Receipt},
 };
 
-const CHANGED: &str = "the source differs from its baseline; `fonds accept` takes a deliberate change";
+pub(super) const CHANGED: &str =
+    "the source differs from its baseline; `fonds accept` takes a deliberate change";
 
 #[derive(Clone, Default)]
 pub struct Settings {
@@ -70,27 +71,18 @@ pub fn repack(job: &Job) -> (Outcome, Option<Examined>) {
     (outcome, examined)
 }
 
-fn refuse(cause: impl Into<String>) -> Result<Outcome, Fault> {
+pub(super) fn refuse(cause: impl Into<String>) -> Result<Outcome, Fault> {
     Ok(Outcome::Refused(vec![refusal(cause)]))
 }
 
-fn name_of(path: &Path) -> Bytes {
+pub(super) fn name_of(path: &Path) -> Bytes {
     Bytes::new(path.file_name().unwrap_or_default().as_encoded_bytes())
 }
 
 /// A file's own digest, or for a folder its inventory's.
-fn source_digest(examined: &Examined) -> String {
+pub(super) fn source_digest(examined: &Examined) -> String {
     let of_inventory = || Digest::new(Algorithm::Blake3, &examined.survey.inventory().fingerprint());
     examined.survey.whole_file.digest(Algorithm::Blake3).unwrap_or_else(of_inventory).to_string()
-}
-
-fn file_digest(path: &Path, meter: &Meter) -> Result<String, Fault> {
-    let mut source = Source::open(path, meter)?;
-    source.tap(Algorithm::Blake3.into());
-    meter.expect(source.size());
-    let digests = source.tapped_digests()?;
-    source.check_unchanged(path)?;
-    Ok(digests.digest(Algorithm::Blake3).map(|digest| digest.to_string()).unwrap_or_default())
 }
 
 impl Job<'_> {
@@ -103,20 +95,13 @@ impl Job<'_> {
         self.options.name_encoding.and_then(|encoding| encoding.convert(&lifted)).unwrap_or(lifted)
     }
 
-    fn examine(&self, depth: Depth) -> Result<Examined, Fault> {
+    pub(super) fn examine(&self, depth: Depth) -> Result<Examined, Fault> {
         audit::examine(
             self.subject,
             Options { of_whole_file: Algorithm::Blake3.into(), ..self.options },
             depth,
             self.meter,
         )
-    }
-
-    fn earlier_receipt(&self) -> Option<Result<Receipt<Vec<Fixity>>, String>> {
-        let path = Some(receipt::path_for(self.output)).filter(|path| fs::symlink_metadata(path).is_ok())?;
-        let bytes = Source::read_all(&path, 4 * limits::RECORD_BYTES, self.meter)
-            .map_err(|fault| format!("the receipt cannot be read: {fault}"));
-        Some(bytes.and_then(|bytes| Receipt::parse(&bytes).map_err(|unusable| unusable.to_string())))
     }
 
     fn run(&self, kept: &mut Option<Examined>) -> Result<Outcome, Fault> {
@@ -285,74 +270,6 @@ impl Job<'_> {
         stage.publish_with(self.meter, |output| receipts::write(&receipt, output))?;
         let source_content = Some(source_content).filter(|_| examined.audit.verdict > Verdict::Damaged);
         Ok(Proven { size, inventory, source_content, only_in_receipt: receipt.only_in_receipt })
-    }
-
-    /// Both files are read in full: originals are discarded on this answer.
-    fn judge_existing(&self, kept: &mut Option<Examined>) -> Result<Outcome, Fault> {
-        let output = text::from_path(self.output);
-        let receipt = match self.earlier_receipt() {
-            Some(Ok(receipt)) => receipt,
-            Some(Err(cause)) => return refuse(format!("{output} exists, and {cause}")),
-            None => return refuse(format!("{output} exists, and has no receipt")),
-        };
-        let source = if self.subject.is_folder {
-            source_digest(kept.insert(self.examine(Depth::Verify)?))
-        } else {
-            file_digest(self.subject.path, self.meter)?
-        };
-        if source != receipt.source.file.digest {
-            let whose = if receipt.source.file.name == name_of(self.subject.path) {
-                "the source has changed since it was made"
-            } else {
-                "was made from another source"
-            };
-            return refuse(format!("{output} exists, and {whose}"));
-        }
-        match file_digest(self.output, self.meter) {
-            Ok(digest) if digest == receipt.output.digest => {}
-            Ok(_) => {
-                return refuse(format!(
-                    "{output} exists, but has changed since it was proven; move it away to migrate again"
-                ));
-            }
-            Err(fault) if fault.is_cancelled() => return Err(fault),
-            Err(fault) => return refuse(format!("{output} exists, but cannot be read: {fault}")),
-        }
-        if receipt.source.verdict == Verdict::Damaged && !self.settings.keep_damaged {
-            return refuse(format!(
-                "the source is damaged, and {output} holds only what --keep-damaged could save"
-            ));
-        }
-        let names: Vec<MemberPath> =
-            receipt.members.iter().map(|member| MemberPath::new(member.path.to_vec())).collect();
-        let blake3 = |member: &Fixity| {
-            member.blake3.as_ref().and_then(|hex| const_hex::decode_to_array(hex).ok()).unwrap_or_default()
-        };
-        let items = receipt
-            .members
-            .iter()
-            .zip(&names)
-            .map(|(member, name)| (name, member.kind, member.size, blake3(member)));
-        let inventory = Inventory::new(items.collect());
-        if const_hex::encode(inventory.fingerprint()) != receipt.fingerprint {
-            return refuse(format!(
-                "{output} exists, but its receipt has changed since it was proven; move both away to migrate again"
-            ));
-        }
-        let source_content = const_hex::decode_to_array(&receipt.source.fingerprint)
-            .ok()
-            .filter(|_| receipt.source.verdict > Verdict::Damaged);
-        // The zip may have been made without this ledger.
-        if self.baseline.zip(source_content).is_some_and(|(baseline, content)| baseline != content) {
-            return refuse(CHANGED);
-        }
-        let proven = Proven {
-            size: receipt.output.size,
-            inventory,
-            source_content,
-            only_in_receipt: receipt.only_in_receipt,
-        };
-        Ok(Outcome::DoneBefore(proven, Box::new(receipt.source)))
     }
 }
 

@@ -93,6 +93,7 @@ fn zips_and_7z_in_every_method() {
             ("p.zip", "bsdtar -acf p.zip p"),
             ("p.zip", "bsdtar --options zip:zip64 -acf p.zip p"),
             ("p.zip", "7z a -mm=Deflate64 p.zip p"),
+            ("p.7z", "7z a -m0=Deflate p.7z p"),
             ("p.zip", "7z a -mm=BZip2 p.zip p"),
             ("p.zip", "7z a -mm=LZMA p.zip p"),
             ("p.zip", "7z a -mm=LZMA:eos=off p.zip p"),

@@ -10,8 +10,8 @@ use clap::CommandFactory;
 
 use super::{
     arguments::{Arguments, Batch, Command, Ledger, Pack, Repack, Verify},
+    invocation::{Invocation, output_failed, print, standard_output},
     say,
-    session::{Session, output_failed, print, standard_output},
     signals::Signals,
 };
 use crate::{
@@ -44,14 +44,14 @@ pub fn run(Arguments { mut paths, command, common }: Arguments) -> Result<u8, Er
             Command::List { paths, query: None }
         }
     };
-    let session =
-        Session { engine: Engine::new(settings), control: Control::default(), format: common.format };
+    let invocation =
+        Invocation { engine: Engine::new(settings), control: Control::default(), format: common.format };
     // These have nothing to save or clear away, and a caught signal would not end a write to a stalled pipe.
     if matches!(command, Command::Cat { .. } | Command::History { .. }) {
-        return session.run(command);
+        return invocation.run(command);
     }
-    let signals = Signals::cancel(&session.control).map_err(Fault::io)?;
-    let status = session.run(command);
+    let signals = Signals::cancel(&invocation.control).map_err(Fault::io)?;
+    let status = invocation.run(command);
     match (signals.exit_status(), status) {
         (Some(signalled), Err(error)) => {
             say(&error.to_string());
@@ -65,7 +65,7 @@ fn no_activity() -> Result<Activity, Error> {
     Ok(Activity::default())
 }
 
-impl Session {
+impl Invocation {
     fn run(&self, command: Command) -> Result<u8, Error> {
         let (engine, control) = (&self.engine, &self.control);
         match command {

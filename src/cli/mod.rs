@@ -2,7 +2,7 @@
 
 mod arguments;
 mod commands;
-mod session;
+mod invocation;
 mod signals;
 
 use std::{io::Write, path::PathBuf, process::ExitCode, sync::Arc};

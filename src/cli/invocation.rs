@@ -18,7 +18,7 @@ use crate::{
 const TICK: Duration = Duration::from_millis(150);
 const BAR: &str = "{msg} [{wide_bar}] {bytes}/{total_bytes}, {binary_bytes_per_sec}, {eta} left";
 
-pub struct Session {
+pub struct Invocation {
     pub engine: Engine,
     pub control: Control,
     pub format: Format,
@@ -38,7 +38,7 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(),
     write(&mut output).and_then(|()| output.flush()).map_err(output_failed)
 }
 
-impl Session {
+impl Invocation {
     pub fn discover(&self, paths: &[PathBuf]) -> Result<Collection, Error> {
         self.engine.discover(paths, &self.control, &mut |_| ())
     }

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::{lanes::Lanes, survey::Extent};
+use super::{incidental::Head, lanes::Lanes, survey::Extent};
 use crate::{
     container::{Archive, Container, Content, Visitor, Want},
     model::{Algorithm, Algorithms, Digests, Fault, Kind, Member, MemberPath, limits, text},
@@ -76,7 +76,7 @@ impl Guess {
 /// What a collector has gathered, by ordinal.
 #[derive(Default)]
 pub struct Harvest {
-    pub extents: Vec<(usize, Extent)>,
+    pub extents: Vec<(usize, Extent, Head)>,
     pub digests: Vec<(usize, Digests)>,
     pub kept: Vec<(usize, Record)>,
 }
@@ -90,12 +90,15 @@ pub struct Collector<'a, 'c> {
 }
 
 struct Sink<'a, 'c> {
+    /// The current member's first bytes.
+    head: Vec<u8>,
     lanes: Lanes,
     consumer: Option<&'a mut (dyn Consumer + 'c)>,
 }
 
 impl Sink<'_, '_> {
     fn take(&mut self, bytes: &[u8]) -> Result<(), Fault> {
+        self.head.extend(bytes.iter().take(size_of::<Head>() - self.head.len()));
         self.lanes.feed(bytes);
         self.consumer.as_mut().map_or(Ok(()), |consumer| consumer.data(bytes))
     }
@@ -125,7 +128,7 @@ impl<'a, 'c> Collector<'a, 'c> {
     pub fn new(plan: Plan<'a>, lanes: Lanes, consumer: Option<&'a mut (dyn Consumer + 'c)>) -> Self {
         Self {
             plan,
-            sink: Sink { lanes, consumer },
+            sink: Sink { head: Vec::new(), lanes, consumer },
             harvest: Harvest::default(),
             record_bytes: 0,
             candidate_bytes: 0,
@@ -208,6 +211,7 @@ impl<'a, 'c> Collector<'a, 'c> {
             }
             Plan::Exact(needs) => needs.get(member.ordinal).copied().unwrap_or_default(),
         };
+        self.sink.head.clear();
         self.sink.lanes.begin(member.size, algorithms);
         self.sink.consumer.as_mut().map_or(Ok(()), |consumer| consumer.begin(member))
     }
@@ -215,7 +219,8 @@ impl<'a, 'c> Collector<'a, 'c> {
     fn end(&mut self, member: &Member, extent: Extent) -> Result<(), Fault> {
         self.sink.lanes.end(member.ordinal);
         if !matches!(self.plan, Plan::Index { .. }) && member.link().is_none() {
-            self.harvest.extents.push((member.ordinal, extent));
+            let head = std::array::from_fn(|at| self.sink.head.get(at).copied().unwrap_or(0));
+            self.harvest.extents.push((member.ordinal, extent, head));
         }
         self.sink.consumer.as_mut().map_or(Ok(()), |consumer| consumer.end())
     }

@@ -1,6 +1,11 @@
 //! Settles which members are content, whether each was verified, and whether each is listed where it must be.
 
-use super::{Case, MemberState, Survey, claims::Outcome, survey::Extent};
+use super::{
+    Case, MemberState, Survey,
+    claims::{Outcome, Standing},
+    incidental::{is_front_matter, system_file},
+    survey::Extent,
+};
 use crate::{
     model::{Code, Finding, Kind, Map, Member, MemberPath, Set, Severity, limits, text},
     standard::Zone,
@@ -13,29 +18,6 @@ pub struct Coverage {
     pub content: u64,
     pub verified: u64,
     pub findings: Vec<Finding>,
-}
-
-pub fn is_added_by_archiver(path: &MemberPath) -> bool {
-    let in_mac_folder = || {
-        path.bytes().contains(&b'X')
-            && path.bytes().split(|&byte| byte == b'/').any(|part| part == b"__MACOSX")
-    };
-    path.name().starts_with(b"._") || path.name() == b"pax_global_header" || in_mac_folder()
-}
-
-/// A README or a licence, by its name alone.
-pub fn is_front_matter(name: &[u8]) -> bool {
-    let name = name.to_ascii_lowercase();
-    let rest = ["readme", "license", "licence"].iter().find_map(|word| name.strip_prefix(word.as_bytes()));
-    matches!(rest, Some(b"" | b".txt" | b".md" | b".markdown" | b".rst" | b".html" | b".htm"))
-}
-
-fn system_file(name: &[u8]) -> Option<&'static str> {
-    match name {
-        b".DS_Store" => Some("the macOS Finder's note of how a folder is shown"),
-        b"Thumbs.db" => Some("Windows Explorer's cache of thumbnails"),
-        _ => None,
-    }
 }
 
 struct Census<'a> {
@@ -65,7 +47,7 @@ pub fn assess(survey: &Survey, case: &Case, outcome: &Outcome) -> Coverage {
         let standing = outcome.standings[member.ordinal];
         let extent = survey.reading(member.ordinal).extent;
         let is_content = !replaced.contains(&member.ordinal)
-            && census.is_content(member, standing.listed, standing.confirmed);
+            && census.is_content(member, standing, survey.is_added_by_archiver(member));
         let state = if standing.contradicted || extent > Extent::Sound || faulted.contains(&member.path) {
             MemberState::Damaged
         } else if extent == Extent::Unread && member.kind.has_content() {
@@ -125,7 +107,8 @@ impl<'a> Census<'a> {
         Self { case, listings, totals: Map::default(), unchecked_tag_files: Vec::new(), findings: Vec::new() }
     }
 
-    fn is_content(&mut self, member: &'a Member, listed: bool, confirmed: bool) -> bool {
+    fn is_content(&mut self, member: &'a Member, standing: Standing, is_archivers: bool) -> bool {
+        let Standing { listed, confirmed, .. } = standing;
         let (testimony, path) = (&self.case.testimony, &member.path);
         let around = path.ancestors().chain((member.kind == Kind::Folder).then_some(path.bytes()));
         let zone = around.filter_map(|folder| testimony.zones.get_key_value(folder)).last();
@@ -133,11 +116,11 @@ impl<'a> Census<'a> {
             let totals = self.totals.entry(folder).or_insert(Some((0, 0)));
             if member.kind == Kind::Symlink && listed {
                 *totals = None;
-            } else if member.kind.is_file() && (listed || !is_added_by_archiver(path)) {
+            } else if member.kind.is_file() && (listed || !is_archivers) {
                 *totals = totals.map(|(bytes, files)| (bytes.saturating_add(member.size), files + 1));
             }
         }
-        if !member.kind.has_content() || is_added_by_archiver(path) {
+        if !member.kind.has_content() || is_archivers {
             return false;
         }
         let system = system_file(path.name()).filter(|_| !listed);
@@ -147,14 +130,11 @@ impl<'a> Census<'a> {
             );
             return false;
         }
-        let is_own = || {
-            let at_root = || {
-                path.parent().is_top()
-                    || path.parent() == self.case.root
-                    || testimony.roots.binary_search(&path.parent()).is_ok()
-            };
-            testimony.records.contains(path) || (is_front_matter(path.name()) && at_root())
+        let is_root = |folder: MemberPath| {
+            folder.is_top() || folder == self.case.root || testimony.roots.binary_search(&folder).is_ok()
         };
+        let is_own =
+            || testimony.records.contains(path) || (is_front_matter(path.name()) && is_root(path.parent()));
         match zone {
             Some((_, Zone::Sealed { witnesses, by_each, .. })) => {
                 self.check_listed(member, witnesses, *by_each, system);

@@ -6,6 +6,7 @@ mod case;
 mod claims;
 mod collector;
 mod coverage;
+mod incidental;
 mod lanes;
 mod listing;
 mod matching;
@@ -18,6 +19,7 @@ mod survey;
 use std::{borrow::Cow, path::Path};
 
 pub use collector::Consumer;
+pub use incidental::is_apple_double;
 pub use listing::{Listed, Listing, MemberState};
 pub use reconcile::Audit;
 pub use survey::Survey;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::{Case, Survey, coverage::is_front_matter, reader::Reader};
+use super::{Case, Survey, incidental::is_front_matter, reader::Reader};
 use crate::{
     container::{Container, Content},
     model::{Code, Fault, Finding, Kind, Map, Member, text},

@@ -286,9 +286,9 @@ fn store(survey: &mut Survey, harvest: Harvest) -> Vec<(usize, Record)> {
             reading.digests.merge(digests);
         }
     }
-    for (ordinal, extent) in harvest.extents {
+    for (ordinal, extent, head) in harvest.extents {
         if let Some(reading) = survey.readings.get_mut(ordinal) {
-            reading.extent = reading.extent.max(extent);
+            (reading.extent, reading.head) = (reading.extent.max(extent), head);
         }
     }
     harvest.kept

@@ -134,9 +134,7 @@ fn check_names(survey: &Survey, case: &Case) -> Vec<Finding> {
         })
         .collect();
     for &(earlier, later) in &case.replaced {
-        let content =
-            |ordinal: usize| (survey.members()[ordinal].kind.mode_bits(), survey.digests(ordinal).blake3());
-        let (code, message) = match (content(earlier) == content(later), survey.container.is_tar()) {
+        let (code, message) = match (survey.are_alike(earlier, later), survey.container.is_tar()) {
             (true, _) => (Code::DuplicateName, "two entries have this name, and the same content"),
             (false, true) => {
                 (Code::DuplicateName, "two different entries have this name; the later one counts, as in tar")

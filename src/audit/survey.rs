@@ -1,6 +1,6 @@
 //! What one reading of a package saw.
 
-use super::coverage::is_added_by_archiver;
+use super::incidental::{self, Head};
 use crate::{
     container::{Container, Contents},
     model::{Digests, Fault, Finding, Inventory, Kind, Map, Member, MemberPath},
@@ -23,6 +23,7 @@ pub struct Survey {
 pub struct Reading {
     pub digests: Digests,
     pub extent: Extent,
+    pub head: Head,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -105,12 +106,30 @@ impl Survey {
         matches!(reading.extent, Extent::Sound | Extent::Faulty).then_some(&reading.digests)
     }
 
-    /// The deepest folder that holds every file.
+    /// Whether two members are of one kind, and have the same bytes.
+    pub fn are_alike(&self, one: usize, other: usize) -> bool {
+        let content =
+            |ordinal: usize| (self.members()[ordinal].kind.unpacked(), self.digests(ordinal).blake3());
+        content(one) == content(other)
+    }
+
+    pub(super) fn is_added_by_archiver(&self, member: &Member) -> bool {
+        match self.reading(member.ordinal) {
+            _ if !member.kind.is_file() => false,
+            Reading { extent: Extent::Sound, head, .. } => {
+                incidental::is_added_by_archiver(&member.path, member.size, *head)
+            }
+            // Its package has failed anyway, or it was not asked for.
+            _ => incidental::is_named_by_archiver(&member.path),
+        }
+    }
+
+    /// The deepest folder that holds every file, less what an archiver may have put beside it.
     pub fn common_folder(&self) -> MemberPath {
         let files = self
             .members()
             .iter()
-            .filter(|member| member.kind != Kind::Folder && !is_added_by_archiver(&member.path));
+            .filter(|member| member.kind != Kind::Folder && !incidental::is_named_by_archiver(&member.path));
         let mut paths = files.map(|member| &member.path);
         let first = paths.next().map(MemberPath::parent).unwrap_or_default();
         paths.fold(first, |mut folder, path| {
@@ -138,12 +157,7 @@ impl Survey {
         let items = self.members().iter().filter_map(|member| {
             let blake3 =
                 if member.kind.has_content() { self.digests(member.ordinal).blake3()? } else { [0; 32] };
-            Some((
-                &member.path,
-                if member.kind.is_file() { Kind::File } else { member.kind },
-                member.size,
-                blake3,
-            ))
+            Some((&member.path, member.kind.unpacked(), member.size, blake3))
         });
         Inventory::new(items.collect())
     }

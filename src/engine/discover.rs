@@ -11,6 +11,7 @@ use std::{
 
 use super::{Engine, Error, outside::OutsideRecords};
 use crate::{
+    audit::is_apple_double,
     container::{self, Container, Recognised},
     migrate::PARTIAL_SUFFIX,
     model::{Fault, Set},
@@ -18,8 +19,6 @@ use crate::{
     source::{Control, Cores, Meter, Source, Stamp},
     standard::{self, beside::Beside},
 };
-
-const APPLE_DOUBLE_MAGIC: &[u8] = b"\x00\x05\x16\x07";
 
 /// An archive file or an unpacked package, found but not yet opened.
 #[derive(Clone)]
@@ -256,7 +255,7 @@ impl Search<'_> {
         let reason = match &status {
             _ if name.ends_with(PARTIAL_SUFFIX.as_bytes()) => "an unfinished output of fonds",
             Ok(status) if status.is_dir() => "a link to a folder",
-            _ if name.starts_with(b"._") && self.head(&path, 4) == APPLE_DOUBLE_MAGIC => "a loose file",
+            _ if is_apple_double(name, || self.head(&path, 4)) => "a loose file",
             // Whatever is named like a container is audited as one.
             _ if Container::promised_by(&path).is_some() => {
                 return self.found(Package::new(path, key, depth, status));

@@ -191,12 +191,10 @@ impl Repeats {
 
     /// The members that differ from the one that replaces them.
     pub fn conflicts<'s>(&self, survey: &'s Survey) -> Vec<&'s Member> {
-        let content =
-            |ordinal: usize| (survey.members()[ordinal].kind.mode_bits(), survey.digests(ordinal).blake3());
         let mut conflicts: Vec<_> = self
             .replaced
             .iter()
-            .filter(|(earlier, later)| content(**earlier) != content(**later))
+            .filter(|(earlier, later)| !survey.are_alike(**earlier, **later))
             .map(|(earlier, _)| &survey.members()[*earlier])
             .collect();
         conflicts.sort_by_key(|member| member.ordinal);

@@ -16,7 +16,7 @@ pub fn entry(survey: &Survey, member: &Member, name: &[u8], size: u64) -> Entry 
     let owner_name = |name: &Vec<u8>| (!name.is_empty()).then(|| Bytes::new(name));
     Entry {
         path: Bytes::new(name),
-        kind: if member.kind.is_file() { Kind::File } else { member.kind },
+        kind: member.kind.unpacked(),
         size,
         blake3: survey.digests(member.ordinal).blake3().map(const_hex::encode),
         source_path: (name != member.path.bytes()).then(|| Bytes::new(member.path.bytes())),

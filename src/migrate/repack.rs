@@ -17,8 +17,8 @@ use crate::{
     audit::{self, Depth, Examined, Options, Subject},
     container::Container,
     model::{
-        Algorithm, Code, Digest, Fault, Finding, Fingerprint, Inventory, Kind, MemberPath, Severity, TOOL,
-        Verdict, limits, text,
+        Algorithm, Code, Digest, Fault, Finding, Fingerprint, Inventory, MemberPath, Severity, TOOL, Verdict,
+        limits, text,
     },
     source::Meter,
     standard::receipt::{self, Bytes, DAMAGE_MARK, Receipt},
@@ -225,9 +225,9 @@ impl Job<'_> {
             |index| Expected { name: names[index].clone(), blake3: blake3(index) },
             self.meter,
         )?;
-        let kind = |kind: Kind| if kind.is_file() { Kind::File } else { kind };
+
         let items = members().enumerate().map(|(index, member)| {
-            (&names[index], kind(member.kind), sizes[index], blake3(index).unwrap_or_default())
+            (&names[index], member.kind.unpacked(), sizes[index], blake3(index).unwrap_or_default())
         });
         let (inventory, source_content) = (Inventory::new(items.collect()), survey.inventory().fingerprint());
         let receipt = Receipt {

@@ -53,6 +53,11 @@ impl Kind {
         self.is_file() || self == Self::Symlink
     }
 
+    /// What unpacking gives: a hard link is a file like any other.
+    pub(crate) fn unpacked(self) -> Self {
+        if self.is_file() { Self::File } else { self }
+    }
+
     pub(crate) fn of_mode(mode: u32) -> Self {
         let found = TYPE_BITS.iter().find(|(_, bits)| mode & 0o170_000 == *bits);
         found.map_or(Self::File, |(kind, _)| *kind)

@@ -52,7 +52,7 @@ fn unlisted_payload_is_invalid() {
     audit("p", &with(&bag, "data/.DS_Store", ""))
         .is("invalid", &["member-unlisted data/.DS_Store"])
         .says("Finder");
-    audit("p.zip", &with(&with(&bag, "data/._two.txt", "\0\x05\x16\x07"), "__MACOSX/x", "")).intact();
+
     audit("p", &with(&bag, "notes/tag-file.txt", "")).intact();
 }
 

@@ -16,6 +16,7 @@ mod datapackage;
 mod diagnoses;
 mod discovery;
 mod docs;
+mod incidental;
 mod limits;
 mod listing;
 mod mets;

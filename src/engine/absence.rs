@@ -1,20 +1,23 @@
-//! Packages that the ledger knows, and that a search did not find.
+//! Packages that the ledger knows or a record names, and that a search did not find.
+
+use std::{borrow::Cow, path::Path};
+
+use jiff::Timestamp;
 
 use super::{
     Collection, Engine, Error, Package,
-    bookkeeping::{Bookkeeper, is_gone},
+    bookkeeping::Bookkeeper,
+    discover::is_gone,
     reading::whole_inventory,
     verify::{Standings, is_unexpected},
 };
 use crate::{
     audit::Depth,
-    container::Container,
-    ledger::{Fate, Ledger},
-    model::{Fingerprint, Map, Set},
+    ledger::Fate,
+    model::{Code, Finding, Fingerprint, Map, Set, Verdict},
     report::{Report, Summary},
     source::Control,
 };
-use std::{borrow::Cow, path::Path};
 
 /// Adds the known packages that are still there but no longer look like one, such as a bag that has lost
 /// its records. Returns also those that are gone.
@@ -35,59 +38,77 @@ pub(super) fn with_expected<'c>(
             .find_map(|(root, key)| Some((root, standing.path.strip_prefix(key).ok()?)));
         let Some((root, relative)) = below else { continue };
         let path = if relative.as_os_str().is_empty() { root.clone() } else { root.join(relative) };
-        let package = Package::new(
-            path,
-            standing.path.clone(),
-            relative.components().count(),
-            standing.path.metadata(),
-        );
-        if is_gone(&standing.path) {
-            absent.push(Package {
-                container: Container::promised_by(&package.path),
-                obstacle: None,
-                ..package
-            });
+        let (key, depth) = (standing.path.clone(), relative.components().count());
+        if is_gone(&key) {
+            absent.push(Package::absent(path, key, depth));
         } else {
-            completed.to_mut().passed_over.retain(|item| !item.path.starts_with(&package.path));
-            completed.to_mut().packages.push(package);
+            completed.to_mut().passed_over.retain(|item| !item.path.starts_with(&path));
+            completed.to_mut().packages.push(Package::new(path, key, depth, standing.path.metadata()));
         }
+    }
+    // Where the ledger knows the path, it tells best whether the package was moved, migrated or given up.
+    let mut seen = Set::default();
+    let unknown = collection
+        .named_absent
+        .iter()
+        .filter(|package| !standings.contains_key(&package.key) && seen.insert(&package.key));
+    absent.extend(unknown.cloned());
+    if !absent.is_empty() {
+        let paths: Set<&Path> = absent.iter().map(|package| &*package.path).collect();
+        completed.to_mut().passed_over.retain(|item| !paths.contains(&*item.path));
     }
     (completed, absent)
 }
 
+impl Package {
+    fn missing_report(&self, rank: usize) -> Report {
+        let by_ledger =
+            || Finding::new(Code::PackageMissing, "the ledger knows a package here, and it is gone");
+        Report {
+            rank,
+            size: None,
+            verdict: Some(Verdict::Missing),
+            audited: Some(Timestamp::now()),
+            findings: vec![self.named_by.as_deref().cloned().unwrap_or_else(by_ledger)],
+            ..self.blank_report()
+        }
+    }
+}
+
 impl Engine {
-    /// Finds out what became of known packages that are gone, and returns the reports of the missing.
+    /// Finds out what became of packages that are gone, and returns the reports of the missing.
     pub(super) fn settle_absent(
         &self,
-        ledger: &Ledger,
+
         keeper: &Bookkeeper,
         absent: Vec<(usize, &Package)>,
         strangers: &[&Package],
         control: &Control,
         summary: &mut Summary,
     ) -> Result<Vec<Report>, Error> {
-        if absent.is_empty() {
-            return Ok(Vec::new());
-        }
-        let (lost, unread) =
-            ledger.write(&keeper.run, |book| {
-                let mut lost = Vec::new();
-                for (rank, package) in absent {
-                    match keeper.settle_absence(book, &package.key, &[])? {
-                        Fate::Present => lost.extend(book.standing(&package.key)?.map(|standing| {
-                            (Report { rank, size: None, ..package.blank_report() }, standing)
-                        })),
-                        fate => summary.retired_as_migrated += u64::from(fate == Fate::Migrated),
-                    }
+        let Some(ledger) = self.ledger()?.filter(|_| !absent.is_empty()) else {
+            return Ok(absent.iter().map(|(rank, package)| package.missing_report(*rank)).collect());
+        };
+        let (named, absent): (Vec<_>, Vec<_>) =
+            absent.into_iter().partition(|(_, package)| package.named_by.is_some());
+        let (lost, unread) = ledger.write(&keeper.run, |book| {
+            let mut lost = Vec::new();
+            for (rank, package) in absent {
+                match keeper.settle_absence(book, &package.key, &[])? {
+                    Fate::Present => lost.extend(
+                        book.standing(&package.key)?.map(|standing| (package.missing_report(rank), standing)),
+                    ),
+                    fate => summary.retired_as_migrated += u64::from(fate == Fate::Migrated),
                 }
-                let unread = strangers.iter().filter(|_| !lost.is_empty()).filter_map(|package| {
-                    book.standing(&package.key)
-                        .map(|known| is_unexpected(known.as_ref()).then_some(*package))
-                        .transpose()
-                });
-                let unread = unread.collect::<Result<Vec<_>, _>>()?;
-                Ok((lost, unread))
-            })?;
+            }
+            let unread = strangers.iter().filter(|_| !lost.is_empty()).filter_map(|package| {
+                book.standing(&package.key)
+                    .map(|known| is_unexpected(known.as_ref()).then_some(*package))
+                    .transpose()
+            });
+            let unread = unread.collect::<Result<Vec<_>, _>>()?;
+            Ok((lost, unread))
+        })?;
         let whereabouts = self.fingerprints_of_lookalikes(
             &unread,
             lost.iter().map(|(_, standing)| standing.size).collect(),
@@ -105,9 +126,14 @@ impl Engine {
                     .and_then(|content| whereabouts.get(&content))
                     .map_or(&[][..], Vec::as_slice);
                 if keeper.settle_absence(book, &standing.path, found_at)? == Fate::Present {
-                    keeper.enter_missing(book, &standing, &mut report)?;
+                    keeper.enter_missing(book, &standing.path, &mut report)?;
                     missing.push(report);
                 }
+            }
+            for (rank, package) in named {
+                let mut report = package.missing_report(rank);
+                keeper.enter_missing(book, &package.key, &mut report)?;
+                missing.push(report);
             }
             Ok(missing)
         })?)

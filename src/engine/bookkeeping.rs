@@ -3,23 +3,16 @@
 use std::{
     collections::BTreeMap,
     ffi::OsString,
-    io::ErrorKind,
     path::{Path, PathBuf},
 };
 
-use super::reading::Reading;
+use super::{discover::is_gone, reading::Reading};
 use crate::{
     ledger::{Book, Details, Event, EventKind, Fate, Problem, Run, Standing},
     migrate::repack::Proven,
     model::{Code, Difference, Finding, Fingerprint, Inventory, Map, MemberPath, Set, Verdict, text},
     report::{Outcome, Report},
 };
-
-/// Only an answer of "no such file" counts: a path that cannot be looked at may still be there.
-pub fn is_gone(path: &Path) -> bool {
-    path.symlink_metadata()
-        .is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
-}
 
 /// How `now` differs from a baseline, with paths from the top of the container.
 pub fn changes(book: &Book, baseline: &Fingerprint, now: &Inventory) -> Result<Vec<Finding>, Problem> {
@@ -191,24 +184,15 @@ impl<'a> Bookkeeper<'a> {
     }
 
     /// Enters a package as missing, or its removal as accepted.
-    pub fn enter_missing(
-        &self,
-        book: &Book,
-        standing: &Standing,
-        report: &mut Report,
-    ) -> Result<(), Problem> {
-        report.id = book.history(&standing.path)?.into_iter().rev().find_map(|past| past.details.id);
-        if let Some(reason) = self.reason {
-            report.outcome = Some(Outcome::Retired);
-            return book.append(
-                &Event::new(&standing.path, EventKind::Retire),
-                &Details { reason: Some(reason.into()), ..report.details() },
-            );
+    pub fn enter_missing(&self, book: &Book, path: &Path, report: &mut Report) -> Result<(), Problem> {
+        report.id = book.history(path)?.into_iter().rev().find_map(|past| past.details.id);
+        if self.reason.is_some() {
+            (report.outcome, report.verdict, report.audited) = (Some(Outcome::Retired), None, None);
+            report.findings.clear();
         }
-        let event = Event { verdict: Some(Verdict::Missing), ..Event::new(&standing.path, EventKind::Audit) };
-        (report.verdict, report.audited) = (event.verdict, Some(event.time));
-        report.add([Finding::new(Code::PackageMissing, "the ledger knows a package here, and it is gone")]);
-        book.append(&event, &report.details())
+        let kind = if self.reason.is_some() { EventKind::Retire } else { EventKind::Audit };
+        let details = Details { reason: self.reason.map(String::from), ..report.details() };
+        book.append(&Event { verdict: report.verdict, ..Event::new(path, kind) }, &details)
     }
 }
 

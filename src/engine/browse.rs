@@ -8,7 +8,7 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
-    Collection, Engine, Error, Package, absence::with_expected, bookkeeping::is_gone, verify::Standings,
+    Collection, Engine, Error, Package, absence::with_expected, discover::is_gone, verify::Standings,
 };
 use crate::{
     container::Container,
@@ -52,6 +52,7 @@ impl Package {
         Self {
             container: self.container,
             beside: self.beside,
+            named_by: self.named_by,
             ..Self::new(self.path, self.key, self.depth, status)
         }
     }
@@ -97,9 +98,14 @@ impl Engine {
         })?;
         let (completed, absent) = with_expected(collection, &standings);
         let remember = |package: &Package, is_gone: bool| {
-            let standing = standings.get(&package.key).filter(|standing| standing.fate == Fate::Present)?;
-            let verdict = standing.verdict.filter(|&verdict| is_gone || verdict != Verdict::Missing);
-            let audited = verdict.and(standing.audited);
+            let standing = standings.get(&package.key).filter(|standing| standing.fate == Fate::Present);
+            if standing.is_none() && !is_gone {
+                return None;
+            }
+            let verdict = standing
+                .and_then(|standing| standing.verdict)
+                .filter(|&verdict| is_gone || verdict != Verdict::Missing);
+            let audited = verdict.and(standing).and_then(|standing| standing.audited);
             Some(Remembered {
                 package: package.clone(),
                 verdict,
@@ -116,12 +122,16 @@ impl Engine {
         Ok(remembered)
     }
 
-    /// Leaves out the known packages that are gone, so that an audit finds them missing rather than unreadable.
+    /// Sets aside the expected packages that are gone, so that an audit finds them missing rather than unreadable.
     pub(crate) fn without_absent(&self, mut collection: Collection) -> Result<Collection, Error> {
         let standings = self.standings(&collection)?;
-        collection.packages.retain(|package| {
-            !package.is_gone() || standings.get(&package.key).is_none_or(|known| known.fate != Fate::Present)
-        });
+        let is_expected = |package: &Package| {
+            standings
+                .get(&package.key)
+                .map_or(package.named_by.is_some(), |known| known.fate == Fate::Present)
+        };
+        let absent = collection.packages.extract_if(.., |package| package.is_gone() && is_expected(package));
+        collection.named_absent = absent.filter(|package| package.named_by.is_some()).collect();
         Ok(collection)
     }
 

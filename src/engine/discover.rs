@@ -14,7 +14,7 @@ use crate::{
     audit::is_apple_double,
     container::{self, Container, Recognised},
     migrate::PARTIAL_SUFFIX,
-    model::{Fault, Set},
+    model::{Fault, Finding, Set},
     report::PassedOver,
     source::{Control, Cores, Meter, Source, Stamp},
     standard::{self, beside::Beside},
@@ -33,6 +33,8 @@ pub struct Package {
     pub(super) depth: usize,
     pub(super) stamp: Stamp,
     pub(super) beside: Option<Arc<Beside>>,
+    /// For an archive that is not there: the finding of the record that names it.
+    pub(super) named_by: Option<Arc<Finding>>,
     /// Why it cannot even be opened, or why a folder cannot be searched.
     pub(super) obstacle: Option<Fault>,
 }
@@ -44,6 +46,8 @@ pub struct Collection {
     pub packages: Vec<Package>,
     /// What is no package.
     pub passed_over: Vec<PassedOver>,
+    /// Archives that a record here names, and that are not there. Each is also among what is passed over.
+    pub(super) named_absent: Vec<Package>,
     /// Each PATH, as given and as the ledger knows it.
     pub(super) roots: Vec<(PathBuf, PathBuf)>,
 }
@@ -53,12 +57,26 @@ impl Package {
         let is_folder = status.as_ref().is_ok_and(Metadata::is_dir);
         let container = if is_folder { Some(Container::Folder) } else { Container::promised_by(&path) };
         let stamp = status.as_ref().ok().filter(|_| !is_folder).map(Stamp::from).unwrap_or_default();
-        Self { path, container, key, depth, stamp, beside: None, obstacle: status.err().map(Fault::io) }
+        Self {
+            path,
+            container,
+            key,
+            depth,
+            stamp,
+            beside: None,
+            named_by: None,
+            obstacle: status.err().map(Fault::io),
+        }
     }
 
     /// Its size on disk; zero for a folder, whose size is known only once it is read.
     pub fn size(&self) -> u64 {
         self.stamp.size
+    }
+
+    /// One that should be at this path, and is not.
+    pub(super) fn absent(path: PathBuf, key: PathBuf, depth: usize) -> Self {
+        Self { obstacle: None, ..Self::new(path, key, depth, Err(io::ErrorKind::NotFound.into())) }
     }
 
     pub(super) fn is_folder(&self) -> bool {
@@ -82,7 +100,7 @@ impl Collection {
         let mut collection = Self {
             roots: packages.iter().map(|package| (package.path.clone(), package.key.clone())).collect(),
             packages,
-            passed_over: Vec::new(),
+            ..Self::default()
         };
         collection.sort();
         collection
@@ -120,6 +138,12 @@ impl Collection {
             None => Ok(()),
         }
     }
+}
+
+/// Only an answer of "no such file" counts: a path that cannot be looked at may still be there.
+pub(super) fn is_gone(path: &Path) -> bool {
+    path.symlink_metadata()
+        .is_err_and(|error| matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory))
 }
 
 /// The absolute path without links, except that a link to a file keeps its own name. It need not exist.
@@ -265,7 +289,7 @@ impl Search<'_> {
             }
             Err(_) => "a link that leads nowhere",
             Ok(status) if !status.is_file() => "a device, a pipe or a socket",
-            Ok(_) if depth > 0 && self.outside.take(&path, &key, &self.meter) => return,
+            Ok(_) if depth > 0 && self.outside.take(&path, &key, depth, &self.meter) => return,
             Ok(_) => match Source::open(&path, &self.meter)
                 .and_then(|source| container::recognise(&path, &source))
             {

@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Collection, Engine, Error, discover::key_of};
+use super::{
+    Collection, Engine, Error,
+    discover::{is_gone, key_of},
+};
 use crate::{
     ledger::{Book, Fate, Ledger, Problem, Standing},
     model::Set,
@@ -25,9 +28,7 @@ impl Engine {
     ) -> Result<T, Error> {
         match (self.ledger.get(), &self.settings.ledger) {
             (Some(ledger), _) => Ok(ledger.read(work)?),
-            (None, Some(path)) if !super::bookkeeping::is_gone(path) => {
-                Ok(Ledger::open_to_read(path)?.read(work)?)
-            }
+            (None, Some(path)) if !is_gone(path) => Ok(Ledger::open_to_read(path)?.read(work)?),
             _ => Ok(T::default()),
         }
     }

@@ -1,21 +1,23 @@
 //! Ties the records that lie beside archives to the archives that they speak of.
 
 use std::{
+    io,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use super::{Collection, Package};
+use super::{Collection, Package, discover::is_gone};
 use crate::{
     container::Container,
-    model::{Finding, Map, MemberPath, Set, limits},
+    migrate::partial_path,
+    model::{Code, Fault, Finding, Map, MemberPath, Set, limits},
     report::PassedOver,
     source::{Meter, Source},
     standard::{
-        Claim, Witness,
+        Claim, Place, Witness,
         beside::{self, Beside, Outside},
-        receipt,
+        leaves_package, receipt,
     },
 };
 
@@ -24,12 +26,33 @@ struct Found {
     key: PathBuf,
     /// None for a receipt.
     record: Option<Outside>,
-    /// It lies in a folder that was searched, so what is wrong with it is this job's concern.
-    is_in_scope: bool,
+    /// As a package's. Above zero it lies in a folder that was searched, so what is wrong with it is this job's concern.
+    depth: usize,
 }
 
 #[derive(Default)]
 pub struct OutsideRecords(Vec<Found>);
+
+/// What came of a record, apart from what it says of archives that are there.
+#[derive(Default)]
+struct Unplaced {
+    passed: Vec<PassedOver>,
+    absent: Vec<Package>,
+}
+
+impl Found {
+    /// The archive that this record expects at a path from its own folder.
+    fn expects(&self, relative: &MemberPath, place: Place) -> Package {
+        let [path, key] = [&self.path, &self.key].map(|path| path.with_file_name(relative.as_path()));
+        let finding = place.finding(
+            &MemberPath::new(name_of(&self.key)),
+            Code::PackageMissing,
+            "a record names it, and it is not there",
+        );
+        let depth = self.depth + relative.ancestors().skip(1).count();
+        Package { named_by: Some(Arc::new(finding)), ..Package::absent(path, key, depth) }
+    }
+}
 
 /// The archives of a collection, by their paths and by their names.
 struct Archives<'a> {
@@ -66,7 +89,7 @@ impl OutsideRecords {
     }
 
     /// Keeps the file if it is a record.
-    pub fn take(&mut self, path: &Path, key: &Path, meter: &Meter) -> bool {
+    pub fn take(&mut self, path: &Path, key: &Path, depth: usize, meter: &Meter) -> bool {
         let name = name_of(path);
         let read = || {
             let whole = Source::open(path, meter).and_then(|source| {
@@ -85,17 +108,12 @@ impl OutsideRecords {
             false => beside::may_be_record(name).then(read).flatten().map(Some),
         };
         let is_record = record.is_some();
-        self.0.extend(record.map(|record| Found {
-            path: path.into(),
-            key: key.into(),
-            record,
-            is_in_scope: true,
-        }));
+        self.0.extend(record.map(|record| Found { path: path.into(), key: key.into(), record, depth }));
         is_record
     }
 
-    /// Also takes the records around archives that were named directly.
-    fn look_around(&mut self, packages: &[Package], meter: &Meter) {
+    /// Also takes the records around archives that were named directly. Returns the folders where that failed.
+    fn look_around(&mut self, packages: &[Package], meter: &Meter) -> Vec<(PathBuf, io::Error)> {
         let named: Set<&Path> = packages
             .iter()
             .filter(|package| package.was_named() && !package.is_folder())
@@ -103,9 +121,11 @@ impl OutsideRecords {
             .collect();
         let known: Set<PathBuf> =
             self.0.iter().filter(|_| !named.is_empty()).map(|found| found.key.clone()).collect();
-        let start = self.0.len();
+        let mut unsearched = Vec::new();
         for folder in named.iter().filter_map(|key| key.parent()).collect::<Set<_>>() {
-            for path in std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            let paths = std::fs::read_dir(folder)
+                .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
+            for path in paths.map_err(|error| unsearched.push((folder.into(), error))).unwrap_or_default() {
                 let subject = path.with_extension("");
                 let is_anothers = Container::promised_by(&subject).is_some() && !named.contains(&*subject);
                 if !is_anothers
@@ -113,39 +133,47 @@ impl OutsideRecords {
                     && (beside::may_be_record(name_of(&path)) || named.contains(&*subject.with_extension("")))
                     && path.is_file()
                 {
-                    self.take(&path, &path, meter);
+                    self.take(&path, &path, 0, meter);
                 }
             }
         }
-        self.0[start..].iter_mut().for_each(|found| found.is_in_scope = false);
+        unsearched
     }
 
     pub fn attach(mut self, collection: &mut Collection, meter: &Meter) {
-        self.look_around(&collection.packages, meter);
-        if self.0.is_empty() {
+        let unsearched = self.look_around(&collection.packages, meter);
+        if self.0.is_empty() && unsearched.is_empty() {
             return;
         }
         self.0.sort_by(|a, b| a.key.cmp(&b.key));
         self.0.dedup_by(|a, b| a.key == b.key);
         let archives = Archives::new(&collection.packages);
         let mut besides: Map<usize, Beside> = Map::default();
+        for (folder, error) in unsearched {
+            let finding = Finding::from(Fault::io(format!(
+                "its folder cannot be searched for checksum lists and receipts: {error}"
+            )));
+            for &index in archives.by_folder.get(&Some(&folder)).into_iter().flatten() {
+                besides.entry(index).or_default().findings.push(finding.clone());
+            }
+        }
         for found in self.0 {
-            let mut passed = Vec::new();
+            let mut unplaced = Unplaced::default();
             let is_used = match &found.record {
-                Some(record) => archives.apply(record, &found, &mut besides, &mut passed),
-                None => archives
-                    .by_key
-                    .get(&*found.key.with_extension("").with_extension(""))
-                    .map(|&index| besides.entry(index).or_default().receipt = Some(found.path.clone()))
-                    .is_some(),
+                Some(record) => archives.apply(record, &found, &mut besides, &mut unplaced),
+                None => archives.apply_receipt(&found, &mut besides, &mut unplaced),
             };
+            let Unplaced { mut passed, absent } = unplaced;
             passed.extend(
                 (!is_used).then_some(PassedOver {
                     path: found.path,
                     reason: "a record that names no package here",
                 }),
             );
-            collection.passed_over.extend(passed.into_iter().filter(|_| found.is_in_scope));
+            if found.depth > 0 {
+                collection.passed_over.extend(passed);
+                collection.named_absent.extend(absent);
+            }
         }
         for (index, beside) in besides {
             collection.packages[index].beside = Some(Arc::new(beside));
@@ -196,13 +224,32 @@ impl<'a> Archives<'a> {
         })
     }
 
+    /// Returns whether its zip is there.
+    fn apply_receipt(
+        &self,
+        found: &Found,
+        besides: &mut Map<usize, Beside>,
+        unplaced: &mut Unplaced,
+    ) -> bool {
+        let zip = found.key.with_extension("").with_extension("");
+        if let Some(&index) = self.by_key.get(&*zip) {
+            besides.entry(index).or_default().receipt = Some(found.path.clone());
+            return true;
+        }
+        // A migration names its receipt just before its zip.
+        if Container::promised_by(&zip).is_some() && is_gone(&zip) && is_gone(&partial_path(&zip)) {
+            unplaced.absent.push(found.expects(&MemberPath::new(name_of(&zip)), Place::Unknown));
+        }
+        false
+    }
+
     /// Gives each archive what the record says of it. Returns whether any got something.
     fn apply(
         &self,
         record: &Outside,
         found: &Found,
         besides: &mut Map<usize, Beside>,
-        passed: &mut Vec<PassedOver>,
+        unplaced: &mut Unplaced,
     ) -> bool {
         let (folder, claims) = (found.key.parent().unwrap_or(&found.key), &record.witness.claims);
         let mut spellings: Map<Vec<u8>, Set<MemberPath>> = Map::default();
@@ -217,11 +264,12 @@ impl<'a> Archives<'a> {
             .as_ref()
             .and_then(|subject| self.by_key.get(&*folder.join(MemberPath::new(subject).as_path())))
             .copied();
+        let is_archive = |name: &Vec<u8>| Container::stem(name) != &name[..];
         if let Some(subject) = subject {
             let beside = besides.entry(subject).or_default();
             beside.has_list = true;
             beside.findings.extend(record.findings.iter().cloned());
-            let is_archive = |name: &Vec<u8>| Container::stem(name) != &name[..];
+
             if !targets.contains(&Some(subject)) && spellings.len() == 1 && spellings.keys().all(is_archive) {
                 // The archive was renamed together with its list.
                 targets.fill(Some(subject));
@@ -230,14 +278,18 @@ impl<'a> Archives<'a> {
                 return true;
             }
         }
+        // Otherwise it may list the members of some package, with archives among them.
+        let lists_this_folder = targets.iter().any(Option::is_some) || spellings.keys().all(is_archive);
         for (claim, target) in claims.iter().zip(&targets) {
             let Some(target) = target else {
-                let path = found.path.with_file_name(beside::claimed_path(claim).as_path());
-                let is_absent = Container::promised_by(&path).is_some() && !path.exists();
-                passed.extend(is_absent.then_some(PassedOver {
-                    path,
-                    reason: "an archive that a record names, and that is not there",
-                }));
+                let relative = beside::claimed_path(claim);
+                let expected = found.expects(&relative, claim.place);
+                if expected.container.is_some() && is_gone(&expected.key) {
+                    let reason = "an archive that a record names, and that is not there";
+                    unplaced.passed.push(PassedOver { path: expected.path.clone(), reason });
+                    let is_here = lists_this_folder && !leaves_package(&claim.name);
+                    unplaced.absent.extend(is_here.then_some(expected));
+                }
                 continue;
             };
             let beside = besides.entry(*target).or_default();
@@ -247,13 +299,12 @@ impl<'a> Archives<'a> {
             let is_on_its_line = |finding: &&Finding| {
                 claim.digest.is_none()
                     && subject != Some(*target)
-                    && (finding.line.is_none()
-                        || claim.place == crate::standard::Place::Line(finding.line.unwrap_or(0)))
+                    && (finding.line.is_none() || claim.place == Place::Line(finding.line.unwrap_or(0)))
             };
             beside.findings.extend(record.findings.iter().filter(is_on_its_line).cloned());
         }
         if subject.is_none() {
-            self.share_faults(record, folder, &targets, besides, passed, &found.path);
+            self.share_faults(record, folder, &targets, besides, &mut unplaced.passed, &found.path);
         }
         subject.is_some() || targets.iter().any(Option::is_some)
     }

@@ -5,7 +5,8 @@ use std::{path::PathBuf, time::Instant};
 use super::{
     Collection, Engine, Error, Package, Schedule, Shard, Sink,
     absence::with_expected,
-    bookkeeping::{Bookkeeper, is_gone},
+    bookkeeping::Bookkeeper,
+    discover::is_gone,
     reading::Reading,
     schedule::Urgency,
     workers::{Workers, dominant_first},
@@ -156,23 +157,20 @@ impl Engine {
             },
         )?;
         (summary.left_over, summary.interrupted) = (left_over as u64, control.is_cancelled());
-        if let Some(ledger) = self.ledger()?.filter(|_| !summary.interrupted) {
+        if !summary.interrupted {
             let strangers: Vec<&Package> = collection
                 .packages
                 .iter()
                 .filter(|package| is_unexpected(standings.get(&package.key)))
                 .collect();
-            let missing = self.settle_absent(
-                ledger,
-                &keeper,
-                with_ranks(false).collect(),
-                &strangers,
-                control,
-                &mut summary,
-            )?;
+            let missing =
+                self.settle_absent(&keeper, with_ranks(false).collect(), &strangers, control, &mut summary)?;
             report(missing, &mut summary);
             // A new package that this run did not read may be a copy of one that vanishes later.
-            if (schedule.shard.is_some() || left_over > 0) && !strangers.is_empty() {
+            if let Some(ledger) = self.ledger()?
+                && (schedule.shard.is_some() || left_over > 0)
+                && !strangers.is_empty()
+            {
                 ledger.write(&keeper.run, |book| {
                     collection
                         .packages

@@ -15,7 +15,7 @@ mod splice;
 mod stage;
 mod writer;
 
-pub use stage::{PARTIAL_SUFFIX, make_folders};
+pub use stage::{PARTIAL_SUFFIX, make_folders, partial_path};
 
 use crate::model::{Code, Fault, Finding};
 

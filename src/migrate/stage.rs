@@ -28,7 +28,7 @@ pub struct Stage {
     is_published: bool,
 }
 
-fn partial_path(path: &Path) -> PathBuf {
+pub fn partial_path(path: &Path) -> PathBuf {
     let name = path.file_name().unwrap_or_default();
     let mut partial = OsString::from(".");
     // The name must fit wherever the output's does.

@@ -23,7 +23,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Verdict {
-    /// The ledger knows it, and it is gone.
+    /// The ledger knows it or a record names it, and it is gone.
     Missing,
     /// It could not be checked.
     Unreadable,

@@ -77,12 +77,9 @@ fn a_list_makes_no_package_of_a_folder_that_holds_one() {
         ("gone.tar".into(), Vec::new()),
         ("notes.txt".into(), Vec::new()),
     ];
-    let ran = scratch.package("c", &without(&listed(&both), "gone")).json("verify c");
-    assert_eq!(ran.each("verdict"), ["c/a.tar intact"]);
-    assert_eq!(
-        passed_over(&ran),
-        ["c/gone.tar: an archive that a record names, and that is not there", "c/notes.txt: a loose file"]
-    );
+    let ran = scratch.package("c", &without(&listed(&both), "gone")).json("verify c").exits(1);
+    assert_eq!(ran.each("verdict"), ["c/a.tar intact", "c/gone.tar missing"]);
+    assert_eq!(passed_over(&ran), ["c/notes.txt: a loose file"]);
 }
 
 #[test]

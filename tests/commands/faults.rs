@@ -51,7 +51,10 @@ fn what_may_not_be_read_is_unreadable_and_never_missing() {
     scratch.sh("chmod 0 in/closed in/file.tar in/folder/data/page.txt");
     let (verified, repacked) = (run("verify in"), run("repack in --to out"));
     let (output, ledger) = (run("repack in --to shut"), run("verify in --ledger shut/ledger"));
+    scratch.sh("chmod 111 in/closed");
+    let unlisted = run("verify in/closed/a.tar");
     scratch.sh("chmod 755 in/closed");
+    says(&unlisted.exits(1).only(), "cannot be searched for checksum lists");
     let unreadable =
         ["in/closed", "in/closed/a.tar", "in/file.tar", "in/folder"].map(|path| format!("{path} unreadable"));
     assert_eq!(verified.exits(1).each("verdict"), [&unreadable[..], &["in/open.tar intact".into()]].concat());

@@ -18,7 +18,7 @@ use crate::{
 #[strum(serialize_all = "lowercase")]
 pub enum Health {
     Missing,
-    /// The ledger expects it. Only an audit can tell whether it is missing, or was moved or migrated.
+    /// The ledger or a record expects it. Only an audit can tell whether it is missing, or was moved or migrated.
     Gone,
     Unreadable,
     Damaged,

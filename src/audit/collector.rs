@@ -5,8 +5,8 @@ use std::io::Read;
 use super::{incidental::Head, lanes::Lanes, survey::Extent};
 use crate::{
     container::{Archive, Container, Content, Visitor, Want},
-    model::{Algorithm, Algorithms, Digests, Fault, Kind, Member, MemberPath, limits, text},
-    standard::{self, Record, Standard},
+    model::{Algorithm, Algorithms, Digests, Fault, Kind, Member, MemberPath, limits},
+    standard::{self, Allowance, Record, Standard},
 };
 
 /// How much of a stream is held for a chooser, to spare a second reading.
@@ -85,7 +85,7 @@ pub struct Collector<'a, 'c> {
     plan: Plan<'a>,
     sink: Sink<'a, 'c>,
     harvest: Harvest,
-    record_bytes: u64,
+    allowance: Allowance,
     candidate_bytes: u64,
 }
 
@@ -130,7 +130,7 @@ impl<'a, 'c> Collector<'a, 'c> {
             plan,
             sink: Sink { head: Vec::new(), lanes, consumer },
             harvest: Harvest::default(),
-            record_bytes: 0,
+            allowance: Allowance::default(),
             candidate_bytes: 0,
         }
     }
@@ -150,9 +150,6 @@ impl<'a, 'c> Collector<'a, 'c> {
         let standard =
             standard_of(member).filter(|_| member.kind == Kind::File && !matches!(self.plan, Plan::Exact(_)));
         let parser = standard.and_then(Standard::stream_parser);
-        let too_large = |limit| {
-            Record::Refused(Fault::limit(format!("its records are larger than {}", text::size(limit))))
-        };
         if standard.is_none() {
             if !self.is_candidate(member) {
                 return Ok(None);
@@ -169,23 +166,22 @@ impl<'a, 'c> Collector<'a, 'c> {
                 return tee.outcome.map(|()| None);
             }
         }
-        let record = match parser {
-            Some(_) if member.size > limits::XML_BYTES => too_large(limits::XML_BYTES),
-            Some(parse) => Record::Parsed(Box::new(parse(&member.path, &mut tee))),
-            None if standard.is_some()
-                && self.record_bytes.saturating_add(member.size) > limits::RECORD_BYTES =>
-            {
-                too_large(limits::RECORD_BYTES)
-            }
-            None => {
-                self.record_bytes += standard.map_or(0, |_| member.size);
-                bytes.reserve_exact(member.size.min(64 * limits::MIB) as usize - bytes.len());
-                match tee.read_to_end(&mut bytes) {
-                    Ok(_) => Record::Bytes(bytes),
-                    Err(error) => Record::Refused(error.into()),
-                }
-            }
+        let mut hold = |tee: &mut Tee| {
+            bytes.reserve_exact(member.size.min(64 * limits::MIB) as usize - bytes.len());
+            tee.read_to_end(&mut bytes)?;
+            Ok(Record::Bytes(std::mem::take(&mut bytes)))
         };
+        let record = match parser {
+            _ if standard.is_none() => hold(&mut tee),
+            Some(_) if member.size > limits::XML_BYTES => Err(Allowance::too_large(limits::XML_BYTES)),
+            Some(parse) => Ok(self.allowance.admit(Record::Parsed(Box::new(parse(&member.path, &mut tee))))),
+            None => self
+                .allowance
+                .take_bytes(member.size)
+                .and_then(|()| hold(&mut tee))
+                .map(|record| self.allowance.admit(record)),
+        }
+        .unwrap_or_else(Record::Refused);
         tee.outcome?;
         if let Plan::Guess(guess) = &mut self.plan {
             guess.learn(&member.path, &record);

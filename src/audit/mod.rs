@@ -81,7 +81,7 @@ pub fn examine(subject: &Subject, options: Options, depth: Depth, meter: &Meter)
     let mut beside = Cow::Borrowed(subject.beside);
     if let (Some(receipt), false) = (&subject.beside.receipt, matches!(depth, Depth::Describe)) {
         let name = MemberPath::new(receipt.file_name().unwrap_or_default().as_encoded_bytes());
-        let bytes = Source::read_all(receipt, limits::RECORD_BYTES * 4, meter)
+        let bytes = Source::read_all(receipt, limits::RECEIPT_BYTES, meter)
             .map_err(|fault| fault.in_member(&name))?;
         beside.to_mut().add_receipt(&name, &bytes);
     }

@@ -8,12 +8,8 @@ use super::{
 };
 use crate::{
     container::{Access, Archive, Content, Indexed, Stream, Visitor, Want},
-    model::{
-        Algorithms, Fault, Finding, Kind, Map, Member,
-        limits::{MIB, RECORD_BYTES},
-        text,
-    },
-    standard::{Record, Records, Standard},
+    model::{Algorithms, Fault, Finding, Kind, Map, Member, limits::MIB},
+    standard::{Allowance, Record, Records, Standard},
 };
 
 /// A member of this size is a unit of work by itself, and may get help with its hashing.
@@ -121,12 +117,10 @@ impl<'a> Reader<'a> {
 
     /// A record that is a hard link has no bytes of its own in the tar. One reading serves them all.
     fn read_linked_records(&mut self, survey: &Survey, links: &[&Member]) -> Result<(), Fault> {
-        if links.iter().fold(0u64, |sum, link| sum.saturating_add(link.size)) > RECORD_BYTES {
-            return Err(Fault::limit(format!(
-                "its hard-linked records are larger than {}",
-                text::size(RECORD_BYTES)
-            )));
-        }
+        let mut allowance = Allowance::default();
+        links.iter().try_for_each(|link| {
+            allowance.take_bytes(link.size).map_err(|fault| fault.in_member(&link.path))
+        })?;
         let mut unheld: Vec<usize> = links
             .iter()
             .map(|link| survey.origin(link.ordinal))
@@ -152,7 +146,7 @@ impl<'a> Reader<'a> {
                 Some(parse) => Record::Parsed(Box::new(parse(&link.path, &mut bytes))),
                 None => Record::Bytes(bytes.into()),
             };
-            self.records.0.insert(link.path.clone(), record);
+            self.records.0.insert(link.path.clone(), allowance.admit(record));
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use sevenz_rust2::{Archive, ArchiveEntry, BlockDecoder, Error, Password};
 use super::{
     Access, Content, Contents, Stream, Visitor, Want,
     codec::window_too_large,
+    walk::too_many_members,
     zip::format::{Fields, from_nt_time},
 };
 use crate::{
@@ -37,6 +38,9 @@ pub(super) fn open<'a>(source: &'a Source) -> Result<Access<'a>, Fault> {
     }
     let archive =
         Archive::read_with_memory_limit(&mut source.span(), &Password::empty(), MEMORY_KIB).map_err(fault)?;
+    if archive.files.len() > limits::MEMBERS {
+        return Err(too_many_members());
+    }
     Ok(Access::Stream(Box::new(SevenZ { source, archive, end })))
 }
 
@@ -53,6 +57,10 @@ fn fault(error: Error) -> Fault {
             Fault::new(FaultKind::Unsupported, error)
         }
         Error::MaxMemLimited { .. } => window_too_large(),
+        // The crate tells this from corruption by its text alone.
+        Error::Other(cause) if cause.contains("cannot allocate") => {
+            Fault::limit("its list of members needs more memory than there is")
+        }
         Error::ChecksumVerificationFailed | Error::NextHeaderCrcMismatch => {
             Fault::new(FaultKind::Crc, "the data does not match the CRC that the 7z records")
         }

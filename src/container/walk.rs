@@ -24,6 +24,10 @@ pub struct Contents {
     name_bytes: u64,
 }
 
+pub(super) fn too_many_members() -> Fault {
+    Fault::limit(format!("it has more than {} members", limits::MEMBERS))
+}
+
 impl Contents {
     pub(super) fn add(&mut self, member: Member) -> Result<(), Fault> {
         let path = member.path.bytes();
@@ -32,7 +36,7 @@ impl Contents {
         self.name_bytes +=
             (path.len() + member.link().map_or(0, |link| link.bytes().len()) + owner + attributes) as u64;
         if self.members.len() >= limits::MEMBERS {
-            Err(Fault::limit(format!("it has more than {} members", limits::MEMBERS)))
+            Err(too_many_members())
         } else if path.len() > limits::NAME_BYTES {
             Err(Fault::limit(format!("a member's name is longer than {} bytes", limits::NAME_BYTES)))
         } else if path.len() > limits::PATH_DEPTH && member.path.ancestors().count() > limits::PATH_DEPTH {

@@ -21,7 +21,7 @@ fn file_digest(path: &Path, meter: &Meter) -> Result<String, Fault> {
 impl Job<'_> {
     pub(super) fn earlier_receipt(&self) -> Option<Result<Receipt<Vec<Fixity>>, String>> {
         let path = Some(receipt::path_for(self.output)).filter(|path| fs::symlink_metadata(path).is_ok())?;
-        let bytes = Source::read_all(&path, 4 * limits::RECORD_BYTES, self.meter)
+        let bytes = Source::read_all(&path, limits::RECEIPT_BYTES, self.meter)
             .map_err(|fault| format!("the receipt cannot be read: {fault}"));
         Some(bytes.and_then(|bytes| Receipt::parse(&bytes).map_err(|unusable| unusable.to_string())))
     }

@@ -13,12 +13,17 @@ pub const PATH_DEPTH: usize = 1024;
 pub const HEADER_BYTES: u64 = 64 * MIB;
 /// Manifests, descriptors and lists of one package, which are held in memory.
 pub const RECORD_BYTES: u64 = 2 * GIB;
+/// Their lines and values. Each takes some hundred bytes once parsed, however short it is written.
+pub const RECORD_ENTRIES: u64 = 100_000_000;
+pub const RECEIPT_BYTES: u64 = 8 * GIB;
 /// How much of a large file tells whether it is the record that its name suggests.
 pub const RECORD_HEAD_BYTES: u64 = 64 * KIB;
 /// Each payload file is held against each manifest of its bag.
 pub const MANIFESTS: usize = 64;
 /// One METS file, which is parsed as it streams by.
 pub const XML_BYTES: u64 = 16 * GIB;
+/// The files and the sections of fixity in one METS.
+pub const METS_ENTRIES: usize = 2 * MEMBERS;
 /// One XML tag or run of text, such as an embedded image.
 pub const XML_TOKEN_BYTES: u64 = 256 * MIB;
 pub const XML_DEPTH: usize = 1024;

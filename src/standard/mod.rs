@@ -19,7 +19,7 @@ use std::io::Read;
 
 pub use datapackage::{DESCRIPTOR, Schema, parse as parse_descriptor};
 pub use hints::algorithms_in;
-pub use records::{Record, Records, Root};
+pub use records::{Allowance, Record, Records, Root};
 pub use testimony::{Claim, Joined, Place, Spelling, Testimony, Witness, Zone, leaves_package, undecorated};
 
 use crate::model::MemberPath;

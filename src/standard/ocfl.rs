@@ -209,9 +209,9 @@ impl Object<'_> {
             {
                 let finding =
                     Finding::new(Code::RuleBroken, "a version names content that the manifest does not hold");
-                testimony
-                    .findings
-                    .push(finding.in_record(path).at_pointer(format!("/versions/{name}/state/{digest}")));
+                testimony.add_finding(
+                    finding.in_record(path).at_pointer(format!("/versions/{name}/state/{digest}")),
+                );
             }
             let said = [&version.created, &version.message].into_iter().flatten().cloned();
             fields.push((format!("Version {name}"), said.collect::<Vec<_>>().join(" ")));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Schema, Testimony, role_of};
-use crate::model::{Algorithms, Fault, Finding, MemberPath, Set};
+use crate::model::{Algorithms, Fault, Finding, MemberPath, Set, limits, text};
 
 pub enum Record {
     Bytes(Vec<u8>),
@@ -16,6 +16,39 @@ pub enum Record {
 
 #[derive(Default)]
 pub struct Records(pub BTreeMap<MemberPath, Record>);
+
+/// How much of their limits the records of one package have used.
+#[derive(Default)]
+pub struct Allowance {
+    bytes: u64,
+    entries: u64,
+}
+
+impl Allowance {
+    /// Asked before a record is read.
+    pub fn take_bytes(&mut self, size: u64) -> Result<(), Fault> {
+        let total = self.bytes.saturating_add(size);
+        self.bytes = Some(total)
+            .filter(|&total| total <= limits::RECORD_BYTES)
+            .ok_or_else(|| Self::too_large(limits::RECORD_BYTES))?;
+        Ok(())
+    }
+
+    /// The record, unless it has too many entries to be parsed or held.
+    pub fn admit(&mut self, record: Record) -> Record {
+        let total = self.entries + record.entries();
+        if total > limits::RECORD_ENTRIES {
+            let message = format!("its records have more than {} lines and values", limits::RECORD_ENTRIES);
+            return Record::Refused(Fault::limit(message));
+        }
+        self.entries = total;
+        record
+    }
+
+    pub fn too_large(limit: u64) -> Fault {
+        Fault::limit(format!("its records are larger than {}", text::size(limit)))
+    }
+}
 
 impl Records {
     /// The shallowest folders that hold a marker, in path order.
@@ -35,6 +68,19 @@ impl Records {
 impl Record {
     pub fn bytes(&self) -> &[u8] {
         if let Self::Bytes(bytes) = self { bytes } else { &[] }
+    }
+
+    /// About how many things it gives to hold: the claims of one that is parsed, and otherwise its separators.
+    fn entries(&self) -> u64 {
+        let is_separator =
+            |byte: u8| (byte == b'\n') | (byte == b'\r') | (byte == b',') | (byte == b'[') | (byte == b'{');
+        // Counting in bytes lets the compiler take many at once.
+        let count =
+            |piece: &[u8]| u64::from(piece.iter().map(|&byte| u8::from(is_separator(byte))).sum::<u8>());
+        match self {
+            Self::Parsed(parsed) => parsed.witnesses.iter().map(|witness| witness.claims.len() as u64).sum(),
+            _ => self.bytes().chunks(128).map(count).sum(),
+        }
     }
 
     pub fn likely_algorithms(&self) -> Algorithms {
@@ -68,6 +114,10 @@ impl Root<'_> {
     /// The whole path of a record that exists.
     pub fn find(&self, relative: impl AsRef<[u8]>) -> Option<MemberPath> {
         Some(self.folder.join(relative)).filter(|path| self.records.0.contains_key(path))
+    }
+
+    pub fn is_refused(&self, path: &MemberPath) -> bool {
+        matches!(self.records.0.get(path), Some(Record::Refused(_)))
     }
 
     /// A record's bytes, without making it one.

@@ -21,7 +21,7 @@ pub struct Testimony {
     pub findings: Vec<Finding>,
     pub description: Description,
     /// How often each record was reported under each code.
-    pub(super) reported: Map<(MemberPath, Code), usize>,
+    pub(super) reported: Map<(Option<MemberPath>, Code), usize>,
 }
 
 pub enum Zone {
@@ -144,27 +144,19 @@ impl Testimony {
     }
 
     pub fn report(&mut self, record: &MemberPath, place: Place, code: Code, message: impl Into<String>) {
-        self.report_at(record, place, code, message);
+        self.add_finding(place.finding(record, code, message));
     }
 
-    /// Returns the finding, unless there are too many of its kind: a binary file under a record's name
-    /// would give one for each line.
-    pub fn report_at(
-        &mut self,
-        record: &MemberPath,
-        place: Place,
-        code: Code,
-        message: impl Into<String>,
-    ) -> Option<&mut Finding> {
-        let count = self.reported.entry((record.clone(), code)).or_default();
+    /// Drops it if its record has too many of its kind: a binary file under a record's name would give one for each line.
+    pub fn add_finding(&mut self, mut finding: Finding) {
+        let count = self.reported.entry((finding.record.clone(), finding.code)).or_default();
         *count += 1;
-        let message = match count.checked_sub(limits::BAD_LINES) {
-            None | Some(0) => message.into(),
-            Some(1) => "more of the same follows from here on".into(),
-            Some(_) => return None,
-        };
-        self.findings.push(place.finding(record, code, message));
-        self.findings.last_mut()
+        match count.checked_sub(limits::BAD_LINES) {
+            None | Some(0) => {}
+            Some(1) => finding.message = "more of the same follows from here on".into(),
+            Some(_) => return,
+        }
+        self.findings.push(finding);
     }
 
     pub fn lacks(&mut self, path: &MemberPath, message: &str) {

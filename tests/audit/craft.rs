@@ -126,7 +126,11 @@ impl ZipEntry {
 
 pub fn zip_from(body: &[u8], directory: &[Vec<u8>], zip64: bool) -> Vec<u8> {
     let (count, directory) = (directory.len() as u64, directory.concat());
-    let (size, start) = (directory.len() as u64, body.len() as u64);
+    [body, &directory, &zip_end([count, directory.len() as u64, body.len() as u64], zip64)].concat()
+}
+
+/// The records after a directory of this count, size and start.
+pub fn zip_end([count, size, start]: [u64; 3], zip64: bool) -> Vec<u8> {
     let end = |[count, size, start]: [u64; 3]| {
         numbers(&[(0x0605_4b50, 4), (0, 4), (count, 2), (count, 2), (size, 4), (start, 4), (0, 2)])
     };
@@ -145,8 +149,7 @@ pub fn zip_from(body: &[u8], directory: &[Vec<u8>], zip64: bool) -> Vec<u8> {
         (start + size, 8),
         (1, 4),
     ]);
-    let end = if zip64 { [wide, end([u64::MAX; 3])].concat() } else { end([count, size, start]) };
-    [body, &directory, &end].concat()
+    if zip64 { [wide, end([u64::MAX; 3])].concat() } else { end([count, size, start]) }
 }
 
 pub fn zip_of(entries: &[ZipEntry]) -> Vec<u8> {

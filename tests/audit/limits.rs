@@ -1,6 +1,8 @@
 //! Past a limit comes a quick refusal, and below it nothing grows faster than its input.
 //! Each case runs under a cap on memory and processor time.
 
+use std::os::unix::fs::FileExt;
+
 use crate::{
     check::*,
     craft::*,
@@ -14,12 +16,28 @@ use crate::{
 const GIB: u64 = 1 << 30;
 const METS_START: &str = r#"<mets xmlns="http://www.loc.gov/METS/">"#;
 
-fn capped(command: &str, name: &str, bytes: &[u8]) -> Ran {
-    let scratch = Scratch::new();
+fn run_capped(scratch: &Scratch, command: &str, name: &str) -> Ran {
     let script = format!(
         "ulimit -v 1500000; ulimit -t 30; exec fonds {command} {name} --jobs 1 --no-ledger --format json"
     );
-    scratch.write(name, bytes).command("sh").args(["-ec", &script]).output().unwrap().into()
+    scratch.command("sh").args(["-ec", &script]).output().unwrap().into()
+}
+
+fn capped(command: &str, name: &str, bytes: &[u8]) -> Ran {
+    run_capped(Scratch::new().write(name, bytes), command, name)
+}
+
+/// A file that is mostly a hole, between these two ends.
+fn write_hollow(scratch: &Scratch, name: &str, start: &[u8], end_at: u64, end: &[u8]) {
+    let file = std::fs::File::create(scratch.path(name)).unwrap();
+    file.write_all_at(start, 0).and_then(|()| file.write_all_at(end, end_at)).unwrap();
+}
+
+fn seven_z(packed: &[u8], header: &[u8]) -> Vec<u8> {
+    let start =
+        numbers(&[(packed.len() as u64, 8), (header.len() as u64, 8), (crc32fast::hash(header).into(), 4)]);
+    [&b"7z\xbc\xaf\x27\x1c\0\x04"[..], &crc32fast::hash(&start).to_le_bytes(), &start, packed, header]
+        .concat()
 }
 
 fn verified(name: &str, bytes: &[u8]) -> Audited {
@@ -74,7 +92,7 @@ fn records_too_large_to_hold() {
         );
     }
     let links = Vec::from_iter((0..3000).flat_map(|index| link(&format!("{index}/bagit.txt"), b'1', "a")));
-    refused("p.tar", &tar_of(&[sparse("a", b"x", 1 << 20), links]), "hard-linked records");
+    refused("p.tar", &tar_of(&[sparse("a", b"x", 1 << 20), links]), "its records are larger");
 }
 
 #[test]
@@ -145,6 +163,72 @@ fn decoder_windows() {
     let mut entries = stored(&payload());
     (entries[0].method, entries[0].packed) = (14, b"\x09\x14\x05\0\x5d\xff\xff\xff\xff\0\0\0\0\0".into());
     refused("p.zip", &zip_of(&entries), "decoder would need");
+    // One member of one byte, in LZMA2 with a dictionary of 4 GiB.
+    let header = b"\x01\x04\x06\0\x01\x09\x05\0\x07\x0b\x01\0\x01\x21\x21\x01\x28\x0c\x01\0\x08\0\0\x05\x01\x11\x05\0a\0\0\0\0\0";
+    refused("p.7z", &seven_z(b"\x01\0\0x\0", header), "decoder would need");
+}
+
+#[test]
+fn members_of_a_zip_and_a_7z() {
+    let (count, scratch) = (20_000_001, Scratch::new());
+    let (body, size) = (stored(&payload())[0].local(), 47 * count);
+    let start = body.len() as u64;
+    write_hollow(
+        &scratch,
+        "p.zip",
+        &[&body[..], b"PK\x01\x02"].concat(),
+        start + size,
+        &zip_end([count, size, start], true),
+    );
+    Audited(run_capped(&scratch, "verify", "p.zip").only())
+        .is("unreadable", &["limit-exceeded"])
+        .says("more than 20000000 members");
+    let header = [&b"\x01\x05\xff"[..], &count.to_le_bytes(), &vec![0; count as usize]].concat();
+    refused("p.7z", &seven_z(b"", &header), "members");
+}
+
+#[test]
+fn receipts_and_lists_beside_an_archive() {
+    let entry = format!("{}  p.zip\n", "0".repeat(32)).repeat(2000);
+    for (name, size) in [("p.zip.receipt.json", 9 * GIB), ("p.zip.md5", 3 * GIB)] {
+        let scratch = Scratch::new();
+        write_hollow(scratch.package("p.zip", &sample()), name, entry.as_bytes(), size, b"\n");
+        Audited(run_capped(&scratch, "verify", "p.zip").only())
+            .is("unreadable", &["limit-exceeded"])
+            .says("larger than");
+    }
+}
+
+#[test]
+fn lines_and_values_of_records() {
+    for (name, start, filling) in [
+        ("datapackage.json", "{\"resources\":[", "[],"),
+        ("manifest-md5.txt", "", "\r\n"),
+        ("checksums.txt", "d41d8cd98f00b204e9800998ecf8427e  a\n", "\r\n"),
+    ] {
+        let (piece, pieces) = (filling.repeat(1 << 20), 48);
+        let size = start.len() + pieces * piece.len();
+        let header = entry_with(name, b'0', b"", |header| header.set_size(size as u64));
+        let tar = [
+            packing::gzip(&[&header, start.as_bytes()].concat()),
+            packing::gzip(piece.as_bytes()).repeat(pieces),
+            packing::gzip(&[0; 2048]),
+        ];
+        holds_limit(&capped("list", "p.tar.gz", &tar.concat()).exits(1), "lines and values");
+    }
+}
+
+#[track_caller]
+fn holds_limit(ran: &Ran, words: &str) {
+    assert!(!Audited(ran.only()).says(words).values("limit-exceeded", "code").is_empty());
+}
+
+#[test]
+fn a_descriptor_of_garbage_gives_few_findings() {
+    let descriptor = format!("{{\"resources\":[{}{{}}]}}", "{},".repeat(20_000));
+    let report = verified("p.tar", &with_record("datapackage.json", &descriptor));
+    assert_eq!(report.0["verdict"], "invalid");
+    assert_eq!(report.values("rule-broken", "pointer").len(), 101);
 }
 
 #[test]
@@ -161,11 +245,9 @@ fn declared_counts_and_sizes_reserve_no_memory() {
     for count in [50_000_000, 1 << 40] {
         for section in [&b"\x01\x05"[..], b"\x01\x04\x06\x00", b"\x01\x04\x07\x0b"] {
             let header = [section, b"\xff", &numbers(&[(count, 8)]), b"\0\0\0"].concat();
-            let start = numbers(&[(0, 8), (header.len() as u64, 8), (crc32fast::hash(&header).into(), 4)]);
-            let archive =
-                [&b"7z\xbc\xaf\x27\x1c\0\x04"[..], &crc32fast::hash(&start).to_le_bytes(), &start, &header]
-                    .concat();
-            assert!(!capped("verify", "p.7z", &archive).exits(1).stdout.contains("internal-error"));
+            assert!(
+                !capped("verify", "p.7z", &seven_z(b"", &header)).exits(1).stdout.contains("internal-error")
+            );
         }
     }
 }
@@ -177,8 +259,7 @@ fn descriptors_that_nest_or_expand() {
     let aliases: String = (1..30)
         .map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9)))
         .collect();
-    verified("p.tar", &with_record("datapackage.yaml", &format!("a0: &a0 x\n{aliases}")))
-        .is("invalid", &["record-malformed"]);
+    refused("p.tar", &with_record("datapackage.yaml", &format!("a0: &a0 x\n{aliases}")), "YAML");
 }
 
 #[test]

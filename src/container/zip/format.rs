@@ -12,7 +12,8 @@ pub const DESCRIPTOR: &[u8; 4] = b"PK\x07\x08";
 pub const END: &[u8; 4] = b"PK\x05\x06";
 pub const END64: &[u8; 4] = b"PK\x06\x06";
 pub const END64_LOCATOR: &[u8; 4] = b"PK\x06\x07";
-pub const LOCAL_HEADER_BYTES: u64 = 30;
+const LOCAL_HEADER_BYTES: u64 = 30;
+pub const CENTRAL_HEADER_BYTES: u64 = 46;
 
 pub const STORED: u16 = 0;
 pub const DEFLATED: u16 = 8;
@@ -82,7 +83,8 @@ impl Header {
     /// Reads a header with this signature. Returns false if there is none here, or it is cut off.
     pub fn read(&mut self, span: &mut Span, signature: &[u8; 4]) -> Result<bool, Fault> {
         let central = signature == CENTRAL_HEADER;
-        let fixed = &mut [0; 46][..if central { 46 } else { LOCAL_HEADER_BYTES as usize }];
+        let fixed = &mut [0; CENTRAL_HEADER_BYTES as usize]
+            [..if central { CENTRAL_HEADER_BYTES } else { LOCAL_HEADER_BYTES } as usize];
         if span.remaining() < fixed.len() as u64 {
             return Ok(false);
         }

@@ -32,6 +32,10 @@ impl Standard for Checksums {
             if (!is_root && in_a_root()) || testimony.records.contains(path) {
                 continue;
             }
+            if root.is_refused(path) && self.role(path.name()).is_some() {
+                root.open(path, testimony);
+                continue;
+            }
             let Some(mut list) = read(path, root.peek(path)) else { continue };
             let nested = is_root && path.parent() != root.folder;
             // Whether a nested one is a record or payload is settled once the others are matched.

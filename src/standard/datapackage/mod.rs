@@ -11,7 +11,7 @@ use serde_json::Value;
 pub use schema::Schema;
 
 use super::{Claim, Place, Role, Root, Standard, Testimony, Witness, json, lines};
-use crate::model::{Code, MemberPath};
+use crate::model::{Code, Finding, MemberPath};
 
 pub const DESCRIPTOR: &str = "datapackage.json";
 const DESCRIPTORS: [&str; 3] = [DESCRIPTOR, "datapackage.yaml", "datapackage.yml"];
@@ -62,10 +62,12 @@ pub fn parse(path: &MemberPath, bytes: &[u8], testimony: &mut Testimony) -> Opti
         let report = |error: serde_saphyr::Error| {
             let place =
                 error.location().map_or(Place::Unknown, |location| Place::Line(location.line() as u32));
+            let code =
+                if error.budget_breach().is_some() { Code::LimitExceeded } else { Code::RecordMalformed };
             testimony.report(
                 path,
                 place,
-                Code::RecordMalformed,
+                code,
                 format!("the YAML cannot be read: {}", error.without_snippet()),
             );
         };
@@ -76,14 +78,8 @@ pub fn parse(path: &MemberPath, bytes: &[u8], testimony: &mut Testimony) -> Opti
         let hides_claim = pointer.starts_with("/resources")
             && ["/resources", "/path", "/hash", "/bytes", "/stats"].iter().any(|key| pointer.ends_with(key));
         let code = if hides_claim { Code::RecordMalformed } else { Code::RecordTolerated };
-        if let Some(finding) = testimony.report_at(
-            path,
-            Place::Unknown,
-            code,
-            "the key stands twice, with different values; the last was used",
-        ) {
-            finding.pointer = Some(pointer.into());
-        }
+        let finding = Finding::new(code, "the key stands twice, with different values; the last was used");
+        testimony.add_finding(finding.in_record(path).at_pointer(pointer));
     });
     Some(descriptor)
 }
@@ -92,10 +88,9 @@ fn read(path: &MemberPath, descriptor: &Value, schema: Option<&Schema>, testimon
     if descriptor.get("wacz_version").is_some() {
         testimony.follows("wacz");
     }
-    let findings = rules::check(descriptor, schema.is_some())
-        .into_iter()
-        .chain(schema.iter().flat_map(|schema| schema.check(descriptor)));
-    testimony.findings.extend(findings.map(|finding| finding.in_record(path)));
+    let mut report = |finding: Finding| testimony.add_finding(finding.in_record(path));
+    rules::check(descriptor, schema.is_some(), &mut report);
+    schema.iter().flat_map(|schema| schema.check(descriptor)).for_each(report);
     testimony.description.absorb(describe::describe(descriptor));
     resources::read(path, descriptor, testimony);
 }

@@ -23,10 +23,10 @@ enum Version {
     Two,
 }
 
-struct Checker {
+struct Checker<'a> {
     version: Version,
     is_wacz: bool,
-    findings: Vec<Finding>,
+    found: &'a mut dyn FnMut(Finding),
 }
 
 pub fn is_standard_profile(profile: &str) -> bool {
@@ -36,7 +36,7 @@ pub fn is_standard_profile(profile: &str) -> bool {
     is_home && matches!(name, "datapackage" | "data-package")
 }
 
-pub fn check(descriptor: &Value, has_custom_schema: bool) -> Vec<Finding> {
+pub fn check(descriptor: &Value, has_custom_schema: bool, found: &mut dyn FnMut(Finding)) {
     let schema = text_of(descriptor, "$schema");
     let version = match (schema, property(descriptor, "profile")) {
         (Some(schema), _) if schema.contains("/profiles/1.0/") => Version::One,
@@ -44,11 +44,9 @@ pub fn check(descriptor: &Value, has_custom_schema: bool) -> Vec<Finding> {
         (None, Some(_)) => Version::One,
         (None, None) => Version::Undeclared,
     };
-    let mut checker =
-        Checker { version, is_wacz: descriptor.get("wacz_version").is_some(), findings: Vec::new() };
+    let mut checker = Checker { version, is_wacz: descriptor.get("wacz_version").is_some(), found };
     if !descriptor.is_object() {
-        checker.report(MUST, "", "", "the descriptor must be an object");
-        return checker.findings;
+        return checker.report(MUST, "", "", "the descriptor must be an object");
     }
     let key = if schema.is_some() { "$schema" } else { "profile" };
     if let Some(profile) =
@@ -62,7 +60,6 @@ pub fn check(descriptor: &Value, has_custom_schema: bool) -> Vec<Finding> {
         );
     }
     checker.package(descriptor);
-    checker.findings
 }
 
 fn is_rfc_3339(text: &str) -> bool {
@@ -74,10 +71,10 @@ fn is_rfc_3339(text: &str) -> bool {
     matches!(zone, Some("Z" | "+00:00" | "-00:00")) && jiff::fmt::temporal::Pieces::parse(text).is_ok()
 }
 
-impl Checker {
+impl Checker<'_> {
     fn report(&mut self, code: Code, at: &str, key: &str, message: impl Into<String>) {
         let pointer = if key.is_empty() { at.into() } else { format!("{at}/{key}") };
-        self.findings.push(Finding::new(code, message).at_pointer(pointer));
+        (self.found)(Finding::new(code, message).at_pointer(pointer));
     }
 
     /// The code for what only 1.0 forbids.

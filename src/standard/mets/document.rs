@@ -293,6 +293,13 @@ impl Handler for Document<'_> {
         let is_term = || {
             namespace.starts_with("http://purl.org/dc/") || namespace.starts_with("http://www.loc.gov/mods")
         };
+        if self.files.len() + self.fixities.len() + self.layers.len() > limits::METS_ENTRIES {
+            (self.files, self.fixities) = Default::default();
+            return Err(Fault::limit(format!(
+                "it has more than {} files and sections",
+                limits::METS_ENTRIES
+            )));
+        }
         let name = element.name();
         self.line = element.line;
         let context = match self.open.last() {
@@ -354,6 +361,7 @@ impl Handler for Document<'_> {
         match self.open.pop() {
             Some(Context::Premis(name)) => self.close_premis(name, text),
             Some(Context::Term(name)) => self.close_term(name, text),
+            Some(Context::File) => _ = self.files.pop_if(|file| file.href.is_none() && file.url.is_none()),
             Some(Context::Technical(id)) => {
                 let Some(outermost) = self.layers.drain(..).rev().max_by_key(|layer| layer.level) else {
                     return;

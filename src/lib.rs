@@ -27,6 +27,7 @@ mod engine;
 mod ledger;
 mod migrate;
 mod model;
+mod process;
 mod report;
 mod source;
 mod standard;

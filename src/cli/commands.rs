@@ -1,7 +1,7 @@
 //! Each command, as calls to the engine.
 
 use std::{
-    io::{self, IsTerminal},
+    io::{self, BufWriter, IsTerminal},
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
@@ -10,15 +10,15 @@ use clap::CommandFactory;
 
 use super::{
     arguments::{Arguments, Batch, Command, Ledger, Pack, Repack, Verify},
-    invocation::{Invocation, output_failed, print, standard_output},
+    invocation::{Invocation, output_failed, print},
     say,
-    signals::Signals,
 };
 use crate::{
     engine::{Collection, Engine, Error, RepackOptions, Schedule},
     ledger::Query,
     migrate::pack::Metadata,
     model::{Fault, MemberPath, Severity, text},
+    process::{Outlet, signals},
     report::{self, Activity, Command as Shape, Format, Likeness, Outcome, Report, Summary},
     source::Control,
 };
@@ -46,19 +46,11 @@ pub fn run(Arguments { mut paths, command, common }: Arguments) -> Result<u8, Er
     };
     let invocation =
         Invocation { engine: Engine::new(settings), control: Control::default(), format: common.format };
-    // These have nothing to save or clear away, and a caught signal would not end a write to a stalled pipe.
-    if matches!(command, Command::Cat { .. } | Command::History { .. }) {
-        return invocation.run(command);
+    // These have nothing to save or clear away, so a signal may end them at once.
+    if !matches!(command, Command::Cat { .. } | Command::History { .. }) {
+        signals::cancel(&invocation.control).map_err(Fault::io)?;
     }
-    let signals = Signals::cancel(&invocation.control).map_err(Fault::io)?;
-    let status = invocation.run(command);
-    match (signals.exit_status(), status) {
-        (Some(signalled), Err(error)) => {
-            say(&error.to_string());
-            Ok(signalled)
-        }
-        (signalled, status) => signalled.map_or(status, Ok),
-    }
+    invocation.run(command)
 }
 
 fn no_activity() -> Result<Activity, Error> {
@@ -210,22 +202,18 @@ impl Invocation {
         let comparisons = self.with_progress(|_| self.engine.compare(&a, &b, &self.control))?;
         let passed_over = [a.passed_over, b.passed_over].concat();
         print(|output| {
-            report::write_comparisons(output, self.format, &comparisons, &passed_over, &mut io::stderr())
+            report::write_comparisons(output, self.format, &comparisons, &passed_over, &mut Outlet::error())
         })?;
         Ok(u8::from(comparisons.iter().any(|comparison| comparison.result > Likeness::Renamed)))
     }
 
     fn cat(&self, path: &Path, member: &MemberPath) -> Result<u8, Error> {
         let package = self.engine.package(path, &self.control)?;
+        let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let report = if io::stdout().is_terminal() {
-            self.engine.cat(
-                &package,
-                member,
-                &mut report::TerminalText::new(standard_output()),
-                &self.control,
-            )
+            self.engine.cat(&package, member, &mut report::TerminalText::new(output), &self.control)
         } else {
-            self.engine.cat(&package, member, &mut standard_output(), &self.control)
+            self.engine.cat(&package, member, &mut output, &self.control)
         }?;
         for finding in report
             .findings

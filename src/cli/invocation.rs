@@ -1,7 +1,7 @@
 //! One command's engine, its progress bar and its output.
 
 use std::{
-    io::{self, BufWriter, IsTerminal, StdoutLock, Write},
+    io::{self, BufWriter, IsTerminal, Write},
     path::PathBuf,
     time::Duration,
 };
@@ -11,6 +11,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use crate::{
     engine::{Collection, Engine, Error, Sink},
     model::Fault,
+    process::Outlet,
     report::{Activity, Command, Format, Printer, Summary},
     source::Control,
 };
@@ -24,8 +25,8 @@ pub struct Invocation {
     pub format: Format,
 }
 
-pub fn standard_output() -> BufWriter<StdoutLock<'static>> {
-    BufWriter::with_capacity(1 << 16, io::stdout().lock())
+fn standard_output() -> BufWriter<Outlet> {
+    BufWriter::new(Outlet::output())
 }
 
 /// A closed pipe is no success either: a report that was cut off is no pass.
@@ -103,7 +104,7 @@ impl Invocation {
         printed.map_err(output_failed)?;
         let summary = summary?;
         let activity = if self.format == Format::Html { activity()? } else { Activity::default() };
-        printer.finish(&summary, &activity, &mut io::stderr()).map_err(output_failed)?;
+        printer.finish(&summary, &activity, &mut Outlet::error()).map_err(output_failed)?;
         Ok(summary.exit_status())
     }
 }

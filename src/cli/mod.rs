@@ -3,7 +3,6 @@
 mod arguments;
 mod commands;
 mod invocation;
-mod signals;
 
 use std::{io::Write, path::PathBuf, process::ExitCode, sync::Arc};
 
@@ -13,6 +12,7 @@ use self::arguments::{Arguments, Command, Common, Profile};
 use crate::{
     engine::{Error, Settings},
     model::text,
+    process::{Outlet, signals},
     standard::Schema,
 };
 
@@ -21,15 +21,16 @@ const CANNOT: u8 = 2;
 
 /// Runs the program on this process's arguments.
 pub fn main() -> ExitCode {
-    ExitCode::from(commands::run(Arguments::parse()).unwrap_or_else(|error| {
+    let status = commands::run(Arguments::parse()).unwrap_or_else(|error| {
         say(&error.to_string());
         CANNOT
-    }))
+    });
+    ExitCode::from(signals::exit_status().unwrap_or(status))
 }
 
 fn say(message: &str) {
     // With standard error gone there is nobody to tell.
-    let _ = writeln!(std::io::stderr(), "fonds: {}", text::printable(message));
+    let _ = Outlet::error().write_all(format!("fonds: {}\n", text::printable(message)).as_bytes());
 }
 
 fn settings(common: &Common, command: Option<&Command>) -> Result<Settings, Error> {

@@ -235,6 +235,8 @@ impl Consumer for Extractor {
     fn end(&mut self) -> Result<(), Fault> {
         if let Target::File(file, modified, mode) = std::mem::replace(&mut self.target, Target::Nothing) {
             apply(&file, modified, mode);
+            // NFS may tell only now that the disk is full, and dropping the file would hide that.
+            nix::unistd::close(file).map_err(io::Error::from).map_err(failed_to("unpacking"))?;
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! The real terminal: its modes, its keys and the signals that concern it.
 
 use std::{
-    io::{self, BufWriter, Stdout},
+    io::{self, BufWriter},
     mem::ManuallyDrop,
     sync::{Arc, Once},
     thread,
@@ -20,12 +20,16 @@ use crossterm::{
 use ratatui::{Terminal, backend::CrosstermBackend};
 use ratatui_image::picker::{Picker, ProtocolType, cap_parser::QueryStdioOptions};
 use signal_hook::{
-    consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ},
+    consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM},
     iterator::Signals,
 };
 
 use super::{Explorer, Request};
-use crate::{engine::Error, model::Fault};
+use crate::{
+    engine::Error,
+    model::Fault,
+    process::{Outlet, signals},
+};
 
 enum Input {
     Event(Event),
@@ -35,14 +39,19 @@ enum Input {
 /// The terminal in the explorer's modes. They end when this is dropped, or when its thread panics.
 pub struct Screen {
     /// Its own `drop` would panic on a terminal that has hung up.
-    terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+    terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Outlet>>>>,
 }
 
 fn restore() {
     // A terminal that has hung up needs no restoring.
     if terminal::is_raw_mode_enabled().unwrap_or(false) {
-        let _ =
-            execute!(io::stdout(), EndSynchronizedUpdate, DisableBracketedPaste, LeaveAlternateScreen, Show);
+        let _ = execute!(
+            Outlet::output(),
+            EndSynchronizedUpdate,
+            DisableBracketedPaste,
+            LeaveAlternateScreen,
+            Show
+        );
         let _ = terminal::disable_raw_mode();
     }
 }
@@ -61,11 +70,11 @@ impl Screen {
                 }
             }));
         });
-        let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout()));
+        let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, Outlet::output()));
         let screen = Self { terminal: ManuallyDrop::new(Terminal::new(backend)?) };
         terminal::enable_raw_mode()?;
         execute!(
-            io::stdout(),
+            Outlet::output(),
             EnterAlternateScreen,
             terminal::Clear(terminal::ClearType::All),
             EnableBracketedPaste
@@ -110,9 +119,9 @@ fn graphics() -> Option<Picker> {
 }
 
 fn forward_signals(inputs: Sender<Input>) -> io::Result<()> {
-    // Past a file size limit, a write should fail like any other.
-    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-    let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+    const ENDING: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
+    signals::catch(&ENDING)?;
+    let mut signals = Signals::new(ENDING)?;
     let forward = move || signals.forever().try_for_each(|signal| inputs.send(Input::Signal(signal)));
     thread::Builder::new().spawn(forward).map(drop)
 }
@@ -158,7 +167,7 @@ fn converse(explorer: &mut Explorer) -> io::Result<Result<u8, Error>> {
         }
         for request in explorer.requests() {
             match request {
-                Request::Copy(text) => execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?,
+                Request::Copy(text) => execute!(Outlet::output(), CopyToClipboard::to_clipboard_from(text))?,
                 Request::Suspend => screen = screen.suspend()?,
                 Request::Quit => return Ok(Ok(0)),
                 Request::Fail(error) => return Ok(Err(error)),

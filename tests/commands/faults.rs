@@ -190,6 +190,20 @@ fn a_signal_ends_cat_although_nobody_reads() {
 }
 
 #[test]
+fn a_signal_ends_an_audit_although_nobody_reads_and_keeps_its_results() {
+    let scratch = Scratch::new();
+    let bag = packing::bag(&plain("one"), &["md5"], &format!("Title: {}\n", "long ".repeat(100_000)));
+    scratch.package("in/a.tar", &bag).package("in/b.tar", &bag);
+    let mut running =
+        Running::new(scratch.command("sh").args(["-c", "exec fonds verify in --format jsonl 2>&1"]));
+    wait_until(|| !scratch.words("history --format jsonl").stdout.is_empty());
+    running.signal(Signal::TERM);
+    wait_until(|| running.has_ended());
+    running.finish().exits(143);
+    assert!(scratch.json("history").packages().iter().all(|package| package["verdict"] == "intact"));
+}
+
+#[test]
 fn under_nohup_a_dropped_connection_ends_nothing() {
     let scratch = Scratch::new();
     scratch.package("a.tar", &heavy_bag(100_000));

@@ -127,3 +127,16 @@ fn a_kill_at_each_step_of_an_audit_keeps_the_baselines() {
         );
     });
 }
+
+#[test]
+#[ignore = "needs strace"]
+fn an_extraction_fails_if_closing_a_member_does() {
+    let scratch = Scratch::new();
+    scratch.package("a.tar", &plain("one"));
+    scratch.sh("strace -y -o trace -e trace=close fonds extract a.tar --to first");
+    let trace = String::from_utf8(scratch.read("trace")).unwrap();
+    let number = 1 + trace.lines().position(|line| line.contains("page.txt")).unwrap();
+    let ran = scratch.script(&format!("exec strace -o trace -e trace=close -e inject=close:error=EDQUOT:when={number} fonds extract a.tar --to out"));
+    holds(&ran.exits(2).stderr, "quota");
+    assert!(scratch.tree("out").is_empty());
+}

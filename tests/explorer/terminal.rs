@@ -1,8 +1,9 @@
 //! The real program in a pseudo-terminal: what it does to the terminal, and how it ends.
 
 use rustix::{
+    fs::{Mode, OFlags},
     process::{Pid, Signal, kill_process},
-    termios::{LocalModes, tcgetattr},
+    termios::{Action, LocalModes, tcflow, tcgetattr},
 };
 
 use crate::{
@@ -53,6 +54,19 @@ fn sigterm_restores_the_terminal_and_leaves_no_partial_zip() {
     assert_eq!(pty.ends(), Some(143));
     assert_restored(&pty);
     assert_eq!(std::fs::read_dir(scratch.path("repacked")).unwrap().count(), 0);
+}
+
+#[test]
+fn sigterm_ends_it_although_the_terminal_takes_no_output() {
+    let scratch = one_bag();
+    let mut pty = started(&scratch, &[]);
+    let name = rustix::pty::ptsname(&*pty.master, Vec::new()).unwrap();
+    let terminal = rustix::fs::open(name, OFlags::RDWR | OFlags::NOCTTY, Mode::empty()).unwrap();
+    tcflow(&terminal, Action::OOff).unwrap();
+    pty.send("?");
+    kill_process(Pid::from_child(&pty.process.0), Signal::TERM).unwrap();
+    drop(terminal);
+    assert_eq!(pty.ends(), Some(143));
 }
 
 #[test]

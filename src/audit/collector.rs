@@ -2,18 +2,15 @@
 
 use std::io::Read;
 
-use super::{incidental::Head, lanes::Lanes, survey::Extent};
+use super::{guess::Guess, incidental::Head, lanes::Lanes, survey::Extent};
 use crate::{
-    container::{Archive, Container, Content, Visitor, Want},
-    model::{Algorithm, Algorithms, Digests, Fault, Kind, Member, MemberPath, limits},
+    container::{Content, Visitor, Want},
+    model::{Algorithms, Digests, Fault, Kind, Member, MemberPath, limits, padded_start},
     standard::{self, Allowance, Record, Standard},
 };
 
 /// How much of a stream is held for a chooser, to spare a second reading.
 const CANDIDATE_BYTES: u64 = 48 * limits::MIB;
-
-/// Below this, a second reading costs less than a look at the end.
-const GLIMPSE_FROM: u64 = 2 * limits::MIB;
 
 /// Takes members' bytes as they are read. Whether they were right is known only afterwards.
 pub trait Consumer {
@@ -34,43 +31,6 @@ pub enum Plan<'a> {
     Guess(Guess),
     /// Hashes each member with these algorithms, by ordinal.
     Exact(&'a [Algorithms]),
-}
-
-pub struct Guess {
-    always: Algorithms,
-    /// What the records so far suggest.
-    learned: Algorithms,
-    fallback: Algorithms,
-}
-
-impl Guess {
-    pub fn new(archive: &Archive, options: &super::Options) -> Self {
-        let is_large = archive.size().is_some_and(|size| size >= GLIMPSE_FROM);
-        let glimpsed = || Some(standard::algorithms_in(&is_large.then(|| archive.glimpse_of_end())??));
-        let sha256 = Algorithms::from(Algorithm::Sha256);
-        let fallback = match archive.container {
-            _ if options.known_algorithms.is_some() => Algorithms::NONE,
-            _ if !options.likely_algorithms.is_empty() => options.likely_algorithms,
-            // These decode so slowly that three hashes cost less than the risk of a second reading.
-            Container::TarBz2 | Container::TarXz | Container::SevenZ => {
-                sha256 | Algorithm::Md5 | Algorithm::Sha512
-            }
-            _ => sha256,
-        };
-        let learned = options.known_algorithms.or_else(glimpsed).unwrap_or_default();
-        Self { always: options.of_members | Algorithm::Blake3, learned, fallback }
-    }
-
-    fn learn(&mut self, path: &MemberPath, record: &Record) {
-        let in_payload = path
-            .bytes()
-            .split(|&byte| byte == b'/')
-            .skip(1)
-            .any(|part| matches!(part, b"data" | b"objects" | b"content"));
-        if !in_payload {
-            self.learned = self.learned | standard::algorithms_in(path.name()) | record.likely_algorithms();
-        }
-    }
 }
 
 /// What a collector has gathered, by ordinal.
@@ -202,9 +162,7 @@ impl<'a, 'c> Collector<'a, 'c> {
                 Algorithms::NONE
             }
             Plan::Index { .. } => Algorithms::NONE,
-            Plan::Guess(guess) => {
-                guess.always | if guess.learned.is_empty() { guess.fallback } else { guess.learned }
-            }
+            Plan::Guess(guess) => guess.algorithms(),
             Plan::Exact(needs) => needs.get(member.ordinal).copied().unwrap_or_default(),
         };
         self.sink.head.clear();
@@ -215,8 +173,7 @@ impl<'a, 'c> Collector<'a, 'c> {
     fn end(&mut self, member: &Member, extent: Extent) -> Result<(), Fault> {
         self.sink.lanes.end(member.ordinal);
         if !matches!(self.plan, Plan::Index { .. }) && member.link().is_none() {
-            let head = std::array::from_fn(|at| self.sink.head.get(at).copied().unwrap_or(0));
-            self.harvest.extents.push((member.ordinal, extent, head));
+            self.harvest.extents.push((member.ordinal, extent, padded_start(&self.sink.head)));
         }
         self.sink.consumer.as_mut().map_or(Ok(()), |consumer| consumer.end())
     }

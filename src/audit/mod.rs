@@ -6,9 +6,11 @@ mod case;
 mod claims;
 mod collector;
 mod coverage;
+mod guess;
 mod incidental;
 mod lanes;
 mod listing;
+mod lookalikes;
 mod matching;
 mod probes;
 mod profile;
@@ -27,7 +29,7 @@ pub use survey::Survey;
 use self::{case::Case, reader::Reader};
 use crate::{
     container::Archive,
-    model::{Algorithms, Fault, MemberPath, NameEncoding, limits},
+    model::{Algorithms, Fault, MemberPath, NameEncoding, file_name, limits},
     source::{Meter, Source},
     standard::{Schema, beside::Beside},
 };
@@ -80,7 +82,7 @@ pub struct Examined {
 pub fn examine(subject: &Subject, options: Options, depth: Depth, meter: &Meter) -> Result<Examined, Fault> {
     let mut beside = Cow::Borrowed(subject.beside);
     if let (Some(receipt), false) = (&subject.beside.receipt, matches!(depth, Depth::Describe)) {
-        let name = MemberPath::new(receipt.file_name().unwrap_or_default().as_encoded_bytes());
+        let name = MemberPath::new(file_name(receipt));
         let bytes = Source::read_all(receipt, limits::RECEIPT_BYTES, meter)
             .map_err(|fault| fault.in_member(&name))?;
         beside.to_mut().add_receipt(&name, &bytes);

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::{Case, Survey, incidental::is_front_matter, reader::Reader};
 use crate::{
     container::{Container, Content},
-    model::{Code, Fault, Finding, Kind, Map, Member, text},
+    model::{Code, Fault, Finding, Kind, Map, Member, file_name, text},
 };
 
 const SAMPLE: usize = 4 << 20;
@@ -92,7 +92,7 @@ pub fn check(path: &Path, reader: &Reader, survey: &Survey, case: &Case) -> Resu
             );
         }
     }
-    let file_name = text::from_path(Path::new(path.file_name().unwrap_or_default()));
+    let file_name = text::from_bytes(file_name(path));
     match description.id.as_deref().map(|id| text::file_name_for(id.strip_prefix("urn:uuid:").unwrap_or(id)))
     {
         None => report(Code::AipMetadata, "the package holds no metadata with an identifier", None),

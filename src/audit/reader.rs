@@ -2,7 +2,8 @@
 
 use super::{
     Consumer, Depth, Options,
-    collector::{Collector, Guess, Harvest, Plan, standard_of},
+    collector::{Collector, Harvest, Plan, standard_of},
+    guess::Guess,
     lanes::Lanes,
     survey::{Extent, Survey},
 };

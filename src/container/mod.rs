@@ -1,11 +1,11 @@
 //! Reads containers as members. A container never sees a manifest.
 //!
-//! A new container is one file that implements [`Indexed`] or [`Stream`], a row in
-//! [`Container`], and an arm in [`Archive::open`].
+//! A new container is one file that implements [`Indexed`] or [`Stream`], and a variant and a row in `kind.rs`.
 
 pub mod codec;
 mod folder;
 mod kind;
+mod recognition;
 mod sevenz;
 mod tar;
 mod walk;
@@ -13,7 +13,8 @@ pub mod zip;
 
 use std::path::Path;
 
-pub use kind::{Container, Recognised, recognise};
+pub use kind::Container;
+pub use recognition::{Recognised, recognise};
 pub use walk::{Content, Contents, Indexed, Stream, Visitor, Want};
 
 use crate::{
@@ -51,7 +52,7 @@ impl<'m> Archive<'m> {
         }
         let mut source = Source::open(path, meter)?;
         source.tap(whole_file);
-        let container = kind::of_package(path, &source)?;
+        let container = recognition::of_package(path, &source)?;
         Ok(Self { container, path, meter, source: Some(source) })
     }
 
@@ -61,11 +62,9 @@ impl<'m> Archive<'m> {
 
     /// With `attributes`, members carry what only a migration needs, such as extended attributes.
     pub fn access(&self, attributes: bool) -> Result<Access<'_>, Fault> {
-        let Some(source) = &self.source else { return folder::open(self.path, self.meter, attributes) };
-        match self.container {
-            Container::Zip => zip::open(source, attributes),
-            Container::SevenZ => sevenz::open(source),
-            container => tar::open(source, container.codec(), attributes),
+        match &self.source {
+            Some(source) => self.container.open(source, attributes),
+            None => folder::open(self.path, self.meter, attributes),
         }
     }
 

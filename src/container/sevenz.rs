@@ -15,7 +15,6 @@ use crate::{
     source::Source,
 };
 
-pub const MAGIC: &[u8] = b"7z\xbc\xaf\x27\x1c";
 const START_HEADER_BYTES: u64 = 32;
 const MEMORY_KIB: usize = (limits::DECODER_WINDOW_BYTES / limits::KIB) as usize;
 const HAS_UNIX_MODE: u32 = 0x8000;
@@ -26,7 +25,11 @@ struct SevenZ<'a> {
     end: u64,
 }
 
-pub(super) fn open<'a>(source: &'a Source) -> Result<Access<'a>, Fault> {
+pub(super) fn starts_7z(head: &[u8]) -> bool {
+    head.starts_with(b"7z\xbc\xaf\x27\x1c")
+}
+
+pub(super) fn open<'a>(source: &'a Source<'a>, _attributes: bool) -> Result<Access<'a>, Fault> {
     let start = source.read_range(0, START_HEADER_BYTES as usize)?;
     let mut fields = Fields(start.get(8..).unwrap_or_default());
     if fields.number(4) != u64::from(crc32fast::hash(fields.0)) {

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 
 use crate::{
     model::{Fault, FaultKind, Finding, Member, limits, text},
-    source::Control,
+    source::{Control, read_buffered},
 };
 
 /// What a container holds, apart from its members' bytes.
@@ -200,13 +200,6 @@ impl Read for Failing {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         read_buffered(self, buffer)
     }
-}
-
-/// `Read::read` for a type whose real interface is `BufRead`.
-pub(super) fn read_buffered(input: &mut impl BufRead, buffer: &mut [u8]) -> io::Result<usize> {
-    let length = input.fill_buf()?.read(buffer)?;
-    input.consume(length);
-    Ok(length)
 }
 
 #[cfg(test)]

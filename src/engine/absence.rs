@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::{
     Collection, Engine, Error, Package,
     bookkeeping::Bookkeeper,
-    discover::is_gone,
+    collection::is_gone,
     reading::whole_inventory,
     verify::{Standings, is_unexpected},
 };

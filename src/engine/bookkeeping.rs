@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{discover::is_gone, reading::Reading};
+use super::{collection::is_gone, reading::Reading};
 use crate::{
     ledger::{Book, Details, Event, EventKind, Fate, Problem, Run, Standing},
     migrate::repack::Proven,

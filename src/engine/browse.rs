@@ -8,12 +8,12 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
-    Collection, Engine, Error, Package, absence::with_expected, discover::is_gone, verify::Standings,
+    Collection, Engine, Error, Package, absence::with_expected, collection::is_gone, verify::standings_in,
 };
 use crate::{
     container::Container,
     ledger::Fate,
-    model::{Set, Verdict},
+    model::{Set, Verdict, file_name},
     report::Chronicle,
 };
 
@@ -79,7 +79,7 @@ impl Collection {
         let mut taken = Set::default();
         let folder = |package: &Package| {
             let whole = to.join(package.relative());
-            let stem = Container::stem(whole.file_name().unwrap_or_default().as_bytes());
+            let stem = Container::stem(file_name(&whole));
             let short = whole.with_file_name(std::ffi::OsStr::from_bytes(stem));
             if !matches!(stem, b"" | b"." | b"..") && taken.insert(short.clone()) { short } else { whole }
         };
@@ -91,11 +91,7 @@ impl Engine {
     /// What the ledger knows of the packages here, gone ones included. Adds to the collection the known
     /// packages that no longer look like one.
     pub(crate) fn recall(&self, collection: &mut Collection) -> Result<Vec<Remembered>, Error> {
-        let standings: Standings = self.consult(|book| {
-            let under = collection.roots.iter().map(|(_, key)| book.standings_under(key));
-            let all = under.collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
-            Ok(all.map(|standing| (standing.path.clone(), standing)).collect())
-        })?;
+        let standings = self.consult(|book| standings_in(book, collection))?;
         let (completed, absent) = with_expected(collection, &standings);
         let remember = |package: &Package, is_gone: bool| {
             let standing = standings.get(&package.key).filter(|standing| standing.fate == Fate::Present);

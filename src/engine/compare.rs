@@ -2,11 +2,14 @@
 
 use std::{os::unix::ffi::OsStrExt, path::PathBuf};
 
-use super::{Collection, Engine, Error, Package, reading::whole_inventory, workers::Workers};
+use super::{Collection, Engine, Error, Package, reading::whole_inventory};
 use crate::{
     audit::Depth,
     container::Container,
-    model::{Difference, Fault, Fingerprint, Inventory, Item, Kind, Map, MemberPath, Set, Severity, Verdict},
+    model::{
+        Difference, Fault, Fingerprint, Inventory, Item, Kind, Map, MemberPath, Set, Severity, Verdict,
+        file_name,
+    },
     report::{Comparison, Likeness, Side},
     source::{Control, Meter},
 };
@@ -50,7 +53,7 @@ fn renamed(inventory: &Inventory, rename: impl Fn(&MemberPath) -> MemberPath) ->
 /// The package's path below its collection, without its container's extension.
 fn stem(package: &Package) -> PathBuf {
     let relative = package.relative();
-    let name = relative.file_name().unwrap_or_default().as_bytes();
+    let name = file_name(&relative);
     relative.with_file_name(std::ffi::OsStr::from_bytes(if package.is_folder() {
         name
     } else {
@@ -108,14 +111,13 @@ impl Engine {
             return Err(empty.nothing_found());
         }
         let (pairs, mut results) = (pair_up(a, b), Vec::new());
-        let workers = Workers { cores: self.cores(), control, deadline: None, overlaps_waits: false };
-        workers.run(
+        self.workers(control).run(
             &pairs,
             |pair| pair.iter().flatten().map(|package| package.size()).sum(),
             |pair, meter| self.compare_pair(pair, meter),
             |batch| {
                 batch.into_iter().try_for_each(|(_, result)| {
-                    let _: () = results.push(result?);
+                    results.push(result?);
                     Ok(())
                 })
             },

@@ -6,154 +6,18 @@ use std::{
     io,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
-use super::{Engine, Error, outside::OutsideRecords};
+use super::{Collection, Engine, Error, Package, collection::key_of, outside::OutsideRecords};
 use crate::{
     audit::is_apple_double,
     container::{self, Container, Recognised},
     migrate::PARTIAL_SUFFIX,
-    model::{Fault, Finding, Set},
+    model::{Fault, Set, file_name},
     report::PassedOver,
-    source::{Control, Cores, Meter, Source, Stamp},
-    standard::{self, beside::Beside},
+    source::{Control, Cores, Meter, Source},
+    standard,
 };
-
-/// An archive file or an unpacked package, found but not yet opened.
-#[derive(Clone)]
-pub struct Package {
-    /// As it was found.
-    pub path: PathBuf,
-    /// What its name or its first bytes promise.
-    pub container: Option<Container>,
-    /// Its absolute path, by which the ledger knows it.
-    pub(super) key: PathBuf,
-    /// How many of the path's last components lie below the PATH that was searched.
-    pub(super) depth: usize,
-    pub(super) stamp: Stamp,
-    pub(super) beside: Option<Arc<Beside>>,
-    /// For an archive that is not there: the finding of the record that names it.
-    pub(super) named_by: Option<Arc<Finding>>,
-    /// Why it cannot even be opened, or why a folder cannot be searched.
-    pub(super) obstacle: Option<Fault>,
-}
-
-/// What a search found.
-#[derive(Clone, Default)]
-pub struct Collection {
-    /// In path order.
-    pub packages: Vec<Package>,
-    /// What is no package.
-    pub passed_over: Vec<PassedOver>,
-    /// Archives that a record here names, and that are not there. Each is also among what is passed over.
-    pub(super) named_absent: Vec<Package>,
-    /// Each PATH, as given and as the ledger knows it.
-    pub(super) roots: Vec<(PathBuf, PathBuf)>,
-}
-
-impl Package {
-    pub(super) fn new(path: PathBuf, key: PathBuf, depth: usize, status: io::Result<Metadata>) -> Self {
-        let is_folder = status.as_ref().is_ok_and(Metadata::is_dir);
-        let container = if is_folder { Some(Container::Folder) } else { Container::promised_by(&path) };
-        let stamp = status.as_ref().ok().filter(|_| !is_folder).map(Stamp::from).unwrap_or_default();
-        Self {
-            path,
-            container,
-            key,
-            depth,
-            stamp,
-            beside: None,
-            named_by: None,
-            obstacle: status.err().map(Fault::io),
-        }
-    }
-
-    /// Its size on disk; zero for a folder, whose size is known only once it is read.
-    pub fn size(&self) -> u64 {
-        self.stamp.size
-    }
-
-    /// One that should be at this path, and is not.
-    pub(super) fn absent(path: PathBuf, key: PathBuf, depth: usize) -> Self {
-        Self { obstacle: None, ..Self::new(path, key, depth, Err(io::ErrorKind::NotFound.into())) }
-    }
-
-    pub(super) fn is_folder(&self) -> bool {
-        self.container == Some(Container::Folder)
-    }
-
-    /// Its path from the folder that was searched, or its name if it was named itself.
-    pub(super) fn relative(&self) -> PathBuf {
-        let components = self.key.components();
-        components.clone().skip(components.count().saturating_sub(self.depth.max(1)).max(1)).collect()
-    }
-
-    pub(super) fn was_named(&self) -> bool {
-        self.depth == 0
-    }
-}
-
-impl Collection {
-    /// Just these of its packages. Each keeps its place below the searched folder, and nothing counts as missing.
-    pub fn only(packages: Vec<Package>) -> Self {
-        let mut collection = Self {
-            roots: packages.iter().map(|package| (package.path.clone(), package.key.clone())).collect(),
-            packages,
-            ..Self::default()
-        };
-        collection.sort();
-        collection
-    }
-
-    pub(super) fn sort(&mut self) {
-        self.packages.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-        self.passed_over.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-        self.passed_over.dedup_by(|a, b| a.path == b.path);
-    }
-
-    pub(super) fn nothing_found(&self) -> Error {
-        let roots: Vec<_> = self.roots.iter().map(|(root, _)| crate::model::text::from_path(root)).collect();
-        let passed = self.passed_over.first().map(|first| {
-            format!(
-                "; {} passed over, such as {} ({})",
-                self.passed_over.len(),
-                crate::model::text::from_path(&first.path),
-                first.reason
-            )
-        });
-        Error::Usage(format!("no package found in {}{}", roots.join(", "), passed.unwrap_or_default()))
-    }
-
-    /// No command writes to a package that it reads.
-    pub(super) fn keep_out(&self, path: &Path, what: &str) -> Result<(), Error> {
-        let key = key_of(path);
-        match self.packages.iter().find(|package| {
-            package.is_folder() && package.obstacle.is_none() && key.starts_with(&package.key)
-        }) {
-            Some(package) => Err(Error::about(
-                &package.path,
-                format!("{what} would lie inside this package; choose a place outside it"),
-            )),
-            None => Ok(()),
-        }
-    }
-}
-
-/// Only an answer of "no such file" counts: a path that cannot be looked at may still be there.
-pub(super) fn is_gone(path: &Path) -> bool {
-    path.symlink_metadata()
-        .is_err_and(|error| matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory))
-}
-
-/// The absolute path without links, except that a link to a file keeps its own name. It need not exist.
-pub(super) fn key_of(path: &Path) -> PathBuf {
-    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    let resolved = absolute.canonicalize().ok().filter(|resolved| resolved.is_dir());
-    resolved
-        .or_else(|| Some(key_of(absolute.parent()?).join(absolute.components().next_back()?)))
-        .unwrap_or(absolute)
-}
 
 struct Search<'a> {
     meter: Meter,
@@ -275,7 +139,7 @@ impl Search<'_> {
     }
 
     fn file(&mut self, path: PathBuf, key: PathBuf, depth: usize, status: io::Result<Metadata>) {
-        let name = path.file_name().unwrap_or_default().as_bytes();
+        let name = file_name(&path);
         let reason = match &status {
             _ if name.ends_with(PARTIAL_SUFFIX.as_bytes()) => "an unfinished output of fonds",
             Ok(status) if status.is_dir() => "a link to a folder",

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{
     Collection, Engine, Error,
-    discover::{is_gone, key_of},
+    collection::{is_gone, key_of},
 };
 use crate::{
     ledger::{Book, Fate, Ledger, Problem, Standing},

@@ -2,7 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
-use super::{Collection, Engine, Error, Package, Sink, workers::Workers};
+use super::{Collection, Engine, Error, Package, Sink, deliver};
 use crate::{
     audit::{self, Depth, Listing},
     ledger::{Entry, Query},
@@ -87,11 +87,7 @@ impl Engine {
                 (heading, _) => queue.push((rank, package, heading.is_some())),
             }
         }
-        let mut report = |reports: Vec<Report>| {
-            reports.iter().for_each(|report| summary.add(report));
-            sink(reports);
-        };
-        report(cached);
+        deliver(cached, &mut summary, sink);
         let read = |&(_, package, is_cached): &(usize, &Package, bool), meter: &Meter| {
             let (mut report, listing, entry) =
                 if is_cached { self.listing(package, meter) } else { self.read_listing(package, meter) }?;
@@ -102,8 +98,7 @@ impl Engine {
             });
             Ok((is_wanted.then_some(report), entry))
         };
-        let workers = Workers { cores: self.cores(), control, deadline: None, overlaps_waits: false };
-        let left_over = workers.run(
+        let left_over = self.workers(control).run(
             &queue,
             |(_, package, _)| package.size(),
             read,
@@ -115,7 +110,7 @@ impl Engine {
                     reports.extend(found.map(|found| Report { rank, ..found }));
                     entries.extend(entry);
                 }
-                report(reports);
+                deliver(reports, &mut summary, sink);
                 self.cache(&entries);
                 Ok(())
             },

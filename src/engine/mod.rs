@@ -4,6 +4,7 @@
 mod absence;
 mod bookkeeping;
 mod browse;
+mod collection;
 mod compare;
 mod discover;
 mod history;
@@ -26,21 +27,29 @@ use std::{
 };
 
 pub(crate) use browse::Remembered;
-pub use discover::{Collection, Package};
+pub use collection::{Collection, Package};
 use parking_lot::Mutex;
 pub use plan::RepackOptions;
 pub use schedule::{Schedule, Shard};
+use workers::Workers;
+pub(crate) use workers::guarded;
 
 use crate::{
     ledger::{Catalogue, Ledger, LedgerError},
     model::{Algorithms, Fault, NameEncoding, text},
-    report::Report,
+    report::{Report, Summary},
     source::{Control, Cores, Meter},
     standard::Schema,
 };
 
 /// Takes each batch of reports as it is settled. With a ledger, they are on disk by then.
 pub type Sink<'a> = &'a mut dyn FnMut(Vec<Report>);
+
+/// Counts reports in the job's summary, and hands them over.
+fn deliver(reports: Vec<Report>, summary: &mut Summary, sink: Sink) {
+    reports.iter().for_each(|report| summary.add(report));
+    sink(reports);
+}
 
 /// What holds for every job of an [`Engine`].
 #[derive(Clone, Default)]
@@ -134,6 +143,10 @@ impl Engine {
         )
     }
 
+    fn workers<'a>(&self, control: &'a Control) -> Workers<'a> {
+        Workers { cores: self.cores(), control, deadline: None, overlaps_waits: false }
+    }
+
     /// Runs a job on a single package, with all cores.
     fn alone<T>(
         &self,
@@ -144,7 +157,7 @@ impl Engine {
         let cores = self.cores();
         let _core = cores.acquire();
         control.expect(1, size);
-        let result = workers::guarded(|| job(&Meter::new(control, &cores, size)));
+        let result = guarded(|| job(&Meter::new(control, &cores, size)));
         control.package_done();
         result
     }

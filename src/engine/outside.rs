@@ -7,11 +7,11 @@ use std::{
     sync::Arc,
 };
 
-use super::{Collection, Package, discover::is_gone};
+use super::{Collection, Package, collection::is_gone};
 use crate::{
     container::Container,
     migrate::partial_path,
-    model::{Code, Fault, Finding, Map, MemberPath, Set, limits},
+    model::{Code, Fault, Finding, Map, MemberPath, Set, file_name, limits},
     report::PassedOver,
     source::{Meter, Source},
     standard::{
@@ -45,7 +45,7 @@ impl Found {
     fn expects(&self, relative: &MemberPath, place: Place) -> Package {
         let [path, key] = [&self.path, &self.key].map(|path| path.with_file_name(relative.as_path()));
         let finding = place.finding(
-            &MemberPath::new(name_of(&self.key)),
+            &MemberPath::new(file_name(&self.key)),
             Code::PackageMissing,
             "a record names it, and it is not there",
         );
@@ -61,10 +61,6 @@ struct Archives<'a> {
     by_name: Map<&'a [u8], Vec<usize>>,
     by_folder: Map<Option<&'a Path>, Vec<usize>>,
     packages: &'a [Package],
-}
-
-fn name_of(path: &Path) -> &[u8] {
-    path.file_name().unwrap_or_default().as_bytes()
 }
 
 impl OutsideRecords {
@@ -90,7 +86,7 @@ impl OutsideRecords {
 
     /// Keeps the file if it is a record.
     pub fn take(&mut self, path: &Path, key: &Path, depth: usize, meter: &Meter) -> bool {
-        let name = name_of(path);
+        let name = file_name(path);
         let read = || {
             let whole = Source::open(path, meter).and_then(|source| {
                 let head = source.read_range(0, limits::RECORD_HEAD_BYTES as usize)?;
@@ -130,7 +126,8 @@ impl OutsideRecords {
                 let is_anothers = Container::promised_by(&subject).is_some() && !named.contains(&*subject);
                 if !is_anothers
                     && !known.contains(&path)
-                    && (beside::may_be_record(name_of(&path)) || named.contains(&*subject.with_extension("")))
+                    && (beside::may_be_record(file_name(&path))
+                        || named.contains(&*subject.with_extension("")))
                     && path.is_file()
                 {
                     self.take(&path, &path, 0, meter);
@@ -187,7 +184,7 @@ impl<'a> Archives<'a> {
             Self { by_key: Map::default(), by_name: Map::default(), by_folder: Map::default(), packages };
         for (index, package) in packages.iter().enumerate().filter(|(_, package)| !package.is_folder()) {
             archives.by_key.insert(&package.key, index);
-            archives.by_name.entry(name_of(&package.key)).or_default().push(index);
+            archives.by_name.entry(file_name(&package.key)).or_default().push(index);
             archives.by_folder.entry(package.key.parent()).or_default().push(index);
         }
         archives.by_name.values_mut().for_each(|alike| alike.sort_by_key(|&index| &packages[index].key));
@@ -238,7 +235,7 @@ impl<'a> Archives<'a> {
         }
         // A migration names its receipt just before its zip.
         if Container::promised_by(&zip).is_some() && is_gone(&zip) && is_gone(&partial_path(&zip)) {
-            unplaced.absent.push(found.expects(&MemberPath::new(name_of(&zip)), Place::Unknown));
+            unplaced.absent.push(found.expects(&MemberPath::new(file_name(&zip)), Place::Unknown));
         }
         false
     }

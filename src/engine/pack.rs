@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Collection, Engine, Error, Package, bookkeeping::Bookkeeper, discover::key_of};
+use super::{Collection, Engine, Error, Package, bookkeeping::Bookkeeper, collection::key_of};
 use crate::{
     migrate::pack::{self, Metadata},
     model::FaultKind,

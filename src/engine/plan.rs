@@ -6,11 +6,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Collection, Engine, Error, Package, Shard, discover::key_of, workers::Workers};
+use super::{Collection, Engine, Error, Package, Shard, collection::key_of};
 use crate::{
     audit::Listing,
     container::{Archive, Container},
-    model::{Algorithms, Code, Fault, Finding, Kind, Map, MemberPath, text},
+    model::{Algorithms, Code, Fault, Finding, Kind, Map, MemberPath, file_name, text},
     report::{Outcome, Report},
     source::{Control, Meter},
     standard::receipt,
@@ -93,13 +93,7 @@ impl Engine {
             })
             .collect();
         let (mut steps, planning) = (Vec::new(), control.without_progress());
-        let workers = Workers {
-            cores: self.cores(),
-            control: if options.dry_run { control } else { &planning },
-            deadline: None,
-            overlaps_waits: false,
-        };
-        workers.run(
+        self.workers(if options.dry_run { control } else { &planning }).run(
             &packages,
             |package| package.size(),
             |package, meter| self.step(package, options, meter),
@@ -126,10 +120,7 @@ impl Engine {
         steps.sort_by_key(|step| step.package.path.as_os_str());
         // Across all shares, so that two machines never race for one output.
         refuse_clashes(&mut steps);
-        steps.retain(|step| {
-            Shard::holds(options.shard, &step.package.relative())
-                || (step.package.is_folder() && step.package.obstacle.is_some())
-        });
+        steps.retain(|step| step.package.is_in(options.shard));
         steps.iter_mut().enumerate().for_each(|(rank, step)| step.report.rank = rank);
         Ok(steps)
     }
@@ -143,7 +134,7 @@ impl Engine {
         let subject = package.subject()?;
         let is_zip = package.container == Some(Container::Zip)
             && Archive::open(subject.path, false, Algorithms::NONE, meter)?.container == Container::Zip;
-        let is_ours = Shard::holds(options.shard, &package.relative());
+        let is_ours = package.is_in(options.shard);
         let needs_listing =
             options.name_by_id || (is_ours && (is_zip || options.strip_root || options.dry_run));
         let (report, listing, entry) = if needs_listing {
@@ -155,7 +146,7 @@ impl Engine {
             wrapper(&listing).filter(|_| options.strip_root && !package.is_folder()).unwrap_or_default();
         let mut step = Step { package, report, strip };
         let relative = package.relative();
-        let name = relative.file_name().unwrap_or_default().as_bytes();
+        let name = file_name(&relative);
         let id = step.report.id.as_deref().map(text::file_name_for).filter(|id| !id.is_empty());
         let stem = if options.name_by_id {
             id.as_deref().map(str::as_bytes)

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::{
     Collection, Engine, Error, RepackOptions, Sink,
     bookkeeping::{self, Bookkeeper},
-    discover::key_of,
+    collection::key_of,
+    deliver,
     plan::Step,
     reading::{Reading, whole_inventory},
     verify::Standings,
@@ -45,10 +46,6 @@ impl Engine {
         collection.keep_out(&options.to, "the output")?;
         let standings = if options.dry_run { Standings::default() } else { self.standings(collection)? };
         let mut summary = Summary { passed_over: collection.passed_over.clone(), ..Summary::default() };
-        let mut report = |reports: Vec<Report>, summary: &mut Summary| {
-            reports.iter().for_each(|report| summary.add(report));
-            sink(reports);
-        };
         if options.dry_run {
             let existing =
                 key_of(&options.to).ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok());
@@ -62,15 +59,16 @@ impl Engine {
             .plan(collection, options, control)?
             .into_iter()
             .partition(|step| step.report.outcome.is_some() || options.dry_run);
-        report(
+        deliver(
             settled
                 .into_iter()
                 .map(|step| Report { outcome: step.report.outcome.or(Some(Outcome::Planned)), ..step.report })
                 .collect(),
             &mut summary,
+            sink,
         );
         let new_folders = folders_to_make(&queue);
-        let workers = Workers { cores: self.cores(), control, deadline: None, overlaps_waits: true };
+        let workers = Workers { overlaps_waits: true, ..self.workers(control) };
         dominant_first(&mut queue, |step| step.package.size(), &workers.cores);
         let mut keeper = Bookkeeper::new(None);
         // The source is read once, and its zip, of about its size, is read back.
@@ -95,9 +93,10 @@ impl Engine {
                         bookkeeping::enter_migration(book, source, zip, proven)
                     })
                 })?;
-                report(
+                deliver(
                     audited.into_iter().chain(others).map(|reading| reading.report).collect(),
                     &mut summary,
+                    sink,
                 );
                 Ok(())
             },

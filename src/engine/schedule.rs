@@ -1,10 +1,14 @@
 //! Which packages a run takes, and in what order.
 
-use std::{os::unix::ffi::OsStrExt, path::Path, str::FromStr, time::Duration};
+use std::{os::unix::ffi::OsStrExt, str::FromStr, time::Duration};
 
 use jiff::Timestamp;
 
-use crate::ledger::{Fate, Standing};
+use super::Package;
+use crate::{
+    ledger::{Fate, Standing},
+    model::padded_start,
+};
 
 /// One of several equal shares of a collection, written `I/N`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,14 +17,14 @@ pub struct Shard {
     count: u64,
 }
 
-impl Shard {
+impl Package {
     /// Goes by the path below the searched folder alone, so that every machine and every version agrees.
-    pub(super) fn holds(shard: Option<Self>, relative: &Path) -> bool {
-        shard.is_none_or(|Self { index, count }| {
-            let hash = blake3::hash(relative.as_os_str().as_bytes());
-            u64::from_le_bytes(hash.as_bytes().first_chunk().copied().unwrap_or_default()) % count
-                == index - 1
-        })
+    pub(super) fn is_in(&self, share: Option<Shard>) -> bool {
+        let Some(Shard { index, count }) = share else { return true };
+        let hash = blake3::hash(self.relative().as_os_str().as_bytes());
+        // A folder that cannot be searched may hold packages of every share.
+        u64::from_le_bytes(padded_start(hash.as_bytes())) % count == index - 1
+            || (self.is_folder() && self.obstacle.is_some())
     }
 }
 

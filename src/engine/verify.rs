@@ -3,10 +3,11 @@
 use std::{path::PathBuf, time::Instant};
 
 use super::{
-    Collection, Engine, Error, Package, Schedule, Shard, Sink,
+    Collection, Engine, Error, Package, Schedule, Sink,
     absence::with_expected,
     bookkeeping::Bookkeeper,
-    discover::is_gone,
+    collection::is_gone,
+    deliver,
     reading::Reading,
     schedule::Urgency,
     workers::{Workers, dominant_first},
@@ -15,11 +16,22 @@ use crate::{
     audit::Depth,
     ledger::{Book, Fate, Problem, Standing},
     model::Map,
-    report::{Report, Summary},
+    report::Summary,
     source::Control,
 };
 
 pub(super) type Standings = Map<PathBuf, Standing>;
+
+/// Every package that was ever known at or below the collection's paths.
+pub(super) fn standings_in(book: &Book, collection: &Collection) -> Result<Standings, Problem> {
+    let mut standings = Standings::default();
+    for (_, root) in &collection.roots {
+        standings.extend(
+            book.standings_under(root)?.into_iter().map(|standing| (standing.path.clone(), standing)),
+        );
+    }
+    Ok(standings)
+}
 
 pub(super) fn is_unexpected(standing: Option<&Standing>) -> bool {
     standing.is_none_or(|known| known.fate != Fate::Present)
@@ -67,10 +79,7 @@ impl Engine {
 
     pub(super) fn standings(&self, collection: &Collection) -> Result<Standings, Error> {
         let Some(ledger) = self.ledger()? else { return Ok(Map::default()) };
-        let all = ledger.read(|book| {
-            collection.roots.iter().map(|(_, key)| book.standings_under(key)).collect::<Result<Vec<_>, _>>()
-        })?;
-        Ok(all.into_iter().flatten().map(|standing| (standing.path.clone(), standing)).collect())
+        Ok(ledger.read(|book| standings_in(book, collection))?)
     }
 
     fn audit(
@@ -91,11 +100,7 @@ impl Engine {
             return Err(collection.nothing_found());
         }
         let mut summary = Summary { passed_over: collection.passed_over.clone(), ..Summary::default() };
-        // A folder that cannot be searched may hold packages of every share.
-        let is_ours = |package: &&Package| {
-            Shard::holds(schedule.shard, &package.relative())
-                || (package.is_folder() && package.obstacle.is_some())
-        };
+        let is_ours = |package: &&Package| package.is_in(schedule.shard);
         let urgency = |package: &Package| Urgency::of(standings.get(&package.key));
         let (due, resting): (Vec<&Package>, Vec<&Package>) = collection
             .packages
@@ -117,16 +122,12 @@ impl Engine {
                 .map(|(rank, item)| (rank, item.0))
         };
         let mut queue: Vec<(usize, &Package)> = with_ranks(true).collect();
-        let workers = Workers { cores: self.cores(), control, deadline, overlaps_waits: false };
+        let workers = Workers { deadline, ..self.workers(control) };
         if schedule.due.or(schedule.time_limit).is_some() {
             queue.sort_by_cached_key(|(_, package)| urgency(package));
         } else {
             dominant_first(&mut queue, |(_, package)| package.size(), &workers.cores);
         }
-        let mut report = |reports: Vec<Report>, summary: &mut Summary| {
-            reports.iter().for_each(|report| summary.add(report));
-            sink(reports);
-        };
         let read = |(_, package): &(usize, &Package), meter: &_| {
             Ok(self
                 .reading(package, self.examine(package, standings.get(&package.key), Depth::Verify, meter)?))
@@ -152,7 +153,11 @@ impl Engine {
                         .collect(),
                     |_| Ok(()),
                 )?;
-                report(readings.into_iter().map(|(_, reading)| reading.report).collect(), &mut summary);
+                deliver(
+                    readings.into_iter().map(|(_, reading)| reading.report).collect(),
+                    &mut summary,
+                    sink,
+                );
                 Ok(())
             },
         )?;
@@ -165,7 +170,7 @@ impl Engine {
                 .collect();
             let missing =
                 self.settle_absent(&keeper, with_ranks(false).collect(), &strangers, control, &mut summary)?;
-            report(missing, &mut summary);
+            deliver(missing, &mut summary, sink);
             // A new package that this run did not read may be a copy of one that vanishes later.
             if let Some(ledger) = self.ledger()?
                 && (schedule.shard.is_some() || left_over > 0)

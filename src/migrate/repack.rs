@@ -18,7 +18,7 @@ use crate::{
     container::Container,
     model::{
         Algorithm, Code, Digest, Fault, Finding, Fingerprint, Inventory, MemberPath, Severity, TOOL, Verdict,
-        limits, text,
+        file_name, limits, text,
     },
     source::Meter,
     standard::receipt::{self, Bytes, DAMAGE_MARK, Receipt},
@@ -76,7 +76,7 @@ pub(super) fn refuse(cause: impl Into<String>) -> Result<Outcome, Fault> {
 }
 
 pub(super) fn name_of(path: &Path) -> Bytes {
-    Bytes::new(path.file_name().unwrap_or_default().as_encoded_bytes())
+    Bytes::new(file_name(path))
 }
 
 /// A file's own digest, or for a folder its inventory's.

@@ -23,7 +23,7 @@ pub use hasher::Hasher;
 pub use inventory::{Difference, Fingerprint, Inventory, Item};
 pub use member::{Kind, Member, Owner};
 pub use names::NameEncoding;
-pub use path::MemberPath;
+pub use path::{MemberPath, file_name};
 pub use verdict::Verdict;
 
 /// Hash tables keyed by names from packages: fast, and seeded at random.
@@ -32,3 +32,11 @@ pub type Set<K> = foldhash::HashSet<K>;
 
 /// The tool and its version, as receipts, reports and the ledger name it.
 pub const TOOL: &str = concat!("fonds ", env!("CARGO_PKG_VERSION"));
+
+/// The first `N` bytes, filled up with zeros.
+pub fn padded_start<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    bytes
+        .first_chunk()
+        .copied()
+        .unwrap_or_else(|| std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
+}

@@ -103,6 +103,11 @@ impl MemberPath {
     }
 }
 
+/// The last component of a file system path, as bytes.
+pub fn file_name(path: &Path) -> &[u8] {
+    path.file_name().unwrap_or_default().as_bytes()
+}
+
 /// Lets tables keyed by paths be asked about an ancestor without a copy.
 impl std::borrow::Borrow<[u8]> for MemberPath {
     fn borrow(&self) -> &[u8] {

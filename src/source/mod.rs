@@ -11,4 +11,4 @@ pub use control::{Control, Meter, Progress};
 pub use cores::Cores;
 pub use file::{Source, Stamp};
 pub use pool::OrderedPool;
-pub use span::Span;
+pub use span::{Span, read_buffered};

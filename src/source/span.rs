@@ -104,10 +104,15 @@ impl BufRead for Span<'_> {
 
 impl Read for Span<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.fill_buf()?.read(buffer)?;
-        self.consume(length);
-        Ok(length)
+        read_buffered(self, buffer)
     }
+}
+
+/// `Read::read` for a type whose real interface is `BufRead`.
+pub fn read_buffered(input: &mut impl BufRead, buffer: &mut [u8]) -> io::Result<usize> {
+    let length = input.fill_buf()?.read(buffer)?;
+    input.consume(length);
+    Ok(length)
 }
 
 impl Seek for Span<'_> {

@@ -10,7 +10,7 @@ use bzip2::{Decompress, Status};
 
 use super::Decoder;
 use crate::{
-    model::{Fault, FaultKind},
+    model::{Fault, FaultKind, padded_start},
     source::{Cores, OrderedPool, Source, Span},
 };
 
@@ -30,12 +30,8 @@ struct Piece {
 }
 
 fn high_first_bits(bytes: &[u8], offset: usize, count: u32) -> u64 {
-    let rest = bytes.get(offset / 8..).unwrap_or_default();
-    let word = rest
-        .first_chunk()
-        .copied()
-        .unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)));
-    u64::from_be_bytes(word) << (offset % 8) >> (64 - count)
+    u64::from_be_bytes(padded_start(bytes.get(offset / 8..).unwrap_or_default())) << (offset % 8)
+        >> (64 - count)
 }
 
 impl Piece {

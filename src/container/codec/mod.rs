@@ -13,10 +13,9 @@ pub use deflate::Inflate;
 pub use glimpse::may_start_block;
 pub use stepped::{deflate64, window_too_large, zip_lzma};
 
-use super::walk::read_buffered;
 use crate::{
-    model::Fault,
-    source::{Meter, Source, Span},
+    model::{Fault, padded_start},
+    source::{Meter, Source, Span, read_buffered},
 };
 
 pub trait Decoder {
@@ -144,10 +143,6 @@ impl Read for Decoded<'_, '_> {
 
 /// The `count` bits, up to 56, that start `offset` bits into `bytes`, lowest bit first.
 fn low_first_bits(bytes: &[u8], offset: usize, count: u32) -> u64 {
-    let rest = bytes.get(offset / 8..).unwrap_or_default();
-    let word = rest
-        .first_chunk()
-        .copied()
-        .unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)));
+    let word = padded_start(bytes.get(offset / 8..).unwrap_or_default());
     (u64::from_le_bytes(word) >> (offset % 8)) & ((1 << count) - 1)
 }

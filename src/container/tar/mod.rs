@@ -24,14 +24,11 @@ use crate::{
     source::{Control, Source},
 };
 
-pub(super) fn open<'a>(
-    source: &'a Source,
-    codec: Option<Codec>,
-    attributes: bool,
-) -> Result<Access<'a>, Fault> {
-    if let Some(codec) = codec {
-        return Ok(Access::Stream(Box::new(Compressed { source, codec, attributes })));
-    }
+pub(super) fn open_compressed<'a>(source: &'a Source<'a>, codec: Codec, attributes: bool) -> Access<'a> {
+    Access::Stream(Box::new(Compressed { source, codec, attributes }))
+}
+
+pub(super) fn open<'a>(source: &'a Source<'a>, attributes: bool) -> Result<Access<'a>, Fault> {
     let mut bodies = Map::default();
     let mut span = source.span();
     span.jump_to(0);

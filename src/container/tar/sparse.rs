@@ -13,8 +13,8 @@ use super::{
     pax,
 };
 use crate::{
-    container::walk::read_buffered,
     model::{Fault, limits},
+    source::read_buffered,
 };
 
 static ZEROS: [u8; 1 << 16] = [0; 1 << 16];

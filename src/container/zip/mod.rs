@@ -16,7 +16,7 @@ pub fn starts_zip(head: &[u8]) -> bool {
     [format::LOCAL_HEADER, format::END].iter().any(|signature| head.starts_with(*signature))
 }
 
-pub(super) fn open<'a>(source: &'a Source, attributes: bool) -> Result<Access<'a>, Fault> {
+pub(super) fn open<'a>(source: &'a Source<'a>, attributes: bool) -> Result<Access<'a>, Fault> {
     let (entries, contents) = directory::read(source, attributes)?;
     Ok(Access::Indexed(Box::new(reader::Reader { source, entries }), contents))
 }

@@ -9,7 +9,10 @@ use quick_xml::{
     name::ResolveResult,
 };
 
-use crate::model::{Fault, limits, text};
+use crate::{
+    model::{Fault, limits, text},
+    source::read_buffered,
+};
 
 pub trait Handler {
     /// Returns whether the element's text is wanted.
@@ -76,9 +79,7 @@ impl<R: BufRead> BufRead for Counted<R> {
 
 impl<R: BufRead> Read for Counted<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.fill_buf()?.read(buffer)?;
-        self.consume(length);
-        Ok(length)
+        read_buffered(self, buffer)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Orders that are quick enough to make between two frames.
 
 use super::{Row, sieve::Sieve};
+use crate::model::padded_start;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::VariantArray)]
 pub enum Column {
@@ -69,8 +70,7 @@ pub fn order_of(texts: &[&[u8]]) -> Vec<u32> {
         let depth = depth + shared_length(keys.iter().map(|&key| rest(key, depth)));
         for key in keys.iter_mut() {
             let rest = rest(*key, depth);
-            let padded = || std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
-            let bytes = u32::from_be_bytes(rest.first_chunk().copied().unwrap_or_else(padded));
+            let bytes = u32::from_be_bytes(padded_start(rest));
             *key = u64::from(bytes) << 32 | u64::from(*key as u32);
             goes_on |= rest.len() > STEP;
         }

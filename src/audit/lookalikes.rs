@@ -1,0 +1,70 @@
+//! A list that names no algorithm is read by its digests' length. Where nothing then matches, the other
+//! algorithms of that length are tried.
+
+use super::{Case, Survey};
+use crate::model::{Algorithms, Digest, Digests};
+
+impl Case {
+    /// The claims of a witness whose algorithm was guessed, and of which none holds.
+    fn misguessed(&self, survey: &Survey, index: usize) -> Option<Vec<(&Digest, usize)>> {
+        let witness = Some(&self.testimony.witnesses[index]).filter(|witness| witness.guessed)?;
+        let claims: Vec<_> = witness
+            .claims
+            .iter()
+            .zip(&self.matches[index])
+            .filter_map(|(claim, found)| Some((claim.digest.as_ref()?, (*found)? as usize)))
+            .collect();
+        let holds = claims
+            .iter()
+            .any(|(digest, ordinal)| survey.digests(*ordinal).get(digest.algorithm) == Some(&digest.bytes));
+        (!holds && !claims.is_empty()).then_some(claims)
+    }
+
+    /// What it takes to try the other algorithms of the same length on such witnesses.
+    pub fn needs_for_other_guesses(&self, survey: &Survey) -> Option<Vec<Algorithms>> {
+        let mut needs = None;
+        for (digest, ordinal) in
+            (0..self.matches.len()).filter_map(|index| self.misguessed(survey, index)).flatten()
+        {
+            let need = &mut needs.get_or_insert_with(|| vec![Algorithms::NONE; survey.members().len()])
+                [survey.origin(ordinal)];
+            *need = *need | digest.algorithm.and_lookalikes();
+        }
+        needs
+    }
+
+    /// Likewise for claims on the archive's own bytes.
+    pub fn needs_for_other_outside_guesses(&self, whole_file: &Digests) -> Algorithms {
+        let guessed = self.outside.iter().filter(|(record, _)| self.guessed_outside.contains(record));
+        let failing = guessed
+            .filter_map(|(_, claim)| claim.digest.as_ref())
+            .filter(|digest| whole_file.get(digest.algorithm) != Some(&digest.bytes));
+        Algorithms::from_iter(failing.map(|digest| digest.algorithm.and_lookalikes()))
+            .without(whole_file.algorithms())
+    }
+
+    pub fn correct_outside_guesses(&mut self, whole_file: &Digests) {
+        let guessed = self.outside.iter_mut().filter(|(record, _)| self.guessed_outside.contains(record));
+        for digest in guessed.filter_map(|(_, claim)| claim.digest.as_mut()) {
+            digest.algorithm = whole_file.algorithm_giving(&digest.bytes).unwrap_or(digest.algorithm);
+        }
+    }
+
+    pub fn correct_guesses(&mut self, survey: &Survey) {
+        for index in 0..self.matches.len() {
+            let fitting = |(digest, ordinal): &(&Digest, usize)| {
+                survey.digests(*ordinal).algorithm_giving(&digest.bytes)
+            };
+            let Some(algorithm) =
+                self.misguessed(survey, index).and_then(|claims| claims.iter().find_map(fitting))
+            else {
+                continue;
+            };
+            let digests =
+                self.testimony.witnesses[index].claims.iter_mut().filter_map(|claim| claim.digest.as_mut());
+            digests
+                .filter(|digest| digest.bytes.len() == algorithm.length())
+                .for_each(|digest| digest.algorithm = algorithm);
+        }
+    }
+}

@@ -145,7 +145,8 @@ impl Chronicle {
 
     /// The package as its last audit left it.
     pub fn last_report(&self) -> Report {
-        let last = self.events.iter().rfind(|happening| happening.verdict.is_some());
+        // A zip that has not been audited yet has only its source's audits, which are not about it.
+        let last = self.verdict.and(self.events.iter().rfind(|happening| happening.verdict.is_some()));
         let Details { id, members, content, verified, findings, .. } =
             last.map(|last| last.details.clone()).unwrap_or_default();
         let findings = if self.verdict.is_some_and(Verdict::is_failure) { findings } else { Vec::new() };

@@ -95,6 +95,11 @@ impl Report {
         text::from_path(&self.path)
     }
 
+    /// The last part of the path, as text.
+    pub(crate) fn file_name(&self) -> std::borrow::Cow<'_, str> {
+        text::from_path(self.path.file_name().map_or(&self.path, std::path::Path::new))
+    }
+
     /// The findings that make it fail.
     pub fn errors(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.severity == Severity::Error)

@@ -12,31 +12,18 @@ use ratatui_image::picker::Picker;
 
 use super::{
     Look,
-    message::{Effect, Message},
+    message::{Effect, Message, Request},
     state::{Popup, State},
     update::{begin, update},
     view::view,
     work::{self, Workers},
 };
-use crate::engine::{Error, Settings};
+use crate::engine::Settings;
 
 /// Results gather for this long between frames, which spares a slow connection.
 const FRAME: Duration = Duration::from_millis(40);
 /// How often progress is shown.
 const TICK: Duration = Duration::from_millis(200);
-
-/// What only the terminal's owner can do.
-#[derive(Debug)]
-pub enum Request {
-    /// Put this on the clipboard.
-    Copy(String),
-    /// Hand the terminal back to the shell for now.
-    Suspend,
-    /// The user is done.
-    Quit,
-    /// There is nothing to explore.
-    Fail(Error),
-}
 
 /// A running explorer: keys in, frames out.
 pub struct Explorer {

@@ -6,9 +6,8 @@ use crossterm::event::KeyEvent;
 use ratatui::layout::Size;
 
 use super::{
-    Look, Request,
-    preview::Preview,
-    state::{Contents, MemberStates, Past, Row, Task, Tree},
+    Look,
+    state::{Contents, MemberStates, Past, Preview, Row, Task, Ticket, Tree},
     text::Passage,
 };
 use crate::{
@@ -16,9 +15,6 @@ use crate::{
     report::Report,
     source::Control,
 };
-
-/// Tells the answer to the latest request from answers that came too late.
-pub type Ticket = u64;
 
 pub enum Message {
     Key(KeyEvent),
@@ -60,6 +56,19 @@ pub enum Effect {
     Ask(Request),
     /// Start afresh on the same paths.
     Restart,
+}
+
+/// What only the terminal's owner can do.
+#[derive(Debug)]
+pub enum Request {
+    /// Put this on the clipboard.
+    Copy(String),
+    /// Hand the terminal back to the shell for now.
+    Suspend,
+    /// The user is done.
+    Quit,
+    /// There is nothing to explore.
+    Fail(Error),
 }
 
 pub enum Work {

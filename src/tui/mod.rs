@@ -1,5 +1,6 @@
 //! The explorer. `update` turns a message into effects and `view` draws the state; neither does I/O.
-//! `work` carries out the effects on other threads, and answers with messages.
+//! `work` carries out the effects on other threads, and answers with messages. The three share `page` and
+//! `state`, and none knows another.
 
 mod explorer;
 mod layout;
@@ -16,8 +17,9 @@ mod work;
 
 use std::path::PathBuf;
 
-pub use explorer::{Explorer, Request};
+pub use explorer::Explorer;
 pub use look::{Colours, Look};
+pub use message::Request;
 pub use terminal::Screen;
 
 use crate::engine::{Error, Settings};

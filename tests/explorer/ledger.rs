@@ -119,3 +119,12 @@ fn browsing_alone_makes_no_ledger() {
     Journey::through(&scratch, SMALL).keys("⏎4").shows(&["no record of it"]);
     assert!(!scratch.ledger().exists());
 }
+
+#[test]
+fn an_archive_that_only_a_list_names_is_a_row_too() {
+    let scratch = Scratch::new();
+    scratch.package("aips/b.zip", &small_bag()).write("aips/a.tar.md5", "0".repeat(32));
+    let mut journey = Journey::through(&scratch, SMALL);
+    journey.keys("g").line(&["gone", "a.tar"]).keys("v").line(&["missing", "a.tar"]);
+    journey.shows(&["a record names it"]);
+}

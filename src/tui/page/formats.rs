@@ -7,19 +7,12 @@ use crate::{
     model::{Map, text},
     tui::{
         look::{ACCENT, MUTED, PLAIN, STRONG},
+        state::Share,
         text::{number, pad, span},
     },
 };
 
 const MOST_FORMATS: usize = 40;
-
-#[derive(Default)]
-pub struct Share {
-    /// The files' extension.
-    format: String,
-    files: u64,
-    bytes: u64,
-}
 
 impl Share {
     fn add(&mut self, files: u64, bytes: u64) {

@@ -1,14 +1,19 @@
-//! What is read rather than picked from: the overview, the findings, the history and the formats.
+//! The state as lines of text: tabs that are read, pop-ups and progress. The keys need their lengths too, to scroll.
 
 mod audit;
 mod formats;
+mod job;
+pub mod keys;
 mod markdown;
 mod overview;
+mod sheet;
 
 pub use audit::{finding, history, standing};
-pub use formats::{Share, chart, shares};
+pub use formats::{chart, shares};
+pub use job::progress;
 pub use overview::{facts, overview};
 use ratatui::text::Line;
+pub use sheet::sheet;
 
 use super::{
     look::{DOUBTFUL, MUTED},

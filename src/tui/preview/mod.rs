@@ -8,10 +8,14 @@ use std::sync::{Arc, Weak};
 
 use image::{DynamicImage, ImageFormat};
 use ratatui::{layout::Size, text::Line};
-use ratatui_image::protocol::Protocol;
 
 use self::highlight::Syntax;
-use super::{Look, look::DOUBTFUL, state::Contents, text::Passage};
+use super::{
+    Look,
+    look::DOUBTFUL,
+    state::{Body, Contents, Preview},
+    text::Passage,
+};
 use crate::{
     audit::Listed,
     engine::{Engine, Error},
@@ -22,19 +26,6 @@ use crate::{
 const TEXT_BYTES: usize = 256 << 10;
 const HEX_BYTES: usize = 64 << 10;
 const PICTURE_FILE_BYTES: u64 = 128 << 20;
-
-pub enum Body {
-    Lines(Vec<Line<'static>>),
-    Picture(Protocol),
-}
-
-pub struct Preview {
-    /// What it is, and how much of it is shown.
-    pub caption: String,
-    pub body: Body,
-    /// Of its widest line.
-    pub width: u16,
-}
 
 impl Preview {
     fn of_lines(caption: String, lines: Vec<Line<'static>>) -> Self {

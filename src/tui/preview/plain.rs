@@ -1,6 +1,6 @@
 //! Bytes as text, as a table or in hex.
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use encoding_rs::UTF_8;
 use ratatui::text::Line;
 use unicode_width::UnicodeWidthStr;
 
@@ -13,12 +13,9 @@ const WIDEST_CELL: usize = 40;
 const MOST_COLUMNS: usize = 100;
 const MOST_ROWS: usize = 5000;
 
-/// The bytes as text, unless they look binary. What has no byte order mark and is not UTF-8 is read as Latin.
+/// The bytes as text, unless they look binary.
 pub fn decode(bytes: &[u8]) -> Option<String> {
-    // The last character may have been cut in two.
-    let is_utf8 = str::from_utf8(bytes).err().is_none_or(|error| error.error_len().is_none());
-    let guess: &Encoding = if is_utf8 { UTF_8 } else { WINDOWS_1252 };
-    let text = guess.decode(bytes).0;
+    let text = UTF_8.decode(bytes).0;
     let odd = text.chars().filter(|c| c.is_control() && !c.is_whitespace()).count();
     (!text.contains('\0') && odd <= 4 + text.len() / 50).then(|| text.into_owned())
 }

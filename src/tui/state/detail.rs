@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use ratatui::layout::Size;
+use ratatui::{layout::Size, text::Line};
+use ratatui_image::protocol::Protocol;
 
-use super::{Basis, Cursor, Row, Tree};
+use super::{Basis, Cursor, Row, Ticket, Tree};
 use crate::{
     audit::Listing,
     engine::Package,
     model::{Finding, Verdict},
     report::Report,
-    tui::{message::Ticket, page::Share, preview::Preview, text::Passage},
+    tui::text::Passage,
 };
 
 /// What the ledger tells of a package.
@@ -34,6 +35,28 @@ pub struct Contents {
     pub formats: Vec<Share>,
     /// The indices of the members that the description was read from.
     pub descriptors: Vec<usize>,
+}
+
+/// One format's part of a package.
+#[derive(Default)]
+pub struct Share {
+    /// The files' extension.
+    pub format: String,
+    pub files: u64,
+    pub bytes: u64,
+}
+
+pub enum Body {
+    Lines(Vec<Line<'static>>),
+    Picture(Protocol),
+}
+
+pub struct Preview {
+    /// What it is, and how much of it is shown.
+    pub caption: String,
+    pub body: Body,
+    /// Of its widest line.
+    pub width: u16,
 }
 
 /// The preview that is wanted.

@@ -5,11 +5,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::Row;
+use super::{Row, Ticket};
 use crate::{
     model::MemberPath,
     source::{Control, Progress},
-    tui::message::Ticket,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, strum::Display)]

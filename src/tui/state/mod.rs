@@ -14,7 +14,7 @@ mod tree;
 use std::path::PathBuf;
 
 pub use cursor::{Cursor, Motion};
-pub use detail::{Contents, Detail, Past, Peek};
+pub use detail::{Body, Contents, Detail, Past, Peek, Preview, Share};
 pub use job::{Action, Job, Task};
 pub use popup::{Choice, Form, Plan, Popup};
 use ratatui::layout::Size;
@@ -23,8 +23,11 @@ pub use shelf::{Facet, Search, Shelf};
 pub use sort::Column;
 pub use tree::{Mark, Node, Tree};
 
-use super::{Look, message::Ticket, text::Passage};
+use super::{Look, text::Passage};
 use crate::model::text;
+
+/// Tells the answer to the latest request from answers that came too late.
+pub type Ticket = u64;
 
 /// What the keys act on: the table, a tab of the open package, or one member.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]

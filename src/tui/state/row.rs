@@ -1,6 +1,6 @@
 //! One package in the table, and what its verdict rests on.
 
-use std::{borrow::Cow, path::Path, sync::Arc};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use ratatui::{style::Style, text::Span};
@@ -8,7 +8,7 @@ use ratatui::{style::Style, text::Span};
 use crate::{
     audit::{Listing, MemberState},
     engine::Remembered,
-    model::{Finding, Verdict, text},
+    model::{Finding, Verdict},
     report::{Outcome, Report},
     tui::{look, text::span},
 };
@@ -131,10 +131,6 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn name(&self) -> Cow<'_, str> {
-        text::from_path(self.report.path.file_name().map_or(&self.report.path, Path::new))
-    }
-
     pub fn title(&self) -> Option<&str> {
         self.report.title.as_deref().or(self.report.name.as_deref())
     }

@@ -6,12 +6,11 @@ use std::{
     sync::Arc,
 };
 
-use super::{Column, Cursor, Health, Presence, Row, sieve::Sieve, tally::Tally};
+use super::{Column, Cursor, Health, Presence, Row, Ticket, sieve::Sieve, tally::Tally};
 use crate::{
     container::Container,
     model::{Map, MemberPath, text},
     report::Report,
-    tui::message::Ticket,
 };
 
 /// A filter by verdict or by container.

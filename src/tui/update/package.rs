@@ -8,8 +8,7 @@ use crate::{
     tui::{
         layout::{Areas, inside},
         page,
-        preview::{Body, Preview},
-        state::{Detail, Focus, Mark, Motion, State, Tree},
+        state::{Body, Detail, Focus, Mark, Motion, Preview, State, Tree},
     },
 };
 

@@ -9,8 +9,8 @@ use super::{
 use crate::tui::{
     Request,
     message::{Effect, Work},
+    page::sheet,
     state::{Action, Choice, Form, Job, Plan, Popup, State},
-    view::last_scroll_of_popup,
 };
 
 fn drop_plan(form: &mut Form) -> Effects {
@@ -29,7 +29,8 @@ pub fn close(state: &mut State) -> Effects {
 }
 
 pub fn press(state: &mut State, key: KeyEvent) -> Effects {
-    let (last, page) = (last_scroll_of_popup(state), usize::from(state.size.height / 2));
+    let last = sheet(state).map_or(0, |sheet| sheet.last_scroll(state.size.height));
+    let page = usize::from(state.size.height / 2);
     let Some(popup) = &mut state.popup else { return Vec::new() };
     match (popup, key.code, motion(key.code)) {
         (_, KeyCode::Esc, _) => return close(state),

@@ -7,8 +7,10 @@ use crate::{
     report::Report,
     tui::{
         Request, look,
-        message::{Effect, Ending, Message, Ticket},
-        state::{Action, Basis, Contents, Focus, Form, Notice, Plan, Popup, Presence, Row, State, Tree},
+        message::{Effect, Ending, Message},
+        state::{
+            Action, Basis, Contents, Focus, Form, Notice, Plan, Popup, Presence, Row, State, Ticket, Tree,
+        },
         text::Passage,
     },
 };

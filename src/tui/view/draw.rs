@@ -4,13 +4,13 @@ use ratatui::{
     buffer::Buffer,
     layout::{Margin, Rect},
     style::Style,
-    text::{Line, Span},
+    text::Line,
     widgets::{Block, BorderType, Widget},
 };
 
 use crate::tui::{
     layout::{inside, take_left},
-    look::{ACCENT, MUTED, STRONG},
+    look::{MUTED, STRONG},
     text::{fit, fit_end, number, span},
 };
 
@@ -53,10 +53,4 @@ pub fn frame(title: &str, remark: &str, area: Rect, buffer: &mut Buffer) -> Rect
 /// Such as `3/120`.
 pub fn position(index: usize, length: usize) -> String {
     format!("{}/{}", number((index + 1).min(length)), number(length))
-}
-
-/// A bar that is filled to `share` of its width.
-pub fn gauge(share: f64, width: usize) -> [Span<'static>; 2] {
-    let filled = ((share * width as f64) as usize).min(width);
-    [span("━".repeat(filled), ACCENT), span("─".repeat(width - filled), MUTED)]
 }

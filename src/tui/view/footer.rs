@@ -6,44 +6,17 @@ use ratatui::{
     text::{Line, Span},
 };
 
-use super::{
-    draw::{ends, gauge, inset},
-    keys,
-};
-use crate::{
-    model::text,
-    tui::{
-        layout::{Areas, take_top},
-        look::{BAD, DOUBTFUL, HEADING, MUTED, PLAIN, SELECTED, STRONG},
-        state::{Action, Focus, Job, State},
-        text::{fit, fit_end, number, pad, span},
-    },
+use super::draw::{ends, inset};
+use crate::tui::{
+    layout::{Areas, take_top},
+    look::{BAD, DOUBTFUL, HEADING, MUTED, PLAIN, SELECTED, STRONG},
+    page::{keys, progress},
+    state::{Action, Focus, State},
+    text::{fit, fit_end, number, pad, span},
 };
 
 fn hint((key, what): &(&str, &str)) -> [Span<'static>; 2] {
     [span(key, HEADING), span(format!(" {what}  "), MUTED)]
-}
-
-/// A job's bar, count, speed and time left.
-pub fn progress(job: &Job, bar: usize) -> Vec<Span<'static>> {
-    let progress = job.progress;
-    if job.control.is_cancelled() || progress.packages_total == 0 {
-        return vec![span(if job.control.is_cancelled() { "stopping…" } else { "starting…" }, MUTED)];
-    }
-    let share = match progress.bytes_total {
-        0 => progress.packages_done as f64 / progress.packages_total as f64,
-        total => progress.bytes_done as f64 / total as f64,
-    };
-    let count = format!(
-        " {:>3.0}%  {}/{}",
-        (100.0 * share).floor(),
-        number(progress.packages_done),
-        number(progress.packages_total)
-    );
-    let pace = job.speed.zip(job.time_left()).map(|(speed, left)| {
-        span(format!("  {}/s  {:#} left", text::size(speed as u64), indicatif::HumanDuration(left)), MUTED)
-    });
-    gauge(share, bar).into_iter().chain([span(count, PLAIN)]).chain(pace).collect()
 }
 
 fn news(words: &str, is_trouble: bool, area: Rect, buffer: &mut Buffer) {

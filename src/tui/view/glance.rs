@@ -71,7 +71,7 @@ pub fn draw(state: &State, areas: &Areas, buffer: &mut Buffer) {
     let (shelf, mut area) = (&state.shelf, areas.aside);
     let first = if areas.is_wide { area.width / 5 * 2 } else { area.width };
     let place = position(shelf.cursor.index, shelf.shown.len());
-    let room = frame(&row.name(), &place, take_left(&mut area, first), buffer);
+    let room = frame(&row.report.file_name(), &place, take_left(&mut area, first), buffer);
     summary(state, row, detail, room, buffer);
     if !areas.is_wide {
         return;

@@ -4,13 +4,12 @@ mod draw;
 mod footer;
 mod glance;
 mod header;
-mod keys;
+
 mod members;
 mod package;
 mod popup;
 mod table;
 
-pub use popup::last_scroll as last_scroll_of_popup;
 use ratatui::buffer::Buffer;
 
 use super::{

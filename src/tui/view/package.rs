@@ -16,8 +16,7 @@ use crate::tui::{
     layout::{Areas, inside, take_top},
     look::{HEADING, MUTED},
     page,
-    preview::Body,
-    state::{Detail, Focus, Row, State},
+    state::{Body, Detail, Focus, Row, State},
     text::{Passage, span, wrapped},
 };
 

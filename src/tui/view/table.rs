@@ -47,7 +47,7 @@ fn cell(state: &State, row: &Row, column: Column, width: usize) -> Line<'static>
     let report = &row.report;
     let (words, style) = match column {
         Column::Verdict => return row.health.badge().into(),
-        Column::Name | Column::Path => (fit_end(&row.name(), width), PLAIN),
+        Column::Name | Column::Path => (fit_end(&row.report.file_name(), width), PLAIN),
         Column::Title => match (
             row.title(),
             row.fault.as_ref().or_else(|| report.findings.first().filter(|_| row.health.is_problem())),

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Context, open::last_audit};
+use super::Context;
 use crate::{
     engine::Error,
     migrate::PARTIAL_SUFFIX,
@@ -45,11 +45,7 @@ impl Context {
         let mut past = Past::default();
         if row.basis != Basis::Audited && row.report.verdict.is_some_and(Verdict::is_failure) {
             let chronicle = self.engine.chronicle(&self.holdings.get(&row.report.path)?)?;
-            past.findings = chronicle
-                .as_ref()
-                .and_then(last_audit)
-                .map(|audit| audit.findings.clone())
-                .unwrap_or_default();
+            past.findings = chronicle.map(|chronicle| chronicle.last_report().findings).unwrap_or_default();
         }
         let mut report = Report { findings: row.findings(&past).to_vec(), ..row.report.clone() };
         let audit = report

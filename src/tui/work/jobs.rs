@@ -1,9 +1,6 @@
 //! Each action, as the engine call of its command.
 
-use std::{
-    ffi::OsString,
-    path::{Path, PathBuf},
-};
+use std::{ffi::OsString, path::PathBuf};
 
 use super::Context;
 use crate::{
@@ -14,8 +11,8 @@ use crate::{
     source::Control,
     tui::{
         look::{BAD, MUTED, PLAIN},
-        message::{Ending, Message, Ticket},
-        state::{Action, MemberStates, Task},
+        message::{Ending, Message},
+        state::{Action, MemberStates, Task, Ticket},
         text::{Passage, number, pad, span},
     },
 };
@@ -37,7 +34,7 @@ pub fn remark(report: &Report) -> Option<String> {
         .next()
         .or(report.findings.last().filter(|_| report.outcome == Some(Outcome::Skipped)));
     let output = report.output.as_ref().filter(|_| report.outcome != Some(Outcome::Refused));
-    let name = text::from_path(report.path.file_name().map_or(&report.path, Path::new));
+    let name = report.file_name();
     match (output, cause) {
         (Some(output), _) => Some(format!("{name} → {}", text::from_path(output))),
         (None, Some(cause)) => Some(format!("{}: {}", report.path_text(), cause.sentence())),

@@ -7,7 +7,6 @@ mod open;
 mod plan;
 
 use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
     path::PathBuf,
     sync::Arc,
     thread::{self, JoinHandle},
@@ -19,8 +18,8 @@ use parking_lot::Mutex;
 use self::holdings::Holdings;
 use super::{
     message::{Ending, Message, Work},
-    preview::{Preview, Previewer},
-    state::Action,
+    preview::Previewer,
+    state::{Action, Preview},
 };
 use crate::{
     engine::{Engine, Error, Settings},
@@ -102,10 +101,9 @@ pub fn in_background(work: impl FnOnce() + Send + 'static) {
 
 /// A fault of ours, or of a decoder's, ends that piece of work and nothing else.
 fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, String> {
-    match catch_unwind(AssertUnwindSafe(work)) {
-        Ok(result) => result.map_err(|error| error.to_string()),
-        Err(_) => Err("fonds failed on it; please report this".into()),
-    }
+    crate::engine::guarded(|| Ok(work()))
+        .unwrap_or_else(|fault| Err(fault.into()))
+        .map_err(|error| error.to_string())
 }
 
 pub struct Workers {

@@ -6,36 +6,28 @@ use super::Context;
 use crate::{
     container::Container,
     engine::{Error, Package},
-    ledger::Details,
     model::MemberPath,
-    report::Chronicle,
     source::Control,
     tui::{
         Look,
         look::BAD,
-        message::{Message, Ticket},
+        message::Message,
         page,
-        state::{Basis, Contents, Past, Row, Tree},
+        state::{Basis, Contents, Past, Row, Ticket, Tree},
         text::Passage,
     },
 };
-
-pub fn last_audit(chronicle: &Chronicle) -> Option<&Details> {
-    // A zip that has not been audited yet has only its source's audits, which are not about it.
-    chronicle.verdict?;
-    chronicle.events.iter().rfind(|event| event.verdict.is_some()).map(|event| &event.details)
-}
 
 impl Context {
     fn past(&self, package: &Package, look: &Look) -> Past {
         match self.engine.chronicle(package) {
             Ok(Some(chronicle)) => {
-                let audit = last_audit(&chronicle).cloned().unwrap_or_default();
-                let coverage = audit
-                    .verified
-                    .zip(audit.content)
-                    .map(|(verified, content)| format!("{verified} of {content}"));
-                Past { events: page::history(&chronicle, look), findings: audit.findings, coverage }
+                let audit = chronicle.last_report();
+                Past {
+                    events: page::history(&chronicle, look),
+                    coverage: audit.coverage(),
+                    findings: audit.findings,
+                }
             }
             Ok(None) => Past::default(),
             Err(error) => Past { events: vec![Passage::new(error.to_string(), BAD)], ..Past::default() },

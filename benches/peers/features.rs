@@ -20,10 +20,10 @@ fn fonds(arguments: String) -> Timed {
 
 pub fn containers() {
     table("Verify in other containers (mixed)", HEADINGS);
-    for container in ["tar", "tar.xz", "tar.zst", "tar.Z", "7z"] {
+    for container in ["tar", "tar.xz", "tar.zst", "tar.Z", "7z", "bzip2.7z"] {
         row(container, "mixed", 2, |name| {
             let folder = workload(name, container);
-            let test = (container == "7z").then(|| timed("`7z t`", format!("7z t {folder}/*")));
+            let test = container.ends_with("7z").then(|| timed("`7z t`", format!("7z t {folder}/*")));
             [fonds(format!("verify {folder}")), unpack_and_check(&folder, container, "sha256")]
                 .into_iter()
                 .chain(test)

@@ -15,7 +15,7 @@ mod workloads;
 
 use std::{env, os::unix::process::CommandExt, path::Path, process::Command};
 
-const SECTIONS: [(&str, fn()); 12] = [
+const SECTIONS: [(&str, fn()); 13] = [
     ("verify", targets::verify),
     ("repack", targets::repack),
     ("recompress", targets::recompress),
@@ -25,6 +25,7 @@ const SECTIONS: [(&str, fn()); 12] = [
     ("smallest", features::smallest),
     ("jobs", features::jobs),
     ("memory", scale::memory),
+    ("limits", scale::limits),
     ("ledger", scale::ledger),
     ("collection", scale::collection),
     ("storage", scale::storage),

@@ -1,8 +1,9 @@
 //! How time, memory and reads grow: with the ledger, the members, the packages and slow storage.
 
 use crate::{
+    packing,
     timing::{clean, race, shell, table, time_and_memory, timed},
-    workloads::{crowd, many_members, one_member, workload},
+    workloads::{crowd, many_members, one_member, repetitive, workload},
 };
 
 pub fn memory() {
@@ -17,16 +18,55 @@ pub fn memory() {
         ("mixed, tar.bz2", workload("mixed", "tar.bz2")),
     ];
     for (label, folder) in inputs {
-        clean();
         let runs = [
             format!("fonds verify {folder}"),
             format!("fonds repack {folder} --to out"),
             "fonds verify out".into(),
         ];
-        let cells = runs
-            .map(|command| time_and_memory(&command))
-            .map(|(seconds, memory)| format!("{seconds:.2} s, {memory:.0} MiB"));
+        let mut best = [(f64::INFINITY, 0.0); 3];
+        for _ in 0..3 {
+            clean();
+            for (command, best) in runs.iter().zip(&mut best) {
+                shell("sync");
+                let (seconds, memory) = time_and_memory(command);
+                *best = (seconds.min(best.0), memory.max(best.1));
+            }
+        }
+        let cells = best.map(|(seconds, memory)| format!("{seconds:.2} s, {memory:.0} MiB"));
         println!("| {label} | {} |", cells.join(" | "));
+    }
+}
+
+/// The limits that take too much input to reach in a test.
+pub fn limits() {
+    table("Refusals at the largest limits", "input | seconds | peak MiB");
+    let entry = |name: &str| {
+        let tar = packing::tar(&packing::files(&[(name, "")]));
+        tar[..tar.len() - 1024].to_vec()
+    };
+    let (root, files) =
+        (r#"<mets xmlns="http://www.loc.gov/METS/">"#, r#"<file><FLocat href="a"/></file>"#.repeat(100_000));
+    let mut mets = tar::Header::new_gnu();
+    mets.set_path("METS.xml").unwrap();
+    mets.set_size((root.len() + 410 * files.len()) as u64);
+    mets.set_cksum();
+    let inputs = [
+        ("more than 20000000 members", repetitive("members", b"", &entry("a").repeat(100_000), 210)),
+        (
+            "names and attributes exceed",
+            repetitive("names", b"", &entry(&"n".repeat(60_000)).repeat(100), 750),
+        ),
+        (
+            "files and sections",
+            repetitive("entries", &[mets.as_bytes(), root.as_bytes()].concat(), files.as_bytes(), 410),
+        ),
+    ];
+    for (refusal, folder) in inputs {
+        let capped = format!(
+            "ulimit -v 12000000 -t 300; fonds list --no-ledger {folder} > report; grep -q \"limit-exceeded.*{refusal}\" report"
+        );
+        let (seconds, memory) = time_and_memory(&format!("bash -c '{capped}'"));
+        println!("| {folder} | {seconds:.1} | {memory:.0} |");
     }
 }
 

@@ -13,7 +13,7 @@ pub fn unpack(folder: &str, container: &str) -> String {
     let one = match container {
         "tar.gz" => "igzip -dc $0 | tar x -C $SCRATCH",
         "tar.bz2" => "lbzip2 -dc $0 | tar x -C $SCRATCH",
-        "7z" => "7z x -bso0 -bsp0 -o$SCRATCH $0",
+        "7z" | "bzip2.7z" => "7z x -bso0 -bsp0 -o$SCRATCH $0",
         _ => "bsdtar xf $0 -C $SCRATCH",
     };
     each(folder, one)

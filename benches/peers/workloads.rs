@@ -90,6 +90,8 @@ pub fn workload(name: &str, container: &str) -> String {
         "folder" => return folders,
         "zip" => "zip -qr $o $p".into(),
         "7z" => "7z a -bso0 -bsp0 -mx=1 $o $p".into(),
+        // As Archivematica packs by default.
+        "bzip2.7z" => "7z a -bso0 -bsp0 -m0=bzip2 -mx=5 $o $p".into(),
         "tar" => tar("cat"),
         "tar.gz" => tar("gzip"),
         "tar.bz2" => tar("lbzip2"),
@@ -150,5 +152,13 @@ pub fn many_members(count: usize) -> String {
             })
             .collect();
         packing::write_package(&Path::new(folder).join("bag.tar.gz"), &packing::bag(&files, &["sha256"], ""));
+    })
+}
+
+/// A tar.gz of `start`, then `piece` so many times, and zeros to end it.
+pub fn repetitive(name: &str, start: &[u8], piece: &[u8], times: usize) -> String {
+    once(format!("in/{name}"), |folder| {
+        let parts = [packing::gzip(start), packing::gzip(piece).repeat(times), packing::gzip(&[0; 2048])];
+        std::fs::write(format!("{folder}/{name}.tar.gz"), parts.concat()).unwrap();
     })
 }

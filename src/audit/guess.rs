@@ -2,7 +2,7 @@
 
 use super::Options;
 use crate::{
-    container::{Archive, Container},
+    container::{Archive, Container, Stream},
     model::{Algorithm, Algorithms, MemberPath, limits},
     standard::{self, Record},
 };
@@ -18,9 +18,9 @@ pub struct Guess {
 }
 
 impl Guess {
-    pub fn new(archive: &Archive, options: &Options) -> Self {
+    pub fn new(archive: &Archive, stream: &dyn Stream, options: &Options) -> Self {
         let is_large = archive.size().is_some_and(|size| size >= GLIMPSE_FROM);
-        let glimpsed = || Some(standard::algorithms_in(&is_large.then(|| archive.glimpse_of_end())??));
+        let glimpsed = || Some(standard::algorithms_in(&is_large.then(|| stream.glimpse())??));
         let sha256 = Algorithms::from(Algorithm::Sha256);
         let fallback = match archive.container {
             _ if options.known_algorithms.is_some() => Algorithms::NONE,

@@ -65,7 +65,8 @@ impl<'a> Reader<'a> {
                 (Way::Indexed(indexed), contents, collector.finish())
             }
             Access::Stream(stream) => {
-                let guess = || Plan::Guess(Guess::new(archive, options));
+                let guess = || Plan::Guess(Guess::new(archive, &*stream, options));
+                let cores = Some(&archive.meter.cores).filter(|_| !stream.needs_cores());
                 let mut collector = match depth {
                     Depth::Describe => {
                         Collector::new(Plan::Index { candidates: None }, Lanes::new(None), None)
@@ -73,10 +74,10 @@ impl<'a> Reader<'a> {
                     Depth::Choose { candidates, .. } => {
                         Collector::new(Plan::Index { candidates: Some(*candidates) }, Lanes::new(None), None)
                     }
-                    Depth::Verify => Collector::new(guess(), Lanes::new(Self::hashing_cores(archive)), None),
+                    Depth::Verify => Collector::new(guess(), Lanes::new(cores), None),
                     Depth::Copy(consumer) => Collector::new(
                         guess(),
-                        Lanes::new(Self::hashing_cores(archive).filter(|_| !consumer.needs_cores())),
+                        Lanes::new(cores.filter(|_| !consumer.needs_cores())),
                         Some(*consumer),
                     ),
                 };
@@ -95,11 +96,6 @@ impl<'a> Reader<'a> {
         reader.candidates = store(&mut survey, harvest).into_iter().collect();
         reader.gather_records(&survey)?;
         Ok((reader, survey))
-    }
-
-    /// bzip2 has more use for spare cores than any hash has.
-    fn hashing_cores(archive: &'a Archive) -> Option<&'a crate::source::Cores> {
-        Some(&archive.meter.cores).filter(|_| archive.container != crate::container::Container::TarBz2)
     }
 
     /// Files the kept records under their names, where the last of one name counts.
@@ -218,8 +214,9 @@ impl<'a> Reader<'a> {
         let gathered = match (&self.way, consumer) {
             (Way::Indexed(indexed), None) => self.read_in_parallel(&**indexed, survey, &unheld, &lacking)?,
             (_, consumer) => {
-                let cores = Self::hashing_cores(self.archive)
-                    .filter(|_| !consumer.as_ref().is_some_and(|consumer| consumer.needs_cores()));
+                let are_needed = consumer.as_ref().is_some_and(|consumer| consumer.needs_cores())
+                    || matches!(&self.way, Way::Stream(stream) if stream.needs_cores());
+                let cores = Some(&self.archive.meter.cores).filter(|_| !are_needed);
                 let mut collector = Collector::new(Plan::Exact(&lacking), Lanes::new(cores), consumer);
                 for ordinal in held {
                     collector

@@ -80,9 +80,4 @@ impl<'m> Archive<'m> {
     pub fn check_unchanged(&self) -> Result<(), Fault> {
         self.source.as_ref().map_or(Ok(()), |source| source.check_unchanged(self.path))
     }
-
-    /// The last stretch of a compressed tar, as far as it decodes without what came before.
-    pub fn glimpse_of_end(&self) -> Option<Vec<u8>> {
-        self.container.codec()?.glimpse_of_end(self.source.as_ref()?)
-    }
 }

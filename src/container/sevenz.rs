@@ -1,12 +1,15 @@
-//! 7z, on sevenz-rust2, which checks the CRCs. Its blocks are usually solid, so it is read as a stream.
+//! 7z. Its blocks are usually solid, so it is read as a stream.
+//!
+//! sevenz-rust2 reads the header, and decodes every block but those in one of the three usual methods,
+//! for which the decoders that tars use are faster.
 
 use std::io::{BufRead, BufReader, Read};
 
-use sevenz_rust2::{Archive, ArchiveEntry, BlockDecoder, Error, Password};
+use sevenz_rust2::{Archive, ArchiveEntry, BlockDecoder, Coder, EncoderMethod, Error, Password};
 
 use super::{
     Access, Content, Contents, Stream, Visitor, Want,
-    codec::window_too_large,
+    codec::{self, Codec, Concatenated, Decoded, Decoder, window_too_large},
     walk::too_many_members,
     zip::format::{Fields, from_nt_time},
 };
@@ -102,19 +105,113 @@ impl Read for Translated<'_> {
     }
 }
 
+/// The first members of a block, as they are decoded.
+struct Run<'a> {
+    members: &'a [&'a Member],
+    ends_block: bool,
+    /// How many have come out right.
+    sound: usize,
+}
+
+fn is_bzip2(coder: &Coder) -> bool {
+    coder.encoder_method_id() == EncoderMethod::ID_BZIP2
+}
+
 impl SevenZ<'_> {
     fn offer(
         &self,
         member: &Member,
         input: &mut dyn BufRead,
+        crc: Option<u32>,
         visitor: &mut dyn Visitor,
     ) -> Result<Result<(), Fault>, Fault> {
-        let mut content = Content::new(input, member.size, None, &self.source.meter.control);
+        let mut content = Content::new(input, member.size, crc, &self.source.meter.control);
         if visitor.want(member) == Want::Read {
             content.deliver(member, visitor)
         } else {
             Ok(content.finish())
         }
+    }
+
+    fn own_decoder(&self, block: usize) -> Option<Result<Box<dyn Decoder>, Fault>> {
+        let block = self.archive.blocks.get(block)?;
+        let [coder] = &block.coders[..] else { return None };
+        Some(match (coder.encoder_method_id(), coder.properties()) {
+            (EncoderMethod::ID_LZMA2, &[property]) => codec::lzma2(property),
+            (EncoderMethod::ID_LZMA, properties @ [_, _, _, _, _]) => {
+                codec::lzma1(properties, Some(block.get_unpack_size()))
+            }
+            _ if is_bzip2(coder) => {
+                Concatenated::new(Codec::Bzip2, self.source.meter).map(|decoder| Box::new(decoder) as _)
+            }
+            _ => return None,
+        })
+    }
+
+    /// Where a block of one coder lies in the file.
+    fn place_of(&self, block: usize) -> Option<(u64, u64)> {
+        let map = &self.archive.stream_map;
+        let stream = *map.block_first_pack_stream_index().get(block)?;
+        let start = START_HEADER_BYTES
+            .checked_add(self.archive.pack_pos())?
+            .checked_add(*map.pack_stream_offsets().get(stream)?)?;
+        Some((start, start.checked_add(*self.archive.pack_sizes().get(stream)?)?))
+    }
+
+    /// The outer error is the visitor's, the inner one the block's.
+    fn decode(
+        &self,
+        block: usize,
+        decoder: &mut dyn Decoder,
+        run: &mut Run,
+        visitor: &mut dyn Visitor,
+    ) -> Result<Result<(), Fault>, Fault> {
+        let Some((start, end)) = self.place_of(block) else {
+            return Ok(Err(Fault::malformed("the 7z does not say where its data lies")));
+        };
+        let mut span = self.source.span();
+        span.plan_until(end);
+        span.select(start, end);
+        let mut input = Decoded::new(decoder, &mut span);
+        for member in run.members {
+            let crc = self.archive.files[member.ordinal].crc as u32;
+            if let Err(fault) =
+                self.offer(member, &mut input.by_ref().take(member.size), Some(crc), visitor)?
+            {
+                return Ok(Err(fault));
+            }
+            run.sound += 1;
+        }
+        Ok(match run.ends_block.then(|| input.fill_buf()) {
+            None | Some(Ok([])) => Ok(()),
+            Some(Ok(_)) => Err(Fault::malformed("a block of the 7z holds more than its members")),
+            Some(Err(error)) => Err(error.into()),
+        })
+    }
+
+    /// Like [`Self::decode`]. The crate checks the CRCs itself.
+    fn decode_by_crate(
+        &self,
+        block: usize,
+        run: &mut Run,
+        visitor: &mut dyn Visitor,
+    ) -> Result<Result<(), Fault>, Fault> {
+        let (password, mut span) = (Password::empty(), self.source.span());
+        let decoder =
+            BlockDecoder::new_with_memory_limit(1, MEMORY_KIB, block, &self.archive, &password, &mut span);
+        let mut outcome = Ok(Ok(()));
+        let decoded = decoder.for_each_entries(&mut |entry, reader| {
+            let Some(member) = run.members.get(run.sound).filter(|_| entry.has_stream) else {
+                return Ok(true);
+            };
+            let mut input =
+                BufReader::with_capacity(member.size.clamp(1, 128 << 10) as usize, Translated(reader));
+            outcome = self.offer(member, &mut input, None, visitor);
+            let is_sound = matches!(outcome, Ok(Ok(())));
+            run.sound += usize::from(is_sound);
+            Ok(is_sound && (run.sound < run.members.len() || run.ends_block))
+        });
+        Ok(outcome?.and(decoded.map(drop).map_err(fault)))
     }
 
     /// Decodes a block as far as its last wanted member. Damage costs only the rest of this block.
@@ -127,23 +224,18 @@ impl SevenZ<'_> {
         let Some(last_wanted) = members.iter().rposition(|member| visitor.want(member) == Want::Read) else {
             return Ok(None);
         };
-        let (password, mut span) = (Password::empty(), self.source.span());
-        let decoder =
-            BlockDecoder::new_with_memory_limit(1, MEMORY_KIB, block, &self.archive, &password, &mut span);
-        let (mut index, mut outcome) = (0, Ok(Ok(())));
-        let decoded = decoder.for_each_entries(&mut |entry, reader| {
-            let Some(member) = members.get(index).filter(|_| entry.has_stream) else { return Ok(true) };
-            let mut input =
-                BufReader::with_capacity(member.size.clamp(1, 128 << 10) as usize, Translated(reader));
-            outcome = self.offer(member, &mut input, visitor);
-            let sound = matches!(outcome, Ok(Ok(())));
-            index += usize::from(sound);
-            Ok(sound && (index <= last_wanted || index == members.len()))
-        });
-        match outcome?.and(decoded.map_err(fault)) {
-            Ok(_) => Ok(None),
+        let mut run =
+            Run { members: &members[..=last_wanted], ends_block: last_wanted + 1 == members.len(), sound: 0 };
+        let has_crc = |member: &&Member| self.archive.files[member.ordinal].has_crc;
+        let outcome = match members.iter().all(has_crc).then(|| self.own_decoder(block)).flatten() {
+            Some(Ok(mut decoder)) => self.decode(block, &mut *decoder, &mut run, visitor)?,
+            Some(Err(fault)) => Err(fault),
+            None => self.decode_by_crate(block, &mut run, visitor)?,
+        };
+        match outcome {
+            Ok(()) => Ok(None),
             Err(fault) if fault.is_damage() => Ok(Some(Finding {
-                member: members.get(index).map(|member| member.path.clone()),
+                member: members.get(run.sound).map(|member| member.path.clone()),
                 ..fault.into()
             })),
             Err(fault) => Err(fault),
@@ -152,6 +244,16 @@ impl SevenZ<'_> {
 }
 
 impl Stream for SevenZ<'_> {
+    /// The names at the top and one folder down, where records lie.
+    fn glimpse(&self) -> Option<Vec<u8>> {
+        let names = self.archive.files.iter().map(|entry| &entry.name);
+        Some(bstr::join("\n", names.filter(|name| name.matches('/').nth(1).is_none())))
+    }
+
+    fn needs_cores(&self) -> bool {
+        self.archive.blocks.iter().any(|block| block.coders.iter().any(is_bzip2))
+    }
+
     fn walk(&self, visitor: &mut dyn Visitor) -> Result<Contents, Fault> {
         let mut contents = Contents::default();
         for (ordinal, entry) in self.archive.files.iter().enumerate() {
@@ -166,7 +268,7 @@ impl Stream for SevenZ<'_> {
         let mut findings = Vec::new();
         for member in empty {
             findings.extend(
-                self.offer(member, &mut std::io::empty(), visitor)?
+                self.offer(member, &mut std::io::empty(), None, visitor)?
                     .err()
                     .map(|fault| Finding::from(fault).about(&member.path)),
             );

@@ -76,6 +76,16 @@ pub trait Indexed: Sync {
 pub trait Stream {
     /// Offers every member to the visitor, and reads the container to its last byte.
     fn walk(&self, visitor: &mut dyn Visitor) -> Result<Contents, Fault>;
+
+    /// Names or text from further on, where they can be had without decoding what comes before.
+    fn glimpse(&self) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// Whether its decoder has more use for spare cores than any hash has.
+    fn needs_cores(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

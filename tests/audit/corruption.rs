@@ -246,7 +246,11 @@ fn zip() {
 
 #[test]
 fn seven_z() {
+    use sevenz_rust2::EncoderMethod as Method;
     survives("p.7z", true, packing::seven_z, un7z);
+    survives("lzma.7z", true, |files| packing::seven_z_in(Method::LZMA, files), un7z);
+    survives("bzip2.7z", true, |files| packing::seven_z_in(Method::BZIP2, files), un7z);
+    survives("copy.7z", true, |files| packing::seven_z_in(Method::COPY, files), un7z);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use std::io::{self, BufRead, Read};
 pub use bzip2::Bzip2;
 pub use deflate::Inflate;
 pub use glimpse::may_start_block;
-pub use stepped::{deflate64, window_too_large, zip_lzma};
+pub use stepped::{deflate64, lzma1, lzma2, window_too_large};
 
 use crate::{
     model::{Fault, padded_start},

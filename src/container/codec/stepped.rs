@@ -1,8 +1,8 @@
 //! The codecs whose libraries decode from one slice into another: xz, LZMA, zstd and Deflate64.
 
-use std::io::{BufRead, Read};
+use std::io::BufRead;
 
-use liblzma::stream::{Action, Error as LzmaError, Status, Stream};
+use liblzma::stream::{Action, Error as LzmaError, Filters, Status, Stream};
 use zstd::stream::raw::{DParameter, Operation};
 
 use super::Decoder;
@@ -83,15 +83,26 @@ pub fn xz() -> Result<Box<dyn Decoder>, Fault> {
     Ok(lzma(Stream::new_stream_decoder(DECODER_WINDOW_BYTES, 0).map_err(lzma_fault)?))
 }
 
-/// Zip's LZMA has a header of its own, which is turned into that of an `.lzma` file.
-/// `size` is needed where the stream has no end mark.
-pub fn zip_lzma(input: &mut Span, size: Option<u64>) -> Result<Box<dyn Decoder>, Fault> {
-    let mut header = [0; 9];
-    input.read_exact(&mut header)?;
-    let header = [&header[4..], &size.unwrap_or(u64::MAX).to_le_bytes()].concat();
+/// A bare LZMA stream, for which the header of an `.lzma` file is made up. `size` is needed where it has no end mark.
+pub fn lzma1(properties: &[u8], size: Option<u64>) -> Result<Box<dyn Decoder>, Fault> {
+    let header = [properties, &size.unwrap_or(u64::MAX).to_le_bytes()].concat();
     let mut stream = Stream::new_lzma_decoder(DECODER_WINDOW_BYTES).map_err(lzma_fault)?;
     stream.process(&header, &mut [0], Action::Run).map_err(lzma_fault)?;
     Ok(lzma(stream))
+}
+
+/// A bare LZMA2 stream, whose one property gives the size of its dictionary.
+pub fn lzma2(property: u8) -> Result<Box<dyn Decoder>, Fault> {
+    if (2 | u64::from(property & 1)) << (property / 2 + 11).min(40) > DECODER_WINDOW_BYTES {
+        return Err(window_too_large());
+    }
+    let mut filters = Filters::new();
+    Ok(lzma(
+        filters
+            .lzma2_properties(&[property])
+            .and_then(|filters| Stream::new_raw_decoder(filters))
+            .map_err(lzma_fault)?,
+    ))
 }
 
 pub fn zstd() -> Result<Box<dyn Decoder>, Fault> {

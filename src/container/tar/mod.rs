@@ -95,6 +95,14 @@ struct Compressed<'a> {
 }
 
 impl Stream for Compressed<'_> {
+    fn glimpse(&self) -> Option<Vec<u8>> {
+        self.codec.glimpse_of_end(self.source)
+    }
+
+    fn needs_cores(&self) -> bool {
+        self.codec == Codec::Bzip2
+    }
+
     fn walk(&self, visitor: &mut dyn Visitor) -> Result<Contents, Fault> {
         let meter = self.source.meter;
         let (mut span, mut decoder) = (self.source.span(), Concatenated::new(self.codec, meter)?);

@@ -1,6 +1,6 @@
 //! Reads a zip's members, and holds each local header and data descriptor against the directory.
 
-use std::io::BufRead;
+use std::io::{BufRead, Read};
 
 use super::{
     directory::{self, Entry},
@@ -114,7 +114,11 @@ fn rare_decoder(member: &Member, entry: &Entry, span: &mut Span) -> Result<Optio
         _ if span.remaining() == 0 => return Ok(None),
         9 => codec::deflate64(),
         12 => Codec::Bzip2.decoder(meter)?,
-        14 => codec::zip_lzma(span, (entry.flags & format::FLAG_MAXIMUM == 0).then_some(member.size))?,
+        14 => {
+            let mut header = [0; 9];
+            span.read_exact(&mut header)?;
+            codec::lzma1(&header[4..], (entry.flags & format::FLAG_MAXIMUM == 0).then_some(member.size))?
+        }
         20 | 93 => Box::new(codec::Concatenated::new(Codec::Zstd, meter)?),
         95 => Codec::Xz.decoder(meter)?,
         method => {

@@ -5,6 +5,7 @@ use bstr::ByteSlice;
 use super::{
     Options, Survey,
     matching::{Matches, Names},
+    whole_file::FileClaims,
 };
 use crate::{
     model::{Algorithm, Algorithms, Code, Finding, Kind, MemberPath, Set},
@@ -19,9 +20,7 @@ pub struct Case {
     /// Checksum lists that are themselves payload: they can warn, but decide nothing.
     pub payload_lists: Set<usize>,
     /// Claims on the archive's own bytes.
-    pub outside: Vec<(MemberPath, Claim)>,
-    /// The records behind those claims that do not name their algorithm.
-    pub guessed_outside: Set<MemberPath>,
+    pub outside: FileClaims,
     /// The folder that paths are shown from.
     pub root: MemberPath,
     /// Members that a later one of their name replaces, with that one.
@@ -51,8 +50,7 @@ impl Case {
             testimony,
             matches,
             payload_lists: Set::default(),
-            outside: beside.claims,
-            guessed_outside: beside.guessed,
+            outside: FileClaims { claims: beside.claims, guessed: beside.guessed },
             root,
             replaced: Vec::new(),
             chosen: None,
@@ -156,7 +154,7 @@ impl Case {
         scope.sort_unstable();
         scope.dedup();
         self.chosen = Some(chosen.into_iter().collect());
-        self.outside.clear();
+        self.outside = FileClaims::default();
         scope
     }
 

@@ -35,7 +35,7 @@ pub struct Outcome {
 type Statement<'a> = (&'a Witness, &'a Claim);
 
 #[derive(PartialEq)]
-enum Answer {
+pub enum Answer {
     Confirmed,
     Contradicted,
     /// It claims no digest, and nothing is wrong.
@@ -43,7 +43,7 @@ enum Answer {
     Unknown,
 }
 
-fn answer(digest: Option<&Digest>, size: Option<u64>, actual: &Digests, actual_size: u64) -> Answer {
+pub fn answer(digest: Option<&Digest>, size: Option<u64>, actual: &Digests, actual_size: u64) -> Answer {
     match digest.map(|digest| actual.get(digest.algorithm).map(|bytes| *bytes == *digest.bytes)) {
         _ if size.is_some_and(|size| size != actual_size) => Answer::Contradicted,
         Some(Some(true)) => Answer::Confirmed,
@@ -54,7 +54,13 @@ fn answer(digest: Option<&Digest>, size: Option<u64>, actual: &Digests, actual_s
 }
 
 /// The finding for a claim that was contradicted.
-fn mismatch(record: &MemberPath, claim: &Claim, actual: &Digests, actual_size: u64, what: &str) -> Finding {
+pub fn mismatch(
+    record: &MemberPath,
+    claim: &Claim,
+    actual: &Digests,
+    actual_size: u64,
+    what: &str,
+) -> Finding {
     let sizes = claim
         .size
         .filter(|&size| size != actual_size)
@@ -337,22 +343,14 @@ impl Hearing<'_> {
         let (digests, size) = (&self.survey.whole_file, self.survey.size());
         let members_hold = self.outcome.standings.iter().any(|standing| standing.confirmed)
             && !self.outcome.findings.iter().any(|finding| finding.verdict().is_failure());
-        let mut contradicted = false;
-        for (record, claim) in &self.case.outside {
-            match answer(claim.digest.as_ref(), claim.size, digests, size) {
-                Answer::Confirmed => self.outcome.container_confirmed = true,
-                Answer::Contradicted => {
-                    contradicted = true;
-                    let mut finding = mismatch(record, claim, digests, size, "the archive file");
-                    if members_hold && self.container_is_sound {
-                        finding.message += "; the records disagree: its members match their checksums, so it may have been packed anew";
-                    }
-                    self.outcome.findings.push(finding);
-                }
-                _ => {}
+        let (is_confirmed, failures) = self.case.outside.hear(digests, size, "the archive file");
+        self.outcome.container_confirmed = is_confirmed;
+        for mut finding in failures {
+            if members_hold && self.container_is_sound {
+                finding.message += "; the records disagree: its members match their checksums, so it may have been packed anew";
             }
+            self.outcome.findings.push(finding);
         }
-        self.outcome.container_confirmed &= !contradicted;
         let unread = self.survey.members().iter().filter(|member| {
             member.kind.has_content() && self.survey.reading(member.ordinal).extent == Extent::Unread
         });

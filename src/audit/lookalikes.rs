@@ -2,7 +2,7 @@
 //! algorithms of that length are tried.
 
 use super::{Case, Survey};
-use crate::model::{Algorithms, Digest, Digests};
+use crate::model::{Algorithms, Digest};
 
 impl Case {
     /// The claims of a witness whose algorithm was guessed, and of which none holds.
@@ -31,23 +31,6 @@ impl Case {
             *need = *need | digest.algorithm.and_lookalikes();
         }
         needs
-    }
-
-    /// Likewise for claims on the archive's own bytes.
-    pub fn needs_for_other_outside_guesses(&self, whole_file: &Digests) -> Algorithms {
-        let guessed = self.outside.iter().filter(|(record, _)| self.guessed_outside.contains(record));
-        let failing = guessed
-            .filter_map(|(_, claim)| claim.digest.as_ref())
-            .filter(|digest| whole_file.get(digest.algorithm) != Some(&digest.bytes));
-        Algorithms::from_iter(failing.map(|digest| digest.algorithm.and_lookalikes()))
-            .without(whole_file.algorithms())
-    }
-
-    pub fn correct_outside_guesses(&mut self, whole_file: &Digests) {
-        let guessed = self.outside.iter_mut().filter(|(record, _)| self.guessed_outside.contains(record));
-        for digest in guessed.filter_map(|(_, claim)| claim.digest.as_mut()) {
-            digest.algorithm = whole_file.algorithm_giving(&digest.bytes).unwrap_or(digest.algorithm);
-        }
     }
 
     pub fn correct_guesses(&mut self, survey: &Survey) {

@@ -17,6 +17,7 @@ mod profile;
 mod reader;
 mod reconcile;
 mod survey;
+mod whole_file;
 
 use std::{borrow::Cow, path::Path};
 
@@ -25,6 +26,7 @@ pub use incidental::is_apple_double;
 pub use listing::{Listed, Listing, MemberState};
 pub use reconcile::Audit;
 pub use survey::Survey;
+pub use whole_file::check_loose_file;
 
 use self::{case::Case, reader::Reader};
 use crate::{
@@ -127,11 +129,7 @@ fn read_and_judge(
         case.correct_guesses(&survey);
     }
     survey.whole_file = archive.whole_file_digests()?;
-    let others = case.needs_for_other_outside_guesses(&survey.whole_file);
-    if !others.is_empty() {
-        survey.whole_file.merge(Archive::open(path, false, others, archive.meter)?.whole_file_digests()?);
-    }
-    case.correct_outside_guesses(&survey.whole_file);
+    case.outside.correct_guesses(path, &mut survey.whole_file, archive.meter)?;
     let probes = probes::run(&reader, &survey, &case)?;
     let mut audit = reconcile::reconcile(&survey, &case, &probes);
     if options.aip_profile {

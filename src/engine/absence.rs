@@ -13,17 +13,19 @@ use super::{
 };
 use crate::{
     audit::Depth,
-    ledger::Fate,
+    ledger::{Fate, Standing},
     model::{Code, Finding, Fingerprint, Map, Set, Verdict},
     report::{Report, Summary},
     source::Control,
 };
 
 /// Adds the known packages that are still there but no longer look like one, such as a bag that has lost
-/// its records. Returns also those that are gone.
+/// its records. Returns also those that are gone. What only a record ever named is gone for as long as one
+/// does; `is_accepting` takes it in anyway, to be retired.
 pub(super) fn with_expected<'c>(
     collection: &'c Collection,
     standings: &Standings,
+    is_accepting: bool,
 ) -> (Cow<'c, Collection>, Vec<Package>) {
     let found: Set<&Path> =
         collection.packages.iter().filter(|_| !standings.is_empty()).map(|package| &*package.key).collect();
@@ -32,6 +34,9 @@ pub(super) fn with_expected<'c>(
         .values()
         .filter(|standing| standing.fate == Fate::Present && !found.contains(&*standing.path))
     {
+        if standing.was_never_seen() && !(is_accepting && is_gone(&standing.path)) {
+            continue;
+        }
         let below = collection
             .roots
             .iter()
@@ -47,12 +52,15 @@ pub(super) fn with_expected<'c>(
         }
     }
     // Where the ledger knows the path, it tells best whether the package was moved, migrated or given up.
-    let mut seen = Set::default();
-    let unknown = collection
-        .named_absent
-        .iter()
-        .filter(|package| !standings.contains_key(&package.key) && seen.insert(&package.key));
-    absent.extend(unknown.cloned());
+    let is_known =
+        |standing: &&Standing| standing.fate != Fate::Present || !standing.was_never_seen() || is_accepting;
+    let known: Set<&Path> = standings
+        .values()
+        .filter(|_| !collection.named_absent.is_empty())
+        .filter(is_known)
+        .flat_map(|standing| standing.path.ancestors())
+        .collect();
+    absent.extend(collection.named_absent.iter().filter(|package| !known.contains(&*package.key)).cloned());
     if !absent.is_empty() {
         let paths: Set<&Path> = absent.iter().map(|package| &*package.path).collect();
         completed.to_mut().passed_over.retain(|item| !paths.contains(&*item.path));

@@ -158,9 +158,16 @@ impl<'a> Bookkeeper<'a> {
         let Some(standing) = book.standing(path)?.filter(|standing| standing.fate == Fate::Present) else {
             return Ok(Fate::Moved);
         };
-        if let Some(zip) = book
-            .migration_of(&standing)?
-            .filter(|zip| zip.path.is_file() && zip.verdict.is_none_or(|verdict| verdict > Verdict::Changed))
+        let is_sound = |zip: &Standing| {
+            zip.verdict.is_none_or(|verdict| verdict > Verdict::Changed)
+                && zip
+                    .path
+                    .metadata()
+                    .is_ok_and(|status| status.is_file() && [0, status.len()].contains(&zip.size))
+        };
+        // The zip holds the baseline, and so not what a changed source had.
+        if let Some(zip) = book.migration_of(&standing)?.filter(is_sound)
+            && !was_last_read_as_changed(book, path)?
         {
             book.append(
                 &Event { other_path: Some(zip.path), ..Event::new(path, EventKind::RetiredMigrated) },
@@ -194,6 +201,11 @@ impl<'a> Bookkeeper<'a> {
         let details = Details { reason: self.reason.map(String::from), ..report.details() };
         book.append(&Event { verdict: report.verdict, ..Event::new(path, kind) }, &details)
     }
+}
+
+fn was_last_read_as_changed(book: &Book, path: &Path) -> Result<bool, Problem> {
+    let mut verdicts = book.history(path)?.into_iter().filter_map(|past| past.event.verdict);
+    Ok(verdicts.rfind(|&verdict| verdict > Verdict::Damaged) == Some(Verdict::Changed))
 }
 
 fn note_changes(report: &mut Report, changes: Vec<Finding>, root: &MemberPath) {

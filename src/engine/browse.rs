@@ -71,7 +71,11 @@ impl Collection {
 
     /// Like [`Self::only`], with each archive as it is now.
     pub(crate) fn chosen(packages: Vec<Package>) -> Self {
-        Self::only(packages.into_iter().map(Package::refreshed).collect())
+        // What a list missed and has come back may be a loose file.
+        let is_package = |package: &Package| {
+            package.named_by.is_none() || package.container.is_some() || package.is_gone()
+        };
+        Self::only(packages.into_iter().filter(is_package).map(Package::refreshed).collect())
     }
 
     /// For each package a folder of its own below `to`, named as its zip would be.
@@ -92,7 +96,7 @@ impl Engine {
     /// packages that no longer look like one.
     pub(crate) fn recall(&self, collection: &mut Collection) -> Result<Vec<Remembered>, Error> {
         let standings = self.consult(|book| standings_in(book, collection))?;
-        let (completed, absent) = with_expected(collection, &standings);
+        let (completed, absent) = with_expected(collection, &standings, false);
         let remember = |package: &Package, is_gone: bool| {
             let standing = standings.get(&package.key).filter(|standing| standing.fate == Fate::Present);
             if standing.is_none() && !is_gone {

@@ -7,6 +7,8 @@ use std::{
     sync::Arc,
 };
 
+use rustix::io::Errno;
+
 use super::Error;
 use crate::{
     container::Container,
@@ -29,7 +31,7 @@ pub struct Package {
     pub(super) depth: usize,
     pub(super) stamp: Stamp,
     pub(super) beside: Option<Arc<Beside>>,
-    /// For an archive that is not there: the finding of the record that names it.
+    /// For one that is not there: the finding of the record that names it.
     pub(super) named_by: Option<Arc<Finding>>,
     /// Why it cannot even be opened, or why a folder cannot be searched.
     pub(super) obstacle: Option<Fault>,
@@ -42,8 +44,10 @@ pub struct Collection {
     pub packages: Vec<Package>,
     /// What is no package.
     pub passed_over: Vec<PassedOver>,
-    /// Archives that a record here names, and that are not there. Each is also among what is passed over.
+    /// What a record here names, and is not there. Each is also among what is passed over.
     pub(super) named_absent: Vec<Package>,
+    /// Likewise the loose files that a record names, with its claims.
+    pub(super) named_loose: Vec<Package>,
     /// Each PATH, as given and as the ledger knows it.
     pub(super) roots: Vec<(PathBuf, PathBuf)>,
 }
@@ -140,6 +144,11 @@ impl Collection {
 pub(super) fn is_gone(path: &Path) -> bool {
     path.symlink_metadata()
         .is_err_and(|error| matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory))
+}
+
+/// Whether following a path failed because nothing is at its end, rather than by a fault.
+pub(super) fn leads_nowhere(error: &io::Error) -> bool {
+    matches!(Errno::from_io_error(error), Some(Errno::NOENT | Errno::NOTDIR | Errno::LOOP))
 }
 
 /// The absolute path without links, except that a link to a file keeps its own name. It need not exist.

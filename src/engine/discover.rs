@@ -8,7 +8,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Collection, Engine, Error, Package, collection::key_of, outside::OutsideRecords};
+use super::{
+    Collection, Engine, Error, Package,
+    collection::{key_of, leads_nowhere},
+    outside::OutsideRecords,
+};
 use crate::{
     audit::is_apple_double,
     container::{self, Container, Recognised},
@@ -18,6 +22,13 @@ use crate::{
     source::{Control, Cores, Meter, Source},
     standard,
 };
+
+/// Whether its extension is that of a text, a picture, a sound or a film.
+fn is_named_as_content(path: &Path) -> bool {
+    mime_guess::from_path(path)
+        .first()
+        .is_some_and(|media_type| media_type.type_() != mime_guess::mime::APPLICATION)
+}
 
 struct Search<'a> {
     meter: Meter,
@@ -70,7 +81,7 @@ impl Engine {
             let mut seen = Set::default();
             collection.packages.retain(|package| seen.insert(package.key.clone()));
         }
-        outside.attach(&mut collection, &meter);
+        outside.attach(&mut collection, self.settings.name_encoding, &meter);
         control.check()?;
         collection.sort();
         self.settings.ledger.iter().try_for_each(|ledger| collection.keep_out(ledger, "the ledger"))?;
@@ -127,10 +138,10 @@ impl Search<'_> {
                 self.file(path.join(&name), key.join(&name), depth + 1, status);
             }
         }
-        let has_list = self.outside.has_own_list_since(before.2);
+
         // Only now, so that a deep tree holds no more than one folder open.
         folders.iter().try_for_each(|name| self.folder(&path.join(name), &key.join(name), depth + 1))?;
-        if has_list && self.collection.packages.len() == before.0 {
+        if self.collection.packages.len() == before.0 && self.outside.make_package(before.2, key) {
             self.collection.passed_over.truncate(before.1);
             self.outside.truncate(before.2);
             self.found(as_package());
@@ -148,12 +159,10 @@ impl Search<'_> {
             _ if Container::promised_by(&path).is_some() => {
                 return self.found(Package::new(path, key, depth, status));
             }
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-                return self.found(Package::new(path, key, depth, status));
-            }
-            Err(_) => "a link that leads nowhere",
+            Err(error) if leads_nowhere(error) => "a link that leads nowhere",
             Ok(status) if !status.is_file() => "a device, a pipe or a socket",
-            Ok(_) if depth > 0 && self.outside.take(&path, &key, depth, &self.meter) => return,
+            _ if depth > 0 && self.outside.take(&path, &key, depth, &self.meter) => return,
+            Err(_) => return self.found(Package::new(path, key, depth, status)),
             Ok(_) => match Source::open(&path, &self.meter)
                 .and_then(|source| container::recognise(&path, &source))
             {
@@ -164,7 +173,12 @@ impl Search<'_> {
                     });
                 }
                 Ok(Recognised::Other(reason)) => reason,
-                Err(_) => "a file that could not be opened",
+                Err(_) if is_named_as_content(&path) => "a file that could not be opened",
+                // It may be an archive under any name.
+                Err(fault) => {
+                    return self
+                        .found(Package { obstacle: Some(fault), ..Package::new(path, key, depth, status) });
+                }
             },
         };
         self.pass_over(path, reason);

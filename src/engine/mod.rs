@@ -9,6 +9,7 @@ mod compare;
 mod discover;
 mod history;
 mod list;
+mod loose;
 mod outside;
 mod pack;
 mod plan;

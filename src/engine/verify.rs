@@ -1,6 +1,10 @@
 //! Audits a collection, or accepts its changes.
 
-use std::{path::PathBuf, time::Instant};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+    time::Instant,
+};
 
 use super::{
     Collection, Engine, Error, Package, Schedule, Sink,
@@ -95,7 +99,7 @@ impl Engine {
         // A new ledger knows nothing, so the reading need not wait for it to be made.
         let is_new = self.settings.ledger.as_deref().is_some_and(is_gone);
         let standings = if is_new { Standings::default() } else { self.standings(collection)? };
-        let (collection, absent) = with_expected(collection, &standings);
+        let (collection, absent) = with_expected(collection, &standings, reason.is_some());
         if collection.packages.is_empty() && absent.is_empty() {
             return Err(collection.nothing_found());
         }
@@ -108,20 +112,26 @@ impl Engine {
             .filter(is_ours)
             .partition(|package| urgency(package).is_due(schedule.due, keeper.run.started));
         summary.not_due = resting.len() as u64;
-        let mut ranked: Vec<(&Package, bool)> = due
-            .into_iter()
-            .map(|package| (package, true))
-            .chain(absent.iter().filter(is_ours).map(|package| (package, false)))
+        // The ledger does not know loose files, so it cannot tell when they are due.
+        let is_full = reason.is_none() && schedule.due.or(schedule.time_limit).is_none();
+        let loose: Vec<&Package> =
+            collection.named_loose.iter().filter(|file| is_full && is_ours(file)).collect();
+        let mut failures = self.check_loose(&loose, control, &mut summary)?;
+        let absent: Vec<&Package> = absent.iter().filter(is_ours).collect();
+        let mut paths: Vec<OsString> = due
+            .iter()
+            .chain(&absent)
+            .map(|package| &package.path)
+            .chain(failures.iter().map(|report| &report.path))
+            .map(OsString::from)
             .collect();
-        ranked.sort_by_key(|(package, _)| package.path.as_os_str());
-        let with_ranks = |present| {
-            ranked
-                .iter()
-                .enumerate()
-                .filter(move |(_, item)| item.1 == present)
-                .map(|(rank, item)| (rank, item.0))
-        };
-        let mut queue: Vec<(usize, &Package)> = with_ranks(true).collect();
+        paths.sort();
+        let rank = |path: &Path| paths.partition_point(|other| other.as_os_str() < path.as_os_str());
+        failures.iter_mut().for_each(|report| report.rank = rank(&report.path));
+        deliver(failures, &mut summary, sink);
+        let mut queue: Vec<(usize, &Package)> =
+            due.into_iter().map(|package| (rank(&package.path), package)).collect();
+        queue.sort_by_key(|(rank, _)| *rank);
         let workers = Workers { deadline, ..self.workers(control) };
         if schedule.due.or(schedule.time_limit).is_some() {
             queue.sort_by_cached_key(|(_, package)| urgency(package));
@@ -168,8 +178,13 @@ impl Engine {
                 .iter()
                 .filter(|package| is_unexpected(standings.get(&package.key)))
                 .collect();
-            let missing =
-                self.settle_absent(&keeper, with_ranks(false).collect(), &strangers, control, &mut summary)?;
+            let missing = self.settle_absent(
+                &keeper,
+                absent.into_iter().map(|package| (rank(&package.path), package)).collect(),
+                &strangers,
+                control,
+                &mut summary,
+            )?;
             deliver(missing, &mut summary, sink);
             // A new package that this run did not read may be a copy of one that vanishes later.
             if let Some(ledger) = self.ledger()?

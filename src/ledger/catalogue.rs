@@ -3,7 +3,6 @@
 
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
 use memchr::memmem::Finder;
 use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
@@ -13,7 +12,7 @@ use super::columns::{UNDER_ROOT, bounds_of, bytes_of, path_at};
 use crate::{
     audit::Listing,
     container::Container,
-    model::{Map, Set, TOOL},
+    model::{Map, Set, TOOL, text::fold_case},
     source::Stamp,
 };
 
@@ -72,15 +71,6 @@ fn words_of(listing: &Listing) -> Vec<u8> {
         words.push(b'\n');
     }
     words
-}
-
-fn fold_case(text: &[u8], into: &mut Vec<u8>) {
-    match text.to_str() {
-        Ok(text) if !text.is_ascii() => into.extend(
-            unicode_normalization::UnicodeNormalization::nfc(text).collect::<String>().to_lowercase().bytes(),
-        ),
-        _ => into.extend(text.iter().map(u8::to_ascii_lowercase)),
-    }
 }
 
 impl Entry {

@@ -62,6 +62,11 @@ impl Standing {
         })
     }
 
+    /// Whether it has only ever been missing, as what a checksum list names can be.
+    pub fn was_never_seen(&self) -> bool {
+        self.last_seen == Timestamp::default()
+    }
+
     /// The baseline that a package at this path is held to.
     pub fn binding_baseline(&self) -> Option<Fingerprint> {
         self.baseline.filter(|_| self.fate != Fate::Removed)

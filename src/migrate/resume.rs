@@ -10,11 +10,7 @@ use crate::{
 use std::{fs, path::Path};
 
 fn file_digest(path: &Path, meter: &Meter) -> Result<String, Fault> {
-    let mut source = Source::open(path, meter)?;
-    source.tap(Algorithm::Blake3.into());
-    meter.expect(source.size());
-    let digests = source.tapped_digests()?;
-    source.check_unchanged(path)?;
+    let (digests, _) = Source::digests(path, Algorithm::Blake3.into(), meter)?;
     Ok(digests.digest(Algorithm::Blake3).map(|digest| digest.to_string()).unwrap_or_default())
 }
 

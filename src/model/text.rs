@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, fmt::Write, os::unix::ffi::OsStrExt, path::Path};
 
+use unicode_normalization::UnicodeNormalization;
+
 /// Bytes as text, with `\xNN` for whatever is not UTF-8.
 pub fn from_bytes(bytes: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(bytes) {
@@ -42,6 +44,14 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(safe)
+}
+
+/// Appends the text in lower case and NFC, so that its spellings are equal.
+pub fn fold_case(text: &[u8], into: &mut Vec<u8>) {
+    match str::from_utf8(text) {
+        Ok(text) if !text.is_ascii() => into.extend(text.nfc().collect::<String>().to_lowercase().bytes()),
+        _ => into.extend(text.iter().map(u8::to_ascii_lowercase)),
+    }
 }
 
 /// The start of a long value, for quoting in a message.

@@ -174,6 +174,6 @@ pub(super) fn passed_over_lines(passed_over: &[PassedOver]) -> Vec<String> {
         format!("  {reason}: {}", some_of(items.iter().map(|item| text::from_path(&item.path).into())))
     };
     let heading = (!passed_over.is_empty())
-        .then(|| format!("{} passed over, and not checked:", text::count(passed_over.len(), "item")));
+        .then(|| format!("{} passed over, and not audited:", text::count(passed_over.len(), "item")));
     heading.into_iter().chain(by_reason.into_iter().map(detail)).collect()
 }

@@ -10,7 +10,7 @@ use super::{
     mets,
     receipt::{Receipt, Unusable},
 };
-use crate::model::{Algorithms, Code, Digest, Finding, MemberPath, NameEncoding, Set};
+use crate::model::{Algorithms, Code, Digest, Fault, Finding, MemberPath, NameEncoding, Set};
 
 /// What records outside one archive say of it.
 #[derive(Clone, Default)]
@@ -53,15 +53,26 @@ impl Outside {
         let (is_list, name) = (!is_pointer_file(name), MemberPath::new(name));
         let Testimony { mut witnesses, findings, .. } =
             if is_list { checksums::read(&name, bytes)? } else { mets::parse(&name, &mut bytes) };
-        let subject = ListName::of(name.name()).and_then(|list| list.subject).map(Vec::from);
+        let subject = subject_of(&name);
         Some(Self { witness: witnesses.pop()?, name, is_list, subject, findings })
     }
 
-    /// Stands for a file that cannot be read, if its name alone makes it a list.
-    pub fn unreadable(name: &[u8], fault: crate::model::Fault) -> Option<Self> {
-        let list = Self::read(name, b"")?;
-        Some(Self { findings: vec![Finding::from(fault).in_record(&list.name)], ..list })
+    /// Stands for a file that may be a record, and cannot be read.
+    pub fn unreadable(name: &[u8], fault: Fault) -> Self {
+        let (is_list, name) = (!is_pointer_file(name), MemberPath::new(name));
+        let findings = vec![Finding::from(fault).in_record(&name)];
+        Self { is_list, subject: subject_of(&name), witness: Witness::new(&name), findings, name }
     }
+
+    /// What kept a claim from having a digest.
+    pub fn findings_on(&self, claim: &Claim) -> impl Iterator<Item = &Finding> {
+        let findings = if claim.digest.is_none() { &self.findings[..] } else { &[] };
+        findings.iter().filter(|finding| finding.line.is_none_or(|line| claim.place == Place::Line(line)))
+    }
+}
+
+fn subject_of(name: &MemberPath) -> Option<Vec<u8>> {
+    ListName::of(name.name())?.subject.map(Vec::from)
 }
 
 /// A claim's name with slashes, as a path from its record's folder.
@@ -72,6 +83,13 @@ pub fn claimed_path(claim: &Claim) -> MemberPath {
 impl Beside {
     pub fn algorithms(&self) -> Algorithms {
         self.claims.iter().filter_map(|(_, claim)| Some(claim.digest.as_ref()?.algorithm)).collect()
+    }
+
+    pub fn add_claim(&mut self, record: &Outside, claim: &Claim) {
+        self.has_list |= record.is_list;
+        self.guessed.extend(record.witness.guessed.then(|| record.name.clone()));
+        self.claims.push((record.name.clone(), claim.clone()));
+        self.findings.extend(record.findings_on(claim).cloned());
     }
 
     pub fn add_receipt(&mut self, name: &MemberPath, bytes: &[u8]) {

@@ -79,7 +79,7 @@ fn a_list_makes_no_package_of_a_folder_that_holds_one() {
     ];
     let ran = scratch.package("c", &without(&listed(&both), "gone")).json("verify c").exits(1);
     assert_eq!(ran.each("verdict"), ["c/a.tar intact", "c/gone.tar missing"]);
-    assert_eq!(passed_over(&ran), ["c/notes.txt: a loose file"]);
+    assert_eq!(passed_over(&ran), ["c/notes.txt: a loose file, which matches its checksum"]);
 }
 
 #[test]

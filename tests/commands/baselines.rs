@@ -156,50 +156,15 @@ fn history_needs_a_ledger_and_a_known_path() {
 }
 
 #[test]
-fn an_archive_that_a_list_names_is_missing_until_that_is_accepted() {
+fn a_source_is_not_retired_if_its_zip_does_not_stand_in_for_it() {
     let scratch = Scratch::new();
-    let tars = ["a.tar", "box/b.tar"].map(|name| (name.to_owned(), packing::tar(&plain(name))));
-    scratch.write("in/a.tar", &tars[0].1).write("in/MD5SUMS", packing::checksum_list("md5", &tars.to_vec()));
-    for command in ["verify in --no-ledger", "verify in", "verify in"] {
+    scratch.package("in/a.tar", &bag("one")).package("in/b.tar", &bag("two")).sh("fonds repack in --to out");
+    scratch.package("in/a.tar", &bag("one, corrected")).json("verify in").exits(1);
+    scratch.sh("rm in/*.tar; : > out/b.zip");
+    for _ in 0..2 {
         assert_eq!(
-            scratch.json(command).exits(1).each("verdict"),
-            ["in/a.tar intact", "in/box/b.tar missing"]
+            scratch.json("verify in").exits(1).each("verdict"),
+            ["in/a.tar missing", "in/b.tar missing"]
         );
     }
-    let finding = &scratch.json("verify in --no-ledger").packages()[1]["findings"][0];
-    assert!(finding["record"] == "MD5SUMS" && finding["line"] == 2, "{finding}");
-    let shares = ["1/2", "2/2"]
-        .map(|share| scratch.json(&format!("verify in --no-ledger --shard {share}")).packages());
-    assert_eq!(shares.concat().len(), 2);
-    scratch.json("verify in/a.tar").exits(0);
-    scratch.json("accept in/box/b.tar --reason Returned").exits(0);
-    assert_eq!(scratch.json("verify in").exits(0).each("verdict"), ["in/a.tar intact"]);
-}
-
-#[test]
-fn a_list_that_still_names_a_migrated_tar_makes_nothing_missing() {
-    let scratch = Scratch::new();
-    let tar = packing::tar(&plain("one"));
-    scratch.write("in/a.tar.md5", packing::hex("md5", &tar)).write("in/a.tar", tar);
-    scratch.sh("fonds repack in --to in; rm in/a.tar");
-    for _ in 0..2 {
-        assert_eq!(scratch.json("verify in").exits(0).each("verdict"), ["in/a.zip intact"]);
-    }
-}
-
-#[test]
-fn a_list_of_members_makes_nothing_missing() {
-    let scratch = Scratch::new();
-    let files = packing::files(&[("inner.zip", "payload"), ("page.txt", "text")]);
-    scratch.package("in/a.tar", &bag("one")).write("in/contents.md5", packing::checksum_list("md5", &files));
-    assert_eq!(scratch.json("verify in").exits(0).each("verdict"), ["in/a.tar intact"]);
-}
-
-#[test]
-fn a_receipt_without_its_zip_makes_it_missing() {
-    let scratch = Scratch::new();
-    scratch.package("a.tar", &bag("one")).sh("fonds repack a.tar --to out --no-ledger; rm out/a.zip");
-    assert_eq!(scratch.json("verify out").exits(1).each("verdict"), ["out/a.zip missing"]);
-    scratch.json("repack a.tar --to out").exits(0);
-    assert_eq!(scratch.json("verify out").exits(0).each("verdict"), ["out/a.zip intact"]);
 }

@@ -32,21 +32,43 @@ fn a_package_that_vanishes_while_it_is_read_is_unreadable() {
     assert_eq!(running.finish().exits(1).only()["verdict"], "unreadable");
 }
 
+/// Root may read anything, and another user may not reach the build folder.
+fn as_another_user(scratch: &Scratch) -> impl Fn(&str) -> Ran {
+    scratch.sh(&format!("cp '{FONDS}' fonds; chmod -R a+rwX .."));
+    |words| {
+        let mut command = scratch.command(scratch.path("fonds").to_str().unwrap());
+        if rustix::process::geteuid().is_root() {
+            command.uid(65534).gid(65534);
+        }
+        Ran::from(command.args(words.split(' ')).args(["--format", "json"]).output().unwrap())
+    }
+}
+
+#[test]
+fn what_may_be_a_list_or_an_archive_and_cannot_be_read_is_no_pass() {
+    let scratch = Scratch::new();
+    let list = packing::checksum_list("md5", &plain("one"));
+    scratch.package("a/box/x.tar", &bag("one")).write("a/checksums.txt", &list);
+    scratch.package("b", &plain("one")).write("b/checksums.txt", &list);
+    scratch.write("c/tape", packing::tar(&bag("one"))).write("c/notes.txt", "");
+    let run = as_another_user(&scratch);
+    scratch.sh("chmod 0 a/checksums.txt b/checksums.txt c/*");
+    assert_eq!(
+        run("verify a b c").exits(1).each("verdict"),
+        ["a/box/x.tar unreadable", "b unreadable", "c/tape unreadable"]
+    );
+    assert_eq!(run("repack a b c --to out").exits(1).document()["summary"]["outcomes"]["refused"], 3);
+}
+
 #[test]
 fn what_may_not_be_read_is_unreadable_and_never_missing() {
     let scratch = Scratch::new();
     for name in ["in/closed/a.tar", "in/file.tar", "in/folder", "in/open.tar"] {
         scratch.package(name, &bag(name));
     }
-    // Root may read anything, and another user may not reach the build folder.
-    scratch.sh(&format!("cp '{FONDS}' fonds; mkdir shut; chmod -R a+rwX ..; chmod 555 shut"));
-    let run = |words: &str| {
-        let mut command = scratch.command(scratch.path("fonds").to_str().unwrap());
-        if rustix::process::geteuid().is_root() {
-            command.uid(65534).gid(65534);
-        }
-        Ran::from(command.args(words.split(' ')).args(["--format", "json"]).output().unwrap())
-    };
+    scratch.sh("mkdir shut");
+    let run = as_another_user(&scratch);
+    scratch.sh("chmod 555 shut");
     run("verify in").exits(0);
     scratch.sh("chmod 0 in/closed in/file.tar in/folder/data/page.txt");
     let (verified, repacked) = (run("verify in"), run("repack in --to out"));

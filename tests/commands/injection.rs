@@ -140,3 +140,18 @@ fn an_extraction_fails_if_closing_a_member_does() {
     holds(&ran.exits(2).stderr, "quota");
     assert!(scratch.tree("out").is_empty());
 }
+
+#[test]
+#[ignore = "needs strace"]
+fn a_fault_on_an_outside_record_is_no_pass_and_no_damage() {
+    for name in ["checksums.txt", "a.zip.receipt.json"] {
+        for call in ["?open,openat", "pread64"] {
+            let scratch = Scratch::new();
+            scratch
+                .package("a.tar", &bag("one"))
+                .sh("fonds repack a.tar --to c; cd c; md5sum a.zip > checksums.txt");
+            let ran = scratch.script(&format!("exec strace -f -P \"$(pwd -P)/c/{name}\" -o trace -e inject={call}:error=EIO fonds verify \"$(pwd -P)/c\" --format json"));
+            assert_eq!(ran.exits(1).only()["verdict"], "unreadable", "{call} of {name}");
+        }
+    }
+}

@@ -14,6 +14,7 @@ mod formats;
 mod injection;
 mod ledger_file;
 mod machines;
+mod outside;
 mod pack;
 mod peers;
 mod repack;

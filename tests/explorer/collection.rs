@@ -116,7 +116,7 @@ fn what_cannot_be_read_is_a_row_with_its_cause_and_what_is_no_package_is_counted
         "link.tar",
         "No such file",
     ]);
-    journey.shows(&["1 passed over"]).keys("o").shows(&["not checked", "notes.txt"]);
+    journey.shows(&["1 passed over"]).keys("o").shows(&["not audited", "notes.txt"]);
 }
 
 #[test]

@@ -1,0 +1,209 @@
+//! Lists and receipts that lie outside packages: no line of one goes unchecked, and none raises a false alarm.
+
+use crate::common::*;
+
+fn list(lines: &[(&str, &[u8])]) -> String {
+    lines.iter().map(|(name, bytes)| format!("{}  {name}\n", packing::hex("md5", bytes))).collect()
+}
+
+fn tar(text: &str) -> Vec<u8> {
+    packing::tar(&plain(text))
+}
+
+#[track_caller]
+fn verdicts(scratch: &Scratch, path: &str) -> Vec<String> {
+    scratch.json(&format!("verify {path} --no-ledger")).each("verdict")
+}
+
+#[test]
+fn paths_from_anywhere_find_their_archives_and_miss_the_absent() {
+    for start in ["", "./", "c/", "old/c/", "/mnt/old/", "D:\\out\\", "../c/", "@/origin/"] {
+        let scratch = Scratch::new();
+        let start = start.replace('@', scratch.path("").to_str().unwrap());
+        let names = ["1850/aip.tar", "1851/aip.tar", "1852/aip.tar"];
+        let lines = names.map(|name| list(&[(&format!("{start}{name}"), &tar(name))]));
+        names.iter().for_each(|name| _ = scratch.write(&format!("origin/{name}"), tar(name)));
+        scratch
+            .write("c/MD5SUMS", lines.concat())
+            .write("c/1850/aip.tar", tar(names[0]))
+            .write("c/1851/aip.tar", tar("other"));
+        assert_eq!(
+            verdicts(&scratch, "c"),
+            ["c/1850/aip.tar intact", "c/1851/aip.tar damaged", "c/1852/aip.tar missing"],
+            "{start}"
+        );
+    }
+}
+
+#[test]
+fn an_archive_is_found_under_another_spelling_of_its_name() {
+    let scratch = Scratch::new();
+    let lines = list(&[("A\u{30a}bo.tar", &tar("one")), ("B.TAR", &tar("two"))]);
+    let latin = [packing::hex("md5", &tar("three")).as_bytes(), b"  caf\xe9.tar\n"].concat();
+    scratch.write("c/MD5SUMS", [lines.as_bytes(), &latin].concat());
+    scratch.write("c/Åbo.tar", tar("one")).write("c/b.tar", tar("wrong")).write("c/café.tar", tar("three"));
+    assert_eq!(
+        verdicts(&scratch, "c --name-encoding latin1"),
+        ["c/b.tar damaged", "c/café.tar intact", "c/Åbo.tar intact"]
+    );
+}
+
+#[test]
+fn a_list_may_be_named_after_its_archive_less_the_extension() {
+    let scratch = Scratch::new();
+    scratch.write("c/a.tar", tar("one")).write("c/a.md5", packing::hex("md5", &tar("one")));
+    scratch.write("c/b.tar", tar("wrong")).write("c/b.md5", packing::hex("md5", &tar("two")));
+    let members = packing::files(&[("x.zip", "one"), ("y.zip", "two")]);
+    scratch.package("c/d.tar.gz", &members).write("c/d.md5", packing::checksum_list("md5", &members));
+    assert_eq!(verdicts(&scratch, "c"), ["c/a.tar intact", "c/b.tar damaged", "c/d.tar.gz intact"]);
+    assert_eq!(verdicts(&scratch, "c/b.tar"), ["c/b.tar damaged"]);
+    scratch.sh("fonds repack c/a.tar --to c; rm c/a.tar");
+    assert_eq!(verdicts(&scratch, "c/a.zip"), ["c/a.zip intact"]);
+}
+
+#[test]
+fn lists_may_lie_in_a_folder_of_their_own() {
+    let scratch = Scratch::new();
+    scratch.write("c/aips/a.tar", tar("one")).write("c/sums/a.tar.md5", list(&[("a.tar", &tar("one"))]));
+    scratch.write("c/aips/b.tar", tar("wrong")).write("c/sums/b.tar.md5", packing::hex("md5", &tar("two")));
+    assert_eq!(verdicts(&scratch, "c"), ["c/aips/a.tar intact", "c/aips/b.tar damaged"]);
+    for name in ["objects/a.tif", "../objects/a.tif"] {
+        scratch.write("t/metadata/checksum.md5", list(&[(name, b"scan")])).write("t/objects/a.tif", "scan");
+        assert_eq!(verdicts(&scratch, "t"), ["t intact"]);
+        assert_eq!(verdicts(scratch.write("t/objects/a.tif", "scam"), "t"), ["t damaged"]);
+    }
+}
+
+#[test]
+fn loose_files_that_a_list_names_get_a_row_if_they_fail() {
+    let scratch = Scratch::new();
+    let lines = list(&[
+        ("MD5SUMS", b""),
+        ("a.tar", &tar("one")),
+        ("s.tif", b"s"),
+        ("t.tif", b"t"),
+        ("tape", &tar("two")),
+    ]);
+    scratch.write("c/MD5SUMS", lines).write("c/a.tar", tar("one")).write("c/tape", tar("two"));
+    scratch
+        .write("c/s.tif", "s")
+        .write("c/t.tif", "t")
+        .write("c/u.tif", "u")
+        .write("c/u.tif.md5", packing::hex("md5", b"u"));
+    let sound = scratch.json("verify c").exits(0);
+    assert_eq!(sound.each("verdict"), ["c/a.tar intact", "c/tape intact"]);
+    let passed = sound.document()["summary"]["passed_over"].as_array().unwrap().clone();
+    assert!(
+        passed.len() == 3
+            && passed.iter().all(|item| item["reason"] == "a loose file, which matches its checksum")
+    );
+
+    scratch.sh("cp -R c sound; echo > c/s.tif; rm c/t.tif; echo > c/u.tif; echo > c/tape");
+    let rows = ["c/a.tar intact", "c/s.tif damaged", "c/t.tif missing", "c/tape damaged", "c/u.tif damaged"];
+    assert_eq!(verdicts(&scratch, "c"), rows);
+    assert_eq!(scratch.json("verify c").exits(1).each("verdict"), rows);
+    scratch.sh("cp sound/* c");
+    assert_eq!(scratch.json("verify c").exits(0).each("verdict"), ["c/a.tar intact", "c/tape intact"]);
+}
+
+#[test]
+fn a_list_above_unpacked_packages_covers_their_members() {
+    let scratch = Scratch::new();
+    let bags = [packing::under("one", &bag("one")), packing::under("two", &bag("two"))].concat();
+    scratch.package("c", &bags).write("c/MD5SUMS", packing::checksum_list("md5", &bags));
+    assert_eq!(verdicts(&scratch, "c"), ["c/one intact", "c/two intact"]);
+    scratch.package("c/one", &bag("swapped")).sh("rm -r c/two");
+    assert_eq!(verdicts(&scratch, "c"), ["c/one damaged", "c/two missing"]);
+}
+
+#[test]
+fn a_list_that_is_lost_fails_the_packages_below_it() {
+    let scratch = Scratch::new();
+    scratch.package("c/box/a.tar", &bag("one")).write("c/MD5SUMS", [0; 100]);
+    assert_eq!(verdicts(&scratch, "c"), ["c/box/a.tar invalid"]);
+    scratch.write(
+        "c/MD5SUMS",
+        list(&[("box/a.tar", &scratch.read("c/box/a.tar"))]) + "0123456789abcdef0123 box/b.t",
+    );
+    assert_eq!(findings(&scratch.json("verify c").exits(0).only(), "warning"), ["record-malformed"]);
+}
+
+#[test]
+fn a_folder_whose_archives_were_migrated_away_is_no_package() {
+    for start in ["", "c/", "@/c/"] {
+        let scratch = Scratch::new();
+        let start = start.replace('@', scratch.path("").canonicalize().unwrap().to_str().unwrap());
+        scratch
+            .write("c/a.tar", tar("one"))
+            .write("c/MD5SUMS", list(&[(&format!("{start}a.tar"), &tar("one"))]));
+        scratch.sh("fonds repack c --to new; rm c/a.tar");
+        for _ in 0..2 {
+            assert_eq!(
+                scratch.json("verify c new").exits(0).each("verdict"),
+                ["new/a.zip intact"],
+                "{start}"
+            );
+        }
+    }
+}
+
+#[test]
+fn what_only_a_list_named_is_no_longer_missing_once_the_list_is_corrected() {
+    let scratch = Scratch::new();
+    scratch.write("c/a.tar", tar("one")).write("c/MD5SUMS", list(&[("typo.tar", &tar("one"))]));
+    assert_eq!(
+        scratch.json("verify c").exits(1).each("verdict"),
+        ["c/a.tar unverified", "c/typo.tar missing"]
+    );
+    scratch.write("c/MD5SUMS", list(&[("a.tar", &tar("one"))]));
+    assert_eq!(scratch.json("verify c").exits(0).each("verdict"), ["c/a.tar intact"]);
+}
+
+#[test]
+fn an_archive_that_a_list_names_is_missing_until_that_is_accepted() {
+    let scratch = Scratch::new();
+    let tars = ["a.tar", "box/b.tar"].map(|name| (name.to_owned(), packing::tar(&plain(name))));
+    scratch.write("in/a.tar", &tars[0].1).write("in/MD5SUMS", packing::checksum_list("md5", &tars.to_vec()));
+    for command in ["verify in --no-ledger", "verify in", "verify in"] {
+        assert_eq!(
+            scratch.json(command).exits(1).each("verdict"),
+            ["in/a.tar intact", "in/box/b.tar missing"]
+        );
+    }
+    let finding = &scratch.json("verify in --no-ledger").packages()[1]["findings"][0];
+    assert!(finding["record"] == "MD5SUMS" && finding["line"] == 2, "{finding}");
+    let shares = ["1/2", "2/2"]
+        .map(|share| scratch.json(&format!("verify in --no-ledger --shard {share}")).packages());
+    assert_eq!(shares.concat().len(), 2);
+    scratch.json("verify in/a.tar").exits(0);
+    scratch.json("accept in/box/b.tar --reason Returned").exits(0);
+    assert_eq!(scratch.json("verify in").exits(0).each("verdict"), ["in/a.tar intact"]);
+}
+
+#[test]
+fn a_list_that_still_names_a_migrated_tar_makes_nothing_missing() {
+    let scratch = Scratch::new();
+    let tar = packing::tar(&plain("one"));
+    scratch.write("in/a.tar.md5", packing::hex("md5", &tar)).write("in/a.tar", tar);
+    scratch.sh("fonds repack in --to in; rm in/a.tar");
+    for command in ["verify in", "verify in", "verify in --no-ledger"] {
+        assert_eq!(scratch.json(command).exits(0).each("verdict"), ["in/a.zip intact"]);
+    }
+}
+
+#[test]
+fn a_list_of_members_makes_nothing_missing() {
+    let scratch = Scratch::new();
+    let files = packing::files(&[("inner.zip", "payload"), ("page.txt", "text")]);
+    scratch.package("in/a.tar", &bag("one")).write("in/contents.md5", packing::checksum_list("md5", &files));
+    assert_eq!(scratch.json("verify in").exits(0).each("verdict"), ["in/a.tar intact"]);
+}
+
+#[test]
+fn a_receipt_without_its_zip_makes_it_missing() {
+    let scratch = Scratch::new();
+    scratch.package("a.tar", &bag("one")).sh("fonds repack a.tar --to out --no-ledger; rm out/a.zip");
+    assert_eq!(scratch.json("verify out").exits(1).each("verdict"), ["out/a.zip missing"]);
+    scratch.json("repack a.tar --to out").exits(0);
+    assert_eq!(scratch.json("verify out").exits(0).each("verdict"), ["out/a.zip intact"]);
+}

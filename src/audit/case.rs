@@ -1,5 +1,7 @@
 //! A package's testimony, with each claim tied to a member.
 
+use std::cell::LazyCell;
+
 use bstr::ByteSlice;
 
 use super::{
@@ -33,8 +35,9 @@ impl Case {
     pub fn new(survey: &Survey, records: &mut Records, beside: Beside, options: &Options) -> Self {
         let mut testimony = standard::hear(records, options.schema);
         // A list beside an archive may have been made inside its wrapper folder.
+        let wrapper = LazyCell::new(|| survey.common_folder());
         let placed = |witness: Witness| Witness {
-            base: if witness.is_receipt { MemberPath::default() } else { survey.common_folder() },
+            base: if witness.is_receipt { MemberPath::default() } else { wrapper.clone() },
             ..witness
         };
         testimony.witnesses.extend(beside.witnesses.into_iter().map(placed));

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     audit::Depth,
-    ledger::{Fate, Standing},
+    ledger::Fate,
     model::{Code, Finding, Fingerprint, Map, Set, Verdict},
     report::{Report, Summary},
     source::Control,
@@ -52,17 +52,23 @@ pub(super) fn with_expected<'c>(
         }
     }
     // Where the ledger knows the path, it tells best whether the package was moved, migrated or given up.
-    let is_known =
-        |standing: &&Standing| standing.fate != Fate::Present || !standing.was_never_seen() || is_accepting;
-    let known: Set<&Path> = standings
-        .values()
-        .filter(|_| !collection.named_absent.is_empty())
-        .filter(is_known)
-        .flat_map(|standing| standing.path.ancestors())
-        .collect();
-    absent.extend(collection.named_absent.iter().filter(|package| !known.contains(&*package.key)).cloned());
+    let is_known = |path: &Path| {
+        standings
+            .get(path)
+            .is_some_and(|known| known.fate != Fate::Present || !known.was_never_seen() || is_accepting)
+    };
+    let (mut named, mut covered) = (Set::<&Path>::default(), Vec::new());
+    for package in &collection.named_absent {
+        let gone: Vec<&Path> = package.key.ancestors().take_while(|path| is_gone(path)).collect();
+        if package.container.is_none() && gone.iter().any(|folder| named.contains(folder)) {
+            covered.push(&*package.path);
+        } else if !gone.into_iter().any(is_known) {
+            named.insert(&package.key);
+            absent.push(package.clone());
+        }
+    }
     if !absent.is_empty() {
-        let paths: Set<&Path> = absent.iter().map(|package| &*package.path).collect();
+        let paths: Set<&Path> = absent.iter().map(|package| &*package.path).chain(covered).collect();
         completed.to_mut().passed_over.retain(|item| !paths.contains(&*item.path));
     }
     (completed, absent)

@@ -95,10 +95,6 @@ impl Search<'_> {
         self.collection.packages.push(package);
     }
 
-    fn pass_over(&mut self, path: PathBuf, reason: &'static str) {
-        self.collection.passed_over.push(PassedOver { path, reason });
-    }
-
     fn head(&self, path: &Path, length: usize) -> Vec<u8> {
         Source::open(path, &self.meter).and_then(|source| source.read_range(0, length)).unwrap_or_default()
     }
@@ -143,7 +139,7 @@ impl Search<'_> {
         folders.iter().try_for_each(|name| self.folder(&path.join(name), &key.join(name), depth + 1))?;
         if self.collection.packages.len() == before.0 && self.outside.make_package(before.2, key) {
             self.collection.passed_over.truncate(before.1);
-            self.outside.truncate(before.2);
+            self.outside.forget(before.2, key);
             self.found(as_package());
         }
         Ok(())
@@ -161,7 +157,8 @@ impl Search<'_> {
             }
             Err(error) if leads_nowhere(error) => "a link that leads nowhere",
             Ok(status) if !status.is_file() => "a device, a pipe or a socket",
-            _ if depth > 0 && self.outside.take(&path, &key, depth, &self.meter) => return,
+            // A record that is named directly counts as found in its folder.
+            _ if self.outside.take(&path, &key, depth.max(1), &self.meter) => return,
             Err(_) => return self.found(Package::new(path, key, depth, status)),
             Ok(_) => match Source::open(&path, &self.meter)
                 .and_then(|source| container::recognise(&path, &source))
@@ -181,6 +178,7 @@ impl Search<'_> {
                 }
             },
         };
-        self.pass_over(path, reason);
+        self.outside.loose.push(key);
+        self.collection.passed_over.push(PassedOver { path, reason });
     }
 }

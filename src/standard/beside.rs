@@ -41,6 +41,8 @@ pub fn may_be_record(name: &[u8]) -> bool {
 pub struct Outside {
     pub name: MemberPath,
     pub is_list: bool,
+    /// Its name alone makes it a list.
+    pub is_certain: bool,
     /// The file that it is named after.
     pub subject: Option<Vec<u8>>,
     pub witness: Witness,
@@ -53,26 +55,28 @@ impl Outside {
         let (is_list, name) = (!is_pointer_file(name), MemberPath::new(name));
         let Testimony { mut witnesses, findings, .. } =
             if is_list { checksums::read(&name, bytes)? } else { mets::parse(&name, &mut bytes) };
-        let subject = subject_of(&name);
-        Some(Self { witness: witnesses.pop()?, name, is_list, subject, findings })
+        Some(Self::new(name, witnesses.pop()?, findings))
     }
 
     /// Stands for a file that may be a record, and cannot be read.
     pub fn unreadable(name: &[u8], fault: Fault) -> Self {
-        let (is_list, name) = (!is_pointer_file(name), MemberPath::new(name));
-        let findings = vec![Finding::from(fault).in_record(&name)];
-        Self { is_list, subject: subject_of(&name), witness: Witness::new(&name), findings, name }
+        let name = MemberPath::new(name);
+        let (witness, finding) = (Witness::new(&name), Finding::from(fault).in_record(&name));
+        Self::new(name, witness, vec![finding])
+    }
+
+    fn new(name: MemberPath, witness: Witness, findings: Vec<Finding>) -> Self {
+        let list = ListName::of(name.name());
+        let (is_certain, subject) =
+            list.map_or((false, None), |list| (list.is_certain, list.subject.map(Vec::from)));
+        Self { is_list: !is_pointer_file(name.name()), is_certain, subject, witness, findings, name }
     }
 
     /// What kept a claim from having a digest.
-    pub fn findings_on(&self, claim: &Claim) -> impl Iterator<Item = &Finding> {
+    fn findings_on(&self, claim: &Claim) -> impl Iterator<Item = &Finding> {
         let findings = if claim.digest.is_none() { &self.findings[..] } else { &[] };
         findings.iter().filter(|finding| finding.line.is_none_or(|line| claim.place == Place::Line(line)))
     }
-}
-
-fn subject_of(name: &MemberPath) -> Option<Vec<u8>> {
-    ListName::of(name.name())?.subject.map(Vec::from)
 }
 
 /// A claim's name with slashes, as a path from its record's folder.
@@ -90,6 +94,19 @@ impl Beside {
         self.guessed.extend(record.witness.guessed.then(|| record.name.clone()));
         self.claims.push((record.name.clone(), claim.clone()));
         self.findings.extend(record.findings_on(claim).cloned());
+    }
+
+    /// Takes claims whose names start at the top of an unpacked package.
+    pub fn add_member_claims(&mut self, record: &Outside, claims: Vec<Claim>) {
+        self.has_list |= record.is_list;
+        self.findings.extend(claims.iter().flat_map(|claim| record.findings_on(claim)).cloned());
+        let Witness { guessed, spellings, .. } = &record.witness;
+        self.witnesses.push(Witness {
+            claims,
+            guessed: *guessed,
+            spellings: spellings.clone(),
+            ..Witness::new(&record.name)
+        });
     }
 
     pub fn add_receipt(&mut self, name: &MemberPath, bytes: &[u8]) {

@@ -133,3 +133,13 @@ fn our_inflate_agrees_with_miniz_oxide_on_corrupted_streams() {
     }
     assert!((300..1200).contains(&accepted), "{accepted} sound streams test only one side");
 }
+
+#[test]
+fn lzma_options_that_cannot_be_read_are_no_damage() {
+    let mut entries = crate::craft::stored(&sample());
+    (entries[1].method, entries[1].packed) = (14, b"\x09\x14\x05\0\x62\0\0\x01\0\0\0\0\0\0".into());
+    assert_eq!(
+        audit_bytes("p.zip", &crate::craft::zip_of(&entries)).says("options").0["verdict"],
+        "unreadable"
+    );
+}

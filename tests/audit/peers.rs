@@ -100,6 +100,7 @@ fn zips_and_7z_in_every_method() {
             ("p.zip", "7z a -mm=XZ p.zip p"),
             ("p.7z", "7z a p.7z p"),
             ("p.7z", "7z a -ms=off -m0=LZMA p.7z p"),
+            ("p.7z", "7z a -m0=LZMA:lc8 p.7z p"),
             ("p.7z", "7z a -m0=BZip2 p.7z p"),
             ("p.7z", "7z a -m0=PPMd p.7z p"),
             ("p.7z", "7z a -m0=Copy p.7z p"),
@@ -139,5 +140,19 @@ fn records_from_every_tool() {
         let scan = if scratch.path("p/data").exists() { "data/scan.bin" } else { "scan.bin" };
         scratch.write(&format!("p/{scan}"), flipped(&noise(1, 300_000), 7));
         Audited(scratch.audit("p")).is("damaged", &[&format!("checksum-mismatch {scan}")]);
+    }
+}
+
+#[test]
+#[ignore = "needs 7z and bsdtar"]
+fn the_end_of_a_packed_7z_header_is_checked() {
+    for packer in ["7z a p.7z p", "bsdtar -acf p.7z p"] {
+        let scratch = Scratch::new();
+        scratch.package("p", &sample()).sh(packer);
+        let archive = scratch.read("p.7z");
+        let header = 32 + u64::from_le_bytes(archive[12..20].try_into().unwrap()) as usize;
+        for at in header - 12..header {
+            assert_eq!(audit_bytes("p.7z", &flipped(&archive, at)).0["verdict"], "damaged", "{packer}: {at}");
+        }
     }
 }

@@ -207,3 +207,109 @@ fn a_receipt_without_its_zip_makes_it_missing() {
     scratch.json("repack a.tar --to out").exits(0);
     assert_eq!(scratch.json("verify out").exits(0).each("verdict"), ["out/a.zip intact"]);
 }
+
+#[test]
+fn a_list_further_down_speaks_of_the_folder_where_its_paths_are_found() {
+    for (place, start) in [("notes", "/mnt/old/"), ("notes/2020", ""), ("notes", "@/origin/"), ("logs", "")] {
+        let scratch = Scratch::new();
+        let start = start.replace('@', scratch.path("").to_str().unwrap());
+        let files = [("a.tar", tar("one")), ("b.tar", tar("two")), ("n.txt", b"n".into())];
+        for (name, bytes) in &files {
+            scratch.write(&format!("origin/{name}"), bytes).write(&format!("c/{name}"), bytes);
+        }
+        let lines = files.map(|(name, bytes)| list(&[(&format!("{start}{name}"), &bytes)]));
+        scratch
+            .write(&format!("c/{place}/all.md5"), lines.concat())
+            .write("c/b.tar", tar("wrong"))
+            .sh("rm c/n.txt");
+        assert_eq!(
+            verdicts(&scratch, "c"),
+            ["c/a.tar intact", "c/b.tar damaged", "c/n.txt missing"],
+            "{place} {start}"
+        );
+    }
+}
+
+#[test]
+fn the_order_and_the_form_of_the_paths_hide_no_failure() {
+    let scratch = Scratch::new();
+    scratch.write("c/s/a.tar", tar("one")).write("c/u/n.txt", "wrong").write("c/s/m.txt", "wrong");
+    scratch.write(
+        "c/s/MD5SUMS",
+        list(&[("a.tar", &tar("one")), ("m.txt", b"m"), ("../u/b.tar", b""), ("../u/n.txt", b"n")]),
+    );
+    for paths in ["c c/s", "c/s c", "c/s c/u", "c/s/MD5SUMS c/s/a.tar c/s/m.txt c/u"] {
+        assert_eq!(
+            verdicts(&scratch, paths),
+            ["c/s/a.tar intact", "c/s/m.txt damaged", "c/u/b.tar missing", "c/u/n.txt damaged"],
+            "{paths}"
+        );
+    }
+}
+
+#[test]
+fn a_lost_file_is_missing_whatever_became_of_its_neighbours() {
+    let scratch = Scratch::new();
+    scratch
+        .write("c/s/a.tar", tar("one"))
+        .write("c/s/m.tif", "m")
+        .write("c/MD5SUMS", list(&[("s/a.tar", &tar("one")), ("s/m.tif", b"m"), ("k", b"")]));
+    scratch.write("c/k", "");
+    scratch.sh("fonds verify c; mv c/s/a.tar c; rm -r c/s");
+    scratch
+        .write("c/t/MD5SUMS", list(&[("x.zip", b""), ("y.tif", b"")]))
+        .write("c/z.tif.md5", packing::hex("md5", b""));
+    assert_eq!(
+        scratch.json("verify c").exits(1).each("verdict"),
+        ["c/a.tar intact", "c/s missing", "c/t/x.zip missing", "c/t/y.tif missing", "c/z.tif missing"]
+    );
+}
+
+#[test]
+fn a_zip_takes_the_place_of_its_own_source_only() {
+    let scratch = Scratch::new();
+    scratch
+        .write("c/a.tar", tar("one"))
+        .write("c/MD5SUMS", list(&[("a.tar", &tar("one")), ("a.tar.gz", b"")]));
+    scratch.sh("fonds repack c/a.tar --to c; rm c/a.tar");
+    assert_eq!(verdicts(&scratch, "c"), ["c/a.tar.gz missing", "c/a.zip intact"]);
+}
+
+#[test]
+fn a_name_that_is_there_by_chance_does_not_turn_a_list_of_members() {
+    for name in ["acc.md5", "acc.tar.md5"] {
+        let scratch = Scratch::new();
+        let members = packing::files(&[("README.txt", "inner"), ("scans.zip", "inner"), ("s.tif", "s")]);
+        scratch
+            .package("c/acc.tar", &members)
+            .write(&format!("c/{name}"), packing::checksum_list("md5", &members));
+        scratch.write("c/README.txt", "outer").package("c/other/scans.zip", &bag("one"));
+        assert_eq!(verdicts(&scratch, "c"), ["c/acc.tar intact", "c/other/scans.zip intact"], "{name}");
+    }
+}
+
+#[test]
+fn loose_files_and_folders_are_found_by_their_exact_names_and_then_by_others() {
+    let scratch = Scratch::new();
+    let odd = ["a\\b.txt", "sp ", "*star"];
+    odd.iter().for_each(|name| _ = scratch.write(&format!("c/{name}"), ""));
+    scratch
+        .write("c/Pérez.txt", "")
+        .write("c/n.tif", "wrong")
+        .write("c/n.md5", packing::hex("md5", b""))
+        .package("c/bé", &bag("one"));
+    let others = list(&[("Pe\u{301}rez.txt", b""), ("be\u{301}/data/page.txt", b"one")]);
+    scratch.write("c/MD5SUMS", list(&odd.map(|name| (name, &b""[..]))) + &others);
+    assert_eq!(verdicts(&scratch, "c"), ["c/bé intact", "c/n.tif damaged"]);
+    scratch.sh("rm c/Pérez.txt c/n.*; mkdir c/Pérez.txt; rm 'c/sp '; ln -s nowhere 'c/sp '");
+    assert_eq!(scratch.json("verify c").exits(1).document()["summary"]["packages"], 3);
+}
+
+#[test]
+fn many_faulty_lists_give_each_package_few_findings() {
+    let scratch = Scratch::new();
+    (0..20).for_each(|index| _ = scratch.write(&format!("c/old-{index}.md5"), ""));
+    scratch.package("c/a.tar", &bag("one")).package("c/box/b.tar", &bag("two"));
+    let packages = scratch.json("verify c").exits(1).packages();
+    assert_eq!([0, 1].map(|index| findings(&packages[index], "error").len()), [3, 0]);
+}

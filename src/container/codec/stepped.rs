@@ -85,6 +85,10 @@ pub fn xz() -> Result<Box<dyn Decoder>, Fault> {
 
 /// A bare LZMA stream, for which the header of an `.lzma` file is made up. `size` is needed where it has no end mark.
 pub fn lzma1(properties: &[u8], size: Option<u64>) -> Result<Box<dyn Decoder>, Fault> {
+    // liblzma takes at most four bits of context, and would call the rest corrupt.
+    if properties.first().is_some_and(|&bits| bits < 225 && bits % 9 + bits / 9 % 5 > 4) {
+        return Err(lzma_fault(LzmaError::Options));
+    }
     let header = [properties, &size.unwrap_or(u64::MAX).to_le_bytes()].concat();
     let mut stream = Stream::new_lzma_decoder(DECODER_WINDOW_BYTES).map_err(lzma_fault)?;
     stream.process(&header, &mut [0], Action::Run).map_err(lzma_fault)?;

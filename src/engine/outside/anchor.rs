@@ -13,62 +13,68 @@ use crate::{
 const SAMPLE: usize = 32;
 const DEEPEST_START: usize = 64;
 
-#[derive(Clone)]
-pub struct Anchor {
-    base: MemberPath,
+pub struct Anchor<'a> {
+    pub base: &'a Path,
     /// The start that all paths share, and that is left out.
     start: MemberPath,
-    /// The base is the folder above the list's own.
-    pub is_above: bool,
-    /// Some of the files that it names are there.
-    pub is_found: bool,
+    /// The share of the files that are there, in percent.
+    pub found: usize,
 }
 
-impl Anchor {
-    /// The reading of the paths under which most of them exist.
-    pub fn find(folder: &Path, claims: &[Claim], exists: impl Fn(&Path) -> bool) -> Self {
-        let base = MemberPath::new(folder.as_os_str().as_bytes());
-        let as_written = Self { base, start: MemberPath::default(), is_above: false, is_found: false };
+impl<'a> Anchor<'a> {
+    /// The reading of the paths under which most of them exist: in `folder`, or else in one of the `levels` above it.
+    pub fn find(folder: &'a Path, levels: usize, claims: &[Claim], exists: &dyn Fn(&Path) -> bool) -> Self {
         let is_absolute =
             claims.iter().all(|claim| leaves_package(&claim.name) && !claim.name.starts_with(b".."));
         let mut starts = shared_starts(claims);
-        let deepest = starts.last().cloned();
+        let deepest = starts.last().cloned().filter(|_| is_absolute);
         // Likeliest is that the list names its own folder.
         let is_own = |start: &MemberPath| folder.ends_with(start.as_path());
         starts.sort_by_key(|start| !is_own(start));
-        let without = |start: &MemberPath| Self { start: start.clone(), ..as_written.clone() };
-        let here = (!is_absolute).then(|| as_written.clone()).into_iter().chain(starts.iter().map(without));
-        // An absolute path that still exists is where this copy was taken from, so it is tried last.
-        let elsewhere = Self { base: as_written.base.parent(), is_above: !is_absolute, ..as_written.clone() };
+        let likeliest = starts.first().filter(|start| is_own(start)).cloned().or(deepest);
+        starts.splice(..0, (!is_absolute).then(MemberPath::default));
 
         let sample: Vec<&Claim> = claims.iter().step_by(claims.len().div_ceil(SAMPLE).max(1)).collect();
-        let mut best = (0, None);
-        for (is_last_resort, anchor) in here.map(|anchor| (false, anchor)).chain([(true, elsewhere)]) {
-            if best.0 == sample.len() || (is_last_resort && best.0 > 0) {
-                break;
+        let tried = |base, start: &MemberPath| {
+            let anchor = Self { base, start: start.clone(), found: 0 };
+            let there =
+                sample.iter().filter_map(|claim| anchor.place(claim, exists)).filter(|path| exists(path));
+            Self { found: 100 * there.count() / sample.len().max(1), ..anchor }
+        };
+        for base in folder.ancestors().take(1 + levels) {
+            let mut best = Self { base, start: MemberPath::default(), found: 0 };
+            for start in &starts {
+                best = std::cmp::max_by_key(tried(base, start), best, |anchor| anchor.found);
+                if best.found == 100 {
+                    break;
+                }
             }
-            let found =
-                sample.iter().filter_map(|claim| anchor.place(claim)).filter(|path| exists(path)).count();
-            if found > best.0 {
-                best = (found, Some(Self { is_found: true, ..anchor }));
+            // Away from the list, one README that happens to be there says little.
+            if best.found >= if base == folder { 1 } else { 50 } {
+                return best;
             }
         }
-        let likeliest = || {
-            starts
-                .first()
-                .filter(|start| is_own(start))
-                .or(deepest.as_ref().filter(|_| is_absolute))
-                .map(without)
-        };
-        best.1.or_else(likeliest).unwrap_or(as_written)
+        // An absolute path that still exists is usually where this copy was taken from, so it comes last.
+        let as_written = tried(folder, &MemberPath::default());
+        match likeliest {
+            Some(start) if as_written.found == 0 => Self { start, ..as_written },
+            _ => as_written,
+        }
     }
 
-    /// The absolute path that a claim means.
-    pub fn place(&self, claim: &Claim) -> Option<PathBuf> {
-        let named = claimed_path(claim);
+    /// The absolute path that a claim means: by its exact bytes if that exists.
+    pub fn place(&self, claim: &Claim, exists: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
         let is_absolute = claim.name.starts_with(b"/") && self.start.is_top();
-        let path = if is_absolute { named } else { self.base.join(named.seen_from(&self.start).bytes()) };
-        Some(Path::new("/").join(path.resolved()?.as_path()))
+        let base = MemberPath::new(if is_absolute { b"" } else { self.base.as_os_str().as_bytes() });
+        let place = |named: &MemberPath| {
+            Some(Path::new("/").join(base.join(named.seen_from(&self.start).bytes()).resolved()?.as_path()))
+        };
+        let (exact, tidied) = (MemberPath::new(&claim.name), claimed_path(claim));
+        (exact != tidied)
+            .then(|| place(&exact))
+            .flatten()
+            .filter(|path| exists(path))
+            .or_else(|| place(&tidied))
     }
 }
 

@@ -1,30 +1,34 @@
-//! Finds a collection's packages by the ways in which a record may name them.
+//! Finds what a search has met by the ways in which a record may name it.
 
 use std::{
     cell::OnceCell,
     ffi::OsStr,
+    hash::Hash,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
 use crate::{
     container::Container,
-    engine::Package,
+    engine::{Collection, Package},
     model::{Map, MemberPath, NameEncoding, Set, file_name, text},
 };
 
+const DEEPEST_RESPELLED: usize = 64;
+
 pub struct Index<'a> {
     packages: &'a [Package],
-    encoding: Option<NameEncoding>,
+    /// Each PATH as it was given, by its key.
+    roots: Map<&'a Path, &'a Path>,
     by_key: Map<&'a Path, usize>,
-    /// In path order, so that those below one folder are neighbours.
-    in_order: Vec<usize>,
-    /// The archives, in that order, by their folded names.
-    by_name: OnceCell<Map<Vec<u8>, Vec<usize>>>,
-    /// By their paths less the extension; `None` where several share that.
-    by_stem: OnceCell<Map<PathBuf, Option<usize>>>,
+    /// The keys of packages and of loose files, in path order, so that those below one folder are neighbours.
+    keys: Vec<&'a Path>,
     /// The zips that have a receipt.
     migrated: Set<PathBuf>,
+    encoding: Option<NameEncoding>,
+    by_name: OnceCell<Map<Vec<u8>, Vec<&'a Path>>>,
+    by_spelling: OnceCell<Map<Vec<u8>, Option<&'a Path>>>,
+    by_stem: OnceCell<Map<PathBuf, Option<&'a Path>>>,
 }
 
 /// The zip that a receipt belongs to.
@@ -32,35 +36,74 @@ pub fn zip_of(receipt: &Path) -> PathBuf {
     receipt.with_extension("").with_extension("")
 }
 
-fn without_extension(archive: &Path) -> PathBuf {
-    archive.with_file_name(OsStr::from_bytes(Container::stem(file_name(archive))))
+pub fn without_extension(file: &Path) -> PathBuf {
+    match Container::stem(file_name(file)) {
+        stem if stem == file_name(file) => file.with_extension(""),
+        stem => file.with_file_name(OsStr::from_bytes(stem)),
+    }
+}
+
+/// The paths by a trait of theirs; `None` where several share it.
+fn unique<'p, K: Hash + Eq>(
+    paths: impl Iterator<Item = &'p Path>,
+    key: impl Fn(&Path) -> K,
+) -> Map<K, Option<&'p Path>> {
+    let mut found = Map::default();
+    paths.for_each(|path| {
+        _ = found.entry(key(path)).and_modify(|shared| *shared = None).or_insert(Some(path))
+    });
+    found
+}
+
+fn among<'i, 'p>(ordered: &'i [&'p Path], folder: &Path) -> &'i [&'p Path] {
+    let rest = &ordered[ordered.partition_point(|&key| key < folder)..];
+    &rest[..rest.partition_point(|key| key.starts_with(folder))]
 }
 
 impl<'a> Index<'a> {
     pub fn new<'r>(
-        packages: &'a [Package],
+        collection: &'a Collection,
+        loose: &'a [PathBuf],
         receipts: impl Iterator<Item = &'r Path>,
         encoding: Option<NameEncoding>,
     ) -> Self {
-        let mut in_order: Vec<usize> = (0..packages.len()).collect();
-        in_order.sort_by_key(|&index| &packages[index].key);
+        let packages = &collection.packages;
+        let mut keys: Vec<&Path> =
+            packages.iter().map(|package| &package.key).chain(loose).map(PathBuf::as_path).collect();
+        keys.sort();
+        keys.dedup();
         Self {
             packages,
-            encoding,
+            roots: collection.roots.iter().map(|(path, key)| (&**key, &**path)).collect(),
             by_key: packages.iter().enumerate().map(|(index, package)| (&*package.key, index)).collect(),
-            in_order,
-            by_name: OnceCell::new(),
-            by_stem: OnceCell::new(),
+            keys,
             migrated: receipts.map(zip_of).collect(),
+            encoding,
+            by_name: OnceCell::new(),
+            by_spelling: OnceCell::new(),
+            by_stem: OnceCell::new(),
         }
+    }
+
+    /// The innermost PATH around a key, as it was given and as a key.
+    pub fn root_of<'k>(&self, key: &'k Path) -> Option<(&Path, &'k Path)> {
+        key.ancestors().find_map(|root| Some((*self.roots.get(root)?, root)))
     }
 
     pub fn package(&self, index: usize) -> &Package {
         &self.packages[index]
     }
 
+    pub fn is_package(&self, key: &Path) -> bool {
+        self.by_key.contains_key(key)
+    }
+
     pub fn archive(&self, key: &Path) -> Option<usize> {
         self.by_key.get(key).copied().filter(|&index| !self.packages[index].is_folder())
+    }
+
+    pub fn is_migrated(&self, zip: &Path) -> bool {
+        self.migrated.contains(zip) && self.is_package(zip)
     }
 
     /// The unpacked package around a path, and the path from there.
@@ -71,57 +114,52 @@ impl<'a> Index<'a> {
         Some((index, MemberPath::new(inside.as_os_str().as_bytes())))
     }
 
-    fn among<'i>(&self, ordered: &'i [usize], folder: &Path) -> &'i [usize] {
-        let rest = &ordered[ordered.partition_point(|&index| *self.packages[index].key < *folder)..];
-        &rest[..rest.partition_point(|&index| self.packages[index].key.starts_with(folder))]
+    pub fn packages_below(&self, folder: &Path) -> impl Iterator<Item = (usize, &Package)> {
+        let indices = among(&self.keys, folder).iter().filter_map(|key| self.by_key.get(key));
+        indices.map(|&index| (index, &self.packages[index]))
     }
 
-    pub fn below(&self, folder: &Path) -> &[usize] {
-        self.among(&self.in_order, folder)
-    }
-
-    fn archives(&self) -> impl Iterator<Item = (usize, &Path)> {
-        let all = self.in_order.iter().map(|&index| (index, &self.packages[index]));
-        all.filter(|(_, package)| !package.is_folder()).map(|(index, package)| (index, &*package.key))
-    }
-
-    /// A name as a file system that ignores case and normalisation takes it.
-    pub fn folded(&self, name: &[u8]) -> Vec<u8> {
-        let converted = self.encoding.and_then(|encoding| encoding.convert_bytes(name));
+    /// As a file system that ignores case and normalisation takes it.
+    fn folded(&self, path: &Path) -> Vec<u8> {
         let mut folded = Vec::new();
-        text::fold_case(converted.as_ref().map_or(name, String::as_bytes), &mut folded);
+        for name in path.iter().map(OsStr::as_bytes) {
+            let converted = self.encoding.and_then(|encoding| encoding.convert_bytes(name));
+            text::fold_case(converted.as_ref().map_or(name, String::as_bytes), &mut folded);
+            folded.push(b'/');
+        }
         folded
     }
 
-    /// The archives below a folder that have this name, in any spelling.
-    pub fn named(&self, name: &[u8], folder: &Path) -> &[usize] {
+    /// The one path that differs from this only in spelling, as far down as the search went.
+    pub fn respelled(&self, key: &Path) -> Option<PathBuf> {
+        let by_spelling =
+            self.by_spelling.get_or_init(|| unique(self.keys.iter().copied(), |key| self.folded(key)));
+        let (written, actual) = key
+            .ancestors()
+            .take(DEEPEST_RESPELLED)
+            .find_map(|written| Some((written, (*by_spelling.get(&self.folded(written))?)?)))?;
+        Some(actual.components().chain(key.strip_prefix(written).ok()?.components()).collect())
+    }
+
+    /// What has this base name below a folder, in any spelling.
+    pub fn named(&self, key: &Path, folder: &Path) -> &[&'a Path] {
+        let name = |key: &Path| self.folded(Path::new(key.file_name().unwrap_or_default()));
         let by_name = self.by_name.get_or_init(|| {
             let mut by_name: Map<_, Vec<_>> = Map::default();
-            self.archives()
-                .for_each(|(index, key)| by_name.entry(self.folded(file_name(key))).or_default().push(index));
+            self.keys.iter().for_each(|&key| by_name.entry(name(key)).or_default().push(key));
             by_name
         });
-        by_name.get(&self.folded(name)).map_or(&[], |alike| self.among(alike, folder))
+        by_name.get(&name(key)).map_or(&[], |alike| among(alike, folder))
     }
 
-    /// The one archive at this path plus an extension. A migrated zip is not what older records mean.
-    pub fn with_stem(&self, stem: &Path) -> Option<usize> {
-        let by_stem = self.by_stem.get_or_init(|| {
-            let mut by_stem = Map::default();
-            for (index, key) in self.archives().filter(|(_, key)| !self.migrated.contains(*key)) {
-                by_stem
-                    .entry(without_extension(key))
-                    .and_modify(|shared| *shared = None)
-                    .or_insert(Some(index));
-            }
-            by_stem
-        });
-        *by_stem.get(stem)?
-    }
-
-    /// Whether a zip with its receipt stands in the place of this archive.
-    pub fn is_replaced(&self, key: &Path) -> bool {
-        let zip = without_extension(key).with_added_extension("zip");
-        self.migrated.contains(&zip) && self.archive(&zip).is_some()
+    /// The one file at this path plus an extension. A migrated zip is not what older records mean.
+    pub fn with_stem(&self, stem: &Path) -> Option<&'a Path> {
+        let is_file = |key: &&Path| {
+            !self.migrated.contains(*key) && (!self.is_package(key) || self.archive(key).is_some())
+        };
+        *self
+            .by_stem
+            .get_or_init(|| unique(self.keys.iter().copied().filter(is_file), without_extension))
+            .get(stem)?
     }
 }

@@ -3,6 +3,7 @@
 mod anchor;
 mod index;
 mod placement;
+mod targets;
 
 use std::{
     io,
@@ -36,9 +37,35 @@ impl Found {
         self.key.parent().unwrap_or(&self.key)
     }
 
+    /// The folder below which a base name is sought. Records in a folder of their own speak of the folders beside it.
+    fn reach(&self) -> &Path {
+        let mut folders = self.folder().ancestors().take(self.depth.max(1));
+        let root = folders.clone().last();
+        folders.find(|folder| !holds_records(file_name(folder))).or(root).unwrap_or(&self.key)
+    }
+
+    fn anchor(&self, claims: &[Claim], exists: &dyn Fn(&Path) -> bool) -> Anchor<'_> {
+        Anchor::find(self.folder(), self.depth.saturating_sub(1).max(1), claims, exists)
+    }
+
+    /// The path and the depth that the search would give this key, if it lies in what was searched.
+    fn locate(&self, key: &Path, index: &Index) -> Option<(PathBuf, usize)> {
+        let own = self.path.ancestors().nth(self.depth).zip(self.key.ancestors().nth(self.depth));
+        let (path, root) =
+            own.filter(|(_, root)| self.depth > 0 && key.starts_with(root)).or_else(|| index.root_of(key))?;
+        let relative = key.strip_prefix(root).ok()?;
+        Some((path.components().chain(relative.components()).collect(), relative.components().count()))
+    }
+
     fn list(&self) -> Option<&Outside> {
         self.record.as_ref().filter(|record| record.is_list)
     }
+}
+
+/// By a folder's name.
+fn holds_records(name: &[u8]) -> bool {
+    let others = ["admin", "logs", "manifests", "metadata", "pointers"];
+    beside::may_be_record(name) || others.iter().any(|other| name.eq_ignore_ascii_case(other.as_bytes()))
 }
 
 fn names_archive(claim: &Claim) -> bool {
@@ -46,25 +73,32 @@ fn names_archive(claim: &Claim) -> bool {
 }
 
 #[derive(Default)]
-pub struct OutsideRecords(Vec<Found>);
+pub struct OutsideRecords {
+    records: Vec<Found>,
+    /// The keys of the files that the search passed over, which a record may name.
+    pub loose: Vec<PathBuf>,
+}
 
 impl OutsideRecords {
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.records.len()
     }
 
-    pub fn truncate(&mut self, length: usize) {
-        self.0.truncate(length);
+    /// Forgets what was met in a folder that turns out to be a package.
+    pub fn forget(&mut self, start: usize, folder: &Path) {
+        self.records.truncate(start);
+        while self.loose.pop_if(|key| key.starts_with(folder)).is_some() {}
     }
 
     /// Whether the lists that were taken since `start` make a package of this folder, which holds no other.
     pub fn make_package(&self, start: usize, folder: &Path) -> bool {
         let lists =
-            || self.0[start..].iter().filter_map(|found| Some((found, &found.list()?.witness.claims)));
+            || self.records[start..].iter().filter_map(|found| Some((found, &found.list()?.witness.claims)));
         let speaks_of_it = |(found, claims): (&Found, &Vec<Claim>)| {
             let climbs = !claims.is_empty() && claims.iter().all(|claim| claim.name.starts_with(b".."));
-            let is_above = climbs || Anchor::find(found.folder(), claims, |path| path.exists()).is_above;
-            found.folder().ancestors().nth(is_above.into()) == Some(folder)
+            let base =
+                if climbs { found.folder().parent() } else { Some(found.anchor(claims, &Path::exists).base) };
+            base == Some(folder)
         };
         // A folder whose archives are gone is no more a package than it was while it held them.
         lists().any(speaks_of_it) && !lists().flat_map(|(_, claims)| claims).any(names_archive)
@@ -90,7 +124,7 @@ impl OutsideRecords {
             false => beside::may_be_record(name).then(read).flatten().map(Some),
         };
         let is_record = record.is_some();
-        self.0.extend(record.map(|record| Found { path: path.into(), key: key.into(), record, depth }));
+        self.records.extend(record.map(|record| Found { path: path.into(), key: key.into(), record, depth }));
         is_record
     }
 
@@ -102,7 +136,7 @@ impl OutsideRecords {
             .map(|package| &*package.key)
             .collect();
         let known: Set<PathBuf> =
-            self.0.iter().filter(|_| !named.is_empty()).map(|found| found.key.clone()).collect();
+            self.records.iter().filter(|_| !named.is_empty()).map(|found| found.key.clone()).collect();
         let mut unsearched = Vec::new();
         for folder in named.iter().filter_map(|key| key.parent()).collect::<Set<_>>() {
             let paths = std::fs::read_dir(folder)
@@ -126,16 +160,16 @@ impl OutsideRecords {
     /// Gives each package what the records say of it, and the collection what else they name.
     pub fn attach(mut self, collection: &mut Collection, encoding: Option<NameEncoding>, meter: &Meter) {
         let unsearched = self.look_around(&collection.packages, meter);
-        if self.0.is_empty() && unsearched.is_empty() {
+        if self.records.is_empty() && unsearched.is_empty() {
             return;
         }
-        self.0.sort_by(|a, b| a.key.cmp(&b.key));
-        self.0.dedup_by(|a, b| a.key == b.key);
-        let receipts = self.0.iter().filter(|found| found.record.is_none());
-        let index = Index::new(&collection.packages, receipts.map(|found| &*found.key), encoding);
-        let mut placement = Placement::default();
-        unsearched.iter().for_each(|(folder, error)| placement.blame_folder(&index, folder, error));
-        self.0.into_iter().for_each(|found| placement.place(&index, &found));
-        placement.finish(collection);
+        self.records.sort_by(|a, b| (&a.key, b.depth).cmp(&(&b.key, a.depth)));
+        self.records.dedup_by(|a, b| a.key == b.key);
+        let receipts = self.records.iter().filter(|found| found.record.is_none());
+        let index = Index::new(collection, &self.loose, receipts.map(|found| &*found.key), encoding);
+        let mut placement = Placement::new(&index, meter);
+        unsearched.iter().for_each(|(folder, error)| placement.blame_folder(folder, error));
+        self.records.into_iter().for_each(|found| placement.place(&found));
+        placement.placed.enter(collection);
     }
 }

@@ -43,7 +43,7 @@ impl Holdings {
             .lock()
             .get(path.as_os_str())
             .cloned()
-            .ok_or_else(|| Error::Usage("the search has not found it as a package".into()))
+            .ok_or_else(|| Error::Usage("it is no package; V checks it again".into()))
     }
 
     /// Waits for the search.

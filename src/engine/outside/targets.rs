@@ -1,0 +1,153 @@
+//! What each line of an outside record speaks of.
+
+use std::path::{Path, PathBuf};
+
+use super::{Found, index::Index, names_archive};
+use crate::{
+    container::Container,
+    engine::collection::is_gone,
+    model::{Map, MemberPath, Set},
+    standard::{
+        Claim,
+        beside::{Outside, claimed_path},
+    },
+};
+
+#[derive(Clone, PartialEq)]
+pub enum Target {
+    /// A package's index.
+    Archive(usize),
+    /// In an unpacked package.
+    Member(usize, MemberPath),
+    Loose(PathBuf),
+    Gone(PathBuf),
+    /// The record itself, or a folder.
+    Nothing,
+    /// Outside what was searched, or one of several files.
+    Unknown,
+}
+
+pub struct Targets {
+    /// The file that the record is named after.
+    pub subject: Option<Target>,
+    /// By claim; `None` if they are the members of the subject.
+    pub lines: Option<Vec<Target>>,
+}
+
+struct Resolver<'a, 'c> {
+    found: &'a Found,
+    record: &'a Outside,
+    index: &'a Index<'c>,
+}
+
+pub fn of(found: &Found, record: &Outside, index: &Index) -> Targets {
+    Resolver { found, record, index }.resolve()
+}
+
+impl Resolver<'_, '_> {
+    fn exists(&self, key: &Path) -> bool {
+        self.index.is_package(key)
+            || key.exists()
+            || self.index.respelled(key).is_some_and(|key| key.exists())
+    }
+
+    /// What is at exactly this path.
+    fn at(&self, key: &Path) -> Target {
+        match (self.index.archive(key), self.index.folder_around(key)) {
+            (Some(archive), _) => Target::Archive(archive),
+            (_, Some((package, member))) => Target::Member(package, member),
+            _ if key == self.found.key || self.index.is_package(key) => Target::Nothing,
+            _ if self.found.locate(key, self.index).is_none() => Target::Unknown,
+            _ if key.symlink_metadata().is_ok() => Target::Loose(key.into()),
+            _ if is_gone(key) => Target::Gone(key.into()),
+            _ => Target::Unknown,
+        }
+    }
+
+    fn resolve(&self) -> Targets {
+        let claims = &self.record.witness.claims;
+        let anchor = self.found.anchor(claims, &|key| self.exists(key));
+        let by_path = |claim| anchor.place(claim, &|key| self.exists(key));
+        let keys: Vec<Option<PathBuf>> = claims.iter().map(by_path).collect();
+        let mut lines: Vec<Target> =
+            keys.iter().map(|key| key.as_ref().map_or(Target::Unknown, |key| self.at(key))).collect();
+        let archives = lines.iter().filter(|target| matches!(target, Target::Archive(_))).count();
+        self.seek_the_rest(&keys, anchor.found, &mut lines);
+
+        let subject = self.subject();
+        let only = claims.first().filter(|first| claims.iter().all(|claim| claim.name == first.name));
+        let is_lone = only.is_some_and(|claim| self.record.subject.as_deref() == Some(&claim.name));
+        match &subject {
+            Some((_, subject)) if lines.contains(subject) => {}
+            Some((key, subject)) if is_lone || only.is_some_and(|claim| self.was_renamed(claim, key)) => {
+                lines.fill(subject.clone())
+            }
+            Some((_, subject @ Target::Archive(_))) if 2 * archives <= claims.len() => {
+                return Targets { subject: Some(subject.clone()), lines: None };
+            }
+            _ => {}
+        }
+        let names_package =
+            lines.iter().any(|target| matches!(target, Target::Archive(_) | Target::Member(..)));
+        let lists_this_folder = names_package
+            || anchor.found >= if self.record.is_certain { 1 } else { 50 }
+            || claims.iter().all(names_archive)
+            || (is_lone && claims[0].name.contains(&b'.'))
+            || subject.as_ref().is_some_and(|(_, subject)| lines.contains(subject))
+            || (self.record.is_list && self.index.packages_below(self.found.reach()).next().is_none());
+        // Otherwise it lists the members of some package, and a file of a listed name is there by chance.
+        if !lists_this_folder {
+            lines.fill(Target::Unknown);
+        }
+        Targets { subject: subject.map(|(_, subject)| subject), lines: Some(lines) }
+    }
+
+    /// Tries another spelling, and then a base name that is unique on both sides.
+    fn seek_the_rest(&self, keys: &[Option<PathBuf>], found: usize, lines: &mut [Target]) {
+        let claims = &self.record.witness.claims;
+        let mut spellings: Option<Map<Vec<u8>, Set<MemberPath>>> = None;
+        for ((claim, key), line) in claims.iter().zip(keys).zip(lines) {
+            let (Some(key), Target::Gone(_) | Target::Unknown) = (key, &line) else { continue };
+            let (respelled, alike) = (self.index.respelled(key), self.index.named(key, self.found.reach()));
+            // An absolute path that still exists is where this copy was taken from.
+            let is_origin = claim.name.starts_with(b"/") && !key.starts_with(self.found.reach());
+            if (respelled.is_none() && alike.is_empty()) || (!is_origin && key.exists()) {
+                continue;
+            }
+            let spellings = spellings.get_or_insert_with(|| {
+                let mut spellings: Map<_, Set<_>> = Map::default();
+                claims
+                    .iter()
+                    .map(claimed_path)
+                    .for_each(|path| _ = spellings.entry(path.name().into()).or_default().insert(path));
+                spellings
+            });
+            match (respelled, alike) {
+                (Some(key), _) => *line = self.at(&key),
+                (_, [only]) if spellings[claimed_path(claim).name()].len() == 1 => *line = self.at(only),
+                (_, [_, _, ..]) if found == 0 => *line = Target::Unknown,
+                _ => {}
+            }
+        }
+    }
+
+    fn subject(&self) -> Option<(PathBuf, Target)> {
+        let namesake = self.found.folder().join(MemberPath::new(self.record.subject.as_ref()?).as_path());
+        let key = match self.index.archive(&namesake).is_some() || namesake.is_file() {
+            true => namesake,
+            false => match self.index.named(&namesake, self.found.reach()) {
+                [only] if self.found.reach() != self.found.folder() && only.is_file() => only.into(),
+                _ => self.index.with_stem(&namesake)?.into(),
+            },
+        };
+        Some(self.at(&key))
+            .filter(|target| matches!(target, Target::Archive(_) | Target::Loose(_)))
+            .map(|target| (key, target))
+    }
+
+    /// An archive may have been renamed together with its list.
+    fn was_renamed(&self, claim: &Claim, subject: &Path) -> bool {
+        let container = Container::promised_by(claimed_path(claim).as_path());
+        container.is_some() && container == Container::promised_by(subject)
+    }
+}

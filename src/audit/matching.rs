@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::{
     model::{Code, Finding, Kind, Map, Member, MemberPath, NameEncoding, Set, limits, text},
-    standard::{Claim, Spelling, Witness, role_of, undecorated},
+    standard::{Claim, Spelling, Witness, folders_beside, role_of, undecorated},
 };
 
 pub struct Names<'a> {
@@ -217,10 +217,9 @@ impl<'a> Names<'a> {
             names.first()?.ancestors().take(PLACES).map(MemberPath::new).take_while(shared).collect();
         // A relative name alone could as well mean a file that is gone, so it takes no other record's.
         let fits = |ordinal| is_absolute || names.iter().any(|name| *name != names[0]) || is_free(ordinal);
-        let bases = std::iter::once(witness.base.bytes())
-            .chain(witness.base.ancestors().collect::<Vec<_>>().into_iter().rev());
-        let places =
-            bases.flat_map(|base| prefixes.iter().map(move |prefix| (MemberPath::new(base), prefix.clone())));
+        let above = witness.base.ancestors().collect::<Vec<_>>().into_iter().rev().map(MemberPath::new);
+        let bases = std::iter::once(witness.base.clone()).chain(folders_beside(&witness.record)).chain(above);
+        let places = bases.flat_map(|base| prefixes.iter().map(move |prefix| (base.clone(), prefix.clone())));
         let score = |(base, prefix): &(MemberPath, MemberPath)| {
             let sample = names.iter().step_by(names.len().div_ceil(SAMPLE));
             sample

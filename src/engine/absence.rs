@@ -1,20 +1,20 @@
 //! Packages that the ledger knows or a record names, and that a search did not find.
 
-use std::{borrow::Cow, path::Path};
+use std::{borrow::Cow, collections::BTreeSet, path::Path};
 
 use jiff::Timestamp;
 
 use super::{
     Collection, Engine, Error, Package,
     bookkeeping::Bookkeeper,
-    collection::is_gone,
+    collection::{Mention, is_gone},
     reading::whole_inventory,
     verify::{Standings, is_unexpected},
 };
 use crate::{
     audit::Depth,
-    ledger::Fate,
-    model::{Code, Finding, Fingerprint, Map, Set, Verdict},
+    ledger::{Fate, Standing},
+    model::{Code, Finding, Fingerprint, Map, Set, Verdict, file_name},
     report::{Report, Summary},
     source::Control,
 };
@@ -51,27 +51,53 @@ pub(super) fn with_expected<'c>(
             completed.to_mut().packages.push(Package::new(path, key, depth, standing.path.metadata()));
         }
     }
-    // Where the ledger knows the path, it tells best whether the package was moved, migrated or given up.
-    let is_known = |path: &Path| {
-        standings
-            .get(path)
-            .is_some_and(|known| known.fate != Fate::Present || !known.was_never_seen() || is_accepting)
-    };
-    let (mut named, mut covered) = (Set::<&Path>::default(), Vec::new());
-    for package in &collection.named_absent {
-        let gone: Vec<&Path> = package.key.ancestors().take_while(|path| is_gone(path)).collect();
-        if package.container.is_none() && gone.iter().any(|folder| named.contains(folder)) {
-            covered.push(&*package.path);
-        } else if !gone.into_iter().any(is_known) {
-            named.insert(&package.key);
-            absent.push(package.clone());
-        }
-    }
+    let covered = add_named(&mut absent, &collection.named_absent, standings, is_accepting);
     if !absent.is_empty() {
         let paths: Set<&Path> = absent.iter().map(|package| &*package.path).chain(covered).collect();
         completed.to_mut().passed_over.retain(|item| !paths.contains(&*item.path));
     }
     (completed, absent)
+}
+
+/// Adds what only records miss. Where the ledger knows a package, it tells best whether that was moved, migrated
+/// or given up. Returns the paths that the row of a folder stands for.
+fn add_named<'c>(
+    absent: &mut Vec<Package>,
+    named: &'c [Package],
+    standings: &Standings,
+    is_accepting: bool,
+) -> Vec<&'c Path> {
+    let is_known =
+        |standing: &Standing| standing.fate != Fate::Present || !standing.was_never_seen() || is_accepting;
+    let named_keys: Set<&Path> = named.iter().map(|package| &*package.key).collect();
+    let names: Set<&[u8]> = named.iter().map(|package| file_name(&package.key)).collect();
+    // Known packages that are gone, and that a record may name by an older path.
+    let mut departed: Map<&[u8], BTreeSet<&Path>> = Map::default();
+    for standing in standings.values().filter(|standing| names.contains(file_name(&standing.path))) {
+        if !standing.was_never_seen() && !named_keys.contains(&*standing.path) && is_gone(&standing.path) {
+            departed.entry(file_name(&standing.path)).or_default().insert(&standing.path);
+        }
+    }
+    let (mut rows, mut covered) = (Set::<&Path>::default(), Vec::new());
+    for package in named {
+        let gone: Vec<&Path> = package.key.ancestors().take_while(|path| is_gone(path)).collect();
+        let has_departed = |mention: &Mention| {
+            let mut alike = departed
+                .get(file_name(&package.key))
+                .into_iter()
+                .flat_map(|alike| alike.range(&*mention.reach..));
+            alike.next().is_some_and(|path| path.starts_with(&mention.reach))
+        };
+        if package.container.is_none() && gone.iter().any(|folder| rows.contains(folder)) {
+            covered.push(&*package.path);
+        } else if !gone.iter().filter_map(|path| standings.get(*path)).any(is_known)
+            && !package.named_by.as_deref().is_some_and(has_departed)
+        {
+            rows.insert(&package.key);
+            absent.push(package.clone());
+        }
+    }
+    covered
 }
 
 impl Package {
@@ -83,7 +109,7 @@ impl Package {
             size: None,
             verdict: Some(Verdict::Missing),
             audited: Some(Timestamp::now()),
-            findings: vec![self.named_by.as_deref().cloned().unwrap_or_else(by_ledger)],
+            findings: vec![self.named_by.as_ref().map_or_else(by_ledger, |mention| mention.finding.clone())],
             ..self.blank_report()
         }
     }

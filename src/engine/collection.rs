@@ -31,10 +31,17 @@ pub struct Package {
     pub(super) depth: usize,
     pub(super) stamp: Stamp,
     pub(super) beside: Option<Arc<Beside>>,
-    /// For one that is not there: the finding of the record that names it.
-    pub(super) named_by: Option<Arc<Finding>>,
+    /// For one that is not there.
+    pub(super) named_by: Option<Arc<Mention>>,
     /// Why it cannot even be opened, or why a folder cannot be searched.
     pub(super) obstacle: Option<Fault>,
+}
+
+/// What a record says of a package that is not there.
+pub(super) struct Mention {
+    pub finding: Finding,
+    /// The record's path for it may be out of date: it can mean a package of that name anywhere below this.
+    pub reach: PathBuf,
 }
 
 /// What a search found.

@@ -41,8 +41,7 @@ pub fn may_be_record(name: &[u8]) -> bool {
 pub struct Outside {
     pub name: MemberPath,
     pub is_list: bool,
-    /// Its name alone makes it a list.
-    pub is_certain: bool,
+
     /// The file that it is named after.
     pub subject: Option<Vec<u8>>,
     pub witness: Witness,
@@ -66,10 +65,8 @@ impl Outside {
     }
 
     fn new(name: MemberPath, witness: Witness, findings: Vec<Finding>) -> Self {
-        let list = ListName::of(name.name());
-        let (is_certain, subject) =
-            list.map_or((false, None), |list| (list.is_certain, list.subject.map(Vec::from)));
-        Self { is_list: !is_pointer_file(name.name()), is_certain, subject, witness, findings, name }
+        let subject = ListName::of(name.name()).and_then(|list| list.subject).map(Vec::from);
+        Self { is_list: !is_pointer_file(name.name()), subject, witness, findings, name }
     }
 
     /// What kept a claim from having a digest.

@@ -17,6 +17,7 @@ mod testimony;
 
 use std::io::Read;
 
+pub use checksums::folders_beside;
 pub use datapackage::{DESCRIPTOR, Schema, parse as parse_descriptor};
 pub use hints::algorithms_in;
 pub use records::{Allowance, Record, Records, Root};

@@ -313,3 +313,71 @@ fn many_faulty_lists_give_each_package_few_findings() {
     let packages = scratch.json("verify c").exits(1).packages();
     assert_eq!([0, 1].map(|index| findings(&packages[index], "error").len()), [3, 0]);
 }
+
+#[test]
+fn a_list_with_older_paths_misses_nothing_after_a_migration_and_a_lost_archive_once() {
+    for (record, name) in
+        [("MD5SUMS", "a.tar"), ("checksums/2019/MD5SUMS", "a.tar"), ("x/a.tar.md5", "staging/old.tar")]
+    {
+        for to in ["c", "new", ""] {
+            let scratch = Scratch::new();
+            scratch
+                .write("c/x/a.tar", tar("one"))
+                .write(&format!("c/{record}"), list(&[(name, &tar("one"))]));
+            scratch.package("c/b.zip", &bag("two")).sh("fonds verify c");
+            let migration = if to.is_empty() { String::new() } else { format!("fonds repack c --to {to};") };
+            scratch.sh(&format!("{migration} rm c/x/a.tar"));
+            let failures = |options| {
+                let rows = scratch.json(&format!("verify c{options}")).each("verdict");
+                Vec::from_iter(rows.into_iter().filter(|row| !row.ends_with("intact")))
+            };
+            assert_eq!(failures(""), ["c/x/a.tar missing"][..to.is_empty().into()], "{record} {to}");
+            assert_eq!(failures(" --no-ledger").is_empty(), to == "c", "{record} {to}");
+        }
+    }
+}
+
+#[test]
+fn a_file_with_a_record_of_its_own_does_not_stand_in_for_a_lost_one() {
+    let scratch = Scratch::new();
+    scratch.write("c/a.tar", tar("one")).write("c/a.tar.md5", list(&[("a.tar", &tar("one"))]));
+    scratch
+        .write("c/backup/MD5SUMS", list(&[("a.tar", &tar("one"))]))
+        .write("c/2019.md5", list(&[("2019/a.tar", &tar("two"))]));
+    assert_eq!(verdicts(&scratch, "c"), ["c/2019/a.tar missing", "c/a.tar intact", "c/backup/a.tar missing"]);
+    scratch.sh("mv c/a.tar c/backup; rm c/2019.md5");
+    assert_eq!(verdicts(&scratch, "c"), ["c/a.tar missing", "c/backup/a.tar intact"]);
+}
+
+#[test]
+fn a_list_that_shares_an_archives_stem_may_be_about_other_files() {
+    for line in [list(&[("a.pdf", b"pdf")]), packing::hex("md5", b"pdf")] {
+        let scratch = Scratch::new();
+        scratch.package("c/a.tar", &bag("one")).write("c/a.pdf", "pdf").write("c/a.md5", line);
+        assert_eq!([verdicts(&scratch, "c"), verdicts(&scratch, "c/a.tar")], [["c/a.tar intact"]; 2]);
+    }
+    let scratch = Scratch::new();
+    scratch
+        .package("c/a.zip", &bag("one"))
+        .write("c/a.md5", list(&[("a.tar.gz", b"")]))
+        .write("c/n.tif.md5", list(&[("./n.tif", b"")]));
+    assert_eq!(verdicts(&scratch, "c"), ["c/a.tar.gz missing", "c/a.zip intact", "c/n.tif missing"]);
+}
+
+#[test]
+fn paths_may_start_in_a_folder_beside_the_list() {
+    for (record, folder) in [("metadata/checksum.md5", "objects"), ("scans.md5", "scans")] {
+        let files = [
+            packing::under(folder, &payload()),
+            vec![(record.into(), packing::checksum_list("md5", &payload()))],
+        ]
+        .concat();
+        for name in ["t", "t.tar"] {
+            assert_eq!(
+                verdicts(Scratch::new().package(name, &files), name),
+                [format!("{name} intact")],
+                "{record}"
+            );
+        }
+    }
+}

@@ -13,17 +13,25 @@ use crate::{
 const SAMPLE: usize = 32;
 const DEEPEST_START: usize = 64;
 
-pub struct Anchor<'a> {
-    pub base: &'a Path,
+/// Whether a claim, read from a base, finds its file at this path.
+pub type IsThere<'a> = &'a dyn Fn(&Claim, &Path, &Path) -> bool;
+
+pub struct Anchor {
+    pub base: PathBuf,
     /// The start that all paths share, and that is left out.
     start: MemberPath,
     /// The share of the files that are there, in percent.
     pub found: usize,
 }
 
-impl<'a> Anchor<'a> {
-    /// The reading of the paths under which most of them exist: in `folder`, or else in one of the `levels` above it.
-    pub fn find(folder: &'a Path, levels: usize, claims: &[Claim], exists: &dyn Fn(&Path) -> bool) -> Self {
+impl Anchor {
+    /// The reading of the paths under which most of them exist: in `folder`, or else in the first of `others` that has half.
+    pub fn find(
+        folder: &Path,
+        others: impl Iterator<Item = PathBuf>,
+        claims: &[Claim],
+        is_there: IsThere,
+    ) -> Self {
         let is_absolute =
             claims.iter().all(|claim| leaves_package(&claim.name) && !claim.name.starts_with(b".."));
         let mut starts = shared_starts(claims);
@@ -35,16 +43,18 @@ impl<'a> Anchor<'a> {
         starts.splice(..0, (!is_absolute).then(MemberPath::default));
 
         let sample: Vec<&Claim> = claims.iter().step_by(claims.len().div_ceil(SAMPLE).max(1)).collect();
-        let tried = |base, start: &MemberPath| {
-            let anchor = Self { base, start: start.clone(), found: 0 };
-            let there =
-                sample.iter().filter_map(|claim| anchor.place(claim, exists)).filter(|path| exists(path));
+        let tried = |base: &Path, start: &MemberPath| {
+            let anchor = Self { base: base.into(), start: start.clone(), found: 0 };
+            let there = sample.iter().filter(|claim| {
+                let exists = &|path: &Path| is_there(claim, base, path);
+                anchor.place(claim, exists).is_some_and(|path| exists(&path))
+            });
             Self { found: 100 * there.count() / sample.len().max(1), ..anchor }
         };
-        for base in folder.ancestors().take(1 + levels) {
-            let mut best = Self { base, start: MemberPath::default(), found: 0 };
+        for base in std::iter::once(folder.into()).chain(others) {
+            let mut best = Self { base: base.clone(), start: MemberPath::default(), found: 0 };
             for start in &starts {
-                best = std::cmp::max_by_key(tried(base, start), best, |anchor| anchor.found);
+                best = std::cmp::max_by_key(tried(&base, start), best, |anchor| anchor.found);
                 if best.found == 100 {
                     break;
                 }

@@ -8,10 +8,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use super::Found;
 use crate::{
     container::Container,
     engine::{Collection, Package},
     model::{Map, MemberPath, NameEncoding, Set, file_name, text},
+    standard::{Claim, beside::claimed_path},
 };
 
 const DEEPEST_RESPELLED: usize = 64;
@@ -23,6 +25,8 @@ pub struct Index<'a> {
     by_key: Map<&'a Path, usize>,
     /// The keys of packages and of loose files, in path order, so that those below one folder are neighbours.
     keys: Vec<&'a Path>,
+    records: &'a [Found],
+    claimed: OnceCell<Map<PathBuf, Vec<&'a Claim>>>,
     /// The zips that have a receipt.
     migrated: Set<PathBuf>,
     encoding: Option<NameEncoding>,
@@ -61,10 +65,10 @@ fn among<'i, 'p>(ordered: &'i [&'p Path], folder: &Path) -> &'i [&'p Path] {
 }
 
 impl<'a> Index<'a> {
-    pub fn new<'r>(
+    pub(super) fn new(
         collection: &'a Collection,
         loose: &'a [PathBuf],
-        receipts: impl Iterator<Item = &'r Path>,
+        records: &'a [Found],
         encoding: Option<NameEncoding>,
     ) -> Self {
         let packages = &collection.packages;
@@ -77,7 +81,13 @@ impl<'a> Index<'a> {
             roots: collection.roots.iter().map(|(path, key)| (&**key, &**path)).collect(),
             by_key: packages.iter().enumerate().map(|(index, package)| (&*package.key, index)).collect(),
             keys,
-            migrated: receipts.map(zip_of).collect(),
+            records,
+            migrated: records
+                .iter()
+                .filter(|found| found.record.is_none())
+                .map(|found| zip_of(&found.key))
+                .collect(),
+            claimed: OnceCell::new(),
             encoding,
             by_name: OnceCell::new(),
             by_spelling: OnceCell::new(),
@@ -104,6 +114,23 @@ impl<'a> Index<'a> {
 
     pub fn is_migrated(&self, zip: &Path) -> bool {
         self.migrated.contains(zip) && self.is_package(zip)
+    }
+
+    /// The lines that name this file by its path from their own folder.
+    pub fn claims_on(&self, key: &Path) -> &[&'a Claim] {
+        let claimed = self.claimed.get_or_init(|| {
+            let mut claimed: Map<_, Vec<_>> = Map::default();
+            for found in self.records {
+                for claim in found.record.iter().flat_map(|record| &record.witness.claims) {
+                    claimed
+                        .entry(found.folder().join(claimed_path(claim).as_path()))
+                        .or_default()
+                        .push(claim);
+                }
+            }
+            claimed
+        });
+        claimed.get(key).map_or(&[], Vec::as_slice)
     }
 
     /// The unpacked package around a path, and the path from there.

@@ -7,19 +7,24 @@ mod targets;
 
 use std::{
     io,
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
-use self::{anchor::Anchor, index::Index, placement::Placement};
+use self::{
+    anchor::{Anchor, IsThere},
+    index::Index,
+    placement::Placement,
+};
 use super::{Collection, Package, collection::leads_nowhere};
 use crate::{
     container::Container,
-    model::{NameEncoding, Set, file_name, limits},
+    model::{MemberPath, NameEncoding, Set, file_name, limits},
     source::{Meter, Source},
     standard::{
         Claim,
         beside::{self, Outside},
-        receipt,
+        folders_beside, receipt,
     },
 };
 
@@ -37,15 +42,21 @@ impl Found {
         self.key.parent().unwrap_or(&self.key)
     }
 
-    /// The folder below which a base name is sought. Records in a folder of their own speak of the folders beside it.
-    fn reach(&self) -> &Path {
-        let mut folders = self.folder().ancestors().take(self.depth.max(1));
-        let root = folders.clone().last();
-        folders.find(|folder| !holds_records(file_name(folder))).or(root).unwrap_or(&self.key)
+    /// The folder below which a base name is sought. Records in a tree of their own speak of the folders beside it.
+    fn reach(&self, index: &Index) -> &Path {
+        let below_root = self.folder().ancestors().take(self.depth.saturating_sub(1));
+        let tree = below_root.filter(|folder| holds_records(file_name(folder))).last();
+        tree.filter(|tree| index.packages_below(tree).next().is_none())
+            .and_then(Path::parent)
+            .unwrap_or(self.folder())
     }
 
-    fn anchor(&self, claims: &[Claim], exists: &dyn Fn(&Path) -> bool) -> Anchor<'_> {
-        Anchor::find(self.folder(), self.depth.saturating_sub(1).max(1), claims, exists)
+    fn anchor(&self, claims: &[Claim], is_there: IsThere) -> Anchor {
+        let beside = folders_beside(&MemberPath::new(self.key.as_os_str().as_bytes()))
+            .map(|folder| Path::new("/").join(folder.as_path()))
+            .collect::<Vec<_>>();
+        let above = self.folder().ancestors().take(self.depth.max(1)).skip(1).map(PathBuf::from);
+        Anchor::find(self.folder(), beside.into_iter().chain(above), claims, is_there)
     }
 
     /// The path and the depth that the search would give this key, if it lies in what was searched.
@@ -96,9 +107,13 @@ impl OutsideRecords {
             || self.records[start..].iter().filter_map(|found| Some((found, &found.list()?.witness.claims)));
         let speaks_of_it = |(found, claims): (&Found, &Vec<Claim>)| {
             let climbs = !claims.is_empty() && claims.iter().all(|claim| claim.name.starts_with(b".."));
-            let base =
-                if climbs { found.folder().parent() } else { Some(found.anchor(claims, &Path::exists).base) };
-            base == Some(folder)
+            let base = if climbs {
+                found.folder().with_file_name("")
+            } else {
+                found.anchor(claims, &|_, _, path| path.exists()).base
+            };
+            // The package is the folder that holds both the list and its files.
+            found.folder().ancestors().find(|above| base.starts_with(above)) == Some(folder)
         };
         // A folder whose archives are gone is no more a package than it was while it held them.
         lists().any(speaks_of_it) && !lists().flat_map(|(_, claims)| claims).any(names_archive)
@@ -144,14 +159,17 @@ impl OutsideRecords {
             for path in paths.map_err(|error| unsearched.push((folder.into(), error))).unwrap_or_default() {
                 let subject = path.with_extension("");
                 let is_anothers = Container::promised_by(&subject).is_some() && !named.contains(&*subject);
+                let mut is_record = is_anothers;
                 if !is_anothers
                     && !known.contains(&path)
                     && (beside::may_be_record(file_name(&path))
                         || named.contains(&*subject.with_extension("")))
                     && path.metadata().map_or_else(|error| !leads_nowhere(&error), |status| status.is_file())
                 {
-                    self.take(&path, &path, 0, meter);
+                    is_record = self.take(&path, &path, 0, meter);
                 }
+                // A list may be about one of these rather than about the archive.
+                self.loose.extend((!is_record && !known.contains(&path)).then_some(path));
             }
         }
         unsearched
@@ -165,11 +183,10 @@ impl OutsideRecords {
         }
         self.records.sort_by(|a, b| (&a.key, b.depth).cmp(&(&b.key, a.depth)));
         self.records.dedup_by(|a, b| a.key == b.key);
-        let receipts = self.records.iter().filter(|found| found.record.is_none());
-        let index = Index::new(collection, &self.loose, receipts.map(|found| &*found.key), encoding);
+        let index = Index::new(collection, &self.loose, &self.records, encoding);
         let mut placement = Placement::new(&index, meter);
         unsearched.iter().for_each(|(folder, error)| placement.blame_folder(folder, error));
-        self.records.into_iter().for_each(|found| placement.place(&found));
+        self.records.iter().for_each(|found| placement.place(found));
         placement.placed.enter(collection);
     }
 }

@@ -10,12 +10,14 @@ use std::{
 use super::{
     Found,
     index::{Index, without_extension, zip_of},
-    names_archive,
     targets::{self, Target, Targets},
 };
 use crate::{
     container::Container,
-    engine::{Collection, Package, collection::is_gone},
+    engine::{
+        Collection, Package,
+        collection::{Mention, is_gone},
+    },
     migrate::partial_path,
     model::{Code, Fault, Finding, Map, MemberPath, Set, Verdict, file_name, limits},
     report::PassedOver,
@@ -112,19 +114,27 @@ impl<'a, 'c> Placement<'a, 'c> {
         let record = MemberPath::new(file_name(&found.key));
         let finding =
             || place.finding(&record, Code::PackageMissing, "a record names it, and it is not there");
+        let mention = || Mention { finding: finding(), reach: found.reach(self.index).into() };
         let package =
-            || Package { named_by: Some(Arc::new(finding())), ..Package::absent(path, key.into(), depth) };
+            || Package { named_by: Some(Arc::new(mention())), ..Package::absent(path, key.into(), depth) };
         self.placed.absent.entry(key.into()).or_insert_with(package);
     }
 
-    /// Whether a zip that was migrated from this archive stands in its place.
-    fn is_replaced(&self, key: &Path) -> bool {
-        let zip = without_extension(key).with_added_extension("zip");
+    /// Whether a zip that was migrated from an archive of this name lies at its place, or is the only one in reach.
+    fn is_replaced(&self, found: &Found, key: &Path) -> bool {
+        let beside = without_extension(key).with_added_extension("zip");
+        let zip = match self.index.named(&beside, found.reach(self.index)) {
+            [only] => only,
+            _ => &*beside,
+        };
         let source = || {
-            let bytes = Source::read_all(&receipt::path_for(&zip), limits::RECEIPT_BYTES, self.meter).ok()?;
+            let bytes = Source::read_all(&receipt::path_for(zip), limits::RECEIPT_BYTES, self.meter).ok()?;
             Some(Receipt::parse(&bytes).ok()?.source.file.name.to_vec())
         };
-        self.index.is_migrated(&zip) && source().as_deref() == Some(file_name(key))
+        // A zip whose own source a line names by its path does not stand for a second one.
+        let is_taken = zip != beside
+            && !self.index.claims_on(&zip.with_file_name(key.file_name().unwrap_or_default())).is_empty();
+        self.index.is_migrated(zip) && !is_taken && source().as_deref() == Some(file_name(key))
     }
 
     /// Returns why it is passed over, if it is.
@@ -157,9 +167,11 @@ impl<'a, 'c> Placement<'a, 'c> {
                     .entry(*package)
                     .or_default()
                     .push(Claim { name: member.bytes().into(), ..claim.clone() }),
-                Target::Gone(key) if !self.is_replaced(key) => {
+                Target::Gone(key) if !self.is_replaced(found, key) => {
                     // One row stands for the files of a folder that is gone.
-                    let folder = key.parent().filter(|folder| !names_archive(claim) && is_gone(folder));
+                    let folder = key
+                        .parent()
+                        .filter(|folder| Container::promised_by(key).is_none() && is_gone(folder));
                     self.expect(found, folder.unwrap_or(key), claim.place);
                 }
                 target => {
@@ -215,7 +227,7 @@ impl<'a, 'c> Placement<'a, 'c> {
         {
             for (package, _) in self
                 .index
-                .packages_below(found.reach())
+                .packages_below(found.reach(self.index))
                 .filter(|(index, package)| !named.contains(index) && (goes_deeper || is_here(package)))
             {
                 self.of_package(package).findings.extend(faults.iter().cloned());

@@ -6,7 +6,7 @@ mod name;
 mod table;
 
 pub use list::read;
-pub use name::ListName;
+pub use name::{ListName, folders_beside};
 
 use super::{Role, Root, Standard, Testimony};
 use crate::model::MemberPath;

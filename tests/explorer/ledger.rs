@@ -128,3 +128,14 @@ fn an_archive_that_only_a_list_names_is_a_row_too() {
     journey.keys("g").line(&["gone", "a.tar"]).keys("v").line(&["missing", "a.tar"]);
     journey.shows(&["a record names it"]);
 }
+
+#[test]
+fn a_loose_file_that_fails_is_a_row_and_stops_no_job_on_the_others() {
+    let scratch = Scratch::new();
+    scratch
+        .package("aips/a.zip", &small_bag())
+        .write("aips/n.txt", "note")
+        .write("aips/n.txt.md5", "0".repeat(32));
+    let mut journey = Journey::through(&scratch, SMALL);
+    journey.keys("V").line(&["damaged", "n.txt"]).keys("⎋*v").shows(&["Verify: 1 intact"]);
+}

@@ -27,16 +27,25 @@ pub fn of_collection(state: &State, area: Rect, buffer: &mut Buffer) {
         totals += &format!(" · {} still tar ({share:.0}% of bytes)", number(tally.tars));
     }
     banner(&state.place, span(totals, PLAIN).into(), take_top(&mut area, 1), buffer);
-    let counts = tally.healths.iter().filter(|(_, count)| **count > 0).map(|(health, &count)| {
-        let (sign, style) = health.sign();
-        span(format!("{sign} {} {health}  ", number(count)), style)
-    });
+    let counts = |is_terse: bool| -> Line {
+        let present = tally.healths.iter().filter(|(_, count)| **count > 0);
+        present
+            .map(|(health, &count)| {
+                let (sign, style) = health.sign();
+                let word =
+                    if is_terse && !health.is_problem() { String::new() } else { format!(" {health}") };
+                span(format!("{sign} {}{word}  ", number(count)), style)
+            })
+            .collect()
+    };
     let caveats = [
         (state.passed_over > 0).then(|| format!("{} passed over", number(state.passed_over))),
         (!state.has_ledger).then(|| "no ledger".into()),
     ];
     let caveats = caveats.into_iter().flatten().collect::<Vec<_>>().join(" · ");
-    ends(counts.collect(), span(caveats, DOUBTFUL).into(), area, buffer);
+    let caveats = span(caveats, DOUBTFUL);
+    let is_tight = counts(false).width() + caveats.width() > usize::from(area.width) + 1;
+    ends(counts(is_tight), caveats.into(), area, buffer);
 }
 
 pub fn of_package(state: &State, row: &Row, detail: &Detail, area: Rect, buffer: &mut Buffer) {

@@ -91,7 +91,7 @@ impl Context {
         let activity = match format {
             Format::Html => {
                 let paths: Vec<PathBuf> = task.rows.iter().map(|row| row.report.path.clone()).collect();
-                self.engine.activity(&paths, &self.holdings.chosen(&task.rows)?)?
+                self.engine.activity(&paths, &self.holdings.chosen(&task.rows).unwrap_or_default())?
             }
             _ => Activity::default(),
         };

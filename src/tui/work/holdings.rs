@@ -30,6 +30,10 @@ pub struct Holdings {
     searched: OnceLock<Option<Vec<PassedOver>>>,
 }
 
+fn no_package() -> Error {
+    Error::Usage("it is no package; V checks it again".into())
+}
+
 impl Holdings {
     fn keep<'p>(&self, packages: impl IntoIterator<Item = &'p Package>) {
         packages.into_iter().for_each(|package| {
@@ -39,11 +43,7 @@ impl Holdings {
 
     /// Good for a look inside, even while the search goes on.
     pub fn get(&self, path: &Path) -> Result<Package, Error> {
-        self.packages
-            .lock()
-            .get(path.as_os_str())
-            .cloned()
-            .ok_or_else(|| Error::Usage("it is no package; V checks it again".into()))
+        self.packages.lock().get(path.as_os_str()).cloned().ok_or_else(no_package)
     }
 
     /// Waits for the search.
@@ -53,7 +53,13 @@ impl Holdings {
 
     pub fn chosen(&self, rows: &[Arc<Row>]) -> Result<Collection, Error> {
         self.passed_over()?;
-        Ok(Collection::chosen(rows.iter().map(|row| self.get(&row.report.path)).collect::<Result<_, _>>()?))
+        // The row of a loose file that failed must not stop a job on the packages that are marked with it.
+        let packages: Vec<Package> = rows.iter().filter_map(|row| self.get(&row.report.path).ok()).collect();
+        if packages.is_empty() && !rows.is_empty() {
+            Err(no_package())
+        } else {
+            Ok(Collection::chosen(packages))
+        }
     }
 
     pub fn all(&self) -> Result<Vec<Package>, Error> {

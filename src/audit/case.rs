@@ -7,11 +7,13 @@ use bstr::ByteSlice;
 use super::{
     Options, Survey,
     matching::{Matches, Names},
-    whole_file::FileClaims,
 };
 use crate::{
     model::{Algorithm, Algorithms, Code, Finding, Kind, MemberPath, Set},
-    standard::{self, Claim, Place, Records, Testimony, Witness, beside::Beside},
+    standard::{
+        self, Claim, Place, Records, Testimony, Witness,
+        beside::{Beside, FileClaims},
+    },
 };
 
 pub struct Case {
@@ -53,7 +55,7 @@ impl Case {
             testimony,
             matches,
             payload_lists: Set::default(),
-            outside: FileClaims { claims: beside.claims, guessed: beside.guessed },
+            outside: beside.whole,
             root,
             replaced: Vec::new(),
             chosen: None,

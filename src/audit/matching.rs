@@ -7,7 +7,7 @@ use percent_encoding::percent_decode;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{
-    model::{Code, Finding, Kind, Map, Member, MemberPath, NameEncoding, Set, limits, text},
+    model::{Code, Finding, Kind, Map, Member, MemberPath, NameEncoding, Set, limits, text, unambiguous},
     standard::{Claim, Spelling, Witness, folders_beside, role_of, undecorated},
 };
 
@@ -80,16 +80,8 @@ impl<'a> Names<'a> {
     }
 
     fn get_loosely(&self, path: &MemberPath) -> Option<(usize, &'static str)> {
-        let index = self.loose.get_or_init(|| {
-            let mut index = Map::default();
-            for &ordinal in self.exact.values() {
-                index
-                    .entry(self.loose_key(&self.members[ordinal].path))
-                    .and_modify(|shared| *shared = None)
-                    .or_insert(Some(ordinal));
-            }
-            index
-        });
+        let keyed = |&ordinal: &usize| (self.loose_key(&self.members[ordinal].path), ordinal);
+        let index = self.loose.get_or_init(|| unambiguous(self.exact.values().map(keyed)));
         let ordinal = (*index.get(&self.loose_key(path))?)?;
         let names = [path.bytes(), self.members[ordinal].path.bytes()];
         let cause = if names.iter().any(|name| !name.is_utf8()) {
@@ -104,15 +96,11 @@ impl<'a> Names<'a> {
 
     fn get_by_stem(&self, path: &MemberPath) -> Option<usize> {
         let index = self.stems.get_or_init(|| {
-            let mut index = Map::default();
-            for (&path, &ordinal) in &self.exact {
+            unambiguous(self.exact.iter().filter_map(|(&path, &ordinal)| {
                 let name = self.members[ordinal].path.name();
-                if let Some(dot) = name.rfind_byte(b'.').filter(|_| role_of(name).is_none()) {
-                    let stem = &path[..path.len() - name.len() + dot];
-                    index.entry(stem).and_modify(|shared| *shared = None).or_insert(Some(ordinal));
-                }
-            }
-            index
+                let dot = name.rfind_byte(b'.').filter(|_| role_of(name).is_none())?;
+                Some((&path[..path.len() - name.len() + dot], ordinal))
+            }))
         });
         *index.get(path.bytes())?
     }

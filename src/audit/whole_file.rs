@@ -4,18 +4,10 @@ use std::path::Path;
 
 use super::claims::{Answer, answer, mismatch};
 use crate::{
-    model::{Digests, Fault, Finding, MemberPath, Set},
+    model::{Digests, Fault, Finding},
     source::{Meter, Source},
-    standard::{Claim, beside::Beside},
+    standard::beside::{Beside, FileClaims},
 };
-
-#[derive(Default)]
-pub struct FileClaims {
-    /// Each with the name of its record.
-    pub claims: Vec<(MemberPath, Claim)>,
-    /// Those of the records that do not name their algorithm.
-    pub guessed: Set<MemberPath>,
-}
 
 impl FileClaims {
     /// Where a guessed algorithm fails, takes the others of its length too, and goes by the one that fits.
@@ -52,7 +44,7 @@ impl FileClaims {
 
 /// Holds a file that is no package against the records that name it. Returns whether they confirm it, and the findings.
 pub fn check_loose_file(path: &Path, beside: &Beside, meter: &Meter) -> Result<(bool, Vec<Finding>), Fault> {
-    let mut claims = FileClaims { claims: beside.claims.clone(), guessed: beside.guessed.clone() };
+    let mut claims = beside.whole.clone();
     let (mut digests, size) = Source::digests(path, beside.algorithms(), meter)?;
     claims.correct_guesses(path, &mut digests, meter)?;
     let (is_confirmed, mut findings) = claims.hear(&digests, size, "this loose file");

@@ -119,7 +119,6 @@ impl Engine {
     /// Finds out what became of packages that are gone, and returns the reports of the missing.
     pub(super) fn settle_absent(
         &self,
-
         keeper: &Bookkeeper,
         absent: Vec<(usize, &Package)>,
         strangers: &[&Package],

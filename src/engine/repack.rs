@@ -167,7 +167,7 @@ impl Engine {
         if let Some(proven) = &proven {
             (report.output, report.output_size, report.only_in_receipt) =
                 (Some(output.into()), Some(proven.size), proven.only_in_receipt.clone());
-            let outside = package.beside.iter().flat_map(|beside| &beside.claims);
+            let outside = package.beside.iter().flat_map(|beside| &beside.whole.claims);
             report.add(outside.map(|(record, claim)| {
                 claim.place.finding(
                     record,

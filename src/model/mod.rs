@@ -30,6 +30,15 @@ pub use verdict::Verdict;
 pub type Map<K, V> = foldhash::HashMap<K, V>;
 pub type Set<K> = foldhash::HashSet<K>;
 
+/// Each value by its key; `None` where several share one.
+pub fn unambiguous<K: std::hash::Hash + Eq, V>(pairs: impl Iterator<Item = (K, V)>) -> Map<K, Option<V>> {
+    let mut found = Map::default();
+    for (key, value) in pairs {
+        found.entry(key).and_modify(|shared| *shared = None).or_insert(Some(value));
+    }
+    found
+}
+
 /// The tool and its version, as receipts, reports and the ledger name it.
 pub const TOOL: &str = concat!("fonds ", env!("CARGO_PKG_VERSION"));
 

@@ -12,13 +12,19 @@ use super::{
 };
 use crate::model::{Algorithms, Code, Digest, Fault, Finding, MemberPath, NameEncoding, Set};
 
+/// Claims on a file's own bytes.
+#[derive(Clone, Default)]
+pub struct FileClaims {
+    /// Each with the name of its record.
+    pub claims: Vec<(MemberPath, Claim)>,
+    /// Those of the records that do not name their algorithm.
+    pub guessed: Set<MemberPath>,
+}
+
 /// What records outside one archive say of it.
 #[derive(Clone, Default)]
 pub struct Beside {
-    /// Claims on the archive's own bytes, each with the name of its record.
-    pub claims: Vec<(MemberPath, Claim)>,
-    /// Those of these records that do not name their algorithm.
-    pub guessed: Set<MemberPath>,
+    pub whole: FileClaims,
     /// Records of its members.
     pub witnesses: Vec<Witness>,
     pub findings: Vec<Finding>,
@@ -41,7 +47,6 @@ pub fn may_be_record(name: &[u8]) -> bool {
 pub struct Outside {
     pub name: MemberPath,
     pub is_list: bool,
-
     /// The file that it is named after.
     pub subject: Option<Vec<u8>>,
     pub witness: Witness,
@@ -83,13 +88,13 @@ pub fn claimed_path(claim: &Claim) -> MemberPath {
 
 impl Beside {
     pub fn algorithms(&self) -> Algorithms {
-        self.claims.iter().filter_map(|(_, claim)| Some(claim.digest.as_ref()?.algorithm)).collect()
+        self.whole.claims.iter().filter_map(|(_, claim)| Some(claim.digest.as_ref()?.algorithm)).collect()
     }
 
     pub fn add_claim(&mut self, record: &Outside, claim: &Claim) {
         self.has_list |= record.is_list;
-        self.guessed.extend(record.witness.guessed.then(|| record.name.clone()));
-        self.claims.push((record.name.clone(), claim.clone()));
+        self.whole.guessed.extend(record.witness.guessed.then(|| record.name.clone()));
+        self.whole.claims.push((record.name.clone(), claim.clone()));
         self.findings.extend(record.findings_on(claim).cloned());
     }
 
@@ -127,7 +132,7 @@ impl Beside {
             ));
         };
         self.witnesses.push(witness);
-        self.claims.push((
+        self.whole.claims.push((
             name.clone(),
             Claim { size: Some(receipt.output.size), ..Claim::new("", Some(digest), Place::Unknown) },
         ));

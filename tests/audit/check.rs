@@ -5,6 +5,7 @@ use std::{num::NonZeroUsize, path::Path};
 use fonds::{Control, Engine, Report, Schedule, Settings};
 use serde_json::Value;
 
+pub use crate::support::noise;
 use crate::support::{
     Scratch, findings,
     packing::{self, Files},
@@ -141,12 +142,6 @@ pub fn sample() -> Files {
 /// Every archive's name, and a folder's.
 pub fn containers() -> impl Iterator<Item = String> {
     packing::ARCHIVES.iter().map(|extension| format!("p.{extension}")).chain(["p".into()])
-}
-
-pub fn noise(seed: u64, length: usize) -> Vec<u8> {
-    let mut bytes = vec![0; length];
-    blake3::Hasher::new().update(&seed.to_le_bytes()).finalize_xof().fill(&mut bytes);
-    bytes
 }
 
 pub fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {

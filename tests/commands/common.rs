@@ -11,7 +11,7 @@ use rustix::process::{Pid, Signal};
 use serde_json::Value;
 pub use tar::EntryType::{Char, Directory, Fifo, Link, Regular, Symlink};
 
-pub use crate::support::{FONDS, Ran, Scratch, findings, packing, packing::Files, payload};
+pub use crate::support::{FONDS, Ran, Scratch, findings, noise, packing, packing::Files, payload};
 
 /// Each entry is a type, a name, and the content or the link's target. Nothing is checked.
 pub fn odd_tar(entries: &[(tar::EntryType, &[u8], &str)]) -> Vec<u8> {
@@ -47,12 +47,6 @@ pub fn damaged_bag() -> Files {
     let mut files = bag("sound");
     *packing::content_of(&mut files, "data/page.txt") = b"wrong".into();
     files
-}
-
-pub fn noise(seed: u64, length: usize) -> Vec<u8> {
-    let mut bytes = vec![0; length];
-    blake3::Hasher::new().update(&seed.to_le_bytes()).finalize_xof().fill(&mut bytes);
-    bytes
 }
 
 /// A bag that does not compress.

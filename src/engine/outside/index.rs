@@ -3,7 +3,6 @@
 use std::{
     cell::OnceCell,
     ffi::OsStr,
-    hash::Hash,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
@@ -12,7 +11,7 @@ use super::Found;
 use crate::{
     container::Container,
     engine::{Collection, Package},
-    model::{Map, MemberPath, NameEncoding, Set, file_name, text},
+    model::{Map, MemberPath, NameEncoding, Set, file_name, text, unambiguous},
     standard::{Claim, beside::claimed_path},
 };
 
@@ -45,18 +44,6 @@ pub fn without_extension(file: &Path) -> PathBuf {
         stem if stem == file_name(file) => file.with_extension(""),
         stem => file.with_file_name(OsStr::from_bytes(stem)),
     }
-}
-
-/// The paths by a trait of theirs; `None` where several share it.
-fn unique<'p, K: Hash + Eq>(
-    paths: impl Iterator<Item = &'p Path>,
-    key: impl Fn(&Path) -> K,
-) -> Map<K, Option<&'p Path>> {
-    let mut found = Map::default();
-    paths.for_each(|path| {
-        _ = found.entry(key(path)).and_modify(|shared| *shared = None).or_insert(Some(path))
-    });
-    found
 }
 
 fn among<'i, 'p>(ordered: &'i [&'p Path], folder: &Path) -> &'i [&'p Path] {
@@ -159,8 +146,9 @@ impl<'a> Index<'a> {
 
     /// The one path that differs from this only in spelling, as far down as the search went.
     pub fn respelled(&self, key: &Path) -> Option<PathBuf> {
-        let by_spelling =
-            self.by_spelling.get_or_init(|| unique(self.keys.iter().copied(), |key| self.folded(key)));
+        let by_spelling = self
+            .by_spelling
+            .get_or_init(|| unambiguous(self.keys.iter().map(|&key| (self.folded(key), key))));
         let (written, actual) = key
             .ancestors()
             .take(DEEPEST_RESPELLED)
@@ -184,9 +172,7 @@ impl<'a> Index<'a> {
         let is_file = |key: &&Path| {
             !self.migrated.contains(*key) && (!self.is_package(key) || self.archive(key).is_some())
         };
-        *self
-            .by_stem
-            .get_or_init(|| unique(self.keys.iter().copied().filter(is_file), without_extension))
-            .get(stem)?
+        let files = self.keys.iter().copied().filter(is_file);
+        *self.by_stem.get_or_init(|| unambiguous(files.map(|key| (without_extension(key), key)))).get(stem)?
     }
 }

@@ -182,11 +182,9 @@ impl<'a, 'c> Placement<'a, 'c> {
         for (package, claims) in members {
             self.of_package(package).add_member_claims(record, claims);
         }
-        let is_placed =
-            |target: &Target| matches!(target, Target::Archive(_) | Target::Member(..) | Target::Loose(_));
         if subject.is_none() && self.share_faults(found, record, &lines) {
             Some("a record with parts that cannot be read")
-        } else if subject.is_none() && !lines.iter().any(is_placed) {
+        } else if subject.is_none() && !lines.iter().any(Target::can_be_checked) {
             Some(NAMES_NOTHING)
         } else {
             lines.contains(&Target::Unknown).then_some("a record with lines that name nothing here")
@@ -206,11 +204,7 @@ impl<'a, 'c> Placement<'a, 'c> {
         if faults.is_empty() {
             return false;
         }
-        let package_of = |target: &Target| match target {
-            Target::Archive(package) | Target::Member(package, _) => Some(*package),
-            _ => None,
-        };
-        let named: Set<usize> = lines.iter().filter_map(package_of).collect();
+        let named: Set<usize> = lines.iter().filter_map(Target::package).collect();
         named.iter().for_each(|&package| {
             self.of_package(package).findings.extend(faults.iter().map(Finding::as_warning))
         });

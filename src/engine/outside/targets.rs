@@ -21,10 +21,24 @@ pub enum Target {
     Member(usize, MemberPath),
     Loose(PathBuf),
     Gone(PathBuf),
-    /// The record itself, or a folder.
+    /// The record itself, or an unpacked package as a whole.
     Nothing,
     /// Outside what was searched, or one of several files.
     Unknown,
+}
+
+impl Target {
+    pub fn package(&self) -> Option<usize> {
+        match self {
+            Self::Archive(package) | Self::Member(package, _) => Some(*package),
+            _ => None,
+        }
+    }
+
+    /// Whether there is a file or a package to hold the line against.
+    pub fn can_be_checked(&self) -> bool {
+        matches!(self, Self::Archive(_) | Self::Member(..) | Self::Loose(_))
+    }
 }
 
 pub struct Targets {
@@ -85,8 +99,6 @@ impl Resolver<'_, '_> {
         let only = claims.first().filter(|first| claims.iter().all(|claim| claim.name == first.name));
         let is_lone =
             only.is_some_and(|claim| self.record.subject.as_deref() == Some(claimed_path(claim).name()));
-        let is_there =
-            |target: &Target| matches!(target, Target::Archive(_) | Target::Member(..) | Target::Loose(_));
         let namesake = self
             .record
             .subject
@@ -109,7 +121,7 @@ impl Resolver<'_, '_> {
                 return Targets { subject: Some(subject.clone()), lines: None };
             }
             // Whatever its lines call it, the archive that it is named after is gone.
-            None if !lines.iter().any(is_there)
+            None if !lines.iter().any(Target::can_be_checked)
                 && !lines.contains(&Target::Unknown)
                 && let Some(namesake) =
                     namesake.filter(|namesake| Container::promised_by(namesake).is_some()) =>
@@ -118,8 +130,7 @@ impl Resolver<'_, '_> {
             }
             _ => {}
         }
-        let names_package =
-            lines.iter().any(|target| matches!(target, Target::Archive(_) | Target::Member(..)));
+        let names_package = lines.iter().any(|target| target.package().is_some());
         let lists_this_folder = names_package
             || found >= 50
             || claims.iter().all(names_archive)

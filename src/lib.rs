@@ -29,8 +29,10 @@ mod migrate;
 mod model;
 mod process;
 mod report;
-mod source;
+
 mod standard;
+mod store;
+mod threads;
 #[doc(hidden)]
 pub mod tui;
 
@@ -46,5 +48,5 @@ pub use model::{
 pub use report::{
     Activity, Chronicle, Comparison, Happening, Likeness, Outcome, PassedOver, Report, Side, Summary,
 };
-pub use source::{Control, Progress};
 pub use standard::Schema;
+pub use threads::{Control, Progress};

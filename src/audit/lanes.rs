@@ -14,7 +14,7 @@ use crossbeam_channel::{Receiver, Sender};
 
 use crate::{
     model::{Algorithm, Algorithms, Digests, Hasher},
-    source::Cores,
+    threads::Cores,
 };
 
 const BATCH_BYTES: usize = 256 << 10;

@@ -32,8 +32,9 @@ use self::{case::Case, reader::Reader};
 use crate::{
     container::Archive,
     model::{Algorithms, Fault, MemberPath, NameEncoding, file_name, limits},
-    source::{Meter, Source},
     standard::{Schema, beside::Beside},
+    store::Source,
+    threads::Meter,
 };
 
 pub struct Subject<'a> {

@@ -85,7 +85,7 @@ impl<'a> Reader<'a> {
                 (Way::Stream(stream), contents, collector.finish())
             }
         };
-        let mut survey = Survey::new(archive.container, archive.stamp(), contents);
+        let mut survey = Survey::new(archive.container, archive.status(), contents);
         let mut reader = Self {
             archive,
             way,

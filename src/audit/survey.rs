@@ -4,13 +4,13 @@ use super::incidental::{self, Head};
 use crate::{
     container::{Container, Contents},
     model::{Digests, Fault, Finding, Inventory, Kind, Map, Member, MemberPath},
-    source::Stamp,
+    store::Status,
 };
 
 pub struct Survey {
     pub container: Container,
     /// None for a folder.
-    pub stamp: Option<Stamp>,
+    pub status: Option<Status>,
     pub contents: Contents,
     /// By ordinal.
     pub(super) readings: Vec<Reading>,
@@ -38,11 +38,11 @@ pub enum Extent {
 }
 
 impl Survey {
-    pub(super) fn new(container: Container, stamp: Option<Stamp>, contents: Contents) -> Self {
+    pub(super) fn new(container: Container, status: Option<Status>, contents: Contents) -> Self {
         let readings = vec![Reading::default(); contents.members.len()];
         let mut survey = Self {
             container,
-            stamp,
+            status,
             contents,
             readings,
             origins: Map::default(),
@@ -142,7 +142,7 @@ impl Survey {
 
     /// The size on disk.
     pub fn size(&self) -> u64 {
-        self.stamp.map_or_else(|| self.files().1, |stamp| stamp.size)
+        self.status.map_or_else(|| self.files().1, |status| status.size)
     }
 
     /// The number of regular files, and their bytes.

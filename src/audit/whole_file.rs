@@ -5,8 +5,9 @@ use std::path::Path;
 use super::claims::{Answer, answer, mismatch};
 use crate::{
     model::{Digests, Fault, Finding},
-    source::{Meter, Source},
     standard::beside::{Beside, FileClaims},
+    store::Source,
+    threads::Meter,
 };
 
 impl FileClaims {

@@ -20,7 +20,7 @@ use crate::{
     model::{Fault, MemberPath, Severity, text},
     process::{Outlet, signals},
     report::{self, Activity, Command as Shape, Format, Likeness, Outcome, Report, Summary},
-    source::Control,
+    threads::Control,
 };
 
 pub fn run(Arguments { mut paths, command, common }: Arguments) -> Result<u8, Error> {

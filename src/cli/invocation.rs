@@ -13,7 +13,7 @@ use crate::{
     model::Fault,
     process::Outlet,
     report::{Activity, Command, Format, Printer, Summary},
-    source::Control,
+    threads::Control,
 };
 
 const TICK: Duration = Duration::from_millis(150);

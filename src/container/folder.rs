@@ -1,32 +1,30 @@
 //! An unpacked package. Symbolic links are members, and are never followed.
 
 use std::{
-    fs::{self, Metadata},
     io::{self, BufRead},
-    os::unix::{ffi::OsStrExt, fs::MetadataExt},
+    os::unix::ffi::OsStrExt,
     path::Path,
     sync::Arc,
 };
 
-use jiff::Timestamp;
-
 use super::{Access, Content, Contents, Indexed, Visitor, walk::Failing};
 use crate::{
     model::{Fault, Finding, Kind, Member, MemberPath, Owner},
-    source::{Meter, Source, Span, Stamp},
+    store::{Location, Source, Span, Status, Version},
+    threads::Meter,
 };
 
 struct Folder<'a> {
     root: &'a Path,
     meter: &'a Meter,
     /// By ordinal.
-    stamps: Vec<Stamp>,
-    folders: Vec<(MemberPath, Stamp)>,
+    versions: Vec<Version>,
+    folders: Vec<(MemberPath, Version)>,
 }
 
 pub(super) fn open<'a>(root: &'a Path, meter: &'a Meter, attributes: bool) -> Result<Access<'a>, Fault> {
-    let top = (MemberPath::default(), Stamp::from(&fs::metadata(root).map_err(Fault::io)?));
-    let mut folder = Folder { root, meter, stamps: Vec::new(), folders: vec![top] };
+    let top = (MemberPath::default(), Location::of(root).stat().map_err(Fault::io)?.version);
+    let mut folder = Folder { root, meter, versions: Vec::new(), folders: vec![top] };
     let (mut contents, mut owner) = (Contents::default(), None);
     let mut pending = children(root, &MemberPath::default()).map_err(Fault::io)?;
     while let Some((path, status)) = pending.pop() {
@@ -35,11 +33,10 @@ pub(super) fn open<'a>(root: &'a Path, meter: &'a Meter, attributes: bool) -> Re
         member.ordinal = contents.members.len();
         member.offset = member.ordinal as u64;
         if attributes {
-            let location = root.join(member.path.as_path());
-            add_attributes(&mut member, &location, &status)?;
+            add_attributes(&mut member, root)?;
         }
         if member.kind == Kind::Folder {
-            folder.folders.push((member.path.clone(), Stamp::from(&status)));
+            folder.folders.push((member.path.clone(), status.version));
             match children(root, &member.path) {
                 Ok(children) => pending.extend(children),
                 Err(error) => {
@@ -48,7 +45,7 @@ pub(super) fn open<'a>(root: &'a Path, meter: &'a Meter, attributes: bool) -> Re
                 }
             }
         }
-        folder.stamps.push(Stamp::from(&status));
+        folder.versions.push(status.version);
         contents.add(member)?;
     }
     meter.expect(contents.members.iter().map(|member| member.size).sum());
@@ -56,44 +53,28 @@ pub(super) fn open<'a>(root: &'a Path, meter: &'a Meter, attributes: bool) -> Re
 }
 
 /// Last name first, ready to be popped.
-fn children(root: &Path, folder: &MemberPath) -> io::Result<Vec<(MemberPath, Metadata)>> {
-    let entries = fs::read_dir(root.join(folder.as_path()))?;
-    let described = entries.map(|entry| {
-        entry.and_then(|entry| Ok((folder.join(entry.file_name().as_bytes()), entry.metadata()?)))
-    });
-    let mut children = described.collect::<io::Result<Vec<_>>>()?;
-    children.sort_unstable_by(|a, b| b.0.cmp(&a.0));
-    Ok(children)
+fn children(root: &Path, folder: &MemberPath) -> io::Result<Vec<(MemberPath, Status)>> {
+    let entries = Location::of(&root.join(folder.as_path())).list()?;
+    entries.into_iter().rev().map(|entry| Ok((folder.join(entry.name.as_bytes()), entry.status?))).collect()
 }
 
-fn member(path: MemberPath, status: &Metadata, owner: &mut Option<Arc<Owner>>) -> Member {
-    let kind = Kind::of_mode(status.mode());
+fn member(path: MemberPath, status: &Status, owner: &mut Option<Arc<Owner>>) -> Member {
+    let (user, group) = status.owner;
     Member {
         path,
-        kind,
-        size: if kind.has_content() { status.len() } else { 0 },
-        modified: Timestamp::new(status.mtime(), status.mtime_nsec() as i32).ok(),
-        mode: Some(status.mode() as u16 & 0o7777),
-        owner: Owner::shared(owner, (status.uid().into(), status.gid().into()), b"", b""),
+        kind: status.kind,
+        size: if status.kind.has_content() { status.size } else { 0 },
+        modified: status.modified,
+        mode: Some(status.mode),
+        owner: Owner::shared(owner, (user.into(), group.into()), b"", b""),
         ..Member::default()
     }
 }
 
-fn add_attributes(member: &mut Member, path: &Path, status: &Metadata) -> Result<(), Fault> {
-    if matches!(member.kind, Kind::CharacterDevice | Kind::BlockDevice) {
-        member.add_attribute("SCHILY.devmajor", rustix::fs::major(status.rdev() as _).to_string());
-        member.add_attribute("SCHILY.devminor", rustix::fs::minor(status.rdev() as _).to_string());
-    }
-    if member.kind == Kind::File && status.nlink() > 1 {
-        member.add_attribute("SCHILY.ino", status.ino().to_string());
-    }
-    let names = match xattr::list(path) {
-        Err(error) if error.kind() == io::ErrorKind::Unsupported => return Ok(()),
-        names => names.map_err(|error| Fault::io(error).in_member(&member.path))?,
-    };
-    for name in names {
-        let value = xattr::get(path, &name).map_err(|error| Fault::io(error).in_member(&member.path))?;
-        member.add_attribute([b"SCHILY.xattr.", name.as_bytes()].concat(), value.unwrap_or_default());
+fn add_attributes(member: &mut Member, root: &Path) -> Result<(), Fault> {
+    let attributes = Location::of(&root.join(member.path.as_path())).attributes();
+    for (name, value) in attributes.map_err(|error| Fault::io(error).in_member(&member.path))? {
+        member.add_attribute(name, value);
     }
     Ok(())
 }
@@ -109,10 +90,10 @@ impl Folder<'_> {
         let mut give = |input: &mut dyn BufRead| {
             Content::new(input, member.size, None, &self.meter.control).deliver(member, visitor)
         };
-        let listed = self.stamps[member.ordinal];
+        let listed = self.versions[member.ordinal];
         let opened = match member.kind {
             Kind::File => Source::open_without_following(&path, self.meter),
-            Kind::Symlink => match fs::read_link(&path) {
+            Kind::Symlink => match Location::of(&path).read_link() {
                 Ok(target) => {
                     return Ok(give(&mut target.as_os_str().as_bytes())?.map_err(|_| Fault::unstable()));
                 }
@@ -120,14 +101,14 @@ impl Folder<'_> {
             },
             _ => return give(&mut io::empty()),
         };
-        match opened
-            .and_then(|source| if source.stamp == listed { Ok(source) } else { Err(Fault::unstable()) })
-        {
+        match opened.and_then(|source| {
+            if source.status.version == listed { Ok(source) } else { Err(Fault::unstable()) }
+        }) {
             Ok(source) => {
                 let mut span = Span::new(&source, std::mem::take(buffer));
                 let outcome = give(&mut span)?;
                 *buffer = span.into_buffer();
-                // A file that was replaced or removed shows in its folder's stamp.
+                // A file that was replaced or removed shows in its folder's version.
                 Ok(outcome.and_then(|()| source.check_unwritten()))
             }
             Err(fault) => give(&mut Failing(fault)),
@@ -149,8 +130,9 @@ impl Indexed for Folder<'_> {
     }
 
     fn check_unchanged(&self) -> Result<(), Fault> {
-        let unchanged = |(path, stamp): &(MemberPath, Stamp)| {
-            fs::metadata(self.root.join(path.as_path())).is_ok_and(|status| Stamp::from(&status) == *stamp)
+        let unchanged = |(path, version): &(MemberPath, Version)| {
+            let now = Location::of(&self.root.join(path.as_path())).stat();
+            now.is_ok_and(|status| status.version == *version)
         };
         if self.folders.iter().all(unchanged) { Ok(()) } else { Err(Fault::unstable()) }
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Access, codec::Codec, sevenz, tar, zip};
 use crate::{
     model::{Fault, file_name},
-    source::Source,
+    store::Source,
 };
 
 /// The outer form of a package.

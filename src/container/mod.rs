@@ -19,7 +19,8 @@ pub use walk::{Content, Contents, Indexed, Stream, Visitor, Want};
 
 use crate::{
     model::{Algorithms, Digests, Fault},
-    source::{Meter, Source, Stamp},
+    store::{Source, Status},
+    threads::Meter,
 };
 
 /// How a container gives up its members' bytes.
@@ -68,8 +69,9 @@ impl<'m> Archive<'m> {
         }
     }
 
-    pub fn stamp(&self) -> Option<Stamp> {
-        self.source.as_ref().map(|source| source.stamp)
+    /// None for a folder.
+    pub fn status(&self) -> Option<Status> {
+        self.source.as_ref().map(|source| source.status)
     }
 
     pub fn whole_file_digests(&self) -> Result<Digests, Fault> {

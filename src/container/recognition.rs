@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     model::{Fault, file_name},
-    source::Source,
+    store::Source,
 };
 
 const DOCUMENT_EXTENSIONS: &str = "docx docm dotx xlsx xlsm xltx pptx ppsx vsdx odt ods odp odg ott epub jar war ear apk kmz xps whl pages numbers key";

@@ -4,7 +4,8 @@ use std::io::{self, BufRead, Read};
 
 use crate::{
     model::{Fault, FaultKind, Finding, Member, limits, text},
-    source::{Control, read_buffered},
+    store::read_buffered,
+    threads::Control,
 };
 
 /// What a container holds, apart from its members' bytes.

@@ -16,7 +16,7 @@ use crate::{
     ledger::{Fate, Standing},
     model::{Code, Finding, Fingerprint, Map, Set, Verdict, file_name},
     report::{Report, Summary},
-    source::Control,
+    threads::Control,
 };
 
 /// Adds the known packages that are still there but no longer look like one, such as a bag that has lost
@@ -48,7 +48,12 @@ pub(super) fn with_expected<'c>(
             absent.push(Package::absent(path, key, depth));
         } else {
             completed.to_mut().passed_over.retain(|item| !item.path.starts_with(&path));
-            completed.to_mut().packages.push(Package::new(path, key, depth, standing.path.metadata()));
+            completed.to_mut().packages.push(Package::new(
+                path,
+                key,
+                depth,
+                crate::store::Location::of(&standing.path).stat(),
+            ));
         }
     }
     let covered = add_named(&mut absent, &collection.named_absent, standings, is_accepting);

@@ -48,7 +48,7 @@ impl Package {
         if self.is_folder() {
             return self;
         }
-        let status = self.path.metadata();
+        let status = crate::store::Location::of(&self.path).stat();
         Self {
             container: self.container,
             beside: self.beside,

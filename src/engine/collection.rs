@@ -1,21 +1,18 @@
 //! Packages as a search finds them, before any is opened.
 
 use std::{
-    fs::Metadata,
     io,
     path::{Path, PathBuf},
     sync::Arc,
 };
-
-use rustix::io::Errno;
 
 use super::Error;
 use crate::{
     container::Container,
     model::{Fault, Finding, text},
     report::PassedOver,
-    source::Stamp,
     standard::beside::Beside,
+    store::{Location, Status},
 };
 
 /// An archive file or an unpacked package, found but not yet opened.
@@ -29,7 +26,7 @@ pub struct Package {
     pub(super) key: PathBuf,
     /// How many of the path's last components lie below the PATH that was searched.
     pub(super) depth: usize,
-    pub(super) stamp: Stamp,
+    pub(super) status: Option<Status>,
     pub(super) beside: Option<Arc<Beside>>,
     /// For one that is not there.
     pub(super) named_by: Option<Arc<Mention>>,
@@ -60,16 +57,15 @@ pub struct Collection {
 }
 
 impl Package {
-    pub(super) fn new(path: PathBuf, key: PathBuf, depth: usize, status: io::Result<Metadata>) -> Self {
-        let is_folder = status.as_ref().is_ok_and(Metadata::is_dir);
+    pub(super) fn new(path: PathBuf, key: PathBuf, depth: usize, status: io::Result<Status>) -> Self {
+        let is_folder = status.as_ref().is_ok_and(Status::is_folder);
         let container = if is_folder { Some(Container::Folder) } else { Container::promised_by(&path) };
-        let stamp = status.as_ref().ok().filter(|_| !is_folder).map(Stamp::from).unwrap_or_default();
         Self {
             path,
             container,
             key,
             depth,
-            stamp,
+            status: status.as_ref().ok().copied().filter(|_| !is_folder),
             beside: None,
             named_by: None,
             obstacle: status.err().map(Fault::io),
@@ -78,7 +74,7 @@ impl Package {
 
     /// Its size on disk; zero for a folder, whose size is known only once it is read.
     pub fn size(&self) -> u64 {
-        self.stamp.size
+        self.status.map_or(0, |status| status.size)
     }
 
     /// One that should be at this path, and is not.
@@ -147,22 +143,10 @@ impl Collection {
     }
 }
 
-/// Only an answer of "no such file" counts: a path that cannot be looked at may still be there.
 pub(super) fn is_gone(path: &Path) -> bool {
-    path.symlink_metadata()
-        .is_err_and(|error| matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory))
+    Location::of(path).is_gone()
 }
 
-/// Whether following a path failed because nothing is at its end, rather than by a fault.
-pub(super) fn leads_nowhere(error: &io::Error) -> bool {
-    matches!(Errno::from_io_error(error), Some(Errno::NOENT | Errno::NOTDIR | Errno::LOOP))
-}
-
-/// The absolute path without links, except that a link to a file keeps its own name. It need not exist.
 pub(super) fn key_of(path: &Path) -> PathBuf {
-    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    let resolved = absolute.canonicalize().ok().filter(|resolved| resolved.is_dir());
-    resolved
-        .or_else(|| Some(key_of(absolute.parent()?).join(absolute.components().next_back()?)))
-        .unwrap_or(absolute)
+    Location::of(path).key()
 }

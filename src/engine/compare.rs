@@ -11,7 +11,7 @@ use crate::{
         file_name,
     },
     report::{Comparison, Likeness, Side},
-    source::{Control, Meter},
+    threads::{Control, Meter},
 };
 
 struct Read {

@@ -8,19 +8,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{
-    Collection, Engine, Error, Package,
-    collection::{key_of, leads_nowhere},
-    outside::OutsideRecords,
-};
+use super::{Collection, Engine, Error, Package, collection::key_of, outside::OutsideRecords};
 use crate::{
     audit::is_apple_double,
     container::{self, Container, Recognised},
     migrate::PARTIAL_SUFFIX,
     model::{Fault, Set, file_name},
     report::PassedOver,
-    source::{Control, Cores, Meter, Source},
     standard,
+    store::{Source, leads_nowhere},
+    threads::{Control, Cores, Meter},
 };
 
 /// Whether its extension is that of a text, a picture, a sound or a film.
@@ -101,7 +98,7 @@ impl Search<'_> {
 
     fn folder(&mut self, path: &Path, key: &Path, depth: usize) -> Result<(), Fault> {
         self.meter.control.check()?;
-        let as_package = || Package::new(path.into(), key.into(), depth, fs::metadata(path));
+        let as_package = || Package::new(path.into(), key.into(), depth, fs::metadata(path).map(Into::into));
         let named = |entry: io::Result<DirEntry>| {
             entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?, entry)))
         };
@@ -153,28 +150,30 @@ impl Search<'_> {
             _ if is_apple_double(name, || self.head(&path, 4)) => "a loose file",
             // Whatever is named like a container is audited as one.
             _ if Container::promised_by(&path).is_some() => {
-                return self.found(Package::new(path, key, depth, status));
+                return self.found(Package::new(path, key, depth, status.map(Into::into)));
             }
             Err(error) if leads_nowhere(error) => "a link that leads nowhere",
             Ok(status) if !status.is_file() => "a device, a pipe or a socket",
             // A record that is named directly counts as found in its folder.
             _ if self.outside.take(&path, &key, depth.max(1), &self.meter) => return,
-            Err(_) => return self.found(Package::new(path, key, depth, status)),
+            Err(_) => return self.found(Package::new(path, key, depth, status.map(Into::into))),
             Ok(_) => match Source::open(&path, &self.meter)
                 .and_then(|source| container::recognise(&path, &source))
             {
                 Ok(Recognised::Package(container)) => {
                     return self.found(Package {
                         container: Some(container),
-                        ..Package::new(path, key, depth, status)
+                        ..Package::new(path, key, depth, status.map(Into::into))
                     });
                 }
                 Ok(Recognised::Other(reason)) => reason,
                 Err(_) if is_named_as_content(&path) => "a file that could not be opened",
                 // It may be an archive under any name.
                 Err(fault) => {
-                    return self
-                        .found(Package { obstacle: Some(fault), ..Package::new(path, key, depth, status) });
+                    return self.found(Package {
+                        obstacle: Some(fault),
+                        ..Package::new(path, key, depth, status.map(Into::into))
+                    });
                 }
             },
         };

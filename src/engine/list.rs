@@ -8,7 +8,8 @@ use crate::{
     ledger::{Entry, Query},
     model::{Fault, Map, Set},
     report::{Report, Summary},
-    source::{Control, Meter, Stamp},
+    store::Location,
+    threads::{Control, Meter},
 };
 
 impl Package {
@@ -24,9 +25,8 @@ impl Engine {
         package: &Package,
         meter: &Meter,
     ) -> Result<(Report, Listing, Option<Entry>), Fault> {
-        let stamp =
-            package.path.metadata().ok().filter(|status| status.is_file()).map(|status| Stamp::from(&status));
-        match stamp.and_then(|stamp| self.catalogue()?.listing(&package.key, stamp)) {
+        let status = Location::of(&package.path).stat().ok().filter(|status| status.is_file());
+        match status.and_then(|status| self.catalogue()?.listing(&package.key, status.version)) {
             Some((heading, listing)) => Ok((package.report_from(heading), listing, None)),
             None => self.read_listing(package, meter),
         }
@@ -80,7 +80,12 @@ impl Engine {
         let mut summary = Summary { passed_over: collection.passed_over.clone(), ..Summary::default() };
         let (mut cached, mut queue) = (Vec::new(), Vec::new());
         for (rank, package) in collection.packages.iter().enumerate() {
-            match (headings.remove(&package.key).filter(|heading| heading.stamp == package.stamp), query) {
+            match (
+                headings
+                    .remove(&package.key)
+                    .filter(|heading| package.status.is_some_and(|status| status.version == heading.version)),
+                query,
+            ) {
                 (Some(heading), None) => cached.push(Report { rank, ..package.report_from(heading) }),
                 (Some(_), Some(_))
                     if candidates.as_ref().is_some_and(|candidates| !candidates.contains(&package.key)) => {}

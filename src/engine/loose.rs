@@ -9,7 +9,7 @@ use crate::{
     audit::check_loose_file,
     model::{Finding, Map},
     report::{Report, Summary},
-    source::Control,
+    threads::Control,
 };
 
 impl Engine {

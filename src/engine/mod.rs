@@ -39,8 +39,8 @@ use crate::{
     ledger::{Catalogue, Ledger, LedgerError},
     model::{Algorithms, Fault, NameEncoding, text},
     report::{Report, Summary},
-    source::{Control, Cores, Meter},
     standard::Schema,
+    threads::{Control, Cores, Meter},
 };
 
 /// Takes each batch of reports as it is settled. With a ledger, they are on disk by then.

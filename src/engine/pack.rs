@@ -7,7 +7,7 @@ use crate::{
     migrate::pack::{self, Metadata},
     model::FaultKind,
     report::{Outcome, Report},
-    source::Control,
+    threads::Control,
 };
 
 impl Engine {
@@ -24,7 +24,7 @@ impl Engine {
         if !status.is_dir() {
             return Err(Error::about(folder, "it is not a folder"));
         }
-        let source = Package::new(folder.into(), key_of(folder), 0, Ok(status));
+        let source = Package::new(folder.into(), key_of(folder), 0, Ok(status.into()));
         let alone = Collection::only(vec![source.clone()]);
         alone.keep_out(to, "the output")?;
         self.settings.ledger.iter().try_for_each(|ledger| alone.keep_out(ledger, "the ledger"))?;
@@ -33,7 +33,12 @@ impl Engine {
             |outcome, findings| Report { outcome: Some(outcome), findings, ..source.blank_report() };
         match self.alone(0, control, |meter| pack::pack(&source.key, to, metadata, smallest, meter)) {
             Ok(pack::Outcome::Packed(output, examined)) => {
-                let zip = Package::new(output.clone(), key_of(&output), 0, output.metadata());
+                let zip = Package::new(
+                    output.clone(),
+                    key_of(&output),
+                    0,
+                    crate::store::Location::of(&output).stat(),
+                );
                 let mut reading = self.reading(&zip, *examined);
                 // Its stamp was taken under the temporary name.
                 reading.entry = None;

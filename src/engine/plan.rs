@@ -12,8 +12,8 @@ use crate::{
     container::{Archive, Container},
     model::{Algorithms, Code, Fault, Finding, Kind, Map, MemberPath, file_name, text},
     report::{Outcome, Report},
-    source::{Control, Meter},
     standard::receipt,
+    threads::{Control, Meter},
 };
 
 /// How to migrate.

@@ -13,8 +13,8 @@ use crate::{
     ledger::{Entry, Heading, Standing},
     model::{Algorithms, Code, Fault, Finding, Fingerprint, Inventory, MemberPath, Verdict},
     report::Report,
-    source::Meter,
     standard::beside::Beside,
+    threads::Meter,
 };
 
 /// An audit, with what the ledger and the catalogue need of it.
@@ -47,13 +47,13 @@ impl Package {
     }
 
     pub(super) fn report_from(&self, heading: Heading) -> Report {
-        let Heading { stamp, container, mut standards, id, name, title, keywords, members, bytes } = heading;
+        let Heading { size, container, mut standards, id, name, title, keywords, members, bytes, .. } =
+            heading;
         if self.beside.as_ref().is_some_and(|beside| beside.has_list)
             && standards.iter().all(|standard| standard != "checksums")
         {
             standards.push("checksums".into());
         }
-        let size = Some(if self.is_folder() { bytes } else { stamp.size });
         Report {
             container: Some(container),
             standards,
@@ -61,7 +61,7 @@ impl Package {
             name,
             title,
             keywords,
-            size,
+            size: Some(size),
             members: Some(members),
             bytes: Some(bytes),
             ..self.blank_report()
@@ -97,7 +97,8 @@ impl Package {
 fn heading_of(examined: &Examined) -> Heading {
     let (description, (members, bytes)) = (examined.description(), examined.survey.files());
     Heading {
-        stamp: examined.survey.stamp.unwrap_or_default(),
+        version: examined.survey.status.map(|status| status.version).unwrap_or_default(),
+        size: examined.survey.size(),
         container: examined.survey.container,
         standards: description.standards.clone(),
         id: description.id.clone(),

@@ -21,7 +21,7 @@ use crate::{
     },
     model::{Code, Fault, FaultKind, Finding, Verdict},
     report::{Outcome, Report, Summary},
-    source::{Control, Meter},
+    threads::{Control, Meter},
 };
 
 struct Done {

@@ -8,7 +8,7 @@ use crate::{
     migrate::extract::Extractor,
     model::{Code, Fault, FaultKind, Finding, Kind, Member, MemberPath, Set, Verdict},
     report::{Outcome, Report},
-    source::Control,
+    threads::Control,
 };
 
 /// The members that a name means: itself and what lies inside it, from the root or else from the top.

@@ -21,7 +21,7 @@ use crate::{
     ledger::{Book, Fate, Problem, Standing},
     model::Map,
     report::Summary,
-    source::Control,
+    threads::Control,
 };
 
 pub(super) type Standings = Map<PathBuf, Standing>;

@@ -9,7 +9,7 @@ use std::{
 use super::Error;
 use crate::{
     model::{Fault, FaultKind},
-    source::{Control, Cores, Meter},
+    threads::{Control, Cores, Meter},
 };
 
 /// Results gather for this long, so that one commit serves many packages.

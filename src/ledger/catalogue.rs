@@ -13,11 +13,11 @@ use crate::{
     audit::Listing,
     container::Container,
     model::{Map, Set, TOOL, text::fold_case},
-    source::Stamp,
+    store::Version,
 };
 
 /// Goes up whenever a listing's form or meaning changes. Another version's catalogue is emptied.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 const SCHEMA: &str = "
     DROP TABLE IF EXISTS heading; DROP TABLE IF EXISTS words; DROP TABLE IF EXISTS listing;
@@ -28,7 +28,9 @@ const SCHEMA: &str = "
 /// What a row of `list` needs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Heading {
-    pub stamp: Stamp,
+    pub version: Version,
+    /// On disk.
+    pub size: u64,
     pub container: Container,
     pub standards: Vec<String>,
     pub id: Option<String>,
@@ -170,7 +172,7 @@ impl Catalogue {
         work(&mut self.connection.lock()).inspect_err(|error| _ = discard_if_corrupt(&self.path, error)).ok()
     }
 
-    /// The headings at and below `root`. Whether each is current is for the caller to see by its stamp.
+    /// The headings at and below `root`. Whether each is current is for the caller to see by its version.
     pub fn headings_under(&self, root: &Path, headings: &mut Map<PathBuf, Heading>) {
         self.attempt(|connection| {
             let mut query = connection
@@ -183,10 +185,10 @@ impl Catalogue {
         });
     }
 
-    pub fn listing(&self, path: &Path, stamp: Stamp) -> Option<(Heading, Listing)> {
+    pub fn listing(&self, path: &Path, version: Version) -> Option<(Heading, Listing)> {
         let read = |row: &rusqlite::Row| {
             let heading =
-                decode::<Heading>(row.get_ref(0)?.as_blob()?).filter(|heading| heading.stamp == stamp);
+                decode::<Heading>(row.get_ref(0)?.as_blob()?).filter(|heading| heading.version == version);
             let listing = row.get_ref(1)?.as_blob()?;
             Ok(heading.and_then(|heading| Some((heading, decode(listing)?))))
         };

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     model::Fault,
-    source::{Cores, OrderedPool},
+    threads::{Cores, OrderedPool},
 };
 
 /// Small members are deflated together, to this many bytes or members at a time.

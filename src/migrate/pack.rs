@@ -20,8 +20,9 @@ use crate::{
     model::{
         Algorithm, Code, Fault, Finding, Kind, Member, MemberPath, Set, Severity, Verdict, limits, text,
     },
-    source::{Meter, Source},
     standard::{self, DESCRIPTOR, beside::Beside},
+    store::Source,
+    threads::Meter,
 };
 
 pub enum Outcome {

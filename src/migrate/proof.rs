@@ -6,7 +6,8 @@ use super::failed_to;
 use crate::{
     container::codec::{Decoded, Inflate},
     model::{Algorithm, Digest, Fault, text},
-    source::{Meter, Source, Span},
+    store::{Source, Span},
+    threads::Meter,
 };
 
 const UNIT_BYTES: u64 = 4 << 20;
@@ -118,7 +119,7 @@ mod tests {
     use super::*;
     use crate::{
         model::MemberPath,
-        source::{Control, Cores},
+        threads::{Control, Cores},
     };
 
     #[test]

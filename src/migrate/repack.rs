@@ -20,8 +20,8 @@ use crate::{
         Algorithm, Code, Digest, Fault, Finding, Fingerprint, Inventory, MemberPath, Severity, TOOL, Verdict,
         file_name, limits, text,
     },
-    source::Meter,
     standard::receipt::{self, Bytes, DAMAGE_MARK, Receipt},
+    threads::Meter,
 };
 
 pub(super) const CHANGED: &str =

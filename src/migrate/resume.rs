@@ -4,8 +4,9 @@ use super::repack::{CHANGED, Job, Outcome, Proven, name_of, refuse, source_diges
 use crate::{
     audit::{Depth, Examined},
     model::{Algorithm, Fault, Inventory, MemberPath, Verdict, limits, text},
-    source::{Meter, Source},
     standard::receipt::{self, Fixity, Receipt},
+    store::Source,
+    threads::Meter,
 };
 use std::{fs, path::Path};
 

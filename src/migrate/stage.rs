@@ -15,7 +15,7 @@ use std::{
 use rustix::fs::{CWD, OFlags, RenameFlags};
 
 use super::failed_to;
-use crate::{model::Fault, source::Meter, standard::receipt};
+use crate::{model::Fault, standard::receipt, threads::Meter};
 
 pub const PARTIAL_SUFFIX: &str = ".fonds-partial";
 

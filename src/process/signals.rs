@@ -10,7 +10,7 @@ use signal_hook::{
     flag,
 };
 
-use crate::source::Control;
+use crate::threads::Control;
 
 /// The signal that came, or zero.
 static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     engine::{Error, Remembered},
     report::Report,
-    source::Control,
+    threads::Control,
 };
 
 pub enum Message {

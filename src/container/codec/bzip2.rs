@@ -11,7 +11,8 @@ use bzip2::{Decompress, Status};
 use super::Decoder;
 use crate::{
     model::{Fault, FaultKind, padded_start},
-    source::{Cores, OrderedPool, Source, Span},
+    store::{Source, Span},
+    threads::{Cores, OrderedPool},
 };
 
 const BLOCK_MARK: u64 = 0x3141_5926_5359;

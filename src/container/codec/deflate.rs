@@ -13,7 +13,7 @@ use sirocco::{Format, inflate};
 use super::Decoder;
 use crate::{
     model::{Fault, FaultKind},
-    source::Span,
+    store::Span,
 };
 
 const BUFFER: usize = 256 << 10;

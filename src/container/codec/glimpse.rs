@@ -9,7 +9,7 @@ use miniz_oxide::inflate::{
 };
 
 use super::low_first_bits;
-use crate::source::Source;
+use crate::store::Source;
 
 const SEARCHED: usize = 192 << 10;
 const WINDOW: usize = 32 << 10;

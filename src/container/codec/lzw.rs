@@ -5,7 +5,7 @@
 use std::io::Read;
 
 use super::{Decoder, low_first_bits};
-use crate::{model::Fault, source::Span};
+use crate::{model::Fault, store::Span};
 
 const CLEAR: usize = 256;
 const FIRST_WIDTH: u32 = 9;

@@ -15,7 +15,8 @@ pub use stepped::{deflate64, lzma1, lzma2, window_too_large};
 
 use crate::{
     model::{Fault, padded_start},
-    source::{Meter, Source, Span, read_buffered},
+    store::{Source, Span, read_buffered},
+    threads::Meter,
 };
 
 pub trait Decoder {

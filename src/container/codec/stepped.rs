@@ -8,7 +8,7 @@ use zstd::stream::raw::{DParameter, Operation};
 use super::Decoder;
 use crate::{
     model::{Fault, FaultKind, limits::DECODER_WINDOW_BYTES, text},
-    source::Span,
+    store::Span,
 };
 
 const BUFFER: usize = 64 << 10;

@@ -11,7 +11,7 @@ use crate::{
         codec::{self, Codec, Concatenated, Decoded, Decoder},
     },
     model::{Fault, FaultKind, Finding, Member},
-    source::Span,
+    store::Span,
 };
 
 /// Gives the crate's errors their meaning as they pass through `Read`.

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     model::{Code, Fault, FaultKind, Finding, Kind, Member, MemberPath, limits},
-    source::Source,
+    store::Source,
 };
 
 const MAGIC: &[u8] = b"7z\xbc\xaf\x27\x1c";

@@ -8,7 +8,7 @@ use super::header::{BLOCK, is_header};
 use crate::{
     container::{Contents, codec::Decoded},
     model::{Code, Fault, Finding, limits, text},
-    source::Span,
+    store::Span,
 };
 
 /// Tar's usual record of twenty blocks.

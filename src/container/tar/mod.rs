@@ -21,7 +21,8 @@ use super::{
 };
 use crate::{
     model::{Code, Fault, Finding, Map, Member},
-    source::{Control, Source},
+    store::Source,
+    threads::Control,
 };
 
 pub(super) fn open_compressed<'a>(source: &'a Source<'a>, codec: Codec, attributes: bool) -> Access<'a> {

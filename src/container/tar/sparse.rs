@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     model::{Fault, limits},
-    source::read_buffered,
+    store::read_buffered,
 };
 
 static ZEROS: [u8; 1 << 16] = [0; 1 << 16];

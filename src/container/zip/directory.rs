@@ -12,7 +12,7 @@ use super::{
 use crate::{
     container::{Contents, walk::too_many_members},
     model::{Code, Fault, Finding, Kind, Member, MemberPath, Owner, limits},
-    source::Source,
+    store::Source,
 };
 
 /// The extra fields that become fields of a member. The others are its attributes.

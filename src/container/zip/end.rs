@@ -7,7 +7,7 @@ use memchr::memmem;
 use super::format::{self, Fields};
 use crate::{
     model::{Fault, FaultKind},
-    source::Source,
+    store::Source,
 };
 
 const END_BYTES: usize = 22;

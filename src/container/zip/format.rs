@@ -4,7 +4,7 @@ use std::io::Read;
 
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 
-use crate::{model::Fault, source::Span};
+use crate::{model::Fault, store::Span};
 
 pub const LOCAL_HEADER: &[u8; 4] = b"PK\x03\x04";
 pub const CENTRAL_HEADER: &[u8; 4] = b"PK\x01\x02";

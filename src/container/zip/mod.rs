@@ -10,7 +10,7 @@ mod reader;
 pub use end::ends_zip;
 
 use super::Access;
-use crate::{model::Fault, source::Source};
+use crate::{model::Fault, store::Source};
 
 pub fn starts_zip(head: &[u8]) -> bool {
     [format::LOCAL_HEADER, format::END].iter().any(|signature| head.starts_with(*signature))

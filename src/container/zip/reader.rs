@@ -13,7 +13,7 @@ use crate::{
         walk::Failing,
     },
     model::{Fault, FaultKind, Finding, Member},
-    source::{Source, Span},
+    store::{Source, Span},
 };
 
 pub struct Reader<'a> {

@@ -16,16 +16,17 @@ use self::{
     index::Index,
     placement::Placement,
 };
-use super::{Collection, Package, collection::leads_nowhere};
+use super::{Collection, Package};
 use crate::{
     container::Container,
     model::{MemberPath, NameEncoding, Set, file_name, limits},
-    source::{Meter, Source},
     standard::{
         Claim,
         beside::{self, Outside},
         folders_beside, receipt,
     },
+    store::{Source, leads_nowhere},
+    threads::Meter,
 };
 
 struct Found {

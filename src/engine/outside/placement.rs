@@ -21,12 +21,13 @@ use crate::{
     migrate::partial_path,
     model::{Code, Fault, Finding, Map, MemberPath, Set, Verdict, file_name, limits},
     report::PassedOver,
-    source::{Meter, Source},
     standard::{
         Claim, Place,
         beside::{self, Beside, Outside},
         receipt::{self, Receipt},
     },
+    store::Source,
+    threads::Meter,
 };
 
 /// More faults, or more faulty lists in one folder, would tell a package nothing new.
@@ -102,7 +103,12 @@ impl<'a, 'c> Placement<'a, 'c> {
             Target::Archive(archive) => Some(self.of_package(*archive)),
             Target::Loose(key) => {
                 let (path, depth) = found.locate(key, self.index)?;
-                let package = || (Package::new(path, key.clone(), depth, key.metadata()), Beside::default());
+                let package = || {
+                    (
+                        Package::new(path, key.clone(), depth, crate::store::Location::of(key).stat()),
+                        Beside::default(),
+                    )
+                };
                 Some(&mut self.placed.loose.entry(key.clone()).or_insert_with(package).1)
             }
             _ => None,

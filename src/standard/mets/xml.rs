@@ -11,7 +11,7 @@ use quick_xml::{
 
 use crate::{
     model::{Fault, limits, text},
-    source::read_buffered,
+    store::read_buffered,
 };
 
 pub trait Handler {

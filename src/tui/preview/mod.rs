@@ -20,7 +20,7 @@ use crate::{
     audit::Listed,
     engine::{Engine, Error},
     model::{Kind, text},
-    source::Control,
+    threads::Control,
 };
 
 const TEXT_BYTES: usize = 256 << 10;

@@ -8,7 +8,7 @@ use std::{
 use super::{Row, Ticket};
 use crate::{
     model::MemberPath,
-    source::{Control, Progress},
+    threads::{Control, Progress},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, strum::Display)]

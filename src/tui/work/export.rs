@@ -13,7 +13,7 @@ use crate::{
     migrate::PARTIAL_SUFFIX,
     model::{Code, Fault, Finding, Verdict, text},
     report::{Activity, Command, Format, Printer, Report, Summary},
-    source::Control,
+    threads::Control,
     tui::{
         message::Ending,
         state::{Basis, Health, Past, Row, Task},

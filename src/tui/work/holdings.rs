@@ -15,7 +15,7 @@ use crate::{
     engine::{Collection, Error, Package},
     model::{Map, Set},
     report::{PassedOver, Summary},
-    source::Control,
+    threads::Control,
     tui::{message::Message, state::Row},
 };
 

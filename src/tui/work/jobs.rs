@@ -8,7 +8,7 @@ use crate::{
     ledger::Query,
     model::{MemberPath, Set, Verdict, text},
     report::{Outcome, Report, Summary},
-    source::Control,
+    threads::Control,
     tui::{
         look::{BAD, MUTED, PLAIN},
         message::{Ending, Message},

@@ -23,7 +23,7 @@ use super::{
 };
 use crate::{
     engine::{Engine, Error, Settings},
-    source::Control,
+    threads::Control,
 };
 
 /// The most rows in one message, so that a key never waits long behind one.

@@ -7,7 +7,7 @@ use crate::{
     container::Container,
     engine::{Error, Package},
     model::MemberPath,
-    source::Control,
+    threads::Control,
     tui::{
         Look,
         look::BAD,

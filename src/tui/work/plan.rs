@@ -7,7 +7,7 @@ use crate::{
     engine::Error,
     model::{MemberPath, text},
     report::Outcome,
-    source::Control,
+    threads::Control,
     tui::{
         look::{BAD, DOUBTFUL, GOOD, MUTED, PLAIN, STRONG},
         state::{Action, Presence, Task},

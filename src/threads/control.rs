@@ -133,7 +133,7 @@ impl Meter {
         self.control.expect(0, bytes.saturating_sub(credit));
     }
 
-    pub(super) fn count(&self, bytes: u64) {
+    pub fn count(&self, bytes: u64) {
         let credit = self.credit.update(Relaxed, Relaxed, |credit| credit.saturating_sub(bytes));
         if bytes > credit {
             self.control.expect(0, bytes - credit);

@@ -1,42 +1,17 @@
-//! Positioned reads of one file. Files are never mapped: a fault on network storage would kill the process.
+//! Positioned reads of one file, which are counted, can be cancelled, and remember their first failure.
 
-use std::{
-    fs::{File, Metadata},
-    io,
-    os::unix::fs::{FileExt, MetadataExt},
-    path::Path,
-    sync::OnceLock,
+use std::{io, path::Path, sync::OnceLock};
+
+use super::{Links, Location, Object, Span, Status, tap::Tap};
+use crate::{
+    model::{Algorithms, Digests, Fault},
+    threads::Meter,
 };
 
-use rustix::fs::{Mode, OFlags};
-use serde::{Deserialize, Serialize};
-
-use super::{Meter, Span, tap::Tap};
-use crate::model::{Algorithms, Digests, Fault};
-
-/// Enough of a file's status to notice that it was written to or replaced. Never evidence of fixity.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp {
-    pub size: u64,
-    inode: u64,
-    modified: (i64, i64),
-    status_changed: (i64, i64),
-}
-
-impl From<&Metadata> for Stamp {
-    fn from(status: &Metadata) -> Self {
-        Self {
-            size: status.len(),
-            inode: status.ino(),
-            modified: (status.mtime(), status.mtime_nsec()),
-            status_changed: (status.ctime(), status.ctime_nsec()),
-        }
-    }
-}
-
 pub struct Source<'m> {
-    file: File,
-    pub stamp: Stamp,
+    file: Box<dyn Object>,
+    /// As it was when it was opened.
+    pub status: Status,
     pub meter: &'m Meter,
     /// The first failed read. Decoders may dress it up as bad data, so it is kept here too.
     failure: OnceLock<Fault>,
@@ -45,22 +20,20 @@ pub struct Source<'m> {
 
 impl<'m> Source<'m> {
     pub fn open(path: &Path, meter: &'m Meter) -> Result<Self, Fault> {
-        Self::open_with(path, OFlags::empty(), meter)
+        Self::open_with(path, Links::Follow, meter)
     }
 
     pub fn open_without_following(path: &Path, meter: &'m Meter) -> Result<Self, Fault> {
-        Self::open_with(path, OFlags::NOFOLLOW, meter)
+        Self::open_with(path, Links::Keep, meter)
     }
 
-    fn open_with(path: &Path, flags: OFlags, meter: &'m Meter) -> Result<Self, Fault> {
-        // Without NONBLOCK, opening a FIFO would wait for a writer.
-        let flags = flags | OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        let file = File::from(rustix::fs::open(path, flags, Mode::empty()).map_err(Fault::io)?);
-        let status = file.metadata().map_err(Fault::io)?;
+    fn open_with(path: &Path, links: Links, meter: &'m Meter) -> Result<Self, Fault> {
+        let file = Location::of(path).open(links).map_err(Fault::io)?;
+        let status = file.status().map_err(Fault::io)?;
         if !status.is_file() {
             return Err(Fault::io("it is not a regular file"));
         }
-        Ok(Self { file, stamp: Stamp::from(&status), meter, failure: OnceLock::new(), tap: None })
+        Ok(Self { file, status, meter, failure: OnceLock::new(), tap: None })
     }
 
     /// The whole of a small file, such as a checksum list.
@@ -82,7 +55,7 @@ impl<'m> Source<'m> {
     }
 
     pub fn size(&self) -> u64 {
-        self.stamp.size
+        self.status.size
     }
 
     pub fn span(&self) -> Span<'_> {
@@ -134,18 +107,18 @@ impl<'m> Source<'m> {
 
     /// Fails if any read failed, or if `path` no longer leads to the file as it was opened.
     pub fn check_unchanged(&self, path: &Path) -> Result<(), Fault> {
-        self.check_status(std::fs::metadata(path))
+        self.check_status(Location::of(path).stat())
     }
 
     /// Fails if any read failed, or if the file was written to since it was opened.
     pub fn check_unwritten(&self) -> Result<(), Fault> {
-        self.check_status(self.file.metadata())
+        self.check_status(self.file.status())
     }
 
-    fn check_status(&self, status: io::Result<Metadata>) -> Result<(), Fault> {
+    fn check_status(&self, status: io::Result<Status>) -> Result<(), Fault> {
         self.check_reads()?;
         match status {
-            Ok(status) if Stamp::from(&status) == self.stamp => Ok(()),
+            Ok(status) if status.version == self.status.version => Ok(()),
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Fault::io(error)),
             _ => Err(Fault::unstable()),
         }

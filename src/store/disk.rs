@@ -1,0 +1,110 @@
+//! The local file system, with whatever is mounted in it.
+//!
+//! Files are never mapped: a fault on network storage would kill the process.
+
+use std::{
+    fs::{self, File, Metadata},
+    io,
+    os::unix::{
+        ffi::OsStrExt,
+        fs::{FileExt, MetadataExt},
+    },
+    path::{Path, PathBuf},
+};
+
+use jiff::Timestamp;
+use rustix::fs::{Mode, OFlags};
+
+use super::{FileId, FolderEntry, Links, Object, Status, Store, Version};
+use crate::model::Kind;
+
+pub struct Disk;
+
+impl From<Metadata> for Status {
+    fn from(metadata: Metadata) -> Self {
+        let modified = (metadata.mtime(), metadata.mtime_nsec() as i32);
+        let touched = (metadata.ctime(), metadata.ctime_nsec() as i32);
+        Self {
+            kind: Kind::of_mode(metadata.mode()),
+            size: metadata.len(),
+            modified: Timestamp::new(modified.0, modified.1).ok(),
+            touched: Timestamp::new(touched.0, touched.1).ok(),
+            mode: metadata.mode() as u16 & 0o7777,
+            owner: (metadata.uid(), metadata.gid()),
+            id: FileId { device: metadata.dev(), inode: metadata.ino() },
+            version: Version::of((metadata.len(), metadata.ino(), modified, touched)),
+        }
+    }
+}
+
+impl Store for Disk {
+    fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>> {
+        let mut entries = Vec::new();
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            entries.push(FolderEntry { name: entry.file_name(), status: entry.metadata().map(Status::from) });
+        }
+        Ok(entries)
+    }
+
+    fn stat(&self, path: &Path, links: Links) -> io::Result<Status> {
+        match links {
+            Links::Follow => fs::metadata(path).map(Status::from),
+            Links::Keep => fs::symlink_metadata(path).map(Status::from),
+        }
+    }
+
+    fn open(&self, path: &Path, links: Links) -> io::Result<Box<dyn Object>> {
+        // Without NONBLOCK, opening a FIFO would wait for a writer.
+        let mut flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        flags.set(OFlags::NOFOLLOW, links == Links::Keep);
+        Ok(Box::new(File::from(rustix::fs::open(path, flags, Mode::empty())?)))
+    }
+
+    fn read_link(&self, path: &Path) -> io::Result<PathBuf> {
+        fs::read_link(path)
+    }
+
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        fs::canonicalize(path)
+    }
+
+    fn attributes(&self, path: &Path) -> io::Result<Vec<(Vec<u8>, Vec<u8>)>> {
+        let metadata = fs::symlink_metadata(path)?;
+        let mut attributes = Vec::new();
+        let mut add_number =
+            |name: &str, number: u64| attributes.push((name.into(), number.to_string().into()));
+        match Kind::of_mode(metadata.mode()) {
+            Kind::CharacterDevice | Kind::BlockDevice => {
+                add_number("SCHILY.devmajor", rustix::fs::major(metadata.rdev() as _).into());
+                add_number("SCHILY.devminor", rustix::fs::minor(metadata.rdev() as _).into());
+            }
+            Kind::File if metadata.nlink() > 1 => add_number("SCHILY.ino", metadata.ino()),
+            _ => {}
+        }
+        let names = match xattr::list(path) {
+            Err(error) if error.kind() == io::ErrorKind::Unsupported => return Ok(attributes),
+            names => names?,
+        };
+        for name in names {
+            let value = xattr::get(path, &name)?.unwrap_or_default();
+            attributes.push(([b"SCHILY.xattr.", name.as_bytes()].concat(), value));
+        }
+        Ok(attributes)
+    }
+
+    fn free_space(&self, folder: &Path) -> io::Result<u64> {
+        let disk = rustix::fs::statvfs(folder)?;
+        Ok(disk.f_bavail.saturating_mul(disk.f_frsize))
+    }
+}
+
+impl Object for File {
+    fn status(&self) -> io::Result<Status> {
+        self.metadata().map(Status::from)
+    }
+
+    fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        FileExt::read_exact_at(self, buffer, offset)
+    }
+}

@@ -1,0 +1,99 @@
+//! A path together with the store that it lies in.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use rustix::io::Errno;
+
+use super::{FolderEntry, Links, Object, Status, Store, disk::Disk};
+
+#[derive(Clone, Copy)]
+pub struct Location<'a> {
+    store: &'static dyn Store,
+    path: &'a Path,
+}
+
+impl<'a> Location<'a> {
+    /// The one place that decides which store a path means.
+    pub fn of(path: &'a Path) -> Self {
+        Self { store: &Disk, path }
+    }
+
+    /// In the order of their names.
+    pub fn list(self) -> io::Result<Vec<FolderEntry>> {
+        let mut entries = self.store.list(self.path)?;
+        entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        Ok(entries)
+    }
+
+    /// The status of what the path leads to.
+    pub fn stat(self) -> io::Result<Status> {
+        self.store.stat(self.path, Links::Follow)
+    }
+
+    /// Like [`Self::stat`], but a link stands for itself.
+    pub fn stat_name(self) -> io::Result<Status> {
+        self.store.stat(self.path, Links::Keep)
+    }
+
+    /// Only an answer of "no such file" counts: a path that cannot be looked at may still be there.
+    pub fn is_gone(self) -> bool {
+        self.stat_name().is_err_and(|error| {
+            matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+        })
+    }
+
+    /// Whether the name is certainly taken, if only by a link that leads nowhere.
+    pub fn is_taken(self) -> bool {
+        self.stat_name().is_ok()
+    }
+
+    pub(super) fn open(self, links: Links) -> io::Result<Box<dyn Object>> {
+        self.store.open(self.path, links)
+    }
+
+    pub fn read_link(self) -> io::Result<PathBuf> {
+        self.store.read_link(self.path)
+    }
+
+    /// The absolute path without any link in it. It must exist.
+    pub fn resolve(self) -> io::Result<PathBuf> {
+        self.store.resolve(self.path)
+    }
+
+    /// The absolute path with its links as they are written. It need not exist.
+    pub fn absolute(self) -> PathBuf {
+        std::path::absolute(self.path).map_or_else(|_| self.path.into(), |path| path.components().collect())
+    }
+
+    /// The absolute path without links, except that a link to a file keeps its own name. It need not exist.
+    pub fn key(self) -> PathBuf {
+        let absolute = self.absolute();
+        if let Ok(resolved) = Location::of(&absolute).resolve()
+            && Location::of(&resolved).stat().is_ok_and(|status| status.is_folder())
+        {
+            return resolved;
+        }
+        match (absolute.parent(), absolute.components().next_back()) {
+            (Some(folder), Some(name)) => Location::of(folder).key().join(name),
+            _ => absolute,
+        }
+    }
+
+    pub fn attributes(self) -> io::Result<Vec<(Vec<u8>, Vec<u8>)>> {
+        self.store.attributes(self.path)
+    }
+
+    /// The free space in the nearest folder at or above it that exists.
+    pub fn free_space(self) -> Option<u64> {
+        self.key().ancestors().find_map(|folder| self.store.free_space(folder).ok())
+    }
+}
+
+/// Whether following a path failed because nothing is at its end, rather than by a fault.
+pub fn leads_nowhere(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+        || Errno::from_io_error(error) == Some(Errno::LOOP)
+}

@@ -1,0 +1,64 @@
+//! Where packages are kept. Every listing, stat, read and write of one goes through a [`Store`],
+//! which the rest of the program reaches by a [`Location`]. No other module touches their files.
+
+mod disk;
+mod location;
+mod source;
+mod span;
+mod status;
+mod tap;
+
+use std::{
+    ffi::OsString,
+    io,
+    path::{Path, PathBuf},
+};
+
+pub use location::{Location, leads_nowhere};
+pub use source::Source;
+pub use span::{Span, read_buffered};
+pub use status::{FileId, Status, Version};
+
+/// What to do with a symbolic link at the end of a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Links {
+    Follow,
+    Keep,
+}
+
+/// One name in a folder. Its status is that of a link itself, and not of the link's target.
+pub struct FolderEntry {
+    pub name: OsString,
+    pub status: io::Result<Status>,
+}
+
+/// A kind of storage. A path that holds nothing gives [`io::ErrorKind::NotFound`], and nothing else does.
+pub trait Store: Sync {
+    /// The whole of a folder, in any order.
+    fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>>;
+
+    fn stat(&self, path: &Path, links: Links) -> io::Result<Status>;
+
+    fn open(&self, path: &Path, links: Links) -> io::Result<Box<dyn Object>>;
+
+    /// The target of a symbolic link, as it is written.
+    fn read_link(&self, path: &Path) -> io::Result<PathBuf>;
+
+    /// The absolute path without any link in it.
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf>;
+
+    /// Names and values of what is stored about a file apart from its status, spelled as pax records.
+    fn attributes(&self, path: &Path) -> io::Result<Vec<(Vec<u8>, Vec<u8>)>>;
+
+    /// The bytes that could still be written below a folder.
+    fn free_space(&self, folder: &Path) -> io::Result<u64>;
+}
+
+/// An opened file, which any number of threads may read at once.
+pub trait Object: Send + Sync {
+    /// Its status now, whatever has become of its name.
+    fn status(&self) -> io::Result<Status>;
+
+    /// Fills the whole buffer, or fails.
+    fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
+}

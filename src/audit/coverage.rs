@@ -46,8 +46,7 @@ pub fn assess(survey: &Survey, case: &Case, outcome: &Outcome) -> Coverage {
     for member in survey.members() {
         let standing = outcome.standings[member.ordinal];
         let extent = survey.reading(member.ordinal).extent;
-        let is_content = !replaced.contains(&member.ordinal)
-            && census.is_content(member, standing, survey.is_added_by_archiver(member));
+        let is_content = !replaced.contains(&member.ordinal) && census.is_content(member, standing, survey);
         let state = if standing.contradicted || extent > Extent::Sound || faulted.contains(&member.path) {
             MemberState::Damaged
         } else if extent == Extent::Unread && member.kind.has_content() {
@@ -107,7 +106,8 @@ impl<'a> Census<'a> {
         Self { case, listings, totals: Map::default(), unchecked_tag_files: Vec::new(), findings: Vec::new() }
     }
 
-    fn is_content(&mut self, member: &'a Member, standing: Standing, is_archivers: bool) -> bool {
+    fn is_content(&mut self, member: &'a Member, standing: Standing, survey: &Survey) -> bool {
+        let is_archivers = survey.is_added_by_archiver(member);
         let Standing { listed, confirmed, .. } = standing;
         let (testimony, path) = (&self.case.testimony, &member.path);
         let around = path.ancestors().chain((member.kind == Kind::Folder).then_some(path.bytes()));
@@ -123,7 +123,8 @@ impl<'a> Census<'a> {
         if !member.kind.has_content() || is_archivers {
             return false;
         }
-        let system = system_file(path.name()).filter(|_| !listed);
+        let head = survey.reading(member.ordinal).head;
+        let system = system_file(path.name(), member.size, head).filter(|_| !listed);
         if let Some(what) = system.filter(|_| !matches!(zone, Some((_, Zone::Sealed { strict: true, .. })))) {
             self.findings.push(
                 Finding::new(Code::SystemFile, format!("it is {what}, and no record lists it")).about(path),

@@ -3,10 +3,14 @@
 use crate::model::MemberPath;
 
 /// A file's first bytes, filled up with zeros.
-pub type Head = [u8; 4];
+pub type Head = [u8; 8];
 
 const APPLE_DOUBLE_MAGIC: &[u8] = b"\x00\x05\x16\x07";
+/// What follows the magic number: version 2 (RFC 1740), or version 1.
+const APPLE_DOUBLE_VERSIONS: [&[u8]; 2] = [b"\0\x02\0\0", b"\0\x01\0\0"];
 const GLOBAL_HEADER: &[u8] = b"pax_global_header";
+const DS_STORE_MAGIC: Head = *b"\0\0\0\x01Bud1";
+const COMPOUND_FILE_MAGIC: Head = *b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1";
 
 /// Whether a file is macOS's note of another's attributes. `head` is called only where the name fits.
 pub fn is_apple_double<B: AsRef<[u8]>>(name: &[u8], head: impl FnOnce() -> B) -> bool {
@@ -24,15 +28,19 @@ pub fn is_named_by_archiver(path: &MemberPath) -> bool {
 
 /// Whether it did. Content can have any of these names, so it takes a second sign to spare a file its checksum.
 pub fn is_added_by_archiver(path: &MemberPath, size: u64, head: Head) -> bool {
-    let starts_pax_record = || {
-        let length = head.split(|&byte| byte == b' ').next().unwrap_or_default();
-        !length.is_empty() && length.iter().all(u8::is_ascii_digit)
-    };
-    is_named_by_archiver(path)
-        && (size == 0
-            || is_apple_double(path.name(), || head)
-            || (path.name().starts_with(b"._") && is_in_mac_folder(path))
-            || (path.name() == GLOBAL_HEADER && starts_pax_record()))
+    if size == 0 {
+        return is_named_by_archiver(path);
+    }
+    if path.name() == GLOBAL_HEADER {
+        return is_one_pax_record(size, head);
+    }
+    is_apple_double(path.name(), || head)
+        && APPLE_DOUBLE_VERSIONS.iter().any(|version| head.ends_with(version))
+}
+
+/// `git archive` writes one record under this name, and a pax record starts with its own length.
+fn is_one_pax_record(size: u64, head: Head) -> bool {
+    head.starts_with(format!("{size} ").as_bytes())
 }
 
 /// A README or a licence, by its name alone.
@@ -42,11 +50,12 @@ pub fn is_front_matter(name: &[u8]) -> bool {
     matches!(rest, Some(b"" | b".txt" | b".md" | b".markdown" | b".rst" | b".html" | b".htm"))
 }
 
-/// What a file manager's file of this name is.
-pub fn system_file(name: &[u8]) -> Option<&'static str> {
-    match name {
-        b".DS_Store" => Some("the macOS Finder's note of how a folder is shown"),
-        b"Thumbs.db" => Some("Windows Explorer's cache of thumbnails"),
-        _ => None,
-    }
+/// What a file manager's file is, if this is one by its name and by its first bytes.
+pub fn system_file(name: &[u8], size: u64, head: Head) -> Option<&'static str> {
+    let (magic, what) = match name {
+        b".DS_Store" => (DS_STORE_MAGIC, "the macOS Finder's note of how a folder is shown"),
+        b"Thumbs.db" => (COMPOUND_FILE_MAGIC, "Windows Explorer's cache of thumbnails"),
+        _ => return None,
+    };
+    (size == 0 || head == magic).then_some(what)
 }

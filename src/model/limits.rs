@@ -27,6 +27,10 @@ pub const METS_ENTRIES: usize = 2 * MEMBERS;
 /// One XML tag or run of text, such as an embedded image.
 pub const XML_TOKEN_BYTES: u64 = 256 * MIB;
 pub const XML_DEPTH: usize = 1024;
+/// The entities that one XML file declares, how deep they name each other, and all text that they expand to.
+pub const XML_ENTITIES: usize = 100_000;
+pub const XML_ENTITY_DEPTH: usize = 16;
+pub const XML_ENTITY_BYTES: u64 = 64 * MIB;
 pub const DECODER_WINDOW_BYTES: u64 = 2 * GIB;
 /// The holes of all sparse files in one package, which are hashed as zeros.
 pub const SPARSE_HOLE_BYTES: u64 = 4096 * GIB;

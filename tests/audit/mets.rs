@@ -176,3 +176,142 @@ fn an_unknown_algorithm_leaves_its_files_unverified() {
         .has("unverified", "unknown-algorithm")
         .verified(0, 2);
 }
+
+#[test]
+fn a_file_element_that_is_overwritten_by_zeros_does_not_hide_its_loss() {
+    let (kept, lost) = (file(&checksum(b"abc"), "a"), file(&checksum(b"def"), "b"));
+    let mets = document(&format!("{}{kept}", "\0".repeat(lost.len())));
+    audit("p", &files(&[(METS, &mets), ("a", "abc")])).is("invalid", &["record-malformed"]).says("U+0000");
+    // What follows the flaw is still checked.
+    audit("p", &files(&[(METS, &mets), ("a", "abd")])).has("damaged", "checksum-mismatch a");
+}
+
+/// A package of one sound file, with this text before, inside and after the root of its METS.
+fn around_one_file([prolog, body, epilog]: [&str; 3]) -> Files {
+    let root = document(&format!("{}{body}", file(&checksum(b"abc"), "a")));
+    files(&[(METS, &format!("{prolog}{root}{epilog}")), ("a", "abc")])
+}
+
+#[test]
+fn xml_that_is_not_well_formed_is_malformed() {
+    let prologs = [
+        "text",
+        " <?xml version='1.0'?>",
+        "<?xml encoding='UTF-8'?>",
+        "<?xml version='1.0' encodinf='UTF-8'?>",
+        "<?xml version='1.p'?>",
+        "<?xml version='1.0' encoding='UTF)8'?>",
+        "<?xml version='1.0' standalone='np'?>",
+        "<?XML version='1.0'?>",
+        "<!DOCTYPE a><!DOCTYPE a>",
+        "<![CDATA[]]>",
+    ];
+    let bodies = [
+        "\u{1}",
+        "\u{ffff}",
+        "]]>",
+        "a & b",
+        "&nbsp;",
+        "&#0;",
+        "&#x1f;",
+        "&#xd800;",
+        "<!-- \0 -->",
+        "<!-- a -- b -->",
+        "<!-- a --->",
+        "<![CDATA[\0]]>",
+        "<?1?>",
+        "<!DOCTYPE a>",
+        "<1a/>",
+        "<a$/>",
+        "< a/>",
+        "<n:a/>",
+        "<a b/>",
+        "<a b=c/>",
+        "<a 1=''/>",
+        "<a b='' b=''/>",
+        "<a b=''c=''/>",
+        "<a b='<'/>",
+        "<a b='&'/>",
+        "<a b='&c;'/>",
+        "<a b='\0'/>",
+    ];
+    let epilogs = ["text", "\0\0", "&amp;", "<a/>", &document("")];
+    let mut cases = Vec::from(prologs.map(|prolog| [prolog, "", ""]));
+    cases.extend(bodies.map(|body| ["", body, ""]));
+    cases.extend(epilogs.map(|epilog| ["", "", epilog]));
+    cases.push(["<!DOCTYPE a [<!-- <!ENTITY e 'x'> --><!ENTITY % e 'x'>]>", "&e;", ""]);
+    for case in cases {
+        println!("{case:?}");
+        audit("p", &around_one_file(case)).is("invalid", &["record-malformed"]).verified(1, 1);
+    }
+}
+
+#[test]
+fn rare_but_well_formed_xml_passes() {
+    for case in [
+        ["<?xml version='1.0' encoding='utf-8' standalone='no' ?>\n<?xml-stylesheet href='a'?>", "", ""],
+        ["<!-- - -->", "<!---->", "\r\n<!-- end --><?done?>\n"],
+        ["<?xml version='1.1'?>", "&#1;", ""],
+        ["", "<ä-1.b\n_c = '>\"&#x9;&lt;' xml:lang='fi'></ä-1.b >", ""],
+        ["", "]] > \u{85}\u{fffd}\u{1f4dc}&#x1F4DC;<![CDATA[<&]]]>", ""],
+        ["<!DOCTYPE a [<!ENTITY e 'x &f;'><!ENTITY f \"]>'\">]>", "<a b='&e;'>&e;</a>", ""],
+        ["<!DOCTYPE a SYSTEM 'a.dtd'>", "<m:xmlData>&nbsp;</m:xmlData>", ""],
+        ["<!DOCTYPE a [<!ENTITY % p SYSTEM 'p'> %p;]>", "<a b='&nbsp;'/>", ""],
+    ] {
+        println!("{case:?}");
+        audit("p", &around_one_file(case)).intact().warns(&[]);
+    }
+}
+
+#[test]
+fn declared_entities_are_expanded_or_said() {
+    let mets = format!(
+        "<!DOCTYPE mets [<!ENTITY folder 'd&amp;e'>]>{}",
+        document(&file(&checksum(b"abc"), "&folder;/a"))
+    );
+    audit("p", &files(&[(METS, &mets), ("d&e/a", "abc")])).intact();
+    for definition in ["SYSTEM 'more.xml'", "'<m:fileSec/>'"] {
+        let prolog = format!("<!DOCTYPE mets [<!ENTITY more {definition}>]>");
+        audit("p", &around_one_file([&prolog, "&more;", ""])).is("unverified", &[]).says("not expanded");
+    }
+}
+
+#[test]
+fn embedded_content_is_checked() {
+    let places = [
+        "<m:fileSec><m:fileGrp><m:file ATTRIBUTES><m:FContent>DATA</m:FContent></m:file></m:fileGrp></m:fileSec>",
+        "<m:file><m:file ATTRIBUTES><m:FContent>DATA</m:FContent></m:file></m:file>",
+        "<m:dmdSec><m:mdWrap ATTRIBUTES>DATA</m:mdWrap></m:dmdSec>",
+        "<m:amdSec><m:techMD><m:mdWrap ATTRIBUTES>DATA</m:mdWrap></m:techMD></m:amdSec>",
+        "<m:amdSec><m:rightsMD><m:mdWrap ATTRIBUTES>DATA</m:mdWrap></m:rightsMD></m:amdSec>",
+    ];
+    let right = format!(r#"SIZE="5" {}"#, checksum(b"hello"));
+    for place in places {
+        let audited = |attributes: &str, base64: &str| {
+            let data = format!("<m:binData>{base64}</m:binData>");
+            let section = format!("<m:amdSec>{}</m:amdSec>", technical("t", PREMIS_3, b"hello"));
+            let body = section + &place.replace("ATTRIBUTES", attributes).replace("DATA", &data);
+            audit("p", &around_one_file(["", &body, ""]))
+        };
+        for base64 in ["aGVsbG8=", "\n aGV&#13;\n s<![CDATA[bG]]>8\n"] {
+            audited(&right, base64).intact();
+        }
+        audited("", "anything?").intact();
+        audited(r#"ADMID="t""#, "aGVsbG8=").intact();
+        audited(r#"ADMID="t""#, "aGVsbG4=").is("damaged", &["checksum-mismatch"]);
+        audited(&right, "aGVsbG4=").is("damaged", &["checksum-mismatch"]);
+        audited(&right, "aGV?sbG8=").is("damaged", &["checksum-mismatch"]).says("not Base64");
+        audited(&right, "").is("damaged", &["size-mismatch"]);
+        audited(r#"SIZE="6""#, "aGVsbG8=").is("damaged", &["size-mismatch"]);
+    }
+}
+
+#[test]
+fn long_embedded_content_is_hashed_across_pieces() {
+    let lines = format!("{}\r\n", "YWJj".repeat(19)).repeat(3000);
+    let wrap = format!(
+        "<m:mdWrap {}><m:binData> {lines}</m:binData></m:mdWrap>",
+        checksum("abc".repeat(19 * 3000).as_bytes())
+    );
+    audit("p", &around_one_file(["", &wrap, ""])).intact();
+}

@@ -2,13 +2,17 @@
 
 use std::io::Read;
 
-use super::xml::{self, Element, Handler};
+use super::{
+    embedded::Embedded,
+    xml::{self, Element, Handler},
+};
 use crate::{
-    model::{Code, Digest, Fault, Finding, Map, MemberPath, limits},
+    model::{Algorithm, Code, Digest, Fault, Finding, Map, MemberPath, limits, text::excerpt},
     standard::{Claim, Place, Spelling, Testimony, Witness, testimony::is_url},
 };
 
 const MOST_FIELDS: usize = 200;
+const LONGEST_TEXT: usize = 1 << 16;
 
 /// What an open element is to us.
 #[derive(Clone, PartialEq)]
@@ -25,6 +29,8 @@ enum Context {
     Characteristics,
     Premis(&'static str),
     Term(String),
+    /// A `binData` for which a checksum or a size is recorded.
+    Embedded,
     Ignored,
 }
 
@@ -34,6 +40,25 @@ struct Fixity {
     size: Option<u64>,
     /// Of an object's layers, the outermost is what is stored.
     level: u32,
+}
+
+/// What a `file`, an `mdRef` or an `mdWrap` says of its content, as it is written.
+#[derive(Default)]
+struct FixityAttributes {
+    checksum: Option<String>,
+    checksum_type: Option<String>,
+    size: Option<String>,
+    /// `ADMID`, which names the sections with further fixity.
+    sections: Option<String>,
+    line: u32,
+}
+
+impl FixityAttributes {
+    fn of(element: &Element) -> Result<Self, Fault> {
+        let [checksum, checksum_type, size, sections] =
+            element.attributes(["CHECKSUM", "CHECKSUMTYPE", "SIZE", "ADMID"])?;
+        Ok(Self { checksum, checksum_type, size, sections, line: element.line })
+    }
 }
 
 struct File {
@@ -57,6 +82,11 @@ struct Document<'a> {
     /// The algorithm and the digest of the open `fixity` element.
     pair: [String; 2],
     line: u32,
+    /// The text of the open element, if it is a value that we read.
+    text: String,
+    /// Those of the last element that has such attributes. A `binData` lies directly in that one.
+    attributes: FixityAttributes,
+    embedded: Option<Embedded>,
     /// The root's `LABEL` and `OBJID`.
     fallback: [Option<String>; 2],
 }
@@ -73,6 +103,9 @@ pub fn parse(path: &MemberPath, input: &mut dyn Read) -> Testimony {
         layers: Vec::new(),
         pair: Default::default(),
         line: 1,
+        text: String::new(),
+        attributes: FixityAttributes::default(),
+        embedded: None,
         fallback: [None, None],
     };
     match xml::stream(input, &mut document) {
@@ -115,7 +148,7 @@ impl Document<'_> {
                 Context::Ignored
             }
             "file" => {
-                self.add_file(element)?;
+                self.add_file();
                 Context::File
             }
             "mptr" => {
@@ -138,28 +171,54 @@ impl Document<'_> {
                 }
                 Context::Ignored
             }
-            "xmlData" | "binData" => Context::Ignored,
+            "xmlData" => Context::Ignored,
             _ => Context::Structure,
         })
     }
 
-    fn add_file(&mut self, element: &Element) -> Result<(), Fault> {
-        let [checksum, algorithm, size, sections] =
-            element.attributes(["CHECKSUM", "CHECKSUMTYPE", "SIZE", "ADMID"])?;
-        let place = Place::Line(element.line);
-        let mut own = Fixity { size: size.and_then(|size| self.size(&size, place)), ..Fixity::default() };
-        if let Some(hex) = checksum {
-            let by_length = crate::model::Algorithm::with_hex_length(hex.trim().len())
-                .map_or("unnamed", |algorithm| algorithm.name());
-            own.digests.extend(self.testimony.digest(
-                self.path,
-                place,
-                algorithm.as_deref().unwrap_or(by_length),
-                hex.as_bytes(),
-            ));
+    fn add_file(&mut self) {
+        let own = self.fixity_in_attributes();
+        let FixityAttributes { sections, line, .. } = &self.attributes;
+        self.files.push(File { href: None, url: None, sections: sections.clone(), own, line: *line });
+    }
+
+    fn fixity_in_attributes(&mut self) -> Fixity {
+        let place = Place::Line(self.attributes.line);
+        let size = self.attributes.size.clone().and_then(|size| self.size(&size, place));
+        let mut fixity = Fixity { size, ..Fixity::default() };
+        if let Some(hex) = &self.attributes.checksum {
+            let by_length = Algorithm::with_hex_length(hex.trim().len()).map_or("unnamed", Algorithm::name);
+            let algorithm = self.attributes.checksum_type.as_deref().unwrap_or(by_length);
+            fixity.digests.extend(self.testimony.digest(self.path, place, algorithm, hex.as_bytes()));
         }
-        self.files.push(File { href: None, url: None, sections, own, line: element.line });
-        Ok(())
+        fixity
+    }
+
+    /// The fixity in the sections that an `ADMID` names.
+    fn linked<'s>(&'s self, ids: Option<&'s str>) -> impl Iterator<Item = &'s Fixity> {
+        let ids = ids.unwrap_or_default().split_whitespace();
+        ids.filter_map(|id| self.fixities.get(*self.sections.get(id)?))
+    }
+
+    /// The schema puts administrative sections before the files, so all fixity is known by now.
+    fn open_embedded(&mut self) -> Context {
+        let own = self.fixity_in_attributes();
+        let sections = self.attributes.sections.take();
+        let fixities = || std::iter::once(&own).chain(self.linked(sections.as_deref()));
+        let digests: Vec<Digest> =
+            fixities().flat_map(|fixity| &fixity.digests).take(limits::CLAIMS_PER_ENTRY).cloned().collect();
+        let sizes: Vec<u64> = fixities().filter_map(|fixity| fixity.size).collect();
+        if digests.is_empty() && sizes.is_empty() {
+            return Context::Ignored;
+        }
+        self.embedded = Some(Embedded::new(digests, sizes));
+        Context::Embedded
+    }
+
+    fn close_embedded(&mut self) {
+        if let Some(finding) = self.embedded.take().and_then(Embedded::mismatch) {
+            self.testimony.add_finding(finding.in_record(self.path).at_line(self.attributes.line));
+        }
     }
 
     fn size(&mut self, text: &str, place: Place) -> Option<u64> {
@@ -169,7 +228,7 @@ impl Document<'_> {
                 self.path,
                 place,
                 Code::RecordMalformed,
-                format!("\"{}\" is no size in bytes", crate::model::text::excerpt(text)),
+                format!("\"{}\" is no size in bytes", excerpt(text)),
             );
         }
         size
@@ -187,7 +246,7 @@ impl Document<'_> {
 
     /// An `mdRef` with neither size nor digest can be a mere citation, so it claims nothing.
     fn add_metadata_file(&mut self, element: &Element) -> Result<(), Fault> {
-        self.add_file(element)?;
+        self.add_file();
         self.locate(element)?;
         self.files
             .pop_if(|file| file.href.is_none() || (file.own.digests.is_empty() && file.own.size.is_none()));
@@ -234,7 +293,7 @@ impl Document<'_> {
             relocatable: true,
             ..Witness::new(self.path)
         };
-        for file in self.files {
+        for file in std::mem::take(&mut self.files) {
             let place = Place::Line(file.line);
             let Some(href) = file.href else {
                 let elsewhere = file.url.map(|url| {
@@ -243,15 +302,9 @@ impl Document<'_> {
                 self.testimony.findings.extend(elsewhere);
                 continue;
             };
-            let linked = file
-                .sections
-                .iter()
-                .flat_map(|ids| ids.split_whitespace())
-                .filter_map(|id| self.sections.get(id));
             let first = witness.claims.len();
-            let claims = std::iter::once(&file.own)
-                .chain(linked.map(|&index| &self.fixities[index]))
-                .flat_map(|fixity| {
+            let claims =
+                std::iter::once(&file.own).chain(self.linked(file.sections.as_deref())).flat_map(|fixity| {
                     let size_alone = (fixity.digests.is_empty() && fixity.size.is_some()).then_some(None);
                     let digests = fixity.digests.iter().cloned().map(Some).chain(size_alone);
                     digests.map(|digest| Claim { size: fixity.size, ..Claim::new(&href, digest, place) })
@@ -302,6 +355,10 @@ impl Handler for Document<'_> {
         }
         let name = element.name();
         self.line = element.line;
+        self.text.clear();
+        if matches!(name, "file" | "mdRef" | "mdWrap") && is_mets() {
+            self.attributes = FixityAttributes::of(element)?;
+        }
         let context = match self.open.last() {
             None if is_mets() && name == "mets" => {
                 self.fallback = element.attributes(["LABEL", "OBJID"])?;
@@ -313,6 +370,7 @@ impl Handler for Document<'_> {
                     "its root element is <{name}> in the namespace \"{namespace}\""
                 )));
             }
+            Some(_) if name == "binData" && is_mets() => self.open_embedded(),
             Some(Context::Structure | Context::Technical(_) | Context::Descriptive)
                 if name == "mdRef" && is_mets() =>
             {
@@ -352,13 +410,33 @@ impl Handler for Document<'_> {
             Some(Context::Descriptive | Context::InDescriptive) => Context::InDescriptive,
             Some(_) => Context::Ignored,
         };
-        let wants_text = matches!(context, Context::Premis(_) | Context::Term(_));
+        let wants_text = matches!(context, Context::Premis(_) | Context::Term(_) | Context::Embedded);
         self.open.push(context);
         Ok(wants_text)
     }
 
-    fn close(&mut self, text: &str) {
+    fn text(&mut self, piece: &str) {
+        if let Some(embedded) = &mut self.embedded {
+            embedded.add_text(piece);
+        } else if self.text.len() < LONGEST_TEXT {
+            self.text.push_str(piece);
+        }
+    }
+
+    fn unexpanded_entity(&mut self, name: &str, line: u32) {
+        if matches!(self.open.last(), Some(Context::Ignored | Context::InDescriptive | Context::Term(_))) {
+            return;
+        }
+        let message =
+            format!("the entity &{}; was not expanded, so what it may record was not checked", excerpt(name));
+        self.testimony.report(self.path, Place::Line(line), Code::NoChecksum, message);
+    }
+
+    fn close(&mut self) {
+        let text = std::mem::take(&mut self.text);
+        let text = text.trim();
         match self.open.pop() {
+            Some(Context::Embedded) => self.close_embedded(),
             Some(Context::Premis(name)) => self.close_premis(name, text),
             Some(Context::Term(name)) => self.close_term(name, text),
             Some(Context::File) => _ = self.files.pop_if(|file| file.href.is_none() && file.url.is_none()),

@@ -1,6 +1,7 @@
 //! METS with PREMIS: E-ARK, Archivematica and the Finnish national service.
 
 mod document;
+mod embedded;
 mod xml;
 
 use std::io::Read;

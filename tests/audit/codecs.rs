@@ -11,7 +11,7 @@ use miniz_oxide::inflate::{
 use crate::{
     check::*,
     craft,
-    support::{Scratch, packing, payload},
+    support::{Scratch, packing, payload, skippable_frame},
 };
 
 type Compressor = fn(&[u8]) -> Vec<u8>;
@@ -44,6 +44,31 @@ fn other_trailing_bytes_are_invalid() {
     for name in ["tar.gz", "tar.bz2", "tar.xz", "tar.zst", "7z"] {
         let bytes = [packing::archive(name, &sample()), vec![0; 4], packing::zip(&payload())].concat();
         audit_bytes(&format!("p.{name}"), &bytes).is("invalid", &["trailing-bytes"]).verified(2, 2);
+    }
+}
+
+#[test]
+fn skippable_frames_are_stray_bytes_unless_they_index_the_others() {
+    let frame = packing::archive("tar.zst", &sample());
+    let frame_size = (frame.len() as u32).to_le_bytes();
+    let seek_table = |frames: u32, entry_bytes: usize, descriptor: u8| {
+        let entries = vec![1; frames as usize * entry_bytes];
+        let table = [&entries[..], &frames.to_le_bytes(), &[descriptor], b"\xb1\xea\x92\x8f"].concat();
+        skippable_frame(14, &table)
+    };
+    let audited = |before: &[u8], after: &[u8]| audit_bytes("p.tar.zst", &[before, &frame, after].concat());
+    audited(&skippable_frame(0, &frame_size), b"").intact().warns(&[]);
+    for after in [seek_table(1, 8, 0), seek_table(1, 12, 0x80), skippable_frame(7, b"")] {
+        audited(b"", &after).intact().warns(&[]);
+    }
+    for stray in [
+        skippable_frame(0, b"a hidden note"),
+        skippable_frame(14, &noise(1, 2 << 20)),
+        seek_table(1000, 8, 0),
+    ] {
+        audited(&stray, b"").intact().warns(&["stray-bytes"]);
+        audited(b"", &stray).intact().warns(&["stray-bytes"]);
+        audited(b"", &stray[..stray.len() - 1]).has("damaged", "truncated");
     }
 }
 

@@ -54,6 +54,14 @@ fn every_method_is_read_and_checked() {
 }
 
 #[test]
+fn a_skippable_frame_in_a_member_is_stray() {
+    let frame = zstd::encode_all(&sample()[1].1[..], 3).unwrap();
+    let packed = [frame, crate::support::skippable_frame(1, b"a hidden note")].concat();
+    let zip = zip_with(|entry| (entry.method, entry.packed) = (93, packed));
+    audit_zip(&zip).intact().warns(&[&format!("stray-bytes {}", sample()[1].0)]);
+}
+
+#[test]
 fn zip64_and_every_data_descriptor() {
     let signature = &b"PK\x07\x08"[..];
     for descriptor in

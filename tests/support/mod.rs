@@ -35,6 +35,19 @@ pub fn payload() -> Files {
     packing::files(&[("letters/one.txt", "The first letter.\nYours truly.\n"), ("two.txt", "The second.\n")])
 }
 
+/// A 7z of these packed streams and this header, which are not checked.
+pub fn seven_z_around(packed: &[u8], header: &[u8]) -> Vec<u8> {
+    let (offset, size, crc) = (packed.len() as u64, header.len() as u64, crc32fast::hash(header));
+    let start = [&offset.to_le_bytes()[..], &size.to_le_bytes(), &crc.to_le_bytes()].concat();
+    [&b"7z\xbc\xaf\x27\x1c\0\x04"[..], &crc32fast::hash(&start).to_le_bytes(), &start, packed, header]
+        .concat()
+}
+
+/// A zstd frame that decoders pass over. `variant` is from 0 to 15.
+pub fn skippable_frame(variant: u8, content: &[u8]) -> Vec<u8> {
+    [&[0x50 + variant, 0x2a, 0x4d, 0x18][..], &(content.len() as u32).to_le_bytes(), content].concat()
+}
+
 pub struct Scratch {
     /// Holds the working folder, and the ledger beside it.
     top: tempfile::TempDir,

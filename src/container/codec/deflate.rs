@@ -3,14 +3,11 @@
 //! The gzip wrapper is read here, since a decoder that meets a bad trailer throws away the output
 //! of that call, and with it the members that matched.
 
-use std::{
-    io::{BufRead, Read},
-    ops::Range,
-};
+use std::{io::BufRead, ops::Range};
 
 use sirocco::{Format, inflate};
 
-use super::Decoder;
+use super::{Decoder, HeaderField, gzip_header};
 use crate::{
     model::{Fault, FaultKind},
     store::Span,
@@ -105,6 +102,7 @@ impl Decoder for Inflate {
 pub struct Gzip {
     body: Inflate,
     started: bool,
+    header_fields: Vec<HeaderField>,
     crc: flate2::Crc,
 }
 
@@ -112,20 +110,20 @@ impl Default for Gzip {
     fn default() -> Self {
         let mut body = Inflate::default();
         body.checkpoint = Some(body.state.clone());
-        Self { body, started: false, crc: flate2::Crc::new() }
+        Self { body, started: false, header_fields: Vec::new(), crc: flate2::Crc::new() }
     }
 }
 
 impl Decoder for Gzip {
     fn advance(&mut self, input: &mut Span) -> Result<bool, Fault> {
         if !std::mem::replace(&mut self.started, true) {
-            skip_header(input)?;
+            self.header_fields = gzip_header::read(input)?;
         }
         if self.body.advance(input)? {
             self.crc.update(self.body.output());
             return Ok(true);
         }
-        let trailer: [u8; 8] = take(input, "the gzip trailer")?;
+        let trailer: [u8; 8] = gzip_header::take(input, "the gzip trailer")?;
         if trailer[..4] != self.crc.sum().to_le_bytes() {
             Err(Fault::new(FaultKind::Crc, "the data does not match the CRC-32 in the gzip trailer"))
         } else if trailer[4..] != self.crc.amount().to_le_bytes() {
@@ -138,37 +136,8 @@ impl Decoder for Gzip {
     fn output(&self) -> &[u8] {
         self.body.output()
     }
-}
 
-fn take<const N: usize>(input: &mut Span, what: &str) -> Result<[u8; N], Fault> {
-    if input.remaining() < N as u64 {
-        return Err(Fault::truncated(what));
+    fn take_header_fields(&mut self) -> Vec<HeaderField> {
+        std::mem::take(&mut self.header_fields)
     }
-    let mut bytes = [0; N];
-    input.read_exact(&mut bytes)?;
-    Ok(bytes)
-}
-
-fn skip_header(input: &mut Span) -> Result<(), Fault> {
-    const WHAT: &str = "the gzip header";
-    let [has_crc, has_extra, has_name, has_comment] = [2, 4, 8, 16];
-    let start = input.position();
-    let [_, _, method, flags, ..] = take::<10>(input, WHAT)?;
-    if method != 8 || flags >= 32 {
-        return Err(Fault::malformed("the gzip header is corrupt"));
-    }
-    if flags & has_extra != 0 {
-        let length = u16::from_le_bytes(take(input, WHAT)?);
-        input.consume(length.into());
-    }
-    for _ in [has_name, has_comment].iter().filter(|&flag| flags & flag != 0) {
-        input.skip_until(0)?;
-    }
-    if flags & has_crc != 0 {
-        let header = input.source.read_range(start, (input.position() - start).min(1 << 20) as usize)?;
-        if crc32fast::hash(&header) as u16 != u16::from_le_bytes(take(input, WHAT)?) {
-            return Err(Fault::new(FaultKind::Crc, "the gzip header does not match its CRC"));
-        }
-    }
-    Ok(())
 }

@@ -1,20 +1,25 @@
 //! Decompression. Each decoder reads one stream, takes exactly its bytes, and checks its checksum.
 
 mod bzip2;
+mod concatenated;
 mod deflate;
 mod glimpse;
+mod gzip_header;
 mod lzw;
+mod skippable;
 mod stepped;
 
 use std::io::{self, BufRead, Read};
 
 pub use bzip2::Bzip2;
+pub use concatenated::Concatenated;
 pub use deflate::Inflate;
 pub use glimpse::may_start_block;
+pub use gzip_header::HeaderField;
 pub use stepped::{deflate64, lzma1, lzma2, window_too_large};
 
 use crate::{
-    model::{Fault, padded_start},
+    model::{Fault, Finding, padded_start},
     store::{Source, Span, read_buffered},
     threads::Meter,
 };
@@ -24,6 +29,16 @@ pub trait Decoder {
     fn advance(&mut self, input: &mut Span) -> Result<bool, Fault>;
 
     fn output(&self) -> &[u8];
+
+    /// The optional fields of the stream's header, once that is read. They are given only once.
+    fn take_header_fields(&mut self) -> Vec<HeaderField> {
+        Vec::new()
+    }
+
+    /// Says which bytes of the input so far were passed over, although they may hold something.
+    fn passed_over(&self) -> Vec<Finding> {
+        Vec::new()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,42 +79,6 @@ impl Codec {
             Self::Zstd => stepped::zstd()?,
             Self::Compress => Box::new(lzw::Lzw::default()),
         })
-    }
-}
-
-/// Every stream of a file, one after another, with zeros between and after them as tape padding.
-pub struct Concatenated {
-    codec: Codec,
-    current: Box<dyn Decoder>,
-    /// The bytes after the last stream, if they are not all zeros.
-    pub trailing_bytes: u64,
-}
-
-impl Concatenated {
-    pub fn new(codec: Codec, meter: &Meter) -> Result<Self, Fault> {
-        Ok(Self { codec, current: codec.decoder(meter)?, trailing_bytes: 0 })
-    }
-}
-
-impl Decoder for Concatenated {
-    fn advance(&mut self, input: &mut Span) -> Result<bool, Fault> {
-        if self.current.advance(input)? {
-            return Ok(true);
-        }
-        while let zeros @ 1.. = input.fill_buf()?.iter().take_while(|&&byte| byte == 0).count() {
-            input.consume(zeros);
-        }
-        let another = Codec::of_head(&input.peek(6)?) == Some(self.codec);
-        if another {
-            self.current = self.codec.decoder(input.source.meter)?;
-        } else {
-            self.trailing_bytes = input.remaining();
-        }
-        Ok(another)
-    }
-
-    fn output(&self) -> &[u8] {
-        self.current.output()
     }
 }
 

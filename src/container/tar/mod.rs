@@ -17,10 +17,10 @@ use self::{
 };
 use super::{
     Access, Content, Contents, Indexed, Stream, Visitor, Want,
-    codec::{Codec, Concatenated, Decoded},
+    codec::{Codec, Concatenated, Decoded, Decoder},
 };
 use crate::{
-    model::{Code, Fault, Finding, Map, Member},
+    model::{Fault, Finding, Map, Member},
     store::Source,
     threads::Control,
 };
@@ -115,9 +115,9 @@ impl Stream for Compressed<'_> {
                     Want::Stop => None,
                 })
             })?;
-        if decoder.trailing_bytes > 0 {
-            let message = format!("{} bytes follow the end of the compressed data", decoder.trailing_bytes);
-            contents.findings.push(Finding::new(Code::TrailingBytes, message));
+        contents.findings.extend(decoder.passed_over());
+        if self.attributes {
+            contents.attributes.extend(decoder.attributes);
         }
         Ok(contents)
     }

@@ -32,11 +32,8 @@ impl Indexed for Reader<'_> {
             for member in run {
                 let found = self.read_member(member, &mut span, &mut header, &mut inflate, visitor)?;
                 self.source.check_reads().map_err(|fault| fault.in_member(&member.path))?;
-                findings.extend(
-                    found
-                        .unwrap_or_else(|fault| Some(fault.into()))
-                        .map(|finding| finding.about(&member.path)),
-                );
+                let found = found.unwrap_or_else(|fault| vec![fault.into()]);
+                findings.extend(found.into_iter().map(|finding| finding.about(&member.path)));
             }
         }
         Ok(findings)
@@ -52,7 +49,7 @@ impl Reader<'_> {
         header: &mut Header,
         inflate: &mut Inflate,
         visitor: &mut dyn Visitor,
-    ) -> Result<Result<Option<Finding>, Fault>, Fault> {
+    ) -> Result<Result<Vec<Finding>, Fault>, Fault> {
         let entry = &self.entries[member.ordinal];
         let control = &self.source.meter.control;
         let mut give = |input: &mut dyn BufRead| {
@@ -60,9 +57,14 @@ impl Reader<'_> {
         };
         let opened = find_data(member, entry, span, header)
             .and_then(|end| Ok((end, rare_decoder(member, entry, span)?)));
+        let mut findings = Vec::new();
         let (end, outcome) = match opened {
             Err(fault) => (0, give(&mut Failing(fault))?),
-            Ok((end, Some(mut decoder))) => (end, give(&mut Decoded::new(&mut *decoder, span))?),
+            Ok((end, Some(mut decoder))) => {
+                let outcome = give(&mut Decoded::new(&mut *decoder, span))?;
+                findings = decoder.passed_over();
+                (end, outcome)
+            }
             // Some writers give an empty member no compressed stream at all.
             Ok((end, None)) if entry.method == format::STORED || span.remaining() == 0 => (end, give(span)?),
             Ok((end, None)) => {
@@ -79,7 +81,12 @@ impl Reader<'_> {
             if header.flags & format::FLAG_DESCRIPTOR != 0 {
                 skip_descriptor(member, entry, span)?;
             }
-            directory::unowned(self.source, span.position()..entry.limit, "after this member")
+            findings.extend(directory::unowned(
+                self.source,
+                span.position()..entry.limit,
+                "after this member",
+            )?);
+            Ok(findings)
         }))
     }
 }

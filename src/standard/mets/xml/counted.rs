@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 
 use crate::{
     model::{Fault, limits, text},
-    source::read_buffered,
+    store::read_buffered,
 };
 
 /// Counts lines, and refuses a token that quick-xml would buffer without limit.

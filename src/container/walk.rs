@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Read};
 
 use crate::{
-    model::{Fault, FaultKind, Finding, Member, limits, text},
+    model::{Fault, FaultKind, Finding, Member, limits, memory, text},
     store::read_buffered,
     threads::Control,
 };
@@ -25,8 +25,15 @@ pub struct Contents {
     name_bytes: u64,
 }
 
-pub(super) fn too_many_members() -> Fault {
-    Fault::limit(format!("it has more than {} members", limits::MEMBERS))
+/// The least that a member takes in memory until its package is judged.
+const BYTES_PER_MEMBER: u64 = 400;
+
+/// Fails if a package cannot have so many members.
+pub(super) fn check_member_count(count: u64) -> Result<(), Fault> {
+    if count > limits::MEMBERS as u64 {
+        return Err(Fault::limit(format!("it has more than {} members", limits::MEMBERS)));
+    }
+    memory::check_room(count * BYTES_PER_MEMBER, "its members")
 }
 
 impl Contents {
@@ -36,9 +43,9 @@ impl Contents {
         let owner = member.owner.as_ref().map_or(0, |owner| owner.user.len() + owner.group.len());
         self.name_bytes +=
             (path.len() + member.link().map_or(0, |link| link.bytes().len()) + owner + attributes) as u64;
-        if self.members.len() >= limits::MEMBERS {
-            Err(too_many_members())
-        } else if path.len() > limits::NAME_BYTES {
+        check_member_count(self.members.len() as u64 + 1)?;
+        memory::check_room(self.name_bytes, "its members' names and attributes")?;
+        if path.len() > limits::NAME_BYTES {
             Err(Fault::limit(format!("a member's name is longer than {} bytes", limits::NAME_BYTES)))
         } else if path.len() > limits::PATH_DEPTH && member.path.ancestors().count() > limits::PATH_DEPTH {
             Err(Fault::limit(format!("a member lies more than {} folders deep", limits::PATH_DEPTH)))

@@ -9,6 +9,7 @@ mod hasher;
 mod inventory;
 pub mod limits;
 mod member;
+pub mod memory;
 mod names;
 mod path;
 pub mod text;

@@ -11,7 +11,7 @@ use self::block::is_bzip2;
 use super::{
     Access, Contents, Stream, Visitor,
     codec::window_too_large,
-    walk::too_many_members,
+    walk::check_member_count,
     zip::format::{Fields, from_nt_time},
 };
 use crate::{
@@ -48,9 +48,7 @@ pub(super) fn open<'a>(source: &'a Source<'a>, _attributes: bool) -> Result<Acce
     }
     let archive =
         Archive::read_with_memory_limit(&mut source.span(), &Password::empty(), MEMORY_KIB).map_err(fault)?;
-    if archive.files.len() > limits::MEMBERS {
-        return Err(too_many_members());
-    }
+    check_member_count(archive.files.len() as u64)?;
     Ok(Access::Stream(Box::new(SevenZ { source, archive, header_start, end })))
 }
 

@@ -10,8 +10,8 @@ use super::{
     format::{self, Header},
 };
 use crate::{
-    container::{Contents, walk::too_many_members},
-    model::{Code, Fault, Finding, Kind, Member, MemberPath, Owner, limits},
+    container::{Contents, walk::check_member_count},
+    model::{Code, Fault, Finding, Kind, Member, MemberPath, Owner},
     store::Source,
 };
 
@@ -60,9 +60,7 @@ impl Listing {
     fn read_directory(&mut self, source: &Source, end: End) -> Result<(), Fault> {
         // A count that the directory has no room for is damage.
         let room = (end.directory.end - end.directory.start) / format::CENTRAL_HEADER_BYTES;
-        if end.entries.min(room) > limits::MEMBERS as u64 {
-            return Err(too_many_members());
-        }
+        check_member_count(end.entries.min(room))?;
         let (mut span, mut header) = (source.span(), Header::default());
         span.select(end.directory.start, end.directory.end);
         while span.remaining() > 0 {

@@ -19,6 +19,8 @@ pub struct Contents {
     pub lacks_end_marker: bool,
     /// What belongs to no member: a zip's comment, a tar's label and global headers.
     pub attributes: Vec<(Vec<u8>, Vec<u8>)>,
+    /// The anti-items of a 7z: names that unpacking it deletes. They are no members.
+    pub anti_items: Vec<Member>,
     /// The members of a zip that are neither deflated nor stored.
     pub in_other_methods: Vec<usize>,
     pub has_prefix: bool,

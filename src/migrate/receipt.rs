@@ -12,13 +12,18 @@ use crate::{
 };
 
 pub fn entry(survey: &Survey, member: &Member, name: &[u8], size: u64) -> Entry {
+    let blake3 = survey.digests(member.ordinal).blake3().map(const_hex::encode);
+    Entry { blake3, ..entry_without_digest(member, name, size) }
+}
+
+fn entry_without_digest(member: &Member, name: &[u8], size: u64) -> Entry {
     let owner = member.owner.as_deref();
     let owner_name = |name: &Vec<u8>| (!name.is_empty()).then(|| Bytes::new(name));
     Entry {
         path: Bytes::new(name),
         kind: member.kind.unpacked(),
         size,
-        blake3: survey.digests(member.ordinal).blake3().map(const_hex::encode),
+        blake3: None,
         source_path: (name != member.path.bytes()).then(|| Bytes::new(member.path.bytes())),
         modified: member.modified,
         mode: member.mode.map(|mode| format!("{mode:04o}")),
@@ -41,7 +46,12 @@ pub fn omitted(survey: &Survey, layout: &Layout) -> Vec<Entry> {
         let member = &survey.members()[ordinal];
         Entry { reason: Some(reason.into()), ..entry(survey, member, member.path.bytes(), member.size) }
     };
-    layout.omitted.iter().map(describe).collect()
+    let describe_anti_item = |item: &Member| Entry {
+        reason: Some("it is an anti-item: unpacking the 7z deletes what has this name".into()),
+        ..entry_without_digest(item, item.path.bytes(), 0)
+    };
+    let anti_items = survey.contents.anti_items.iter().map(describe_anti_item);
+    layout.omitted.iter().map(describe).chain(anti_items).collect()
 }
 
 /// The zip's entries, made as they are written, one to a line.
@@ -87,6 +97,7 @@ pub fn only_in_receipt(survey: &Survey, layout: &Layout) -> Vec<String> {
         );
         kinds.extend(member.attributes().iter().filter_map(|(key, _)| match &key[..] {
             b"atime" | b"ctime" | b"LIBARCHIVE.creationtime" => Some("access and change times"),
+            b"7z.attributes" => Some("Windows attributes"),
             b"SCHILY.ino" => Some("hard link relations"),
             b"SCHILY.devmajor" | b"SCHILY.devminor" => None,
             _ => Some("extended attributes"),
@@ -100,5 +111,6 @@ pub fn only_in_receipt(survey: &Survey, layout: &Layout) -> Vec<String> {
     kinds.extend(
         (!survey.contents.attributes.is_empty()).then_some("the archive's label, comment or global headers"),
     );
+    kinds.extend((!survey.contents.anti_items.is_empty()).then_some("anti-items"));
     kinds.into_iter().map(String::from).collect()
 }

@@ -11,6 +11,8 @@ pub const ALL_NAMES_BYTES: u64 = 4 * GIB;
 pub const PATH_DEPTH: usize = 1024;
 /// One pax header or sparse map.
 pub const HEADER_BYTES: u64 = 64 * MIB;
+/// What a 7z header may take for each member on average, beyond [`HEADER_BYTES`].
+pub const SEVEN_Z_BYTES_PER_MEMBER: u64 = 4 * KIB;
 /// Manifests, descriptors and lists of one package, which are held in memory.
 pub const RECORD_BYTES: u64 = 2 * GIB;
 /// Their lines and values. Each takes some hundred bytes once parsed, however short it is written.

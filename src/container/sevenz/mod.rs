@@ -1,55 +1,45 @@
 //! 7z. Its blocks are usually solid, so it is read as a stream.
 
 mod block;
+mod entry;
 mod header;
+mod outline;
 
 use std::io::Read;
 
 use sevenz_rust2::{Archive, ArchiveEntry, Error, Password};
 
-use self::block::is_bzip2;
-use super::{
-    Access, Contents, Stream, Visitor,
-    codec::window_too_large,
-    walk::check_member_count,
-    zip::format::{Fields, from_nt_time},
-};
+use self::{block::is_bzip2, header::Header};
+use super::{Access, Contents, Stream, Visitor, codec::window_too_large};
 use crate::{
-    model::{Code, Fault, FaultKind, Finding, Kind, Member, MemberPath, limits},
+    model::{Code, Fault, FaultKind, Finding, Member, limits},
     store::Source,
 };
 
 const MAGIC: &[u8] = b"7z\xbc\xaf\x27\x1c";
 const START_HEADER_BYTES: u64 = 32;
 const MEMORY_KIB: usize = (limits::DECODER_WINDOW_BYTES / limits::KIB) as usize;
-const HAS_UNIX_MODE: u32 = 0x8000;
 
 struct SevenZ<'a> {
     source: &'a Source<'a>,
     archive: Archive,
-    header_start: u64,
-    end: u64,
+    header: Header,
+    /// For each member, its index among the archive's entries. Anti-items are entries, but no members.
+    entry_indices: Vec<usize>,
+    attributes: bool,
 }
 
 pub(super) fn starts_7z(head: &[u8]) -> bool {
     head.starts_with(MAGIC)
 }
 
-pub(super) fn open<'a>(source: &'a Source<'a>, _attributes: bool) -> Result<Access<'a>, Fault> {
-    let start = source.read_range(0, START_HEADER_BYTES as usize)?;
-    let mut fields = Fields(start.get(8..).unwrap_or_default());
-    if fields.number(4) != u64::from(crc32fast::hash(fields.0)) {
-        return Err(Fault::new(FaultKind::Crc, "the 7z start header does not match its CRC"));
-    }
-    let header_start = START_HEADER_BYTES.saturating_add(fields.number(8));
-    let end = header_start.saturating_add(fields.number(8));
-    if end > source.size() {
-        return Err(Fault::truncated("the archive, before its list of members"));
-    }
+pub(super) fn open<'a>(source: &'a Source<'a>, attributes: bool) -> Result<Access<'a>, Fault> {
+    let header = header::read(source)?;
     let archive =
         Archive::read_with_memory_limit(&mut source.span(), &Password::empty(), MEMORY_KIB).map_err(fault)?;
-    check_member_count(archive.files.len() as u64)?;
-    Ok(Access::Stream(Box::new(SevenZ { source, archive, header_start, end })))
+    let entry_indices =
+        (0..archive.files.len()).filter(|&index| !archive.files[index].is_anti_item).collect();
+    Ok(Access::Stream(Box::new(SevenZ { source, archive, header, entry_indices, attributes })))
 }
 
 fn fault(error: Error) -> Fault {
@@ -79,22 +69,45 @@ fn fault(error: Error) -> Fault {
     }
 }
 
-fn member(entry: &ArchiveEntry, ordinal: usize) -> Member {
-    let mode = (entry.has_windows_attributes && entry.windows_attributes & HAS_UNIX_MODE != 0)
-        .then_some(entry.windows_attributes >> 16);
-    let kind = match mode.map(Kind::of_mode) {
-        _ if entry.is_directory && !entry.has_stream => Kind::Folder,
-        Some(Kind::Symlink) => Kind::Symlink,
-        _ => Kind::File,
-    };
-    Member {
-        ordinal,
-        path: MemberPath::new(&entry.name),
-        kind,
-        size: entry.size,
-        modified: from_nt_time(entry.last_modified_date.into()).filter(|_| entry.has_last_modified_date),
-        mode: mode.map(|mode| mode as u16 & 0o7777),
-        ..Member::default()
+impl SevenZ<'_> {
+    fn entry(&self, member: &Member) -> &ArchiveEntry {
+        &self.archive.files[self.entry_indices[member.ordinal]]
+    }
+
+    /// An empty member lies in no block.
+    fn block_of(&self, member: &Member) -> Option<usize> {
+        let block = self.archive.stream_map.file_block_index.get(self.entry_indices[member.ordinal])?;
+        block.filter(|_| self.entry(member).has_stream)
+    }
+
+    fn list(&self) -> Result<Contents, Fault> {
+        let mut contents = Contents::default();
+        for entry in &self.archive.files {
+            if !entry.is_anti_item {
+                contents.add(entry::member(entry, contents.members.len(), self.attributes))?;
+            } else if self.attributes {
+                contents.anti_items.push(entry::member(entry, contents.anti_items.len(), true));
+            }
+        }
+        if self.attributes {
+            contents.attributes.clone_from(&self.header.attributes);
+        }
+        Ok(contents)
+    }
+
+    /// `block_bytes` is what the blocks with members take of the file.
+    fn stray_bytes(&self, block_bytes: u64) -> Option<Finding> {
+        let stray = self.header.end.saturating_sub(self.header.stored_bytes).saturating_sub(block_bytes);
+        let message = format!("{stray} bytes that belong to no member lie before the 7z's header");
+        (stray > 0).then(|| Finding::new(Code::StrayBytes, message))
+    }
+
+    fn trailing_bytes(&self) -> Option<Finding> {
+        let mut rest = self.source.span();
+        rest.select(self.header.end, u64::MAX);
+        let message = format!("{} bytes follow the end of the 7z", rest.remaining());
+        let is_padding = rest.bytes().all(|byte| matches!(byte, Ok(0)));
+        (!is_padding).then(|| Finding::new(Code::TrailingBytes, message))
     }
 }
 
@@ -110,20 +123,10 @@ impl Stream for SevenZ<'_> {
     }
 
     fn walk(&self, visitor: &mut dyn Visitor) -> Result<Contents, Fault> {
-        let mut contents = Contents::default();
-        for (ordinal, entry) in self.archive.files.iter().enumerate() {
-            contents.add(member(entry, ordinal))?;
-        }
-        let block_of = |member: &Member| {
-            let block = self.archive.stream_map.file_block_index.get(member.ordinal).copied().flatten();
-            block.filter(|_| self.archive.files[member.ordinal].has_stream)
-        };
+        let mut contents = self.list()?;
         let (streamed, empty): (Vec<&Member>, Vec<&Member>) =
-            contents.members.iter().partition(|member| block_of(member).is_some());
-        let mut findings = match self.check_packed_header() {
-            Err(fault) if fault.is_damage() => vec![fault.into()],
-            checked => checked.map(|()| Vec::new())?,
-        };
+            contents.members.iter().partition(|member| self.block_of(member).is_some());
+        let mut findings = Vec::from_iter(self.header.damage.clone());
         for member in empty {
             findings.extend(
                 self.offer(member, &mut std::io::empty(), None, visitor)?
@@ -131,19 +134,14 @@ impl Stream for SevenZ<'_> {
                     .map(|fault| Finding::from(fault).about(&member.path)),
             );
         }
-        for members in streamed.chunk_by(|a, b| block_of(a) == block_of(b)) {
-            findings.extend(self.read_block(block_of(members[0]).unwrap_or(0), members, visitor)?);
+        let mut block_bytes = 0u64;
+        for members in streamed.chunk_by(|a, b| self.block_of(a) == self.block_of(b)) {
+            let block = self.block_of(members[0]).unwrap_or(0);
+            block_bytes = block_bytes.saturating_add(self.blocks().packed_size(block));
+            findings.extend(self.read_block(block, members, visitor)?);
         }
-        if self.end < self.source.size() {
-            let mut rest = self.source.span();
-            rest.select(self.end, u64::MAX);
-            if rest.bytes().find(|byte| !matches!(byte, Ok(0))).is_some() {
-                findings.push(Finding::new(
-                    Code::TrailingBytes,
-                    format!("{} bytes follow the end of the 7z", self.source.size() - self.end),
-                ));
-            }
-        }
+        findings.extend(self.stray_bytes(block_bytes));
+        findings.extend(self.trailing_bytes());
         contents.findings = findings;
         Ok(contents)
     }

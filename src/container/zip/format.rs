@@ -164,7 +164,7 @@ pub fn to_dos_time(time: Option<Timestamp>) -> u32 {
 }
 
 /// Tenths of a microsecond from 1601, as NTFS and 7z count, to 1970.
-const NT_EPOCH: i128 = 116_444_736_000_000_000;
+pub const NT_EPOCH: i128 = 116_444_736_000_000_000;
 
 pub fn from_nt_time(ticks: u64) -> Option<Timestamp> {
     let nanoseconds = (i128::from(ticks) - NT_EPOCH) * 100;

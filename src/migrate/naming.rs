@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use super::{builder::Builder, headers::Head};
 use crate::{
     audit::{Consumer, Survey},
-    model::{Fault, Finding, Kind, Map, Member, MemberPath, Set, limits},
+    model::{Code, Fault, Finding, Kind, Map, Member, MemberPath, Set, limits, text},
 };
 
 /// Stands for a path in tables that would otherwise hold every path once more.
@@ -215,6 +215,8 @@ pub fn unwritable_names(survey: &Survey, rename: Rename) -> Vec<Finding> {
         let name = rename(&member.path);
         let cause = if name.climbs() {
             "its path climbs with \"..\""
+        } else if leaves_folder_on_windows(name.bytes()) {
+            "on Windows its path would lead out of the folder that the zip is unpacked in"
         } else if name.is_top() && member.kind != Kind::Folder {
             "it has no name"
         } else if name.bytes().contains(&0) || name.bytes().len() >= limits::NAME_BYTES {
@@ -230,4 +232,25 @@ pub fn unwritable_names(survey: &Survey, rename: Rename) -> Vec<Finding> {
         Some(super::refusal(cause).about(&member.path))
     };
     survey.members().iter().filter_map(problem).take(limits::BAD_LINES).collect()
+}
+
+/// Windows also takes `\` for a separator, drops the spaces at the end of a name, and reads a letter
+/// and a colon as a drive.
+fn leaves_folder_on_windows(name: &[u8]) -> bool {
+    let is_rooted = matches!(name, [b'\\', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', ..]);
+    let mut parts = name.split(|&byte| byte == b'/' || byte == b'\\');
+    is_rooted || parts.any(|part| part.trim_ascii_end() == b"..")
+}
+
+/// A warning if the zip has names that are not UTF-8. It is about the first of them.
+pub fn names_not_in_utf8(survey: &Survey, layout: &Layout, rename: Rename) -> Option<Finding> {
+    let paths = layout.entries.iter().map(|&ordinal| &survey.members()[ordinal].path);
+    let mut raw = paths.filter(|path| str::from_utf8(rename(path).bytes()).is_err());
+    let first = raw.next()?;
+    let message = format!(
+        "its name is not UTF-8 ({} in all), so Java and some other readers refuse the whole zip; \
+         --name-encoding would convert it",
+        text::count(1 + raw.count(), "such name")
+    );
+    Some(Finding::new(Code::NameNotUtf8, message).about(first))
 }

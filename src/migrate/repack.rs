@@ -120,6 +120,7 @@ impl Job<'_> {
         let (mut examined, mut builder, mut layout) = write(&Repeats::default())?;
         let changes = (self.changes)(&examined)?;
         examined.audit.add(changes);
+        examined.audit.add(Vec::from_iter(naming::names_not_in_utf8(&examined.survey, &layout, &rename)));
         let repeats =
             if layout.has_repeats { Repeats::of(&examined.survey, &rename) } else { Repeats::default() };
         let examined = kept.insert(examined);

@@ -17,6 +17,7 @@ mod machines;
 mod outside;
 mod pack;
 mod peers;
+mod receipts;
 mod repack;
 mod reports;
 mod resume;

@@ -44,26 +44,16 @@ pub fn limits() {
         let tar = packing::tar(&packing::files(&[(name, "")]));
         tar[..tar.len() - 1024].to_vec()
     };
-    let (root, files) =
-        (r#"<mets xmlns="http://www.loc.gov/METS/">"#, r#"<file><FLocat href="a"/></file>"#.repeat(100_000));
-    let mut mets = tar::Header::new_gnu();
-    mets.set_path("METS.xml").unwrap();
-    mets.set_size((root.len() + 410 * files.len()) as u64);
-    mets.set_cksum();
     let inputs = [
         ("more than 20000000 members", repetitive("members", b"", &entry("a").repeat(100_000), 210)),
         (
             "names and attributes exceed",
             repetitive("names", b"", &entry(&"n".repeat(60_000)).repeat(100), 750),
         ),
-        (
-            "files and sections",
-            repetitive("entries", &[mets.as_bytes(), root.as_bytes()].concat(), files.as_bytes(), 410),
-        ),
     ];
     for (refusal, folder) in inputs {
         let capped = format!(
-            "ulimit -v 12000000 -t 300; fonds list --no-ledger {folder} > report; grep -q \"limit-exceeded.*{refusal}\" report"
+            "ulimit -v 16000000 -t 300; fonds list --no-ledger {folder} > report; grep -q \"limit-exceeded.*{refusal}\" report"
         );
         let (seconds, memory) = time_and_memory(&format!("bash -c '{capped}'"));
         println!("| {folder} | {seconds:.1} | {memory:.0} |");

@@ -134,7 +134,10 @@ impl<'a, 'c> Collector<'a, 'c> {
         let record = match parser {
             _ if standard.is_none() => hold(&mut tee),
             Some(_) if member.size > limits::XML_BYTES => Err(Allowance::too_large(limits::XML_BYTES)),
-            Some(parse) => Ok(self.allowance.admit(Record::Parsed(Box::new(parse(&member.path, &mut tee))))),
+            Some(parser) => {
+                let record = self.allowance.parse(parser, &member.path, &mut tee);
+                Ok(self.allowance.admit(record))
+            }
             None => self
                 .allowance
                 .take_bytes(member.size)

@@ -140,7 +140,7 @@ impl<'a> Reader<'a> {
                 continue;
             };
             let record = match standard_of(link).and_then(Standard::stream_parser) {
-                Some(parse) => Record::Parsed(Box::new(parse(&link.path, &mut bytes))),
+                Some(parser) => allowance.parse(parser, &link.path, &mut bytes),
                 None => Record::Bytes(bytes.into()),
             };
             self.records.0.insert(link.path.clone(), allowance.admit(record));

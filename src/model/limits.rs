@@ -17,6 +17,13 @@ pub const SEVEN_Z_BYTES_PER_MEMBER: u64 = 4 * KIB;
 pub const RECORD_BYTES: u64 = 2 * GIB;
 /// Their lines and values. Each takes some hundred bytes once parsed, however short it is written.
 pub const RECORD_ENTRIES: u64 = 100_000_000;
+/// What the JSON or METS records of a package may take once they are parsed: this, and so much for each of their bytes.
+pub const PARSED_BYTES: u64 = 400 * MIB;
+pub const PARSED_BYTES_PER_BYTE: u64 = 4;
+/// The values that are held as one tree: a descriptor less its resources, or a resource less its inline data.
+pub const JSON_VALUES: usize = 1_000_000;
+/// Where a whole descriptor must be one tree, it may have one more value for so many of its bytes.
+pub const JSON_BYTES_PER_VALUE: usize = 16;
 pub const RECEIPT_BYTES: u64 = 8 * GIB;
 /// How much of a large file tells whether it is the record that its name suggests.
 pub const RECORD_HEAD_BYTES: u64 = 64 * KIB;

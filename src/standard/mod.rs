@@ -4,6 +4,7 @@
 
 mod bagit;
 pub mod beside;
+mod budget;
 mod checksums;
 mod datapackage;
 mod hints;
@@ -23,6 +24,7 @@ pub use hints::algorithms_in;
 pub use records::{Allowance, Record, Records, Root};
 pub use testimony::{Claim, Joined, Place, Spelling, Testimony, Witness, Zone, leaves_package, undecorated};
 
+use self::budget::MemoryBudget;
 use crate::model::MemberPath;
 
 /// The order decides whose title and identifier a package shows. Checksum lists come last, since they
@@ -41,11 +43,13 @@ pub enum Role {
     Marker,
 }
 
+pub type StreamParser = fn(&MemberPath, &mut dyn Read, &MemoryBudget) -> Testimony;
+
 pub trait Standard: Sync {
     fn role(&self, file_name: &[u8]) -> Option<Role>;
 
     /// For a standard whose records are too large to hold: parses one as it streams by.
-    fn stream_parser(&self) -> Option<fn(&MemberPath, &mut dyn Read) -> Testimony> {
+    fn stream_parser(&self) -> Option<StreamParser> {
         None
     }
 
@@ -80,13 +84,14 @@ impl Role {
 /// Hears every standard on every root, and the checksum lists that lie outside all roots.
 pub fn hear(records: &mut Records, schema: Option<&Schema>) -> Testimony {
     let mut testimony = Testimony { roots: records.roots(), ..Testimony::default() };
+    let budget = &MemoryBudget::default();
     for folder in testimony.roots.clone() {
-        let mut root = Root { folder, records, schema };
+        let mut root = Root { folder, records, schema, budget };
         STANDARDS.iter().for_each(|standard| standard.testify(&mut root, &mut testimony));
     }
     if !testimony.roots.first().is_some_and(MemberPath::is_top) {
         checksums::Checksums
-            .testify(&mut Root { folder: MemberPath::default(), records, schema }, &mut testimony);
+            .testify(&mut Root { folder: MemberPath::default(), records, schema, budget }, &mut testimony);
     }
     testimony
 }

@@ -6,10 +6,11 @@ use serde::Deserialize;
 
 use super::{
     Claim, Place, Role, Root, Standard, Testimony, Witness, Zone,
+    budget::BYTES_PER_FILE,
     json::{self, Pairs},
     lines,
 };
-use crate::model::{Code, Description, Digest, Finding, MemberPath, Set, text};
+use crate::model::{Code, Description, Digest, Finding, MemberPath, Set, memory, text};
 
 const INVENTORY: &str = "inventory.json";
 const DECLARATION_START: &[u8] = b"0=ocfl_object_";
@@ -29,6 +30,14 @@ struct Inventory {
     #[serde(default)]
     fixity: Pairs<String, PathsByDigest>,
     versions: Pairs<String, Version>,
+}
+
+impl Inventory {
+    /// How many content paths its manifest and its fixity blocks list.
+    fn paths(&self) -> u64 {
+        let blocks = std::iter::once(&self.manifest).chain(self.fixity.0.iter().map(|(_, block)| block));
+        blocks.flat_map(|block| &block.0).map(|(_, paths)| paths.len() as u64).sum()
+    }
 }
 
 #[derive(Deserialize)]
@@ -110,13 +119,17 @@ impl Object<'_> {
     /// Returns the inventory, and the witness of its manifest.
     fn read_inventory(&mut self, path: &MemberPath, testimony: &mut Testimony) -> Option<(Inventory, usize)> {
         let bytes = self.root.open(path, testimony)?;
-        let inventory: Option<Inventory> = json::parse_record(path, bytes, testimony);
+        let inventory: Option<Inventory> = json::parse_record(path, bytes, self.root.budget, testimony);
         self.read_sidecars(
             path,
             inventory.as_ref().map(|inventory| &inventory.digest_algorithm[..]),
             testimony,
         );
         let inventory = inventory?;
+        if let Err(fault) = memory::check_room(inventory.paths() * BYTES_PER_FILE, "its entries") {
+            testimony.add_finding(Finding::from(fault).in_record(path));
+            return None;
+        }
         let witness = self.claims(path, &inventory.digest_algorithm, &inventory.manifest, testimony);
         for (algorithm, paths) in &inventory.fixity.0 {
             self.claims(path, algorithm, paths, testimony);

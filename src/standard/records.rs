@@ -1,9 +1,13 @@
 //! The records that a reading kept, and a standard's view of them.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, io::Read};
 
-use super::{Schema, Testimony, role_of};
-use crate::model::{Algorithms, Fault, Finding, MemberPath, Set, limits, text};
+use super::{
+    Schema, StreamParser, Testimony,
+    budget::{BYTES_PER_FILE, MemoryBudget},
+    role_of,
+};
+use crate::model::{Algorithms, Fault, Finding, MemberPath, Set, limits, memory, text};
 
 pub enum Record {
     Bytes(Vec<u8>),
@@ -22,6 +26,8 @@ pub struct Records(pub BTreeMap<MemberPath, Record>);
 pub struct Allowance {
     bytes: u64,
     entries: u64,
+    lines: u64,
+    streamed: MemoryBudget,
 }
 
 impl Allowance {
@@ -34,6 +40,11 @@ impl Allowance {
         Ok(())
     }
 
+    /// Parses a record as it streams by.
+    pub fn parse(&self, parser: StreamParser, path: &MemberPath, input: &mut dyn Read) -> Record {
+        Record::Parsed(Box::new(parser(path, input, &self.streamed)))
+    }
+
     /// The record, unless it has too many entries to be parsed or held.
     pub fn admit(&mut self, record: Record) -> Record {
         let total = self.entries + record.entries();
@@ -41,7 +52,12 @@ impl Allowance {
             let message = format!("its records have more than {} lines and values", limits::RECORD_ENTRIES);
             return Record::Refused(Fault::limit(message));
         }
+        let lines = self.lines + record.lines();
+        if let Err(fault) = memory::check_room(lines * BYTES_PER_FILE, "the lines of its records") {
+            return Record::Refused(fault);
+        }
         self.entries = total;
+        self.lines = lines;
         record
     }
 
@@ -83,6 +99,16 @@ impl Record {
         }
     }
 
+    /// In a manifest or a list, each line is an entry. In JSON the lines mean nothing, so they do not count.
+    fn lines(&self) -> u64 {
+        let bytes = self.bytes();
+        if bytes.trim_ascii_start().starts_with(b"{") {
+            return 0;
+        }
+        let count = |line_end| memchr::memchr_iter(line_end, bytes).count() as u64;
+        count(b'\n').max(count(b'\r'))
+    }
+
     pub fn likely_algorithms(&self) -> Algorithms {
         let Self::Parsed(parsed) = self else { return super::algorithms_in(self.bytes()) };
         let claims = parsed.witnesses.iter().flat_map(|witness| &witness.claims);
@@ -95,6 +121,7 @@ pub struct Root<'a> {
     pub(super) records: &'a mut Records,
     /// The user's own Data Package profile.
     pub schema: Option<&'a Schema>,
+    pub(super) budget: &'a MemoryBudget,
 }
 
 impl Root<'_> {

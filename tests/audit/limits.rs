@@ -9,7 +9,7 @@ use crate::{
     support::{
         Ran, Scratch,
         packing::{self, files},
-        payload,
+        payload, seven_z_around,
     },
 };
 
@@ -31,13 +31,6 @@ fn capped(command: &str, name: &str, bytes: &[u8]) -> Ran {
 fn write_hollow(scratch: &Scratch, name: &str, start: &[u8], end_at: u64, end: &[u8]) {
     let file = std::fs::File::create(scratch.path(name)).unwrap();
     file.write_all_at(start, 0).and_then(|()| file.write_all_at(end, end_at)).unwrap();
-}
-
-fn seven_z(packed: &[u8], header: &[u8]) -> Vec<u8> {
-    let start =
-        numbers(&[(packed.len() as u64, 8), (header.len() as u64, 8), (crc32fast::hash(header).into(), 4)]);
-    [&b"7z\xbc\xaf\x27\x1c\0\x04"[..], &crc32fast::hash(&start).to_le_bytes(), &start, packed, header]
-        .concat()
 }
 
 fn verified(name: &str, bytes: &[u8]) -> Audited {
@@ -165,7 +158,7 @@ fn decoder_windows() {
     refused("p.zip", &zip_of(&entries), "decoder would need");
     // One member of one byte, in LZMA2 with a dictionary of 4 GiB.
     let header = b"\x01\x04\x06\0\x01\x09\x05\0\x07\x0b\x01\0\x01\x21\x21\x01\x28\x0c\x01\0\x08\0\0\x05\x01\x11\x05\0a\0\0\0\0\0";
-    refused("p.7z", &seven_z(b"\x01\0\0x\0", header), "decoder would need");
+    refused("p.7z", &seven_z_around(b"\x01\0\0x\0", header), "decoder would need");
 }
 
 #[test]
@@ -184,7 +177,53 @@ fn members_of_a_zip_and_a_7z() {
         .is("unreadable", &["limit-exceeded"])
         .says("more than 20000000 members");
     let header = [&b"\x01\x05\xff"[..], &count.to_le_bytes(), &vec![0; count as usize]].concat();
-    refused("p.7z", &seven_z(b"", &header), "members");
+    refused("p.7z", &seven_z_around(b"", &header), "members");
+}
+
+fn seven_z_number(number: u64) -> Vec<u8> {
+    [&[0xff][..], &number.to_le_bytes()].concat()
+}
+
+/// A 7z whose header is `start` and then zeros, packed with this method and under this CRC.
+fn with_packed_header(method: &str, start: &[u8], zeros: usize, crc_error: u32) -> Vec<u8> {
+    let header = [start, &vec![0; zeros]].concat();
+    let (coder, packed): (&[u8], _) = match method {
+        "bzip2" => (b"\x03\x04\x02\x02", packing::bzip2(&header)),
+        _ => (b"\x03\x04\x01\x08", miniz_oxide::deflate::compress_to_vec(&header, 1)),
+    };
+    let info = [
+        &b"\x17\x06\0\x01\x09"[..],
+        &seven_z_number(packed.len() as u64),
+        b"\0\x07\x0b\x01\0\x01",
+        coder,
+        b"\x0c",
+        &seven_z_number(header.len() as u64),
+        b"\x0a\x01",
+        &(crc32fast::hash(&header) ^ crc_error).to_le_bytes(),
+        b"\0\0",
+    ];
+    seven_z_around(&packed, &info.concat())
+}
+
+#[test]
+fn what_a_7z_header_declares_is_counted_before_room_is_made() {
+    let declaring = |section: &[u8], count| [section, &seven_z_number(count)].concat();
+    let one_block = b"\x01\x04\x07\x0b\x01\0\x01\x01\0\x0c\x01\0\x08\x0d";
+    for method in ["bzip2", "deflate"] {
+        for (start, words) in [
+            (declaring(b"\x01\x05", 20_000_001), "more than 20000000 members"),
+            (declaring(b"\x01\x05", 19_000_000), "ulimit -v"),
+            (declaring(b"\x01\x05", 1_000_000), "no names"),
+            (declaring(b"\x01\x04\x06\0", 19_000_000), "packed streams"),
+            (declaring(b"\x01\x04\x07\x0b", 19_000_000), "blocks"),
+            (declaring(one_block, 20_000_001), "more than 20000000 members"),
+        ] {
+            refused("p.7z", &with_packed_header(method, &start, 21_000_000, 0), words);
+        }
+    }
+    refused("p.7z", &with_packed_header("deflate", b"\x01\x05\x01", 70 << 20, 0), "for 1 member");
+    let rotten = with_packed_header("deflate", &declaring(b"\x01\x05", 1 << 40), 0, 1);
+    verified("p.7z", &rotten).is("damaged", &["crc-mismatch"]);
 }
 
 #[test]
@@ -223,6 +262,115 @@ fn holds_limit(ran: &Ran, words: &str) {
     assert!(!Audited(ran.only()).says(words).values("limit-exceeded", "code").is_empty());
 }
 
+/// A package whose record is `shape`, with its `…` replaced by so many of the item.
+fn with_list(name: &str, shape: &str, item: &str, count: usize) -> Vec<u8> {
+    let items = format!("{item},").repeat(count - 1) + item;
+    with_record(name, &shape.replace('…', &items))
+}
+
+#[test]
+fn records_of_many_short_values() {
+    let inventory = r#"{"digestAlgorithm":"sha256","manifest":{"a":[…]},"versions":{}}"#;
+    for (name, shape, item) in [
+        ("datapackage.json", "[…]", r#"{"a":0}"#),
+        ("datapackage.json", r#"{"resources":[…]}"#, r#"{"a":0}"#),
+        ("datapackage.json", r#"{"resources":[],"custom":[…]}"#, r#"{"a":0}"#),
+        ("datapackage.json", r#"{"resources":[{"path":[…]}]}"#, r#""a""#),
+        ("datapackage.yaml", "resources: […]", r#"{"a":0}"#),
+        ("datapackage.yaml", "[…]", r#"{"a":0}"#),
+        ("inventory.json", inventory, r#""a""#),
+    ] {
+        println!("{name} {shape}");
+        refused("p.tar", &with_list(name, shape, item, 6_000_000), "");
+    }
+    let digest = format!("[{}0]", r#"{"a":0},"#.repeat(6_000_000));
+    let wacz = files(&[("datapackage.json", "{}"), ("datapackage-digest.json", &digest)]);
+    refused("p.tar", &packing::tar(&wacz), "values");
+}
+
+/// A tar.gz of one record: `start`, so many millions of the item, and `end`.
+fn gzipped_record(name: &str, [start, item, end]: [&str; 3], millions: usize) -> Vec<u8> {
+    let million = item.repeat(1_000_000);
+    let size = start.len() + millions * million.len() + end.len();
+    let header = entry_with(name, b'0', b"", |header| header.set_size(size as u64));
+    let streams = [
+        packing::gzip(&[&header, start.as_bytes()].concat()),
+        packing::gzip(million.as_bytes()).repeat(millions),
+        packing::gzip(&[end.as_bytes(), &[0; 2048]].concat()),
+    ];
+    streams.concat()
+}
+
+#[test]
+fn the_neighbours_of_a_refused_package_get_their_rows() {
+    let scratch = Scratch::new();
+    let descriptor = [r#"{"resources":["#, r#"{"a":0},"#, "{}]}"];
+    scratch.package("c/a.tar", &sample()).package("c/c.tar", &sample());
+    scratch.write("c/b.tar.gz", gzipped_record("datapackage.json", descriptor, 6));
+    assert_eq!(
+        run_capped(&scratch, "verify", "c").exits(1).each("verdict"),
+        ["c/a.tar intact", "c/b.tar.gz unreadable", "c/c.tar intact"]
+    );
+}
+
+#[test]
+fn a_mets_of_many_short_entries() {
+    for entry in [r#"<file><FLocat href="a"/></file>"#, r#"<mptr href="a"/>"#] {
+        let package = gzipped_record("METS.xml", [METS_START, entry, "</mets>"], 6);
+        refused("p.tar.gz", &package, "so many and so short");
+    }
+    let premis = r#"<objectCharacteristics xmlns="http://www.loc.gov/premis/v3"><size>1</size></objectCharacteristics>"#;
+    let file = format!(r#"<file ADMID="{}"><FLocat href="a"/></file>"#, "t ".repeat(60));
+    let mets = format!(r#"{METS_START}<techMD ID="t">{premis}</techMD>{}</mets>"#, file.repeat(30_000));
+    refused("p.tar", &with_record("METS.xml", &mets), "so many and so short");
+}
+
+#[test]
+fn a_record_that_is_padded_to_raise_its_budget_must_still_fit() {
+    let item = format!("{{}},{}", " ".repeat(97));
+    let package = gzipped_record("datapackage.json", [r#"{"resources":["#, &item, "{}]}"], 2);
+    refused("p.tar.gz", &package, "ulimit -v");
+}
+
+#[test]
+fn lists_manifests_and_inventories_must_fit_too() {
+    let inventory = [r#"{"digestAlgorithm":"md5","versions":{},"manifest":{"a":["#, r#""a","#, r#""a"]}}"#];
+    for (name, parts) in [
+        ("a.sfv", ["", "a 00000000\n", ""]),
+        ("manifest-md5.txt", ["", "d41d8cd98f00b204e9800998ecf8427e data/a\r", ""]),
+        ("inventory.json", inventory),
+    ] {
+        refused("p.tar.gz", &gzipped_record(name, parts, 2), "ulimit -v");
+    }
+    let bag = with(&packing::bag(&payload(), &["md5"], ""), "bag-info.txt", "a: b\n".repeat(2_000_000));
+    refused("p.tar", &packing::tar(&bag), "ulimit -v");
+}
+
+#[test]
+fn the_records_of_a_package_share_one_budget() {
+    let descriptor = format!(r#"{{"resources":[{}0]}}"#, "0,".repeat(600_000));
+    let both = files(&[("a/datapackage.json", &descriptor), ("b/datapackage.json", &descriptor)]);
+    refused("p.tar", &packing::tar(&both), "so many and so short");
+}
+
+#[test]
+fn inline_data_is_not_held() {
+    let shape = r#"{"resources":[{"name":"rows","data":[…]}]}"#;
+    verified("p.tar", &with_list("datapackage.json", shape, r#"{"a":0}"#, 6_000_000)).is("unverified", &[]);
+}
+
+#[test]
+#[ignore = "takes half a minute without optimisation"]
+fn a_descriptor_with_a_million_resources() {
+    let hash = packing::hex("md5", b"x");
+    let resource = |index| format!(r#"{{"name":"r{index}","path":"a","bytes":1,"hash":"{hash}"}}"#);
+    let descriptor =
+        format!(r#"{{"resources":[{}]}}"#, Vec::from_iter((0..1_000_000).map(resource)).join(","));
+    let scratch = Scratch::new();
+    scratch.package("p.tar", &files(&[("datapackage.json", &descriptor), ("a", "x")]));
+    Audited(scratch.audit("p.tar")).intact();
+}
+
 #[test]
 fn a_descriptor_of_garbage_gives_few_findings() {
     let descriptor = format!("{{\"resources\":[{}{{}}]}}", "{},".repeat(20_000));
@@ -246,7 +394,10 @@ fn declared_counts_and_sizes_reserve_no_memory() {
         for section in [&b"\x01\x05"[..], b"\x01\x04\x06\x00", b"\x01\x04\x07\x0b"] {
             let header = [section, b"\xff", &numbers(&[(count, 8)]), b"\0\0\0"].concat();
             assert!(
-                !capped("verify", "p.7z", &seven_z(b"", &header)).exits(1).stdout.contains("internal-error")
+                !capped("verify", "p.7z", &seven_z_around(b"", &header))
+                    .exits(1)
+                    .stdout
+                    .contains("internal-error")
             );
         }
     }

@@ -2,12 +2,13 @@
 
 use serde_json::Value;
 
-use super::{items_of, paths_of, size_of, text_of};
+use super::{columns_of, items_of, paths_of, size_of, text_of};
 use crate::model::{Description, Resource};
 
 const OWN_FIELDS: [&str; 6] = ["id", "name", "title", "description", "keywords", "resources"];
 
-pub fn describe(descriptor: &Value) -> Description {
+/// All but its resources.
+pub fn package(descriptor: &Value) -> Description {
     let text = |key| text_of(descriptor, key).map(String::from);
     let mut fields = Vec::new();
     for (key, value) in
@@ -37,7 +38,6 @@ pub fn describe(descriptor: &Value) -> Description {
             .map(String::from)
             .collect(),
         fields,
-        resources: items_of(descriptor, "resources").iter().map(resource).collect(),
         ..Description::default()
     }
 }
@@ -59,16 +59,15 @@ fn party(item: &Value) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
 }
 
-fn resource(resource: &Value) -> Resource {
+pub fn resource(resource: &Value) -> Resource {
     let text = |object, key| text_of(object, key).map(String::from);
-    let fields = resource.get("schema").map_or(&[][..], |schema| items_of(schema, "fields"));
     Resource {
         name: text(resource, "name").unwrap_or_default(),
         title: text(resource, "title"),
         paths: paths_of(resource).into_iter().map(String::from).collect(),
         format: text(resource, "mediatype").or(text(resource, "format")),
         bytes: size_of(resource),
-        fields: fields
+        fields: columns_of(resource)
             .iter()
             .map(|field| (text(field, "name").unwrap_or_default(), text(field, "type").unwrap_or_default()))
             .collect(),

@@ -1,17 +1,22 @@
 //! Data Package 1.0 and 2.0, and WACZ, which is one.
 
 mod describe;
+mod descriptor;
 mod resources;
 mod rules;
 mod schema;
 
-use encoding_rs::{Encoding, UTF_8};
 use serde_json::Value;
 
 pub use schema::Schema;
 
-use super::{Claim, Place, Role, Root, Standard, Testimony, Witness, json, lines};
-use crate::model::{Code, Finding, MemberPath};
+use self::{descriptor::Descriptor, rules::Rules};
+use super::{
+    Claim, Place, Role, Root, Spelling, Standard, Testimony, Witness,
+    budget::{BYTES_PER_COLUMN, BYTES_PER_FILE, BYTES_PER_VALUE, MemoryBudget},
+    json,
+};
+use crate::model::{Fault, Finding, MemberPath, limits};
 
 pub const DESCRIPTOR: &str = "datapackage.json";
 const DESCRIPTORS: [&str; 3] = [DESCRIPTOR, "datapackage.yaml", "datapackage.yml"];
@@ -35,10 +40,11 @@ impl Standard for DataPackage {
                 continue;
             };
             testimony.follows("datapackage");
-            if let Some(descriptor) =
-                root.open(&path, testimony).and_then(|bytes| parse(&path, bytes, testimony))
+            if let Some(bytes) = root.open(&path, testimony)
+                && let Some(descriptor) = Descriptor::decode(&path, bytes, testimony)
+                && let Err(fault) = read(&descriptor, root, testimony)
             {
-                read(&path, &descriptor, root.schema, testimony);
+                testimony.add_finding(Finding::from(fault).in_record(&path));
             }
             testimony.description.descriptors.push(path);
         }
@@ -48,56 +54,64 @@ impl Standard for DataPackage {
     }
 }
 
+/// A whole descriptor as one tree.
 pub fn parse(path: &MemberPath, bytes: &[u8], testimony: &mut Testimony) -> Option<Value> {
-    if Encoding::for_bom(bytes).is_some() {
-        testimony.report(path, Place::Line(1), Code::RecordTolerated, "it starts with a byte order mark");
-    }
-    if path.name() != DESCRIPTOR.as_bytes() {
-        testimony.report(
-            path,
-            Place::Unknown,
-            Code::RecordTolerated,
-            "the descriptor is YAML, where the standard asks for JSON",
-        );
-        let report = |error: serde_saphyr::Error| {
-            let place =
-                error.location().map_or(Place::Unknown, |location| Place::Line(location.line() as u32));
-            let code =
-                if error.budget_breach().is_some() { Code::LimitExceeded } else { Code::RecordMalformed };
-            testimony.report(
-                path,
-                place,
-                code,
-                format!("the YAML cannot be read: {}", error.without_snippet()),
-            );
-        };
-        return serde_saphyr::from_slice(&lines::decode(bytes, UTF_8)).map_err(report).ok();
-    }
-    let descriptor = json::parse_record(path, bytes, testimony)?;
-    json::repeated_keys(bytes, 4, &mut |pointer| {
-        let hides_claim = pointer.starts_with("/resources")
-            && ["/resources", "/path", "/hash", "/bytes", "/stats"].iter().any(|key| pointer.ends_with(key));
-        let code = if hides_claim { Code::RecordMalformed } else { Code::RecordTolerated };
-        let finding = Finding::new(code, "the key stands twice, with different values; the last was used");
-        testimony.add_finding(finding.in_record(path).at_pointer(pointer));
-    });
-    Some(descriptor)
+    Descriptor::decode(path, bytes, testimony)?.whole(testimony)
 }
 
-fn read(path: &MemberPath, descriptor: &Value, schema: Option<&Schema>, testimony: &mut Testimony) {
-    if descriptor.get("wacz_version").is_some() {
+/// Fails if the descriptor is past the package's budget of memory.
+fn read(descriptor: &Descriptor, root: &Root, testimony: &mut Testimony) -> Result<(), Fault> {
+    let (path, budget) = (descriptor.path, root.budget);
+    let Some(package) = descriptor.package(testimony) else { return Ok(()) };
+    budget.add_text(descriptor.json.len());
+    budget.spend(package.size, BYTES_PER_VALUE)?;
+    let resources = descriptor::split_resources(package.bulk.unwrap_or("[]"), budget)?;
+    if package.value.get("wacz_version").is_some() {
         testimony.follows("wacz");
     }
+    let mut rules = Rules::for_package(&package.value);
     let mut report = |finding: Finding| testimony.add_finding(finding.in_record(path));
-    rules::check(descriptor, schema.is_some(), &mut report);
-    schema.iter().flat_map(|schema| schema.check(descriptor)).for_each(report);
-    testimony.description.absorb(describe::describe(descriptor));
-    resources::read(path, descriptor, testimony);
+    rules.check_package(&package.value, !resources.is_empty(), root.schema.is_some(), &mut report);
+    let mut description = describe::package(&package.value);
+    // Each tree may be large, so only one is held at a time.
+    drop(package);
+
+    let mut witness = Witness { spellings: vec![Spelling::UrlPercent], ..Witness::new(path) };
+    for (index, raw) in resources.into_iter().enumerate() {
+        let Some(resource) = descriptor.resource(index, raw, testimony) else { continue };
+        if let Err(fault) = pay_for_lists(&resource, budget) {
+            testimony.add_finding(Finding::from(fault).in_record(path));
+            break;
+        }
+        rules.check_resource(index, &resource, &mut |finding| testimony.add_finding(finding.in_record(path)));
+        resources::add_claims(index, &resource, &mut witness, testimony);
+        description.resources.push(describe::resource(&resource));
+    }
+    testimony.description.absorb(description);
+    testimony.add(witness);
+    if let Some(schema) = root.schema {
+        apply_profile(schema, descriptor, testimony);
+    }
+    Ok(())
+}
+
+/// What a resource keeps in memory beyond its one file: further parts, and the columns of its table.
+fn pay_for_lists(resource: &Value, budget: &MemoryBudget) -> Result<(), Fault> {
+    budget.spend(paths_of(resource).len().saturating_sub(1), BYTES_PER_FILE)?;
+    budget.spend(columns_of(resource).len(), BYTES_PER_COLUMN)
+}
+
+fn apply_profile(schema: &Schema, descriptor: &Descriptor, testimony: &mut Testimony) {
+    let Some(whole) = descriptor.whole(testimony) else { return };
+    for finding in schema.check(&whole) {
+        testimony.add_finding(finding.in_record(descriptor.path));
+    }
 }
 
 fn read_wacz_digest(path: &MemberPath, root: &Root, testimony: &mut Testimony) {
-    let Some(record) =
-        root.open(path, testimony).and_then(|bytes| json::parse_record::<Value>(path, bytes, testimony))
+    let Some(record) = root
+        .open(path, testimony)
+        .and_then(|bytes| json::parse_value(path, bytes, limits::JSON_VALUES, testimony))
     else {
         return;
     };
@@ -119,6 +133,10 @@ fn text_of<'v>(object: &'v Value, key: &str) -> Option<&'v str> {
 
 fn items_of<'v>(object: &'v Value, key: &str) -> &'v [Value] {
     object.get(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+}
+
+fn columns_of(resource: &Value) -> &[Value] {
+    resource.get("schema").map_or(&[], |schema| items_of(schema, "fields"))
 }
 
 /// A resource's one or several locations. Before 1.0, `url` stood for `path`.

@@ -2,53 +2,50 @@
 
 use serde_json::Value;
 
-use super::{items_of, paths_of, size_of, statistic, text_of};
+use super::{paths_of, size_of, statistic, text_of};
 use crate::{
     model::{Algorithm, Code, Digest, MemberPath},
     standard::{
-        Claim, Joined, Place, Spelling, Testimony, Witness,
+        Claim, Joined, Place, Testimony, Witness,
         testimony::{is_url, leaves_package},
     },
 };
 
-pub fn read(path: &MemberPath, descriptor: &Value, testimony: &mut Testimony) {
-    let mut witness = Witness { spellings: vec![Spelling::UrlPercent], ..Witness::new(path) };
-    for (index, resource) in items_of(descriptor, "resources").iter().enumerate() {
-        let place = Place::Resource(index as u32);
-        let parts = paths_of(resource);
-        let (urls, local): (Vec<&str>, Vec<&str>) = parts
-            .iter()
-            .filter(|part| !leaves_package(part.as_bytes()) || is_url(part))
-            .partition(|part| is_url(part));
-        for url in urls {
-            testimony.findings.push(place.finding(
-                path,
-                Code::ContentElsewhere,
-                format!("a resource lives at {url}"),
-            ));
-        }
-        let (digests, size) = (digests(path, resource, place, testimony), size_of(resource));
-        let first = witness.claims.len();
-        if let ([name], 1) = (&local[..], parts.len()) {
-            witness
-                .claims
-                .extend(digests.into_iter().map(|digest| Claim { size, ..Claim::new(name, digest, place) }));
-            continue;
-        }
-        witness.claims.extend(local.iter().map(|name| Claim::new(name, None, place)));
-        if !parts.is_empty() && local.len() == parts.len() {
-            let joined = |digest| Joined {
-                witness: testimony.witnesses.len(),
-                parts: first..witness.claims.len(),
-                digest,
-                size,
-            };
-            let claims: Vec<_> =
-                digests.into_iter().filter(|digest| digest.is_some() || size.is_some()).map(joined).collect();
-            testimony.joined.extend(claims);
-        }
+/// `witness` must be the next that is added to the testimony.
+pub fn add_claims(index: usize, resource: &Value, witness: &mut Witness, testimony: &mut Testimony) {
+    let (path, place) = (&witness.record, Place::Resource(index as u32));
+    let parts = paths_of(resource);
+    let (urls, local): (Vec<&str>, Vec<&str>) = parts
+        .iter()
+        .filter(|part| !leaves_package(part.as_bytes()) || is_url(part))
+        .partition(|part| is_url(part));
+    for url in urls {
+        testimony.findings.push(place.finding(
+            path,
+            Code::ContentElsewhere,
+            format!("a resource lives at {url}"),
+        ));
     }
-    testimony.add(witness);
+    let (digests, size) = (digests(path, resource, place, testimony), size_of(resource));
+    let first = witness.claims.len();
+    if let ([name], 1) = (&local[..], parts.len()) {
+        witness
+            .claims
+            .extend(digests.into_iter().map(|digest| Claim { size, ..Claim::new(name, digest, place) }));
+        return;
+    }
+    witness.claims.extend(local.iter().map(|name| Claim::new(name, None, place)));
+    if !parts.is_empty() && local.len() == parts.len() {
+        let joined = |digest| Joined {
+            witness: testimony.witnesses.len(),
+            parts: first..witness.claims.len(),
+            digest,
+            size,
+        };
+        let claims: Vec<_> =
+            digests.into_iter().filter(|digest| digest.is_some() || size.is_some()).map(joined).collect();
+        testimony.joined.extend(claims);
+    }
 }
 
 /// Every digest of a resource, or a single `None`.

@@ -36,30 +36,64 @@ pub fn is_standard_profile(profile: &str) -> bool {
     is_home && matches!(name, "datapackage" | "data-package")
 }
 
-pub fn check(descriptor: &Value, has_custom_schema: bool, found: &mut dyn FnMut(Finding)) {
-    let schema = text_of(descriptor, "$schema");
-    let version = match (schema, property(descriptor, "profile")) {
-        (Some(schema), _) if schema.contains("/profiles/1.0/") => Version::One,
-        (Some(_), _) => Version::Two,
-        (None, Some(_)) => Version::One,
-        (None, None) => Version::Undeclared,
-    };
-    let mut checker = Checker { version, is_wacz: descriptor.get("wacz_version").is_some(), found };
-    if !descriptor.is_object() {
-        return checker.report(MUST, "", "", "the descriptor must be an object");
+/// The rules for one descriptor, whose resources come one at a time.
+pub struct Rules {
+    version: Version,
+    is_wacz: bool,
+    resource_names: Set<Box<str>>,
+}
+
+impl Rules {
+    pub fn for_package(package: &Value) -> Self {
+        let version = match (text_of(package, "$schema"), property(package, "profile")) {
+            (Some(schema), _) if schema.contains("/profiles/1.0/") => Version::One,
+            (Some(_), _) => Version::Two,
+            (None, Some(_)) => Version::One,
+            (None, None) => Version::Undeclared,
+        };
+        Self { version, is_wacz: package.get("wacz_version").is_some(), resource_names: Set::default() }
     }
-    let key = if schema.is_some() { "$schema" } else { "profile" };
-    if let Some(profile) =
-        text_of(descriptor, key).filter(|profile| !is_standard_profile(profile) && !has_custom_schema)
-    {
-        checker.report(
-            Code::ProfileNotApplied,
-            "",
-            key,
-            format!("the profile {profile} was not fetched or applied"),
-        );
+
+    /// The package's array of resources is empty here, and `has_resources` says whether it really is.
+    pub fn check_package(
+        &self,
+        package: &Value,
+        has_resources: bool,
+        has_custom_schema: bool,
+        found: &mut dyn FnMut(Finding),
+    ) {
+        let mut checker = Checker { version: self.version, is_wacz: self.is_wacz, found };
+        if !package.is_object() {
+            return checker.report(MUST, "", "", "the descriptor must be an object");
+        }
+        let key = if text_of(package, "$schema").is_some() { "$schema" } else { "profile" };
+        if let Some(profile) =
+            text_of(package, key).filter(|profile| !is_standard_profile(profile) && !has_custom_schema)
+        {
+            let message = format!("the profile {profile} was not fetched or applied");
+            checker.report(Code::ProfileNotApplied, "", key, message);
+        }
+        checker.package(package);
+        if property(package, "resources").is_none() {
+            checker.report(MUST, "", "resources", "the descriptor must have resources");
+        }
+        if !has_resources {
+            checker.array(package, "", "resources", false);
+        }
     }
-    checker.package(descriptor);
+
+    pub fn check_resource(&mut self, index: usize, resource: &Value, found: &mut dyn FnMut(Finding)) {
+        let mut checker = Checker { version: self.version, is_wacz: self.is_wacz, found };
+        let at = format!("/resources/{index}");
+        if !resource.is_object() {
+            return checker.report(MUST, &at, "", "each of the resources must be an object");
+        }
+        checker.resource(resource, &at);
+        if text_of(resource, "name").is_some_and(|name| !self.resource_names.insert(name.into())) {
+            let code = if self.is_wacz { SHOULD } else { MUST };
+            checker.report(code, &at, "name", "another resource has this name");
+        }
+    }
 }
 
 fn is_rfc_3339(text: &str) -> bool {
@@ -237,21 +271,6 @@ impl Checker<'_> {
         for (at, contributor) in self.object_array(package, "", "contributors") {
             self.credited(contributor, &at, &["givenName", "familyName", "email", "organization", "role"]);
             self.string_array(contributor, &at, "roles");
-        }
-        if property(package, "resources").is_none() {
-            self.report(MUST, "", "resources", "the descriptor must have resources");
-        }
-        let mut names = Set::default();
-        for (at, resource) in self.object_array(package, "", "resources") {
-            self.resource(resource, &at);
-            if text_of(resource, "name").is_some_and(|name| !names.insert(name)) {
-                self.report(
-                    if self.is_wacz { SHOULD } else { MUST },
-                    &at,
-                    "name",
-                    "another resource has this name",
-                );
-            }
         }
     }
 

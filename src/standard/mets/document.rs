@@ -8,7 +8,11 @@ use super::{
 };
 use crate::{
     model::{Algorithm, Code, Digest, Fault, Finding, Map, MemberPath, limits, text::excerpt},
-    standard::{Claim, Place, Spelling, Testimony, Witness, testimony::is_url},
+    standard::{
+        Claim, Place, Spelling, Testimony, Witness,
+        budget::{BYTES_PER_FILE, BYTES_PER_VALUE, MemoryBudget},
+        testimony::is_url,
+    },
 };
 
 const MOST_FIELDS: usize = 200;
@@ -71,6 +75,7 @@ struct File {
 
 struct Document<'a> {
     path: &'a MemberPath,
+    budget: &'a MemoryBudget,
     testimony: Testimony,
     open: Vec<Context>,
     files: Vec<File>,
@@ -91,9 +96,10 @@ struct Document<'a> {
     fallback: [Option<String>; 2],
 }
 
-pub fn parse(path: &MemberPath, input: &mut dyn Read) -> Testimony {
+pub fn parse(path: &MemberPath, input: &mut dyn Read, budget: &MemoryBudget) -> Testimony {
     let mut document = Document {
         path,
+        budget,
         testimony: Testimony::default(),
         open: Vec::new(),
         files: Vec::new(),
@@ -108,7 +114,7 @@ pub fn parse(path: &MemberPath, input: &mut dyn Read) -> Testimony {
         embedded: None,
         fallback: [None, None],
     };
-    match xml::stream(input, &mut document) {
+    match xml::stream(&mut budget.counting(input), &mut document) {
         Err((line, fault)) if fault.is_damage() => document.testimony.report(
             path,
             Place::Line(line),
@@ -116,6 +122,8 @@ pub fn parse(path: &MemberPath, input: &mut dyn Read) -> Testimony {
             format!("the METS cannot be read: {fault}"),
         ),
         Err((line, fault)) => {
+            // The package is unreadable, and millions of claims would only use up the memory.
+            document.files = Vec::new();
             document.testimony.findings.push(Finding::from(fault).in_record(path).at_line(line))
         }
         Ok(()) => {}
@@ -148,7 +156,7 @@ impl Document<'_> {
                 Context::Ignored
             }
             "file" => {
-                self.add_file();
+                self.add_file()?;
                 Context::File
             }
             "mptr" => {
@@ -156,6 +164,7 @@ impl Document<'_> {
                 if let Some(name) =
                     href.as_deref().and_then(|href| local_path(href, location_type.as_deref()))
                 {
+                    self.budget.spend(1, BYTES_PER_FILE + 3 * name.len() as u64)?;
                     let spellings = [name.into(), name.replace('+', " ")]
                         .map(|name: String| percent_encoding::percent_decode_str(&name).collect::<Vec<u8>>());
                     self.testimony
@@ -176,10 +185,12 @@ impl Document<'_> {
         })
     }
 
-    fn add_file(&mut self) {
+    fn add_file(&mut self) -> Result<(), Fault> {
         let own = self.fixity_in_attributes();
         let FixityAttributes { sections, line, .. } = &self.attributes;
+        self.budget.spend(1, BYTES_PER_FILE + sections.as_ref().map_or(0, String::len) as u64)?;
         self.files.push(File { href: None, url: None, sections: sections.clone(), own, line: *line });
+        Ok(())
     }
 
     fn fixity_in_attributes(&mut self) -> Fixity {
@@ -207,7 +218,8 @@ impl Document<'_> {
         let fixities = || std::iter::once(&own).chain(self.linked(sections.as_deref()));
         let digests: Vec<Digest> =
             fixities().flat_map(|fixity| &fixity.digests).take(limits::CLAIMS_PER_ENTRY).cloned().collect();
-        let sizes: Vec<u64> = fixities().filter_map(|fixity| fixity.size).collect();
+        let sizes: Vec<u64> =
+            fixities().filter_map(|fixity| fixity.size).take(limits::CLAIMS_PER_ENTRY).collect();
         if digests.is_empty() && sizes.is_empty() {
             return Context::Ignored;
         }
@@ -237,6 +249,7 @@ impl Document<'_> {
     fn locate(&mut self, element: &Element) -> Result<(), Fault> {
         let [href, reference, location_type] = element.attributes(["href", "LOCREF", "LOCTYPE"])?;
         let (Some(href), Some(file)) = (href.or(reference), self.files.last_mut()) else { return Ok(()) };
+        self.budget.spend(1, href.len() as u64)?;
         match local_path(&href, location_type.as_deref()) {
             Some(name) => _ = file.href.get_or_insert_with(|| name.into()),
             None => file.url = Some(href),
@@ -246,7 +259,7 @@ impl Document<'_> {
 
     /// An `mdRef` with neither size nor digest can be a mere citation, so it claims nothing.
     fn add_metadata_file(&mut self, element: &Element) -> Result<(), Fault> {
-        self.add_file();
+        self.add_file()?;
         self.locate(element)?;
         self.files
             .pop_if(|file| file.href.is_none() || (file.own.digests.is_empty() && file.own.size.is_none()));
@@ -318,6 +331,13 @@ impl Document<'_> {
             if witness.claims.len() == first {
                 witness.claims.push(Claim::new(&href, None, place));
             }
+            // One short reference to a shared section can give a file many claims.
+            let further_claims = witness.claims.len() - first - 1;
+            if let Err(fault) = self.budget.spend(further_claims, BYTES_PER_FILE + href.len() as u64) {
+                self.testimony.add_finding(Finding::from(fault).in_record(self.path));
+                witness.claims.clear();
+                break;
+            }
         }
         self.testimony.add(witness);
         let [label, id] = self.fallback;
@@ -347,7 +367,6 @@ impl Handler for Document<'_> {
             namespace.starts_with("http://purl.org/dc/") || namespace.starts_with("http://www.loc.gov/mods")
         };
         if self.files.len() + self.fixities.len() + self.layers.len() > limits::METS_ENTRIES {
-            (self.files, self.fixities) = Default::default();
             return Err(Fault::limit(format!(
                 "it has more than {} files and sections",
                 limits::METS_ENTRIES
@@ -393,6 +412,7 @@ impl Handler for Document<'_> {
                     Context::Ignored
                 }
                 "objectCharacteristics" if is_premis() => {
+                    self.budget.spend(1, BYTES_PER_VALUE)?;
                     self.layers.push(Fixity::default());
                     Context::Characteristics
                 }

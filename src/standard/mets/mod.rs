@@ -6,12 +6,15 @@ mod xml;
 
 use std::io::Read;
 
-pub use document::parse;
-
-use super::{Role, Root, Standard, Testimony};
+use super::{Role, Root, Standard, StreamParser, Testimony, budget::MemoryBudget};
 use crate::model::{MemberPath, Set};
 
 pub struct Mets;
+
+/// Reads a METS that lies in no package, and so shares its budget with no other.
+pub fn parse(path: &MemberPath, input: &mut dyn Read) -> Testimony {
+    document::parse(path, input, &MemoryBudget::default())
+}
 
 impl Standard for Mets {
     fn role(&self, name: &[u8]) -> Option<Role> {
@@ -24,8 +27,8 @@ impl Standard for Mets {
         }
     }
 
-    fn stream_parser(&self) -> Option<fn(&MemberPath, &mut dyn Read) -> Testimony> {
-        Some(parse)
+    fn stream_parser(&self) -> Option<StreamParser> {
+        Some(document::parse)
     }
 
     fn testify(&self, root: &mut Root, testimony: &mut Testimony) {

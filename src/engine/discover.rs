@@ -12,10 +12,10 @@ use super::{Collection, Engine, Error, Package, collection::key_of, outside::Out
 use crate::{
     audit::is_apple_double,
     container::{self, Container, Recognised},
-    migrate::PARTIAL_SUFFIX,
     model::{Fault, Set, file_name},
     report::PassedOver,
     standard,
+    store::PARTIAL_SUFFIX,
     store::{Source, leads_nowhere},
     threads::{Control, Cores, Meter},
 };

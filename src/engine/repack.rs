@@ -15,12 +15,10 @@ use super::{
 use crate::{
     audit::Examined,
     ledger::Standing,
-    migrate::{
-        self,
-        repack::{self, Job, Outcome as Migration, Proven, Settings},
-    },
+    migrate::repack::{self, Job, Outcome as Migration, Proven, Settings},
     model::{Code, Fault, FaultKind, Finding, Verdict},
     report::{Outcome, Report, Summary},
+    store::Location,
     threads::{Control, Meter},
 };
 
@@ -51,9 +49,9 @@ impl Engine {
                 key_of(&options.to).ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok());
             summary.free_space = Some(existing.map_or(0, |disk| disk.f_bavail.saturating_mul(disk.f_frsize)));
         } else {
-            migrate::make_folders(&options.to).and_then(|()| tempfile::tempfile_in(&options.to)).map_err(
-                |error| Error::about(&options.to, format!("the output cannot be written: {error}")),
-            )?;
+            Location::of(&options.to).make_writable_folder().map_err(|error| {
+                Error::about(&options.to, format!("the output cannot be written: {error}"))
+            })?;
         }
         let (settled, mut queue): (Vec<Step>, Vec<Step>) = self
             .plan(collection, options, control)?
@@ -102,7 +100,7 @@ impl Engine {
             },
         );
         // A refusal leaves nothing behind. Folders that hold something stay.
-        new_folders.iter().rev().for_each(|folder| _ = std::fs::remove_dir(folder));
+        new_folders.iter().rev().for_each(|folder| _ = Location::of(folder).remove_empty_folder());
         Ok(Summary { left_over: left_over? as u64, interrupted: control.is_cancelled(), ..summary })
     }
 

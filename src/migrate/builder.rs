@@ -1,6 +1,6 @@
 //! The pipeline from members' bytes to a zip: batches, deflate workers, and the writer in order.
 
-use std::{fs::File, ops::Range};
+use std::ops::Range;
 
 use super::{
     deflate::{CHUNK, Deflater, Effort},
@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     model::Fault,
+    store::StagedFile,
     threads::{Cores, OrderedPool},
 };
 
@@ -54,7 +55,7 @@ pub struct Builder<'f> {
 }
 
 impl<'f> Builder<'f> {
-    pub fn new(file: &'f File, effort: Effort, cores: &Cores) -> Self {
+    pub fn new(file: &'f dyn StagedFile, effort: Effort, cores: &Cores) -> Self {
         Self {
             writer: ZipWriter::new(file),
             pool: OrderedPool::new(cores),

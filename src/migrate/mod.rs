@@ -15,8 +15,6 @@ mod splice;
 mod stage;
 mod writer;
 
-pub use stage::{PARTIAL_SUFFIX, make_folders, partial_path};
-
 use crate::model::{Code, Fault, Finding};
 
 fn refusal(cause: impl Into<String>) -> Finding {

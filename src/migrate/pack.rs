@@ -21,7 +21,7 @@ use crate::{
         Algorithm, Code, Fault, Finding, Kind, Member, MemberPath, Set, Severity, Verdict, limits, text,
     },
     standard::{self, DESCRIPTOR, beside::Beside},
-    store::Source,
+    store::{Location, Source},
     threads::Meter,
 };
 
@@ -171,10 +171,10 @@ fn write(
     meter: &Meter,
 ) -> Result<Outcome, Fault> {
     let stage = Stage::claim(&output, meter)?;
-    if output.symlink_metadata().is_ok() {
+    if Location::of(&output).is_taken() {
         return refuse(format!("{} exists", text::from_path(&output)), None);
     }
-    let mut builder = Builder::new(&stage.file, effort, &meter.cores);
+    let mut builder = Builder::new(stage.file(), effort, &meter.cores);
     builder.begin(
         Head::new(
             DESCRIPTOR.as_bytes(),
@@ -191,7 +191,7 @@ fn write(
         return Err(Fault::unstable());
     }
     let sizes = placer.builder.finish(b"")?;
-    stage.sync(meter)?;
+    let staged = stage.sync(meter)?;
     let entries = &placer.layout.entries;
     let expected = |index: usize| match index.checked_sub(1).map(|index| entries[index]) {
         Some(ordinal) => {
@@ -199,8 +199,8 @@ fn write(
         }
         None => Expected { name: MemberPath::new(DESCRIPTOR), blake3: Some(blake3::hash(descriptor).into()) },
     };
-    proof::prove(&stage.partial, &sizes, expected, meter)?;
-    let packed = examine(&stage.partial, false, Depth::Verify, meter)?;
+    proof::prove(staged, &sizes, expected, meter)?;
+    let packed = examine(staged, false, Depth::Verify, meter)?;
     if packed.audit.verdict.is_failure() {
         return refuse(format!("the package would be {}", packed.audit.verdict), Some(&packed.audit));
     }

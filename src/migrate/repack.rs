@@ -1,6 +1,6 @@
 //! Migrates one package to a zip: verify on the way, write, sync, read back, and only then name it.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use jiff::Timestamp;
 
@@ -21,6 +21,7 @@ use crate::{
         file_name, limits, text,
     },
     standard::receipt::{self, Bytes, DAMAGE_MARK, Receipt},
+    store::Location,
     threads::Meter,
 };
 
@@ -106,14 +107,14 @@ impl Job<'_> {
 
     fn run(&self, kept: &mut Option<Examined>) -> Result<Outcome, Fault> {
         let stage = Stage::claim(self.output, self.meter)?;
-        if fs::symlink_metadata(self.output).is_ok() {
+        if Location::of(self.output).is_taken() {
             return self.judge_existing(kept);
         }
         let rename = |path: &MemberPath| self.name_in_zip(path);
         let effort = if self.settings.smallest { Effort::Smallest } else { Effort::Nine };
         let write = |repeats: &Repeats| {
             let mut placer =
-                Placer::new(Builder::new(&stage.file, effort, &self.meter.cores), 0, &rename, repeats);
+                Placer::new(Builder::new(stage.file(), effort, &self.meter.cores), 0, &rename, repeats);
             let examined = self.examine(Depth::Copy(&mut placer))?;
             Ok::<_, Fault>((examined, placer.builder, placer.layout))
         };
@@ -219,9 +220,9 @@ impl Job<'_> {
         }
         let names: Vec<MemberPath> = members().map(|member| self.name_in_zip(&member.path)).collect();
         let blake3 = |index: usize| survey.digests(layout.entries[index]).blake3();
-        stage.sync(self.meter)?;
+        let staged = stage.sync(self.meter)?;
         let (size, digest) = proof::prove(
-            &stage.partial,
+            staged,
             sizes,
             |index| Expected { name: names[index].clone(), blake3: blake3(index) },
             self.meter,

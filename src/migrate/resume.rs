@@ -5,10 +5,10 @@ use crate::{
     audit::{Depth, Examined},
     model::{Algorithm, Fault, Inventory, MemberPath, Verdict, limits, text},
     standard::receipt::{self, Fixity, Receipt},
-    store::Source,
+    store::{Location, Source, folded_name},
     threads::Meter,
 };
-use std::{fs, path::Path};
+use std::path::Path;
 
 fn file_digest(path: &Path, meter: &Meter) -> Result<String, Fault> {
     let (digests, _) = Source::digests(path, Algorithm::Blake3.into(), meter)?;
@@ -17,7 +17,7 @@ fn file_digest(path: &Path, meter: &Meter) -> Result<String, Fault> {
 
 impl Job<'_> {
     pub(super) fn earlier_receipt(&self) -> Option<Result<Receipt<Vec<Fixity>>, String>> {
-        let path = Some(receipt::path_for(self.output)).filter(|path| fs::symlink_metadata(path).is_ok())?;
+        let path = Some(receipt::path_for(self.output)).filter(|path| Location::of(path).is_taken())?;
         let bytes = Source::read_all(&path, limits::RECEIPT_BYTES, self.meter)
             .map_err(|fault| format!("the receipt cannot be read: {fault}"));
         Some(bytes.and_then(|bytes| Receipt::parse(&bytes).map_err(|unusable| unusable.to_string())))
@@ -31,6 +31,11 @@ impl Job<'_> {
             Some(Err(cause)) => return refuse(format!("{output} exists, and {cause}")),
             None => return refuse(format!("{output} exists, and has no receipt")),
         };
+        // On a disk that ignores case this is another source's zip, even if the two have the same bytes.
+        let (recorded, wanted) = (receipt.output.name.to_vec(), name_of(self.output).to_vec());
+        if recorded != wanted && folded_name(&recorded) == folded_name(&wanted) {
+            return refuse(format!("{output} exists, but was made as {}", text::from_bytes(&recorded)));
+        }
         let source = if self.subject.is_folder {
             source_digest(kept.insert(self.examine(Depth::Verify)?))
         } else {

@@ -1,175 +1,110 @@
-//! Where an output is written until it is proven, and how it then gets its name.
-//!
-//! The partial file doubles as the lock on its output, so a second run waits for the first, and a
-//! leftover of a killed run is simply used again.
+//! A zip while it is written and proven, and the order in which it and its receipt get their names.
 
 use std::{
-    ffi::OsString,
-    fs::{self, File, TryLockError},
-    io::{self, BufWriter, ErrorKind},
-    os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt},
+    io::{self, BufWriter, ErrorKind, Write},
     path::{Path, PathBuf},
     time::Duration,
 };
 
-use rustix::fs::{CWD, OFlags, RenameFlags};
-
 use super::failed_to;
-use crate::{model::Fault, standard::receipt, threads::Meter};
-
-pub const PARTIAL_SUFFIX: &str = ".fonds-partial";
+use crate::{
+    model::{Fault, text},
+    standard::receipt,
+    store::{Location, StagedFile, StagedWriter},
+    threads::Meter,
+};
 
 pub struct Stage {
-    pub file: File,
-    pub partial: PathBuf,
+    file: Box<dyn StagedFile>,
     output: PathBuf,
-    /// A killed run had got as far as writing to it.
+    /// A killed run had got as far as writing this zip.
     pub was_left_over: bool,
-    is_published: bool,
+    /// Only a receipt that was there from the start is one that the caller has judged to be stale.
+    had_receipt: bool,
 }
 
-pub fn partial_path(path: &Path) -> PathBuf {
-    let name = path.file_name().unwrap_or_default();
-    let mut partial = OsString::from(".");
-    // The name must fit wherever the output's does.
-    partial.push(if name.len() < 200 {
-        name.into()
-    } else {
-        OsString::from(blake3::hash(name.as_encoded_bytes()).to_string())
-    });
-    partial.push(PARTIAL_SUFFIX);
-    path.with_file_name(partial)
-}
-
-fn open_partial(path: &Path) -> io::Result<File> {
-    File::options()
-        .read(true)
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .custom_flags(OFlags::NOFOLLOW.bits() as i32)
-        .open(path)
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// Makes the folder and those above it, each durably.
-pub fn make_folders(folder: &Path) -> io::Result<()> {
-    if folder.is_dir() {
-        return Ok(());
-    }
-    make_folders(folder_of(folder))?;
-    match fs::create_dir(folder) {
-        Err(error) if !folder.is_dir() => Err(error),
-        _ => File::open(folder_of(folder))?.sync_all(),
-    }
-}
-
-/// Renames a file or a folder, and fails if the new name is taken.
-pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
-    match rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
-        // NFS lacks that flag, but a link never replaces either.
-        Err(rustix::io::Errno::INVAL | rustix::io::Errno::NOSYS | rustix::io::Errno::NOTSUP) => {
-            fs::hard_link(from, to).and_then(|()| fs::remove_file(from))
+/// Makes the folder, and waits until no other run works on `output`.
+fn stage_in_turn(output: &Path, meter: &Meter) -> Result<Box<dyn StagedFile>, Fault> {
+    let folder = Location::of(output.parent().unwrap_or(output));
+    let mut may_retry = true;
+    loop {
+        meter.control.check()?;
+        match folder.make_folder().and_then(|()| Location::of(output).stage()) {
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                meter.cores.lend(|| std::thread::sleep(Duration::from_millis(50)));
+            }
+            // Another run may just have cleared the empty folder away. But exFAT says the same of a
+            // name that it cannot hold, and that never ends.
+            Err(error) if error.kind() == ErrorKind::NotFound && may_retry => may_retry = false,
+            staged => return staged.map_err(failed_to("making the output")),
         }
-        renamed => Ok(renamed?),
     }
+}
+
+fn taken_meanwhile(path: &Path) -> Fault {
+    Fault::output(format!("{} has appeared meanwhile, and is never overwritten", text::from_path(path)))
+}
+
+fn publish(file: Box<dyn StagedFile>, path: &Path, step: &str, meter: &Meter) -> Result<(), Fault> {
+    meter.cores.lend(|| file.publish()).map_err(|error| match error.kind() {
+        ErrorKind::AlreadyExists => taken_meanwhile(path),
+        _ => failed_to(step)(error),
+    })
 }
 
 impl Stage {
     /// Waits until no other run works on `output`.
     pub fn claim(output: &Path, meter: &Meter) -> Result<Self, Fault> {
-        let partial = partial_path(output);
-        let failed = failed_to::<io::Error>("making the output");
-        loop {
-            meter.control.check()?;
-            let file = match make_folders(folder_of(output)).and_then(|()| open_partial(&partial)) {
-                // Another run has just cleared the empty folder away.
-                Err(error)
-                    if error.kind() == ErrorKind::NotFound
-                        && fs::symlink_metadata(folder_of(output)).is_err() =>
-                {
-                    continue;
-                }
-                opened => opened.map_err(&failed)?,
-            };
-            match file.try_lock() {
-                Err(TryLockError::WouldBlock) => {
-                    meter.cores.lend(|| std::thread::sleep(Duration::from_millis(50)))
-                }
-                Err(TryLockError::Error(error)) => return Err(failed_to("locking the output")(error)),
-                Ok(()) => {
-                    let status = file.metadata().map_err(&failed)?;
-                    match fs::symlink_metadata(&partial).is_ok_and(|named| named.ino() == status.ino()) {
-                        // Killed between a link and its unlink: this is a finished zip.
-                        true if status.nlink() > 1 => fs::remove_file(&partial).map_err(&failed)?,
-                        true => {
-                            return Ok(Self {
-                                file,
-                                partial,
-                                output: output.into(),
-                                was_left_over: status.len() > 0,
-                                is_published: false,
-                            });
-                        }
-                        false => {}
-                    }
-                }
-            }
-        }
+        let file = stage_in_turn(output, meter)?;
+        Ok(Self {
+            output: output.into(),
+            was_left_over: file.was_left_over(),
+            had_receipt: Location::of(&receipt::path_for(output)).is_taken(),
+            file,
+        })
     }
 
-    /// Puts the zip on disk, and drops it from the cache so that its proof reads what the disk holds.
-    pub fn sync(&self, meter: &Meter) -> Result<(), Fault> {
-        let sync = || {
-            self.file.sync_all()?;
-            #[cfg(target_os = "linux")]
-            let _ = rustix::fs::fadvise(&self.file, 0, None, rustix::fs::Advice::DontNeed);
-            // A small zip is fetched again here, while another package has the core.
-            let length = self.file.metadata()?.len().min(1 << 20);
-            self.file.read_exact_at(&mut vec![0; length as usize], 0)
-        };
-        meter.cores.lend(sync).map_err(failed_to::<io::Error>("syncing the zip"))
+    pub fn file(&self) -> &dyn StagedFile {
+        &*self.file
     }
 
-    /// Names the receipt first, so that no zip is ever without its own.
+    /// Puts the zip on disk, and returns the path from which its proof reads it back.
+    pub fn sync(&self, meter: &Meter) -> Result<&Path, Fault> {
+        meter.cores.lend(|| self.file.read_back()).map_err(failed_to("syncing the zip"))
+    }
+
+    /// The receipt's name is durable before the zip gets its own, so not even a power cut parts them.
     pub fn publish_with(
         self,
         meter: &Meter,
         write_receipt: impl FnOnce(&mut dyn io::Write) -> io::Result<()>,
     ) -> Result<(), Fault> {
-        let receipt = receipt::path_for(&self.output);
-        let partial = partial_path(&receipt);
+        let receipt_path = receipt::path_for(&self.output);
+        let (zip, receipt) = (Location::of(&self.output), Location::of(&receipt_path));
+        let staged_receipt = stage_in_turn(&receipt_path, meter)?;
         let write = || {
-            let mut writer = BufWriter::with_capacity(1 << 16, open_partial(&partial)?);
-            writer.get_ref().set_len(0)?;
+            let mut writer = BufWriter::with_capacity(1 << 16, StagedWriter::new(&*staged_receipt));
             write_receipt(&mut writer)?;
-            let file = writer.into_inner()?;
-            meter.cores.lend(|| file.sync_all())?;
-            fs::rename(&partial, &receipt)
+            writer.flush()?;
+            meter.cores.lend(|| staged_receipt.sync())
         };
         write().map_err(failed_to("writing the receipt"))?;
-        self.publish(meter).inspect_err(|_| _ = fs::remove_file(&receipt))
-    }
-
-    pub fn publish(mut self, meter: &Meter) -> Result<(), Fault> {
-        rename_new(&self.partial, &self.output).map_err(failed_to("naming the zip"))?;
-        self.is_published = true;
-        let synced = meter.cores.lend(|| File::open(folder_of(&self.output))?.sync_all());
-        // A name that may not survive a power cut must not be taken for done.
-        synced
-            .map_err(failed_to("syncing the output folder"))
-            .inspect_err(|_| _ = fs::remove_file(&self.output))
-    }
-}
-
-impl Drop for Stage {
-    fn drop(&mut self) {
-        if !self.is_published {
-            let _ = fs::remove_file(partial_path(&receipt::path_for(&self.output)));
-            let _ = fs::remove_file(&self.partial);
+        // Where there are no locks another run may have finished first, and the receipt is then its own.
+        if zip.is_taken() {
+            return Err(taken_meanwhile(&self.output));
         }
+        if self.had_receipt && receipt.is_taken() {
+            receipt.remove_file().map_err(failed_to("removing the stale receipt"))?;
+        }
+        publish(staged_receipt, &receipt_path, "naming the receipt", meter)?;
+        let published = publish(self.file, &self.output, "naming the zip", meter);
+        if published.is_err() && zip.is_gone() {
+            let _ = receipt.remove_file();
+        }
+        published
+    }
+
+    pub fn publish(self, meter: &Meter) -> Result<(), Fault> {
+        publish(self.file, &self.output, "naming the zip", meter)
     }
 }

@@ -3,17 +3,16 @@
 //! The `zip` crate cannot take such bytes, and `rawzip` gives every member a data descriptor, which
 //! costs space and keeps Java's stream reader from reading stored members.
 
-use std::{
-    fs::File,
-    io::{self, Write},
-    os::unix::fs::FileExt,
-};
+use std::io::{self, Write};
 
 use super::{
     deflate::{self, CHUNK},
     headers::{Data, Head, put},
 };
-use crate::container::zip::format::{self, IN_ZIP64};
+use crate::{
+    container::zip::format::{self, IN_ZIP64},
+    store::StagedFile,
+};
 
 const BUFFER: usize = 1 << 20;
 
@@ -36,7 +35,7 @@ pub struct Piece<'a> {
 
 /// Dropping it leaves no directory, so a zip that was not finished never looks whole.
 pub struct ZipWriter<'f> {
-    file: &'f File,
+    file: &'f dyn StagedFile,
     /// The bytes from `flushed` on.
     buffer: Vec<u8>,
     flushed: u64,
@@ -46,7 +45,7 @@ pub struct ZipWriter<'f> {
 }
 
 impl<'f> ZipWriter<'f> {
-    pub fn new(file: &'f File) -> Self {
+    pub fn new(file: &'f dyn StagedFile) -> Self {
         Self { file, buffer: Vec::new(), flushed: 0, directory: Vec::new(), entries: Vec::new(), open: None }
     }
 

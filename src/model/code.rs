@@ -94,7 +94,7 @@ codes! {
     PartsMatched "parts-matched" Note Intact "Nothing. It says how the parts of a resource were joined to match its hash."
     Moved "moved" Note Intact "Nothing. The package keeps its history under the new path."
     Refused "refused" Error Intact "Nothing was written for it. Deal with the cause that the message names, and run the command again."
-    WriteFailed "write-failed" Error Intact "Free some space or correct the permissions, and run the command again. The source is untouched."
+    WriteFailed "write-failed" Error Intact "Deal with the cause that the message names, and run the command again. The source is untouched."
     Skipped "skipped" Note Intact "Nothing. It says why no zip is made for this package."
     NameNotUtf8 "name-not-utf8" Warning Intact "The zip keeps the name's bytes. For a zip that every reader opens, move it and its receipt away, and repack the source with `--name-encoding`."
     StaleRecord "stale-record" Warning Intact "Update that record before you delete the old container."

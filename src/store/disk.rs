@@ -2,6 +2,11 @@
 //!
 //! Files are never mapped: a fault on network storage would kill the process.
 
+mod durable;
+mod lock;
+mod partial;
+mod staged_folder;
+
 use std::{
     fs::{self, File, Metadata},
     io,
@@ -15,7 +20,9 @@ use std::{
 use jiff::Timestamp;
 use rustix::fs::{Mode, OFlags};
 
-use super::{FileId, FolderEntry, Links, Object, Status, Store, Version};
+use self::partial::{PartialFile, random_token};
+pub use self::staged_folder::{MemberFile, StagedFolder};
+use super::{FileId, FolderEntry, Links, Object, PARTIAL_SUFFIX, StagedFile, Status, Store, Version};
 use crate::model::Kind;
 
 pub struct Disk;
@@ -96,6 +103,36 @@ impl Store for Disk {
     fn free_space(&self, folder: &Path) -> io::Result<u64> {
         let disk = rustix::fs::statvfs(folder)?;
         Ok(disk.f_bavail.saturating_mul(disk.f_frsize))
+    }
+
+    fn stage(&self, path: &Path) -> io::Result<Box<dyn StagedFile>> {
+        Ok(Box::new(PartialFile::create(path)?))
+    }
+
+    fn stage_folder(&self, folder: &Path) -> io::Result<StagedFolder> {
+        StagedFolder::create(folder)
+    }
+
+    fn make_folder(&self, folder: &Path) -> io::Result<()> {
+        // The parent of a bare name is the empty path, which means the working folder.
+        if folder.as_os_str().is_empty() {
+            return Ok(());
+        }
+        durable::make_folders(folder)
+    }
+
+    fn check_writable(&self, folder: &Path) -> io::Result<()> {
+        let probe = folder.join(format!(".{}{PARTIAL_SUFFIX}", random_token()));
+        let closed = durable::close(File::create_new(&probe)?);
+        closed.and(fs::remove_file(probe))
+    }
+
+    fn remove_empty_folder(&self, folder: &Path) -> io::Result<()> {
+        fs::remove_dir(folder)
+    }
+
+    fn remove_file(&self, path: &Path) -> io::Result<()> {
+        fs::remove_file(path)
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
 
 use rustix::io::Errno;
 
-use super::{FolderEntry, Links, Object, Status, Store, disk::Disk};
+use super::{FolderEntry, Links, Object, StagedFile, StagedFolder, Status, Store, disk::Disk};
 
 #[derive(Clone, Copy)]
 pub struct Location<'a> {
@@ -89,6 +89,36 @@ impl<'a> Location<'a> {
     /// The free space in the nearest folder at or above it that exists.
     pub fn free_space(self) -> Option<u64> {
         self.key().ancestors().find_map(|folder| self.store.free_space(folder).ok())
+    }
+
+    /// Begins a new file that is to get this name. See [`Store::stage`].
+    pub fn stage(self) -> io::Result<Box<dyn StagedFile>> {
+        self.store.stage(self.path)
+    }
+
+    /// Begins to unpack into this folder, which is made if need be.
+    pub fn stage_folder(self) -> io::Result<StagedFolder> {
+        self.store.stage_folder(self.path)
+    }
+
+    /// Makes this folder and those above it, unless they exist.
+    pub fn make_folder(self) -> io::Result<()> {
+        self.store.make_folder(self.path)
+    }
+
+    /// Makes this folder, and fails if no file can be made in it.
+    pub fn make_writable_folder(self) -> io::Result<()> {
+        self.make_folder()?;
+        self.store.check_writable(self.path)
+    }
+
+    /// Fails if the folder holds anything.
+    pub fn remove_empty_folder(self) -> io::Result<()> {
+        self.store.remove_empty_folder(self.path)
+    }
+
+    pub fn remove_file(self) -> io::Result<()> {
+        self.store.remove_file(self.path)
     }
 }
 

@@ -5,6 +5,7 @@ mod disk;
 mod location;
 mod source;
 mod span;
+mod staged;
 mod status;
 mod tap;
 
@@ -14,9 +15,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use disk::{MemberFile, StagedFolder};
 pub use location::{Location, leads_nowhere};
 pub use source::Source;
 pub use span::{Span, read_buffered};
+pub use staged::{PARTIAL_SUFFIX, StagedFile, StagedWriter, folded_name, partial_path};
 pub use status::{FileId, Status, Version};
 
 /// What to do with a symbolic link at the end of a path.
@@ -52,6 +55,26 @@ pub trait Store: Sync {
 
     /// The bytes that could still be written below a folder.
     fn free_space(&self, folder: &Path) -> io::Result<u64>;
+
+    /// Begins a new file in a folder that exists. Gives [`io::ErrorKind::WouldBlock`] while another run
+    /// is known to be staging the same path. Whether the path is taken shows only on publishing.
+    fn stage(&self, path: &Path) -> io::Result<Box<dyn StagedFile>>;
+
+    /// Begins to unpack into a folder. That needs links, modes and renames, which only a disk has.
+    fn stage_folder(&self, _folder: &Path) -> io::Result<StagedFolder> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "members can be unpacked only to a disk"))
+    }
+
+    /// Makes a folder and those above it, unless they exist or the store has no folders.
+    fn make_folder(&self, folder: &Path) -> io::Result<()>;
+
+    /// Fails if no file can be made in the folder. It leaves nothing there.
+    fn check_writable(&self, folder: &Path) -> io::Result<()>;
+
+    /// Fails if the folder holds anything.
+    fn remove_empty_folder(&self, folder: &Path) -> io::Result<()>;
+
+    fn remove_file(&self, path: &Path) -> io::Result<()>;
 }
 
 /// An opened file, which any number of threads may read at once.

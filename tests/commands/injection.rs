@@ -16,13 +16,8 @@ fn at_each(
         for number in 1.. {
             let scratch = Scratch::new();
             prepare(&scratch);
-            // The loader reads too, so reads count only on the package and its zip.
-            let files = ["in/deep/a.tar", "out/deep/.a.zip.fonds-partial"];
-            let only = if *call == "pread64" {
-                files.map(|file| format!("-P \"$(pwd -P)/{file}\"")).join(" ")
-            } else {
-                String::new()
-            };
+            // The loader reads too, so reads count only on the package.
+            let only = if *call == "pread64" { "-P \"$(pwd -P)/in/deep/a.tar\"" } else { "" };
             let ran = scratch.script(&format!("exec strace -f {only} -o trace -e trace={call} -e inject={call}:{fault}:when={number} fonds {command} --jobs 1"));
             let trace = String::from_utf8_lossy(&scratch.read("trace")).into_owned();
             if !trace.contains("INJECTED") && !trace.contains("SIGKILL") {
@@ -57,12 +52,7 @@ fn repack_survives(calls: &[&str], fault: &str) {
                     scratch.read("out/deep/a.zip").len()
                 );
             }
-            // Without the lock, the empty partial file may be another run's.
-            assert!(
-                ran.status.is_none()
-                    || ran.stdout.contains("locking the output")
-                    || scratch.tree("out").iter().all(|name| !name.contains("partial"))
-            );
+            assert!(ran.status.is_none() || scratch.tree("out").iter().all(|name| !name.contains("partial")));
             scratch.json("repack in --to out").exits(0);
             assert_eq!(scratch.tree("out"), ["deep/a.zip", "deep/a.zip.receipt.json"]);
             scratch.sh("rm in/deep/a.tar");
@@ -94,6 +84,25 @@ fn a_repack_survives_a_full_disk_at_each_step() {
 #[ignore = "needs strace"]
 fn a_repack_survives_a_read_error_at_each_step() {
     repack_survives(&["pread64"], "error=EIO");
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_zip_that_cannot_be_read_back_gets_no_name() {
+    let scratch = Scratch::new();
+    scratch.package("a.tar", &heavy_bag(2_500_000));
+    let mut injected = 0;
+    for number in 1.. {
+        let ran = scratch.script(&format!("rm -rf out; exec strace -f -y -o trace -e trace=pread64 -e inject=pread64:error=EIO:when={number} fonds repack a.tar --to out --no-ledger --jobs 1 --format json"));
+        let trace = String::from_utf8_lossy(&scratch.read("trace")).into_owned();
+        let Some(failed) = trace.lines().find(|line| line.contains("INJECTED")) else { break };
+        if failed.contains("fonds-partial") {
+            assert_eq!(ran.exits(1).only()["outcome"], "failed");
+            assert!(scratch.tree("out").is_empty());
+            injected += 1;
+        }
+    }
+    assert!(injected > 0);
 }
 
 #[test]

@@ -57,11 +57,14 @@ fn a_killed_run_leaves_no_zip_and_its_leftover_is_cleared() {
     let scratch = Scratch::new();
     scratch.package("in/a.tar", &heavy_bag(500_000));
     let running = scratch.start("repack in --to out --bandwidth 1K");
-    wait_until(|| scratch.path("out/.a.zip.fonds-partial").exists());
+    wait_until(|| scratch.tree("out").len() == 2);
     running.signal(Signal::KILL);
     assert_eq!(running.finish().status, None);
-    assert_eq!(scratch.tree("out"), [".a.zip.fonds-partial"]);
-    scratch.write("out/.a.zip.fonds-partial", noise(9, 900_000)).json(REPACK).exits(0);
+    for name in scratch.tree("out") {
+        assert!(name.starts_with(".a.zip.") && name.ends_with(".fonds-partial"), "{name}");
+        scratch.write(&format!("out/{name}"), noise(9, 900_000));
+    }
+    scratch.json(REPACK).exits(0);
     assert_eq!(scratch.tree("out"), ["a.zip", "a.zip.receipt.json"]);
     assert_eq!(scratch.audit("out/a.zip")["verdict"], "intact");
 }

@@ -18,7 +18,6 @@ use crate::{
         Collection, Package,
         collection::{Mention, is_gone},
     },
-    migrate::partial_path,
     model::{Code, Fault, Finding, Map, MemberPath, Set, Verdict, file_name, limits},
     report::PassedOver,
     standard::{
@@ -27,6 +26,7 @@ use crate::{
         receipt::{self, Receipt},
     },
     store::Source,
+    store::partial_path,
     threads::Meter,
 };
 

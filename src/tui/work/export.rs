@@ -1,18 +1,16 @@
 //! Writes the rows that are shown as a report.
 
 use std::{
-    fs::Permissions,
     io::{self, BufWriter},
-    os::unix::fs::PermissionsExt,
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use super::Context;
 use crate::{
     engine::Error,
-    migrate::PARTIAL_SUFFIX,
     model::{Code, Fault, Finding, Verdict, text},
     report::{Activity, Command, Format, Printer, Report, Summary},
+    store::{Location, StagedWriter},
     threads::Control,
     tui::{
         message::Ending,
@@ -35,7 +33,7 @@ impl Context {
         let extension = path.extension().unwrap_or_default();
         match FORMATS.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)) {
             None => refuse("the name must end in .html, .csv, .json, .jsonl or .txt"),
-            Some(_) if path.symlink_metadata().is_ok() => refuse("it exists, and is never overwritten"),
+            Some(_) if Location::of(&path).is_taken() => refuse("it exists, and is never overwritten"),
             Some(&(_, format)) => Ok((path, format)),
         }
     }
@@ -72,12 +70,9 @@ impl Context {
         let failed = |error: io::Error| {
             Fault::output(format!("{} cannot be written: {error}", text::from_path(&path)))
         };
-        let file = tempfile::Builder::new()
-            .suffix(PARTIAL_SUFFIX)
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(Path::new(".").join(path.parent().unwrap_or(&path)))
-            .map_err(failed)?;
-        let mut printer = Printer::new(BufWriter::new(file.as_file()), format, Command::Verify, false);
+        let file = Location::of(&path).stage().map_err(failed)?;
+        let mut printer =
+            Printer::new(BufWriter::new(StagedWriter::new(&*file)), format, Command::Verify, false);
         let mut summary =
             Summary { passed_over: self.holdings.passed_over()?.to_vec(), ..Summary::default() };
         control.expect(task.rows.len(), 0);
@@ -95,11 +90,8 @@ impl Context {
             }
             _ => Activity::default(),
         };
-        printer
-            .finish(&summary, &activity, &mut io::sink())
-            .and_then(|()| file.as_file().sync_all())
-            .map_err(failed)?;
-        file.persist_noclobber(&path).map_err(|error| failed(error.error))?;
+        printer.finish(&summary, &activity, &mut io::sink()).map_err(failed)?;
+        file.publish().map_err(failed)?;
         Ok(Ending::plain(format!(
             "{} written to {}.",
             text::count(summary.packages, "package"),

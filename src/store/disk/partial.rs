@@ -1,0 +1,239 @@
+//! A staged file on disk: a hidden file beside its output, which is renamed when it is published.
+//!
+//! Its name has a random part. So no run can write to another's file, or publish it, even where
+//! locks are missing or do not reach other machines.
+
+use std::{
+    ffi::OsStr,
+    fs::{self, File},
+    io::{self, ErrorKind, Read, Seek},
+    os::unix::{ffi::OsStrExt, fs::FileExt},
+    path::{Path, PathBuf},
+};
+
+use parking_lot::Mutex;
+
+use super::{
+    durable::{self, folder_of},
+    lock::OutputLock,
+};
+use crate::store::{PARTIAL_SUFFIX, StagedFile, partial_path};
+
+const TOKEN_LENGTH: usize = 16;
+const READ_AHEAD: u64 = 1 << 20;
+
+enum State {
+    /// The bytes go straight to the partial file.
+    InPlace(File),
+    /// The file system takes bytes only in order, so they wait in the temporary folder.
+    Spooled(File),
+    Synced,
+    /// A step failed that cannot be tried again.
+    Broken,
+}
+
+pub struct PartialFile {
+    output: PathBuf,
+    path: PathBuf,
+    state: Mutex<State>,
+    was_left_over: bool,
+    _lock: OutputLock,
+}
+
+pub fn random_token() -> String {
+    let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
+    format!("{:0TOKEN_LENGTH$x}", high ^ low)
+}
+
+/// `.NAME.TOKEN.fonds-partial`
+fn path_with_token(output: &Path, token: &str) -> PathBuf {
+    partial_path(output).with_extension(format!("{token}{PARTIAL_SUFFIX}"))
+}
+
+fn token_in(name: &OsStr) -> Option<&str> {
+    let stem = name.as_bytes().strip_suffix(PARTIAL_SUFFIX.as_bytes())?;
+    let token = stem.last_chunk::<TOKEN_LENGTH>()?;
+    str::from_utf8(token).ok().filter(|token| token.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
+/// Removes what killed runs wrote for this output, and says whether there were any bytes.
+fn remove_leftovers(output: &Path) -> io::Result<bool> {
+    let mut found_bytes = false;
+    for entry in fs::read_dir(folder_of(output))? {
+        let name = entry?.file_name();
+        let Some(token) = token_in(&name) else { continue };
+        // A listing may spell the name otherwise than we did, so the disk decides whose file this is.
+        let leftover = path_with_token(output, token);
+        if let Ok(metadata) = fs::symlink_metadata(&leftover) {
+            found_bytes |= metadata.len() > 0;
+            fs::remove_file(&leftover)?;
+        }
+    }
+    Ok(found_bytes)
+}
+
+/// How a mount such as rclone's, without a cache, refuses to go back in a file that is being written.
+fn takes_only_appends(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotSeekable | ErrorKind::PermissionDenied)
+        || durable::is_unsupported(error)
+}
+
+/// The disk that failed is not the output's, so the message must say which it is.
+fn in_temporary_folder(error: io::Error) -> io::Error {
+    let folder = std::env::temp_dir();
+    io::Error::new(error.kind(), format!("in the temporary folder {}: {error}", folder.display()))
+}
+
+fn closed() -> io::Error {
+    io::Error::other("the file is no longer open for writing")
+}
+
+impl PartialFile {
+    pub fn create(output: &Path) -> io::Result<Self> {
+        let lock = OutputLock::take(output)?;
+        let was_left_over = lock.was_abandoned && remove_leftovers(output)?;
+        let path = path_with_token(output, &random_token());
+        let state = Mutex::new(State::InPlace(File::create_new(&path)?));
+        Ok(Self { output: output.into(), path, state, was_left_over, _lock: lock })
+    }
+
+    /// Runs `access` on the file that holds the bytes, after moving them if the output's disk refuses it.
+    fn with_file(&self, mut access: impl FnMut(&File) -> io::Result<()>) -> io::Result<()> {
+        let mut state = self.state.lock();
+        if let State::InPlace(file) = &*state {
+            match access(file) {
+                Err(error) if takes_only_appends(&error) => self.move_to_spool(&mut state)?,
+                result => return result,
+            }
+        }
+        match &*state {
+            State::Spooled(spool) => access(spool).map_err(in_temporary_folder),
+            _ => Err(closed()),
+        }
+    }
+
+    fn move_to_spool(&self, state: &mut State) -> io::Result<()> {
+        // Such a mount lets a file be read only once it is closed.
+        if let State::InPlace(file) = std::mem::replace(state, State::Broken) {
+            durable::close(file)?;
+        }
+        let mut spool = tempfile::tempfile().map_err(in_temporary_folder)?;
+        io::copy(&mut File::open(&self.path)?, &mut spool)?;
+        fs::remove_file(&self.path)?;
+        *state = State::Spooled(spool);
+        Ok(())
+    }
+}
+
+impl StagedFile for PartialFile {
+    fn write_all_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
+        self.with_file(|file| file.write_all_at(bytes, offset))
+    }
+
+    fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        self.with_file(|file| file.read_exact_at(buffer, offset))
+    }
+
+    fn set_len(&self, length: u64) -> io::Result<()> {
+        self.with_file(|file| file.set_len(length))
+    }
+
+    fn was_left_over(&self) -> bool {
+        self.was_left_over
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        let mut state = self.state.lock();
+        let file = match std::mem::replace(&mut *state, State::Broken) {
+            State::InPlace(file) => Some(file),
+            State::Spooled(mut spool) => {
+                let mut file = File::create_new(&self.path)?;
+                spool.rewind()?;
+                io::copy(&mut spool, &mut file)?;
+                Some(file)
+            }
+            State::Synced => None,
+            State::Broken => return Err(closed()),
+        };
+        if let Some(file) = file {
+            durable::sync_file(&file)?;
+            durable::close(file)?;
+        }
+        *state = State::Synced;
+        Ok(())
+    }
+
+    fn read_back(&self) -> io::Result<&Path> {
+        self.sync()?;
+        let file = File::open(&self.path)?;
+        #[cfg(target_os = "linux")]
+        let _ = rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed);
+        // A small file is fetched again here, while the caller waits for the disk anyway.
+        let length = file.metadata()?.len().min(READ_AHEAD);
+        (&file).read_exact(&mut vec![0; length as usize])?;
+        Ok(&self.path)
+    }
+
+    fn publish(self: Box<Self>) -> io::Result<()> {
+        self.sync()?;
+        durable::rename_new(&self.path, &self.output)?;
+        // A name that may not survive a power cut must not be taken for done.
+        durable::sync_folder(folder_of(&self.output)).inspect_err(|_| _ = fs::remove_file(&self.output))
+    }
+}
+
+impl Drop for PartialFile {
+    fn drop(&mut self) {
+        // The file is closed first, since rclone would store it on closing, even once removed.
+        *self.state.get_mut() = State::Broken;
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn staged(output: &Path, bytes: &[u8]) -> Box<PartialFile> {
+        let file = Box::new(PartialFile::create(output).unwrap());
+        file.write_all_at(bytes, 0).unwrap();
+        file
+    }
+
+    #[test]
+    fn a_name_that_is_taken_meanwhile_keeps_what_it_holds() {
+        let folder = tempfile::tempdir().unwrap();
+        let output = folder.path().join("a.zip");
+        let file = staged(&output, b"ours");
+        fs::write(&output, "theirs").unwrap();
+        assert_eq!(file.publish().unwrap_err().kind(), ErrorKind::AlreadyExists);
+        assert_eq!(fs::read(&output).unwrap(), b"theirs");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn names_that_a_disk_may_take_for_one_are_staged_in_turn() {
+        let folder = tempfile::tempdir().unwrap();
+        for (first, second) in [("A.zip", "a.zip"), ("\u{e9}.zip", "e\u{301}.zip")] {
+            let file = staged(&folder.path().join(first), b"first");
+            let refusal = PartialFile::create(&folder.path().join(second)).err().unwrap();
+            assert_eq!(refusal.kind(), ErrorKind::WouldBlock);
+            drop(file);
+            staged(&folder.path().join(second), b"second").publish().unwrap();
+            assert_eq!(fs::read(folder.path().join(second)).unwrap(), b"second");
+        }
+    }
+
+    #[test]
+    fn only_this_outputs_leftovers_are_removed() {
+        let folder = tempfile::tempdir().unwrap();
+        let output = folder.path().join("a.zip");
+        let ours = path_with_token(&output, &random_token());
+        let other = path_with_token(&folder.path().join("b.zip"), &random_token());
+        for path in [&partial_path(&output), &ours, &other] {
+            fs::write(path, "bytes").unwrap();
+        }
+        assert!(staged(&output, b"new").was_left_over());
+        assert!(!ours.exists() && other.exists());
+    }
+}

@@ -1,0 +1,81 @@
+//! The one way to write a file: stage it, sync it, read it back, and only then publish it.
+
+use std::{
+    ffi::OsString,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use unicode_normalization::UnicodeNormalization;
+
+/// Ends the name of everything that is not published yet.
+pub const PARTIAL_SUFFIX: &str = ".fonds-partial";
+
+/// A new file that does not have its name yet. Dropping it discards it.
+///
+/// Writes may go back, because a zip's local header is known only after its member. A store that
+/// takes bytes only in order keeps them in a temporary file until [`Self::sync`].
+pub trait StagedFile: Send + Sync {
+    fn write_all_at(&self, bytes: &[u8], offset: u64) -> io::Result<()>;
+
+    /// Reads what was written so far. This may come from a cache, so it proves nothing.
+    fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
+
+    fn set_len(&self, length: u64) -> io::Result<()>;
+
+    /// Whether a killed run had got as far as writing bytes for the same name.
+    fn was_left_over(&self) -> bool;
+
+    /// Ends the writing, and returns once the store holds every byte.
+    fn sync(&self) -> io::Result<()>;
+
+    /// Syncs, and returns a path that reads what the store holds, past any cache that can be dropped.
+    fn read_back(&self) -> io::Result<&Path>;
+
+    /// Syncs, and gives the file its name, which survives a power cut once this returns.
+    /// A name that is taken gives [`io::ErrorKind::AlreadyExists`], and keeps what it holds.
+    fn publish(self: Box<Self>) -> io::Result<()>;
+}
+
+/// Writes a staged file from its start, in order.
+pub struct StagedWriter<'a> {
+    file: &'a dyn StagedFile,
+    offset: u64,
+}
+
+impl<'a> StagedWriter<'a> {
+    pub fn new(file: &'a dyn StagedFile) -> Self {
+        Self { file, offset: 0 }
+    }
+}
+
+impl Write for StagedWriter<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write_all_at(bytes, self.offset)?;
+        self.offset += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// The hidden name that exists while `path` is staged, and after a run was killed at it.
+pub fn partial_path(path: &Path) -> PathBuf {
+    let name = path.file_name().unwrap_or_default();
+    let mut partial = OsString::from(".");
+    // The name must fit wherever the output's does.
+    if name.len() < 200 {
+        partial.push(name);
+    } else {
+        partial.push(blake3::hash(name.as_encoded_bytes()).to_string());
+    }
+    partial.push(PARTIAL_SUFFIX);
+    path.with_file_name(partial)
+}
+
+/// Equal for two names that a disk which ignores case or Unicode normalisation may take for one.
+pub fn folded_name(name: &[u8]) -> String {
+    String::from_utf8_lossy(name).to_uppercase().to_lowercase().nfd().collect()
+}

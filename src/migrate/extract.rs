@@ -46,6 +46,11 @@ fn may_lead_out(link: &MemberPath, target: &[u8], folder: &StagedFolder) -> bool
     target.starts_with(b"/")
 }
 
+/// A folder or a device has nothing that could stand in for an earlier file of its name.
+fn has_content(member: &Member) -> bool {
+    matches!(member.kind, Kind::File | Kind::HardLink | Kind::Symlink)
+}
+
 /// Whether the error would meet every other member too.
 fn stops_all_writing(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::ReadOnlyFilesystem)
@@ -111,8 +116,14 @@ impl Extractor {
     /// Moves what was asked for into place. Returns a refusal for each member that is not there.
     pub fn finish(mut self, examined: &Examined, chosen: Option<&Set<usize>>) -> Result<Vec<Finding>, Fault> {
         let is_chosen = |member: &&Member| chosen.is_none_or(|chosen| chosen.contains(&member.ordinal));
-        let last: Map<&MemberPath, &Member> =
-            examined.survey.members().iter().filter(is_chosen).map(|member| (&member.path, member)).collect();
+        let last: Map<&MemberPath, &Member> = examined
+            .survey
+            .members()
+            .iter()
+            .filter(is_chosen)
+            .filter(|member| has_content(member))
+            .map(|member| (&member.path, member))
+            .collect();
         for &ordinal in chosen.into_iter().flatten() {
             let origin = &examined.survey.members()[examined.survey.origin(ordinal)].path;
             if !last.contains_key(origin) {
@@ -145,7 +156,7 @@ impl Extractor {
 impl Consumer for Extractor {
     fn begin(&mut self, member: &Member) -> Result<(), Fault> {
         // Of two entries with one name the last counts, unless it is only a hard link to the first.
-        if member.link() != Some(&member.path) {
+        if has_content(member) && member.link() != Some(&member.path) {
             self.discard(&member.path)?;
         }
         self.target = match self.create(member) {

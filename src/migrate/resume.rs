@@ -5,7 +5,7 @@ use crate::{
     audit::{Depth, Examined},
     model::{Algorithm, Fault, Inventory, MemberPath, Verdict, limits, text},
     standard::receipt::{self, Fixity, Receipt},
-    store::{Location, Source, folded_name},
+    store::{Location, Source},
     threads::Meter,
 };
 use std::path::Path;
@@ -13,6 +13,12 @@ use std::path::Path;
 fn file_digest(path: &Path, meter: &Meter) -> Result<String, Fault> {
     let (digests, _) = Source::digests(path, Algorithm::Blake3.into(), meter)?;
     Ok(digests.digest(Algorithm::Blake3).map(|digest| digest.to_string()).unwrap_or_default())
+}
+
+fn folded(name: &[u8]) -> Vec<u8> {
+    let mut folded = Vec::new();
+    text::fold_case(name, &mut folded);
+    folded
 }
 
 impl Job<'_> {
@@ -33,7 +39,7 @@ impl Job<'_> {
         };
         // On a disk that ignores case this is another source's zip, even if the two have the same bytes.
         let (recorded, wanted) = (receipt.output.name.to_vec(), name_of(self.output).to_vec());
-        if recorded != wanted && folded_name(&recorded) == folded_name(&wanted) {
+        if recorded != wanted && folded(&recorded) == folded(&wanted) {
             return refuse(format!("{output} exists, but was made as {}", text::from_bytes(&recorded)));
         }
         let source = if self.subject.is_folder {

@@ -20,7 +20,7 @@ use std::{
 use jiff::Timestamp;
 use rustix::fs::{Mode, OFlags};
 
-use self::partial::{PartialFile, random_token};
+use self::partial::PartialFile;
 pub use self::staged_folder::{MemberFile, StagedFolder};
 use super::{FileId, FolderEntry, Links, Object, PARTIAL_SUFFIX, StagedFile, Status, Store, Version};
 use crate::model::Kind;
@@ -122,9 +122,15 @@ impl Store for Disk {
     }
 
     fn check_writable(&self, folder: &Path) -> io::Result<()> {
-        let probe = folder.join(format!(".{}{PARTIAL_SUFFIX}", random_token()));
-        let closed = durable::close(File::create_new(&probe)?);
-        closed.and(fs::remove_file(probe))
+        // Every run uses the same name, so that a killed run's probe is cleared away by the next.
+        let probe = folder.join(format!(".probe{PARTIAL_SUFFIX}"));
+        match File::create_new(&probe) {
+            Ok(file) => durable::close_before_removal(file),
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            Err(error) => return Err(error),
+        }
+        let _ = fs::remove_file(probe);
+        Ok(())
     }
 
     fn remove_empty_folder(&self, folder: &Path) -> io::Result<()> {

@@ -19,7 +19,7 @@ pub use disk::{MemberFile, StagedFolder};
 pub use location::{Location, leads_nowhere};
 pub use source::Source;
 pub use span::{Span, read_buffered};
-pub use staged::{PARTIAL_SUFFIX, StagedFile, StagedWriter, folded_name, partial_path};
+pub use staged::{PARTIAL_SUFFIX, StagedFile, StagedWriter, partial_path};
 pub use status::{FileId, Status, Version};
 
 /// What to do with a symbolic link at the end of a path.

@@ -2,7 +2,7 @@
 
 use std::{io, path::Path, sync::OnceLock};
 
-use super::{Links, Location, Object, Span, Status, tap::Tap};
+use super::{Links, Location, Object, PARTIAL_SUFFIX, Span, Status, tap::Tap};
 use crate::{
     model::{Algorithms, Digests, Fault},
     threads::Meter,
@@ -107,7 +107,13 @@ impl<'m> Source<'m> {
 
     /// Fails if any read failed, or if `path` no longer leads to the file as it was opened.
     pub fn check_unchanged(&self, path: &Path) -> Result<(), Fault> {
-        self.check_status(Location::of(path).stat())
+        let status = Location::of(path).stat();
+        // Nobody else writes a staged file, and rclone changes its time whenever it is read before its upload.
+        let is_staged = path.as_os_str().as_encoded_bytes().ends_with(PARTIAL_SUFFIX.as_bytes());
+        if is_staged && status.as_ref().is_ok_and(|status| status.size == self.size()) {
+            return self.check_reads();
+        }
+        self.check_status(status)
     }
 
     /// Fails if any read failed, or if the file was written to since it was opened.

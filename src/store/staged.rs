@@ -6,8 +6,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use unicode_normalization::UnicodeNormalization;
-
 /// Ends the name of everything that is not published yet.
 pub const PARTIAL_SUFFIX: &str = ".fonds-partial";
 
@@ -73,9 +71,4 @@ pub fn partial_path(path: &Path) -> PathBuf {
     }
     partial.push(PARTIAL_SUFFIX);
     path.with_file_name(partial)
-}
-
-/// Equal for two names that a disk which ignores case or Unicode normalisation may take for one.
-pub fn folded_name(name: &[u8]) -> String {
-    String::from_utf8_lossy(name).to_uppercase().to_lowercase().nfd().collect()
 }

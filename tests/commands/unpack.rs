@@ -58,6 +58,17 @@ fn a_mismatch_is_loud_and_never_gets_the_members_name() {
 }
 
 #[test]
+fn a_folder_never_takes_the_place_of_a_file_or_a_link_in_silence() {
+    for first in [Regular, Symlink] {
+        let scratch = Scratch::new();
+        scratch.write("a.tar", odd_tar(&[(first, b"a", "x"), (Directory, b"a/", "")]));
+        let report = scratch.json("extract a.tar --to out").exits(1).only();
+        assert_eq!(findings(&report, "error"), ["refused a"]);
+        assert!(first == Symlink || scratch.read("out/a") == b"x");
+    }
+}
+
+#[test]
 fn nothing_is_written_outside_and_no_link_leads_there() {
     let scratch = Scratch::new();
     scratch.write("secret", "kept");

@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, ErrorKind},
+    io::{self, ErrorKind, Write},
     path::Path,
 };
 
@@ -24,6 +24,12 @@ pub fn folder_of(path: &Path) -> &Path {
 /// NFS and rclone may tell only now that the bytes were not stored, and dropping the file would hide that.
 pub fn close(file: File) -> io::Result<()> {
     Ok(nix::unistd::close(file)?)
+}
+
+/// Closes a file that is soon to be removed. An rclone mount stores a file that was never written to
+/// only some time after it is closed, which would bring it back. One byte makes it do so at once.
+pub fn close_before_removal(mut file: File) {
+    let _ = file.write_all(b"\n");
 }
 
 pub fn sync_file(file: &File) -> io::Result<()> {
@@ -57,9 +63,14 @@ pub fn make_folders(folder: &Path) -> io::Result<()> {
     }
 }
 
-/// Renames a file or a folder, and fails if the new name is taken.
+/// Renames a file or a folder in one step that fails if the new name is taken. Many disks lack it.
+pub fn rename_no_replace(from: &Path, to: &Path) -> io::Result<()> {
+    Ok(rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE)?)
+}
+
+/// Renames a file on any disk, and fails if the new name is taken.
 pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
-    match rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE).map_err(io::Error::from) {
+    match rename_no_replace(from, to) {
         Err(error) if is_unsupported(&error) => {}
         renamed => return renamed,
     }

@@ -1,6 +1,6 @@
 //! Keeps two runs, or two threads, from working on one output at once.
 //!
-//! The lock is on an empty file of its own, because SMB lets no second descriptor read a locked file.
+//! The lock is on a file of its own, because SMB lets no second descriptor read a locked file.
 
 use std::{
     collections::BTreeSet,
@@ -16,17 +16,19 @@ use std::{
 use parking_lot::Mutex;
 use rustix::fs::OFlags;
 
-use crate::store::{folded_name, partial_path};
+use super::durable;
+use crate::{model::text, store::partial_path};
 
-/// The folded paths of the outputs that this process works on. `flock` alone does not keep its threads
+/// The outputs that this process works on, in folded case. `flock` alone does not keep its threads
 /// apart: some file systems lack it, and exfat-fuse locks `A.zip` and `a.zip` apart though they are one.
-static RESERVED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+static RESERVED: Mutex<BTreeSet<Vec<u8>>> = Mutex::new(BTreeSet::new());
 
-struct Reservation(String);
+struct Reservation(Vec<u8>);
 
 impl Reservation {
     fn new(output: &Path) -> io::Result<Self> {
-        let folded = folded_name(output.as_os_str().as_bytes());
+        let mut folded = Vec::new();
+        text::fold_case(output.as_os_str().as_bytes(), &mut folded);
         if !RESERVED.lock().insert(folded.clone()) {
             return Err(busy());
         }
@@ -57,9 +59,11 @@ impl OutputLock {
     pub fn take(output: &Path) -> io::Result<Self> {
         let reservation = Reservation::new(output)?;
         let path = partial_path(output);
-        // It is closed and opened again, since rclone would store a new file on closing, even once removed.
         let existed = match File::create_new(&path) {
-            Ok(_) => false,
+            Ok(file) => {
+                durable::close_before_removal(file);
+                false
+            }
             Err(error) if error.kind() == ErrorKind::AlreadyExists => true,
             Err(error) => return Err(error),
         };

@@ -40,7 +40,7 @@ pub struct PartialFile {
     _lock: OutputLock,
 }
 
-pub fn random_token() -> String {
+fn random_token() -> String {
     let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
     format!("{:0TOKEN_LENGTH$x}", high ^ low)
 }
@@ -184,8 +184,9 @@ impl StagedFile for PartialFile {
 
 impl Drop for PartialFile {
     fn drop(&mut self) {
-        // The file is closed first, since rclone would store it on closing, even once removed.
-        *self.state.get_mut() = State::Broken;
+        if let State::InPlace(file) = std::mem::replace(self.state.get_mut(), State::Broken) {
+            durable::close_before_removal(file);
+        }
         let _ = fs::remove_file(&self.path);
     }
 }

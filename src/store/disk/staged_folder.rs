@@ -18,9 +18,9 @@ use std::{
 
 use jiff::Timestamp;
 
-use super::durable::{self, rename_new};
+use super::durable::{self, rename_new, rename_no_replace};
 use crate::{
-    model::{Kind, Map, Member, MemberPath, Set},
+    model::{Kind, Map, Member, MemberPath},
     store::PARTIAL_SUFFIX,
 };
 
@@ -62,6 +62,18 @@ impl MemberFile {
         self.restored.apply(&self.file);
         durable::close(self.file)
     }
+}
+
+/// What became of a name at the destination.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Placement {
+    /// It was moved there, with all that it holds.
+    Moved,
+    /// The disk cannot move a folder safely, so it was made anew and its content moves piece by piece.
+    NewFolder,
+    /// The folder was there already. It gets the content, and keeps its own time and mode.
+    ExistingFolder,
+    Taken,
 }
 
 /// Dropping it discards whatever was not published. No path that it is given may climb with `..`.
@@ -201,35 +213,45 @@ impl StagedFolder {
             return Err(io::Error::other("an unfinished copy cannot be removed"));
         }
         let top = MemberPath::default();
+        let mut placements = Map::from_iter([(&top, Placement::ExistingFolder)]);
         let mut taken = Vec::new();
-        let mut shared_folders = Set::from_iter([&top]);
-        let mut new_folders = Set::default();
         for (path, &kind) in &self.made {
-            let (parent, is_folder) = (path.parent(), kind == Kind::Folder);
-            let mut is_placed = new_folders.contains(&parent);
-            if shared_folders.contains(&parent) {
-                let destination = self.destination.join(path.as_path());
-                match rename_new(&self.on_disk(path), &destination) {
-                    Ok(()) => is_placed = true,
-                    Err(error) => match fs::symlink_metadata(&destination) {
-                        Ok(existing) if existing.is_dir() && is_folder => _ = shared_folders.insert(path),
-                        Ok(_) => taken.push(path.clone()),
-                        Err(_) => return Err(error),
-                    },
-                }
-            }
-            if is_placed && is_folder {
-                new_folders.insert(path);
+            let placement = match placements.get(&path.parent()) {
+                Some(Placement::Moved) => Placement::Moved,
+                Some(Placement::NewFolder | Placement::ExistingFolder) => self.place(path, kind)?,
+                Some(Placement::Taken) | None => continue,
+            };
+            if placement == Placement::Taken {
+                taken.push(path.clone());
+            } else if kind == Kind::Folder {
+                placements.insert(path, placement);
             }
         }
         // The deepest go first, while those above them can still be entered.
-        for path in self.made.keys().rev().filter(|path| new_folders.contains(path)) {
-            if let Some(restored) = self.folder_metadata.get(path)
+        for path in self.made.keys().rev() {
+            if matches!(placements.get(path), Some(Placement::Moved | Placement::NewFolder))
+                && let Some(restored) = self.folder_metadata.get(path)
                 && let Ok(folder) = File::open(self.destination.join(path.as_path()))
             {
                 restored.apply(&folder);
             }
         }
         Ok(taken)
+    }
+
+    fn place(&self, path: &MemberPath, kind: Kind) -> io::Result<Placement> {
+        let (from, to) = (self.on_disk(path), self.destination.join(path.as_path()));
+        let placed = if kind != Kind::Folder {
+            rename_new(&from, &to).map(|()| Placement::Moved)
+        } else if rename_no_replace(&from, &to).is_ok() {
+            Ok(Placement::Moved)
+        } else {
+            fs::create_dir(&to).map(|()| Placement::NewFolder)
+        };
+        placed.or_else(|error| match fs::symlink_metadata(&to) {
+            Ok(existing) if existing.is_dir() && kind == Kind::Folder => Ok(Placement::ExistingFolder),
+            Ok(_) => Ok(Placement::Taken),
+            Err(_) => Err(error),
+        })
     }
 }

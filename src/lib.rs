@@ -22,8 +22,10 @@
 mod audit;
 #[doc(hidden)]
 pub mod cli;
+mod collection;
 mod container;
 mod engine;
+mod judge;
 mod ledger;
 mod migrate;
 mod model;
@@ -38,7 +40,9 @@ pub mod tui;
 
 pub use audit::{Listed, Listing, MemberState};
 pub use container::Container;
-pub use engine::{Collection, Engine, Error, Package, RepackOptions, Schedule, Settings, Shard, Sink};
+pub use engine::{
+    AcceptOptions, Collection, Engine, Error, Package, RepackOptions, Schedule, Settings, Shard, Sink,
+};
 pub use ledger::{Details, EventKind, LedgerError, Query};
 pub use migrate::pack::Metadata;
 pub use model::{
@@ -46,7 +50,8 @@ pub use model::{
     Verdict, text::printable,
 };
 pub use report::{
-    Activity, Chronicle, Comparison, Happening, Likeness, Outcome, PassedOver, Report, Side, Summary,
+    Activity, Chronicle, Comparison, Happening, Likeness, LooseFiles, Outcome, PassedOver, Report, Side,
+    Summary,
 };
 pub use standard::Schema;
 pub use threads::{Control, Progress};

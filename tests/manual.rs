@@ -123,3 +123,60 @@ fn imports_point_down() {
         }
     }
 }
+
+/// The product's code outside these folders of `src`, each file without its unit tests.
+fn code_outside(modules: &[&str]) -> Vec<(PathBuf, String)> {
+    let is_exempt =
+        |path: &PathBuf| modules.iter().any(|module| path.starts_with(project("src").join(module)));
+    let read = |path: PathBuf| {
+        let code = fs::read_to_string(&path).unwrap();
+        (path, code.split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned())
+    };
+    files_under(project("src"), "rs").into_iter().filter(|path| !is_exempt(path)).map(read).collect()
+}
+
+#[test]
+fn only_the_store_touches_the_files_of_a_collection() {
+    // The ledger, the schema that an option names and the process's own status are local files by nature.
+    let exempt = ["store", "ledger/opening.rs", "ledger/catalogue.rs", "cli/mod.rs", "process"];
+    let calls = [
+        "fs::",
+        " File::open",
+        "tempfile::",
+        "xattr::",
+        ".metadata()",
+        ".symlink_metadata()",
+        ".canonicalize()",
+        ".exists()",
+        ".try_exists()",
+        ".read_dir()",
+    ];
+    let files = code_outside(&exempt);
+    assert!(files.len() > 100);
+    for (path, code) in files {
+        assert_eq!(calls.iter().find(|call| code.contains(**call)), None, "{}", path.display());
+    }
+}
+
+#[test]
+fn only_the_judge_gives_a_report_its_verdict_and_findings() {
+    let changes = [
+        "report.verdict = ",
+        "report.findings =",
+        "report.findings.push",
+        "report.findings.extend",
+        "verdict: Some(Verdict",
+    ];
+    for (path, code) in code_outside(&["judge"]) {
+        assert_eq!(changes.iter().find(|change| code.contains(**change)), None, "{}", path.display());
+    }
+    for (path, code) in
+        files_under(project("src/judge"), "rs").iter().map(|path| (path, fs::read_to_string(path).unwrap()))
+    {
+        assert!(
+            !code.contains("store::") && !code.contains("Transaction"),
+            "{} must be pure",
+            path.display()
+        );
+    }
+}

@@ -4,6 +4,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod collections;
 mod content;
 mod features;
 #[path = "../../fixtures/generate/packing.rs"]
@@ -15,7 +16,7 @@ mod workloads;
 
 use std::{env, os::unix::process::CommandExt, path::Path, process::Command};
 
-const SECTIONS: [(&str, fn()); 13] = [
+const SECTIONS: [(&str, fn()); 16] = [
     ("verify", targets::verify),
     ("repack", targets::repack),
     ("recompress", targets::recompress),
@@ -29,6 +30,9 @@ const SECTIONS: [(&str, fn()); 13] = [
     ("ledger", scale::ledger),
     ("collection", scale::collection),
     ("storage", scale::storage),
+    ("loose", collections::loose),
+    ("history", collections::long_history),
+    ("before", collections::before),
 ];
 
 /// Set in the environment of every command, and the sign that this process has that environment.

@@ -67,7 +67,7 @@ fn packages(name: &str) -> Vec<(String, Files)> {
     }
 }
 
-fn once(path: String, make: impl FnOnce(&str)) -> String {
+pub fn once(path: String, make: impl FnOnce(&str)) -> String {
     if !Path::new(&path).exists() {
         eprintln!("making {path}");
         let partial = format!("{path}.partial");

@@ -1,19 +1,20 @@
 //! A package's testimony, with each claim tied to a member.
 
-use std::cell::LazyCell;
-
-use bstr::ByteSlice;
+use std::{cell::LazyCell, path::Path};
 
 use super::{
     Options, Survey,
     matching::{Matches, Names},
 };
 use crate::{
-    model::{Algorithm, Algorithms, Code, Finding, Kind, MemberPath, Set},
+    container::Container,
+    model::{Algorithm, Algorithms, Code, Finding, Kind, MemberPath, Set, file_name},
     standard::{
         self, Claim, Place, Records, Testimony, Witness,
-        beside::{Beside, FileClaims},
+        beside::Beside,
+        resolve::{self, List, Tie},
     },
+    store::Location,
 };
 
 pub struct Case {
@@ -21,10 +22,10 @@ pub struct Case {
     pub testimony: Testimony,
     /// By witness.
     pub matches: Vec<Matches>,
-    /// Checksum lists that are themselves payload: they can warn, but decide nothing.
+    /// Checksum lists that are themselves payload: they only warn of a member that has another checksum.
     pub payload_lists: Set<usize>,
     /// Claims on the archive's own bytes.
-    pub outside: FileClaims,
+    pub outside: Beside,
     /// The folder that paths are shown from.
     pub root: MemberPath,
     /// Members that a later one of their name replaces, with that one.
@@ -34,12 +35,19 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn new(survey: &Survey, records: &mut Records, beside: Beside, options: &Options) -> Self {
+    pub fn new(
+        path: &Path,
+        survey: &Survey,
+        records: &mut Records,
+        beside: Beside,
+        options: &Options,
+    ) -> Self {
         let mut testimony = standard::hear(records, options.schema);
         // A list beside an archive may have been made inside its wrapper folder.
         let wrapper = LazyCell::new(|| survey.common_folder());
+        let is_of_archive = |witness: &Witness| !witness.is_receipt && survey.status.is_some();
         let placed = |witness: Witness| Witness {
-            base: if witness.is_receipt { MemberPath::default() } else { wrapper.clone() },
+            base: if is_of_archive(&witness) { wrapper.clone() } else { MemberPath::default() },
             ..witness
         };
         testimony.witnesses.extend(beside.witnesses.into_iter().map(placed));
@@ -55,14 +63,15 @@ impl Case {
             testimony,
             matches,
             payload_lists: Set::default(),
-            outside: beside.whole,
+            outside: Beside { whole: beside.whole, sought: beside.sought, ..Beside::default() },
             root,
             replaced: Vec::new(),
             chosen: None,
         };
         if case.testimony.witnesses.iter().any(|witness| witness.relocatable) {
-            case.relocate(&names);
+            case.resolve_lists(path, survey, &names);
             case.drop_claims_on_themselves(&names);
+            case.drop_lists_in_name_only(&names);
             case.settle_nested_lists(&names);
         }
         for folder in survey
@@ -91,37 +100,89 @@ impl Case {
         )
     }
 
-    fn listed_by(&self, counts: impl Fn(&Witness) -> bool) -> Set<usize> {
+    /// The members for which one of these witnesses has a digest.
+    fn vouched_for_by(&self, counts: impl Fn(&Witness) -> bool) -> Set<usize> {
         self.matched_claims()
-            .filter(|(index, ..)| counts(&self.testimony.witnesses[*index]))
+            .filter(|(index, claim, _)| claim.digest.is_some() && counts(&self.testimony.witnesses[*index]))
             .map(|(.., ordinal)| ordinal)
             .collect()
     }
 
-    fn relocate(&mut self, names: &Names) {
-        let listed = self.listed_by(|witness| !witness.is_receipt);
-        let lost = self.testimony.witnesses.iter_mut().zip(&mut self.matches);
-        for (witness, matches) in
-            lost.filter(|(witness, matches)| witness.relocatable && matches.iter().all(Option::is_none))
-        {
-            let Some((base, prefix)) = names.relocation(witness, |ordinal| !listed.contains(&ordinal)) else {
-                continue;
-            };
-            for claim in &mut witness.claims {
-                claim.name = MemberPath::new(claim.name.replace("\\", "/")).seen_from(&prefix).bytes().into();
-            }
-            witness.base = base;
-            let message = match prefix.is_top() {
-                true => "its paths are not relative to its own folder".into(),
-                false => format!("its paths start with {}, which was left out to match them", prefix.text()),
-            };
-            self.testimony.findings.push(Place::Unknown.finding(
-                &witness.record,
-                Code::NameTolerated,
-                message,
-            ));
-            *matches = names.matches(witness, &mut self.testimony.findings);
+    /// The members for which a record other than a list in the payload has a digest.
+    pub fn members_with_own_checksum(&self) -> Set<usize> {
+        if self.payload_lists.is_empty() {
+            return Set::default();
         }
+        let counts = |(index, claim, _): &(usize, &Claim, usize)| {
+            claim.digest.is_some() && !self.payload_lists.contains(index)
+        };
+        self.matched_claims().filter(counts).map(|(.., ordinal)| ordinal).collect()
+    }
+
+    /// Ties the lines of checksum lists whose paths do not all start in their own folder.
+    fn resolve_lists(&mut self, path: &Path, survey: &Survey, names: &Names) {
+        let witnesses = &self.testimony.witnesses;
+        let unresolved: Vec<usize> = (0..witnesses.len())
+            .filter(|&index| witnesses[index].relocatable && self.matches[index].contains(&None))
+            .collect();
+        if unresolved.is_empty() {
+            return;
+        }
+        let is_settled =
+            |index: usize| !witnesses[index].is_receipt && unresolved.binary_search(&index).is_err();
+        let owned: Set<usize> = self
+            .matched_claims()
+            .filter(|(index, ..)| is_settled(*index))
+            .map(|(.., ordinal)| ordinal)
+            .collect();
+        let key = Location::of(path).key();
+        let package_name = Container::stem(file_name(&key));
+        let lists: Vec<List> =
+            unresolved.iter().map(|&index| as_list(&witnesses[index], package_name)).collect();
+        let find = |list: usize, base: &MemberPath, name: &[u8]| {
+            Some(names.find(base, name, &witnesses[unresolved[list]].spellings)?.0)
+        };
+        let resolutions = resolve::resolve(&lists, &find, &|ordinal| owned.contains(ordinal));
+        for (index, resolution) in unresolved.into_iter().zip(resolutions) {
+            if let Some(left_out) = resolution.left_out {
+                self.relocate(index, resolution.ties, &left_out, survey);
+            }
+        }
+    }
+
+    /// Gives each claim of a list the path, from the top of the container, that it was resolved to.
+    fn relocate(&mut self, index: usize, ties: Vec<Tie<usize>>, left_out: &MemberPath, survey: &Survey) {
+        let witness = &mut self.testimony.witnesses[index];
+        for ((claim, found), tie) in witness.claims.iter_mut().zip(&mut self.matches[index]).zip(ties) {
+            let (ordinal, path) = match tie {
+                Tie::File(ordinal) => (Some(ordinal as u32), survey.members()[ordinal].path.clone()),
+                Tie::Absent(path) => (None, path),
+                Tie::Nowhere => (None, witness.base.join(&claim.name)),
+            };
+            (*found, claim.name) = (ordinal, path.bytes().into());
+        }
+        witness.base = MemberPath::default();
+        let message = match left_out.is_top() {
+            true => "its paths are not relative to its own folder".into(),
+            false => format!("its paths start with {}, which was left out to match them", left_out.text()),
+        };
+        self.testimony.findings.push(Place::Unknown.finding(&witness.record, Code::NameTolerated, message));
+    }
+
+    /// A file without a single entry that another record names, such as the program `md5sum`, is content.
+    fn drop_lists_in_name_only(&mut self, names: &Names) {
+        let is_empty_list = |witness: &&Witness| witness.relocatable && witness.claims.is_empty();
+        if !self.testimony.witnesses.iter().any(|witness| is_empty_list(&witness)) {
+            return;
+        }
+        let vouched_for = self.vouched_for_by(|witness| !witness.is_receipt);
+        let empty = self.testimony.witnesses.iter().filter(is_empty_list).map(|witness| &witness.record);
+        let content: Set<&MemberPath> = empty
+            .filter(|record| names.get(record).is_some_and(|found| vouched_for.contains(&found)))
+            .collect();
+        self.testimony.records.retain(|record| !content.contains(record));
+        let findings = &mut self.testimony.findings;
+        findings.retain(|finding| finding.record.as_ref().is_none_or(|record| !content.contains(record)));
     }
 
     /// `md5sum * > MD5SUMS` lists the list itself, as it was half-way through.
@@ -136,7 +197,7 @@ impl Case {
     }
 
     fn settle_nested_lists(&mut self, names: &Names) {
-        let listed = self.listed_by(|witness| !witness.nested && !witness.is_receipt);
+        let listed = self.vouched_for_by(|witness| !witness.nested && !witness.is_receipt);
         let nested = self.testimony.witnesses.iter().enumerate().filter(|(_, witness)| witness.nested);
         let (payload, own): (Vec<_>, Vec<_>) = nested.partition(|(_, witness)| {
             names.get(&witness.record).is_some_and(|found| listed.contains(&found))
@@ -158,8 +219,14 @@ impl Case {
             chosen.iter().flat_map(|&ordinal| [survey.origin(ordinal), ordinal]).collect();
         scope.sort_unstable();
         scope.dedup();
+        // The whole file is read only for a member that nothing else vouches for.
+        let vouched_for = self.vouched_for_by(|_| true);
+        let is_covered =
+            |ordinal: &usize| vouched_for.contains(ordinal) || !survey.members()[*ordinal].kind.has_content();
+        if chosen.iter().all(is_covered) {
+            self.outside = Beside::default();
+        }
         self.chosen = Some(chosen.into_iter().collect());
-        self.outside = FileClaims::default();
         scope
     }
 
@@ -189,6 +256,14 @@ impl Case {
         }
         needs
     }
+}
+
+fn as_list<'a>(witness: &'a Witness, package_name: &'a [u8]) -> List<'a> {
+    let folder_name = if witness.base.is_top() { package_name } else { witness.base.name() };
+    let mut above: Vec<MemberPath> = witness.base.ancestors().map(MemberPath::new).collect();
+    above.retain(|folder| *folder != witness.base);
+    above.reverse();
+    List { path: &witness.record, folder: &witness.base, folder_name, above, claims: &witness.claims }
 }
 
 /// The one root; or, with checksum lists alone, the folder that holds everything.

@@ -6,10 +6,11 @@ use super::{
     Case, Survey,
     probes::{Probes, Whole},
     survey::Extent,
+    whole_file,
 };
 use crate::{
     model::{Code, Digest, Digests, Finding, Kind, Map, Member, MemberPath, Set, text},
-    standard::{Claim, Witness, leaves_package},
+    standard::{Check, Claim, Witness, leaves_package},
 };
 
 /// What the claims say of one member.
@@ -30,6 +31,10 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     /// A digest of the whole archive matched, which covers every member.
     pub container_confirmed: bool,
+    /// See [`super::Audit`] for these three.
+    pub failed: Vec<Check>,
+    pub passed: Vec<Digest>,
+    pub is_vouched_for: bool,
 }
 
 type Statement<'a> = (&'a Witness, &'a Claim);
@@ -104,6 +109,7 @@ pub fn hear(survey: &Survey, case: &Case, probes: &Probes) -> Outcome {
     hearing.joined_members();
     hearing.absent_members();
     hearing.whole_file();
+    hearing.forget_failures_by_damaged_records();
     hearing.outcome
 }
 
@@ -124,11 +130,16 @@ impl Hearing<'_> {
 
     fn present_members(&mut self) {
         let case = self.case;
+        let with_own_checksum = case.members_with_own_checksum();
+        // A list in the payload decides where no other record has a checksum.
+        let only_warns = |index: usize, ordinal: usize| {
+            case.payload_lists.contains(&index) && with_own_checksum.contains(&ordinal)
+        };
         for (index, claim, ordinal) in case.matched_claims() {
             let (witness, member) = (&case.testimony.witnesses[index], &self.survey.members()[ordinal]);
             let is_other_kind = !member.kind.is_file() && !witness.is_receipt;
             let answer = if is_other_kind { Answer::Unknown } else { self.answer(claim, member) };
-            if case.payload_lists.contains(&index) {
+            if only_warns(index, ordinal) {
                 if answer == Answer::Contradicted {
                     let finding =
                         mismatch(&witness.record, claim, self.survey.digests(ordinal), member.size, "it")
@@ -158,15 +169,41 @@ impl Hearing<'_> {
             standing.confirmed |= answer == Answer::Confirmed;
             standing.contradicted |= answer == Answer::Contradicted;
             standing.in_doubt |= answer == Answer::Unknown;
+            self.outcome.is_vouched_for |= answer == Answer::Confirmed && witness.outside.is_some();
+            if answer == Answer::Contradicted || (is_other_kind && member.kind != Kind::Symlink) {
+                self.note_failure(witness, claim, &member.path);
+            }
         }
         let mut disputed: BTreeMap<usize, Vec<Statement>> = BTreeMap::new();
         for (index, claim, ordinal) in case.matched_claims().filter(|(index, _, ordinal)| {
-            self.outcome.standings[*ordinal].contradicted && !case.payload_lists.contains(index)
+            self.outcome.standings[*ordinal].contradicted && !only_warns(*index, *ordinal)
         }) {
             disputed.entry(ordinal).or_default().push((&case.testimony.witnesses[index], claim));
         }
         for (ordinal, statements) in disputed {
             self.outcome.findings.extend(self.dispute(&self.survey.members()[ordinal], &statements));
+        }
+    }
+
+    fn note_failure(&mut self, witness: &Witness, claim: &Claim, member: &MemberPath) {
+        if claim.digest.is_some() || claim.size.is_some() {
+            self.outcome.failed.push(Check {
+                member: Some(member.clone()),
+                digest: claim.digest.clone(),
+                size: claim.size,
+                record: witness.record.clone(),
+                outside: witness.outside.as_ref().map(|record| record.line_of(claim)),
+            });
+        }
+    }
+
+    /// What a record says is worth nothing while the record itself fails a checksum. Its own failure is kept.
+    fn forget_failures_by_damaged_records(&mut self) {
+        let failed = &mut self.outcome.failed;
+        let damaged: Set<MemberPath> = failed.iter().filter_map(|check| check.member.clone()).collect();
+        let is_trusted = |check: &Check| check.outside.is_some() || !damaged.contains(&check.record);
+        if failed.iter().any(is_trusted) {
+            failed.retain(is_trusted);
         }
     }
 
@@ -260,8 +297,9 @@ impl Hearing<'_> {
     }
 
     fn absent_members(&mut self) {
+        let (case, survey) = (self.case, self.survey);
         let mut absent: BTreeMap<MemberPath, Vec<Statement>> = BTreeMap::new();
-        let witnesses = self.case.testimony.witnesses.iter().zip(&self.case.matches).enumerate();
+        let witnesses = case.testimony.witnesses.iter().zip(&case.matches).enumerate();
         for (_, (witness, matches)) in witnesses.filter(|(index, _)| !self.case.payload_lists.contains(index))
         {
             for (claim, _) in witness.claims.iter().zip(matches).filter(|(_, found)| found.is_none()) {
@@ -283,8 +321,7 @@ impl Hearing<'_> {
         if absent.is_empty() {
             return;
         }
-        let folders: Set<&[u8]> = self
-            .survey
+        let folders: Set<&[u8]> = survey
             .members()
             .iter()
             .flat_map(|member| {
@@ -292,13 +329,12 @@ impl Hearing<'_> {
             })
             .collect();
         let mut unlisted: Map<&[u8], &MemberPath> = Map::default();
-        for member in self
-            .survey
+        for member in survey
             .members()
             .iter()
             .filter(|member| !self.outcome.standings[member.ordinal].listed && member.size > 0)
         {
-            for (_, digest) in self.survey.digests(member.ordinal).iter() {
+            for (_, digest) in survey.digests(member.ordinal).iter() {
                 unlisted
                     .entry(digest)
                     .and_modify(|first| *first = (*first).min(&member.path))
@@ -331,6 +367,9 @@ impl Hearing<'_> {
                         format!("it is listed in {}, but is absent", self.record_names(statements.iter())),
                     )
                 };
+            if code == Code::MemberMissing && self.case.chosen.is_none() {
+                statements.iter().for_each(|(witness, claim)| self.note_failure(witness, claim, &path));
+            }
             let (witness, claim) = statements[0];
             let finding = claim.place.finding(&witness.record, code, message).about(&path);
             self.outcome
@@ -343,9 +382,12 @@ impl Hearing<'_> {
         let (digests, size) = (&self.survey.whole_file, self.survey.size());
         let members_hold = self.outcome.standings.iter().any(|standing| standing.confirmed)
             && !self.outcome.findings.iter().any(|finding| finding.verdict().is_failure());
-        let (is_confirmed, failures) = self.case.outside.hear(digests, size, "the archive file");
-        self.outcome.container_confirmed = is_confirmed;
-        for mut finding in failures {
+        let checked = whole_file::check(&self.case.outside, digests, size, "the archive file");
+        self.outcome.container_confirmed = checked.is_confirmed;
+        self.outcome.is_vouched_for |= checked.is_confirmed;
+        self.outcome.passed = checked.passed;
+        self.outcome.failed.extend(checked.failed);
+        for mut finding in checked.findings {
             if members_hold && self.container_is_sound {
                 finding.message += "; the records disagree: its members match their checksums, so it may have been packed anew";
             }

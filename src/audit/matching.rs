@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::{
     model::{Code, Finding, Kind, Map, Member, MemberPath, NameEncoding, Set, limits, text, unambiguous},
-    standard::{Claim, Spelling, Witness, folders_beside, role_of, undecorated},
+    standard::{Claim, Spelling, Witness, role_of, undecorated},
 };
 
 pub struct Names<'a> {
@@ -105,7 +105,7 @@ impl<'a> Names<'a> {
         *index.get(path.bytes())?
     }
 
-    fn find(
+    pub fn find(
         &self,
         base: &MemberPath,
         name: &[u8],
@@ -183,42 +183,5 @@ impl<'a> Names<'a> {
             ..finding
         }));
         matches
-    }
-
-    /// For a witness of which nothing matched: looks for the one folder that its names are relative to.
-    /// Returns it, with the leading folders that each name must lose.
-    pub fn relocation(
-        &self,
-        witness: &Witness,
-        is_free: impl Fn(usize) -> bool,
-    ) -> Option<(MemberPath, MemberPath)> {
-        const SAMPLE: usize = 32;
-        const PLACES: usize = 256;
-        let names: Vec<MemberPath> =
-            witness.claims.iter().map(|claim| MemberPath::new(claim.name.replace("\\", "/"))).collect();
-        let is_absolute = witness
-            .claims
-            .iter()
-            .all(|claim| crate::standard::leaves_package(&claim.name) && !claim.name.contains_str(".."));
-        let shared = |prefix: &MemberPath| names.iter().all(|name| name.inside(prefix).is_some());
-        let prefixes: Vec<MemberPath> =
-            names.first()?.ancestors().take(PLACES).map(MemberPath::new).take_while(shared).collect();
-        // A relative name alone could as well mean a file that is gone, so it takes no other record's.
-        let fits = |ordinal| is_absolute || names.iter().any(|name| *name != names[0]) || is_free(ordinal);
-        let above = witness.base.ancestors().collect::<Vec<_>>().into_iter().rev().map(MemberPath::new);
-        let bases = std::iter::once(witness.base.clone()).chain(folders_beside(&witness.record)).chain(above);
-        let places = bases.flat_map(|base| prefixes.iter().map(move |prefix| (base.clone(), prefix.clone())));
-        let score = |(base, prefix): &(MemberPath, MemberPath)| {
-            let sample = names.iter().step_by(names.len().div_ceil(SAMPLE));
-            sample
-                .filter_map(|name| self.find(base, name.inside(prefix)?, &witness.spellings))
-                .filter(|found| fits(found.0))
-                .count()
-        };
-        let best = places
-            .take(PLACES)
-            .map(|place| (score(&place), place))
-            .min_by_key(|(score, _)| std::cmp::Reverse(*score))?;
-        (best.0 > 0).then_some(best.1)
     }
 }

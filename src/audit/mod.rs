@@ -11,10 +11,12 @@ mod incidental;
 mod lanes;
 mod listing;
 mod lookalikes;
+mod loose;
 mod matching;
 mod probes;
 mod profile;
 mod reader;
+mod recheck;
 mod reconcile;
 mod survey;
 mod whole_file;
@@ -24,14 +26,18 @@ use std::{borrow::Cow, path::Path};
 pub use collector::Consumer;
 pub use incidental::is_apple_double;
 pub use listing::{Listed, Listing, MemberState};
+pub use loose::{ExaminedFile, examine_loose};
+pub use recheck::Recheck;
 pub use reconcile::Audit;
 pub use survey::Survey;
-pub use whole_file::check_loose_file;
 
 use self::{case::Case, reader::Reader};
 use crate::{
-    container::Archive,
-    model::{Algorithms, Fault, MemberPath, NameEncoding, file_name, limits},
+    container::{Access, Archive},
+    model::{
+        Algorithms, Code, Fault, Inventory, Member, MemberPath, NameEncoding, Stamp, Verdict, file_name,
+        limits,
+    },
     standard::{Schema, beside::Beside},
     store::Source,
     threads::Meter,
@@ -81,19 +87,22 @@ pub struct Examined {
     case: Case,
 }
 
-/// Reads and judges one package. An error means that nothing can be said of its members.
+/// Reads one package, and holds it against its records. An error means that nothing can be said of its members.
 pub fn examine(subject: &Subject, options: Options, depth: Depth, meter: &Meter) -> Result<Examined, Fault> {
     let mut beside = Cow::Borrowed(subject.beside);
     if let (Some(receipt), false) = (&subject.beside.receipt, matches!(depth, Depth::Describe)) {
         let name = MemberPath::new(file_name(receipt));
         let bytes = Source::read_all(receipt, limits::RECEIPT_BYTES, meter)
             .map_err(|fault| fault.in_member(&name))?;
-        beside.to_mut().add_receipt(&name, &bytes);
+        beside.to_mut().add_receipt(receipt, &bytes);
     }
-    let whole = matches!(depth, Depth::Verify | Depth::Copy(_));
-    let of_whole_file = if whole { options.of_whole_file | beside.algorithms() } else { Algorithms::NONE };
+    let of_whole_file = match depth {
+        Depth::Describe => Algorithms::NONE,
+        Depth::Choose { .. } => options.of_whole_file,
+        Depth::Verify | Depth::Copy(_) => options.of_whole_file | beside.algorithms(),
+    };
     let archive = Archive::open(subject.path, subject.is_folder, of_whole_file, meter)?;
-    let examined = read_and_judge(&archive, subject.path, beside.into_owned(), options, depth);
+    let examined = read_and_reconcile(&archive, subject.path, beside.into_owned(), options, depth);
     // Whatever a decoder made of a failed read or a changing file, it is not damage.
     archive.check_unchanged().map_err(|fault| {
         examined.as_ref().err().filter(|first| first.kind == fault.kind).cloned().unwrap_or(fault)
@@ -101,7 +110,7 @@ pub fn examine(subject: &Subject, options: Options, depth: Depth, meter: &Meter)
     examined
 }
 
-fn read_and_judge(
+fn read_and_reconcile(
     archive: &Archive,
     path: &Path,
     beside: Beside,
@@ -109,7 +118,7 @@ fn read_and_judge(
     mut depth: Depth,
 ) -> Result<Examined, Fault> {
     let (mut reader, mut survey) = Reader::list(archive, &options, &mut depth)?;
-    let mut case = Case::new(&survey, &mut reader.records, beside, &options);
+    let mut case = Case::new(path, &survey, &mut reader.records, beside, &options);
     let everything = || (0..survey.members().len()).collect::<Vec<_>>();
     let (scope, consumer): (Vec<usize>, Option<&mut dyn Consumer>) = match depth {
         Depth::Describe => {
@@ -130,7 +139,7 @@ fn read_and_judge(
         case.correct_guesses(&survey);
     }
     survey.whole_file = archive.whole_file_digests()?;
-    case.outside.correct_guesses(path, &mut survey.whole_file, archive.meter)?;
+    whole_file::complete_digests(&case.outside.whole, path, &mut survey.whole_file, archive.meter)?;
     let probes = probes::run(&reader, &survey, &case)?;
     let mut audit = reconcile::reconcile(&survey, &case, &probes);
     if options.aip_profile {
@@ -138,6 +147,14 @@ fn read_and_judge(
     }
     reader.check_unchanged()?;
     Ok(Examined { survey, audit, case })
+}
+
+/// The stamp of an unpacked package, from its listing alone.
+pub fn stamp_of_folder(path: &Path, meter: &Meter) -> Result<Stamp, Fault> {
+    match Archive::open(path, true, Algorithms::NONE, meter)?.access(false)? {
+        Access::Indexed(_, contents) => Ok(Stamp::of_members(&contents.members)),
+        Access::Stream(_) => Err(Fault::io("it is not a folder")),
+    }
 }
 
 /// The start of one member, unchecked, for a preview.
@@ -154,6 +171,28 @@ pub fn peek(
 impl Examined {
     pub fn root(&self) -> &MemberPath {
         &self.case.root
+    }
+
+    /// Whether the reading was to cover every member.
+    pub fn covers_all_members(&self) -> bool {
+        self.case.chosen.is_none()
+    }
+
+    pub fn was_asked_for(&self, member: &Member) -> bool {
+        self.case.chosen.as_ref().is_none_or(|chosen| chosen.contains(&member.ordinal))
+    }
+
+    pub fn members_asked_for(&self) -> Inventory {
+        self.survey.inventory_of(self.survey.members().iter().filter(|member| self.was_asked_for(member)))
+    }
+
+    /// Every member, if all were read to their end.
+    pub fn whole_inventory(&self) -> Option<Inventory> {
+        let is_whole = self.covers_all_members()
+            && !self.survey.contents.broken_off
+            && self.audit.findings.iter().all(|finding| finding.verdict() > Verdict::Unreadable)
+            && !self.audit.has(Code::NotReached);
+        is_whole.then(|| self.survey.inventory())
     }
 
     /// The files that served as records, and those that a record names.

@@ -1,61 +1,49 @@
-//! From a survey and its case to findings and a verdict. Pure.
+//! From a survey and its case to findings and coverage. Pure.
 
 use super::{Case, MemberState, Survey, claims, coverage, probes::Probes};
 use crate::{
     container::Container,
-    model::{Code, Fault, FaultKind, Finding, Kind, MemberPath, Severity, Verdict},
-    standard::receipt::DAMAGE_MARK,
+    model::{Code, Digest, Fault, FaultKind, Finding, Kind, MemberPath, Verdict},
+    standard::{Check, receipt::DAMAGE_MARK},
 };
 
-/// The findings, coverage and verdict of one package.
+/// What a package's own bytes and its records come to. The judge makes a verdict of it.
+#[derive(Clone, Default)]
 pub struct Audit {
-    pub verdict: Verdict,
     /// Worst first. Paths are seen from the package's root.
     pub findings: Vec<Finding>,
+    /// Something was checked, and every content member matched a recorded checksum.
+    pub is_complete: bool,
     /// The members that are content, and how many of them matched a recorded checksum.
     pub content: u64,
     pub verified: u64,
     /// By ordinal; empty if nothing was checked.
     pub states: Vec<MemberState>,
-    root: MemberPath,
+    /// The checksums and sizes that failed.
+    pub failed: Vec<Check>,
+    /// The digests in outside lists that the package's own file matched.
+    pub passed: Vec<Digest>,
+    /// A record outside the package confirmed it, or a member of it.
+    pub is_vouched_for: bool,
+    pub(super) root: MemberPath,
 }
 
 impl Audit {
-    fn new(verdict: Verdict, findings: Vec<Finding>, root: &MemberPath) -> Self {
-        let mut audit = Self {
-            verdict,
-            findings: Vec::new(),
-            content: 0,
-            verified: 0,
-            states: Vec::new(),
-            root: root.clone(),
-        };
+    fn new(findings: Vec<Finding>, root: &MemberPath) -> Self {
+        let mut audit = Self { root: root.clone(), ..Self::default() };
         audit.add(findings);
         audit
     }
 
     /// Takes findings whose paths start at the top of the container.
-    pub fn add(&mut self, findings: Vec<Finding>) {
-        for mut finding in findings {
-            for path in [&mut finding.member, &mut finding.record].into_iter().flatten() {
-                *path = path.seen_from(&self.root);
-            }
-            self.verdict = self.verdict.min(finding.verdict());
-            self.findings.push(finding);
-        }
+    pub(super) fn add(&mut self, findings: Vec<Finding>) {
+        self.findings.extend(findings.into_iter().map(|finding| finding.seen_from(&self.root)));
         self.findings.sort();
         self.findings.dedup();
     }
 
     pub fn has(&self, code: Code) -> bool {
         self.findings.iter().any(|finding| finding.code == code)
-    }
-
-    /// Whether it was read whole, with no damage and no record that could not be parsed.
-    pub fn can_be_baseline(&self) -> bool {
-        let is_unparsable =
-            |finding: &Finding| finding.code == Code::RecordMalformed && finding.severity == Severity::Error;
-        self.verdict > Verdict::Damaged && !self.findings.iter().any(is_unparsable)
     }
 }
 
@@ -79,7 +67,7 @@ pub fn describe(survey: &Survey, case: &Case) -> Audit {
         finding.code == Code::LimitExceeded
             || (finding.code == Code::RecordMalformed && finding.record.as_ref().is_some_and(is_descriptor))
     });
-    Audit::new(Verdict::Unverified, of_container.chain(of_records).cloned().collect(), &case.root)
+    Audit::new(of_container.chain(of_records).cloned().collect(), &case.root)
 }
 
 pub fn reconcile(survey: &Survey, case: &Case, probes: &Probes) -> Audit {
@@ -118,9 +106,16 @@ pub fn reconcile(survey: &Survey, case: &Case, probes: &Probes) -> Audit {
             })
         });
     }
-    let audit =
-        Audit::new(if complete { Verdict::Intact } else { Verdict::Unverified }, findings, &case.root);
-    Audit { content: coverage.content, verified: coverage.verified, states: coverage.states, ..audit }
+    Audit {
+        is_complete: complete,
+        content: coverage.content,
+        verified: coverage.verified,
+        states: coverage.states,
+        failed: outcome.failed,
+        passed: outcome.passed,
+        is_vouched_for: outcome.is_vouched_for,
+        ..Audit::new(findings, &case.root)
+    }
 }
 
 fn check_names(survey: &Survey, case: &Case) -> Vec<Finding> {

@@ -154,7 +154,11 @@ impl Survey {
 
     /// Every member that was read, with the BLAKE3 of as much as came.
     pub fn inventory(&self) -> Inventory {
-        let items = self.members().iter().filter_map(|member| {
+        self.inventory_of(self.members().iter())
+    }
+
+    pub(super) fn inventory_of<'a>(&self, members: impl Iterator<Item = &'a Member>) -> Inventory {
+        let items = members.filter_map(|member| {
             let blake3 =
                 if member.kind.has_content() { self.digests(member.ordinal).blake3()? } else { [0; 32] };
             Some((&member.path, member.kind.unpacked(), member.size, blake3))

@@ -1,54 +1,88 @@
-//! Claims on a file's own bytes: an archive's, or those of a loose file that a list names.
+//! Claims on a file's own bytes: an archive's, or those of a loose file.
 
 use std::path::Path;
 
 use super::claims::{Answer, answer, mismatch};
 use crate::{
-    model::{Digests, Fault, Finding},
-    standard::beside::{Beside, FileClaims},
+    model::{Algorithms, Digest, Digests, Fault, Finding},
+    standard::{
+        Check, Claim,
+        beside::{Beside, FileClaim},
+    },
     store::Source,
     threads::Meter,
 };
 
-impl FileClaims {
-    /// Where a guessed algorithm fails, takes the others of its length too, and goes by the one that fits.
-    pub fn correct_guesses(
-        &mut self,
-        path: &Path,
-        digests: &mut Digests,
-        meter: &Meter,
-    ) -> Result<(), Fault> {
-        let guessed = self.claims.iter_mut().filter(|(record, _)| self.guessed.contains(record));
-        for digest in guessed.filter_map(|(_, claim)| claim.digest.as_mut()) {
-            let untried = digest.algorithm.and_lookalikes().without(digests.algorithms());
-            if digests.algorithm_giving(&digest.bytes).is_none() && !untried.is_empty() {
-                digests.merge(Source::digests(path, untried, meter)?.0);
-            }
-            digest.algorithm = digests.algorithm_giving(&digest.bytes).unwrap_or(digest.algorithm);
-        }
-        Ok(())
-    }
-
-    /// Whether a digest confirms the file, and the claims that it fails.
-    pub fn hear(&self, digests: &Digests, size: u64, what: &str) -> (bool, Vec<Finding>) {
-        let giving = |wanted: Answer| {
-            self.claims
-                .iter()
-                .filter(move |(_, claim)| answer(claim.digest.as_ref(), claim.size, digests, size) == wanted)
-        };
-        let failures: Vec<Finding> = giving(Answer::Contradicted)
-            .map(|(record, claim)| mismatch(record, claim, digests, size, what))
-            .collect();
-        (failures.is_empty() && giving(Answer::Confirmed).next().is_some(), failures)
-    }
+/// What the claims on a whole file come to.
+#[derive(Default)]
+pub struct WholeFile {
+    /// A digest matched, and none failed.
+    pub is_confirmed: bool,
+    /// The digests of lists and pointer files that matched. A receipt vouches for no more than its source.
+    pub passed: Vec<Digest>,
+    pub failed: Vec<Check>,
+    pub findings: Vec<Finding>,
 }
 
-/// Holds a file that is no package against the records that name it. Returns whether they confirm it, and the findings.
-pub fn check_loose_file(path: &Path, beside: &Beside, meter: &Meter) -> Result<(bool, Vec<Finding>), Fault> {
-    let mut claims = beside.whole.clone();
-    let (mut digests, size) = Source::digests(path, beside.algorithms(), meter)?;
-    claims.correct_guesses(path, &mut digests, meter)?;
-    let (is_confirmed, mut findings) = claims.hear(&digests, size, "this loose file");
-    findings.extend(beside.findings.iter().cloned());
-    Ok((is_confirmed, findings))
+/// Reads the file again for whatever digests its claims still lack. Where a guessed algorithm fails, that
+/// includes the others of its length.
+pub fn complete_digests(
+    claims: &[FileClaim],
+    path: &Path,
+    digests: &mut Digests,
+    meter: &Meter,
+) -> Result<(), Fault> {
+    let mut needed = Algorithms::NONE;
+    for claim in claims {
+        let Some(digest) = claim.digest() else { continue };
+        needed = needed | digest.algorithm;
+        if claim.record.witness.guessed && digests.algorithm_giving(&digest.bytes).is_none() {
+            needed = needed | digest.algorithm.and_lookalikes();
+        }
+    }
+    let lacking = needed.without(digests.algorithms());
+    if !lacking.is_empty() {
+        digests.merge(Source::digests(path, lacking, meter)?.0);
+    }
+    Ok(())
+}
+
+/// The claim with the algorithm that fits, if its record names none.
+fn with_fitting_algorithm(claim: &FileClaim, digests: &Digests) -> Claim {
+    let mut fitted = claim.claim().clone();
+    if let Some(digest) = fitted.digest.as_mut().filter(|_| claim.record.witness.guessed) {
+        digest.algorithm = digests.algorithm_giving(&digest.bytes).unwrap_or(digest.algorithm);
+    }
+    fitted
+}
+
+/// Holds a file's digests and size against what is claimed of it. `what` names the file in messages.
+pub fn check(beside: &Beside, digests: &Digests, size: u64, what: &str) -> WholeFile {
+    let mut result = WholeFile::default();
+    for line in &beside.whole {
+        let claim = with_fitting_algorithm(line, digests);
+        match answer(claim.digest.as_ref(), claim.size, digests, size) {
+            Answer::Confirmed => {
+                result.is_confirmed = true;
+                if !line.record.witness.is_receipt {
+                    result.passed.extend(line.digest().cloned());
+                }
+            }
+            Answer::Contradicted => {
+                result.findings.push(mismatch(line.record.name(), &claim, digests, size, what));
+                result.failed.push(line.to_check());
+            }
+            Answer::Consistent | Answer::Unknown => {}
+        }
+    }
+    for digest in beside.sought.iter().flat_map(|claims| claims.iter()).filter_map(FileClaim::digest) {
+        if digests.get(digest.algorithm) == Some(&digest.bytes) {
+            result.is_confirmed = true;
+            result.passed.push(digest.clone());
+        }
+    }
+    result.is_confirmed &= result.failed.is_empty();
+    result.passed.sort();
+    result.passed.dedup();
+    result
 }

@@ -48,6 +48,9 @@ pub struct Common {
     /// Remember nothing, and compare with no baseline
     #[arg(long, global = true)]
     pub no_ledger: bool,
+    /// Leave files and folders out of the search, by a gitignore pattern; may be repeated
+    #[arg(long, global = true, value_name = "GLOB")]
+    pub exclude: Vec<String>,
     /// The encoding of member names that are not UTF-8, such as latin1 or cp437
     #[arg(long, global = true, value_name = "NAME")]
     pub name_encoding: Option<NameEncoding>,
@@ -138,18 +141,13 @@ pub enum Command {
         #[arg(value_name = "PATH")]
         paths: Vec<PathBuf>,
     },
-    /// Take a deliberate change or removal as the new baseline
+    /// Take a deliberate change, removal or move into the ledger
     #[command(after_help = "Examples:
   fonds accept /archive/0001.zip --reason 'Page 7 was scanned again'
-  fonds accept /archive/0002.zip --reason 'Deaccessioned'")]
-    Accept {
-        /// Packages or folders, which may be gone
-        #[arg(required = true, value_name = "PATH")]
-        paths: Vec<PathBuf>,
-        /// Why, for the history
-        #[arg(long, value_name = "TEXT")]
-        reason: String,
-    },
+  fonds accept /archive/0002.zip --reason 'Deaccessioned'
+  fonds accept /archive --dry-run
+  fonds accept /mnt/old --moved-to /mnt/new")]
+    Accept(Accept),
     /// Work on ledgers
     #[command(
         subcommand,
@@ -214,7 +212,7 @@ pub struct Batch {
 pub struct Verify {
     #[command(flatten)]
     pub batch: Batch,
-    /// Take only what was not checked in this time, oldest first, and what failed last time
+    /// Take only what was not checked in this time, oldest first, what failed, and what has a new size or time
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub due: Option<Duration>,
     /// Start no package after this time, such as 6h or 45m
@@ -223,6 +221,25 @@ pub struct Verify {
     /// Also check each package against a profile
     #[arg(long, value_enum)]
     pub profile: Option<Profile>,
+}
+
+#[derive(Args)]
+pub struct Accept {
+    /// Packages, loose files, lists or folders, which may be gone
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Why, for the history
+    #[arg(long, value_name = "TEXT", required_unless_present_any = ["moved_to", "dry_run"])]
+    pub reason: Option<String>,
+    /// PATH has moved here; whatever matches its baseline here is settled
+    #[arg(long, value_name = "NEW")]
+    pub moved_to: Option<PathBuf>,
+    /// Show what would be accepted, and leave the ledger as it is
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Also accept a folder from which everything known is gone
+    #[arg(long)]
+    pub yes: bool,
 }
 
 #[derive(Args)]

@@ -9,21 +9,23 @@ use std::{
 use clap::CommandFactory;
 
 use super::{
-    arguments::{Arguments, Batch, Command, Ledger, Pack, Repack, Verify},
+    LedgerNaming,
+    arguments::{Accept, Arguments, Batch, Command, Ledger, Pack, Repack, Verify},
     invocation::{Invocation, output_failed, print},
     say,
 };
 use crate::{
-    engine::{Collection, Engine, Error, RepackOptions, Schedule},
+    engine::{AcceptOptions, Collection, Engine, Error, RepackOptions, Schedule},
     ledger::Query,
     migrate::pack::Metadata,
     model::{Fault, MemberPath, Severity, text},
     process::{Outlet, signals},
-    report::{self, Activity, Command as Shape, Format, Likeness, Outcome, Report, Summary},
+    report::{self, Activity, Chronicle, Command as Shape, Comparison, Format, Outcome, Report, Summary},
+    store::Location,
     threads::Control,
 };
 
-pub fn run(Arguments { mut paths, command, common }: Arguments) -> Result<u8, Error> {
+pub fn run(Arguments { mut paths, command, common }: Arguments, naming: LedgerNaming) -> Result<u8, Error> {
     let settings = super::settings(&common, command.as_ref())?;
     let suits_pages =
         matches!(command, Some(Command::Verify(_) | Command::Repack(_) | Command::History { .. }));
@@ -44,13 +46,23 @@ pub fn run(Arguments { mut paths, command, common }: Arguments) -> Result<u8, Er
             Command::List { paths, query: None }
         }
     };
+    super::require_named_ledger(&common, &command, naming)?;
     let invocation =
         Invocation { engine: Engine::new(settings), control: Control::default(), format: common.format };
     // These have nothing to save or clear away, so a signal may end them at once.
     if !matches!(command, Command::Cat { .. } | Command::History { .. }) {
         signals::cancel(&invocation.control).map_err(Fault::io)?;
     }
-    invocation.run(command)
+    let status = invocation.run(command);
+    announce_new_ledger(&invocation.engine);
+    status
+}
+
+/// Somebody who expected their old ledger must hear that this one knew nothing.
+fn announce_new_ledger(engine: &Engine) {
+    if let Some(ledger) = engine.settings().ledger.as_ref().filter(|_| engine.has_made_ledger()) {
+        say(&format!("made a new ledger, {}", text::from_path(ledger)));
+    }
 }
 
 fn no_activity() -> Result<Activity, Error> {
@@ -80,9 +92,7 @@ impl Invocation {
             }
             Command::Cat { package, member } => self.cat(&package, &MemberPath::new(member.as_bytes())),
             Command::History { paths } => self.history(paths),
-            Command::Accept { paths, reason } => {
-                self.report(Shape::Change, |sink| engine.accept(&paths, &reason, control, sink), no_activity)
-            }
+            Command::Accept(arguments) => self.accept(arguments),
             Command::Ledger(Ledger::Merge { others }) => self.merge(&others),
             Command::Completions { shell } => {
                 // The generator panics if it cannot write.
@@ -90,7 +100,8 @@ impl Invocation {
                 clap_complete::generate(shell, &mut Arguments::command(), "fonds", &mut script);
                 print(|output| output.write_all(&script)).map(|()| 0)
             }
-            Command::Man { to: Some(to) } => std::fs::create_dir_all(&to)
+            Command::Man { to: Some(to) } => Location::of(&to)
+                .make_folder()
                 .and_then(|()| clap_mangen::generate_to(Arguments::command(), to))
                 .map(|()| 0)
                 .map_err(output_failed),
@@ -128,6 +139,21 @@ impl Invocation {
             |sink| self.engine.verify(&collection, &schedule, &self.control, sink),
             || self.engine.activity(&arguments.batch.paths, &collection),
         )
+    }
+
+    fn accept(&self, Accept { paths, reason, moved_to, dry_run, yes }: Accept) -> Result<u8, Error> {
+        let options = AcceptOptions { reason, moved_to, is_confirmed: yes, dry_run };
+        let mut is_in_doubt = false;
+        let accept = |sink: crate::engine::Sink| {
+            let summary = self.engine.accept_with(&paths, &options, &self.control, sink)?;
+            is_in_doubt = !summary.vanished_folders.is_empty();
+            Ok(summary)
+        };
+        let status = self.report(Shape::Change, accept, no_activity)?;
+        if is_in_doubt {
+            say("nothing in that folder was retired. If it is mounted and its loss is real, add --yes");
+        }
+        Ok(status)
     }
 
     fn repack(&self, arguments: Repack) -> Result<u8, Error> {
@@ -200,11 +226,22 @@ impl Invocation {
     fn compare(&self, a: PathBuf, b: PathBuf) -> Result<u8, Error> {
         let (a, b) = (self.discover(&[a])?, self.discover(&[b])?);
         let comparisons = self.with_progress(|_| self.engine.compare(&a, &b, &self.control))?;
-        let passed_over = [a.passed_over, b.passed_over].concat();
+        let not_compared = |side: &Collection| {
+            side.passed_over_with(|_, file| (!file.is_content()).then_some(file.description))
+        };
+        let (passed_over, excluded) =
+            ([not_compared(&a), not_compared(&b)].concat(), a.excluded + b.excluded);
         print(|output| {
-            report::write_comparisons(output, self.format, &comparisons, &passed_over, &mut Outlet::error())
+            report::write_comparisons(
+                output,
+                self.format,
+                &comparisons,
+                &passed_over,
+                excluded,
+                &mut Outlet::error(),
+            )
         })?;
-        Ok(u8::from(comparisons.iter().any(|comparison| comparison.result > Likeness::Renamed)))
+        Ok(u8::from(comparisons.iter().any(Comparison::is_failure)))
     }
 
     fn cat(&self, path: &Path, member: &MemberPath) -> Result<u8, Error> {
@@ -246,8 +283,8 @@ impl Invocation {
         if self.engine.settings().ledger.is_none() {
             return Err(Error::Usage("history needs a ledger".into()));
         }
-        for path in paths.iter().filter(|path| !path.exists()) {
-            if self.engine.history(std::slice::from_ref(path))?.is_empty() {
+        for path in paths.iter().filter(|path| Location::of(path).stat().is_err()) {
+            if !self.engine.has_history(path)? {
                 return Err(Error::Usage(format!(
                     "{}: it does not exist, and has no history",
                     text::from_path(path)
@@ -255,12 +292,24 @@ impl Invocation {
             }
         }
         paths.extend(paths.is_empty().then(|| "/".into()));
-        let chronicles = self.engine.history(&paths)?;
+        // A ledger that cannot be used is reported before anything is printed.
+        self.engine.has_history(Path::new("/"))?;
         let activity = if self.format == Format::Html {
             self.engine.activity(&paths, &Collection::default())?
         } else {
             Activity::default()
         };
-        print(|output| report::write_history(output, self.format, &chronicles, &activity)).map(|()| 0)
+        let failure = std::cell::Cell::new(None);
+        let chronicles = |write: &mut dyn FnMut(Chronicle) -> io::Result<()>| {
+            let written = self
+                .engine
+                .for_each_history(&paths, &mut |chronicle| write(chronicle).map_err(output_failed));
+            written.map_err(|error| {
+                failure.set(Some(error));
+                io::ErrorKind::Other.into()
+            })
+        };
+        let printed = print(|output| report::write_history(output, self.format, &chronicles, &activity));
+        failure.take().map_or(printed, Err).map(|()| 0)
     }
 }

@@ -4,9 +4,14 @@ mod arguments;
 mod commands;
 mod invocation;
 
-use std::{io::Write, path::PathBuf, process::ExitCode, sync::Arc};
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    process::ExitCode,
+    sync::Arc,
+};
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, parser::ValueSource};
 
 use self::arguments::{Arguments, Command, Common, Profile};
 use crate::{
@@ -14,14 +19,57 @@ use crate::{
     model::text,
     process::{Outlet, signals},
     standard::Schema,
+    store::Location,
 };
 
 /// The command could not do its job.
 const CANNOT: u8 = 2;
 
+/// Where the ledger's path comes from.
+#[derive(Clone, Copy, PartialEq)]
+enum LedgerNaming {
+    Default,
+    Environment,
+    Option,
+}
+
+/// A typing error in its name must not pass for a ledger that knows of nothing wrong. The variable is a standing
+/// default, so it stops only the commands that have no answer without a ledger.
+fn require_named_ledger(common: &Common, command: &Command, naming: LedgerNaming) -> Result<(), Error> {
+    let is_required = match command {
+        Command::History { .. } => naming != LedgerNaming::Default,
+        Command::Accept(accept) => accept.dry_run && naming != LedgerNaming::Default,
+        Command::Repack(repack) => {
+            repack.dry_run && repack.batch.baselines.is_none() && naming == LedgerNaming::Option
+        }
+        Command::Cat { .. } | Command::Extract { .. } | Command::Compare { .. } => {
+            naming == LedgerNaming::Option
+        }
+        _ => false,
+    };
+    match common
+        .ledger
+        .as_deref()
+        .map(Path::new)
+        .filter(|path| !path.as_os_str().is_empty() && !common.no_ledger)
+    {
+        Some(path) if is_required && Location::of(path).is_gone() => {
+            Err(Error::Usage(format!("the ledger {} does not exist", text::from_path(path))))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Runs the program on this process's arguments.
 pub fn main() -> ExitCode {
-    let status = commands::run(Arguments::parse()).unwrap_or_else(|error| {
+    let matches = Arguments::command().get_matches();
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let naming = match matches.value_source("ledger") {
+        Some(ValueSource::CommandLine) => LedgerNaming::Option,
+        Some(ValueSource::EnvVariable) => LedgerNaming::Environment,
+        _ => LedgerNaming::Default,
+    };
+    let status = commands::run(arguments, naming).unwrap_or_else(|error| {
         say(&error.to_string());
         CANNOT
     });
@@ -58,6 +106,7 @@ fn settings(common: &Common, command: Option<&Command>) -> Result<Settings, Erro
         ledger,
         name_encoding: common.name_encoding,
         schema: schema.transpose()?,
+        exclude: common.exclude.clone(),
         aip_profile,
         keep_listings: false,
     })

@@ -42,6 +42,8 @@ pub(super) fn of_package(path: &Path, source: &Source) -> Result<Container, Faul
 /// What a file is, whose name promises no container.
 pub enum Recognised {
     Package(Container),
+    /// An archive whose members cannot be read, with what it is.
+    OtherArchive(&'static str),
     /// With the reason why it is none.
     Other(&'static str),
 }
@@ -49,7 +51,7 @@ pub enum Recognised {
 pub fn recognise(path: &Path, source: &Source) -> Result<Recognised, Fault> {
     let name = file_name(path);
     if is_split_part(name) {
-        return Ok(Recognised::Other("a part of a split archive"));
+        return Ok(Recognised::OtherArchive("a part of a split archive"));
     }
     let head = source.read_range(0, tar::BLOCK)?;
     let is_document = || {
@@ -65,7 +67,9 @@ pub fn recognise(path: &Path, source: &Source) -> Result<Recognised, Fault> {
         }
         Some(container) => Recognised::Package(container),
         None if head.starts_with(b"MZ") && zip::ends_zip(source)? => Recognised::Package(Container::Zip),
-        None if head.starts_with(b"Rar!") => Recognised::Other("a rar archive, which fonds cannot read"),
+        None if head.starts_with(b"Rar!") => {
+            Recognised::OtherArchive("a rar archive, which fonds cannot read")
+        }
         None => Recognised::Other("a loose file"),
     })
 }

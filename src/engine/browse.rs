@@ -1,20 +1,22 @@
 //! What a front end that stays open needs: past verdicts, and jobs on packages that were found a while ago.
 
 use std::{
-    os::unix::{ffi::OsStrExt, fs::MetadataExt},
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use jiff::Timestamp;
 
-use super::{
-    Collection, Engine, Error, Package, absence::with_expected, collection::is_gone, verify::standings_in,
-};
+use super::{Collection, Engine, Error, Package, discover, item::Item, schedule::LastAudit};
 use crate::{
+    collection::{Absentee, Form},
     container::Container,
-    ledger::Fate,
+    judge::Purpose,
     model::{Set, Verdict, file_name},
     report::Chronicle,
+    store::Location,
+    threads::Control,
 };
 
 /// The ledger's last word on a package.
@@ -35,46 +37,25 @@ impl Package {
 
     /// When it was last written to or replaced. Unlike the time of modification, a copy cannot carry this over.
     pub(crate) fn touched(&self) -> Option<Timestamp> {
-        let status = self.path.metadata().ok()?;
-        Timestamp::new(status.ctime(), status.ctime_nsec().try_into().ok()?).ok()
-    }
-
-    pub(crate) fn is_gone(&self) -> bool {
-        is_gone(&self.key)
-    }
-
-    /// An archive may have been replaced, or made readable, since it was found.
-    fn refreshed(self) -> Self {
-        if self.is_folder() {
-            return self;
-        }
-        let status = crate::store::Location::of(&self.path).stat();
-        Self {
-            container: self.container,
-            beside: self.beside,
-            named_by: self.named_by,
-            ..Self::new(self.path, self.key, self.depth, status)
-        }
+        Location::of(&self.path).stat().ok()?.touched
     }
 }
 
 impl Collection {
     /// Fails if it is empty.
     pub(crate) fn require_packages(&self) -> Result<(), Error> {
-        if self.packages.is_empty() { Err(self.nothing_found()) } else { Ok(()) }
+        discover::require_packages(self)
     }
 
     /// Fails if `output` lies inside one of its packages.
     pub(crate) fn admit_output(&self, output: &Path) -> Result<(), Error> {
-        self.keep_out(output, "the output")
+        discover::keep_out(self, output, "the output")
     }
 
     /// Like [`Self::only`], with each archive as it is now.
     pub(crate) fn chosen(packages: Vec<Package>) -> Self {
-        // What a list missed and has come back may be a loose file.
-        let is_package = |package: &Package| {
-            package.named_by.is_none() || package.container.is_some() || package.is_gone()
-        };
+        // What was missing and has come back may be a loose file.
+        let is_package = |package: &Package| package.form == Form::Package || package.is_gone();
         Self::only(packages.into_iter().filter(is_package).map(Package::refreshed).collect())
     }
 
@@ -94,44 +75,57 @@ impl Collection {
 impl Engine {
     /// What the ledger knows of the packages here, gone ones included. Adds to the collection the known
     /// packages that no longer look like one.
-    pub(crate) fn recall(&self, collection: &mut Collection) -> Result<Vec<Remembered>, Error> {
-        let standings = self.consult(|book| standings_in(book, collection))?;
-        let (completed, absent) = with_expected(collection, &standings, false);
-        let remember = |package: &Package, is_gone: bool| {
-            let standing = standings.get(&package.key).filter(|standing| standing.fate == Fate::Present);
-            if standing.is_none() && !is_gone {
-                return None;
-            }
-            let verdict = standing
-                .and_then(|standing| standing.verdict)
-                .filter(|&verdict| is_gone || verdict != Verdict::Missing);
-            let audited = verdict.and(standing).and_then(|standing| standing.audited);
-            Some(Remembered {
-                package: package.clone(),
-                verdict,
-                audited,
-                touched: package.touched(),
-                is_gone,
-            })
+    pub(crate) fn recall(
+        &self,
+        collection: &mut Collection,
+        control: &Control,
+    ) -> Result<Vec<Remembered>, Error> {
+        let mut knowledge = self.knowledge_to_consult(collection)?;
+        let list = self.worklist(collection, &mut knowledge, Purpose::Audit, control)?;
+        let remember = |package: &Package, last: Option<LastAudit>, is_gone: bool| {
+            let verdict =
+                last.and_then(|last| last.verdict).filter(|&verdict| is_gone || verdict != Verdict::Missing);
+            let audited = verdict.and(last).and_then(|last| last.time);
+            Remembered { package: package.clone(), verdict, audited, touched: package.touched(), is_gone }
         };
-        let present = completed.packages.iter().filter_map(|package| remember(package, false));
-        let remembered = present.chain(absent.iter().filter_map(|package| remember(package, true))).collect();
-        if let std::borrow::Cow::Owned(completed) = completed {
-            *collection = completed;
+        let (mut remembered, mut recalled) = (Vec::new(), Vec::new());
+        for entry in list.entries.iter().filter(|entry| entry.item.is_package()) {
+            let package = entry.item.package(collection);
+            if entry.last.is_some() {
+                remembered.push(remember(&package, entry.last, false));
+            }
+            if matches!(entry.item, Item::Recalled(_)) {
+                recalled.push(package.into_owned());
+            }
         }
+        // Only an audit can tell whether a line means a file under other folders.
+        let is_gone =
+            |gone: &&super::verify::worklist::Gone| gone.namesakes.is_empty() || gone.last.is_some();
+        remembered
+            .extend(list.gone.iter().filter(is_gone).map(|gone| remember(&gone.package, gone.last, true)));
+        let keys: Set<&Path> = recalled.iter().map(|package| &*package.key).collect();
+        collection
+            .loose
+            .retain(|file| keys.is_empty() || !file.key.ancestors().any(|folder| keys.contains(folder)));
+        collection.packages.extend(recalled);
         Ok(remembered)
     }
 
     /// Sets aside the expected packages that are gone, so that an audit finds them missing rather than unreadable.
     pub(crate) fn without_absent(&self, mut collection: Collection) -> Result<Collection, Error> {
-        let standings = self.standings(&collection)?;
-        let is_expected = |package: &Package| {
-            standings
-                .get(&package.key)
-                .map_or(package.named_by.is_some(), |known| known.fate == Fate::Present)
-        };
-        let absent = collection.packages.extract_if(.., |package| package.is_gone() && is_expected(package));
-        collection.named_absent = absent.filter(|package| package.named_by.is_some()).collect();
+        let knowledge = self.knowledge_to_record(&collection)?;
+        for package in collection.packages.extract_if(.., |package| package.is_gone()).collect::<Vec<_>>() {
+            let is_expected =
+                knowledge.ask(|ledger| ledger.state(&package.key))?.is_some_and(|state| state.is_expected());
+            if !package.beside().whole.is_empty() {
+                let (reach, package) = (package.key.clone(), Package { obstacle: None, ..package });
+                collection.absentees.push(Absentee { package, namesakes: Arc::default(), reach });
+            } else if !is_expected
+                && !knowledge.expected_by_relocation(&package.key)?.contains_key(&package.key)
+            {
+                collection.packages.push(package);
+            }
+        }
         Ok(collection)
     }
 

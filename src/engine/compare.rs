@@ -2,13 +2,19 @@
 
 use std::{os::unix::ffi::OsStrExt, path::PathBuf};
 
-use super::{Collection, Engine, Error, Package, reading::whole_inventory};
+use super::{
+    Collection, Engine, Error,
+    discover::{nothing_found, require_paths},
+    item::{self, Item as Found},
+    knowledge::Knowledge,
+    reading::Attempt,
+};
 use crate::{
-    audit::Depth,
+    audit::{Depth, Examined},
+    collection::Form,
     container::Container,
     model::{
-        Difference, Fault, Fingerprint, Inventory, Item, Kind, Map, MemberPath, Set, Severity, Verdict,
-        file_name,
+        Difference, Fingerprint, Inventory, Item, Kind, Map, MemberPath, Set, Severity, Verdict, file_name,
     },
     report::{Comparison, Likeness, Side},
     threads::{Control, Meter},
@@ -50,78 +56,140 @@ fn renamed(inventory: &Inventory, rename: impl Fn(&MemberPath) -> MemberPath) ->
     Inventory::new(items.iter().map(|item| (&item.path, item.kind, item.size, item.blake3)).collect())
 }
 
-/// The package's path below its collection, without its container's extension.
-fn stem(package: &Package) -> PathBuf {
+/// The path below its collection. With `by_stem`, a package's is without its container's extension.
+fn name_of(item: &Found, collection: &Collection, by_stem: bool) -> PathBuf {
+    let package = item.package(collection);
     let relative = package.relative();
-    let name = file_name(&relative);
-    relative.with_file_name(std::ffi::OsStr::from_bytes(if package.is_folder() {
-        name
-    } else {
-        Container::stem(name)
-    }))
+    match by_stem && !package.is_folder() {
+        true => relative.with_file_name(std::ffi::OsStr::from_bytes(Container::stem(file_name(&relative)))),
+        false => relative,
+    }
 }
 
-type Pair<'a> = [Option<&'a Package>; 2];
+/// One of the two collections, with what is compared of it.
+struct Half<'a> {
+    collection: &'a Collection,
+    items: Vec<Found<'a>>,
+    knowledge: Knowledge,
+}
 
-/// Pairs by name, or else by stem. A tar and its zip on one side are both held against the other's copy.
-fn pair_up<'a>(a: &'a Collection, b: &'a Collection) -> Vec<Pair<'a>> {
-    if let ([a], [b]) = (&a.packages[..], &b.packages[..])
-        && (a.was_named() || b.was_named())
-    {
-        return vec![[Some(a), Some(b)]];
-    }
-    let partners = |from: &'a Collection, among: &'a Collection| {
-        let by_name: Map<PathBuf, &Package> =
-            among.packages.iter().map(|package| (package.relative(), package)).collect();
-        let by_stem: Map<PathBuf, &Package> =
-            among.packages.iter().map(|package| (stem(package), package)).collect();
-        from.packages.iter().map(move |package| {
-            (package, by_name.get(&package.relative()).or_else(|| by_stem.get(&stem(package))).copied())
-        })
+/// Positions among the items of each half.
+type Pair = [Option<usize>; 2];
+
+/// For each item of one half, the item of the other that has its name, or else a package of its stem.
+fn partners(from: &Half, among: &Half) -> Vec<Option<usize>> {
+    let index = |by_stem: bool| -> Map<PathBuf, usize> {
+        let items = among.items.iter().enumerate().filter(|(_, item)| !by_stem || item.is_package());
+        items.map(|(index, item)| (name_of(item, among.collection, by_stem), index)).collect()
     };
-    let mut pairs: Vec<Pair> = partners(a, b).map(|(a, b)| [Some(a), b]).collect();
-    let taken: Set<&PathBuf> = pairs.iter().filter_map(|pair| Some(&pair[1]?.key)).collect();
-    pairs.extend(partners(b, a).filter(|(b, _)| !taken.contains(&b.key)).map(|(b, a)| [a, Some(b)]));
+    let (by_name, by_stem) = (index(false), index(true));
+    let partner = |item: &Found| {
+        let of_its_stem = || by_stem.get(&name_of(item, from.collection, true)).filter(|_| item.is_package());
+        by_name.get(&name_of(item, from.collection, false)).or_else(of_its_stem).copied()
+    };
+    from.items.iter().map(partner).collect()
+}
+
+/// A tar and its zip on one side are both held against the other's copy.
+fn pair_up(a: &Half, b: &Half) -> Vec<Pair> {
+    let is_one = |half: &Half| half.items.len() == 1 || half.collection.packages.len() == 1;
+    let was_named = |half: &Half| half.items[0].package(half.collection).was_named();
+    if is_one(a) && is_one(b) && (was_named(a) || was_named(b)) {
+        return vec![[Some(0), Some(0)]];
+    }
+    let mut pairs: Vec<Pair> = partners(a, b).into_iter().enumerate().map(|(a, b)| [Some(a), b]).collect();
+    let taken: Set<usize> = pairs.iter().filter_map(|pair| pair[1]).collect();
+    let others = partners(b, a).into_iter().enumerate().filter(|(b, _)| !taken.contains(b));
+    pairs.extend(others.map(|(b, a)| [a, Some(b)]));
     pairs
 }
 
-fn judge(a: Side, b: Side, mut result: Likeness, differences: Vec<Difference>) -> Comparison {
+fn conclude(a: Side, b: Side, mut result: Likeness, differences: Vec<Difference>) -> Comparison {
     // Equal members do not make a copy that other tools would refuse as good as a sound one.
     let only_one_is_damaged = result == Likeness::Same && a.is_damaged() != b.is_damaged();
     if only_one_is_damaged {
         result = Likeness::Different;
     }
     let vouches = |side: &Side, other: &Side| {
-        side.verdict == Verdict::Intact && matches!(other.verdict, Verdict::Damaged | Verdict::Invalid)
+        let is_sound = matches!(side.verdict, Verdict::Intact | Verdict::Unchanged);
+        is_sound && matches!(other.verdict, Verdict::Damaged | Verdict::Changed | Verdict::Invalid)
             || (only_one_is_damaged && other.is_damaged())
     };
     let good = vouches(&a, &b).then_some("a").or(vouches(&b, &a).then_some("b"));
     Comparison { a: Some(a), b: Some(b), result, good, differences }
 }
 
+/// The fewest differences under any choice of wrapper folders.
+fn differences(a: &Read, b: &Read) -> Vec<Difference> {
+    let mut fewest: Option<Vec<Difference>> = (a.inventory == b.inventory).then(Vec::new);
+    for (left, right) in a.roots.iter().flat_map(|left| b.roots.iter().map(move |right| (left, right))) {
+        if fewest.as_ref().is_some_and(Vec::is_empty) {
+            break;
+        }
+        let found = Difference::between(a.items(left), b.items(right));
+        fewest = fewest.into_iter().chain([found]).min_by_key(Vec::len);
+    }
+    fewest.unwrap_or_default()
+}
+
+/// What has no partner comes with its fingerprint.
+fn compare_pair(a: Option<Read>, b: Option<Read>) -> (Comparison, Option<Fingerprint>) {
+    match (a, b) {
+        (Some(a), Some(b)) if a.inventory.is_none() || b.inventory.is_none() => {
+            (conclude(a.side, b.side, Likeness::Unknown, Vec::new()), None)
+        }
+        (Some(a), Some(b)) => {
+            let mut differences = differences(&a, &b);
+            let result = if differences.is_empty() { Likeness::Same } else { Likeness::Different };
+            if a.side.is_loose || b.side.is_loose {
+                differences.clear();
+            }
+            (conclude(a.side, b.side, result, differences), None)
+        }
+        (a, b) => {
+            let fingerprint = a.as_ref().or(b.as_ref()).and_then(Read::fingerprint);
+            let result = if a.is_some() { Likeness::Gone } else { Likeness::Added };
+            let (a, b) = (a.map(|read| read.side), b.map(|read| read.side));
+            (Comparison { a, b, result, good: None, differences: Vec::new() }, fingerprint)
+        }
+    }
+}
+
+/// The folders that a package's content could start at, likeliest first.
+fn roots_of(examined: &Examined) -> Vec<MemberPath> {
+    let common = examined.survey.common_folder();
+    let mut roots = vec![examined.root().clone()];
+    // Without a descriptor, any folder that holds everything may be a mere wrapper.
+    if examined.root().is_top() && examined.description().descriptors.is_empty() && !common.is_top() {
+        roots.extend(common.ancestors().skip(1).take(3).map(MemberPath::new).chain([common.clone()]));
+    }
+    roots
+}
+
 impl Engine {
-    /// Reads both sides in full. The ledger plays no part.
+    /// Reads both sides in full, packages and loose files, and also holds each against its own baseline.
     pub fn compare(
         &self,
         a: &Collection,
         b: &Collection,
         control: &Control,
     ) -> Result<Vec<Comparison>, Error> {
-        if let Some(empty) = [a, b].into_iter().find(|collection| collection.packages.is_empty()) {
-            return Err(empty.nothing_found());
-        }
-        let (pairs, mut results) = (pair_up(a, b), Vec::new());
-        self.workers(control).run(
-            &pairs,
-            |pair| pair.iter().flatten().map(|package| package.size()).sum(),
-            |pair, meter| self.compare_pair(pair, meter),
-            |batch| {
-                batch.into_iter().try_for_each(|(_, result)| {
-                    results.push(result?);
-                    Ok(())
-                })
-            },
-        )?;
+        let halves = [self.half(a, control)?, self.half(b, control)?];
+        let (pairs, mut results) = (pair_up(&halves[0], &halves[1]), Vec::new());
+        let size = |pair: &Pair| {
+            pair.iter().zip(&halves).filter_map(|(index, half)| Some(half.items[(*index)?].size())).sum()
+        };
+        let compare = |pair: &Pair, meter: &Meter| {
+            let read =
+                |side: usize| pair[side].map(|index| self.read_side(&halves[side], index, meter)).transpose();
+            Ok(read(0).and_then(|a| Ok(compare_pair(a, read(1)?))))
+        };
+        self.workers(control).run(&pairs, size, compare, |batch| {
+            for (_, result) in batch {
+                results.push(result??);
+            }
+            Ok(())
+        })?;
         control.check()?;
         let path = |comparison: &Comparison| {
             [&comparison.a, &comparison.b]
@@ -131,98 +199,54 @@ impl Engine {
         Ok(join_renamed(results))
     }
 
-    /// A package without a partner comes with its fingerprint.
-    fn compare_pair(&self, pair: &Pair, meter: &Meter) -> Result<(Comparison, Option<Fingerprint>), Fault> {
-        let [a, b] = pair.map(|package| package.map(|package| self.read_side(package, meter)));
-        meter.control.check()?;
-        Ok(match (a, b) {
-            (Some(a), Some(b)) if a.inventory.is_none() || b.inventory.is_none() => {
-                (judge(a.side, b.side, Likeness::Unknown, Vec::new()), None)
-            }
-            (Some(a), Some(b)) => {
-                let mut fewest: Option<Vec<Difference>> = (a.inventory == b.inventory).then(Vec::new);
-                for (left, right) in
-                    a.roots.iter().flat_map(|left| b.roots.iter().map(move |right| (left, right)))
-                {
-                    if fewest.as_ref().is_none_or(|fewest| !fewest.is_empty()) {
-                        fewest = fewest
-                            .into_iter()
-                            .chain([Difference::between(a.items(left), b.items(right))])
-                            .min_by_key(Vec::len);
-                    }
-                }
-                let differences = fewest.unwrap_or_default();
-                (
-                    judge(
-                        a.side,
-                        b.side,
-                        if differences.is_empty() { Likeness::Same } else { Likeness::Different },
-                        differences,
-                    ),
-                    None,
-                )
-            }
-            (a, b) => {
-                let (fingerprint, result) = (
-                    a.as_ref().or(b.as_ref()).and_then(Read::fingerprint),
-                    if a.is_some() { Likeness::Gone } else { Likeness::Added },
-                );
-                (
-                    Comparison {
-                        a: a.map(|read| read.side),
-                        b: b.map(|read| read.side),
-                        result,
-                        good: None,
-                        differences: Vec::new(),
-                    },
-                    fingerprint,
-                )
-            }
-        })
+    fn half<'a>(&self, collection: &'a Collection, control: &Control) -> Result<Half<'a>, Error> {
+        require_paths(collection)?;
+        let items: Vec<Found> = item::content_of(collection).collect();
+        if items.is_empty() {
+            return Err(nothing_found(collection));
+        }
+        let mut knowledge = self.knowledge_to_consult(collection)?;
+        self.meet_items(&mut knowledge, collection, &items, control)?;
+        Ok(Half { collection, items, knowledge })
     }
 
-    fn read_side(&self, package: &Package, meter: &Meter) -> Read {
-        let path = package.path.clone();
-        match self.examine(package, None, Depth::Verify, meter) {
-            Ok(examined) => {
-                let common = examined.survey.common_folder();
-                let mut roots = vec![examined.root().clone()];
-                // Without a descriptor, any folder that holds everything may be a mere wrapper.
-                if examined.root().is_top()
-                    && examined.description().descriptors.is_empty()
-                    && !common.is_top()
-                {
-                    roots.extend(
-                        common.ancestors().skip(1).take(3).map(MemberPath::new).chain([common.clone()]),
-                    );
+    fn read_side(&self, half: &Half, index: usize, meter: &Meter) -> Result<Read, Error> {
+        let package = half.items[index].package(half.collection);
+        let attempt = Attempt::new(&package, &half.knowledge, None);
+        let mut roots = vec![MemberPath::default()];
+        let read = match package.form {
+            Form::Package => match self.examine(&attempt, Depth::Verify, meter) {
+                Ok(examined) => {
+                    roots = roots_of(&examined);
+                    super::reading::Read::without_members(&package, attempt.reading_of(&examined, meter))
                 }
-                let mut inventory = whole_inventory(&examined);
-                if let Some(encoding) = self.settings.name_encoding {
-                    let convert = |path: &MemberPath| encoding.convert(path).unwrap_or_else(|| path.clone());
-                    roots = roots.iter().map(convert).collect();
-                    inventory = inventory.map(|inventory| renamed(&inventory, convert));
-                }
-                let findings = examined
-                    .audit
-                    .findings
-                    .into_iter()
-                    .filter(|finding| finding.severity == Severity::Error)
-                    .collect();
-                Read { side: Side { path, verdict: examined.audit.verdict, findings }, inventory, roots }
-            }
-            Err(fault) => {
-                let report = package.failed_reading(fault).report;
-                Read {
-                    side: Side {
-                        path,
-                        verdict: report.verdict.unwrap_or(Verdict::Unreadable),
-                        findings: report.findings,
-                    },
-                    inventory: None,
-                    roots: Vec::new(),
-                }
-            }
+                Err(fault) => attempt.ended_by(fault),
+            },
+            Form::Loose | Form::Incidental => self.read(&attempt, meter)?,
+        };
+        meter.control.check()?;
+        let judgement = self.consult_judge(&half.knowledge, &read)?;
+        // A loose file counts as one member without a name.
+        let as_member =
+            |blake3| Inventory::new(vec![(&MemberPath::default(), Kind::File, read.reading.size, blake3)]);
+        let mut inventory =
+            read.reading.inventory().cloned().or_else(|| read.reading.fingerprint().map(as_member));
+        if let Some(encoding) = self.settings.name_encoding {
+            let convert = |path: &MemberPath| encoding.convert(path).unwrap_or_else(|| path.clone());
+            roots = roots.iter().map(convert).collect();
+            inventory = inventory.map(|inventory| renamed(&inventory, convert));
         }
+        let side = Side {
+            path: package.path.clone(),
+            verdict: judgement.verdict.unwrap_or(Verdict::Unreadable),
+            findings: judgement
+                .findings
+                .into_iter()
+                .filter(|finding| finding.severity == Severity::Error)
+                .collect(),
+            is_loose: package.form != Form::Package,
+        };
+        Ok(Read { side, inventory, roots })
     }
 }
 

@@ -2,9 +2,13 @@
 
 use std::{path::Path, sync::Arc};
 
-use super::{Collection, Engine, Error, Package, Sink, deliver};
+use super::{
+    Collection, Engine, Error, Package, Sink, deliver,
+    discover::{nothing_found, require_packages, require_paths},
+};
 use crate::{
     audit::{self, Depth, Listing},
+    judge::Judgement,
     ledger::{Entry, Query},
     model::{Fault, Map, Set},
     report::{Report, Summary},
@@ -14,7 +18,7 @@ use crate::{
 
 impl Package {
     pub(super) fn unread_report(&self, fault: Fault) -> Report {
-        Report { findings: vec![fault.into()], ..self.blank_report() }
+        self.blank_report().with(Judgement::without_verdict(vec![fault.into()]))
     }
 }
 
@@ -37,7 +41,10 @@ impl Engine {
         package: &Package,
         meter: &Meter,
     ) -> Result<(Report, Listing, Option<Entry>), Fault> {
-        Ok(self.describe(package, self.examine(package, None, Depth::Describe, meter)?))
+        Ok(self.describe(
+            package,
+            audit::examine(&package.subject()?, self.plain_options(), Depth::Describe, meter)?,
+        ))
     }
 
     pub(super) fn cache(&self, entries: &[Entry]) {
@@ -54,21 +61,18 @@ impl Engine {
         control: &Control,
         sink: Sink,
     ) -> Result<Summary, Error> {
-        if collection.packages.is_empty() {
-            return Err(collection.nothing_found());
-        }
+        require_packages(collection)?;
         let (mut headings, mut candidates) = (Map::default(), Some(Set::default()));
         // A catalogue that does not exist yet is made while the workers read.
-        let exists = self
-            .settings
-            .ledger
-            .as_deref()
-            .is_some_and(|ledger| crate::ledger::Catalogue::path_beside(ledger).exists());
-        for (catalogue, (_, root)) in exists
+        let exists =
+            self.settings.ledger.as_deref().is_some_and(|ledger| {
+                Location::of(&crate::ledger::Catalogue::path_beside(ledger)).is_taken()
+            });
+        for (catalogue, root) in exists
             .then(|| self.catalogue())
             .flatten()
             .into_iter()
-            .flat_map(|catalogue| collection.roots.iter().map(move |root| (catalogue, root)))
+            .flat_map(|catalogue| collection.roots.iter().map(move |root| (catalogue, &root.key)))
         {
             catalogue.headings_under(root, &mut headings);
             if let Some(query) = query {
@@ -77,7 +81,11 @@ impl Engine {
                     .map(|(known, more)| known.into_iter().chain(more).collect());
             }
         }
-        let mut summary = Summary { passed_over: collection.passed_over.clone(), ..Summary::default() };
+        let mut summary = Summary {
+            passed_over: collection.all_but_packages(),
+            excluded: collection.excluded,
+            ..Summary::default()
+        };
         let (mut cached, mut queue) = (Vec::new(), Vec::new());
         for (rank, package) in collection.packages.iter().enumerate() {
             match (
@@ -126,10 +134,11 @@ impl Engine {
     /// The package that `path` is, with the records beside it.
     pub fn package(&self, path: &Path, control: &Control) -> Result<Package, Error> {
         let mut collection = self.discover(&[path.into()], control, &mut |_| ())?;
+        require_paths(&collection)?;
         match collection.packages.pop() {
             Some(package) if package.was_named() => Ok(package),
             Some(_) => Err(Error::about(path, "it is a folder of packages; name one of them")),
-            None => Err(collection.nothing_found()),
+            None => Err(nothing_found(&collection)),
         }
     }
 

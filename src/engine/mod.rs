@@ -1,19 +1,18 @@
 //! The jobs behind both front ends. Each call blocks, is watched and cancelled through a
 //! [`Control`], and hands over reports as they are settled.
 
-mod absence;
-mod bookkeeping;
+mod accept;
 mod browse;
-mod collection;
 mod compare;
 mod discover;
 mod history;
+mod item;
+mod knowledge;
 mod list;
-mod loose;
-mod outside;
 mod pack;
 mod plan;
 mod reading;
+mod recording;
 mod repack;
 mod schedule;
 mod unpack;
@@ -27,8 +26,9 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+pub use crate::collection::{Collection, Package};
+pub use accept::AcceptOptions;
 pub(crate) use browse::Remembered;
-pub use collection::{Collection, Package};
 use parking_lot::Mutex;
 pub use plan::RepackOptions;
 pub use schedule::{Schedule, Shard};
@@ -36,10 +36,11 @@ use workers::Workers;
 pub(crate) use workers::guarded;
 
 use crate::{
-    ledger::{Catalogue, Ledger, LedgerError},
+    ledger::{Catalogue, Ledger, LedgerError, Problem, Transaction},
     model::{Algorithms, Fault, NameEncoding, text},
     report::{Report, Summary},
     standard::Schema,
+    store::Location,
     threads::{Control, Cores, Meter},
 };
 
@@ -63,6 +64,8 @@ pub struct Settings {
     pub name_encoding: Option<NameEncoding>,
     /// A custom Data Package profile.
     pub schema: Option<Arc<Schema>>,
+    /// Gitignore patterns for what searches leave out.
+    pub exclude: Vec<String>,
     /// Whether audits also check the AIP profile.
     pub aip_profile: bool,
     /// Whether reports of audits carry their [`Listing`](crate::Listing).
@@ -72,7 +75,7 @@ pub struct Settings {
 /// Scans, audits and migrates collections. It can be shared between threads.
 pub struct Engine {
     settings: Settings,
-    ledger: OnceLock<Ledger>,
+    ledger: OnceLock<Arc<Ledger>>,
     catalogue: OnceLock<Option<Catalogue>>,
     /// What the last package's records used, and the next one's probably do.
     recent_algorithms: Mutex<Algorithms>,
@@ -163,16 +166,59 @@ impl Engine {
         result
     }
 
-    fn ledger(&self) -> Result<Option<&Ledger>, Error> {
-        let Some(path) = &self.settings.ledger else { return Ok(None) };
-        if self.ledger.get().is_none() {
-            let _ = self.ledger.set(Ledger::open(path)?);
-        }
-        Ok(self.ledger.get())
+    /// Whether this engine has made its ledger, which did not exist or was empty.
+    pub fn has_made_ledger(&self) -> bool {
+        self.ledger.get().is_some_and(|ledger| ledger.is_new)
     }
 
-    fn required_ledger(&self, purpose: &str) -> Result<&Ledger, Error> {
+    /// The ledger to write to, which is made if need be.
+    fn ledger(&self) -> Result<Option<Arc<Ledger>>, Error> {
+        let Some(path) = &self.settings.ledger else { return Ok(None) };
+        if self.ledger.get().is_none() {
+            let _ = self.ledger.set(Arc::new(Ledger::open(path)?));
+        }
+        Ok(self.ledger.get().cloned())
+    }
+
+    fn required_ledger(&self, purpose: &str) -> Result<Arc<Ledger>, Error> {
         self.ledger()?.ok_or_else(|| Error::Usage(format!("{purpose} needs a ledger")))
+    }
+
+    /// The ledger, without making it or needing to write to it. None if it does not exist yet.
+    fn readable_ledger(&self) -> Result<Option<Arc<Ledger>>, Error> {
+        match (self.ledger.get(), &self.settings.ledger) {
+            (Some(ledger), _) => Ok(Some(ledger.clone())),
+            (None, Some(path)) if !Location::of(path).is_gone() => {
+                Ok(Some(Arc::new(Ledger::open_to_read(path)?)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Asks the ledger one question. One that does not exist yet knows nothing.
+    fn consult<T: Default>(
+        &self,
+        question: impl FnOnce(&Transaction) -> Result<T, Problem>,
+    ) -> Result<T, Error> {
+        match self.readable_ledger()? {
+            Some(ledger) => Ok(ledger.read(question)?),
+            None => Ok(T::default()),
+        }
+    }
+
+    /// An engine like this one, for a dry run: what it writes to the ledger never reaches the file.
+    fn rehearsal(&self) -> Result<Self, Error> {
+        let engine = Self::new(self.settings.clone());
+        if let Some(path) = &self.settings.ledger {
+            let ledger = if Location::of(path).is_gone() {
+                Ledger::unmade(path)
+            } else {
+                Ledger::open_to_rehearse(path)
+            };
+            let _ = engine.ledger.set(Arc::new(ledger?));
+        }
+        let _ = engine.catalogue.set(None);
+        Ok(engine)
     }
 
     fn catalogue(&self) -> Option<&Catalogue> {

@@ -6,13 +6,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Collection, Engine, Error, Package, Shard, collection::key_of};
+use super::{Collection, Engine, Error, Package, Shard, knowledge::Knowledge, reading::Attempt};
 use crate::{
     audit::Listing,
     container::{Archive, Container},
-    model::{Algorithms, Code, Fault, Finding, Kind, Map, MemberPath, file_name, text},
-    report::{Outcome, Report},
+    judge::Judgement,
+    migrate::{leaves_folder_on_windows, repack::reason_to_refuse},
+    model::{Algorithms, Code, Fault, Finding, Kind, Map, MemberPath, Outcome, Verdict, file_name, text},
+    report::Report,
     standard::receipt,
+    store::Location,
     threads::{Control, Meter},
 };
 
@@ -69,8 +72,14 @@ fn most_space(listing: &Listing) -> u64 {
 
 impl Step<'_> {
     fn settle(&mut self, outcome: Outcome, code: Code, cause: impl Into<String>) {
-        (self.report.outcome, self.report.output, self.report.output_size) = (Some(outcome), None, None);
-        self.report.add([Finding::new(code, cause)]);
+        (self.report.output, self.report.output_size) = (None, None);
+        self.report.amend(|judgement| judgement.with_outcome(outcome, [Finding::new(code, cause)]));
+    }
+
+    /// The absolute path of its zip, given the output folder and that folder's absolute path.
+    pub fn output_key(&self, to: &Path, key: &Path) -> PathBuf {
+        let output = self.report.output.as_deref().unwrap_or(to);
+        key.join(output.strip_prefix(to).unwrap_or(output))
     }
 }
 
@@ -79,12 +88,13 @@ impl Engine {
     pub(super) fn plan<'c>(
         &self,
         collection: &'c Collection,
+        knowledge: &Knowledge,
         options: &RepackOptions,
         control: &Control,
     ) -> Result<Vec<Step<'c>>, Error> {
-        let to = key_of(&options.to);
+        let to = self.known_name(&options.to);
         // Our own outputs are not sources, unless they lie among them by the user's choice.
-        let is_apart = collection.roots.iter().all(|(_, root)| !root.starts_with(&to));
+        let is_apart = collection.roots.iter().all(|root| !root.key.starts_with(&to));
         let packages: Vec<&Package> = collection
             .packages
             .iter()
@@ -101,9 +111,15 @@ impl Engine {
                 let mut entries = Vec::new();
                 for (&package, result) in batch {
                     let (step, entry) = result.unwrap_or_else(|fault| {
+                        let read = Attempt::new(package, knowledge, None).ended_by(fault);
+                        let judgement = crate::judge::judge(
+                            &read.reading,
+                            &Default::default(),
+                            crate::judge::Purpose::Audit,
+                        );
                         let mut step = Step {
                             package,
-                            report: package.failed_reading(fault).report,
+                            report: read.report.audited(judgement),
                             strip: MemberPath::default(),
                         };
                         step.settle(Outcome::Refused, Code::Refused, "the source cannot be read");
@@ -122,7 +138,59 @@ impl Engine {
         refuse_clashes(&mut steps);
         steps.retain(|step| step.package.is_in(options.shard));
         steps.iter_mut().enumerate().for_each(|(rank, step)| step.report.rank = rank);
+        for step in steps.iter_mut().filter(|step| options.dry_run && step.report.outcome.is_none()) {
+            self.foresee_by_ledger(step, &step.output_key(&options.to, &to), knowledge, options, control)?;
+        }
         Ok(steps)
+    }
+
+    /// Settles a step of a dry run. Only a source that the ledger has cause to doubt is read.
+    fn foresee_by_ledger(
+        &self,
+        step: &mut Step,
+        zip: &Path,
+        knowledge: &Knowledge,
+        options: &RepackOptions,
+        control: &Control,
+    ) -> Result<(), Error> {
+        let package = step.package;
+        let known = knowledge.ask(|ledger| knowledge.expected_at(ledger, &package.key))?;
+        let is_doubted = known.as_ref().is_some_and(|state| {
+            let stamp = package.status.filter(|status| status.is_file()).map(|status| status.stamp());
+            state.verdict.is_some_and(Verdict::is_failure)
+                || state.path != package.key
+                || stamp.is_some_and(|stamp| state.stamp != Some(stamp))
+        });
+        let mut content = known.and_then(|state| state.baseline);
+        let attempt = Attempt::new(package, knowledge, None);
+        if is_doubted || !knowledge.open_checks(package).is_empty() {
+            let read = self.alone(package.size(), control, |meter| self.read(&attempt, meter))?;
+            let judgement = knowledge.judge(&read.reading, read.file)?;
+            content = read.reading.sound_content();
+            if let Some(cause) = reason_to_refuse(&judgement, options.keep_damaged) {
+                step.report = std::mem::take(&mut step.report).with(judgement);
+                step.settle(Outcome::Refused, Code::Refused, cause);
+                return Ok(());
+            }
+        }
+        // A source that has never been read is read only if something is expected where its zip would go.
+        let objection = match content {
+            Some(content) => knowledge.objection_to_writing(zip, Some(&content), Some(&package.key))?,
+            None if knowledge.ask(|ledger| knowledge.expected_at(ledger, zip))?.is_none() => None,
+            None => {
+                let read = self.alone(package.size(), control, |meter| self.read(&attempt, meter))?;
+                knowledge.objection_to_writing(
+                    zip,
+                    read.reading.sound_content().as_ref(),
+                    Some(&package.key),
+                )?
+            }
+        };
+        match objection {
+            Some(objection) => step.settle(Outcome::Refused, Code::Refused, objection.message),
+            None => step.report.amend(|judgement| judgement.with_outcome(Outcome::Planned, [])),
+        }
+        Ok(())
     }
 
     fn step<'c>(
@@ -179,7 +247,7 @@ impl Engine {
 
 /// What a listing and a look at the destination can tell of the outcome.
 fn foresee(step: &mut Step, listing: &Listing, options: &RepackOptions) {
-    let exists = |path: &Path| path.symlink_metadata().is_ok();
+    let exists = |path: &Path| Location::of(path).is_taken();
     let output = step.report.output.clone().unwrap_or_default();
     if exists(&output) && !exists(&receipt::path_for(&output)) {
         step.settle(
@@ -187,17 +255,21 @@ fn foresee(step: &mut Step, listing: &Listing, options: &RepackOptions) {
             Code::Refused,
             format!("{} exists, and has no receipt", text::from_path(&output)),
         );
-    } else if step.report.findings.iter().any(|finding| finding.verdict() < crate::model::Verdict::Changed)
+    } else if step.report.findings.iter().any(|finding| finding.verdict() < Verdict::Changed)
         && !options.keep_damaged
     {
         step.settle(Outcome::Refused, Code::Refused, "the source is damaged or cannot be read");
     } else if listing.members.iter().any(|member| member.path.climbs()) {
         step.settle(Outcome::Refused, Code::Refused, "a member's path climbs with \"..\"");
+    } else if listing.members.iter().any(|member| leaves_folder_on_windows(member.path.bytes())) {
+        step.settle(Outcome::Refused, Code::Refused, "a member's path would leave its folder on Windows");
     } else if exists(&output) {
-        step.report.add([Finding::new(
-            Code::Skipped,
-            "its zip exists, and would only be checked against its receipt",
-        )]);
+        let remark =
+            Finding::new(Code::Skipped, "its zip exists, and would only be checked against its receipt");
+        step.report.amend(|judgement| Judgement {
+            outcome: None,
+            ..judgement.with_outcome(Outcome::Planned, [remark])
+        });
     } else {
         step.report.output_size = Some(most_space(listing));
     }

@@ -1,57 +1,123 @@
-//! From a package that was found to its report, for every job that opens one.
+//! From a package that was found to its reading and its report, for every job that opens one.
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, LazyLock},
-};
+use std::sync::Arc;
 
-use jiff::Timestamp;
-
-use super::{Engine, Package};
+use super::{Engine, knowledge::Knowledge};
 use crate::{
-    audit::{self, Depth, Examined, Listing, Options, Subject},
-    ledger::{Entry, Heading, Standing},
-    model::{Algorithms, Code, Fault, Finding, Fingerprint, Inventory, MemberPath, Verdict},
+    audit::{self, Depth, Examined, Listing, Options},
+    collection::{Form, Package},
+    judge::{Content, Judgement, Reading},
+    ledger::{Entry, Heading},
+    model::{Algorithms, Code, Fault, Stamp, Verdict},
     report::Report,
-    standard::beside::Beside,
+    standard::Check,
+    store::FileId,
     threads::Meter,
 };
 
-/// An audit, with what the ledger and the catalogue need of it.
-pub struct Reading {
+/// A package that has been read, and is yet to be judged.
+pub struct Read {
+    pub reading: Reading,
+    /// Without a verdict or findings.
     pub report: Report,
-    pub key: PathBuf,
-    /// Its members, if all were read.
-    pub inventory: Option<(Fingerprint, Inventory)>,
-    pub can_be_baseline: bool,
-    pub root: MemberPath,
-    pub algorithms: Algorithms,
+    /// For the catalogue.
     pub entry: Option<Entry>,
+    pub file: Option<FileId>,
+}
+
+/// What is known before a package is read.
+pub struct Attempt<'a> {
+    pub package: &'a Package,
+    knowledge: &'a Knowledge,
+    begun: Reading,
+    /// The checks that it has failed before.
+    checks: Vec<Check>,
+    /// What its records needed when it was last read.
+    algorithms: Option<Algorithms>,
+}
+
+impl<'a> Attempt<'a> {
+    pub fn new(package: &'a Package, knowledge: &'a Knowledge, algorithms: Option<Algorithms>) -> Self {
+        Self {
+            package,
+            knowledge,
+            begun: Reading::begin(package),
+            checks: knowledge.open_checks(package),
+            algorithms,
+        }
+    }
+
+    /// Whether a record outside it or an earlier failure has anything to say.
+    pub fn has_outside_checks(&self) -> bool {
+        !self.checks.is_empty() || self.package.beside().records().next().is_some()
+    }
+
+    /// The digests that the earlier failures need: of members, and of the whole file.
+    fn algorithms_to_repeat(&self) -> (Algorithms, Algorithms) {
+        let (mut of_members, mut of_whole_file) = (Algorithms::NONE, Algorithms::NONE);
+        for check in &self.checks {
+            match (&check.member, &check.digest) {
+                (Some(_), Some(digest)) => of_members = of_members | digest.algorithm,
+                (None, Some(digest)) => of_whole_file = of_whole_file | digest.algorithm.and_lookalikes(),
+                (_, None) => {}
+            }
+        }
+        (of_members, of_whole_file)
+    }
+
+    /// A reading that has yet to be given its content.
+    pub fn begun(&self) -> Reading {
+        self.begun.clone()
+    }
+
+    pub fn reading_of(&self, examined: &Examined, meter: &Meter) -> Reading {
+        let survey = &examined.survey;
+        let inventory = examined.whole_inventory();
+        let mut reading = Reading {
+            size: survey.size(),
+            stamp: Some(
+                survey.status.map_or_else(|| Stamp::of_members(survey.members()), |status| status.stamp()),
+            ),
+            algorithms: examined.algorithms(),
+            root: examined.root().clone(),
+            audit: examined.audit.clone(),
+            content: inventory
+                .map_or(Content::Unknown, |members| Content::Members(members.fingerprint(), members)),
+            ..self.begun()
+        };
+        self.knowledge.add_rechecks(&mut reading, &self.checks, examined.recheck(&self.checks), meter);
+        reading
+    }
+
+    /// For a package of whose members nothing can be said.
+    pub fn ended_by(&self, fault: Fault) -> Read {
+        Read::without_members(self.package, self.begun().ended_by(fault))
+    }
+}
+
+impl Read {
+    pub fn without_members(package: &Package, reading: Reading) -> Self {
+        Self {
+            reading,
+            report: package.blank_report(),
+            entry: None,
+            file: package.status.map(|status| status.id),
+        }
+    }
 }
 
 impl Package {
-    pub(super) fn subject(&self) -> Result<Subject<'_>, Fault> {
-        static NOTHING: LazyLock<Beside> = LazyLock::new(Beside::default);
-        let subject = Subject {
-            path: &self.path,
-            is_folder: self.is_folder(),
-            beside: self.beside.as_deref().unwrap_or(&NOTHING),
-        };
-        self.obstacle.clone().map_or(Ok(subject), Err)
-    }
-
     /// A report of what is known without opening it.
     pub fn blank_report(&self) -> Report {
-        let size = Some(self.size()).filter(|_| !self.is_folder() && self.obstacle.is_none());
+        let size =
+            self.status.filter(|_| !self.is_folder() && self.obstacle.is_none()).map(|status| status.size);
         Report { path: self.path.clone(), container: self.container, size, ..Report::default() }
     }
 
     pub(super) fn report_from(&self, heading: Heading) -> Report {
         let Heading { size, container, mut standards, id, name, title, keywords, members, bytes, .. } =
             heading;
-        if self.beside.as_ref().is_some_and(|beside| beside.has_list)
-            && standards.iter().all(|standard| standard != "checksums")
-        {
+        if self.beside().has_list && standards.iter().all(|standard| standard != "checksums") {
             standards.push("checksums".into());
         }
         Report {
@@ -65,31 +131,6 @@ impl Package {
             members: Some(members),
             bytes: Some(bytes),
             ..self.blank_report()
-        }
-    }
-
-    /// For a package of whose members nothing can be said.
-    pub(super) fn failed_reading(&self, fault: Fault) -> Reading {
-        let finding = Finding::from(fault);
-        let report = Report {
-            verdict: Some(finding.verdict().min(Verdict::Unverified)),
-            audited: Some(Timestamp::now()),
-            findings: vec![finding],
-            ..self.blank_report()
-        };
-        self.reading_of(report)
-    }
-
-    /// Wraps a report that rests on no reading of its members.
-    pub(super) fn reading_of(&self, report: Report) -> Reading {
-        Reading {
-            report,
-            key: self.key.clone(),
-            inventory: None,
-            can_be_baseline: false,
-            root: MemberPath::default(),
-            algorithms: Algorithms::NONE,
-            entry: None,
         }
     }
 }
@@ -110,36 +151,36 @@ fn heading_of(examined: &Examined) -> Heading {
     }
 }
 
-/// Every member, unless some were not read.
-pub fn whole_inventory(examined: &Examined) -> Option<Inventory> {
-    let is_whole = !examined.survey.contents.broken_off
-        && examined.audit.verdict > Verdict::Unreadable
-        && !examined.audit.has(Code::NotReached);
-    is_whole.then(|| examined.survey.inventory())
-}
-
 impl Engine {
-    pub(super) fn options(&self, standing: Option<&Standing>) -> Options<'_> {
+    pub(super) fn plain_options(&self) -> Options<'_> {
         Options {
             name_encoding: self.settings.name_encoding,
             schema: self.settings.schema.as_deref(),
             aip_profile: self.settings.aip_profile,
-            known_algorithms: standing
-                .filter(|standing| standing.baseline.is_some())
-                .map(|standing| standing.algorithms),
             likely_algorithms: *self.recent_algorithms.lock(),
             ..Options::default()
         }
     }
 
-    pub(super) fn examine(
-        &self,
-        package: &Package,
-        standing: Option<&Standing>,
-        depth: Depth,
-        meter: &Meter,
-    ) -> Result<Examined, Fault> {
-        audit::examine(&package.subject()?, self.options(standing), depth, meter)
+    pub(super) fn options(&self, attempt: &Attempt) -> Options<'_> {
+        let (of_members, of_whole_file) = attempt.algorithms_to_repeat();
+        Options { known_algorithms: attempt.algorithms, of_members, of_whole_file, ..self.plain_options() }
+    }
+
+    pub(super) fn examine(&self, attempt: &Attempt, depth: Depth, meter: &Meter) -> Result<Examined, Fault> {
+        audit::examine(&attempt.package.subject()?, self.options(attempt), depth, meter)
+    }
+
+    /// Reads every byte of a package or a loose file. It fails only if it is cancelled.
+    pub(super) fn read(&self, attempt: &Attempt, meter: &Meter) -> Result<Read, Fault> {
+        let read = match attempt.package.form {
+            Form::Package => self.examine(attempt, Depth::Verify, meter).map(|examined| {
+                self.finish_reading(attempt.package, attempt.reading_of(&examined, meter), examined)
+            }),
+            Form::Loose | Form::Incidental => read_loose(attempt, meter),
+        };
+        // After a cancellation, a fault may be nothing but its echo.
+        read.or_else(|fault| meter.control.check().map(|()| attempt.ended_by(fault)))
     }
 
     /// The report and the listing, and the catalogue's entry unless a listing should report a fault.
@@ -152,24 +193,38 @@ impl Engine {
         let (audit, listing) = examined.into_parts();
         let is_cached = is_clean && !package.is_folder() && self.settings.ledger.is_some();
         let entry = is_cached.then(|| Entry::new(&package.key, &heading, &listing));
-        (Report { findings: audit.findings, ..package.report_from(heading) }, listing, entry)
+        (package.report_from(heading).with(Judgement::without_verdict(audit.findings)), listing, entry)
     }
 
-    pub(super) fn reading(&self, package: &Package, examined: Examined) -> Reading {
-        let (root, algorithms, can_be_baseline) =
-            (examined.root().clone(), examined.algorithms(), examined.audit.can_be_baseline());
-        if !algorithms.is_empty() {
-            *self.recent_algorithms.lock() = algorithms;
+    pub(super) fn finish_reading(&self, package: &Package, reading: Reading, examined: Examined) -> Read {
+        if !reading.algorithms.is_empty() {
+            *self.recent_algorithms.lock() = reading.algorithms;
         }
-        let inventory = whole_inventory(&examined).map(|inventory| (inventory.fingerprint(), inventory));
-        let audit::Audit { verdict, content, verified, .. } = examined.audit;
+        let file = examined.survey.status.or(package.status).map(|status| status.id);
         let (mut report, listing, entry) = self.describe(package, examined);
-        (report.verdict, report.audited) = (Some(verdict), Some(Timestamp::now()));
-        (report.content, report.verified) = (Some(content), Some(verified));
+        (report.content, report.verified) = (Some(reading.audit.content), Some(reading.audit.verified));
         // A tar and its zip may differ in their wrapper folder, and still be the same package.
-        let from_root = |(_, inventory): &(_, Inventory)| inventory.fingerprint_from(&root);
-        report.fingerprint = inventory.as_ref().filter(|_| report.id.is_some()).map(from_root);
+        let inventory = reading.inventory().filter(|_| report.id.is_some());
+        report.fingerprint = inventory.map(|inventory| inventory.fingerprint_from(&reading.root));
         report.listing = self.settings.keep_listings.then(|| Arc::new(listing));
-        Reading { report, key: package.key.clone(), inventory, can_be_baseline, root, algorithms, entry }
+        Read { reading, report, entry, file }
     }
+}
+
+fn read_loose(attempt: &Attempt, meter: &Meter) -> Result<Read, Fault> {
+    let subject = attempt.package.subject()?;
+    let examined =
+        audit::examine_loose(subject.path, subject.beside, attempt.algorithms_to_repeat().1, meter)?;
+    let results = attempt.checks.iter().map(|check| examined.recheck(check)).collect();
+    let status = examined.status;
+    let mut reading = Reading {
+        size: status.size,
+        stamp: Some(status.stamp()),
+        content: examined.digests.blake3().map_or(Content::Unknown, Content::Fingerprint),
+        audit: examined.audit,
+        ..attempt.begun()
+    };
+    attempt.knowledge.add_rechecks(&mut reading, &attempt.checks, results, meter);
+    let report = Report { size: Some(status.size), ..attempt.package.blank_report() };
+    Ok(Read { reading, report, entry: None, file: Some(status.id) })
 }

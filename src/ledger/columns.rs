@@ -9,6 +9,7 @@ use std::{
 
 use jiff::Timestamp;
 use rusqlite::{Error, Result, Row, types::Type};
+use serde::{Serialize, de::DeserializeOwned};
 
 pub fn bytes_of(path: &Path) -> &[u8] {
     path.as_os_str().as_bytes()
@@ -38,7 +39,19 @@ pub fn text_at<'r>(row: &'r Row, index: usize) -> Result<&'r str> {
     Ok(row.get_ref(index)?.as_str_or_null()?.unwrap_or_default())
 }
 
-pub fn unreadable(index: usize, error: impl std::error::Error + Send + Sync + 'static) -> Error {
+/// None for NULL.
+pub fn json_at<T: DeserializeOwned>(row: &Row, index: usize) -> Result<Option<T>> {
+    match text_at(row, index)? {
+        "" => Ok(None),
+        json => serde_json::from_str(json).map_err(|error| unreadable(index, error)),
+    }
+}
+
+pub fn json_of(value: &impl Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(|error| Error::ToSqlConversionFailure(error.into()))
+}
+
+fn unreadable(index: usize, error: impl std::error::Error + Send + Sync + 'static) -> Error {
     Error::FromSqlConversionFailure(index, Type::Text, Box::new(error))
 }
 

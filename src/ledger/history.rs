@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use jiff::Timestamp;
+use rusqlite::OptionalExtension;
 
 use super::{
-    Book, Details, Event, EventKind, Problem,
-    columns::{UNDER_ROOT, bounds_of, bytes_of, nanoseconds, optional_name_at, time_of},
+    Details, Event, EventKind, Problem, Transaction,
+    columns::{bytes_of, json_at, nanoseconds, optional_name_at, time_of},
 };
 use crate::model::{Set, Verdict};
 
@@ -29,23 +30,23 @@ pub struct Day {
     pub audits: u64,
 }
 
-impl Book<'_> {
+impl Transaction<'_> {
     fn past_until(&self, path: &Path, until: i64) -> Result<Vec<Past>, Problem> {
         let query = format!(
             "SELECT {}, details, user, host, tool, sequence, run FROM event JOIN run ON run.id = run WHERE path = ?1 AND time <= ?2",
             Event::COLUMNS
         );
         let read = |row: &rusqlite::Row| {
-            let (sequence, run): (i64, i64) = (row.get(12)?, row.get(13)?);
+            let (sequence, run): (i64, i64) = (row.get(Event::WIDTH + 4)?, row.get(Event::WIDTH + 5)?);
             let hash = blake3::hash(&[&sequence.to_le_bytes(), &run.to_le_bytes(), bytes_of(path)].concat());
             let id = hash.as_bytes().first_chunk().copied().unwrap_or_default();
             Ok(Past {
                 event: Event::from_row(row)?,
-                details: Details::at(row, 8)?,
+                details: json_at(row, Event::WIDTH)?.unwrap_or_default(),
                 id,
-                user: row.get(9)?,
-                host: row.get(10)?,
-                tool: row.get(11)?,
+                user: row.get(Event::WIDTH + 1)?,
+                host: row.get(Event::WIDTH + 2)?,
+                tool: row.get(Event::WIDTH + 3)?,
                 sequence,
             })
         };
@@ -63,11 +64,11 @@ impl Book<'_> {
         while let Some(past) = pending.pop() {
             // The other side of a move or a migration says the same thing again.
             let is_echo = past.event.path != path
-                && matches!(past.event.kind, EventKind::MovedTo | EventKind::MigratedTo);
+                && matches!(past.event.kind, EventKind::MovedTo | EventKind::MigratedTo | EventKind::FoundAt);
             if is_echo || !seen.insert(past.id) {
                 continue;
             }
-            if let (EventKind::MovedFrom | EventKind::MigratedFrom, Some(earlier)) =
+            if let (EventKind::MovedFrom | EventKind::MigratedFrom | EventKind::Inherited, Some(earlier)) =
                 (past.event.kind, &past.event.other_path)
             {
                 pending.extend(self.past_until(earlier, nanoseconds(past.event.time))?);
@@ -78,11 +79,18 @@ impl Book<'_> {
         Ok(found)
     }
 
-    /// Days are UTC's.
-    pub fn audits_by_day(&self, root: &Path) -> Result<Vec<Day>, Problem> {
+    /// The identifier that the last audit of a path found.
+    pub fn last_id(&self, path: &Path) -> Result<Option<String>, Problem> {
+        let query =
+            "SELECT details ->> 'id' AS id FROM event WHERE path = ?1 AND id NOT NULL ORDER BY sequence DESC";
+        Ok(self.connection.prepare_cached(query)?.query_row([bytes_of(path)], |row| row.get(0)).optional()?)
+    }
+
+    /// The audits of one path. Days are UTC's.
+    pub fn audits_by_day(&self, path: &Path) -> Result<Vec<Day>, Problem> {
         const DAY: i64 = 86_400_000_000_000;
         let query = format!(
-            "SELECT time / {DAY} * {DAY}, verdict, count(*) FROM event WHERE {UNDER_ROOT} AND kind = 'audit' GROUP BY 1, 2"
+            "SELECT time / {DAY} * {DAY}, verdict, count(*) FROM event WHERE path = ?1 AND kind = 'audit' GROUP BY 1, 2"
         );
         let read = |row: &rusqlite::Row| {
             Ok(Day {
@@ -91,6 +99,10 @@ impl Book<'_> {
                 audits: row.get::<_, i64>(2)? as u64,
             })
         };
-        Ok(self.connection.prepare(&query)?.query_map(bounds_of(root), read)?.collect::<Result<_, _>>()?)
+        Ok(self
+            .connection
+            .prepare_cached(&query)?
+            .query_map([bytes_of(path)], read)?
+            .collect::<Result<_, _>>()?)
     }
 }

@@ -1,16 +1,19 @@
 //! Baselines and history, in one SQLite file, and the catalogue that caches listings beside it.
 //!
-//! History is a set of events that only grows. Each package's [`Standing`] is a fold over its events,
+//! History is a set of events that only grows. Each package's [`PackageState`] is a fold over its events,
 //! so merging ledgers is a union followed by the same fold.
 
-mod book;
 mod catalogue;
 mod columns;
 mod event;
 mod history;
 mod merge;
 mod moves;
-mod standing;
+mod opening;
+mod replay;
+mod state;
+mod stored;
+mod transaction;
 
 use std::{
     fmt,
@@ -18,24 +21,36 @@ use std::{
     time::Duration,
 };
 
-pub use book::Book;
 pub use catalogue::{Catalogue, Entry, Heading, Query};
-pub use event::{Details, Event, EventKind};
+pub use event::{Details, Event, EventKind, Facts};
 pub use history::Past;
 use jiff::Timestamp;
+pub use moves::Relocation;
 use parking_lot::Mutex;
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
-pub use standing::{Fate, Standing};
+use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+pub use state::{Fate, PackageState, Trust};
+pub use transaction::Transaction;
 
 use crate::model::text;
 
-const APPLICATION_ID: i32 = i32::from_be_bytes(*b"fnds");
-const VERSION: i32 = 1;
 const PATIENCE: Duration = Duration::from_secs(20);
+/// The states that are read in one transaction. Between two, other processes get their turn.
+const PAGE: usize = 2048;
 
 pub struct Ledger {
     pub path: PathBuf,
+    /// It was made when it was opened, and so knew nothing.
+    pub is_new: bool,
+    access: Access,
     connection: Mutex<Connection>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access {
+    Write,
+    Read,
+    /// What is written never reaches the file.
+    Rehearsal,
 }
 
 /// One command's part in the history.
@@ -127,107 +142,85 @@ impl fmt::Display for LedgerError {
 impl std::error::Error for LedgerError {}
 
 impl Ledger {
-    /// Opens a ledger to write to, and makes it on first use.
+    /// Opens a ledger to write to. It is made, or brought up to date, on first use.
     pub fn open(path: &Path) -> Result<Self, LedgerError> {
-        Self::open_with(path, |path| {
-            std::fs::create_dir_all(path.parent().unwrap_or(path)).map_err(Problem::Io)?;
-            // Root could write to it all the same, but somebody meant it to be left alone.
-            if std::fs::metadata(path).is_ok_and(|status| status.permissions().readonly()) {
-                return Err(Problem::ReadOnly);
-            }
-            let mut connection = connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
-            // Taking the write lock now shows a locked ledger before any work is done.
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            if transaction.is_readonly(rusqlite::MAIN_DB)? {
-                return Err(Problem::ReadOnly);
-            }
-            if is_blank(&transaction)? {
-                transaction.execute_batch(include_str!("schema.sql"))?;
-                transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-                transaction.pragma_update(None, "user_version", VERSION)?;
-            }
-            transaction.commit()?;
-            Ok(connection)
-        })
+        Self::open_with(path, Access::Write, opening::to_write)
     }
 
-    /// Opens a ledger that must exist. It may be read-only.
+    /// Opens a ledger that must exist. It may be read-only, and stays as it is.
     pub fn open_to_read(path: &Path) -> Result<Self, LedgerError> {
-        Self::open_with(path, |path| {
-            std::fs::metadata(path).map_err(Problem::Io)?;
-            let connection = connect(path, OpenFlags::empty())?;
-            if !is_blank(&connection)? {
-                return Ok(connection);
-            }
-            let empty = Connection::open_in_memory()?;
-            empty.execute_batch(include_str!("schema.sql"))?;
-            Ok(empty)
-        })
+        Self::open_with(path, Access::Read, |path| Ok((opening::to_read(path)?, false)))
+    }
+
+    /// Opens a ledger that must exist for a dry run, which can write to it without changing the file.
+    pub fn open_to_rehearse(path: &Path) -> Result<Self, LedgerError> {
+        Self::open_with(path, Access::Rehearsal, |path| Ok((opening::to_rehearse(path)?, false)))
+    }
+
+    /// Stands in, during a dry run, for a ledger that has not been made yet.
+    pub fn unmade(path: &Path) -> Result<Self, LedgerError> {
+        Self::open_with(path, Access::Rehearsal, |_| Ok((opening::empty()?, false)))
     }
 
     fn open_with(
         path: &Path,
-        connect: impl FnOnce(&Path) -> Result<Connection, Problem>,
+        access: Access,
+        connect: impl FnOnce(&Path) -> Result<(Connection, bool), Problem>,
     ) -> Result<Self, LedgerError> {
         // An absolute path is also never taken for a URI or for `:memory:`.
         let connected =
             std::path::absolute(path).map_err(Problem::Io).and_then(|absolute| connect(&absolute));
-        let connection = connected.map_err(|problem| LedgerError { path: path.into(), problem })?;
-        Ok(Self { path: path.into(), connection: Mutex::new(connection) })
+        let (connection, is_new) = connected.map_err(|problem| LedgerError { path: path.into(), problem })?;
+        Ok(Self { path: path.into(), is_new, access, connection: Mutex::new(connection) })
     }
 
     /// Runs `work` on one consistent state of the ledger.
-    pub fn read<T>(&self, work: impl FnOnce(&Book) -> Result<T, Problem>) -> Result<T, LedgerError> {
-        self.transact(TransactionBehavior::Deferred, |connection| work(&Book::new(connection, None)))
+    pub fn read<T>(&self, work: impl FnOnce(&Transaction) -> Result<T, Problem>) -> Result<T, LedgerError> {
+        self.transact(TransactionBehavior::Deferred, None, work)
     }
 
     /// Runs `work` in one transaction, which is on disk when this returns.
     pub fn write<T>(
         &self,
         run: &Run,
-        work: impl FnOnce(&Book) -> Result<T, Problem>,
+        work: impl FnOnce(&Transaction) -> Result<T, Problem>,
     ) -> Result<T, LedgerError> {
-        self.transact(TransactionBehavior::Immediate, |connection| work(&Book::new(connection, Some(run))))
+        match self.access {
+            Access::Write => self.transact(TransactionBehavior::Immediate, Some(run), work),
+            Access::Rehearsal => self.transact(TransactionBehavior::Deferred, Some(run), work),
+            Access::Read => Err(LedgerError { path: self.path.clone(), problem: Problem::ReadOnly }),
+        }
+    }
+
+    /// Visits every path that was ever known at or below `root`, in the order of their bytes.
+    /// The ledger is not locked during a visit.
+    pub fn for_each_state_under<E: From<LedgerError>>(
+        &self,
+        root: &Path,
+        mut visit: impl FnMut(PackageState) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut after: Option<PathBuf> = None;
+        loop {
+            let page = self.read(|ledger| ledger.states_under(root, after.as_deref(), PAGE))?;
+            let Some(last) = page.last() else { return Ok(()) };
+            after = Some(last.path.clone());
+            page.into_iter().try_for_each(&mut visit)?;
+        }
     }
 
     fn transact<T>(
         &self,
         behavior: TransactionBehavior,
-        work: impl FnOnce(&Connection) -> Result<T, Problem>,
+        run: Option<&Run>,
+        work: impl FnOnce(&Transaction) -> Result<T, Problem>,
     ) -> Result<T, LedgerError> {
         let mut connection = self.connection.lock();
         let attempt = || -> Result<T, Problem> {
             let transaction = connection.transaction_with_behavior(behavior)?;
-            let result = work(&transaction)?;
+            let result = work(&Transaction::new(&transaction, self.access, run))?;
             transaction.commit()?;
             Ok(result)
         };
         attempt().map_err(|problem| LedgerError { path: self.path.clone(), problem })
-    }
-}
-
-/// The rollback journal is SQLite's default, and stays: WAL does not work on NFS.
-fn connect(path: &Path, flags: OpenFlags) -> Result<Connection, Problem> {
-    // SQLite takes a file of one byte for an empty database, and would write over it.
-    if std::fs::metadata(path).is_ok_and(|status| status.len() == 1) {
-        return Err(Problem::corrupt("it is one byte long".into()));
-    }
-    let connection = Connection::open_with_flags(
-        path,
-        flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
-    )?;
-    connection.busy_timeout(PATIENCE)?;
-    connection.execute_batch("PRAGMA cache_size = -8192")?;
-    Ok(connection)
-}
-
-/// Whether the database is still empty. Fails if it is not ours.
-fn is_blank(connection: &Connection) -> Result<bool, Problem> {
-    let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version";
-    match connection.query_row(query, [], |row| <(i32, i32, i64)>::try_from(row))? {
-        (0, 0, 0) => Ok(true),
-        (APPLICATION_ID, VERSION, _) => Ok(false),
-        (APPLICATION_ID, version, _) if version > VERSION => Err(Problem::Newer(version)),
-        _ => Err(Problem::Foreign),
     }
 }

@@ -1,5 +1,4 @@
-//! Follows packages that were moved or migrated. A move is a vanished path, and a new one with the
-//! same content; two paths that were ever there together are two copies.
+//! What tells where a package has gone: its twins and namesakes, sightings, relocated folders and links.
 
 use std::path::{Path, PathBuf};
 
@@ -7,22 +6,50 @@ use jiff::Timestamp;
 use rusqlite::{OptionalExtension, params};
 
 use super::{
-    Book, Details, Event, EventKind, Fate, Problem, Standing,
-    columns::{bytes_of, nanoseconds, time_of},
+    Fate, PackageState, Problem, Transaction,
+    columns::{bytes_of, nanoseconds, path_at, time_of},
 };
 use crate::model::Fingerprint;
 
 /// Moves and migrations in a row, beyond which a chain is taken for a loop.
 const LONGEST_CHAIN: usize = 1000;
-const TWINS: &str = "substr(baseline, 1, 8) = ?1 AND baseline = ?2 AND fate = 'present'";
+const TWINS: &str = "substr(baseline, 1, 8) = ?1 AND baseline = ?2 AND fate = 'present' AND last_seen != 0";
 
 pub(super) const WIDEN_SIGHTING: &str =
     "UPDATE SET earliest = min(earliest, excluded.earliest), latest = max(latest, excluded.latest)";
 
-impl Book<'_> {
-    /// The packages that should be present and have this baseline.
-    pub fn twins(&self, content: &Fingerprint) -> Result<Vec<Standing>, Problem> {
-        self.standings_where(TWINS, params![&content[..8], content])
+/// A folder that continues another, and is held to its baselines.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Relocation {
+    pub new: PathBuf,
+    pub old: PathBuf,
+    pub time: Timestamp,
+    /// A link led to the old folder, which may still be there. Otherwise that had vanished.
+    pub by_link: bool,
+}
+
+impl Transaction<'_> {
+    /// The known packages that have this baseline.
+    pub fn twins(&self, content: &Fingerprint) -> Result<Vec<PackageState>, Problem> {
+        self.states_where(TWINS, params![&content[..8], content])
+    }
+
+    /// Every path that has had this baseline last, whatever its fate.
+    pub fn all_with_baseline(&self, content: &Fingerprint) -> Result<Vec<PackageState>, Problem> {
+        self.states_where("substr(baseline, 1, 8) = ?1 AND baseline = ?2", params![&content[..8], content])
+    }
+
+    /// Whether more than one known package has this baseline.
+    pub fn has_twins(&self, content: &Fingerprint) -> Result<bool, Problem> {
+        Ok(self.states_where(&format!("{TWINS} LIMIT 2"), params![&content[..8], content])?.len() > 1)
+    }
+
+    /// The paths of this last component at which something is known.
+    pub fn namesakes(&self, name: &[u8]) -> Result<Vec<PathBuf>, Problem> {
+        let query = "SELECT path FROM package WHERE name = ?1 AND fate = 'present' AND last_seen != 0";
+        let mut query = self.connection.prepare_cached(query)?;
+        let paths = query.query_map([name], |row| Ok(path_at(row, 0)?.unwrap_or_default()))?;
+        Ok(paths.collect::<Result<_, _>>()?)
     }
 
     pub fn note_sighting(&self, path: &Path, time: Timestamp) -> Result<(), Problem> {
@@ -31,8 +58,8 @@ impl Book<'_> {
         Ok(())
     }
 
-    /// The earliest and the latest.
-    fn sightings(&self, path: &Path) -> Result<Option<(Timestamp, Timestamp)>, Problem> {
+    /// The earliest and the latest time at which a path was there without being audited.
+    pub fn sightings(&self, path: &Path) -> Result<Option<(Timestamp, Timestamp)>, Problem> {
         let mut query =
             self.connection.prepare_cached("SELECT earliest, latest FROM sighting WHERE path = ?1")?;
         Ok(query
@@ -40,63 +67,70 @@ impl Book<'_> {
             .optional()?)
     }
 
-    fn last_seen(&self, known: &Standing) -> Result<Timestamp, Problem> {
-        Ok(self.sightings(&known.path)?.map_or(known.last_seen, |(_, latest)| latest.max(known.last_seen)))
+    /// When it was last known to be there, by an audit or a sighting.
+    pub fn last_seen(&self, state: &PackageState) -> Result<Timestamp, Problem> {
+        Ok(self.sightings(&state.path)?.map_or(state.last_seen, |(_, latest)| latest.max(state.last_seen)))
     }
 
-    /// False for a path that was sighted while `gone` was still there.
-    fn came_after(&self, path: &Path, gone: &Standing) -> Result<bool, Problem> {
-        let last_seen = self.last_seen(gone)?;
-        Ok(self
-            .sightings(path)?
-            .is_none_or(|(earliest, latest)| earliest > last_seen || latest < gone.first_seen))
-    }
-
-    /// Whether a package of the same content, at a path where this ledger expects none, can be `gone` itself.
-    pub fn may_have_moved_to(&self, gone: &Standing, path: &Path) -> Result<bool, Problem> {
-        Ok(match self.standing(path)? {
-            Some(known) => gone.baseline.is_some_and(|content| known.is_open_to(&content)),
-            None => self.came_after(path, gone)?,
-        })
-    }
-
-    /// The packages that `gone` could have become: of its content, and first met after it was last seen.
-    pub fn heirs(&self, gone: &Standing) -> Result<Vec<PathBuf>, Problem> {
-        let Some(content) = gone.baseline else { return Ok(Vec::new()) };
-        let last_seen = self.last_seen(gone)?;
-        let heirs = self.standings_where(
-            &format!("{TWINS} AND first_seen > ?3 AND predecessor IS NULL"),
-            params![&content[..8], content, nanoseconds(last_seen)],
-        )?;
-        let is_later = |heir: Standing| {
-            self.came_after(&heir.path, gone).map(|is_later| is_later.then_some(heir.path)).transpose()
-        };
-        heirs.into_iter().filter_map(is_later).collect()
-    }
-
-    pub fn record_move(&self, from: &Standing, to: &Path) -> Result<(), Problem> {
-        let linked = |path, kind, other: &Path| Event {
-            other_path: Some(other.into()),
-            content: from.baseline,
-            ..Event::new(path, kind)
-        };
-        self.append(&linked(&from.path, EventKind::MovedTo, to), &Details::default())?;
-        self.append(&linked(to, EventKind::MovedFrom, &from.path), &Details::default())?;
-        // The zip goes on standing in for a tar that has moved since its migration.
-        from.successor
-            .iter()
-            .try_for_each(|zip| self.append(&linked(to, EventKind::MigratedTo, zip), &Details::default()))
-    }
-
-    /// Where the migration of `source` stands now, after any moves and further migrations.
-    pub fn migration_of(&self, source: &Standing) -> Result<Option<Standing>, Problem> {
-        let mut next = source.successor.clone();
+    /// Where the zip that was made of `source` should be now, after any moves and further migrations.
+    /// With it comes the content that it should have.
+    pub fn migration_of(
+        &self,
+        source: &PackageState,
+    ) -> Result<Option<(PackageState, Fingerprint)>, Problem> {
+        let (mut next, mut content) = (source.successor.clone(), source.more.zip_content);
         for _ in 0..LONGEST_CHAIN {
-            match next.as_deref().map(|path| self.standing(path)).transpose()?.flatten() {
-                Some(found) if matches!(found.fate, Fate::Moved | Fate::Migrated) => next = found.successor,
-                found => return Ok(found.filter(|found| found.fate == Fate::Present)),
+            let Some(zip) = next.as_deref().map(|path| self.state(path)).transpose()?.flatten() else {
+                break;
+            };
+            if zip.baseline != content {
+                break;
+            }
+            match zip.fate {
+                Fate::Present => return Ok(content.map(|content| (zip, content))),
+                Fate::Moved => next = zip.successor,
+                Fate::Migrated => (next, content) = (zip.successor, zip.more.zip_content),
+                _ => break,
             }
         }
         Ok(None)
+    }
+
+    /// Oldest first.
+    pub fn relocations(&self) -> Result<Vec<Relocation>, Problem> {
+        let mut query =
+            self.connection.prepare("SELECT new, old, time, by_link FROM relocation ORDER BY time")?;
+        let read = |row: &rusqlite::Row| {
+            Ok(Relocation {
+                new: path_at(row, 0)?.unwrap_or_default(),
+                old: path_at(row, 1)?.unwrap_or_default(),
+                time: time_of(row.get(2)?),
+                by_link: row.get(3)?,
+            })
+        };
+        Ok(query.query_map([], read)?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn note_relocation(
+        &self,
+        Relocation { new, old, time, by_link }: &Relocation,
+    ) -> Result<(), Problem> {
+        let mut insert =
+            self.connection.prepare_cached("INSERT OR IGNORE INTO relocation VALUES (?1, ?2, ?3, ?4)")?;
+        insert.execute(params![bytes_of(new), bytes_of(old), nanoseconds(*time), by_link])?;
+        Ok(())
+    }
+
+    /// Where a link in a PATH led when it was last followed.
+    pub fn link_target(&self, link: &Path) -> Result<Option<PathBuf>, Problem> {
+        let mut query =
+            self.connection.prepare_cached("SELECT target FROM link WHERE path = ?1 ORDER BY time DESC")?;
+        Ok(query.query_row([bytes_of(link)], |row| path_at(row, 0)).optional()?.flatten())
+    }
+
+    pub fn note_link(&self, link: &Path, target: &Path, time: Timestamp) -> Result<(), Problem> {
+        let mut insert = self.connection.prepare_cached("INSERT OR IGNORE INTO link VALUES (?1, ?2, ?3)")?;
+        insert.execute(params![bytes_of(link), nanoseconds(time), bytes_of(target)])?;
+        Ok(())
     }
 }

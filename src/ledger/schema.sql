@@ -1,4 +1,4 @@
--- Version 1. `run`, `event`, `inventory` and `sighting` are facts, and merge by union.
+-- Version 1, to which `upgrade.sql` adds. `run`, `event`, `inventory` and `sighting` are facts, and merge by union.
 -- `package` follows from the events of each path. Times are nanoseconds since 1970.
 
 CREATE TABLE run (

@@ -15,6 +15,8 @@ mod splice;
 mod stage;
 mod writer;
 
+pub use naming::leaves_folder_on_windows;
+
 use crate::model::{Code, Fault, Finding};
 
 fn refusal(cause: impl Into<String>) -> Finding {

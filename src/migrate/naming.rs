@@ -236,7 +236,7 @@ pub fn unwritable_names(survey: &Survey, rename: Rename) -> Vec<Finding> {
 
 /// Windows also takes `\` for a separator, drops the spaces at the end of a name, and reads a letter
 /// and a colon as a drive.
-fn leaves_folder_on_windows(name: &[u8]) -> bool {
+pub fn leaves_folder_on_windows(name: &[u8]) -> bool {
     let is_rooted = matches!(name, [b'\\', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', ..]);
     let mut parts = name.split(|&byte| byte == b'/' || byte == b'\\');
     is_rooted || parts.any(|part| part.trim_ascii_end() == b"..")

@@ -17,8 +17,10 @@ use super::{
 };
 use crate::{
     audit::{self, Depth, Examined, Options, Subject},
+    judge::{self, Judgement},
     model::{
-        Algorithm, Code, Fault, Finding, Kind, Member, MemberPath, Set, Severity, Verdict, limits, text,
+        Algorithm, Code, Fault, Finding, Fingerprint, Kind, Member, MemberPath, Set, Severity, Verdict,
+        limits, text,
     },
     standard::{self, DESCRIPTOR, beside::Beside},
     store::{Location, Source},
@@ -31,16 +33,35 @@ pub enum Outcome {
     Refused(Vec<Finding>),
 }
 
-fn examine(path: &Path, is_folder: bool, depth: Depth, meter: &Meter) -> Result<Examined, Fault> {
-    let options = Options { of_members: Algorithm::Sha256.into(), ..Options::default() };
-    audit::examine(&Subject { path, is_folder, beside: &Beside::default() }, options, depth, meter)
+pub struct Job<'a> {
+    pub folder: &'a Path,
+    pub to: &'a Path,
+    pub metadata: &'a Metadata,
+    pub smallest: bool,
+    /// For the audit of the folder.
+    pub options: Options<'a>,
+    pub referee: &'a dyn Referee,
+    pub meter: &'a Meter,
 }
 
-fn refuse(cause: impl Into<String>, audit: Option<&audit::Audit>) -> Result<Outcome, Fault> {
-    let errors = audit
-        .into_iter()
-        .flat_map(|audit| &audit.findings)
-        .filter(|finding| finding.severity == Severity::Error);
+/// Knows the ledger, which a packing does not.
+pub trait Referee {
+    fn judge(&self, folder: &Examined) -> Result<Judgement, Fault>;
+
+    /// Why a zip of this content must not be written to this path.
+    fn objection_to(&self, output: &Path, content: &Fingerprint) -> Result<Option<Finding>, Fault>;
+}
+
+impl Job<'_> {
+    fn examine(&self, path: &Path, depth: Depth) -> Result<Examined, Fault> {
+        let options = Options { of_members: self.options.of_members | Algorithm::Sha256, ..self.options };
+        let subject = Subject { path, is_folder: path == self.folder, beside: &Beside::default() };
+        audit::examine(&subject, options, depth, self.meter)
+    }
+}
+
+fn refuse(cause: impl Into<String>, findings: &[Finding]) -> Result<Outcome, Fault> {
+    let errors = findings.iter().filter(|finding| finding.severity == Severity::Error);
     Ok(Outcome::Refused(std::iter::once(refusal(cause)).chain(errors.cloned()).collect()))
 }
 
@@ -86,21 +107,17 @@ fn existing_descriptor(folder: &Path, source: &Examined, meter: &Meter) -> Resul
     Ok(standard::parse_descriptor(path, &bytes, &mut Default::default()))
 }
 
-pub fn pack(
-    folder: &Path,
-    to: &Path,
-    metadata: &Metadata,
-    smallest: bool,
-    meter: &Meter,
-) -> Result<Outcome, Fault> {
-    let source = examine(folder, true, Depth::Verify, meter)?;
-    if source.audit.verdict <= Verdict::Damaged {
-        return refuse(format!("the folder is {}", source.audit.verdict), Some(&source.audit));
+pub fn pack(job: &Job) -> Result<Outcome, Fault> {
+    let Job { folder, to, metadata, meter, .. } = *job;
+    let source = job.examine(folder, Depth::Verify)?;
+    let judgement = job.referee.judge(&source)?;
+    if let Some(verdict) = judgement.verdict.filter(|verdict| *verdict <= Verdict::Changed) {
+        return refuse(format!("the folder is {verdict}"), &judgement.findings);
     }
     let Some(Value::Object(existing)) =
         existing_descriptor(folder, &source, meter)?.filter(|_| !source.audit.has(Code::RecordMalformed))
     else {
-        return refuse("a record in the folder cannot be read", Some(&source.audit));
+        return refuse("a record in the folder cannot be read", &source.audit.findings);
     };
     let pinned: Set<&MemberPath> = source.recorded_paths().collect();
     let members = source.survey.members();
@@ -143,7 +160,7 @@ pub fn pack(
     };
     let files: Vec<descriptor::File> = members.iter().filter_map(file).collect();
     if files.is_empty() {
-        return refuse("the folder holds no files", None);
+        return refuse("the folder holds no files", &[]);
     }
     let descriptor = descriptor::complete(
         existing,
@@ -153,26 +170,24 @@ pub fn pack(
     );
     let id = text::file_name_for(descriptor["id"].as_str().unwrap_or_default());
     if id.is_empty() {
-        return refuse("the identifier cannot serve as a file name", None);
+        return refuse("the identifier cannot serve as a file name", &[]);
     }
     let bytes =
         serde_json::to_string_pretty(&descriptor).map_err(failed_to("writing the descriptor"))? + "\n";
-    let effort = if smallest { Effort::Smallest } else { Effort::Nine };
-    write(folder, to.join(id + ".zip"), bytes.as_bytes(), &source, (&rename, &names), effort, meter)
+    write(job, to.join(id + ".zip"), bytes.as_bytes(), &source, (&rename, &names))
 }
 
 fn write(
-    folder: &Path,
+    job: &Job,
     output: PathBuf,
     descriptor: &[u8],
     source: &Examined,
     (rename, names): (naming::Rename, &[MemberPath]),
-    effort: Effort,
-    meter: &Meter,
 ) -> Result<Outcome, Fault> {
+    let (meter, effort) = (job.meter, if job.smallest { Effort::Smallest } else { Effort::Nine });
     let stage = Stage::claim(&output, meter)?;
     if Location::of(&output).is_taken() {
-        return refuse(format!("{} exists", text::from_path(&output)), None);
+        return refuse(format!("{} exists", text::from_path(&output)), &[]);
     }
     let mut builder = Builder::new(stage.file(), effort, &meter.cores);
     builder.begin(
@@ -186,8 +201,7 @@ fn write(
     builder.end();
     let no_repeats = Repeats::default();
     let mut placer = Placer::new(builder, 1, rename, &no_repeats);
-    if examine(folder, true, Depth::Copy(&mut placer), meter)?.survey.inventory() != source.survey.inventory()
-    {
+    if job.examine(job.folder, Depth::Copy(&mut placer))?.survey.inventory() != source.survey.inventory() {
         return Err(Fault::unstable());
     }
     let sizes = placer.builder.finish(b"")?;
@@ -200,9 +214,13 @@ fn write(
         None => Expected { name: MemberPath::new(DESCRIPTOR), blake3: Some(blake3::hash(descriptor).into()) },
     };
     proof::prove(staged, &sizes, expected, meter)?;
-    let packed = examine(staged, false, Depth::Verify, meter)?;
-    if packed.audit.verdict.is_failure() {
-        return refuse(format!("the package would be {}", packed.audit.verdict), Some(&packed.audit));
+    let packed = job.examine(staged, Depth::Verify)?;
+    let verdict = judge::by_records(&packed.audit);
+    if verdict.is_failure() {
+        return refuse(format!("the package would be {verdict}"), &packed.audit.findings);
+    }
+    if let Some(objection) = job.referee.objection_to(&output, &packed.survey.inventory().fingerprint())? {
+        return Ok(Outcome::Refused(vec![objection]));
     }
     stage.publish(meter)?;
     Ok(Outcome::Packed(output, Box::new(packed)))

@@ -16,6 +16,7 @@ use super::{
 use crate::{
     audit::{self, Depth, Examined, Options, Subject},
     container::Container,
+    judge::Judgement,
     model::{
         Algorithm, Code, Digest, Fault, Finding, Fingerprint, Inventory, MemberPath, Severity, TOOL, Verdict,
         file_name, limits, text,
@@ -25,8 +26,7 @@ use crate::{
     threads::Meter,
 };
 
-pub(super) const CHANGED: &str =
-    "the source differs from its baseline; `fonds accept` takes a deliberate change";
+const CHANGED: &str = "the source differs from its baseline; `fonds accept` takes a deliberate change";
 
 #[derive(Clone, Default)]
 pub struct Settings {
@@ -43,9 +43,20 @@ pub struct Job<'a> {
     pub settings: Settings,
     pub output: &'a Path,
     pub meter: &'a Meter,
-    pub baseline: Option<Fingerprint>,
-    /// How the source differs from its baseline.
-    pub changes: &'a dyn Fn(&Examined) -> Result<Vec<Finding>, Fault>,
+    /// Whether a list or an earlier failure has anything to say of the source, which no receipt can answer.
+    pub has_outside_checks: bool,
+    pub referee: &'a dyn Referee,
+}
+
+/// Knows the ledger, which a migration does not.
+pub trait Referee {
+    fn judge(&self, source: &Examined) -> Result<Judgement, Fault>;
+
+    /// For a source that is byte for byte the one that a receipt describes.
+    fn judge_by_receipt(&self, source: &receipt::Source) -> Result<Judgement, Fault>;
+
+    /// Why a zip of this content must not be at the output's path. The content is None if it is damaged.
+    fn objection_to(&self, content: Option<&Fingerprint>) -> Result<Option<Finding>, Fault>;
 }
 
 /// A proven zip.
@@ -55,12 +66,14 @@ pub struct Proven {
     /// The source's own fingerprint, unless it is damaged.
     pub source_content: Option<Fingerprint>,
     pub only_in_receipt: Vec<String>,
+    /// What its users should know of the zip.
+    pub remarks: Vec<Finding>,
 }
 
 pub enum Outcome {
     Repacked(Proven),
-    /// With what the receipt says of the source.
-    DoneBefore(Proven, Box<receipt::Source>),
+    /// With what the receipt says of the source, and what the judge makes of that.
+    DoneBefore(Proven, Box<receipt::Source>, Judgement),
     Refused(Vec<Finding>),
     Failed(Fault),
 }
@@ -86,6 +99,25 @@ pub(super) fn source_digest(examined: &Examined) -> String {
     examined.survey.whole_file.digest(Algorithm::Blake3).unwrap_or_else(of_inventory).to_string()
 }
 
+/// Why a source with this judgement is not migrated. A plan asks the same.
+pub fn reason_to_refuse(judgement: &Judgement, keep_damaged: bool) -> Option<&'static str> {
+    let may_be_cut =
+        |finding: &Finding| finding.code == Code::EndMarkerMissing && finding.severity == Severity::Error;
+    match judgement.verdict? {
+        Verdict::Damaged if keep_damaged => None,
+        Verdict::Damaged => Some("the source is damaged; --keep-damaged would save what can be read"),
+        Verdict::Missing | Verdict::Unreadable => Some("the source cannot be read"),
+        Verdict::Changed => Some(CHANGED),
+        _ if judgement.has(Code::TrailingBytes) || judgement.has(Code::StrayBytes) => {
+            Some("the source holds bytes that belong to no member, and the zip would lose them")
+        }
+        _ if judgement.findings.iter().any(may_be_cut) && !keep_damaged => {
+            Some("the source may have been cut short; --keep-damaged would migrate what is there")
+        }
+        _ => None,
+    }
+}
+
 impl Job<'_> {
     fn name_in_zip(&self, path: &MemberPath) -> MemberPath {
         let lifted = if *path == self.settings.strip {
@@ -99,7 +131,7 @@ impl Job<'_> {
     pub(super) fn examine(&self, depth: Depth) -> Result<Examined, Fault> {
         audit::examine(
             self.subject,
-            Options { of_whole_file: Algorithm::Blake3.into(), ..self.options },
+            Options { of_whole_file: self.options.of_whole_file | Algorithm::Blake3, ..self.options },
             depth,
             self.meter,
         )
@@ -118,14 +150,12 @@ impl Job<'_> {
             let examined = self.examine(Depth::Copy(&mut placer))?;
             Ok::<_, Fault>((examined, placer.builder, placer.layout))
         };
-        let (mut examined, mut builder, mut layout) = write(&Repeats::default())?;
-        let changes = (self.changes)(&examined)?;
-        examined.audit.add(changes);
-        examined.audit.add(Vec::from_iter(naming::names_not_in_utf8(&examined.survey, &layout, &rename)));
+        let (examined, mut builder, mut layout) = write(&Repeats::default())?;
+        let judgement = self.referee.judge(&examined)?;
         let repeats =
             if layout.has_repeats { Repeats::of(&examined.survey, &rename) } else { Repeats::default() };
         let examined = kept.insert(examined);
-        let refusals = self.refusals(examined, &repeats, &layout, &stage);
+        let refusals = self.refusals(examined, &judgement, &repeats, &layout, &stage);
         if !refusals.is_empty() {
             return Ok(Outcome::Refused(refusals));
         }
@@ -137,34 +167,23 @@ impl Job<'_> {
                 return Err(Fault::unstable());
             }
         }
-        let sizes = builder.finish(damage_comment(examined).as_bytes())?;
-        self.prove_and_publish(stage, examined, &layout, &sizes).map(Outcome::Repacked)
+        let sizes = builder.finish(damage_comment(examined.survey.container, &judgement).as_bytes())?;
+        self.prove_and_publish(stage, examined, &judgement, &layout, &sizes)
     }
 
     fn refusals(
         &self,
         examined: &Examined,
+        judgement: &Judgement,
         repeats: &Repeats,
         layout: &Layout,
         stage: &Stage,
     ) -> Vec<Finding> {
-        let (audit, survey) = (&examined.audit, &examined.survey);
+        let survey = &examined.survey;
         let mut refusals = naming::unwritable_names(survey, &|path| self.name_in_zip(path));
-        let is_salvage = self.settings.keep_damaged && audit.verdict == Verdict::Damaged;
-        let cause = match audit.verdict {
-            Verdict::Damaged if !is_salvage => {
-                Some("the source is damaged; --keep-damaged would save what can be read")
-            }
-            Verdict::Damaged if survey.members().is_empty() => {
-                Some("the source is damaged, and nothing in it can be read")
-            }
-            Verdict::Unreadable => Some("the source cannot be read"),
-            Verdict::Changed => Some(CHANGED),
-            _ if (audit.has(Code::TrailingBytes) || audit.has(Code::StrayBytes)) && !is_salvage => {
-                Some("the source holds bytes that belong to no member, and the zip would lose them")
-            }
-            _ => None,
-        };
+        let is_all_lost = judgement.verdict == Some(Verdict::Damaged) && survey.members().is_empty();
+        let cause = reason_to_refuse(judgement, self.settings.keep_damaged)
+            .or(is_all_lost.then_some("the source is damaged, and nothing in it can be read"));
         refusals.extend(cause.map(refusal));
         if !self.settings.keep_last {
             let cause = "two different members have this name; --keep-last would take the later one";
@@ -210,12 +229,14 @@ impl Job<'_> {
         &self,
         stage: Stage,
         examined: &Examined,
+        judgement: &Judgement,
         layout: &Layout,
         sizes: &[u64],
-    ) -> Result<Proven, Fault> {
+    ) -> Result<Outcome, Fault> {
+        let is_sound = judgement.verdict > Some(Verdict::Damaged);
         let (survey, description) = (&examined.survey, examined.description());
         let members = || layout.entries.iter().map(|&ordinal| &survey.members()[ordinal]);
-        if examined.audit.verdict > Verdict::Damaged && !accounts_for_everything(examined, layout, sizes) {
+        if is_sound && !accounts_for_everything(examined, layout, sizes) {
             return Err(Fault::output("the zip does not account for every member of the source"));
         }
         let names: Vec<MemberPath> = members().map(|member| self.name_in_zip(&member.path)).collect();
@@ -232,6 +253,14 @@ impl Job<'_> {
             (&names[index], member.kind.unpacked(), sizes[index], blake3(index).unwrap_or_default())
         });
         let (inventory, source_content) = (Inventory::new(items.collect()), survey.inventory().fingerprint());
+        if let Some(objection) =
+            self.referee.objection_to(is_sound.then(|| inventory.fingerprint()).as_ref())?
+        {
+            return Ok(Outcome::Refused(vec![objection]));
+        }
+        let raw_names = naming::names_not_in_utf8(survey, layout, &|path| self.name_in_zip(path));
+        let remarks = Vec::from_iter(raw_names.map(|finding| finding.seen_from(examined.root())));
+        let (verdict, findings) = judgement.apart_from_history();
         let receipt = Receipt {
             format: receipt::FORMAT.into(),
             version: receipt::VERSION,
@@ -251,10 +280,11 @@ impl Job<'_> {
                 members: survey.files().0,
                 bytes: survey.files().1,
                 fingerprint: const_hex::encode(source_content),
-                verdict: examined.audit.verdict,
+                checksums: examined.audit.passed.iter().map(Digest::to_string).collect(),
+                verdict,
                 content: examined.audit.content,
                 verified: examined.audit.verified,
-                findings: examined.audit.findings.clone(),
+                findings: [findings, remarks.clone()].concat(),
             },
             output: receipt::File { name: name_of(self.output), size, digest: digest.to_string() },
             name_encoding: self.options.name_encoding.map(|encoding| encoding.to_string()),
@@ -270,8 +300,14 @@ impl Job<'_> {
             members: Members { survey, layout, sizes, rename: &|path| self.name_in_zip(path) },
         };
         stage.publish_with(self.meter, |output| receipts::write(&receipt, output))?;
-        let source_content = Some(source_content).filter(|_| examined.audit.verdict > Verdict::Damaged);
-        Ok(Proven { size, inventory, source_content, only_in_receipt: receipt.only_in_receipt })
+        let source_content = Some(source_content).filter(|_| is_sound);
+        Ok(Outcome::Repacked(Proven {
+            size,
+            inventory,
+            source_content,
+            only_in_receipt: receipt.only_in_receipt,
+            remarks,
+        }))
     }
 }
 
@@ -285,15 +321,13 @@ fn accounts_for_everything(examined: &Examined, layout: &Layout, sizes: &[u64]) 
 }
 
 /// Keeps a zip `damaged` even when it is parted from its receipt.
-fn damage_comment(examined: &Examined) -> String {
+fn damage_comment(container: Container, judgement: &Judgement) -> String {
     const LONGEST: usize = 4000;
-    if examined.audit.verdict != Verdict::Damaged {
+    if judgement.verdict != Some(Verdict::Damaged) {
         return String::new();
     }
-    let errors =
-        examined.audit.findings.iter().filter(|finding| finding.severity == Severity::Error).take(50);
+    let errors = judgement.findings.iter().filter(|finding| finding.severity == Severity::Error).take(50);
     let errors: Vec<String> = errors.map(|finding| text::printable(&finding.sentence()).into()).collect();
-    let container: Container = examined.survey.container;
     let mut comment =
         format!("{DAMAGE_MARK}migrated from a damaged {}. {}", container.name(), errors.join(". "));
     comment.truncate(comment.floor_char_boundary(LONGEST));

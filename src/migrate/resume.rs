@@ -1,6 +1,6 @@
 //! Judges an output that exists already: it is done only if it is this source's own proven result.
 
-use super::repack::{CHANGED, Job, Outcome, Proven, name_of, refuse, source_digest};
+use super::repack::{Job, Outcome, Proven, name_of, reason_to_refuse, refuse, source_digest};
 use crate::{
     audit::{Depth, Examined},
     model::{Algorithm, Fault, Inventory, MemberPath, Verdict, limits, text},
@@ -42,10 +42,11 @@ impl Job<'_> {
         if recorded != wanted && folded(&recorded) == folded(&wanted) {
             return refuse(format!("{output} exists, but was made as {}", text::from_bytes(&recorded)));
         }
-        let source = if self.subject.is_folder {
-            source_digest(kept.insert(self.examine(Depth::Verify)?))
+        let (source, judgement) = if self.subject.is_folder || self.has_outside_checks {
+            let examined = kept.insert(self.examine(Depth::Verify)?);
+            (source_digest(examined), self.referee.judge(examined)?)
         } else {
-            file_digest(self.subject.path, self.meter)?
+            (file_digest(self.subject.path, self.meter)?, self.referee.judge_by_receipt(&receipt.source)?)
         };
         if source != receipt.source.file.digest {
             let whose = if receipt.source.file.name == name_of(self.subject.path) {
@@ -86,19 +87,24 @@ impl Job<'_> {
                 "{output} exists, but its receipt has changed since it was proven; move both away to migrate again"
             ));
         }
-        let source_content = const_hex::decode_to_array(&receipt.source.fingerprint)
-            .ok()
-            .filter(|_| receipt.source.verdict > Verdict::Damaged);
-        // The zip may have been made without this ledger.
-        if self.baseline.zip(source_content).is_some_and(|(baseline, content)| baseline != content) {
-            return refuse(CHANGED);
+        // The zip may have been made without this ledger, or before the source was known to have failed.
+        let is_salvage = self.settings.keep_damaged && receipt.source.verdict <= Verdict::Invalid;
+        if let Some(cause) = reason_to_refuse(&judgement, is_salvage) {
+            return refuse(cause);
+        }
+        let source_content = receipt.source.sound_content();
+        if let Some(objection) =
+            self.referee.objection_to(source_content.map(|_| inventory.fingerprint()).as_ref())?
+        {
+            return Ok(Outcome::Refused(vec![objection]));
         }
         let proven = Proven {
             size: receipt.output.size,
             inventory,
             source_content,
             only_in_receipt: receipt.only_in_receipt,
+            remarks: Vec::new(),
         };
-        Ok(Outcome::DoneBefore(proven, Box::new(receipt.source)))
+        Ok(Outcome::DoneBefore(proven, Box::new(receipt.source), judgement))
     }
 }

@@ -75,6 +75,14 @@ impl Finding {
         Self { expected: Some(expected.to_string()), actual: Some(actual.to_string()), ..self }
     }
 
+    /// With its paths as they are seen from a package's root.
+    pub(crate) fn seen_from(mut self, root: &MemberPath) -> Self {
+        for path in [&mut self.member, &mut self.record].into_iter().flatten() {
+            *path = path.seen_from(root);
+        }
+        self
+    }
+
     pub(crate) fn as_warning(&self) -> Self {
         Self { severity: self.severity.max(Severity::Warning), ..self.clone() }
     }

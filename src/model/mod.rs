@@ -11,7 +11,9 @@ pub mod limits;
 mod member;
 pub mod memory;
 mod names;
+mod outcome;
 mod path;
+mod stamp;
 pub mod text;
 mod verdict;
 
@@ -24,7 +26,9 @@ pub use hasher::Hasher;
 pub use inventory::{Difference, Fingerprint, Inventory, Item};
 pub use member::{Kind, Member, Owner};
 pub use names::NameEncoding;
+pub use outcome::Outcome;
 pub use path::{MemberPath, file_name};
+pub use stamp::Stamp;
 pub use verdict::Verdict;
 
 /// Hash tables keyed by names from packages: fast, and seeded at random.

@@ -22,6 +22,11 @@ pub fn from_path(path: &Path) -> Cow<'_, str> {
     from_bytes(path.as_os_str().as_bytes())
 }
 
+/// For serde's `serialize_with`: a path that is not UTF-8 must not fail a report.
+pub fn serialize_path<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&from_path(path))
+}
+
 /// Whether a character could drive a terminal, reorder a line or hide in one.
 pub fn is_unprintable(character: char) -> bool {
     character.is_control()

@@ -12,11 +12,11 @@ use super::{
     Format, Outcome, Report, Summary,
     csv::{self, cell},
     html, json, premis,
-    summary::path_as_text,
     table::{self, Grid, or_dash},
 };
 use crate::{
-    ledger::{Details, EventKind, Past},
+    judge::Judgement,
+    ledger::{Details, EventKind, Fate, Past},
     model::{TOOL, Verdict, text},
 };
 
@@ -24,9 +24,9 @@ use crate::{
 #[derive(Clone, Debug, Serialize)]
 pub struct Chronicle {
     /// Where it is, or last was.
-    #[serde(serialize_with = "path_as_text")]
+    #[serde(serialize_with = "text::serialize_path")]
     pub path: PathBuf,
-    /// `present`, `moved`, `migrated` or `removed`.
+    /// `present`, `moved`, `migrated`, `removed`, `released` or `unchecked`.
     pub state: &'static str,
     /// Its last verdict.
     pub verdict: Option<Verdict>,
@@ -143,6 +143,10 @@ impl Chronicle {
         }
     }
 
+    fn is_present(&self) -> bool {
+        self.state == <&str>::from(Fate::Present)
+    }
+
     /// The package as its last audit left it.
     pub fn last_report(&self) -> Report {
         // A zip that has not been audited yet has only its source's audits, which are not about it.
@@ -153,15 +157,14 @@ impl Chronicle {
         Report {
             path: self.path.clone(),
             size: Some(self.size),
-            verdict: self.verdict,
             audited: self.audited,
             id,
             members,
             content,
             verified,
-            findings,
             ..Report::default()
         }
+        .with(Judgement::remembered(self.verdict, findings))
     }
 }
 
@@ -182,82 +185,95 @@ impl Report {
     }
 }
 
+/// Hands each history to a visitor, in path order. They can be too many to hold, so it may be called again.
+pub type Chronicles<'a> = &'a dyn Fn(&mut dyn FnMut(Chronicle) -> io::Result<()>) -> io::Result<()>;
+
 /// Writes histories in any format.
 pub fn write_history(
     output: &mut dyn Write,
     format: Format,
-    chronicles: &[Chronicle],
+    chronicles: Chronicles,
     activity: &Activity,
 ) -> io::Result<()> {
-    let present: Vec<Report> = chronicles
-        .iter()
-        .filter(|chronicle| chronicle.state == "present")
-        .map(Chronicle::last_report)
-        .collect();
-    let mut summary = Summary::default();
-    present.iter().for_each(|report| summary.add(report));
+    // Writes each, and sums up those that are present.
+    let write_each = |write: &mut dyn FnMut(&Chronicle) -> io::Result<()>| {
+        let mut summary = Summary::default();
+        chronicles(&mut |chronicle| {
+            if chronicle.is_present() {
+                summary.add(&chronicle.last_report());
+            }
+            write(&chronicle)
+        })
+        .map(|()| summary)
+    };
     match format {
-        Format::Json => json::write_document(output, chronicles, &summary),
-        Format::Jsonl => chronicles.iter().try_for_each(|chronicle| json::write_line(output, chronicle)),
-        Format::Html => html::write(output, &present, &summary, activity),
+        Format::Json => {
+            let mut document = json::Document::start(output)?;
+            let summary = write_each(&mut |chronicle| document.add(chronicle))?;
+            document.finish(&summary)
+        }
+        Format::Jsonl => chronicles(&mut |chronicle| json::write_line(output, &chronicle)),
+        Format::Html => {
+            let mut present = Vec::new();
+            let summary = write_each(&mut |chronicle| {
+                present.extend(chronicle.is_present().then(|| chronicle.last_report()));
+                Ok(())
+            })?;
+            html::write(output, &present, &summary, activity)
+        }
         Format::Premis => premis::write(output, chronicles),
-        Format::Csv => write_csv(output, chronicles),
+        Format::Csv => {
+            csv::write_header(output, &CSV_COLUMNS)?;
+            chronicles(&mut |chronicle| write_csv(output, &chronicle))
+        }
         Format::Table => {
-            write_table(output, chronicles).and_then(|()| table::write_lines(output, summary.lines()))
+            let summary = write_each(&mut |chronicle| write_table(output, chronicle))?;
+            table::write_lines(output, summary.lines())
         }
     }
 }
 
-fn write_table(output: &mut dyn Write, chronicles: &[Chronicle]) -> io::Result<()> {
+fn write_table(output: &mut dyn Write, chronicle: &Chronicle) -> io::Result<()> {
     let zone = jiff::tz::TimeZone::system();
-    for chronicle in chronicles {
-        let row = |happening: &Happening| {
-            let time =
-                happening.time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M:%S %Z").to_string();
-            vec![
-                String::new(),
-                time,
-                happening.event.to_string(),
-                or_dash(happening.verdict),
-                format!("{}@{}", happening.user, happening.host),
-                happening.remark(),
-            ]
-        };
-        let state =
-            if chronicle.state == "present" { String::new() } else { format!(" ({})", chronicle.state) };
-        table::write_lines(output, [format!("{}{state}", text::from_path(&chronicle.path))])?;
-        let rows: Vec<Vec<String>> = chronicle.events.iter().map(row).collect();
-        let grid = Grid::new(&[""; 6], &rows);
-        rows.iter().try_for_each(|row| grid.write_row(output, row))?;
-        writeln!(output)?;
-    }
-    Ok(())
+    let row = |happening: &Happening| {
+        let time =
+            happening.time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M:%S %Z").to_string();
+        vec![
+            String::new(),
+            time,
+            happening.event.to_string(),
+            or_dash(happening.verdict),
+            format!("{}@{}", happening.user, happening.host),
+            happening.remark(),
+        ]
+    };
+    let state = if chronicle.is_present() { String::new() } else { format!(" ({})", chronicle.state) };
+    table::write_lines(output, [format!("{}{state}", text::from_path(&chronicle.path))])?;
+    let rows: Vec<Vec<String>> = chronicle.events.iter().map(row).collect();
+    let grid = Grid::new(&[""; 6], &rows);
+    rows.iter().try_for_each(|row| grid.write_row(output, row))?;
+    writeln!(output)
 }
 
-fn write_csv(output: &mut dyn Write, chronicles: &[Chronicle]) -> io::Result<()> {
-    csv::write_header(
-        output,
-        &[
-            "package",
-            "time",
-            "event",
-            "verdict",
-            "path",
-            "other_path",
-            "id",
-            "verified",
-            "content",
-            "user",
-            "host",
-            "tool",
-            "reason",
-            "findings",
-        ],
-    )?;
-    for (chronicle, happening) in chronicles
-        .iter()
-        .flat_map(|chronicle| chronicle.events.iter().map(move |happening| (chronicle, happening)))
-    {
+const CSV_COLUMNS: [&str; 14] = [
+    "package",
+    "time",
+    "event",
+    "verdict",
+    "path",
+    "other_path",
+    "id",
+    "verified",
+    "content",
+    "user",
+    "host",
+    "tool",
+    "reason",
+    "findings",
+];
+
+fn write_csv(output: &mut dyn Write, chronicle: &Chronicle) -> io::Result<()> {
+    for happening in &chronicle.events {
         let details = &happening.details;
         csv::write_row(
             output,

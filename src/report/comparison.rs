@@ -12,7 +12,7 @@ use super::{
     Format, PassedOver,
     csv::{self, cell},
     json,
-    summary::{passed_over_lines, path_as_text},
+    summary::left_out_lines,
     table,
 };
 use crate::model::{Difference, Finding, Verdict, text};
@@ -40,12 +40,14 @@ pub enum Likeness {
 #[derive(Clone, Debug, Serialize)]
 pub struct Side {
     /// As it was found.
-    #[serde(serialize_with = "path_as_text")]
+    #[serde(serialize_with = "text::serialize_path")]
     pub path: PathBuf,
-    /// By its own records.
+    /// By its own records, and by the ledger.
     pub verdict: Verdict,
     /// What makes it fail.
     pub findings: Vec<Finding>,
+    #[serde(skip)]
+    pub(crate) is_loose: bool,
 }
 
 impl Side {
@@ -69,6 +71,17 @@ pub struct Comparison {
     pub differences: Vec<Difference>,
 }
 
+impl Comparison {
+    fn sides(&self) -> impl Iterator<Item = &Side> {
+        [&self.a, &self.b].into_iter().flatten()
+    }
+
+    /// Whether they differ, or are alike only in that both are damaged or have changed.
+    pub fn is_failure(&self) -> bool {
+        self.result > Likeness::Renamed || self.sides().any(|side| side.verdict <= Verdict::Changed)
+    }
+}
+
 fn parts(difference: &Difference) -> [String; 3] {
     let (change, member, other) = match difference {
         Difference::Added { member } => ("added", member, None),
@@ -85,26 +98,42 @@ pub fn write_comparisons(
     format: Format,
     comparisons: &[Comparison],
     passed_over: &[PassedOver],
+    excluded: u64,
     aside: &mut dyn Write,
 ) -> io::Result<()> {
+    // A loose file gets a row only if it fails.
+    let has_row =
+        |comparison: &&Comparison| comparison.is_failure() || comparison.sides().any(|side| !side.is_loose);
+    let (comparisons, alike): (Vec<&Comparison>, Vec<&Comparison>) = comparisons.iter().partition(has_row);
     let mut results: BTreeMap<Likeness, u64> = BTreeMap::new();
     comparisons.iter().for_each(|comparison| *results.entry(comparison.result).or_default() += 1);
     let counts: Vec<String> = results.iter().map(|(result, count)| format!("{count} {result}")).collect();
-    let lines =
-        std::iter::once(format!("{}: {}.", text::count(comparisons.len(), "comparison"), counts.join(", ")))
-            .chain(passed_over_lines(passed_over));
+    let mut lines = Vec::new();
+    if !comparisons.is_empty() {
+        lines.push(format!("{}: {}.", text::count(comparisons.len(), "comparison"), counts.join(", ")));
+    }
+    if !alike.is_empty() {
+        lines.push(format!("{} the same on both sides.", text::count(alike.len(), "loose file")));
+    }
+    lines.extend(left_out_lines(passed_over, excluded));
     match format {
         Format::Json => {
             return json::write_document(
                 output,
-                comparisons,
-                &serde_json::json!({ "packages": comparisons.len(), "results": results, "passed_over": passed_over }),
+                &comparisons,
+                &serde_json::json!({
+                    "packages": comparisons.len(),
+                    "results": results,
+                    "loose_files": { "matched": alike.len() },
+                    "excluded": excluded,
+                    "passed_over": passed_over,
+                }),
             );
         }
         Format::Jsonl => {
             comparisons.iter().try_for_each(|comparison| json::write_line(output, comparison))?
         }
-        Format::Csv => write_csv(output, comparisons)?,
+        Format::Csv => write_csv(output, &comparisons)?,
         _ => {
             return comparisons
                 .iter()
@@ -117,17 +146,14 @@ pub fn write_comparisons(
 }
 
 fn write_pair(output: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
-    let sides = || [&comparison.a, &comparison.b].into_iter().flatten();
+    let sides = || comparison.sides();
     let names: Vec<String> =
         sides().map(|side| format!("{} ({})", text::from_path(&side.path), side.verdict)).collect();
     let differences = comparison.differences.iter().map(parts).map(|[change, member, other]| {
         format!("    {change:<7}  {member}{}{other}", if other.is_empty() { "" } else { " -> " })
     });
     let causes = sides()
-        .filter(|_| {
-            matches!(comparison.result, Likeness::Unknown | Likeness::Different)
-                && comparison.differences.is_empty()
-        })
+        .filter(|_| comparison.is_failure() && comparison.differences.is_empty())
         .flat_map(|side| side.findings.first())
         .map(|finding| format!("    {}", finding.sentence()));
     let good = comparison
@@ -135,7 +161,7 @@ fn write_pair(output: &mut dyn Write, comparison: &Comparison) -> io::Result<()>
         .and_then(|good| if good == "a" { comparison.a.as_ref() } else { comparison.b.as_ref() });
     let advice = match good {
         Some(side) => Some(format!(
-            "    the good copy is {}: it matches its records, and the other does not",
+            "    the good copy is {}: it matches its records or its baseline, and the other does not",
             text::from_path(&side.path)
         )),
         None => (comparison.result == Likeness::Different)
@@ -150,7 +176,7 @@ fn write_pair(output: &mut dyn Write, comparison: &Comparison) -> io::Result<()>
     )
 }
 
-fn write_csv(output: &mut dyn Write, comparisons: &[Comparison]) -> io::Result<()> {
+fn write_csv(output: &mut dyn Write, comparisons: &[&Comparison]) -> io::Result<()> {
     csv::write_header(output, &["a", "b", "result", "good", "change", "member", "renamed_to"])?;
     for comparison in comparisons {
         let path = |side: &Option<Side>| cell(side.as_ref().map(|side| text::from_path(&side.path)));

@@ -41,12 +41,31 @@ pub fn write_document(
     packages: impl IntoIterator<Item = impl Serialize>,
     summary: &impl Serialize,
 ) -> io::Result<()> {
-    write!(output, "{{\"packages\":[")?;
-    for (index, package) in packages.into_iter().enumerate() {
-        write!(output, "{}\n  ", if index > 0 { "," } else { "" })?;
-        write(output, &package)?;
+    let mut document = Document::start(output)?;
+    packages.into_iter().try_for_each(|package| document.add(&package))?;
+    document.finish(summary)
+}
+
+/// The same, for packages that come one by one.
+pub struct Document<'a> {
+    output: &'a mut dyn Write,
+    separator: &'static str,
+}
+
+impl<'a> Document<'a> {
+    pub fn start(output: &'a mut dyn Write) -> io::Result<Self> {
+        write!(output, "{{\"packages\":[")?;
+        Ok(Self { output, separator: "" })
     }
-    write!(output, "\n],\"summary\":")?;
-    write(output, summary)?;
-    writeln!(output, "}}")
+
+    pub fn add(&mut self, package: &impl Serialize) -> io::Result<()> {
+        write!(self.output, "{}\n  ", std::mem::replace(&mut self.separator, ","))?;
+        write(self.output, package)
+    }
+
+    pub fn finish(self, summary: &impl Serialize) -> io::Result<()> {
+        write!(self.output, "\n],\"summary\":")?;
+        write(self.output, summary)?;
+        writeln!(self.output, "}}")
+    }
 }

@@ -14,12 +14,13 @@ mod table;
 mod templates;
 mod terminal;
 
-pub use chronicle::{Activity, Chronicle, Happening, write_history};
+pub use crate::{collection::PassedOver, model::Outcome};
+pub use chronicle::{Activity, Chronicle, Chronicles, Happening, write_history};
 pub use comparison::{Comparison, Likeness, Side, write_comparisons};
-pub use package::{Outcome, Report};
+pub use package::Report;
 pub use printer::{Command, Printer};
 pub use show::write_package;
-pub use summary::{PassedOver, Summary};
+pub use summary::{LooseFiles, Summary};
 pub use terminal::TerminalText;
 
 /// A form of output.

@@ -9,35 +9,9 @@ use super::Command;
 use crate::{
     audit::Listing,
     container::Container,
-    model::{Finding, Fingerprint, MemberPath, Severity, Verdict, text},
+    judge::Judgement,
+    model::{Finding, Fingerprint, MemberPath, Outcome, Severity, Verdict, text},
 };
-
-/// What a command that changes something did with a package.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Outcome {
-    /// Its zip was written and proven.
-    Repacked,
-    /// Its zip was there, and both still match the receipt.
-    DoneBefore,
-    /// A dry run would migrate it.
-    Planned,
-    /// A new package was written and proven.
-    Packed,
-    /// The members that were asked for were unpacked.
-    Extracted,
-    /// Its content is the new baseline.
-    Accepted,
-    /// Its removal is on record.
-    Retired,
-    /// There was nothing to do for it.
-    Skipped,
-    /// It was not done, for a cause in the package or the plan.
-    Refused,
-    /// It was not done, because writing failed.
-    Failed,
-}
 
 /// What is known of one package. Its texts come from the package: escape them to show them.
 #[derive(Clone, Debug, Default)]
@@ -110,10 +84,23 @@ impl Report {
         Some(format!("{} of {}", self.verified?, self.content?))
     }
 
-    pub(crate) fn add(&mut self, findings: impl IntoIterator<Item = Finding>) {
-        self.findings.extend(findings);
-        self.findings.sort();
-        self.findings.dedup();
+    /// With the verdict, the findings and the outcome that the judge gave. No report gets them otherwise.
+    pub(crate) fn with(self, Judgement { verdict, findings, outcome, .. }: Judgement) -> Self {
+        Self { verdict, findings, outcome, ..self }
+    }
+
+    /// The same for a verdict that was reached just now.
+    pub(crate) fn audited(self, judgement: Judgement) -> Self {
+        Self { audited: judgement.verdict.map(|_| Timestamp::now()), ..self }.with(judgement)
+    }
+
+    /// Takes its judgement back to the judge, to be added to.
+    pub(crate) fn amend(&mut self, change: impl FnOnce(Judgement) -> Judgement) {
+        let judgement = Judgement {
+            outcome: self.outcome,
+            ..Judgement::remembered(self.verdict, std::mem::take(&mut self.findings))
+        };
+        *self = std::mem::take(self).with(change(judgement));
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
 
 use serde::Serialize;
 
-use super::{Chronicle, Happening, templates};
+use super::{Chronicle, Chronicles, Happening, templates};
 use crate::{
     ledger::EventKind,
     model::{Set, Verdict, text},
@@ -27,12 +27,22 @@ struct Event<'a> {
     objects: Vec<(&'a str, &'static str)>,
 }
 
-#[derive(Serialize)]
-struct Document<'a> {
-    objects: BTreeSet<&'a str>,
+/// The document is written in parts, so that a long history need not be held.
+#[derive(Default, Serialize)]
+struct Part<'a> {
+    is_first: bool,
+    objects: BTreeSet<String>,
     events: Vec<Event<'a>>,
-    tools: BTreeSet<&'a str>,
+    tools: BTreeSet<String>,
     people: BTreeSet<String>,
+    is_last: bool,
+}
+
+/// The events of one part.
+const PAGE: usize = 4096;
+
+fn person(happening: &Happening) -> String {
+    format!("{}@{}", happening.user, happening.host)
 }
 
 fn event(happening: &Happening) -> Event<'_> {
@@ -43,6 +53,11 @@ fn event(happening: &Happening) -> Event<'_> {
         EventKind::Retire | EventKind::RetiredMigrated => ("deletion", vec![(here, "source")]),
         EventKind::MovedTo => ("filename change", vec![(here, "source"), (there, "outcome")]),
         EventKind::MovedFrom => ("filename change", vec![(there, "source"), (here, "outcome")]),
+        EventKind::Inherited => ("metadata modification", vec![(there, "source"), (here, "outcome")]),
+        EventKind::FoundAt => ("metadata modification", vec![(here, "source"), (there, "outcome")]),
+        EventKind::Release | EventKind::Excuse | EventKind::AcceptList => {
+            ("metadata modification", vec![(here, "source")])
+        }
         EventKind::MigratedTo => ("migration", vec![(here, "source"), (there, "outcome")]),
         EventKind::MigratedFrom => ("migration", vec![(there, "source"), (here, "outcome")]),
     };
@@ -79,43 +94,79 @@ fn event(happening: &Happening) -> Event<'_> {
             )
             .collect(),
         tool: &happening.tool,
-        person: format!("{}@{}", happening.user, happening.host),
+        person: person(happening),
         objects,
     }
 }
 
-pub fn write(output: &mut dyn Write, chronicles: &[Chronicle]) -> io::Result<()> {
-    let happenings = || chronicles.iter().flat_map(|chronicle| &chronicle.events);
-    // The ledger notes a move or a migration at both paths; PREMIS wants it once.
-    let arrivals = happenings()
-        .filter(|happening| matches!(happening.event, EventKind::MovedFrom | EventKind::MigratedFrom));
-    let arrivals: Set<(Option<&String>, Option<&String>)> =
-        arrivals.map(|arrival| (arrival.other_path.as_ref(), Some(&arrival.path))).collect();
-    let is_echo = |happening: &Happening| {
+fn render(output: &mut dyn Write, part: &Part) -> io::Result<()> {
+    templates::render(output, "premis.xml", include_str!("premis.xml"), part)
+}
+
+fn render_events(output: &mut dyn Write, happenings: &mut Vec<Happening>) -> io::Result<()> {
+    if !happenings.is_empty() {
+        render(output, &Part { events: happenings.iter().map(event).collect(), ..Part::default() })?;
+    }
+    happenings.clear();
+    Ok(())
+}
+
+/// What must be known before the first event is written.
+#[derive(Default)]
+struct Outline {
+    objects: BTreeSet<String>,
+    /// From where to where each move and migration went. The ledger notes it at both paths; PREMIS wants it once.
+    arrivals: Set<(Option<String>, Option<String>)>,
+    /// The paths whose events are also part of another path's history.
+    inherited: Set<String>,
+}
+
+impl Outline {
+    fn add(&mut self, chronicle: &Chronicle) {
+        let own = text::from_path(&chronicle.path);
+        self.objects.insert(own.to_string());
+        for happening in &chronicle.events {
+            if happening.path != own {
+                self.inherited.insert(happening.path.clone());
+                self.objects.insert(happening.path.clone());
+            }
+            self.objects.extend(happening.other_path.clone());
+            if matches!(happening.event, EventKind::MovedFrom | EventKind::MigratedFrom) {
+                self.arrivals.insert((happening.other_path.clone(), Some(happening.path.clone())));
+            }
+        }
+    }
+
+    fn is_echo(&self, happening: &Happening) -> bool {
         matches!(happening.event, EventKind::MovedTo | EventKind::MigratedTo)
-            && arrivals.contains(&(Some(&happening.path), happening.other_path.as_ref()))
-    };
-    let mut seen = Set::default();
-    let events: Vec<Event> = happenings()
-        .filter(|happening| !is_echo(happening) && seen.insert(&happening.event_id))
-        .map(event)
-        .collect();
-    let paths: Vec<_> = chronicles.iter().map(|chronicle| text::from_path(&chronicle.path)).collect();
-    let mut objects: BTreeSet<&str> = events
-        .iter()
-        .flat_map(|event| &event.objects)
-        .map(|(path, _)| *path)
-        .chain(paths.iter().map(|path| &**path))
-        .collect();
+            && self.arrivals.contains(&(Some(happening.path.clone()), happening.other_path.clone()))
+    }
+}
+
+pub fn write(output: &mut dyn Write, chronicles: Chronicles) -> io::Result<()> {
+    let mut outline = Outline::default();
+    chronicles(&mut |chronicle| {
+        outline.add(&chronicle);
+        Ok(())
+    })?;
+    let mut objects = std::mem::take(&mut outline.objects);
     if objects.is_empty() {
         // The schema asks for at least one object.
-        objects.insert("collection");
+        objects.insert("collection".into());
     }
-    let document = Document {
-        objects,
-        tools: events.iter().map(|event| event.tool).collect(),
-        people: events.iter().map(|event| event.person.clone()).collect(),
-        events,
-    };
-    templates::render(output, "premis.xml", include_str!("premis.xml"), document)
+    render(output, &Part { is_first: true, objects, ..Part::default() })?;
+    let (mut last, mut page, mut written) =
+        (Part { is_last: true, ..Part::default() }, Vec::new(), Set::default());
+    chronicles(&mut |chronicle| {
+        for happening in chronicle.events.into_iter().filter(|happening| !outline.is_echo(happening)) {
+            if !outline.inherited.contains(&happening.path) || written.insert(happening.event_id.clone()) {
+                last.tools.insert(happening.tool.clone());
+                last.people.insert(person(&happening));
+                page.push(happening);
+            }
+        }
+        if page.len() < PAGE { Ok(()) } else { render_events(output, &mut page) }
+    })?;
+    render_events(output, &mut page)?;
+    render(output, &last)
 }

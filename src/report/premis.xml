@@ -1,5 +1,7 @@
+{% if is_first -%}
 <?xml version="1.0" encoding="UTF-8"?>
 <premis xmlns="http://www.loc.gov/premis/v3" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:schemaLocation="http://www.loc.gov/premis/v3 https://www.loc.gov/standards/premis/v3/premis.xsd" version="3.0">
+{%- endif %}
 {%- for path in objects %}
   <object xsi:type="representation">
     <objectIdentifier>
@@ -55,4 +57,6 @@
   </agent>
 {%- endfor %}
 {%- endfor %}
+{%- if is_last %}
 </premis>
+{%- endif %}

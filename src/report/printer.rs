@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{Activity, Chronicle, Format, Report, Summary, csv, html, json, package::Keyed, premis, table};
-use crate::model::{Code, Finding, Fingerprint, Map};
+use crate::judge::Identifiers;
 
 /// The sort of job, which decides the keys and columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,8 +31,7 @@ pub struct Printer<W> {
     next_rank: usize,
     /// For formats that are written at the end.
     held: Vec<Report>,
-    /// For each identifier, the first package to have it: its path, its content and its place in `held`.
-    ids: Map<String, (String, Fingerprint, usize)>,
+    identifiers: Identifiers,
 }
 
 impl<W: Write> Printer<W> {
@@ -47,7 +46,7 @@ impl<W: Write> Printer<W> {
             early: BTreeMap::new(),
             next_rank: 0,
             held: Vec::new(),
-            ids: Map::default(),
+            identifiers: Identifiers::default(),
         }
     }
 
@@ -71,29 +70,15 @@ impl<W: Write> Printer<W> {
         self.output.flush()
     }
 
-    /// Two packages of different content must not share an identifier. Only a report of both can tell.
     fn check_id(&mut self, report: &mut Report) {
-        let (Some(id), Some(content)) = (report.id.clone(), report.fingerprint) else { return };
-        let (first, known, place) = self
-            .ids
-            .entry(id.clone())
-            .or_insert_with(|| (report.path_text().into(), content, self.held.len()));
-        if *known != content {
-            let clash = |other: &str| {
-                Finding::new(
-                    Code::DuplicateId,
-                    format!("{other} has the same identifier, {id}, and other content"),
-                )
-            };
-            if let Some(earlier) = self
-                .held
-                .get_mut(*place)
-                .filter(|earlier| earlier.findings.iter().all(|finding| finding.code != Code::DuplicateId))
-            {
-                earlier.add([clash(&report.path_text())]);
-            }
-            report.add([clash(first)]);
+        let (Some(id), Some(content)) = (&report.id, report.fingerprint) else { return };
+        let Some(clash) = self.identifiers.add(id, &report.path_text(), content, self.held.len()) else {
+            return;
+        };
+        if let Some(first) = self.held.get_mut(clash.first) {
+            first.amend(|judgement| judgement.with_clash(clash.of_first));
         }
+        report.amend(|judgement| judgement.with_clash(clash.of_this));
     }
 
     fn start(&mut self) -> io::Result<()> {
@@ -144,9 +129,9 @@ impl<W: Write> Printer<W> {
                 summary,
             )?,
             Format::Html => html::write(output, &self.held, summary, activity)?,
-            Format::Premis => {
-                premis::write(output, &self.held.iter().map(Chronicle::of_report).collect::<Vec<_>>())?
-            }
+            Format::Premis => premis::write(output, &|visit| {
+                self.held.iter().map(Chronicle::of_report).try_for_each(visit)
+            })?,
             Format::Jsonl | Format::Csv => {}
         }
         output.flush()?;

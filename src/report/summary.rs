@@ -1,24 +1,21 @@
 //! The totals of a job, and its exit status.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-use super::{Outcome, Report};
+use super::{Outcome, PassedOver, Report};
 use crate::model::{Code, Verdict, text};
 
-/// Something that the search met and that is no package, so that nobody takes it for audited.
-#[derive(Clone, Debug, Serialize)]
-pub struct PassedOver {
-    /// As it was found.
-    #[serde(serialize_with = "path_as_text")]
-    pub path: PathBuf,
-    /// What it is instead.
-    pub reason: &'static str,
-}
-
-pub(super) fn path_as_text<S: Serializer>(path: &std::path::Path, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&text::from_path(path))
+/// The loose files that got no row, because nothing is wrong with them.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct LooseFiles {
+    /// They matched their baselines or their checksums.
+    pub matched: u64,
+    /// They were seen for the first time, and are now their own baselines.
+    pub new: u64,
+    /// They were audited recently enough.
+    pub not_due: u64,
 }
 
 /// The totals of one job.
@@ -54,9 +51,25 @@ pub struct Summary {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub only_in_receipts: BTreeMap<String, u64>,
     /// Outside records that still name a migrated container.
-    #[serde(skip_serializing_if = "std::collections::BTreeSet::is_empty")]
-    pub stale_records: std::collections::BTreeSet<String>,
-    /// Everything that was met and is no package.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub stale_records: BTreeSet<String>,
+    /// The loose files that have no row.
+    pub loose_files: LooseFiles,
+    /// Whether some PATH holds nothing but new loose files, so that nothing in it could be checked.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub holds_only_new_files: bool,
+    /// The checksum lists that could not be tied to any file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchecked_lists: Vec<String>,
+    /// The folders that are empty or gone though packages are known in them.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub vanished_folders: BTreeSet<String>,
+    /// Whether an accept was only rehearsed.
+    #[serde(skip)]
+    pub is_dry_run: bool,
+    /// The files and folders that `--exclude` and `.fondsignore` left out. A folder counts as one.
+    pub excluded: u64,
+    /// Everything else that was met and was not audited.
     pub passed_over: Vec<PassedOver>,
 }
 
@@ -98,7 +111,9 @@ impl Summary {
             self.verdicts.keys().map(|verdict| verdict.exit_status()).filter(|_| self.outcomes.is_empty());
         let failed = self.not_read > 0
             || self.outcomes.keys().any(|outcome| matches!(outcome, Outcome::Refused | Outcome::Failed));
-        let unfinished = self.left_over > 0 || self.interrupted;
+        let is_unchecked =
+            self.outcomes.is_empty() && (self.holds_only_new_files || !self.unchecked_lists.is_empty());
+        let unfinished = self.left_over > 0 || self.interrupted || is_unchecked;
         of_verdicts
             .chain(failed.then_some(1))
             .chain(unfinished.then_some(3))
@@ -155,7 +170,36 @@ impl Summary {
         say(self.not_due > 0, format!("{} not due.", text::count(self.not_due, "package")));
         say(self.interrupted, "Interrupted.".into());
         say(self.left_over > 0, format!("{} left over.", text::count(self.left_over, "package")));
-        lines.extend(passed_over_lines(&self.passed_over));
+        say(self.is_dry_run, "This was a dry run: the ledger is as it was.".into());
+        lines.extend(self.collection_lines());
+        lines.extend(left_out_lines(&self.passed_over, self.excluded));
+        lines
+    }
+
+    /// What is to be said of loose files, lists and folders.
+    fn collection_lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        let LooseFiles { matched, new, not_due } = self.loose_files;
+        let counts = [("matched", matched), ("new", new), ("not due", not_due)];
+        if matched + new + not_due > 0 {
+            let counts = tally(counts.into_iter().filter(|(_, count)| *count > 0));
+            lines.push(format!("{}: {counts}.", text::count(matched + new + not_due, "loose file")));
+        }
+        if self.holds_only_new_files {
+            lines.push(
+                "There was nothing to check the new files against. The next audit holds them to this one."
+                    .into(),
+            );
+        }
+        if !self.unchecked_lists.is_empty() {
+            let lists = some_of(self.unchecked_lists.iter().cloned());
+            lines.push(format!("Unchecked, because no line leads to a file here: {lists}."));
+            lines.push("  If such a list is about something else, `fonds accept LIST` says so.".into());
+        }
+        if !self.vanished_folders.is_empty() {
+            let folders = some_of(self.vanished_folders.iter().cloned());
+            lines.push(format!("Everything known is gone from {folders}. Is the disk mounted?"));
+        }
         lines
     }
 }
@@ -167,7 +211,7 @@ fn some_of(names: impl ExactSizeIterator<Item = String>) -> String {
     names.take(SHOWN).collect::<Vec<_>>().join(", ") + &more.unwrap_or_default()
 }
 
-pub(super) fn passed_over_lines(passed_over: &[PassedOver]) -> Vec<String> {
+pub(super) fn left_out_lines(passed_over: &[PassedOver], excluded: u64) -> Vec<String> {
     let mut by_reason: BTreeMap<&str, Vec<&PassedOver>> = BTreeMap::new();
     passed_over.iter().for_each(|item| by_reason.entry(item.reason).or_default().push(item));
     let detail = |(reason, items): (&str, Vec<&PassedOver>)| {
@@ -175,5 +219,7 @@ pub(super) fn passed_over_lines(passed_over: &[PassedOver]) -> Vec<String> {
     };
     let heading = (!passed_over.is_empty())
         .then(|| format!("{} passed over, and not audited:", text::count(passed_over.len(), "item")));
-    heading.into_iter().chain(by_reason.into_iter().map(detail)).collect()
+    let excluded =
+        (excluded > 0).then(|| format!("{} excluded, and not audited.", text::count(excluded, "item")));
+    excluded.into_iter().chain(heading).chain(by_reason.into_iter().map(detail)).collect()
 }

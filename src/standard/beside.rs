@@ -1,35 +1,49 @@
-//! Records that lie beside archives: checksum lists, Archivematica's pointer files and receipts.
+//! Records that lie beside packages: checksum lists, Archivematica's pointer files and receipts.
 
-use std::path::PathBuf;
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
-use bstr::ByteSlice;
+use jiff::Timestamp;
 
 use super::{
-    Claim, Place, Testimony, Witness,
+    Check, Claim, OutsideLine, Place, Testimony, Witness,
     checksums::{self, ListName},
     mets,
     receipt::{Receipt, Unusable},
 };
-use crate::model::{Algorithms, Code, Digest, Fault, Finding, MemberPath, NameEncoding, Set};
+use crate::model::{Algorithms, Code, Digest, Fault, Finding, MemberPath, NameEncoding, Verdict, file_name};
 
-/// Claims on a file's own bytes.
-#[derive(Clone, Default)]
-pub struct FileClaims {
-    /// Each with the name of its record.
-    pub claims: Vec<(MemberPath, Claim)>,
-    /// Those of the records that do not name their algorithm.
-    pub guessed: Set<MemberPath>,
+/// A list, a pointer file or a receipt.
+pub struct Outside {
+    /// Its absolute path.
+    pub key: PathBuf,
+    pub modified: Option<Timestamp>,
+    pub is_list: bool,
+    pub witness: Witness,
+    pub findings: Vec<Finding>,
 }
 
-/// What records outside one archive say of it.
+/// One claim of an outside record on a whole file.
+#[derive(Clone)]
+pub struct FileClaim {
+    pub record: Arc<Outside>,
+    index: usize,
+}
+
+/// What records outside one package or loose file say of it.
 #[derive(Clone, Default)]
 pub struct Beside {
-    pub whole: FileClaims,
+    /// Claims on its own bytes.
+    pub whole: Vec<FileClaim>,
+    /// Claims on files of its name in other folders. They count only where their digest matches.
+    pub sought: Vec<Arc<[FileClaim]>>,
     /// Records of its members.
     pub witnesses: Vec<Witness>,
     pub findings: Vec<Finding>,
     pub has_list: bool,
-    /// Read only when the archive is, since it can be large.
+    /// The receipt's absolute path. It is read only when the archive is, since it can be large.
     pub receipt: Option<PathBuf>,
     pub name_encoding: Option<NameEncoding>,
 }
@@ -43,35 +57,57 @@ pub fn may_be_record(name: &[u8]) -> bool {
     !name.starts_with(b"._") && (is_pointer_file(name) || ListName::of(name).is_some())
 }
 
-/// A list or a pointer file.
-pub struct Outside {
-    pub name: MemberPath,
-    pub is_list: bool,
-    /// The file that it is named after.
-    pub subject: Option<Vec<u8>>,
-    pub witness: Witness,
-    pub findings: Vec<Finding>,
-}
-
 impl Outside {
-    /// `None` if the file turns out to be no record.
-    pub fn read(name: &[u8], mut bytes: &[u8]) -> Option<Self> {
-        let (is_list, name) = (!is_pointer_file(name), MemberPath::new(name));
-        let Testimony { mut witnesses, findings, .. } =
-            if is_list { checksums::read(&name, bytes)? } else { mets::parse(&name, &mut bytes) };
-        Some(Self::new(name, witnesses.pop()?, findings))
+    /// Reads a list or a pointer file. `None` if it turns out to be no record.
+    pub fn read(key: &Path, mut bytes: &[u8]) -> Option<Self> {
+        let name = MemberPath::new(file_name(key));
+        let Testimony { mut witnesses, findings, .. } = match is_pointer_file(name.bytes()) {
+            true => mets::parse(&name, &mut bytes),
+            false => checksums::read(&name, bytes)?,
+        };
+        Some(Self::new(key, witnesses.pop()?, findings))
     }
 
     /// Stands for a file that may be a record, and cannot be read.
-    pub fn unreadable(name: &[u8], fault: Fault) -> Self {
-        let name = MemberPath::new(name);
-        let (witness, finding) = (Witness::new(&name), Finding::from(fault).in_record(&name));
-        Self::new(name, witness, vec![finding])
+    pub fn unreadable(key: &Path, fault: Fault) -> Self {
+        let name = MemberPath::new(file_name(key));
+        Self::new(key, Witness::new(&name), vec![Finding::from(fault).in_record(&name)])
     }
 
-    fn new(name: MemberPath, witness: Witness, findings: Vec<Finding>) -> Self {
-        let subject = ListName::of(name.name()).and_then(|list| list.subject).map(Vec::from);
-        Self { is_list: !is_pointer_file(name.name()), subject, witness, findings, name }
+    /// A record that says of the file that it is named after only that it exists.
+    pub fn naming(key: &Path, subject: &[u8]) -> Self {
+        let claims = vec![Claim::new(subject, None, Place::Unknown)];
+        let witness = Witness { claims, ..Witness::new(&MemberPath::new(file_name(key))) };
+        Self { is_list: false, ..Self::new(key, witness, Vec::new()) }
+    }
+
+    /// A receipt as a record of its zip's own bytes, with this one claim.
+    pub fn of_receipt(key: &Path, claim: Claim) -> Self {
+        let name = MemberPath::new(file_name(key));
+        let witness = Witness { claims: vec![claim], is_receipt: true, ..Witness::new(&name) };
+        Self { is_list: false, ..Self::new(key, witness, Vec::new()) }
+    }
+
+    fn new(key: &Path, witness: Witness, findings: Vec<Finding>) -> Self {
+        Self { key: key.into(), modified: None, is_list: !is_pointer_file(file_name(key)), witness, findings }
+    }
+
+    pub fn name(&self) -> &MemberPath {
+        &self.witness.record
+    }
+
+    pub fn claims(&self) -> &[Claim] {
+        &self.witness.claims
+    }
+
+    /// The name of the file that it is named after.
+    pub fn subject(&self) -> Option<&[u8]> {
+        ListName::of(self.name().name())?.subject
+    }
+
+    /// The findings that keep a part of it from being checked.
+    pub fn faults(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.verdict().is_failure())
     }
 
     /// What kept a claim from having a digest.
@@ -79,70 +115,109 @@ impl Outside {
         let findings = if claim.digest.is_none() { &self.findings[..] } else { &[] };
         findings.iter().filter(|finding| finding.line.is_none_or(|line| claim.place == Place::Line(line)))
     }
+
+    /// Where one of its claims stands, also after the claim has been given a member's name.
+    pub fn line_of(&self, claim: &Claim) -> OutsideLine {
+        let number = |claim: &Claim| if let Place::Line(number) = claim.place { Some(number) } else { None };
+        let found = self.claims().binary_search_by_key(&number(claim), number).ok();
+        let written = found.filter(|_| number(claim).is_some()).map_or(claim, |index| &self.claims()[index]);
+        OutsideLine { file: self.key.clone(), name: written.name.to_vec(), vacant: None }
+    }
 }
 
-/// A claim's name with slashes, as a path from its record's folder.
-pub fn claimed_path(claim: &Claim) -> MemberPath {
-    MemberPath::new(super::undecorated(&claim.name).replace("\\", "/"))
+impl FileClaim {
+    pub fn new(record: &Arc<Outside>, index: usize) -> Self {
+        Self { record: record.clone(), index }
+    }
+
+    pub fn claim(&self) -> &Claim {
+        &self.record.claims()[self.index]
+    }
+
+    pub fn digest(&self) -> Option<&Digest> {
+        self.claim().digest.as_ref()
+    }
+
+    pub fn to_check(&self) -> Check {
+        let claim = self.claim();
+        Check {
+            member: None,
+            digest: claim.digest.clone(),
+            size: claim.size,
+            record: self.record.name().clone(),
+            outside: Some(self.record.line_of(claim)),
+        }
+    }
 }
 
 impl Beside {
+    /// What the claims on the whole file need.
     pub fn algorithms(&self) -> Algorithms {
-        self.whole.claims.iter().filter_map(|(_, claim)| Some(claim.digest.as_ref()?.algorithm)).collect()
+        let sought = self.sought.iter().flat_map(|claims| claims.iter());
+        self.whole.iter().chain(sought).filter_map(|claim| Some(claim.digest()?.algorithm)).collect()
     }
 
-    pub fn add_claim(&mut self, record: &Outside, claim: &Claim) {
-        self.has_list |= record.is_list;
-        self.whole.guessed.extend(record.witness.guessed.then(|| record.name.clone()));
-        self.whole.claims.push((record.name.clone(), claim.clone()));
-        self.findings.extend(record.findings_on(claim).cloned());
+    /// The records that speak of it, other than its receipt.
+    pub fn records(&self) -> impl Iterator<Item = &Outside> {
+        let of_members = self.witnesses.iter().filter_map(|witness| witness.outside.as_deref());
+        self.whole.iter().map(|claim| &*claim.record).chain(of_members)
+    }
+
+    pub fn add_claim(&mut self, claim: FileClaim) {
+        self.has_list |= claim.record.is_list;
+        self.findings.extend(claim.record.findings_on(claim.claim()).cloned());
+        self.whole.push(claim);
+    }
+
+    /// Takes a list that names an archive's members.
+    pub fn add_list_of_members(&mut self, record: &Arc<Outside>) {
+        self.witnesses.push(Witness { outside: Some(record.clone()), ..record.witness.clone() });
     }
 
     /// Takes claims whose names start at the top of an unpacked package.
-    pub fn add_member_claims(&mut self, record: &Outside, claims: Vec<Claim>) {
+    pub fn add_member_claims(&mut self, record: &Arc<Outside>, claims: Vec<Claim>) {
         self.has_list |= record.is_list;
         self.findings.extend(claims.iter().flat_map(|claim| record.findings_on(claim)).cloned());
-        let Witness { guessed, spellings, .. } = &record.witness;
         self.witnesses.push(Witness {
             claims,
-            guessed: *guessed,
-            spellings: spellings.clone(),
-            ..Witness::new(&record.name)
+            guessed: record.witness.guessed,
+            spellings: record.witness.spellings.clone(),
+            outside: Some(record.clone()),
+            ..Witness::new(record.name())
         });
     }
 
-    pub fn add_receipt(&mut self, name: &MemberPath, bytes: &[u8]) {
+    pub fn add_receipt(&mut self, key: &Path, bytes: &[u8]) {
+        let name = MemberPath::new(file_name(key));
+        let finding = |code, message: &str| Place::Unknown.finding(&name, code, message);
         let receipt = match Receipt::parse(bytes) {
             Ok(receipt) => receipt,
-            Err(unusable) => {
-                let code = if matches!(unusable, Unusable::Newer(_)) {
-                    Code::Unsupported
-                } else {
-                    Code::RecordMalformed
-                };
-                return self.findings.push(Place::Unknown.finding(name, code, unusable.to_string()));
+            Err(newer @ Unusable::Newer(_)) => {
+                return self.findings.push(finding(Code::Unsupported, &newer.to_string()));
+            }
+            Err(malformed) => {
+                return self.findings.push(finding(Code::RecordMalformed, &malformed.to_string()));
             }
         };
-        let (Some(witness), Some(digest)) = (receipt.witness(name), Digest::parse(&receipt.output.digest))
-        else {
-            return self.findings.push(Place::Unknown.finding(
-                name,
-                Code::RecordMalformed,
-                "the receipt holds a digest that is none",
-            ));
+        let (Some(witness), Some(claim)) = (receipt.witness(&name), receipt.claim_on_zip()) else {
+            return self
+                .findings
+                .push(finding(Code::RecordMalformed, "the receipt holds a digest that is none"));
         };
-        self.witnesses.push(witness);
-        self.whole.claims.push((
-            name.clone(),
-            Claim { size: Some(receipt.output.size), ..Claim::new("", Some(digest), Place::Unknown) },
-        ));
+        let record = Arc::new(Outside::of_receipt(key, claim));
+        self.whole.push(FileClaim::new(&record, 0));
+        self.witnesses.push(Witness { outside: Some(record), ..witness });
         self.name_encoding = receipt.name_encoding.and_then(|label| label.parse().ok());
-        if receipt.source.verdict == crate::model::Verdict::Damaged {
-            self.findings.push(Place::Unknown.finding(
-                name,
-                Code::MigratedDamaged,
-                "the receipt says that it was migrated from a damaged source",
-            ));
+        if receipt.source.verdict == Verdict::Damaged {
+            let message = "the receipt says that it was migrated from a damaged source";
+            self.findings.push(finding(Code::MigratedDamaged, message));
+        }
+        // The zip is whole in itself, and so cannot show this.
+        let was_cut = |found: &Finding| found.code == Code::EndMarkerMissing && found.verdict().is_failure();
+        if receipt.source.findings.iter().any(was_cut) {
+            let message =
+                "the receipt says that its source had no end marker, so members may have been cut off";
+            self.findings.push(finding(Code::EndMarkerMissing, message));
         }
     }
 }

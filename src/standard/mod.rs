@@ -5,11 +5,12 @@
 mod bagit;
 pub mod beside;
 mod budget;
+mod check;
 mod checksums;
 mod datapackage;
 mod hints;
 mod json;
-mod lines;
+pub mod lines;
 mod mets;
 mod ocfl;
 pub mod receipt;
@@ -18,7 +19,8 @@ mod testimony;
 
 use std::io::Read;
 
-pub use checksums::folders_beside;
+pub use check::{Check, OutsideLine};
+pub use checksums::resolve;
 pub use datapackage::{DESCRIPTOR, Schema, parse as parse_descriptor};
 pub use hints::algorithms_in;
 pub use records::{Allowance, Record, Records, Root};

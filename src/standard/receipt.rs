@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Claim, Place, Witness, json};
-use crate::model::{Digest, Finding, Kind, MemberPath, Verdict};
+use crate::model::{Digest, Finding, Fingerprint, Kind, MemberPath, Verdict};
 
 pub const SUFFIX: &str = ".receipt.json";
 pub const FORMAT: &str = "fonds-receipt";
@@ -97,6 +97,9 @@ pub struct Source {
     pub bytes: u64,
     /// Of all its entries, as a ledger's baseline has it.
     pub fingerprint: String,
+    /// The checksums in outside records that the source's own file matched.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checksums: Vec<String>,
     pub verdict: Verdict,
     /// The source's coverage: its content members, and how many of them matched a checksum.
     pub content: u64,
@@ -159,6 +162,13 @@ impl std::fmt::Display for Unusable {
     }
 }
 
+impl Source {
+    /// The fingerprint of its members, unless it was damaged.
+    pub fn sound_content(&self) -> Option<Fingerprint> {
+        const_hex::decode_to_array(&self.fingerprint).ok().filter(|_| self.verdict > Verdict::Damaged)
+    }
+}
+
 impl Receipt<Vec<Fixity>> {
     pub fn parse(bytes: &[u8]) -> Result<Self, Unusable> {
         #[derive(Deserialize)]
@@ -171,6 +181,12 @@ impl Receipt<Vec<Fixity>> {
             |receipt| receipt.version,
         );
         if version > VERSION { Err(Unusable::Newer(version)) } else { receipt.map_err(Unusable::Malformed) }
+    }
+
+    /// Its claim on the zip's own bytes, unless the digest in it is none.
+    pub fn claim_on_zip(&self) -> Option<Claim> {
+        let claim = Claim::new("", Some(Digest::parse(&self.output.digest)?), Place::Unknown);
+        Some(Claim { size: Some(self.output.size), ..claim })
     }
 
     /// Its claims on the zip's members, unless a digest in it is none.

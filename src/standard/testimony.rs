@@ -1,8 +1,11 @@
 //! What every standard reduces to: claims about members, zones that must be listed, and a description.
 
+use std::sync::Arc;
+
 use bstr::ByteSlice;
 use encoding_rs::Encoding;
 
+use super::beside::Outside;
 use crate::model::{Algorithm, Code, Description, Digest, Finding, Map, MemberPath, Set, limits, text};
 
 #[derive(Default)]
@@ -53,10 +56,12 @@ pub struct Witness {
     pub relocatable: bool,
     /// It does not name its algorithm, which was taken from the digests' length.
     pub guessed: bool,
-    /// It lies below the root, so it is mere payload if another witness lists it.
+    /// It lies below the root, so it is mere payload if another witness has its digest.
     pub nested: bool,
     /// It records a symbolic link by its target's name, where others mean the file behind it.
     pub is_receipt: bool,
+    /// The record that it stems from, if that lies outside the package.
+    pub outside: Option<Arc<Outside>>,
 }
 
 #[derive(Clone, Copy)]

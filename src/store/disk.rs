@@ -8,8 +8,10 @@ mod partial;
 mod staged_folder;
 
 use std::{
+    ffi::OsString,
     fs::{self, File, Metadata},
     io,
+    os::fd::AsFd,
     os::unix::{
         ffi::OsStrExt,
         fs::{FileExt, MetadataExt},
@@ -52,6 +54,10 @@ impl Store for Disk {
             entries.push(FolderEntry { name: entry.file_name(), status: entry.metadata().map(Status::from) });
         }
         Ok(entries)
+    }
+
+    fn names(&self, folder: &Path) -> io::Result<Vec<OsString>> {
+        fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect()
     }
 
     fn stat(&self, path: &Path, links: Links) -> io::Result<Status> {
@@ -140,6 +146,13 @@ impl Store for Disk {
     fn remove_file(&self, path: &Path) -> io::Result<()> {
         fs::remove_file(path)
     }
+}
+
+/// The files that this process's standard output and error are redirected to.
+pub fn files_written_by_us() -> Vec<FileId> {
+    let streams = [io::stdout().as_fd().try_clone_to_owned(), io::stderr().as_fd().try_clone_to_owned()];
+    let statuses = streams.into_iter().filter_map(|stream| File::from(stream.ok()?).status().ok());
+    statuses.filter(Status::is_file).map(|status| status.id).collect()
 }
 
 impl Object for File {

@@ -1,6 +1,7 @@
 //! A path together with the store that it lies in.
 
 use std::{
+    ffi::OsString,
     io,
     path::{Path, PathBuf},
 };
@@ -26,6 +27,11 @@ impl<'a> Location<'a> {
         let mut entries = self.store.list(self.path)?;
         entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         Ok(entries)
+    }
+
+    /// The names in a folder, which costs less than [`Self::list`].
+    pub fn names(self) -> io::Result<Vec<OsString>> {
+        self.store.names(self.path)
     }
 
     /// The status of what the path leads to.

@@ -15,6 +15,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use disk::files_written_by_us;
 pub use disk::{MemberFile, StagedFolder};
 pub use location::{Location, leads_nowhere};
 pub use source::Source;
@@ -39,6 +40,8 @@ pub struct FolderEntry {
 pub trait Store: Sync {
     /// The whole of a folder, in any order.
     fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>>;
+
+    fn names(&self, folder: &Path) -> io::Result<Vec<OsString>>;
 
     fn stat(&self, path: &Path, links: Links) -> io::Result<Status>;
 

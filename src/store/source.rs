@@ -45,13 +45,13 @@ impl<'m> Source<'m> {
         source.read_range(0, source.size() as usize)
     }
 
-    /// These digests of a whole file, and its size.
-    pub fn digests(path: &Path, algorithms: Algorithms, meter: &Meter) -> Result<(Digests, u64), Fault> {
+    /// These digests of a whole file, and its status.
+    pub fn digests(path: &Path, algorithms: Algorithms, meter: &Meter) -> Result<(Digests, Status), Fault> {
         let mut source = Source::open(path, meter)?;
         source.tap(algorithms);
         meter.expect(source.size());
         let digests = source.tapped_digests()?;
-        source.check_unchanged(path).map(|()| (digests, source.size()))
+        source.check_unchanged(path).map(|()| (digests, source.status))
     }
 
     pub fn size(&self) -> u64 {

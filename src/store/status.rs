@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::Kind;
+use crate::model::{Kind, Stamp};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Status {
@@ -40,6 +40,10 @@ impl Version {
 }
 
 impl Status {
+    pub fn stamp(&self) -> Stamp {
+        Stamp::of_file(self.size, self.modified)
+    }
+
     pub fn is_file(&self) -> bool {
         self.kind == Kind::File
     }

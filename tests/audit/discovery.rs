@@ -50,7 +50,11 @@ fn all_that_is_passed_over_is_listed() {
         .write("c/g", packing::zip(&files(&[("mimetype", "application/epub+zip")])))
         .write("c/._a.zip", "\0\x05\x16\x07");
     scratch.sh("ln -s ../elsewhere c/h; ln -s ../elsewhere/b.tar c/i.tar; ln -s nowhere c/j; mkfifo c/k");
-    let ran = scratch.json("verify c").exits(0);
+    // With a ledger the loose files have baselines, but the members of an archive among them stay unchecked.
+    let with_baselines = passed_over(&scratch.json("verify c").exits(0));
+    let names: Vec<&str> = with_baselines.iter().map(|item| item.split(':').next().unwrap()).collect();
+    assert_eq!(names, ["c/._a.zip", "c/c.rar", "c/d.zip.001", "c/h", "c/j", "c/k"]);
+    let ran = scratch.json("verify c --no-ledger").exits(0);
     assert_eq!(ran.each("verdict"), ["c/a.zip intact", "c/i.tar intact"]);
     assert_eq!(
         passed_over(&ran),
@@ -79,11 +83,11 @@ fn a_list_makes_no_package_of_a_folder_that_holds_one() {
     ];
     let ran = scratch.package("c", &without(&listed(&both), "gone")).json("verify c").exits(1);
     assert_eq!(ran.each("verdict"), ["c/a.tar intact", "c/gone.tar missing"]);
-    assert_eq!(passed_over(&ran), ["c/notes.txt: a loose file, which matches its checksum"]);
+    assert_eq!(ran.document()["summary"]["loose_files"]["matched"], 1);
 }
 
 #[test]
-fn a_base_name_matches_only_below_its_list_and_where_it_is_unique() {
+fn a_base_name_matches_only_below_its_list_and_where_its_digest_does() {
     let scratch = Scratch::new();
     for folder in ["c/a", "c/a-b", "c/b"] {
         let tar = packing::tar(&files(&[("name", folder)]));
@@ -94,7 +98,7 @@ fn a_base_name_matches_only_below_its_list_and_where_it_is_unique() {
     scratch.package("c/b/y/p.tar", &payload());
     assert_eq!(
         scratch.json("verify c").exits(3).each("verdict"),
-        ["c/a-b/x/p.tar intact", "c/a/x/p.tar intact", "c/b/x/p.tar unverified", "c/b/y/p.tar unverified"]
+        ["c/a-b/x/p.tar intact", "c/a/x/p.tar intact", "c/b/x/p.tar intact", "c/b/y/p.tar unverified"]
     );
 }
 
@@ -111,7 +115,16 @@ fn what_cannot_be_opened_is_unreadable_and_the_run_goes_on() {
 #[test]
 fn no_package_is_no_pass() {
     let scratch = Scratch::new();
-    assert!(scratch.write("c/notes.txt", "").json("verify c").exits(2).stderr.contains("no package found"));
+    assert!(
+        scratch
+            .write("c/notes.txt", "")
+            .json("verify c --no-ledger")
+            .exits(2)
+            .stderr
+            .contains("no package found")
+    );
+    scratch.sh("mkdir empty");
+    scratch.json("verify empty").exits(2);
     scratch.json("verify absent").exits(2);
 }
 

@@ -127,10 +127,10 @@ fn a_bag_that_loses_its_records_is_not_passed_over() {
 
 #[test]
 fn a_zip_inherits_the_history_and_its_deleted_tar_is_retired() {
-    for then in ["true", "mv out/* in"] {
+    for (then, paths) in [("true", "in out"), ("mv out/* in", "in")] {
         let scratch = audited(&[("in/a.tar", "one")]);
         scratch.sh(&format!("fonds repack in --to out; rm in/a.tar; {then}"));
-        let ran = scratch.json("verify in out").exits(0);
+        let ran = scratch.json(&format!("verify {paths}")).exits(0);
         assert_eq!(ran.document()["summary"]["retired_as_migrated"], 1);
         let events = scratch.events(ran.only()["path"].as_str().unwrap());
         assert_eq!(events[..3], ["audit unverified", "audit unchanged", "migrated-from"]);
@@ -152,7 +152,20 @@ fn history_needs_a_ledger_and_a_known_path() {
     let scratch = Scratch::new();
     scratch.words("history --no-ledger").exits(2);
     scratch.words("history nothing").exits(2);
-    assert!(scratch.json("history").exits(0).packages().is_empty() && !scratch.ledger().exists());
+    holds(&scratch.words("history").exits(2).stderr, "does not exist");
+    scratch.package("a.tar", &bag("one"));
+    for command in [
+        "cat a.tar data/page.txt",
+        "extract a.tar --to x",
+        "compare a.tar a.tar",
+        "repack a.tar --to o --dry-run",
+    ] {
+        scratch.exits(&format!("{command} --ledger typo"), 2).exits(command, 0);
+    }
+    assert!(!scratch.ledger().exists());
+    holds(&scratch.words("verify a.tar").stderr, "made a new ledger");
+    assert_eq!(scratch.words("verify a.tar").stderr, "");
+    scratch.words("history nothing").exits(2);
 }
 
 #[test]

@@ -172,3 +172,44 @@ impl Scratch {
         chronicle["events"].as_array().unwrap().iter().map(line).collect()
     }
 }
+
+impl Scratch {
+    /// A tar of one file, and no checksums.
+    pub fn bare(&self, path: &str, text: &str) -> &Self {
+        self.package(path, &plain(text))
+    }
+
+    /// An MD5 list of these files, which are named from `folder`.
+    pub fn list_of(&self, list: &str, folder: &str, names: &[&str]) -> &Self {
+        let file = |name: &&str| (name.to_string(), self.read(&format!("{folder}/{name}")));
+        self.write(list, packing::checksum_list("md5", &names.iter().map(file).collect()))
+    }
+
+    /// Runs a command, which must exit so and give these rows, each as `path verdict`.
+    #[track_caller]
+    pub fn expect(&self, words: &str, status: i32, rows: &[&str]) -> &Self {
+        assert_eq!(self.json(words).exits(status).each("verdict"), rows, "{words}");
+        self
+    }
+
+    /// The same, for the rows that fail.
+    #[track_caller]
+    pub fn fails(&self, words: &str, rows: &[&str]) -> &Self {
+        let mut failing = self.json(words).exits(1).each("verdict");
+        failing.retain(|row| !["intact", "unchanged", "unverified"].iter().any(|good| row.ends_with(good)));
+        assert_eq!(failing, rows, "{words}");
+        self
+    }
+
+    #[track_caller]
+    pub fn exits(&self, words: &str, status: i32) -> &Self {
+        self.words(words).exits(status);
+        self
+    }
+
+    /// Runs a shell script, which must succeed.
+    pub fn then(&self, script: &str) -> &Self {
+        self.sh(script);
+        self
+    }
+}

@@ -55,7 +55,7 @@ fn what_may_be_a_list_or_an_archive_and_cannot_be_read_is_no_pass() {
     scratch.sh("chmod 0 a/checksums.txt b/checksums.txt c/*");
     assert_eq!(
         run("verify a b c").exits(1).each("verdict"),
-        ["a/box/x.tar unreadable", "b unreadable", "c/tape unreadable"]
+        ["a/box/x.tar unreadable", "b unreadable", "c/notes.txt unreadable", "c/tape unreadable"]
     );
     assert_eq!(run("repack a b c --to out").exits(1).document()["summary"]["outcomes"]["refused"], 3);
 }

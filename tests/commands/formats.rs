@@ -49,6 +49,92 @@ fn a_ledger_with_every_kind_of_event() {
     );
 }
 
+fn version_of(scratch: &Scratch, ledger: &str) -> i32 {
+    let ledger = rusqlite::Connection::open(scratch.path(ledger)).unwrap();
+    ledger.pragma_query_value(None, "user_version", |row| row.get(0)).unwrap()
+}
+
+#[test]
+fn a_ledger_of_version_1_is_upgraded_by_the_first_write_with_all_its_history() {
+    let scratch = version_1();
+    let (bytes, history) =
+        (scratch.read("ledger.sqlite"), scratch.json("history --ledger ledger.sqlite").stdout);
+    for command in
+        ["cat letters.zip one.txt", "accept letters.zip --dry-run", "repack letters.tar --to o --dry-run"]
+    {
+        scratch.exits(&format!("{command} --ledger ledger.sqlite"), 0);
+    }
+    scratch.exits("verify letters.zip --baselines ledger.sqlite", 0);
+    assert!(scratch.read("ledger.sqlite") == bytes && version_of(&scratch, "ledger.sqlite") == 1);
+    scratch.exits("verify salvaged.zip --ledger ledger.sqlite", 1);
+    assert_eq!(version_of(&scratch, "ledger.sqlite"), 2);
+    assert_eq!(scratch.json("history /archive --ledger ledger.sqlite").stdout, history);
+    scratch.fails(
+        "verify /archive --ledger ledger.sqlite",
+        &["/archive/new/letters.zip missing", "/archive/old/moved.tar missing"],
+    );
+}
+
+#[test]
+fn an_upgrade_that_fails_leaves_the_ledger_as_it_was() {
+    let scratch = version_1();
+    rusqlite::Connection::open(scratch.path("ledger.sqlite"))
+        .unwrap()
+        .execute_batch("CREATE TABLE link (taken)")
+        .unwrap();
+    let bytes = scratch.read("ledger.sqlite");
+    scratch.exits("verify letters.zip --ledger ledger.sqlite", 2);
+    assert!(scratch.read("ledger.sqlite") == bytes);
+}
+
+/// Takes a ledger back to what version 1 would have written.
+fn downgrade(scratch: &Scratch) {
+    let columns = [
+        ("event", "stamp"),
+        ("event", "facts"),
+        ("package", "name"),
+        ("package", "stamp"),
+        ("package", "failed_content"),
+        ("package", "more"),
+    ];
+    let drops = columns.map(|(table, column)| format!("ALTER TABLE {table} DROP COLUMN {column};")).concat();
+    let script = format!(
+        "DROP INDEX package_by_name; DROP INDEX package_by_failure; DROP TABLE link; DROP TABLE relocation; {drops} PRAGMA user_version = 1"
+    );
+    rusqlite::Connection::open(scratch.ledger()).unwrap().execute_batch(&script).unwrap();
+}
+
+#[test]
+fn the_failures_and_migrations_of_version_1_carry_over() {
+    for options in ["", " --ledger merged --baselines ../ledger.sqlite"] {
+        let scratch = Scratch::new();
+        scratch.bare("c/s/a.tar", "good").list_of("c/MD5SUMS", "c", &["s/a.tar"]).bare("c/s/a.tar", "evil");
+        scratch
+            .package("c/b.tar", &packing::under("box", &bag("b")))
+            .package("c/d.tar", &bag("d"))
+            .exits("verify c", 1);
+        downgrade(scratch.then("fonds repack c/b.tar --to o --strip-root; rm c/b.tar c/MD5SUMS"));
+        scratch.expect(&format!("verify c --due 1y{options}"), 1, &["c/s/a.tar damaged"]);
+    }
+}
+
+#[test]
+fn a_ledger_of_version_2_with_every_kind_of_event() {
+    let scratch = Scratch::new();
+    scratch.sh(&format!("cp '{}'/* .; chmod u+w *", project("fixtures/formats/v2").display()));
+    let history = scratch.json("history --ledger ledger.sqlite").exits(0).stdout;
+    scratch.exits("ledger merge ledger.sqlite", 0);
+    assert_eq!(scratch.json("history").stdout, history);
+    let kinds = "audit accept retire moved-from migrated-to migrated-from retired-migrated inherited found-at accept-list";
+    kinds.split(' ').for_each(|kind| holds(&history, &format!(r#""event":"{kind}""#)));
+    assert_eq!(scratch.events("/archive/kept/typo.tar"), ["audit missing", "release"]);
+    assert_eq!(
+        scratch.events("/archive/mounted/rotten.tar"),
+        ["audit damaged", "inherited", "audit damaged"]
+    );
+    assert_eq!(scratch.audit("letters.zip")["verdict"], "intact");
+}
+
 #[test]
 fn the_baselines_of_a_ledger() {
     let scratch = version_1();

@@ -26,7 +26,7 @@ const WRITERS: [&str; 3] = ["verify a.tar", "repack a.tar --to out", "accept a.t
 #[test]
 fn a_newer_or_foreign_ledger() {
     for (change, cause) in
-        [("PRAGMA user_version = 2", "newer fonds"), ("PRAGMA application_id = 0", "other program")]
+        [("PRAGMA user_version = 3", "newer fonds"), ("PRAGMA application_id = 0", "other program")]
     {
         let scratch = with_ledger();
         Connection::open(scratch.ledger()).unwrap().execute_batch(change).unwrap();

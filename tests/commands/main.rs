@@ -5,21 +5,26 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod accept;
 mod baselines;
 mod catalogue;
 mod common;
 mod compare;
+mod failures;
 mod faults;
 mod file_systems;
 mod formats;
 mod injection;
 mod ledger_file;
+mod loose;
+mod losses;
 mod machines;
 mod mounts;
 mod outside;
 mod pack;
 mod peers;
 mod receipts;
+mod relocations;
 mod repack;
 mod reports;
 mod resume;

@@ -92,11 +92,7 @@ fn loose_files_that_a_list_names_get_a_row_if_they_fail() {
         .write("c/u.tif.md5", packing::hex("md5", b"u"));
     let sound = scratch.json("verify c").exits(0);
     assert_eq!(sound.each("verdict"), ["c/a.tar intact", "c/tape intact"]);
-    let passed = sound.document()["summary"]["passed_over"].as_array().unwrap().clone();
-    assert!(
-        passed.len() == 3
-            && passed.iter().all(|item| item["reason"] == "a loose file, which matches its checksum")
-    );
+    assert_eq!(sound.document()["summary"]["loose_files"]["matched"], 3);
 
     scratch.sh("cp -R c sound; echo > c/s.tif; rm c/t.tif; echo > c/u.tif; echo > c/tape");
     let rows = ["c/a.tar intact", "c/s.tif damaged", "c/t.tif missing", "c/tape damaged", "c/u.tif damaged"];
@@ -196,7 +192,7 @@ fn a_list_of_members_makes_nothing_missing() {
     let scratch = Scratch::new();
     let files = packing::files(&[("inner.zip", "payload"), ("page.txt", "text")]);
     scratch.package("in/a.tar", &bag("one")).write("in/contents.md5", packing::checksum_list("md5", &files));
-    assert_eq!(scratch.json("verify in").exits(0).each("verdict"), ["in/a.tar intact"]);
+    assert_eq!(scratch.json("verify in").exits(3).each("verdict"), ["in/a.tar intact"]);
 }
 
 #[test]
@@ -261,7 +257,7 @@ fn a_lost_file_is_missing_whatever_became_of_its_neighbours() {
         .write("c/z.tif.md5", packing::hex("md5", b""));
     assert_eq!(
         scratch.json("verify c").exits(1).each("verdict"),
-        ["c/a.tar intact", "c/s missing", "c/t/x.zip missing", "c/t/y.tif missing", "c/z.tif missing"]
+        ["c/a.tar intact", "c/s/m.tif missing", "c/t/x.zip missing", "c/t/y.tif missing", "c/z.tif missing"]
     );
 }
 
@@ -380,4 +376,78 @@ fn paths_may_start_in_a_folder_beside_the_list() {
             );
         }
     }
+}
+
+#[test]
+fn more_loss_never_gives_a_pass() {
+    let scratch = Scratch::new();
+    scratch.package("c/k.tar", &bag("k")).write("c/a", "a").write("c/b", "b").write("c/d", "d");
+    scratch
+        .list_of("c/MD5SUMS", "c", &["a", "b", "d"])
+        .then("rm c/a")
+        .fails("verify c --no-ledger", &["c/a missing"]);
+    scratch.then("rm c/b").write("c/d", "x");
+    scratch
+        .fails("verify c --no-ledger", &["c/a missing", "c/b missing", "c/d damaged"])
+        .exits("verify c", 1);
+    scratch.then("rm c/d").exits("verify c --no-ledger", 3).exits("verify c", 1);
+}
+
+#[test]
+fn a_namesake_is_not_blamed_for_a_loss() {
+    for other in ["c/2020/aip.tar", "c/aip.tar"] {
+        let scratch = Scratch::new();
+        scratch.package("c/2019/aip.tar", &bag("a")).package(other, &bag("b")).list_of(
+            "c/MD5SUMS",
+            "c",
+            &["2019/aip.tar"],
+        );
+        scratch.then("rm c/2019/aip.tar").expect(
+            "verify c",
+            1,
+            &["c/2019/aip.tar missing", &format!("{other} intact")],
+        );
+        scratch.package("c/2019/aip.tar", &bag("a")).exits("verify c", 0);
+    }
+}
+
+#[test]
+fn a_file_under_other_folders_is_tied_by_its_digest_to_one_line() {
+    let scratch = Scratch::new();
+    scratch.write("c/x/a.tar", tar("one")).write("c/MD5SUMS", list(&[("2019/a.tar", &tar("one"))]));
+    for options in ["", " --due 1y", " --shard 1/2", " --shard 2/2"] {
+        scratch.exits(&format!("verify c{options}"), 0);
+    }
+    scratch.write("c/MD5SUMS", list(&[("2019/a.tar", &tar("one")), ("2020/a.tar", &tar("one"))]));
+    scratch.fails("verify c --no-ledger", &["c/2020/a.tar missing"]);
+}
+
+#[test]
+fn a_lost_folder_is_not_matched_to_its_twins() {
+    for start in ["", "/mnt/p/"] {
+        let scratch = Scratch::new();
+        scratch.write("p/a", "a").write("p/b", "b").list_of("p/t.md5", "p", &["a", "b"]);
+        scratch.write("p/k.md5", list(&[(&format!("{start}k/a"), b"a"), (&format!("{start}k/b"), b"b")]));
+        scratch.expect("verify p", 1, &["p damaged"]);
+    }
+}
+
+#[test]
+fn a_file_that_fails_its_only_checksum_is_damaged() {
+    let list = list(&[("a", b"good")]);
+    for hash in [String::new(), format!(r#","hash":"{}""#, packing::hex("md5", list.as_bytes()))] {
+        let scratch = Scratch::new();
+        let descriptor = format!(r#"{{"resources":[{{"name":"s","path":"d/MD5SUMS"{hash}}}]}}"#);
+        scratch.write("p/d/a", "evil").write("p/d/MD5SUMS", &list).write("p/datapackage.json", descriptor);
+        scratch.expect("verify p", 1, &["p damaged"]).expect("verify p", 1, &["p damaged"]);
+    }
+}
+
+#[test]
+fn a_file_that_only_has_a_lists_name_is_content_where_a_record_vouches_for_it() {
+    let scratch = Scratch::new();
+    scratch.write("p/bin/md5sum", noise(1, 5000)).list_of("p/MD5SUMS", "p", &["bin/md5sum"]);
+    scratch.expect("verify p --no-ledger", 0, &["p intact"]).package("p/bin/a.tar", &bag("one"));
+    scratch.expect("verify p --no-ledger", 0, &["p/bin/a.tar intact"]);
+    scratch.write("p/bin/md5sum", noise(2, 5000)).fails("verify p --no-ledger", &["p/bin/md5sum damaged"]);
 }

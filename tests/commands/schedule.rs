@@ -65,7 +65,7 @@ fn a_killed_audit_resumes_with_what_was_in_flight() {
     let scratch = Scratch::new();
     scratch.package("in/a.zip", &bag("one")).package("in/b.tar", &heavy_bag(2_000_000));
     let running = scratch.start("verify in --jobs 1 --bandwidth 10K");
-    wait_until(|| scratch.json("history").packages().len() == 1);
+    wait_until(|| scratch.ledger().exists() && scratch.json("history").packages().len() == 1);
     running.signal(Signal::KILL);
     assert_eq!(running.finish().status, None);
     assert_eq!(scratch.json("verify in --due 1d").exits(0).each("verdict"), ["in/b.tar intact"]);

@@ -83,12 +83,7 @@ fn a_change_stays_through_an_extraction_until_it_is_accepted_with_a_reason() {
     replace(&scratch, "aips/a.zip", &packing::bag(&packing::files(&[("new.txt", "new")]), &["md5"], ""));
     let mut journey = Journey::through(&scratch, SMALL);
     journey.keys("v").line(&["changed", "a.zip"]);
-    journey
-        .keys("x")
-        .plans(scratch.path("out"))
-        .keys("⏎")
-        .shows(&["1 extracted"])
-        .line(&["changed", "a.zip"]);
+    journey.keys("x").plans(scratch.path("out")).keys("⏎").shows(&["1 refused"]).line(&["changed", "a.zip"]);
     journey
         .keys("a⏎")
         .shows(&["Say why"])

@@ -3,10 +3,11 @@
 mod line;
 mod list;
 mod name;
+pub mod resolve;
 mod table;
 
 pub use list::read;
-pub use name::{ListName, folders_beside};
+pub use name::ListName;
 
 use super::{Role, Root, Standard, Testimony};
 use crate::model::MemberPath;

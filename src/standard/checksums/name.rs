@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::model::{Algorithm, MemberPath};
+use crate::model::Algorithm;
 
 const TEXT_EXTENSIONS: [&[u8]; 6] = [b"txt", b"csv", b"tsv", b"lst", b"list", b"asc"];
 const LIST_WORDS: [&[u8]; 11] = [
@@ -73,14 +73,6 @@ impl<'a> ListName<'a> {
             && (without_text.is_none() || subject.is_some());
         (is_list && !belongs_to_others()).then_some(Self { algorithm: found, is_certain, subject })
     }
-}
-
-/// The folders beside a list that its paths may start in: `x` for `x.md5`, and `objects` for a list in
-/// `metadata`, as in an Archivematica transfer.
-pub fn folders_beside(list: &MemberPath) -> impl Iterator<Item = MemberPath> {
-    let folder = list.parent();
-    let namesake = ListName::of(list.name()).and_then(|name| Some(folder.join(name.subject?)));
-    namesake.into_iter().chain((folder.name() == b"metadata").then(|| folder.parent().join("objects")))
 }
 
 #[cfg(test)]

@@ -8,7 +8,8 @@ use std::{
 use super::Context;
 use crate::{
     engine::Error,
-    model::{Code, Fault, Finding, Verdict, text},
+    judge::Judgement,
+    model::{Fault, Verdict, text},
     report::{Activity, Command, Format, Printer, Report, Summary},
     store::{Location, StagedWriter},
     threads::Control,
@@ -45,7 +46,7 @@ impl Context {
             let chronicle = self.engine.chronicle(&self.holdings.get(&row.report.path)?)?;
             past.findings = chronicle.map(|chronicle| chronicle.last_report().findings).unwrap_or_default();
         }
-        let mut report = Report { findings: row.findings(&past).to_vec(), ..row.report.clone() };
+        let mut report = row.report.clone();
         let audit = report
             .verdict
             .zip(report.audited)
@@ -59,10 +60,11 @@ impl Context {
             (Some(audit), health) => format!("{audit}, but it is now {health}"),
         };
         if !still_holds {
-            (report.verdict, report.audited, report.verified, report.content) = (None, None, None, None);
+            (report.audited, report.verified, report.content) = (None, None, None);
         }
-        report.add([Finding::new(Code::PastAudit, note)]);
-        Ok(report)
+        let judgement =
+            Judgement::remembered(report.verdict.filter(|_| still_holds), row.findings(&past).to_vec());
+        Ok(report.with(judgement.with_age(note)))
     }
 
     pub(super) fn export(&self, task: &Task, control: &Control) -> Result<Ending, Error> {

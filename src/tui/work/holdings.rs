@@ -89,7 +89,7 @@ impl Context {
     pub(super) fn scan(&self, control: &Control) -> Result<(), Error> {
         let found = super::guarded(|| self.search(control));
         let _ =
-            self.holdings.searched.set(found.as_ref().ok().map(|collection| collection.passed_over.clone()));
+            self.holdings.searched.set(found.as_ref().ok().map(|collection| collection.all_but_packages()));
         let collection = match found {
             Ok(collection) if collection.packages.is_empty() => return Ok(()),
             Ok(collection) => collection,
@@ -117,7 +117,7 @@ impl Context {
             }
         })?;
         self.send(Message::Found(batch));
-        let remembered = self.engine.recall(&mut collection).unwrap_or_else(|error| {
+        let remembered = self.engine.recall(&mut collection, control).unwrap_or_else(|error| {
             self.send(Message::LedgerFailed(error.to_string()));
             Vec::new()
         });
@@ -133,7 +133,11 @@ impl Context {
     /// Takes the outcome of a search as what there is.
     pub(super) fn adopt(&self, collection: &Collection) {
         self.holdings.keep(&collection.packages);
-        let summary = Summary { passed_over: collection.passed_over.clone(), ..Summary::default() };
+        let summary = Summary {
+            passed_over: collection.all_but_packages(),
+            excluded: collection.excluded,
+            ..Summary::default()
+        };
         // The first sentence counts the packages.
         let sentences = summary.lines().split_off(1);
         self.send(Message::Searched { passed_over: summary.passed_over.len(), sentences });

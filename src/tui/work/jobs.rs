@@ -175,8 +175,8 @@ impl Context {
                 report => report?,
             };
             summary.add(&report);
-            // It was not held against the baseline, so it may add a failure but never clear one.
-            report.audited.take_if(|_| report.verdict.is_none_or(|verdict| verdict > Verdict::Damaged));
+            // It was not entered as an audit, so it may add a failure but never clear one.
+            report.audited.take_if(|_| report.verdict.is_none_or(|verdict| verdict > Verdict::Changed));
             sink(vec![report]);
         }
         Ok(summary)

@@ -102,7 +102,7 @@ impl Context {
         ];
         let steps = extractions.iter().map(|(package, folder)| {
             Passage::new(format!("{} → {}/", text::from_path(&package.path), text::from_path(folder)), PLAIN)
-                .and(if folder.exists() { " (exists)" } else { "" }, BAD)
+                .and(if crate::store::Location::of(folder).is_taken() { " (exists)" } else { "" }, BAD)
         });
         Ok(with_steps(plan, extractions.len(), steps))
     }

@@ -1,0 +1,30 @@
+//! What a command did with a package.
+
+use serde::Serialize;
+
+/// What a command that changes something did with a package.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Outcome {
+    /// Its zip was written and proven.
+    Repacked,
+    /// Its zip was there, and both still match the receipt.
+    DoneBefore,
+    /// A dry run would migrate, accept or retire it.
+    Planned,
+    /// A new package was written and proven.
+    Packed,
+    /// The members that were asked for were unpacked.
+    Extracted,
+    /// Its content is the new baseline.
+    Accepted,
+    /// Its removal is on record.
+    Retired,
+    /// There was nothing to do for it.
+    Skipped,
+    /// It was not done, for a cause in the package or the plan.
+    Refused,
+    /// It was not done, because writing failed.
+    Failed,
+}

@@ -121,6 +121,9 @@ impl World {
             self.is_linked = true;
             return;
         }
+        if self.is_linked && !in_s().all(is_settled) {
+            return;
+        }
         // One sound package is what shows that the new folder is the old one.
         let Some(witness) = self.pick(|thing| {
             is_settled(thing) && thing.kind == Kind::Bag && !is_under(thing.path.as_ref().unwrap(), "s")

@@ -75,6 +75,12 @@ impl Twins {
         {
             return returned_from(ledger, own);
         }
+        // A shard that missed a package has found it here, before this path had its own audit.
+        if let Some(origin) = own.and_then(|own| own.predecessor.as_deref())
+            && ledger.state(origin)?.is_some_and(|origin| origin.more.found_at.as_ref() == Some(&reading.key))
+        {
+            return Ok(None);
+        }
         self.meet(ledger, knowledge, &content, reading)?;
         let Some(lost) = self.0.get_mut(&content) else { return Ok(None) };
         let mut chosen = None;
@@ -156,7 +162,9 @@ fn candidates<'a>(
             from(size, OsString::new()).take_while(move |looks| (looks.0, looks.1) == (rank, size));
         same_name.chain(same_size).chain(from(0, OsString::new()).take_while(move |looks| looks.0 == rank))
     });
-    exact.into_iter().chain(by_rank)
+    // What has come along with its folder has a duty of its own, and stands for no other.
+    let has_duty = in_its_place.is_some_and(|old| old.baseline.is_some() && old.more.found_at.is_none());
+    exact.into_iter().chain(by_rank.take(if has_duty { 0 } else { usize::MAX }))
 }
 
 fn may_continue(

@@ -121,7 +121,7 @@ impl Engine {
                 let (reach, package) = (package.key.clone(), Package { obstacle: None, ..package });
                 collection.absentees.push(Absentee { package, namesakes: Arc::default(), reach });
             } else if !is_expected
-                && !knowledge.expected_by_relocation(&package.key)?.contains_key(&package.key)
+                && !knowledge.expected_by_relocation(&package.key, &|_| false)?.contains_key(&package.key)
             {
                 collection.packages.push(package);
             }

@@ -46,6 +46,17 @@ impl Workers<'_> {
         work: impl Fn(&I, &Meter) -> Result<T, Fault> + Sync,
         mut settle: impl FnMut(Vec<(&I, Result<T, Fault>)>) -> Result<(), Error>,
     ) -> Result<usize, Error> {
+        self.run_streaming(items, size, work, |results| settle(results.take(QUEUE).collect()))
+    }
+
+    /// Like [`Self::run`], but a batch goes on for as long as results are waiting and `settle` takes them.
+    pub fn run_streaming<'i, I: Sync, T: Send>(
+        &self,
+        items: &'i [I],
+        size: impl Fn(&I) -> u64 + Sync,
+        work: impl Fn(&I, &Meter) -> Result<T, Fault> + Sync,
+        mut settle: impl FnMut(&mut dyn Iterator<Item = (&'i I, Result<T, Fault>)>) -> Result<(), Error>,
+    ) -> Result<usize, Error> {
         if items.is_empty() {
             return Ok(0);
         }
@@ -86,15 +97,15 @@ impl Workers<'_> {
             }
             drop((results, alive));
             let (arrivals, mut left) = (arrivals, items.len());
-            let mut settle = |batch| settle(batch).inspect_err(|_| abandoned.store(true, Relaxed));
+            let mut settle = |batch: &mut dyn Iterator<Item = _>| {
+                settle(batch).inspect_err(|_| abandoned.store(true, Relaxed))
+            };
             // An empty batch lets the ledger and the catalogue be made while the first packages are read.
-            settle(Vec::new())?;
+            settle(&mut std::iter::empty())?;
             while let Ok(first) = arrivals.recv() {
                 let _ =
                     all_done.recv_timeout(if arrivals.len() < QUEUE / 4 { LINGER } else { Duration::ZERO });
-                let batch: Vec<_> = std::iter::once(first).chain(arrivals.try_iter().take(QUEUE)).collect();
-                left -= batch.len();
-                settle(batch)?;
+                settle(&mut std::iter::once(first).chain(arrivals.try_iter()).inspect(|_| left -= 1))?;
             }
             Ok(left)
         })

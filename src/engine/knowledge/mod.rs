@@ -195,7 +195,10 @@ impl Knowledge {
         purpose: Purpose,
     ) -> Result<Memory, Problem> {
         let mut memory = self.recall_place(ledger, &reading.key)?;
-        if let Some(lost) = self.twins.lock().lost_twin(ledger, self, reading, &memory, purpose)? {
+        // A ledger that knew nothing has lost nothing.
+        if self.ledger.is_some()
+            && let Some(lost) = self.twins.lock().lost_twin(ledger, self, reading, &memory, purpose)?
+        {
             // Under another name, it may as well be a copy of one of that package's twins.
             let is_renamed = lost.path.file_name() != reading.key.file_name();
             if is_evidence_of_relocation(&lost, reading)
@@ -235,6 +238,11 @@ impl Knowledge {
         self.relocations.lock().save(ledger)
     }
 
+    /// Whether a path lies in a folder that this job has found to continue one around `old`.
+    fn is_relocated_now(&self, key: &Path, old: &Path) -> bool {
+        self.relocations.lock().is_new_place_of(key, old)
+    }
+
     pub fn number_of_relocations(&self) -> usize {
         self.relocations.lock().len()
     }
@@ -254,13 +262,17 @@ impl Knowledge {
         Ok(lost.iter().skip(shortfall).filter_map(with_twin).collect())
     }
 
-    /// What should have come along to a path under `root` with its folder, by that path.
-    pub fn expected_by_relocation(&self, root: &Path) -> Result<Map<PathBuf, PackageState>, Error> {
+    /// What should have come along to a path under `root` with its folder and is not found there, by that path.
+    pub fn expected_by_relocation(
+        &self,
+        root: &Path,
+        is_found: &dyn Fn(&Path) -> bool,
+    ) -> Result<Map<PathBuf, PackageState>, Error> {
         match &self.ledger {
             Some(ledger) => {
                 // A copy, because a reading must not wait for the relocations while the ledger is searched.
                 let relocations = self.relocations.lock().clone();
-                relocations.expected_under(ledger, root)
+                relocations.expected_under(ledger, root, is_found)
             }
             None => Ok(Map::default()),
         }

@@ -94,6 +94,9 @@ impl Inquiry<'_> {
 
     fn try_relocation(&mut self, item: &Item, namesake: &Path) -> Result<(), Error> {
         let knowledge = &*self.knowledge;
+        if knowledge.is_relocated_now(item.key(), namesake) {
+            return Ok(());
+        }
         let proposed = knowledge.ask(|ledger| {
             let Some(lost) = ledger.state(namesake)? else { return Ok(None) };
             let relocation = knowledge.relocations.lock().propose(ledger, &lost, item.key())?;

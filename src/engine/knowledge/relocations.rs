@@ -147,6 +147,11 @@ impl Relocations {
             .filter_map(move |relocation| Some((relocation, carried(key, &relocation.new, &relocation.old)?)))
     }
 
+    pub fn is_new_place_of(&self, key: &Path, old: &Path) -> bool {
+        self.around(key)
+            .any(|(relocation, _)| relocation.time == self.started && old.starts_with(&relocation.old))
+    }
+
     /// The paths at the same place in the folders that its own continues, and in those that they continue.
     pub fn old_paths_of(&self, key: &Path) -> Vec<PathBuf> {
         let mut paths: Vec<(PathBuf, Timestamp)> =
@@ -322,7 +327,12 @@ impl Relocations {
     }
 
     /// What should have come along to a path under `root`, and of which nothing is known there yet.
-    pub fn expected_under(&self, ledger: &Ledger, root: &Path) -> Result<Map<PathBuf, PackageState>, Error> {
+    pub fn expected_under(
+        &self,
+        ledger: &Ledger,
+        root: &Path,
+        is_found: &dyn Fn(&Path) -> bool,
+    ) -> Result<Map<PathBuf, PackageState>, Error> {
         let mut by_old: Map<&Path, Vec<&Relocation>> = Map::default();
         for relocation in self.by_new.values().flatten() {
             by_old.entry(&relocation.old).or_default().push(relocation);
@@ -334,7 +344,7 @@ impl Relocations {
             };
             if all.iter().any(concerns) {
                 all.sort_by_key(|relocation| (relocation.time, &relocation.new));
-                Successors::new(ledger, old, all)?.add_expected(ledger, root, &mut expected)?;
+                Successors::new(ledger, old, all)?.add_expected(ledger, root, is_found, &mut expected)?;
             }
         }
         Ok(expected)
@@ -412,6 +422,7 @@ impl<'a> Successors<'a> {
         &self,
         ledger: &Ledger,
         root: &Path,
+        is_found: &dyn Fn(&Path) -> bool,
         expected: &mut Map<PathBuf, PackageState>,
     ) -> Result<(), Error> {
         ledger.for_each_state_under(self.old, |old| {
@@ -419,6 +430,10 @@ impl<'a> Successors<'a> {
             for index in self.expecting(&old) {
                 let relocation = self.relocations[index];
                 let Some(path) = carried(&old.path, self.old, &relocation.new) else { continue };
+                if is_found(&path) {
+                    accounted_for.push(index);
+                    continue;
+                }
                 match ledger.read(|ledger| ledger.state(&path))? {
                     Some(state) if state.is_known() || was_vacated_since(&state, relocation) => {
                         accounted_for.push(index)

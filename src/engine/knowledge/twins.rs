@@ -90,7 +90,12 @@ impl Twins {
                 break;
             }
         }
-        Ok(chosen.and_then(|looks| lost.remove(&looks)))
+        let chosen = chosen.and_then(|looks| lost.remove(&looks));
+        // After a remount there is one of these for each file.
+        if chosen.is_some() && lost.is_empty() {
+            self.0.remove(&content);
+        }
+        Ok(chosen)
     }
 
     /// Notes that the twins which are there were there with this one, and keeps those that are gone.

@@ -5,7 +5,11 @@ mod lists;
 mod rows;
 pub(super) mod worklist;
 
-use std::{path::PathBuf, sync::Arc, time::Instant};
+use std::{
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 pub(super) use self::absent::{Settled, enter_absence};
 use self::{
@@ -29,6 +33,11 @@ use crate::{
     report::{Report, Summary},
     threads::{Control, Meter},
 };
+
+/// The readings that are held at once while they are entered.
+const BATCH: usize = 2048;
+/// While readings are waiting, the ledger is committed this seldom. Other processes have to wait that long.
+const LONGEST_TRANSACTION: Duration = Duration::from_millis(700);
 
 /// One run of `verify` or `accept`.
 struct Audit<'a> {
@@ -190,13 +199,26 @@ impl Audit<'_> {
             engine.read(&Attempt::new(&entry.item.package(collection), knowledge, algorithms), meter)
         };
         let workers = Workers { deadline: self.deadline, ..engine.workers(self.control) };
-        let left_over = workers.run(
+        let left_over = workers.run_streaming(
             &queue,
             |entry| entry.item.size(),
             read,
-            |batch| {
-                loose_left -= batch.iter().filter(|(entry, _)| !entry.item.is_package()).count();
-                self.settle(batch)?;
+            |results| {
+                let (mut rows, started) = (Vec::new(), Instant::now());
+                let mut settle_all = || loop {
+                    let batch: Vec<_> = results.take(BATCH).collect();
+                    let is_last = batch.len() < BATCH || started.elapsed() > LONGEST_TRANSACTION;
+                    loose_left -= batch.iter().filter(|(entry, _)| !entry.item.is_package()).count();
+                    rows.extend(self.settle(batch)?);
+                    if is_last {
+                        return Ok::<_, Error>(());
+                    }
+                };
+                match engine.ledger()? {
+                    Some(ledger) => ledger.in_one_transaction(settle_all)?,
+                    None => settle_all()?,
+                }
+                self.rows.add(rows);
                 if loose_left == 0 {
                     self.rows.release();
                 }
@@ -207,7 +229,8 @@ impl Audit<'_> {
         Ok(())
     }
 
-    fn settle(&mut self, batch: Vec<(&&Entry, Result<Read, Fault>)>) -> Result<(), Error> {
+    /// Judges and enters a batch. Returns its rows.
+    fn settle(&mut self, batch: Vec<(&&Entry, Result<Read, Fault>)>) -> Result<Vec<Report>, Error> {
         let (mut entries, mut reads, mut rows) = (Vec::new(), Vec::new(), Vec::new());
         for (entry, result) in batch {
             let package = || entry.item.package(self.collection);
@@ -249,8 +272,7 @@ impl Audit<'_> {
                 rows.push(report);
             }
         }
-        self.rows.add(rows);
-        Ok(())
+        Ok(rows)
     }
 
     /// Returns whether the file gets a row instead.

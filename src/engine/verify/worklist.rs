@@ -323,10 +323,7 @@ impl<'a, 'c> Builder<'a, 'c> {
         for gone in relocated(self.collection, self.knowledge)? {
             let key = &gone.package.key;
             let last = self.never_seen.remove(key).map(|state| LastAudit::of(&state));
-            if self.found(key).is_none()
-                && self.found_package_around(key).is_none()
-                && !is_reported_at_old_path(&gone, self.knowledge)
-            {
+            if self.found_package_around(key).is_none() && !is_reported_at_old_path(&gone, self.knowledge) {
                 self.expect(Gone { last, ..gone });
             }
         }
@@ -416,11 +413,14 @@ impl<'a, 'c> Builder<'a, 'c> {
     }
 }
 
-/// What should have come along with its folder to one of the collection's PATHs, whether or not it has.
+/// What should have come along with its folder to one of the collection's PATHs, and is not in the search.
 pub fn relocated(collection: &Collection, knowledge: &Knowledge) -> Result<Vec<Gone>, Error> {
     let (mut all, meter) = (Vec::new(), Meter::new(&Control::default(), &Cores::new(1), 0));
+    let packages =
+        std::cell::LazyCell::new(|| Set::from_iter(collection.packages.iter().map(|package| &*package.key)));
+    let is_found = |key: &Path| collection.find_loose(key).is_some() || packages.contains(key);
     for root in outermost(&collection.roots).into_iter().filter(|_| knowledge.number_of_relocations() > 0) {
-        for (key, old) in knowledge.expected_by_relocation(&root.key)? {
+        for (key, old) in knowledge.expected_by_relocation(&root.key, &is_found)? {
             let is_only_named = old.was_never_seen() && old.baseline.is_none();
             let is_withdrawn =
                 |check: &Check| knowledge.is_withdrawn(&check.carried(&old.path, &key), &meter);

@@ -33,6 +33,7 @@ pub fn loose() {
     let [small, large] = [50_000, 500_000].map(|count| {
         let folder = loose_files(count);
         clean();
+        shell(&format!("hashdeep -c sha256 -r {folder} > /dev/null"));
         let mut runs = Vec::new();
         runs.push(time_and_memory(&format!("sh -c 'fonds verify {folder} || test $? = 3'")));
         runs.push(time_and_memory(&format!("fonds verify {folder}")));

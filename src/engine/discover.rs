@@ -48,9 +48,7 @@ impl Engine {
         let known = std::cell::LazyCell::new(|| self.readable_ledger().ok().flatten());
         let follows_link = |link: &Path| {
             let target = Location::of(link).key();
-            let is_known = |ledger: &Ledger| {
-                ledger.read(|ledger| ledger.any_under(link, |state| Ok(state.path != link)))
-            };
+            let is_known = |ledger: &Ledger| ledger.read(|ledger| is_known_behind(ledger, link));
             !keys.iter().any(|root| target.starts_with(root) || root.starts_with(&target))
                 && known.as_deref().is_some_and(|ledger| is_known(ledger).unwrap_or(false))
         };
@@ -80,6 +78,20 @@ impl Engine {
         // A job that needs the ledger reports its faults, and one that does not must not fail by them.
         self.consult(|ledger| name_in_ledger(ledger, path, &key)).ok().flatten().unwrap_or(key)
     }
+}
+
+/// Whether anything was ever known below a link, be it in a folder that the link's own folder continues.
+fn is_known_behind(ledger: &Transaction, link: &Path) -> Result<bool, Problem> {
+    let mut names = vec![link.to_path_buf()];
+    for relocation in ledger.relocations()? {
+        names.extend(link.strip_prefix(&relocation.new).map(|rest| relocation.old.join(rest)));
+    }
+    for name in names {
+        if ledger.any_under(&name, |state| Ok(state.path != name))? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Resolves the links in a path one by one, from the top, and stops at a name under which something is known.

@@ -165,7 +165,11 @@ impl PackageState {
                     state.more.checksums.clear();
                 }
             }
-            (state.last_seen, state.more.found_at, state.more.found) = (event.time, None, None);
+            state.last_seen = event.time;
+            // Other bytes at its path do not show that the package has come back.
+            if event.kind != EventKind::Audit || event.content == state.baseline {
+                (state.more.found_at, state.more.found) = (None, None);
+            }
         }
         match event.kind {
             EventKind::Audit => state.note_audit(event),
@@ -192,7 +196,7 @@ impl PackageState {
         state
     }
 
-    /// A vacated path is new. Only a source that comes back as it was keeps its zip.
+    /// A vacated path is new. Only a source that comes back as it was keeps its baseline and its zip.
     fn fresh(before: Option<Self>, event: &Event, run_started: Timestamp) -> Self {
         let mut state = Self { path: event.path.clone(), first_seen: run_started, ..Self::default() };
         if let Some(before) = before {
@@ -201,7 +205,9 @@ impl PackageState {
             if event.verdict == Some(Verdict::Missing) {
                 state.more.checksums = before.more.checksums;
             }
-            if before.fate == Fate::Migrated && before.baseline == event.content {
+            let content = event.content.or(event.facts.failed_content);
+            if before.fate == Fate::Migrated && before.baseline == content {
+                (state.baseline, state.more.trust) = (before.baseline, before.more.trust);
                 (state.successor, state.more.zip_content) = (before.successor, before.more.zip_content);
             }
         }

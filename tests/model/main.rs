@@ -34,6 +34,15 @@ fn run(seed: u64) {
     world.restore_and_expect_a_pass();
 }
 
+/// These reach what the usual sample does not: a migrated source that comes back, a move that is undone unseen,
+/// a link after two remounts, and twins that move under two shards.
+const RARE_SEEDS: [u64; 9] = [897, 1773, 2064, 2920, 3014, 3263, 5513, 5523, 7822];
+
+#[test]
+fn rare_sequences_hold_too() {
+    RARE_SEEDS.into_iter().for_each(run);
+}
+
 #[test]
 fn no_known_harm_passes_and_no_sound_collection_fails() {
     let seeds = std::env::var("FONDS_SEEDS").unwrap_or("0..60".into());

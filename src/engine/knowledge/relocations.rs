@@ -61,7 +61,8 @@ fn destination<'a>(old: &'a PackageState, relocation: &Relocation) -> Option<&'a
             || path.starts_with(&relocation.old)
             || path.starts_with(&relocation.new)
     };
-    old.more.found_at.as_ref().filter(counts)
+    let is_still_gone = old.more.found > Some(old.last_seen);
+    old.more.found_at.as_ref().filter(|path| is_still_gone && counts(path))
 }
 
 /// Whether a path has been put to another use since the relocation.
@@ -234,19 +235,33 @@ impl Relocations {
         let Some((relocation, content)) = self.continuing(lost, key).zip(lost.baseline) else {
             return Ok(None);
         };
-        let (mut expected, mut found) = (0_usize, Vec::new());
-        for state in ledger.all_with_baseline(&content)? {
-            if state.path.starts_with(&relocation.new) {
-                if state.is_known() && Location::of(&state.path).is_taken() {
-                    found.push(state.path);
-                }
-            } else if state.path.starts_with(&relocation.old) && was_expected(&state, relocation) {
-                let has_moved_within =
-                    destination(&state, relocation).is_some_and(|path| path.starts_with(&relocation.old));
-                expected += usize::from(!has_moved_within);
-            }
-        }
-        Ok(Some((expected.saturating_sub(found.len()), found)))
+        let twins = ledger.all_with_baseline(&content)?;
+        let has_arrived = |twin: &&PackageState| {
+            twin.path.starts_with(&relocation.new) && twin.is_known() && Location::of(&twin.path).is_taken()
+        };
+        let found: Vec<PathBuf> = twins.iter().filter(has_arrived).map(|twin| twin.path.clone()).collect();
+        Ok(Some((self.twins_expected(&twins, relocation).saturating_sub(found.len()), found)))
+    }
+
+    /// How many of these packages of one content the old folder should have had.
+    fn twins_expected(&self, twins: &[PackageState], relocation: &Relocation) -> usize {
+        let is_due = |twin: &&PackageState| {
+            let has_moved_within =
+                destination(twin, relocation).is_some_and(|path| path.starts_with(&relocation.old));
+            twin.path.starts_with(&relocation.old)
+                && !twin.path.starts_with(&relocation.new)
+                && was_expected(twin, relocation)
+                && !has_moved_within
+        };
+        let (unseen, seen): (Vec<_>, Vec<_>) =
+            twins.iter().filter(is_due).partition(|twin| twin.was_never_seen());
+        // Those that never arrived in the old folder are counted in the folder before that.
+        let earlier = unseen.iter().find_map(|twin| {
+            let mut around = self.around(&twin.path).map(|(earlier, _)| earlier);
+            around.find(|earlier| earlier.time < relocation.time)
+        });
+        let all = seen.len() + unseen.len();
+        earlier.map_or(all, |earlier| self.twins_expected(twins, earlier).clamp(seen.len(), all))
     }
 
     /// Adds the relocation that is shown by a lost package which has turned up at `key`.

@@ -11,17 +11,15 @@ use super::{
     worklist::{self, Enclosed, Entry, Gone, Worklist},
 };
 use crate::{
-    audit::{self, Depth},
     collection::{Form, Package},
     engine::{
         Error,
         item::Item,
         knowledge::{Survivors, has_vanished},
         reading::{Attempt, Read},
-        recording::Occasion,
         schedule::LastAudit,
     },
-    judge::{self, Absence, Expectation, Origin, Purpose, Whereabouts},
+    judge::{self, Absence, Expectation, Purpose, Whereabouts},
     ledger::{Details, Event, EventKind, Facts, PackageState, Problem, Transaction},
     model::{Digest, Map, Outcome, Set, Verdict, text},
     report::Report,
@@ -40,7 +38,7 @@ impl Audit<'_> {
         // A package of another share matters only because it may have the better claim to an heir.
         if gone.iter().any(|gone| self.is_ours(gone)) {
             if self.schedule.shard.is_some() || self.rows.summary.left_over > 0 {
-                self.trace_unread_lookalikes(&list.entries, &gone)?;
+                self.trace_unread_lookalikes(&list.entries, &Vec::from_iter(&gone))?;
                 self.update_relocated(&mut gone)?;
             }
             gone.sort_by(|a, b| a.package.key.cmp(&b.package.key));
@@ -114,66 +112,6 @@ impl Audit<'_> {
         self.release(&Vec::from_iter(before.iter().filter(|key| !is_still_gone.contains(key)).cloned()))?;
         gone.extend(now);
         Ok(())
-    }
-
-    /// A package may have moved into another share, or be among those left over. Only one of its size can be it.
-    fn trace_unread_lookalikes(&self, entries: &[Entry], gone: &[Gone]) -> Result<(), Error> {
-        let old_size = |gone: &Gone| match &gone.expectation {
-            Expectation::Known => gone.last.map(|last| last.size),
-            Expectation::Relocated(old) => Some(old.size),
-            Expectation::Named | Expectation::NamedBefore => None,
-        };
-        let old_content = |gone: &Gone| {
-            if let Expectation::Relocated(old) = &gone.expectation { old.baseline } else { None }
-        };
-        let relocated: Set<_> = gone.iter().filter_map(old_content).collect();
-        let sizes: Set<u64> = gone.iter().filter_map(old_size).collect();
-        for entry in entries
-            .iter()
-            .filter(|entry| entry.last.is_none() && entry.item.is_content() && !sizes.is_empty())
-        {
-            let package = entry.item.package(self.collection);
-            let is_unread = || {
-                Ok::<_, Error>(
-                    !self
-                        .knowledge
-                        .ask(|ledger| ledger.state(&package.key))?
-                        .is_some_and(|state| state.is_known()),
-                )
-            };
-            if !(package.is_folder() || sizes.contains(&entry.item.size()))
-                || !is_unread()?
-                || !self.has_size_among(&package, &sizes)
-            {
-                continue;
-            }
-            let read = self.read_alone(&package)?;
-            let is_moved = self.write(|ledger| {
-                let memory =
-                    self.knowledge.recall_and_trace(ledger, &read.reading, read.file, Purpose::Audit)?;
-                let origin =
-                    memory.origin.filter(|origin| matches!(origin, Origin::Moved(_) | Origin::Followed(_)));
-                origin.iter().try_for_each(|origin| ledger.append_all(&origin.events(&package.key)))?;
-                Ok(matches!(origin, Some(Origin::Moved(_))))
-            })?;
-            // What makes up for a package of a relocated folder is counted, and so has to be known.
-            if !is_moved && read.reading.sound_content().is_some_and(|content| relocated.contains(&content)) {
-                self.engine.record(self.knowledge, vec![read], Occasion::AUDIT, |_| Ok(()))?;
-            }
-        }
-        Ok(())
-    }
-
-    /// A folder's size is known only once it has been listed.
-    fn has_size_among(&self, package: &Package, sizes: &Set<u64>) -> bool {
-        let list = |meter: &_| {
-            audit::examine(&package.subject()?, self.engine.plain_options(), Depth::Describe, meter)
-        };
-        !package.is_folder()
-            || self
-                .engine
-                .alone(0, self.control, list)
-                .is_ok_and(|listed| sizes.contains(&listed.survey.size()))
     }
 
     /// The folders given to `accept` under which everything known is gone, unless the user has confirmed that.

@@ -2,6 +2,7 @@
 
 mod absent;
 mod lists;
+mod lookalikes;
 mod rows;
 pub(super) mod worklist;
 
@@ -146,6 +147,12 @@ impl Audit<'_> {
         }
         for gone in self.gone.iter().filter(|gone| gone.package.is_in(self.schedule.shard)) {
             self.rows.announce(&gone.package.path);
+        }
+        if self.schedule.shard.is_some() {
+            match self.pair_twins_like_every_shard(&list.entries) {
+                Err(Error::Fault(fault)) if fault.is_cancelled() => {}
+                result => result?,
+            }
         }
         let read = self.read_all(queue);
         self.rows.release();

@@ -112,6 +112,31 @@ fn outputs_need_no_locks_no_links_and_no_safe_rename() {
 
 #[test]
 #[ignore = "needs strace"]
+fn a_power_cut_finds_the_receipt_before_the_zip_and_both_before_the_ledger() {
+    let scratch = Scratch::new();
+    scratch.package("a.tar", &bag("one"));
+    traced(&scratch, "-e trace=fsync,renameat2,unlink", "repack a.tar --to out --ledger db/ledger").exits(0);
+    let steps = [
+        ("fsync(", "/out/.a.zip."),
+        ("fsync(", "/out/.a.zip.receipt.json."),
+        ("renameat2(", "\"out/a.zip.receipt.json\""),
+        ("fsync(", "/out>"),
+        ("renameat2(", "\"out/a.zip\""),
+        ("fsync(", "/out>"),
+        ("fsync(", "/db/ledger>"),
+        // A commit is the removal of the journal, which lasts only once its folder is synced.
+        ("unlink(", "/db/ledger-journal"),
+        ("fsync(", "/db>"),
+    ];
+    let trace = trace(&scratch);
+    let mut calls = trace.lines();
+    for (call, file) in steps {
+        assert!(calls.any(|line| line.contains(call) && line.contains(file)), "{call}{file} in\n{trace}");
+    }
+}
+
+#[test]
+#[ignore = "needs strace"]
 fn outputs_need_no_sync_of_a_folder() {
     let scratch = Scratch::new();
     let folders = ["", "/disk", "/disk/new", "/disk/packed"].map(|name| format!("-P \"$(pwd -P){name}\""));

@@ -77,6 +77,17 @@ fn a_locked_ledger() {
 }
 
 #[test]
+fn a_history_that_waits_for_its_reader_locks_no_audit_out() {
+    let scratch = with_ledger();
+    for index in 0..2000 {
+        scratch.write(&format!("scans/{index}.tif"), index.to_string());
+    }
+    scratch.words("verify scans").exits(3);
+    scratch.sh("fonds history scans --format json | { head -c 1 > /dev/null; fonds verify a.tar; }");
+    assert_eq!(scratch.events("a.tar"), ["audit unverified", "audit unchanged"]);
+}
+
+#[test]
 fn history_is_append_only_and_the_journal_suits_nfs() {
     let scratch = with_ledger();
     let ledger = Connection::open(scratch.ledger()).unwrap();

@@ -118,7 +118,15 @@ fn name_in_ledger(ledger: &Transaction, path: &Path, key: &Path) -> Result<Optio
         }
         tried.push(name);
     }
-    Ok(None)
+    // What is new in a folder goes by the name under which that folder is known.
+    match (absolute.parent(), absolute.file_name(), key.parent()) {
+        (Some(folder), Some(name), Some(folder_key))
+            if Location::of(folder).key() == folder_key && folder != folder_key && !is_known(key)? =>
+        {
+            Ok(name_in_ledger(ledger, folder, folder_key)?.map(|folder| folder.join(name)))
+        }
+        _ => Ok(None),
+    }
 }
 
 fn require_existence(root: &Root) -> Result<(), Error> {

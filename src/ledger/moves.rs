@@ -67,6 +67,13 @@ impl Transaction<'_> {
             .optional()?)
     }
 
+    /// Whether a package has left this path on record since then.
+    pub fn was_vacated_after(&self, path: &Path, time: Timestamp) -> Result<bool, Problem> {
+        let query = "SELECT 1 FROM event WHERE path = ?1 AND time > ?2 \
+                     AND kind IN ('moved-to', 'retire', 'retired-migrated')";
+        Ok(self.connection.prepare_cached(query)?.exists(params![bytes_of(path), nanoseconds(time)])?)
+    }
+
     /// When it was last known to be there, by an audit or a sighting.
     pub fn last_seen(&self, state: &PackageState) -> Result<Timestamp, Problem> {
         Ok(self.sightings(&state.path)?.map_or(state.last_seen, |(_, latest)| latest.max(state.last_seen)))

@@ -34,13 +34,14 @@ fn run(seed: u64) {
     world.restore_and_expect_a_pass();
 }
 
-/// These reach what the usual sample does not: a migrated source that comes back, a move that is undone unseen,
-/// a link after two remounts, and twins that move under two shards.
-const RARE_SEEDS: [u64; 9] = [897, 1773, 2064, 2920, 3014, 3263, 5513, 5523, 7822];
+/// These reach what the usual sample does not, such as a migrated source that comes back, a move that is undone
+/// unseen, a link after two remounts, and twins that move under two shards.
+const RARE_SEEDS: &[u64] =
+    &[897, 1773, 2064, 2920, 3014, 3263, 3954, 3989, 4526, 5513, 5523, 7822, 8202, 9111, 9648];
 
 #[test]
 fn rare_sequences_hold_too() {
-    RARE_SEEDS.into_iter().for_each(run);
+    RARE_SEEDS.iter().copied().for_each(run);
 }
 
 #[test]

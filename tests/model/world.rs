@@ -238,6 +238,10 @@ impl World {
             if !thing.known_at.contains(&path) && before.iter().any(is_misled) {
                 self.misled_at.insert(path.clone());
             }
+            // What was only ever seen rotten at its home is taken for another package when it turns up elsewhere.
+            if self.misled_at.contains(&thing.home) && !thing.known_at.contains(&path) {
+                self.misled_at.insert(path.clone());
+            }
             if !thing.is_sound() {
                 thing.has_failed |= hears_list && self.list == List::Sound;
                 if !thing.known_at.contains(&path) {

@@ -98,7 +98,7 @@ impl Failing {
             let source = state
                 .predecessor
                 .as_ref()
-                .filter(|_| state.more.settled.is_some())
+                .filter(|_| state.is_heir())
                 .and_then(|path| self.by_path.get(path));
             let is_its_zip = |source: &&PackageState| {
                 source.more.trust == Trust::Contradicted && source.more.zip_content == Some(content)

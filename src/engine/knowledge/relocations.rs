@@ -205,7 +205,9 @@ impl Relocations {
             // Years later, a new file may take the name of one that went elsewhere.
             let is_still_sought = destination(&old, relocation).is_none() || relocation.time == self.started;
             let is_open = match own {
-                Some(own) if own.is_known() => yields_to(own, &old, relocation),
+                Some(own) if own.is_known() => {
+                    yields_to(own, &old, relocation) && !ledger.was_vacated_after(key, relocation.time)?
+                }
                 Some(own) if own.is_expected() => own.predecessor.is_none(),
                 Some(own) => !was_vacated_since(own, relocation),
                 None => true,

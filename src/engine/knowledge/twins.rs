@@ -125,6 +125,12 @@ impl Twins {
                 ledger.note_sighting(&twin.path, knowledge.run.started)?;
                 continue;
             }
+            // A package that was last found at another path here is sought from there.
+            if returned_from(ledger, &twin)?
+                .is_some_and(|later| knowledge.share_a_root(&twin.path, &later.path))
+            {
+                continue;
+            }
             let rank = match (knowledge.share_a_root(&twin.path, &twin.path), &twin.more.found_at) {
                 (true, None) => Rank::UnderOurRoots,
                 (true, Some(_)) => Rank::FoundBefore,
@@ -184,18 +190,18 @@ fn may_continue(
     }
     match own {
         Some(own) if own.is_known() => Ok(!own.is_heir() && own.first_seen > ledger.last_seen(lost)?),
-        // Sightings of a vacated path may be those of its earlier package.
-        Some(own) if own.fate != Fate::Present => Ok(true),
         _ => came_after(ledger, &reading.key, lost),
     }
 }
 
 /// False for a path that was sighted while `lost` was still there.
 fn came_after(ledger: &Transaction, path: &Path, lost: &PackageState) -> Result<bool, Problem> {
-    let last_seen = ledger.last_seen(lost)?;
-    Ok(ledger
-        .sightings(path)?
-        .is_none_or(|(earliest, latest)| earliest > last_seen || latest < lost.first_seen))
+    let Some((earliest, latest)) = ledger.sightings(path)? else { return Ok(true) };
+    if earliest > ledger.last_seen(lost)? || latest < lost.first_seen {
+        return Ok(true);
+    }
+    // The sightings of a vacated path are those of its earlier package.
+    ledger.was_vacated_after(path, earliest)
 }
 
 /// The path at which a package had turned up, if it has now come back from there.

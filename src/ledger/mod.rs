@@ -193,7 +193,7 @@ impl Ledger {
     }
 
     /// Makes one transaction of all that `work` reads and writes. Each page of an index is then written once,
-    /// and not once for each batch, which more than halves the time for 500,000 new paths.
+    /// and not once for each batch, which takes a first audit of 500,000 files from 17 s to 10 s.
     pub fn in_one_transaction<E: From<LedgerError>>(
         &self,
         work: impl FnOnce() -> Result<(), E>,

@@ -37,7 +37,7 @@ fn run(seed: u64) {
 /// These reach what the usual sample does not, such as a migrated source that comes back, a move that is undone
 /// unseen, a link after two remounts, and twins that move under two shards.
 const RARE_SEEDS: &[u64] =
-    &[897, 1773, 2064, 2920, 3014, 3263, 3954, 3989, 4526, 5513, 5523, 7822, 8202, 9111, 9648];
+    &[897, 1773, 2064, 2920, 3014, 3263, 3954, 3989, 4526, 4671, 5513, 5523, 7822, 8202, 9111, 9648];
 
 #[test]
 fn rare_sequences_hold_too() {

@@ -169,10 +169,17 @@ impl Relocations {
         paths.into_iter().map(|(path, _)| path).collect()
     }
 
-    /// Whether a lost package was continued in a folder that has vanished in its turn. It is then followed
-    /// from there, since that knows what has become of it.
-    pub fn has_moved_on(&self, ledger: &Transaction, lost: &PackageState) -> Result<bool, Problem> {
-        for relocation in self.abandoned(lost) {
+    /// Whether a lost package was continued in the folder around `key`, or in one that has vanished in its turn.
+    /// It is then followed from there, since that knows what has become of it.
+    pub fn has_moved_on(
+        &self,
+        ledger: &Transaction,
+        lost: &PackageState,
+        key: &Path,
+    ) -> Result<bool, Problem> {
+        let concerns =
+            |relocation: &&Relocation| key.starts_with(&relocation.new) || has_vanished(&relocation.new);
+        for relocation in self.since_last_seen(lost).filter(concerns) {
             let there = carried(&lost.path, &relocation.old, &relocation.new)
                 .map(|path| ledger.state(&path))
                 .transpose()?
@@ -184,10 +191,10 @@ impl Relocations {
         Ok(false)
     }
 
-    /// The relocations of a lost package's folder whose new folder has vanished in its turn.
-    fn abandoned<'a>(&'a self, lost: &'a PackageState) -> impl Iterator<Item = &'a Relocation> {
+    /// The relocations of a lost package's folder that earlier jobs have found since it was last seen.
+    fn since_last_seen<'a>(&'a self, lost: &'a PackageState) -> impl Iterator<Item = &'a Relocation> {
         let relocations = lost.path.ancestors().filter_map(|folder| self.by_old.get(folder)).flatten();
-        relocations.filter(|relocation| lost.last_seen < relocation.time && has_vanished(&relocation.new))
+        relocations.filter(|relocation| lost.last_seen < relocation.time)
     }
 
     /// The package at the same place in the old folder, if this path is yet to be held to its baseline.
@@ -293,7 +300,8 @@ impl Relocations {
         key: &Path,
     ) -> Result<Option<Relocation>, Problem> {
         let Some(folders) = lost.path.parent().zip(key.parent()) else { return Ok(None) };
-        if self.continuing(lost, key).is_some() || self.abandoned(lost).next().is_some() {
+        let has_left_twice = || self.since_last_seen(lost).any(|relocation| has_vanished(&relocation.new));
+        if self.continuing(lost, key).is_some() || has_left_twice() {
             return Ok(None);
         }
         let pair = (folders.0.to_path_buf(), folders.1.to_path_buf());

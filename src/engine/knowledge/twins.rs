@@ -134,7 +134,9 @@ impl Twins {
             let rank = match (knowledge.share_a_root(&twin.path, &twin.path), &twin.more.found_at) {
                 (true, None) => Rank::UnderOurRoots,
                 (true, Some(_)) => Rank::FoundBefore,
-                (false, None) if !knowledge.relocations.lock().has_moved_on(ledger, &twin)? => {
+                (false, None)
+                    if !knowledge.relocations.lock().has_moved_on(ledger, &twin, &reading.key)? =>
+                {
                     Rank::Elsewhere
                 }
                 (false, Some(path)) if Location::of(path).is_taken() && is_nearer(&twin, path) => {

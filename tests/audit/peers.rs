@@ -151,8 +151,15 @@ fn the_end_of_a_packed_7z_header_is_checked() {
         scratch.package("p", &sample()).sh(packer);
         let archive = scratch.read("p.7z");
         let header = 32 + u64::from_le_bytes(archive[12..20].try_into().unwrap()) as usize;
+        let mut refused = 0;
         for at in header - 12..header {
-            assert_eq!(audit_bytes("p.7z", &flipped(&archive, at)).0["verdict"], "damaged", "{packer}: {at}");
+            scratch.write("flipped.7z", flipped(&archive, at));
+            // The header holds today's times and differs from run to run, so 7-Zip says whether a flip broke it.
+            if !scratch.command("7z").args(["t", "flipped.7z"]).output().unwrap().status.success() {
+                assert_eq!(scratch.audit("flipped.7z")["verdict"], "damaged", "{packer}: {at}");
+                refused += 1;
+            }
         }
+        assert!(refused >= 10, "{packer}: 7z refused only {refused} of 12");
     }
 }

@@ -215,6 +215,7 @@ fn frictionless_accepts_what_pack_wrote() {
 #[ignore = "needs xmllint"]
 fn premis_is_well_formed() {
     let scratch = crate::reports::hostile();
+    scratch.write("empty", "");
     for command in ["history", "verify in", "repack in --to other", "history --ledger empty"] {
         scratch.write("events.xml", scratch.words(&format!("{command} --format premis")).bytes);
         assert_eq!(scratch.sh("xmllint --xpath 'local-name(/*/*[1])' events.xml").trim(), "object");

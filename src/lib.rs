@@ -29,9 +29,9 @@ mod judge;
 mod ledger;
 mod migrate;
 mod model;
+mod platform;
 mod process;
 mod report;
-
 mod standard;
 mod store;
 mod threads;

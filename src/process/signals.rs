@@ -10,18 +10,10 @@ use signal_hook::{
     flag,
 };
 
-use crate::threads::Control;
+use crate::{platform, threads::Control};
 
 /// The signal that came, or zero.
 static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
-
-/// Under `nohup` a dropped connection must not end the run. Where that cannot be told, the signal is left as it is.
-fn hang_up_is_fatal() -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored =
-        status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    ignored.is_some_and(|mask| mask & 1 << (SIGHUP - 1) == 0)
-}
 
 /// From now on these signals no longer end the process, but show in [`exit_status`].
 pub fn catch(signals: &[i32]) -> std::io::Result<()> {
@@ -35,8 +27,11 @@ pub fn catch(signals: &[i32]) -> std::io::Result<()> {
 pub fn cancel(control: &Control) -> std::io::Result<()> {
     // A second Ctrl-C does not wait.
     flag::register_conditional_shutdown(SIGINT, 128 + SIGINT, control.cancel_flag())?;
-    let signals: Vec<i32> =
-        [SIGINT, SIGTERM].into_iter().chain(hang_up_is_fatal().then_some(SIGHUP)).collect();
+    let mut signals = vec![SIGINT, SIGTERM];
+    // Under `nohup` a dropped connection must not end the run. Where that cannot be told, the signal is left alone.
+    if platform::is_signal_ignored(SIGHUP) == Some(false) {
+        signals.push(SIGHUP);
+    }
     catch(&signals)?;
     signals.into_iter().try_for_each(|signal| flag::register(signal, control.cancel_flag()).map(drop))
 }

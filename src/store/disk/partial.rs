@@ -17,7 +17,10 @@ use super::{
     durable::{self, folder_of},
     lock::OutputLock,
 };
-use crate::store::{PARTIAL_SUFFIX, StagedFile, partial_path};
+use crate::{
+    platform,
+    store::{PARTIAL_SUFFIX, StagedFile, partial_path},
+};
 
 const TOKEN_LENGTH: usize = 16;
 const READ_AHEAD: u64 = 1 << 20;
@@ -84,6 +87,12 @@ fn in_temporary_folder(error: io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("in the temporary folder {}: {error}", folder.display()))
 }
 
+fn create_uncached(path: &Path) -> io::Result<File> {
+    let file = File::create_new(path)?;
+    platform::keep_out_of_cache(&file);
+    Ok(file)
+}
+
 fn closed() -> io::Error {
     io::Error::other("the file is no longer open for writing")
 }
@@ -93,7 +102,7 @@ impl PartialFile {
         let lock = OutputLock::take(output)?;
         let was_left_over = lock.was_abandoned && remove_leftovers(output)?;
         let path = path_with_token(output, &random_token());
-        let state = Mutex::new(State::InPlace(File::create_new(&path)?));
+        let state = Mutex::new(State::InPlace(create_uncached(&path)?));
         Ok(Self { output: output.into(), path, state, was_left_over, _lock: lock })
     }
 
@@ -147,7 +156,7 @@ impl StagedFile for PartialFile {
         let file = match std::mem::replace(&mut *state, State::Broken) {
             State::InPlace(file) => Some(file),
             State::Spooled(mut spool) => {
-                let mut file = File::create_new(&self.path)?;
+                let mut file = create_uncached(&self.path)?;
                 spool.rewind()?;
                 io::copy(&mut spool, &mut file)?;
                 Some(file)
@@ -166,8 +175,7 @@ impl StagedFile for PartialFile {
     fn read_back(&self) -> io::Result<&Path> {
         self.sync()?;
         let file = File::open(&self.path)?;
-        #[cfg(target_os = "linux")]
-        let _ = rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed);
+        platform::drop_from_cache(&file);
         // A small file is fetched again here, while the caller waits for the disk anyway.
         let length = file.metadata()?.len().min(READ_AHEAD);
         (&file).read_exact(&mut vec![0; length as usize])?;

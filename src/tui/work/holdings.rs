@@ -98,7 +98,7 @@ impl Context {
                 return Ok(());
             }
         };
-        super::stand_back(Niceness::Scan);
+        crate::platform::lower_thread_priority(Niceness::Scan as i32);
         self.engine
             .list(&collection, None, control, &mut |reports| self.send_all(reports, Message::Described))
             .map(drop)

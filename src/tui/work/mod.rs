@@ -81,16 +81,9 @@ impl<T: Send + 'static> Lane<T> {
     }
 }
 
-/// Lowers the priority of this thread and of those that it starts. Only Linux keeps one for each thread.
-fn stand_back(niceness: Niceness) {
-    if cfg!(target_os = "linux") {
-        let _ = rustix::process::nice(niceness as i32);
-    }
-}
-
 fn spawn(niceness: Niceness, work: impl FnOnce() + Send + 'static) -> std::io::Result<JoinHandle<()>> {
     thread::Builder::new().spawn(move || {
-        stand_back(niceness);
+        crate::platform::lower_thread_priority(niceness as i32);
         work();
     })
 }

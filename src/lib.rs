@@ -50,7 +50,7 @@ pub use model::{
     Verdict, text::printable,
 };
 pub use report::{
-    Activity, Chronicle, Comparison, Happening, Likeness, LooseFiles, Outcome, PassedOver, Report, Side,
+    Activity, Comparison, History, HistoryEvent, Likeness, LooseFiles, Outcome, PassedOver, Report, Side,
     Summary,
 };
 pub use standard::Schema;

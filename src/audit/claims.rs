@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Case, Survey,
+    MatchedClaims, Survey,
     probes::{Probes, Whole},
     survey::Extent,
     whole_file,
 };
 use crate::{
     model::{Code, Digest, Digests, Finding, Kind, Map, Member, MemberPath, Set, text},
-    standard::{Check, Claim, Witness, leaves_package},
+    standard::{Check, Claim, Manifest, leaves_package},
 };
 
 /// What the claims say of one member.
@@ -37,7 +37,7 @@ pub struct Outcome {
     pub is_vouched_for: bool,
 }
 
-type Statement<'a> = (&'a Witness, &'a Claim);
+type Statement<'a> = (&'a Manifest, &'a Claim);
 
 #[derive(PartialEq)]
 pub enum Answer {
@@ -93,18 +93,18 @@ pub fn mismatch(
 
 struct Hearing<'a> {
     survey: &'a Survey,
-    case: &'a Case,
+    matched: &'a MatchedClaims,
     probes: &'a Probes,
     container_is_sound: bool,
     outcome: Outcome,
 }
 
-pub fn hear(survey: &Survey, case: &Case, probes: &Probes) -> Outcome {
+pub fn hear(survey: &Survey, matched: &MatchedClaims, probes: &Probes) -> Outcome {
     let outcome =
         Outcome { standings: vec![Standing::default(); survey.members().len()], ..Outcome::default() };
     let container_is_sound =
         !survey.contents.findings.iter().any(|finding| finding.verdict() <= crate::model::Verdict::Damaged);
-    let mut hearing = Hearing { survey, case, probes, container_is_sound, outcome };
+    let mut hearing = Hearing { survey, matched, probes, container_is_sound, outcome };
     hearing.present_members();
     hearing.joined_members();
     hearing.absent_members();
@@ -122,27 +122,28 @@ impl Hearing<'_> {
     }
 
     fn record_names<'w>(&self, statements: impl Iterator<Item = &'w Statement<'w>>) -> String {
-        let mut names: Vec<String> =
-            statements.map(|(witness, _)| witness.record.seen_from(&self.case.root).text().into()).collect();
+        let mut names: Vec<String> = statements
+            .map(|(manifest, _)| manifest.record.seen_from(&self.matched.root).text().into())
+            .collect();
         names.dedup();
         names.join(", ")
     }
 
     fn present_members(&mut self) {
-        let case = self.case;
-        let with_own_checksum = case.members_with_own_checksum();
+        let matched = self.matched;
+        let with_own_checksum = matched.members_with_own_checksum();
         // A list in the payload decides where no other record has a checksum.
         let only_warns = |index: usize, ordinal: usize| {
-            case.payload_lists.contains(&index) && with_own_checksum.contains(&ordinal)
+            matched.payload_lists.contains(&index) && with_own_checksum.contains(&ordinal)
         };
-        for (index, claim, ordinal) in case.matched_claims() {
-            let (witness, member) = (&case.testimony.witnesses[index], &self.survey.members()[ordinal]);
-            let is_other_kind = !member.kind.is_file() && !witness.is_receipt;
+        for (index, claim, ordinal) in matched.matched_claims() {
+            let (manifest, member) = (&matched.parsed.manifests[index], &self.survey.members()[ordinal]);
+            let is_other_kind = !member.kind.is_file() && !manifest.is_receipt;
             let answer = if is_other_kind { Answer::Unknown } else { self.answer(claim, member) };
             if only_warns(index, ordinal) {
                 if answer == Answer::Contradicted {
                     let finding =
-                        mismatch(&witness.record, claim, self.survey.digests(ordinal), member.size, "it")
+                        mismatch(&manifest.record, claim, self.survey.digests(ordinal), member.size, "it")
                             .about(&member.path);
                     self.outcome
                         .findings
@@ -161,38 +162,38 @@ impl Hearing<'_> {
                 self.outcome.findings.push(
                     claim
                         .place
-                        .finding(&witness.record, code, format!("it is recorded as a file, but is a {what}"))
+                        .finding(&manifest.record, code, format!("it is recorded as a file, but is a {what}"))
                         .about(&member.path),
                 );
             }
-            standing.listed |= !witness.is_receipt;
+            standing.listed |= !manifest.is_receipt;
             standing.confirmed |= answer == Answer::Confirmed;
             standing.contradicted |= answer == Answer::Contradicted;
             standing.in_doubt |= answer == Answer::Unknown;
-            self.outcome.is_vouched_for |= answer == Answer::Confirmed && witness.outside.is_some();
+            self.outcome.is_vouched_for |= answer == Answer::Confirmed && manifest.outside.is_some();
             if answer == Answer::Contradicted || (is_other_kind && member.kind != Kind::Symlink) {
-                self.note_failure(witness, claim, &member.path);
+                self.note_failure(manifest, claim, &member.path);
             }
         }
         let mut disputed: BTreeMap<usize, Vec<Statement>> = BTreeMap::new();
-        for (index, claim, ordinal) in case.matched_claims().filter(|(index, _, ordinal)| {
+        for (index, claim, ordinal) in matched.matched_claims().filter(|(index, _, ordinal)| {
             self.outcome.standings[*ordinal].contradicted && !only_warns(*index, *ordinal)
         }) {
-            disputed.entry(ordinal).or_default().push((&case.testimony.witnesses[index], claim));
+            disputed.entry(ordinal).or_default().push((&matched.parsed.manifests[index], claim));
         }
         for (ordinal, statements) in disputed {
             self.outcome.findings.extend(self.dispute(&self.survey.members()[ordinal], &statements));
         }
     }
 
-    fn note_failure(&mut self, witness: &Witness, claim: &Claim, member: &MemberPath) {
+    fn note_failure(&mut self, manifest: &Manifest, claim: &Claim, member: &MemberPath) {
         if claim.digest.is_some() || claim.size.is_some() {
             self.outcome.failed.push(Check {
                 member: Some(member.clone()),
                 digest: claim.digest.clone(),
                 size: claim.size,
-                record: witness.record.clone(),
-                outside: witness.outside.as_ref().map(|record| record.line_of(claim)),
+                record: manifest.record.clone(),
+                outside: manifest.outside.as_ref().map(|record| record.line_of(claim)),
             });
         }
     }
@@ -211,11 +212,16 @@ impl Hearing<'_> {
     fn dispute(&self, member: &Member, statements: &[Statement]) -> Option<Finding> {
         let giving =
             |wanted: Answer| statements.iter().filter(move |(_, claim)| self.answer(claim, member) == wanted);
-        let (witness, claim) =
+        let (manifest, claim) =
             giving(Answer::Contradicted).min_by_key(|(_, claim)| claim.digest.is_none())?;
-        let mut finding =
-            mismatch(&witness.record, claim, self.survey.digests(member.ordinal), member.size, "its content")
-                .about(&member.path);
+        let mut finding = mismatch(
+            &manifest.record,
+            claim,
+            self.survey.digests(member.ordinal),
+            member.size,
+            "its content",
+        )
+        .about(&member.path);
         let (against, with) =
             (self.record_names(giving(Answer::Contradicted)), self.record_names(giving(Answer::Confirmed)));
         let variants = self.probes.line_endings.get(&self.survey.origin(member.ordinal));
@@ -234,7 +240,7 @@ impl Hearing<'_> {
         } else if giving(Answer::Contradicted).count() > 1 {
             finding.message += &format!("; it matches none of {against}");
         }
-        if self.survey.container.has_crc() && self.container_is_sound && !witness.is_receipt {
+        if self.survey.container.has_crc() && self.container_is_sound && !manifest.is_receipt {
             finding.message += "; the container's own CRC holds, so the fault probably predates the packing";
         }
         Some(finding)
@@ -242,10 +248,10 @@ impl Hearing<'_> {
 
     fn joined_members(&mut self) {
         const WAYS: [&str; 2] = ["one after another", "without the first line of each later part"];
-        for (index, joined) in self.case.testimony.joined.iter().enumerate() {
-            let witness = &self.case.testimony.witnesses[joined.witness];
+        for (index, joined) in self.matched.parsed.joined.iter().enumerate() {
+            let manifest = &self.matched.parsed.manifests[joined.manifest];
             let parts = || {
-                self.case.matches[joined.witness][joined.parts.clone()]
+                self.matched.matches[joined.manifest][joined.parts.clone()]
                     .iter()
                     .flatten()
                     .map(|&ordinal| ordinal as usize)
@@ -257,7 +263,7 @@ impl Hearing<'_> {
             let claim = Claim {
                 digest: joined.digest.clone(),
                 size: joined.size,
-                ..witness.claims[joined.parts.start].clone()
+                ..manifest.claims[joined.parts.start].clone()
             };
             let fitting = ways.iter().position(|(digests, size)| {
                 answer(joined.digest.as_ref(), joined.size, digests, *size) != Answer::Contradicted
@@ -270,13 +276,13 @@ impl Hearing<'_> {
                 if fitting.is_some() && !is_covered {
                     let message =
                         "its first line differs from the first part's, and the resource's hash leaves it out";
-                    let finding = claim.place.finding(&witness.record, Code::PartsMatched, message);
+                    let finding = claim.place.finding(&manifest.record, Code::PartsMatched, message);
                     self.outcome.findings.push(finding.about(&self.survey.members()[ordinal].path));
                 }
                 if fitting.is_none() {
                     standing.contradicted = true;
                     let finding = mismatch(
-                        &witness.record,
+                        &manifest.record,
                         &claim,
                         &ways[0].0,
                         ways[0].1,
@@ -287,7 +293,7 @@ impl Hearing<'_> {
             }
             let note = |way: usize| {
                 claim.place.finding(
-                    &witness.record,
+                    &manifest.record,
                     Code::PartsMatched,
                     format!("the parts match when joined {}", WAYS[way]),
                 )
@@ -297,20 +303,21 @@ impl Hearing<'_> {
     }
 
     fn absent_members(&mut self) {
-        let (case, survey) = (self.case, self.survey);
+        let (matched, survey) = (self.matched, self.survey);
         let mut absent: BTreeMap<MemberPath, Vec<Statement>> = BTreeMap::new();
-        let witnesses = case.testimony.witnesses.iter().zip(&case.matches).enumerate();
-        for (_, (witness, matches)) in witnesses.filter(|(index, _)| !self.case.payload_lists.contains(index))
+        let manifests = matched.parsed.manifests.iter().zip(&matched.matches).enumerate();
+        for (_, (manifest, matches)) in
+            manifests.filter(|(index, _)| !self.matched.payload_lists.contains(index))
         {
-            for (claim, _) in witness.claims.iter().zip(matches).filter(|(_, found)| found.is_none()) {
-                match witness.base.join(&claim.name).resolved().filter(|_| {
-                    !leaves_package(&claim.name) || claim.name.starts_with(b"..") || witness.relocatable
+            for (claim, _) in manifest.claims.iter().zip(matches).filter(|(_, found)| found.is_none()) {
+                match manifest.base.join(&claim.name).resolved().filter(|_| {
+                    !leaves_package(&claim.name) || claim.name.starts_with(b"..") || manifest.relocatable
                 }) {
-                    Some(path) => absent.entry(path).or_default().push((witness, claim)),
+                    Some(path) => absent.entry(path).or_default().push((manifest, claim)),
                     None => {
                         let message = format!("\"{}\" leaves the package", text::from_bytes(&claim.name));
                         self.outcome.findings.push(claim.place.finding(
-                            &witness.record,
+                            &manifest.record,
                             Code::UnsafePath,
                             message,
                         ));
@@ -358,7 +365,7 @@ impl Hearing<'_> {
                         Code::MemberMissing,
                         format!(
                             "it is absent, but its content is there under another name: {}",
-                            twin.seen_from(&self.case.root).text()
+                            twin.seen_from(&self.matched.root).text()
                         ),
                     )
                 } else {
@@ -367,11 +374,11 @@ impl Hearing<'_> {
                         format!("it is listed in {}, but is absent", self.record_names(statements.iter())),
                     )
                 };
-            if code == Code::MemberMissing && self.case.chosen.is_none() {
-                statements.iter().for_each(|(witness, claim)| self.note_failure(witness, claim, &path));
+            if code == Code::MemberMissing && self.matched.chosen.is_none() {
+                statements.iter().for_each(|(manifest, claim)| self.note_failure(manifest, claim, &path));
             }
-            let (witness, claim) = statements[0];
-            let finding = claim.place.finding(&witness.record, code, message).about(&path);
+            let (manifest, claim) = statements[0];
+            let finding = claim.place.finding(&manifest.record, code, message).about(&path);
             self.outcome
                 .findings
                 .push(Finding { expected: claim.digest.as_ref().map(Digest::to_string), ..finding });
@@ -382,7 +389,7 @@ impl Hearing<'_> {
         let (digests, size) = (&self.survey.whole_file, self.survey.size());
         let members_hold = self.outcome.standings.iter().any(|standing| standing.confirmed)
             && !self.outcome.findings.iter().any(|finding| finding.verdict().is_failure());
-        let checked = whole_file::check(&self.case.outside, digests, size, "the archive file");
+        let checked = whole_file::check(&self.matched.outside, digests, size, "the archive file");
         self.outcome.container_confirmed = checked.is_confirmed;
         self.outcome.is_vouched_for |= checked.is_confirmed;
         self.outcome.passed = checked.passed;
@@ -396,9 +403,9 @@ impl Hearing<'_> {
         let unread = self.survey.members().iter().filter(|member| {
             member.kind.has_content() && self.survey.reading(member.ordinal).extent == Extent::Unread
         });
-        for member in unread
-            .filter(|member| self.case.chosen.as_ref().is_none_or(|chosen| chosen.contains(&member.ordinal)))
-        {
+        for member in unread.filter(|member| {
+            self.matched.chosen.as_ref().is_none_or(|chosen| chosen.contains(&member.ordinal))
+        }) {
             self.outcome
                 .findings
                 .push(Finding::new(Code::NotReached, "it was not reached").about(&member.path));

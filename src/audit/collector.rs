@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::{guess::Guess, incidental::Head, lanes::Lanes, survey::Extent};
+use super::{guess::Guess, hash_workers::HashWorkers, incidental::Head, survey::Extent};
 use crate::{
     container::{Content, Visitor, Want},
     model::{Algorithms, Digests, Fault, Kind, Member, MemberPath, limits, padded_start},
@@ -52,14 +52,14 @@ pub struct Collector<'a, 'c> {
 struct Sink<'a, 'c> {
     /// The current member's first bytes.
     head: Vec<u8>,
-    lanes: Lanes,
+    hash_workers: HashWorkers,
     consumer: Option<&'a mut (dyn Consumer + 'c)>,
 }
 
 impl Sink<'_, '_> {
     fn take(&mut self, bytes: &[u8]) -> Result<(), Fault> {
         self.head.extend(bytes.iter().take(size_of::<Head>() - self.head.len()));
-        self.lanes.feed(bytes);
+        self.hash_workers.feed(bytes);
         self.consumer.as_mut().map_or(Ok(()), |consumer| consumer.data(bytes))
     }
 }
@@ -85,10 +85,14 @@ pub fn standard_of(member: &Member) -> Option<&'static dyn Standard> {
 }
 
 impl<'a, 'c> Collector<'a, 'c> {
-    pub fn new(plan: Plan<'a>, lanes: Lanes, consumer: Option<&'a mut (dyn Consumer + 'c)>) -> Self {
+    pub fn new(
+        plan: Plan<'a>,
+        hash_workers: HashWorkers,
+        consumer: Option<&'a mut (dyn Consumer + 'c)>,
+    ) -> Self {
         Self {
             plan,
-            sink: Sink { head: Vec::new(), lanes, consumer },
+            sink: Sink { head: Vec::new(), hash_workers, consumer },
             harvest: Harvest::default(),
             allowance: Allowance::default(),
             candidate_bytes: 0,
@@ -96,7 +100,7 @@ impl<'a, 'c> Collector<'a, 'c> {
     }
 
     pub fn finish(self) -> Harvest {
-        Harvest { digests: self.sink.lanes.finish(), ..self.harvest }
+        Harvest { digests: self.sink.hash_workers.finish(), ..self.harvest }
     }
 
     fn is_candidate(&self, member: &Member) -> bool {
@@ -169,12 +173,12 @@ impl<'a, 'c> Collector<'a, 'c> {
             Plan::Exact(needs) => needs.get(member.ordinal).copied().unwrap_or_default(),
         };
         self.sink.head.clear();
-        self.sink.lanes.begin(member.size, algorithms);
+        self.sink.hash_workers.begin(member.size, algorithms);
         self.sink.consumer.as_mut().map_or(Ok(()), |consumer| consumer.begin(member))
     }
 
     fn end(&mut self, member: &Member, extent: Extent) -> Result<(), Fault> {
-        self.sink.lanes.end(member.ordinal);
+        self.sink.hash_workers.end(member.ordinal);
         if !matches!(self.plan, Plan::Index { .. }) && member.link().is_none() {
             self.harvest.extents.push((member.ordinal, extent, padded_start(&self.sink.head)));
         }

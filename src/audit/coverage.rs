@@ -1,7 +1,7 @@
 //! Settles which members are content, whether each was verified, and whether each is listed where it must be.
 
 use super::{
-    Case, MemberState, Survey,
+    MatchedClaims, MemberState, Survey,
     claims::{Outcome, Standing},
     incidental::{is_front_matter, system_file},
     survey::Extent,
@@ -21,8 +21,8 @@ pub struct Coverage {
 }
 
 struct Census<'a> {
-    case: &'a Case,
-    /// For each witness that seals a zone, the members that it lists, sorted.
+    matched: &'a MatchedClaims,
+    /// For each manifest that seals a zone, the members that it lists, sorted.
     listings: Map<usize, Vec<u32>>,
     /// The bytes and files in each sealed zone that holds anything; `None` where links make that unknowable.
     totals: Map<&'a MemberPath, Option<(u64, u64)>>,
@@ -30,10 +30,10 @@ struct Census<'a> {
     findings: Vec<Finding>,
 }
 
-pub fn assess(survey: &Survey, case: &Case, outcome: &Outcome) -> Coverage {
-    let mut census = Census::new(case);
+pub fn assess(survey: &Survey, matched: &MatchedClaims, outcome: &Outcome) -> Coverage {
+    let mut census = Census::new(matched);
     let mut coverage = Coverage::default();
-    let replaced: Set<usize> = case.replaced.iter().map(|(earlier, _)| *earlier).collect();
+    let replaced: Set<usize> = matched.replaced.iter().map(|(earlier, _)| *earlier).collect();
     let faulted: Set<&MemberPath> = survey
         .contents
         .findings
@@ -91,27 +91,33 @@ pub fn assess(survey: &Survey, case: &Case, outcome: &Outcome) -> Coverage {
 }
 
 impl<'a> Census<'a> {
-    fn new(case: &'a Case) -> Self {
+    fn new(matched: &'a MatchedClaims) -> Self {
         let mut listings = Map::default();
-        for zone in case.testimony.zones.values() {
-            let Zone::Sealed { witnesses, .. } = zone else { continue };
-            for &index in witnesses {
+        for zone in matched.parsed.zones.values() {
+            let Zone::Sealed { manifests, .. } = zone else { continue };
+            for &index in manifests {
                 listings.entry(index).or_insert_with(|| {
-                    let mut listed: Vec<u32> = case.matches[index].iter().flatten().copied().collect();
+                    let mut listed: Vec<u32> = matched.matches[index].iter().flatten().copied().collect();
                     listed.sort_unstable();
                     listed
                 });
             }
         }
-        Self { case, listings, totals: Map::default(), unchecked_tag_files: Vec::new(), findings: Vec::new() }
+        Self {
+            matched,
+            listings,
+            totals: Map::default(),
+            unchecked_tag_files: Vec::new(),
+            findings: Vec::new(),
+        }
     }
 
     fn is_content(&mut self, member: &'a Member, standing: Standing, survey: &Survey) -> bool {
         let is_archivers = survey.is_added_by_archiver(member);
         let Standing { listed, confirmed, .. } = standing;
-        let (testimony, path) = (&self.case.testimony, &member.path);
+        let (parsed, path) = (&self.matched.parsed, &member.path);
         let around = path.ancestors().chain((member.kind == Kind::Folder).then_some(path.bytes()));
-        let zone = around.filter_map(|folder| testimony.zones.get_key_value(folder)).last();
+        let zone = around.filter_map(|folder| parsed.zones.get_key_value(folder)).last();
         if let Some((folder, Zone::Sealed { .. })) = zone {
             let totals = self.totals.entry(folder).or_insert(Some((0, 0)));
             if member.kind == Kind::Symlink && listed {
@@ -132,13 +138,13 @@ impl<'a> Census<'a> {
             return false;
         }
         let is_root = |folder: MemberPath| {
-            folder.is_top() || folder == self.case.root || testimony.roots.binary_search(&folder).is_ok()
+            folder.is_top() || folder == self.matched.root || parsed.roots.binary_search(&folder).is_ok()
         };
         let is_own =
-            || testimony.records.contains(path) || (is_front_matter(path.name()) && is_root(path.parent()));
+            || parsed.records.contains(path) || (is_front_matter(path.name()) && is_root(path.parent()));
         match zone {
-            Some((_, Zone::Sealed { witnesses, by_each, .. })) => {
-                self.check_listed(member, witnesses, *by_each, system);
+            Some((_, Zone::Sealed { manifests, by_each, .. })) => {
+                self.check_listed(member, manifests, *by_each, system);
                 true
             }
             Some((_, Zone::Exempt)) => {
@@ -149,19 +155,19 @@ impl<'a> Census<'a> {
         }
     }
 
-    fn check_listed(&mut self, member: &Member, witnesses: &[usize], by_each: bool, system: Option<&str>) {
+    fn check_listed(&mut self, member: &Member, manifests: &[usize], by_each: bool, system: Option<&str>) {
         let silent = || {
-            witnesses
+            manifests
                 .iter()
                 .filter(|index| self.listings[index].binary_search(&(member.ordinal as u32)).is_err())
         };
         let Some(&first) = silent()
             .next()
-            .filter(|_| member.kind.is_file() && (by_each || silent().count() == witnesses.len()))
+            .filter(|_| member.kind.is_file() && (by_each || silent().count() == manifests.len()))
         else {
             return;
         };
-        let record = |&index: &usize| &self.case.testimony.witnesses[index].record;
+        let record = |&index: &usize| &self.matched.parsed.manifests[index].record;
         let names: Vec<_> = silent().map(|index| text::from_bytes(record(index).name())).collect();
         let what = system
             .map(|what| format!("; it is {what}, and was probably added by browsing the folder"))
@@ -173,7 +179,7 @@ impl<'a> Census<'a> {
 
     fn check_zones(&mut self, outcome: &Outcome) {
         for folder in
-            self.case.testimony.required_folders.iter().filter(|folder| !self.totals.contains_key(folder))
+            self.matched.parsed.required_folders.iter().filter(|folder| !self.totals.contains_key(folder))
         {
             self.findings
                 .push(Finding::new(Code::RecordMissing, "the payload folder is absent").about(folder));
@@ -185,7 +191,7 @@ impl<'a> Census<'a> {
             .filter_map(|finding| finding.member.as_ref());
         let holey: Set<&[u8]> =
             elsewhere.flat_map(|path| path.ancestors().take(limits::PATH_DEPTH)).collect();
-        for (folder, zone) in &self.case.testimony.zones {
+        for (folder, zone) in &self.matched.parsed.zones {
             if let Zone::Sealed { totals: Some((expected, finding)), .. } = zone
                 && let Some(actual) = self.totals.get(folder).copied().unwrap_or(Some((0, 0)))
                 && actual != *expected

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// Below this, a second reading costs less than a look at the end.
-const GLIMPSE_FROM: u64 = 2 * limits::MIB;
+const LOOK_AT_TAIL_FROM: u64 = 2 * limits::MIB;
 
 pub struct Guess {
     always: Algorithms,
@@ -19,8 +19,8 @@ pub struct Guess {
 
 impl Guess {
     pub fn new(archive: &Archive, stream: &dyn Stream, options: &Options) -> Self {
-        let is_large = archive.size().is_some_and(|size| size >= GLIMPSE_FROM);
-        let glimpsed = || Some(standard::algorithms_in(&is_large.then(|| stream.glimpse())??));
+        let is_large = archive.size().is_some_and(|size| size >= LOOK_AT_TAIL_FROM);
+        let in_tail = || Some(standard::algorithms_in(&is_large.then(|| stream.tail())??));
         let sha256 = Algorithms::from(Algorithm::Sha256);
         let fallback = match archive.container {
             _ if options.known_algorithms.is_some() => Algorithms::NONE,
@@ -31,7 +31,7 @@ impl Guess {
             }
             _ => sha256,
         };
-        let learned = options.known_algorithms.or_else(glimpsed).unwrap_or_default();
+        let learned = options.known_algorithms.or_else(in_tail).unwrap_or_default();
         Self { always: options.of_members | Algorithm::Blake3, learned, fallback }
     }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Case, Survey};
+use super::{MatchedClaims, Survey};
 use crate::model::{Description, Digests, Kind, MemberPath};
 
 /// What an audit found of one member.
@@ -62,13 +62,13 @@ impl Listed {
 }
 
 impl Listing {
-    pub(super) fn new(mut survey: Survey, case: Case, states: &[MemberState]) -> Self {
+    pub(super) fn new(mut survey: Survey, matched: MatchedClaims, states: &[MemberState]) -> Self {
         let origins: Vec<usize> = (0..survey.members().len()).map(|ordinal| survey.origin(ordinal)).collect();
         let mut digests: Vec<Digests> = survey.readings.drain(..).map(|reading| reading.digests).collect();
         for (ordinal, &origin) in origins.iter().enumerate().filter(|(ordinal, origin)| ordinal != *origin) {
             digests[ordinal] = digests[origin].clone();
         }
-        for (_, claim, ordinal) in case.matched_claims() {
+        for (_, claim, ordinal) in matched.matched_claims() {
             if let Some(digest) = claim
                 .digest
                 .as_ref()
@@ -77,8 +77,8 @@ impl Listing {
                 digests[ordinal].insert(digest.algorithm, &digest.bytes);
             }
         }
-        let Case { testimony, root, .. } = case;
-        drop(testimony.witnesses);
+        let MatchedClaims { parsed, root, .. } = matched;
+        drop(parsed.manifests);
         let is_compressed_whole = survey.container.codec().is_some();
         let members = survey.contents.members.into_iter().zip(digests).map(|(member, digests)| Listed {
             kind: member.kind,
@@ -90,6 +90,6 @@ impl Listing {
             path: member.path,
             digests,
         });
-        Self { description: testimony.description, root, members: members.collect() }
+        Self { description: parsed.description, root, members: members.collect() }
     }
 }

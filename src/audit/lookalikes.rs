@@ -1,14 +1,14 @@
 //! A list that names no algorithm is read by its digests' length. Where nothing then matches, the other
 //! algorithms of that length are tried.
 
-use super::{Case, Survey};
+use super::{MatchedClaims, Survey};
 use crate::model::{Algorithms, Digest};
 
-impl Case {
-    /// The claims of a witness whose algorithm was guessed, and of which none holds.
+impl MatchedClaims {
+    /// The claims of a manifest whose algorithm was guessed, and of which none holds.
     fn misguessed(&self, survey: &Survey, index: usize) -> Option<Vec<(&Digest, usize)>> {
-        let witness = Some(&self.testimony.witnesses[index]).filter(|witness| witness.guessed)?;
-        let claims: Vec<_> = witness
+        let manifest = Some(&self.parsed.manifests[index]).filter(|manifest| manifest.guessed)?;
+        let claims: Vec<_> = manifest
             .claims
             .iter()
             .zip(&self.matches[index])
@@ -20,7 +20,7 @@ impl Case {
         (!holds && !claims.is_empty()).then_some(claims)
     }
 
-    /// What it takes to try the other algorithms of the same length on such witnesses.
+    /// What it takes to try the other algorithms of the same length on such manifests.
     pub fn needs_for_other_guesses(&self, survey: &Survey) -> Option<Vec<Algorithms>> {
         let mut needs = None;
         for (digest, ordinal) in
@@ -44,7 +44,7 @@ impl Case {
                 continue;
             };
             let digests =
-                self.testimony.witnesses[index].claims.iter_mut().filter_map(|claim| claim.digest.as_mut());
+                self.parsed.manifests[index].claims.iter_mut().filter_map(|claim| claim.digest.as_mut());
             digests
                 .filter(|digest| digest.bytes.len() == algorithm.length())
                 .for_each(|digest| digest.algorithm = algorithm);

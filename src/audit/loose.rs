@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Audit, whole_file};
 use crate::{
     model::{Algorithm, Algorithms, Digests, Fault},
-    standard::beside::Beside,
+    standard::beside::OutsideClaims,
     store::{Source, Status},
     threads::Meter,
 };
@@ -21,7 +21,7 @@ pub struct ExaminedFile {
 /// Hashes the file, with `also` besides what its records need, and holds it against them.
 pub fn examine_loose(
     path: &Path,
-    beside: &Beside,
+    beside: &OutsideClaims,
     also: Algorithms,
     meter: &Meter,
 ) -> Result<ExaminedFile, Fault> {

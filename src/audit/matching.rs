@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::{
     model::{Code, Finding, Kind, Map, Member, MemberPath, NameEncoding, Set, limits, text, unambiguous},
-    standard::{Claim, Spelling, Witness, role_of, undecorated},
+    standard::{Claim, Manifest, Spelling, role_of, undecorated},
 };
 
 pub struct Names<'a> {
@@ -24,7 +24,7 @@ pub struct Names<'a> {
     pub replaced: Vec<(usize, usize)>,
 }
 
-/// The member behind each of a witness's claims.
+/// The member behind each of a manifest's claims.
 pub type Matches = Vec<Option<u32>>;
 
 /// A name as a standard's escaping would have it, with the cause to warn of, if any.
@@ -144,25 +144,25 @@ impl<'a> Names<'a> {
     }
 
     /// Matches every claim, with one warning for each tolerance that was needed.
-    pub fn matches(&self, witness: &Witness, findings: &mut Vec<Finding>) -> Matches {
+    pub fn matches(&self, manifest: &Manifest, findings: &mut Vec<Finding>) -> Matches {
         let mut tolerated = Vec::new();
         let exactly = |(index, claim): (usize, &Claim)| {
-            let (ordinal, cause) = self.find(&witness.base, &claim.name, &witness.spellings)?;
+            let (ordinal, cause) = self.find(&manifest.base, &claim.name, &manifest.spellings)?;
             tolerated.extend(cause.map(|cause| (index, ordinal, cause)));
             cause.is_none().then_some(ordinal as u32)
         };
-        let mut matches: Matches = witness.claims.iter().enumerate().map(exactly).collect();
+        let mut matches: Matches = manifest.claims.iter().enumerate().map(exactly).collect();
         if tolerated.is_empty() {
             return matches;
         }
         let taken: Set<u32> = matches.iter().flatten().copied().collect();
         let mut causes: BTreeMap<&str, (Finding, usize)> = BTreeMap::new();
         for (index, ordinal, cause) in tolerated {
-            let claim = &witness.claims[index];
+            let claim = &manifest.claims[index];
             // A record that lists both `a+b` and `a b` means two files, unless a file system would merge them.
             if claim.digest.is_some()
                 && taken.contains(&(ordinal as u32))
-                && self.get_loosely(&witness.base.join(&claim.name)).is_none()
+                && self.get_loosely(&manifest.base.join(&claim.name)).is_none()
             {
                 continue;
             }
@@ -170,7 +170,7 @@ impl<'a> Names<'a> {
             let first = || {
                 claim
                     .place
-                    .finding(&witness.record, Code::NameTolerated, "")
+                    .finding(&manifest.record, Code::NameTolerated, "")
                     .about(&self.members[ordinal].path)
             };
             causes.entry(cause).or_insert_with(|| (first(), 0)).1 += 1;

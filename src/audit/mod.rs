@@ -2,16 +2,16 @@
 //!
 //! Repack, extract and cat are the same reading with one more [`Consumer`].
 
-mod case;
 mod claims;
 mod collector;
 mod coverage;
 mod guess;
+mod hash_workers;
 mod incidental;
-mod lanes;
 mod listing;
 mod lookalikes;
 mod loose;
+mod matched_claims;
 mod matching;
 mod probes;
 mod profile;
@@ -31,14 +31,14 @@ pub use recheck::Recheck;
 pub use reconcile::Audit;
 pub use survey::Survey;
 
-use self::{case::Case, reader::Reader};
+use self::{matched_claims::MatchedClaims, reader::Reader};
 use crate::{
     container::{Access, Archive},
     model::{
         Algorithms, Code, Fault, Inventory, Member, MemberPath, NameEncoding, Stamp, Verdict, file_name,
         limits,
     },
-    standard::{Schema, beside::Beside},
+    standard::{Schema, beside::OutsideClaims},
     store::Source,
     threads::Meter,
 };
@@ -46,7 +46,7 @@ use crate::{
 pub struct Subject<'a> {
     pub path: &'a Path,
     pub is_folder: bool,
-    pub beside: &'a Beside,
+    pub beside: &'a OutsideClaims,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -84,7 +84,7 @@ pub enum Depth<'a> {
 pub struct Examined {
     pub survey: Survey,
     pub audit: Audit,
-    case: Case,
+    matched: MatchedClaims,
 }
 
 /// Reads one package, and holds it against its records. An error means that nothing can be said of its members.
@@ -113,40 +113,40 @@ pub fn examine(subject: &Subject, options: Options, depth: Depth, meter: &Meter)
 fn read_and_reconcile(
     archive: &Archive,
     path: &Path,
-    beside: Beside,
+    beside: OutsideClaims,
     options: Options,
     mut depth: Depth,
 ) -> Result<Examined, Fault> {
     let (mut reader, mut survey) = Reader::list(archive, &options, &mut depth)?;
-    let mut case = Case::new(path, &survey, &mut reader.records, beside, &options);
+    let mut matched = MatchedClaims::new(path, &survey, &mut reader.records, beside, &options);
     let everything = || (0..survey.members().len()).collect::<Vec<_>>();
     let (scope, consumer): (Vec<usize>, Option<&mut dyn Consumer>) = match depth {
         Depth::Describe => {
-            let audit = reconcile::describe(&survey, &case);
-            return Ok(Examined { survey, audit, case });
+            let audit = reconcile::describe(&survey, &matched);
+            return Ok(Examined { survey, audit, matched });
         }
         Depth::Verify => (everything(), None),
         Depth::Copy(_) if reader.is_stream() => (everything(), None),
         Depth::Copy(consumer) => (everything(), Some(consumer)),
         Depth::Choose { choose, consumer, .. } => {
-            (case.limit_to(choose(&survey, &case.root), &survey), Some(consumer))
+            (matched.limit_to(choose(&survey, &matched.root), &survey), Some(consumer))
         }
     };
-    let needs = case.needs(&survey, options.of_members);
+    let needs = matched.needs(&survey, options.of_members);
     reader.complete(&mut survey, &scope, &needs, consumer)?;
-    if let Some(needs) = case.needs_for_other_guesses(&survey) {
+    if let Some(needs) = matched.needs_for_other_guesses(&survey) {
         reader.complete(&mut survey, &scope, &needs, None)?;
-        case.correct_guesses(&survey);
+        matched.correct_guesses(&survey);
     }
     survey.whole_file = archive.whole_file_digests()?;
-    whole_file::complete_digests(&case.outside.whole, path, &mut survey.whole_file, archive.meter)?;
-    let probes = probes::run(&reader, &survey, &case)?;
-    let mut audit = reconcile::reconcile(&survey, &case, &probes);
+    whole_file::complete_digests(&matched.outside.whole, path, &mut survey.whole_file, archive.meter)?;
+    let probes = probes::run(&reader, &survey, &matched)?;
+    let mut audit = reconcile::reconcile(&survey, &matched, &probes);
     if options.aip_profile {
-        audit.add(profile::check(path, &reader, &survey, &case)?);
+        audit.add(profile::check(path, &reader, &survey, &matched)?);
     }
     reader.check_unchanged()?;
-    Ok(Examined { survey, audit, case })
+    Ok(Examined { survey, audit, matched })
 }
 
 /// The stamp of an unpacked package, from its listing alone.
@@ -170,16 +170,16 @@ pub fn peek(
 
 impl Examined {
     pub fn root(&self) -> &MemberPath {
-        &self.case.root
+        &self.matched.root
     }
 
     /// Whether the reading was to cover every member.
     pub fn covers_all_members(&self) -> bool {
-        self.case.chosen.is_none()
+        self.matched.chosen.is_none()
     }
 
     pub fn was_asked_for(&self, member: &Member) -> bool {
-        self.case.chosen.as_ref().is_none_or(|chosen| chosen.contains(&member.ordinal))
+        self.matched.chosen.as_ref().is_none_or(|chosen| chosen.contains(&member.ordinal))
     }
 
     pub fn members_asked_for(&self) -> Inventory {
@@ -197,24 +197,24 @@ impl Examined {
 
     /// The files that served as records, and those that a record names.
     pub fn recorded_paths(&self) -> impl Iterator<Item = &MemberPath> {
-        let named = self.case.matched_claims().map(|(_, _, ordinal)| &self.survey.members()[ordinal].path);
-        self.case.testimony.records.iter().chain(named)
+        let named = self.matched.matched_claims().map(|(_, _, ordinal)| &self.survey.members()[ordinal].path);
+        self.matched.parsed.records.iter().chain(named)
     }
 
     pub fn description(&self) -> &crate::model::Description {
-        &self.case.testimony.description
+        &self.matched.parsed.description
     }
 
     /// The algorithms that the package's own records use.
     pub fn algorithms(&self) -> Algorithms {
-        self.case
+        self.matched
             .matched_claims()
             .filter_map(|(_, claim, _)| Some(claim.digest.as_ref()?.algorithm))
             .collect()
     }
 
     pub fn into_parts(self) -> (Audit, Listing) {
-        let listing = Listing::new(self.survey, self.case, &self.audit.states);
+        let listing = Listing::new(self.survey, self.matched, &self.audit.states);
         (self.audit, listing)
     }
 }

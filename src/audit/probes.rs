@@ -1,6 +1,6 @@
 //! Further readings that only some packages need: resources in parts, and the cause of a mismatch.
 
-use super::{Case, Survey, reader::Reader};
+use super::{MatchedClaims, Survey, reader::Reader};
 use crate::{
     container::Content,
     model::{Algorithms, Digests, Fault, Hasher, Map, Member, Set, limits::MIB},
@@ -29,18 +29,25 @@ pub struct Whole {
     pub odd_headings: Set<usize>,
 }
 
-pub fn run(reader: &Reader, survey: &Survey, case: &Case) -> Result<Probes, Fault> {
-    Ok(Probes { line_endings: line_endings(reader, survey, case)?, joined: joined(reader, survey, case)? })
+pub fn run(reader: &Reader, survey: &Survey, matched: &MatchedClaims) -> Result<Probes, Fault> {
+    Ok(Probes {
+        line_endings: line_endings(reader, survey, matched)?,
+        joined: joined(reader, survey, matched)?,
+    })
 }
 
 fn feed(hashers: &mut [Hasher], bytes: &[u8]) {
     hashers.iter_mut().for_each(|hasher| hasher.update(bytes));
 }
 
-fn line_endings(reader: &Reader, survey: &Survey, case: &Case) -> Result<Map<usize, [Digests; 2]>, Fault> {
+fn line_endings(
+    reader: &Reader,
+    survey: &Survey,
+    matched: &MatchedClaims,
+) -> Result<Map<usize, [Digests; 2]>, Fault> {
     let mut suspects: std::collections::BTreeMap<usize, Algorithms> = Default::default();
     // Damage to the container explains a mismatch well enough.
-    let claims = case
+    let claims = matched
         .matched_claims()
         .filter(|_| !survey.contents.findings.iter().any(|finding| finding.verdict().is_failure()));
     for (_, claim, ordinal) in claims {
@@ -91,13 +98,13 @@ struct Joining {
 }
 
 impl Joining {
-    fn new(claim: &Joined, survey: &Survey, case: &Case) -> Option<Self> {
+    fn new(claim: &Joined, survey: &Survey, matched: &MatchedClaims) -> Option<Self> {
         let readable = |found: &Option<u32>| {
             found.map(|ordinal| survey.origin(ordinal as usize)).filter(|&ordinal| {
                 survey.members()[ordinal].kind.is_file() && survey.whole_digests(ordinal).is_some()
             })
         };
-        let rest = case.matches[claim.witness][claim.parts.clone()]
+        let rest = matched.matches[claim.manifest][claim.parts.clone()]
             .iter()
             .rev()
             .map(readable)
@@ -140,10 +147,10 @@ impl Joining {
     }
 }
 
-fn joined(reader: &Reader, survey: &Survey, case: &Case) -> Result<Map<usize, Whole>, Fault> {
-    let claims = case.testimony.joined.iter().enumerate();
+fn joined(reader: &Reader, survey: &Survey, matched: &MatchedClaims) -> Result<Map<usize, Whole>, Fault> {
+    let claims = matched.parsed.joined.iter().enumerate();
     let mut joinings: Vec<(usize, Joining)> =
-        claims.filter_map(|(index, claim)| Some((index, Joining::new(claim, survey, case)?))).collect();
+        claims.filter_map(|(index, claim)| Some((index, Joining::new(claim, survey, matched)?))).collect();
     let mut users: Map<usize, Vec<usize>> = Map::default();
     for (at, (_, joining)) in joinings.iter().enumerate() {
         joining.rest.iter().for_each(|&part| users.entry(part).or_default().push(at));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::{Case, Survey, incidental::is_front_matter, reader::Reader};
+use super::{MatchedClaims, Survey, incidental::is_front_matter, reader::Reader};
 use crate::{
     container::{Container, Content},
     model::{Code, Fault, Finding, Kind, Map, Member, file_name, text},
@@ -25,7 +25,12 @@ const MUTABLE_WORDS: [&str; 9] = [
     "viewcount",
 ];
 
-pub fn check(path: &Path, reader: &Reader, survey: &Survey, case: &Case) -> Result<Vec<Finding>, Fault> {
+pub fn check(
+    path: &Path,
+    reader: &Reader,
+    survey: &Survey,
+    matched: &MatchedClaims,
+) -> Result<Vec<Finding>, Fault> {
     let mut findings = Vec::new();
     let mut report = |code, message: &str, member: Option<&Member>| {
         findings.push(Finding {
@@ -50,11 +55,11 @@ pub fn check(path: &Path, reader: &Reader, survey: &Survey, case: &Case) -> Resu
     if survey.contents.has_prefix {
         report(Code::AipSelfExtracting, "something precedes the zip's first entry", None);
     }
-    let description = &case.testimony.description;
-    if !case.root.is_top() {
+    let description = &matched.parsed.description;
+    if !matched.root.is_top() {
         report(
             Code::AipLayout,
-            &format!("the metadata is not at the top, but in {}", case.root.text()),
+            &format!("the metadata is not at the top, but in {}", matched.root.text()),
             None,
         );
     }
@@ -62,11 +67,11 @@ pub fn check(path: &Path, reader: &Reader, survey: &Survey, case: &Case) -> Resu
     let files = survey
         .members()
         .iter()
-        .filter(|member| member.kind.is_file() && !case.testimony.records.contains(&member.path));
+        .filter(|member| member.kind.is_file() && !matched.parsed.records.contains(&member.path));
     for member in
-        files.filter(|member| !(is_front_matter(member.path.name()) && member.path.parent() == case.root))
+        files.filter(|member| !(is_front_matter(member.path.name()) && member.path.parent() == matched.root))
     {
-        if member.path.parent() == case.root {
+        if member.path.parent() == matched.root {
             report(Code::AipLayout, "it lies at the top, not in its format's folder", Some(member));
         }
         let Some((_, extension)) = member

@@ -4,7 +4,7 @@ use super::{
     Consumer, Depth, Options,
     collector::{Collector, Harvest, Plan, standard_of},
     guess::Guess,
-    lanes::Lanes,
+    hash_workers::HashWorkers,
     survey::{Extent, Survey},
 };
 use crate::{
@@ -54,7 +54,8 @@ impl<'a> Reader<'a> {
     pub fn list(archive: &'a Archive, options: &Options, depth: &mut Depth) -> Result<(Self, Survey), Fault> {
         let (way, contents, harvest) = match archive.access(matches!(depth, Depth::Copy(_)))? {
             Access::Indexed(indexed, mut contents) => {
-                let mut collector = Collector::new(Plan::Index { candidates: None }, Lanes::new(None), None);
+                let mut collector =
+                    Collector::new(Plan::Index { candidates: None }, HashWorkers::new(None), None);
                 let records: Vec<&Member> = contents
                     .members
                     .iter()
@@ -69,15 +70,17 @@ impl<'a> Reader<'a> {
                 let cores = Some(&archive.meter.cores).filter(|_| !stream.needs_cores());
                 let mut collector = match depth {
                     Depth::Describe => {
-                        Collector::new(Plan::Index { candidates: None }, Lanes::new(None), None)
+                        Collector::new(Plan::Index { candidates: None }, HashWorkers::new(None), None)
                     }
-                    Depth::Choose { candidates, .. } => {
-                        Collector::new(Plan::Index { candidates: Some(*candidates) }, Lanes::new(None), None)
-                    }
-                    Depth::Verify => Collector::new(guess(), Lanes::new(cores), None),
+                    Depth::Choose { candidates, .. } => Collector::new(
+                        Plan::Index { candidates: Some(*candidates) },
+                        HashWorkers::new(None),
+                        None,
+                    ),
+                    Depth::Verify => Collector::new(guess(), HashWorkers::new(cores), None),
                     Depth::Copy(consumer) => Collector::new(
                         guess(),
-                        Lanes::new(cores.filter(|_| !consumer.needs_cores())),
+                        HashWorkers::new(cores.filter(|_| !consumer.needs_cores())),
                         Some(*consumer),
                     ),
                 };
@@ -217,7 +220,7 @@ impl<'a> Reader<'a> {
                 let are_needed = consumer.as_ref().is_some_and(|consumer| consumer.needs_cores())
                     || matches!(&self.way, Way::Stream(stream) if stream.needs_cores());
                 let cores = Some(&self.archive.meter.cores).filter(|_| !are_needed);
-                let mut collector = Collector::new(Plan::Exact(&lacking), Lanes::new(cores), consumer);
+                let mut collector = Collector::new(Plan::Exact(&lacking), HashWorkers::new(cores), consumer);
                 for ordinal in held {
                     collector
                         .replay(&survey.members()[ordinal], self.held_bytes(ordinal).unwrap_or_default())?;
@@ -244,8 +247,8 @@ impl<'a> Reader<'a> {
         let mut members: Vec<&Member> = ordinals.iter().map(|&ordinal| &survey.members()[ordinal]).collect();
         members.sort_by_key(|member| member.offset);
         let read = |gathered: &mut Vec<_>, unit: &&[&Member]| {
-            let lanes = Lanes::new(Some(cores).filter(|_| unit[0].size >= LARGE));
-            let mut collector = Collector::new(Plan::Exact(needs), lanes, None);
+            let hash_workers = HashWorkers::new(Some(cores).filter(|_| unit[0].size >= LARGE));
+            let mut collector = Collector::new(Plan::Exact(needs), hash_workers, None);
             gathered.push((indexed.read(unit, &mut collector)?, collector.finish()));
             Ok::<(), Fault>(())
         };

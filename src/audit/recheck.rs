@@ -66,7 +66,7 @@ impl Examined {
                 Some(member) if self.was_asked_for(member) => {
                     recheck(check, survey.whole_digests(member.ordinal), member.size)
                 }
-                None if !survey.contents.broken_off && self.case.chosen.is_none() => Recheck::Absent,
+                None if !survey.contents.broken_off && self.matched.chosen.is_none() => Recheck::Absent,
                 _ => Recheck::NotRead,
             }
         };

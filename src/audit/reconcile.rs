@@ -1,6 +1,6 @@
 //! From a survey and its case to findings and coverage. Pure.
 
-use super::{Case, MemberState, Survey, claims, coverage, probes::Probes};
+use super::{MatchedClaims, MemberState, Survey, claims, coverage, probes::Probes};
 use crate::{
     container::Container,
     model::{Code, Digest, Fault, FaultKind, Finding, Kind, MemberPath, Verdict},
@@ -48,12 +48,12 @@ impl Audit {
 }
 
 /// What kept a package from being listed or described.
-pub fn describe(survey: &Survey, case: &Case) -> Audit {
+pub fn describe(survey: &Survey, matched: &MatchedClaims) -> Audit {
     let is_record = |finding: &&Finding| {
         finding
             .member
             .as_ref()
-            .is_none_or(|member| survey.contents.broken_off || case.testimony.records.contains(member))
+            .is_none_or(|member| survey.contents.broken_off || matched.parsed.records.contains(member))
     };
     let of_container = survey
         .contents
@@ -61,23 +61,23 @@ pub fn describe(survey: &Survey, case: &Case) -> Audit {
         .iter()
         .filter(is_record)
         .filter(|finding| finding.verdict() <= Verdict::Damaged);
-    let descriptors: crate::model::Set<_> = case.testimony.description.descriptors.iter().collect();
+    let descriptors: crate::model::Set<_> = matched.parsed.description.descriptors.iter().collect();
     let is_descriptor = |record: &MemberPath| descriptors.contains(record);
-    let of_records = case.testimony.findings.iter().filter(|finding| {
+    let of_records = matched.parsed.findings.iter().filter(|finding| {
         finding.code == Code::LimitExceeded
             || (finding.code == Code::RecordMalformed && finding.record.as_ref().is_some_and(is_descriptor))
     });
-    Audit::new(of_container.chain(of_records).cloned().collect(), &case.root)
+    Audit::new(of_container.chain(of_records).cloned().collect(), &matched.root)
 }
 
-pub fn reconcile(survey: &Survey, case: &Case, probes: &Probes) -> Audit {
-    let outcome = claims::hear(survey, case, probes);
-    let coverage = coverage::assess(survey, case, &outcome);
+pub fn reconcile(survey: &Survey, matched: &MatchedClaims, probes: &Probes) -> Audit {
+    let outcome = claims::hear(survey, matched, probes);
+    let coverage = coverage::assess(survey, matched, &outcome);
     let anything_checked =
         outcome.container_confirmed || outcome.standings.iter().any(|standing| standing.confirmed);
     let complete = anything_checked && coverage.verified == coverage.content;
-    let of_records = case
-        .testimony
+    let of_records = matched
+        .parsed
         .findings
         .iter()
         .filter(|finding| !survey.contents.broken_off || finding.code != Code::RecordMissing);
@@ -90,19 +90,19 @@ pub fn reconcile(survey: &Survey, case: &Case, probes: &Probes) -> Audit {
         .chain(outcome.findings)
         .chain(coverage.findings)
         .collect();
-    findings.extend(check_names(survey, case));
+    findings.extend(check_names(survey, matched));
     let records_hold = complete && findings.iter().all(|finding| finding.verdict() > Verdict::Damaged);
     findings.extend(judge_container(
         survey,
         records_hold,
         complete && !findings.iter().any(|finding| finding.code == Code::MemberMissing),
     ));
-    if let Some(chosen) = &case.chosen {
+    if let Some(chosen) = &matched.chosen {
         let paths: crate::model::Set<&MemberPath> =
             chosen.iter().map(|&ordinal| &survey.members()[ordinal].path).collect();
         findings.retain(|finding| {
             finding.member.as_ref().map_or(finding.verdict() <= Verdict::Damaged, |member| {
-                paths.contains(member) || case.testimony.records.contains(member)
+                paths.contains(member) || matched.parsed.records.contains(member)
             })
         });
     }
@@ -114,11 +114,11 @@ pub fn reconcile(survey: &Survey, case: &Case, probes: &Probes) -> Audit {
         failed: outcome.failed,
         passed: outcome.passed,
         is_vouched_for: outcome.is_vouched_for,
-        ..Audit::new(findings, &case.root)
+        ..Audit::new(findings, &matched.root)
     }
 }
 
-fn check_names(survey: &Survey, case: &Case) -> Vec<Finding> {
+fn check_names(survey: &Survey, matched: &MatchedClaims) -> Vec<Finding> {
     let unsafe_members = survey
         .members()
         .iter()
@@ -128,7 +128,7 @@ fn check_names(survey: &Survey, case: &Case) -> Vec<Finding> {
             Finding::new(Code::UnsafePath, "its name is empty or climbs with \"..\"").about(&member.path)
         })
         .collect();
-    for &(earlier, later) in &case.replaced {
+    for &(earlier, later) in &matched.replaced {
         let (code, message) = match (survey.are_alike(earlier, later), survey.container.is_tar()) {
             (true, _) => (Code::DuplicateName, "two entries have this name, and the same content"),
             (false, true) => {

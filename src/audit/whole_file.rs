@@ -7,7 +7,7 @@ use crate::{
     model::{Algorithms, Digest, Digests, Fault, Finding},
     standard::{
         Check, Claim,
-        beside::{Beside, FileClaim},
+        beside::{FileClaim, OutsideClaims},
     },
     store::Source,
     threads::Meter,
@@ -36,7 +36,7 @@ pub fn complete_digests(
     for claim in claims {
         let Some(digest) = claim.digest() else { continue };
         needed = needed | digest.algorithm;
-        if claim.record.witness.guessed && digests.algorithm_giving(&digest.bytes).is_none() {
+        if claim.record.manifest.guessed && digests.algorithm_giving(&digest.bytes).is_none() {
             needed = needed | digest.algorithm.and_lookalikes();
         }
     }
@@ -50,21 +50,21 @@ pub fn complete_digests(
 /// The claim with the algorithm that fits, if its record names none.
 fn with_fitting_algorithm(claim: &FileClaim, digests: &Digests) -> Claim {
     let mut fitted = claim.claim().clone();
-    if let Some(digest) = fitted.digest.as_mut().filter(|_| claim.record.witness.guessed) {
+    if let Some(digest) = fitted.digest.as_mut().filter(|_| claim.record.manifest.guessed) {
         digest.algorithm = digests.algorithm_giving(&digest.bytes).unwrap_or(digest.algorithm);
     }
     fitted
 }
 
 /// Holds a file's digests and size against what is claimed of it. `what` names the file in messages.
-pub fn check(beside: &Beside, digests: &Digests, size: u64, what: &str) -> WholeFile {
+pub fn check(beside: &OutsideClaims, digests: &Digests, size: u64, what: &str) -> WholeFile {
     let mut result = WholeFile::default();
     for line in &beside.whole {
         let claim = with_fitting_algorithm(line, digests);
         match answer(claim.digest.as_ref(), claim.size, digests, size) {
             Answer::Confirmed => {
                 result.is_confirmed = true;
-                if !line.record.witness.is_receipt {
+                if !line.record.manifest.is_receipt {
                     result.passed.extend(line.digest().cloned());
                 }
             }

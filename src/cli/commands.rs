@@ -20,7 +20,7 @@ use crate::{
     migrate::pack::Metadata,
     model::{Fault, MemberPath, Severity, text},
     process::{Outlet, signals},
-    report::{self, Activity, Chronicle, Command as Shape, Comparison, Format, Outcome, Report, Summary},
+    report::{self, Activity, Command as Shape, Comparison, Format, History, Outcome, Report, Summary},
     store::Location,
     threads::Control,
 };
@@ -300,16 +300,15 @@ impl Invocation {
             Activity::default()
         };
         let failure = std::cell::Cell::new(None);
-        let chronicles = |write: &mut dyn FnMut(Chronicle) -> io::Result<()>| {
-            let written = self
-                .engine
-                .for_each_history(&paths, &mut |chronicle| write(chronicle).map_err(output_failed));
+        let histories = |write: &mut dyn FnMut(History) -> io::Result<()>| {
+            let written =
+                self.engine.for_each_history(&paths, &mut |history| write(history).map_err(output_failed));
             written.map_err(|error| {
                 failure.set(Some(error));
                 io::ErrorKind::Other.into()
             })
         };
-        let printed = print(|output| report::write_history(output, self.format, &chronicles, &activity));
+        let printed = print(|output| report::write_history(output, self.format, &histories, &activity));
         failure.take().map_or(printed, Err).map(|()| 0)
     }
 }

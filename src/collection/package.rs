@@ -12,7 +12,7 @@ use crate::{
     container::Container,
     model::{Fault, Stamp},
     standard::{
-        beside::{Beside, FileClaim},
+        beside::{FileClaim, OutsideClaims},
         receipt,
     },
     store::{Location, Status},
@@ -31,7 +31,7 @@ pub struct Package {
     pub(crate) depth: usize,
     pub(crate) form: Form,
     pub(crate) status: Option<Status>,
-    pub(crate) beside: Option<Arc<Beside>>,
+    pub(crate) beside: Option<Arc<OutsideClaims>>,
     /// Why it cannot even be opened, or why a folder cannot be searched.
     pub(crate) obstacle: Option<Fault>,
 }
@@ -60,7 +60,7 @@ pub struct LooseFile {
     /// The lines that name it.
     pub claims: Box<[FileClaim]>,
     /// Whatever else records say of it, which is seldom anything.
-    pub beside: Option<Box<Beside>>,
+    pub beside: Option<Box<OutsideClaims>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,7 +98,7 @@ impl Package {
 
     pub(crate) fn with_its_receipt(self) -> Self {
         let receipt = Some(receipt::path_for(&self.key)).filter(|receipt| Location::of(receipt).is_taken());
-        Self { beside: Some(Arc::new(Beside { receipt, ..Beside::default() })), ..self }
+        Self { beside: Some(Arc::new(OutsideClaims { receipt, ..OutsideClaims::default() })), ..self }
     }
 
     /// One that should be at this key. None if that does not lie under the root.
@@ -151,8 +151,8 @@ impl Package {
         self.depth == 0
     }
 
-    pub(crate) fn beside(&self) -> &Beside {
-        static NOTHING: LazyLock<Beside> = LazyLock::new(Beside::default);
+    pub(crate) fn beside(&self) -> &OutsideClaims {
+        static NOTHING: LazyLock<OutsideClaims> = LazyLock::new(OutsideClaims::default);
         self.beside.as_deref().unwrap_or(&NOTHING)
     }
 

@@ -52,7 +52,7 @@ impl<'m> Archive<'m> {
             return Ok(Self { container: Container::Folder, path, meter, source: None });
         }
         let mut source = Source::open(path, meter)?;
-        source.tap(whole_file);
+        source.hash_whole_file(whole_file);
         let container = recognition::of_package(path, &source)?;
         Ok(Self { container, path, meter, source: Some(source) })
     }

@@ -88,7 +88,7 @@ pub trait Stream {
     fn walk(&self, visitor: &mut dyn Visitor) -> Result<Contents, Fault>;
 
     /// Names or text from further on, where they can be had without decoding what comes before.
-    fn glimpse(&self) -> Option<Vec<u8>> {
+    fn tail(&self) -> Option<Vec<u8>> {
         None
     }
 

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     collection::{Form, Package, Root},
     judge::{self, Absence, Expectation, Judgement, Memory, Origin, Purpose, Whereabouts},
-    ledger::{PackageState, Problem, Transaction},
+    ledger::{LedgerFault, PackageState, Transaction},
     model::{Code, Finding, Fingerprint, Map, Outcome, Verdict},
     report::{Report, Summary},
     store::Location,
@@ -229,7 +229,7 @@ impl Lost<'_> {
         knowledge: &Knowledge,
         read: Read,
         reason: Option<&str>,
-    ) -> Result<Option<Report>, Problem> {
+    ) -> Result<Option<Report>, LedgerFault> {
         let Read { reading, report, file, .. } = read;
         let renamed = || self.states.get(self.by_content.get(&reading.fingerprint()?)?.last()?);
         let Some(lost) = self.counterpart(&reading.key).or_else(renamed).cloned() else { return Ok(None) };
@@ -267,7 +267,7 @@ impl Lost<'_> {
         Ok(Some(Report { output: Some(report.path.clone()), path, ..report }))
     }
 
-    fn refuse_the_rest(&self, ledger: &Transaction) -> Result<Vec<Report>, Problem> {
+    fn refuse_the_rest(&self, ledger: &Transaction) -> Result<Vec<Report>, LedgerFault> {
         let mut reports = Vec::new();
         for state in self.states.values() {
             let form = if state.more.is_loose { Form::Loose } else { Form::Package };

@@ -14,7 +14,7 @@ use crate::{
     container::Container,
     judge::Purpose,
     model::{Set, Verdict, file_name},
-    report::Chronicle,
+    report::History,
     store::Location,
     threads::Control,
 };
@@ -130,8 +130,8 @@ impl Engine {
     }
 
     /// One package's history, if it has any.
-    pub(crate) fn chronicle(&self, package: &Package) -> Result<Option<Chronicle>, Error> {
-        let chronicles = self.history(std::slice::from_ref(&package.path))?;
-        Ok(chronicles.into_iter().find(|chronicle| chronicle.path == package.key))
+    pub(crate) fn history_of(&self, package: &Package) -> Result<Option<History>, Error> {
+        let histories = self.history(std::slice::from_ref(&package.path))?;
+        Ok(histories.into_iter().find(|history| history.path == package.key))
     }
 }

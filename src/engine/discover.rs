@@ -8,7 +8,7 @@ use std::{
 use super::{Engine, Error};
 use crate::{
     collection::{self, Collection, Exclusions, Package, Root, SearchOptions},
-    ledger::{Ledger, Problem, Transaction},
+    ledger::{Ledger, LedgerFault, Transaction},
     model::text,
     store::Location,
     threads::{Control, Cores, Meter},
@@ -81,7 +81,7 @@ impl Engine {
 }
 
 /// Whether anything was ever known below a link, be it in a folder that the link's own folder continues.
-fn is_known_behind(ledger: &Transaction, link: &Path) -> Result<bool, Problem> {
+fn is_known_behind(ledger: &Transaction, link: &Path) -> Result<bool, LedgerFault> {
     let mut names = vec![link.to_path_buf()];
     for relocation in ledger.relocations()? {
         names.extend(link.strip_prefix(&relocation.new).map(|rest| relocation.old.join(rest)));
@@ -95,7 +95,7 @@ fn is_known_behind(ledger: &Transaction, link: &Path) -> Result<bool, Problem> {
 }
 
 /// Resolves the links in a path one by one, from the top, and stops at a name under which something is known.
-fn name_in_ledger(ledger: &Transaction, path: &Path, key: &Path) -> Result<Option<PathBuf>, Problem> {
+fn name_in_ledger(ledger: &Transaction, path: &Path, key: &Path) -> Result<Option<PathBuf>, LedgerFault> {
     let absolute = Location::of(path).absolute();
     let is_known = |name: &Path| ledger.any_under(name, |state| Ok(state.is_expected()));
     let mut tried = Vec::new();

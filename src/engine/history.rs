@@ -10,7 +10,7 @@ use crate::{
     collection::Root,
     ledger::{Fate, Ledger, PackageState},
     model::{Set, Verdict},
-    report::{Activity, Chronicle},
+    report::{Activity, History},
 };
 
 /// Whether a path has a history of its own in a report on these roots.
@@ -43,20 +43,20 @@ impl Engine {
 
     /// The history of each package that is or was at or below these paths. A loose file's is among them if it is
     /// named itself, has failed, or was retired.
-    pub fn history(&self, paths: &[PathBuf]) -> Result<Vec<Chronicle>, Error> {
-        let mut chronicles = Vec::new();
-        self.for_each_history(paths, &mut |chronicle| {
-            chronicles.push(chronicle);
+    pub fn history(&self, paths: &[PathBuf]) -> Result<Vec<History>, Error> {
+        let mut histories = Vec::new();
+        self.for_each_history(paths, &mut |history| {
+            histories.push(history);
             Ok(())
         })?;
-        Ok(chronicles)
+        Ok(histories)
     }
 
     /// The same, one at a time. The ledger is locked only while one is read.
     pub fn for_each_history(
         &self,
         paths: &[PathBuf],
-        visit: &mut dyn FnMut(Chronicle) -> Result<(), Error>,
+        visit: &mut dyn FnMut(History) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let roots = self.roots(paths);
         let keys: Set<&Path> = roots.iter().map(|root| &*root.key).collect();
@@ -67,7 +67,7 @@ impl Engine {
             let events =
                 ledger.read(|ledger| ledger.history(&state.path))?.into_iter().map(Into::into).collect();
             let PackageState { path, fate, verdict, audited, size, .. } = state;
-            visit(Chronicle { path, state: fate.into(), verdict, audited, size, events })
+            visit(History { path, state: fate.into(), verdict, audited, size, events })
         })
     }
 

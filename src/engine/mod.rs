@@ -36,7 +36,7 @@ use workers::Workers;
 pub(crate) use workers::guarded;
 
 use crate::{
-    ledger::{Catalogue, Ledger, LedgerError, Problem, Transaction},
+    ledger::{Catalogue, Ledger, LedgerError, LedgerFault, Transaction},
     model::{Algorithms, Fault, NameEncoding, text},
     report::{Report, Summary},
     standard::Schema,
@@ -198,7 +198,7 @@ impl Engine {
     /// Asks the ledger one question. One that does not exist yet knows nothing.
     fn consult<T: Default>(
         &self,
-        question: impl FnOnce(&Transaction) -> Result<T, Problem>,
+        question: impl FnOnce(&Transaction) -> Result<T, LedgerFault>,
     ) -> Result<T, Error> {
         match self.readable_ledger()? {
             Some(ledger) => Ok(ledger.read(question)?),

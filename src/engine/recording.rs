@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::{Engine, Error, knowledge::Knowledge, reading::Read};
 use crate::{
     judge::{self, Judgement, Memory, Purpose, Reading},
-    ledger::{Details, Entry, Problem, Transaction},
+    ledger::{Details, Entry, LedgerFault, Transaction},
     model::Outcome,
     report::Report,
 };
@@ -29,7 +29,7 @@ impl Engine {
         knowledge: &Knowledge,
         mut reads: Vec<Read>,
         occasion: Occasion,
-        more: impl FnOnce(&Transaction) -> Result<(), Problem>,
+        more: impl FnOnce(&Transaction) -> Result<(), LedgerFault>,
     ) -> Result<Vec<Report>, Error> {
         let Some(ledger) = self.ledger()? else {
             let without_memory = |read: Read| {
@@ -82,7 +82,7 @@ pub fn enter(
     mut judgement: Judgement,
     report: Report,
     reason: Option<&str>,
-) -> Result<Report, Problem> {
+) -> Result<Report, LedgerFault> {
     let mut events = std::mem::take(&mut judgement.events);
     let report = report.audited(judgement);
     let Some(last) = events.pop() else { return Ok(report) };

@@ -19,7 +19,7 @@ use super::{
 use crate::{
     audit::Examined,
     judge::{self, Content, Judgement, Memory, Purpose, Reading},
-    ledger::{Event, EventKind, Facts, Problem, Transaction},
+    ledger::{Event, EventKind, Facts, LedgerFault, Transaction},
     migrate::repack::{self, Job, Outcome as Migration, Proven, Referee, Settings},
     model::{Code, Fault, FaultKind, Finding, Fingerprint, Outcome, Verdict},
     report::{Report, Summary},
@@ -303,7 +303,12 @@ fn failure(task: &Task, knowledge: &Knowledge, read: Option<Read>, fault: Fault)
 }
 
 /// Lets a proven zip inherit its source's history, unless that is on record already.
-fn enter_migration(ledger: &Transaction, task: &Task, proven: &Proven, is_new: bool) -> Result<(), Problem> {
+fn enter_migration(
+    ledger: &Transaction,
+    task: &Task,
+    proven: &Proven,
+    is_new: bool,
+) -> Result<(), LedgerFault> {
     let (source, zip) = (&task.step.package.key, &task.zip);
     // A zip of what could be saved of a damaged source is no baseline.
     let zip_content = proven.source_content.map(|_| proven.inventory.fingerprint());

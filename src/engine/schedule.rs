@@ -131,7 +131,7 @@ impl LastAudit {
     fn has_unheard_record(&self, package: &Package, audited: Timestamp) -> bool {
         let beside = package.beside();
         let has_digest =
-            beside.whole.iter().any(|claim| claim.digest().is_some()) || !beside.witnesses.is_empty();
+            beside.whole.iter().any(|claim| claim.digest().is_some()) || !beside.manifests.is_empty();
         (has_digest && !self.is_vouched_for)
             || beside.findings.iter().any(|finding| finding.verdict().is_failure())
             || beside.records().any(|record| record.modified.is_some_and(|modified| modified > audited))

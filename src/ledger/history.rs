@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rusqlite::OptionalExtension;
 
 use super::{
-    Details, Event, EventKind, Problem, Transaction,
+    Details, Event, EventKind, LedgerFault, Transaction,
     columns::{bytes_of, json_at, nanoseconds, optional_name_at, time_of},
 };
 use crate::model::{Set, Verdict};
@@ -31,7 +31,7 @@ pub struct Day {
 }
 
 impl Transaction<'_> {
-    fn past_until(&self, path: &Path, until: i64) -> Result<Vec<Past>, Problem> {
+    fn past_until(&self, path: &Path, until: i64) -> Result<Vec<Past>, LedgerFault> {
         let query = format!(
             "SELECT {}, details, user, host, tool, sequence, run FROM event JOIN run ON run.id = run WHERE path = ?1 AND time <= ?2",
             Event::COLUMNS
@@ -58,7 +58,7 @@ impl Transaction<'_> {
     }
 
     /// A path's events, and those of the paths that its package came from, oldest first.
-    pub fn history(&self, path: &Path) -> Result<Vec<Past>, Problem> {
+    pub fn history(&self, path: &Path) -> Result<Vec<Past>, LedgerFault> {
         let (mut pending, mut seen, mut found) =
             (self.past_until(path, i64::MAX)?, Set::default(), Vec::new());
         while let Some(past) = pending.pop() {
@@ -80,14 +80,14 @@ impl Transaction<'_> {
     }
 
     /// The identifier that the last audit of a path found.
-    pub fn last_id(&self, path: &Path) -> Result<Option<String>, Problem> {
+    pub fn last_id(&self, path: &Path) -> Result<Option<String>, LedgerFault> {
         let query =
             "SELECT details ->> 'id' AS id FROM event WHERE path = ?1 AND id NOT NULL ORDER BY sequence DESC";
         Ok(self.connection.prepare_cached(query)?.query_row([bytes_of(path)], |row| row.get(0)).optional()?)
     }
 
     /// The audits of one path. Days are UTC's.
-    pub fn audits_by_day(&self, path: &Path) -> Result<Vec<Day>, Problem> {
+    pub fn audits_by_day(&self, path: &Path) -> Result<Vec<Day>, LedgerFault> {
         const DAY: i64 = 86_400_000_000_000;
         let query = format!(
             "SELECT time / {DAY} * {DAY}, verdict, count(*) FROM event WHERE path = ?1 AND kind = 'audit' GROUP BY 1, 2"

@@ -12,7 +12,7 @@ use std::{
 use rusqlite::{Connection, Row, params_from_iter, types::Value};
 
 use super::{
-    Event, EventKind, Ledger, LedgerError, PackageState, Problem, Run, Transaction, columns::time_of,
+    Event, EventKind, Ledger, LedgerError, LedgerFault, PackageState, Run, Transaction, columns::time_of,
     moves::WIDEN_SIGHTING,
 };
 use crate::{
@@ -52,8 +52,8 @@ impl Table {
         &self,
         connection: &Connection,
         after: &Cursor,
-        mut visit: impl FnMut(&Row) -> Result<(), Problem>,
-    ) -> Result<Cursor, Problem> {
+        mut visit: impl FnMut(&Row) -> Result<(), LedgerFault>,
+    ) -> Result<Cursor, LedgerFault> {
         let Self { name, key, .. } = self;
         let width = key.split(',').count();
         let condition = if after.is_some() { format!("({key}) > ({})", marks(width)) } else { "true".into() };
@@ -72,7 +72,7 @@ impl Table {
     }
 
     /// Returns whether the row was new.
-    fn insert(&self, connection: &Connection, row: &Row) -> Result<bool, Problem> {
+    fn insert(&self, connection: &Connection, row: &Row) -> Result<bool, LedgerFault> {
         let width = row.as_ref().column_count();
         let insert = format!(
             "INSERT INTO {} VALUES ({}) ON CONFLICT DO {}",
@@ -91,7 +91,7 @@ impl Table {
         value: &dyn rusqlite::ToSql,
         theirs: &Connection,
         ours: &Connection,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), LedgerFault> {
         let query = format!(
             "SELECT * FROM {} WHERE {} = ?1",
             self.name,
@@ -155,7 +155,7 @@ impl Ledger {
                 let query = format!("PRAGMA main.quick_check({table})");
                 match ledger.connection.query_row(&query, [], |row| row.get::<_, String>(0))? {
                     verdict if verdict == "ok" => Ok(()),
-                    verdict => Err(Problem::corrupt(verdict)),
+                    verdict => Err(LedgerFault::corrupt(verdict)),
                 }
             })?;
         }
@@ -170,7 +170,7 @@ impl Transaction<'_> {
         theirs: &Connection,
         after: &Cursor,
         new_events: &mut u64,
-    ) -> Result<Cursor, Problem> {
+    ) -> Result<Cursor, LedgerFault> {
         let (mut touched, mut started, mut contents) = (Touched::default(), Map::default(), Set::default());
         let next = EVENTS.read_page(theirs, after, |row| {
             if !EVENTS.insert(self.connection, row)? {
@@ -210,7 +210,7 @@ impl Touched {
         sequence: i64,
         run_started: jiff::Timestamp,
         is_of_version_1: bool,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), LedgerFault> {
         let before = match self.current.take() {
             Some(state) if state.path == event.path => Some(state),
             other => {
@@ -237,7 +237,7 @@ impl Touched {
         Ok(())
     }
 
-    fn finish(self, ledger: &Transaction) -> Result<(), Problem> {
+    fn finish(self, ledger: &Transaction) -> Result<(), LedgerFault> {
         self.current.iter().try_for_each(|state| ledger.save(state, false))?;
         self.to_replay.iter().try_for_each(|path| ledger.replay(path))
     }

@@ -71,11 +71,11 @@ impl Run {
 #[derive(Debug)]
 pub struct LedgerError {
     path: PathBuf,
-    problem: Problem,
+    problem: LedgerFault,
 }
 
 #[derive(Debug)]
-pub enum Problem {
+pub enum LedgerFault {
     Sql(rusqlite::Error),
     Io(std::io::Error),
     Foreign,
@@ -84,14 +84,14 @@ pub enum Problem {
     BaselineCorrupt,
 }
 
-impl Problem {
+impl LedgerFault {
     fn corrupt(cause: String) -> Self {
         let code = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT);
         Self::Sql(rusqlite::Error::SqliteFailure(code, Some(cause)))
     }
 }
 
-impl From<rusqlite::Error> for Problem {
+impl From<rusqlite::Error> for LedgerFault {
     fn from(error: rusqlite::Error) -> Self {
         Self::Sql(error)
     }
@@ -101,16 +101,16 @@ impl fmt::Display for LedgerError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         const RESTORE: &str = "It was left as it is: restore it from a backup";
         write!(f, "the ledger {} ", text::from_path(&self.path))?;
-        let code = if let Problem::Sql(error) = &self.problem { error.sqlite_error_code() } else { None };
+        let code = if let LedgerFault::Sql(error) = &self.problem { error.sqlite_error_code() } else { None };
         match (&self.problem, code) {
-            (Problem::Newer(version), _) => {
+            (LedgerFault::Newer(version), _) => {
                 write!(f, "has format {version}, from a newer fonds. Upgrade fonds")
             }
-            (Problem::Foreign, _) => write!(f, "is some other program's database. Leave it alone"),
-            (Problem::BaselineCorrupt, _) => {
+            (LedgerFault::Foreign, _) => write!(f, "is some other program's database. Leave it alone"),
+            (LedgerFault::BaselineCorrupt, _) => {
                 write!(f, "is corrupt: a baseline does not match its fingerprint. {RESTORE}")
             }
-            (Problem::ReadOnly, _) | (_, Some(ErrorCode::ReadOnly)) => {
+            (LedgerFault::ReadOnly, _) | (_, Some(ErrorCode::ReadOnly)) => {
                 write!(f, "is read-only. Make it and its folder writable")
             }
             (_, Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked)) => {
@@ -122,7 +122,7 @@ impl fmt::Display for LedgerError {
             }
             (_, Some(ErrorCode::DiskFull)) => write!(f, "lies on a full disk. Free some space"),
             (
-                Problem::Sql(error),
+                LedgerFault::Sql(error),
                 Some(ErrorCode::CannotOpen | ErrorCode::SystemIoFailure | ErrorCode::PermissionDenied),
             ) => {
                 write!(
@@ -130,10 +130,10 @@ impl fmt::Display for LedgerError {
                     "cannot be opened or written ({error}). Check its folder's permissions and free space"
                 )
             }
-            (Problem::Io(error), _) => {
+            (LedgerFault::Io(error), _) => {
                 write!(f, "cannot be opened ({error}). Check its path and permissions")
             }
-            (Problem::Sql(error), _) => write!(f, "is corrupt or no ledger ({error}). {RESTORE}"),
+            (LedgerFault::Sql(error), _) => write!(f, "is corrupt or no ledger ({error}). {RESTORE}"),
         }?;
         write!(f, ", or name another with --ledger FILE, or do without by --no-ledger")
     }
@@ -165,17 +165,20 @@ impl Ledger {
     fn open_with(
         path: &Path,
         access: Access,
-        connect: impl FnOnce(&Path) -> Result<(Connection, bool), Problem>,
+        connect: impl FnOnce(&Path) -> Result<(Connection, bool), LedgerFault>,
     ) -> Result<Self, LedgerError> {
         // An absolute path is also never taken for a URI or for `:memory:`.
         let connected =
-            std::path::absolute(path).map_err(Problem::Io).and_then(|absolute| connect(&absolute));
+            std::path::absolute(path).map_err(LedgerFault::Io).and_then(|absolute| connect(&absolute));
         let (connection, is_new) = connected.map_err(|problem| LedgerError { path: path.into(), problem })?;
         Ok(Self { path: path.into(), is_new, access, connection: Mutex::new(connection) })
     }
 
     /// Runs `work` on one consistent state of the ledger.
-    pub fn read<T>(&self, work: impl FnOnce(&Transaction) -> Result<T, Problem>) -> Result<T, LedgerError> {
+    pub fn read<T>(
+        &self,
+        work: impl FnOnce(&Transaction) -> Result<T, LedgerFault>,
+    ) -> Result<T, LedgerError> {
         self.transact(TransactionBehavior::Deferred, None, work)
     }
 
@@ -183,12 +186,12 @@ impl Ledger {
     pub fn write<T>(
         &self,
         run: &Run,
-        work: impl FnOnce(&Transaction) -> Result<T, Problem>,
+        work: impl FnOnce(&Transaction) -> Result<T, LedgerFault>,
     ) -> Result<T, LedgerError> {
         match self.access {
             Access::Write => self.transact(TransactionBehavior::Immediate, Some(run), work),
             Access::Rehearsal => self.transact(TransactionBehavior::Deferred, Some(run), work),
-            Access::Read => Err(LedgerError { path: self.path.clone(), problem: Problem::ReadOnly }),
+            Access::Read => Err(LedgerError { path: self.path.clone(), problem: LedgerFault::ReadOnly }),
         }
     }
 
@@ -233,10 +236,10 @@ impl Ledger {
         &self,
         behavior: TransactionBehavior,
         run: Option<&Run>,
-        work: impl FnOnce(&Transaction) -> Result<T, Problem>,
+        work: impl FnOnce(&Transaction) -> Result<T, LedgerFault>,
     ) -> Result<T, LedgerError> {
         let mut connection = self.connection.lock();
-        let attempt = || -> Result<T, Problem> {
+        let attempt = || -> Result<T, LedgerFault> {
             if !connection.is_autocommit() {
                 return work(&Transaction::new(&connection, self.access, run));
             }

@@ -4,7 +4,7 @@ use std::{fs, path::Path, time::Duration};
 
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
-use super::{Access, PATIENCE, Problem, Transaction, columns::bytes_of};
+use super::{Access, LedgerFault, PATIENCE, Transaction, columns::bytes_of};
 use crate::model::{Verdict, file_name};
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"fnds");
@@ -23,12 +23,12 @@ enum Contents {
 }
 
 /// Returns also whether the ledger was made just now.
-pub fn to_write(path: &Path) -> Result<(Connection, bool), Problem> {
+pub fn to_write(path: &Path) -> Result<(Connection, bool), LedgerFault> {
     let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder).map_err(Problem::Io)?;
+    fs::create_dir_all(folder).map_err(LedgerFault::Io)?;
     // Root could write to it all the same, but somebody meant it to be left alone.
     if fs::metadata(path).is_ok_and(|status| status.permissions().readonly()) {
-        return Err(Problem::ReadOnly);
+        return Err(LedgerFault::ReadOnly);
     }
     let mut connection = connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
     // A commit deletes the journal, and survives a power cut only once the folder is synced too.
@@ -39,7 +39,7 @@ pub fn to_write(path: &Path) -> Result<(Connection, bool), Problem> {
     // Taking the write lock now shows a locked ledger before any work is done.
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     if transaction.is_readonly(rusqlite::MAIN_DB)? {
-        return Err(Problem::ReadOnly);
+        return Err(LedgerFault::ReadOnly);
     }
     let contents = contents_of(&transaction)?;
     if contents == Contents::Nothing {
@@ -56,8 +56,8 @@ pub fn to_write(path: &Path) -> Result<(Connection, bool), Problem> {
 }
 
 /// The file must exist, may be read-only, and stays as it is.
-pub fn to_read(path: &Path) -> Result<Connection, Problem> {
-    fs::metadata(path).map_err(Problem::Io)?;
+pub fn to_read(path: &Path) -> Result<Connection, LedgerFault> {
+    fs::metadata(path).map_err(LedgerFault::Io)?;
     let connection = connect(path, OpenFlags::empty())?;
     match contents_of(&connection)? {
         Contents::Current => {}
@@ -76,7 +76,7 @@ pub fn to_read(path: &Path) -> Result<Connection, Problem> {
 }
 
 /// Like [`to_read`], but it can be written to. All that is written is lost with the connection.
-pub fn to_rehearse(path: &Path) -> Result<Connection, Problem> {
+pub fn to_rehearse(path: &Path) -> Result<Connection, LedgerFault> {
     let connection = to_read(path)?;
     if connection.path().is_none_or(str::is_empty) {
         return Ok(connection);
@@ -99,7 +99,7 @@ pub fn to_rehearse(path: &Path) -> Result<Connection, Problem> {
     Ok(connection)
 }
 
-pub fn empty() -> Result<Connection, Problem> {
+pub fn empty() -> Result<Connection, LedgerFault> {
     let connection = Connection::open_in_memory()?;
     connection.execute_batch(SCHEMA)?;
     connection.execute_batch(UPGRADE)?;
@@ -108,7 +108,7 @@ pub fn empty() -> Result<Connection, Problem> {
 
 /// Makes temporary tables of the current version, which hide the file's own, and copies the states into them.
 /// Inventories are still read from the file.
-fn shadow_states(connection: &Connection, contents: Contents) -> Result<(), Problem> {
+fn shadow_states(connection: &Connection, contents: Contents) -> Result<(), LedgerFault> {
     for script in [SCHEMA, UPGRADE] {
         connection.execute_batch(&script.replace("CREATE TABLE", "CREATE TEMP TABLE"))?;
     }
@@ -119,7 +119,7 @@ fn shadow_states(connection: &Connection, contents: Contents) -> Result<(), Prob
 }
 
 /// Fills in what version 2 keeps of each path. Only a failure, a change, a move or a migration needs its events.
-fn complete_states(connection: &Connection) -> Result<(), Problem> {
+fn complete_states(connection: &Connection) -> Result<(), LedgerFault> {
     let ledger = Transaction::new(connection, Access::Write, None);
     let mut name = connection.prepare("UPDATE package SET name = ?2 WHERE path = ?1")?;
     let replay_or_name = |state: &super::PackageState| {
@@ -133,10 +133,10 @@ fn complete_states(connection: &Connection) -> Result<(), Problem> {
 }
 
 /// The rollback journal is SQLite's default, and stays: WAL does not work on NFS.
-fn connect(path: &Path, flags: OpenFlags) -> Result<Connection, Problem> {
+fn connect(path: &Path, flags: OpenFlags) -> Result<Connection, LedgerFault> {
     // SQLite takes a file of one byte for an empty database, and would write over it.
     if fs::metadata(path).is_ok_and(|status| status.len() == 1) {
-        return Err(Problem::corrupt("it is one byte long".into()));
+        return Err(LedgerFault::corrupt("it is one byte long".into()));
     }
     let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut connection = Connection::open_with_flags(path, flags)?;
@@ -150,14 +150,14 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<Connection, Problem> {
 }
 
 /// Fails if the database is not ours.
-fn contents_of(connection: &Connection) -> Result<Contents, Problem> {
+fn contents_of(connection: &Connection) -> Result<Contents, LedgerFault> {
     let query = "SELECT application_id, user_version, (SELECT count(*) FROM main.sqlite_schema) \
                  FROM pragma_application_id, pragma_user_version";
     match connection.query_row(query, [], |row| <(i32, i32, i64)>::try_from(row))? {
         (0, 0, 0) => Ok(Contents::Nothing),
         (APPLICATION_ID, 1, _) => Ok(Contents::Version1),
         (APPLICATION_ID, VERSION, _) => Ok(Contents::Current),
-        (APPLICATION_ID, version, _) if version > VERSION => Err(Problem::Newer(version)),
-        _ => Err(Problem::Foreign),
+        (APPLICATION_ID, version, _) if version > VERSION => Err(LedgerFault::Newer(version)),
+        _ => Err(LedgerFault::Foreign),
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::{OptionalExtension, params};
 
 use super::{
-    Details, Event, EventKind, PackageState, Problem, Transaction,
+    Details, Event, EventKind, LedgerFault, PackageState, Transaction,
     columns::{bytes_of, json_at, name_at, nanoseconds, path_at, time_of},
 };
 use crate::{
@@ -21,7 +21,7 @@ struct Arrival {
 }
 
 impl Transaction<'_> {
-    pub(super) fn replay(&self, path: &Path) -> Result<(), Problem> {
+    pub(super) fn replay(&self, path: &Path) -> Result<(), LedgerFault> {
         let query = format!(
             "SELECT {}, sequence, started, run, facts IS NULL, details FROM event JOIN run ON run.id = run \
              WHERE path = ?1 ORDER BY sequence, run",
@@ -45,7 +45,7 @@ impl Transaction<'_> {
     }
 
     /// Two ledgers may each have given one file to another lost package. Only the first move counts.
-    fn is_second_claim(&self, event: &Event, run: i64) -> Result<bool, Problem> {
+    fn is_second_claim(&self, event: &Event, run: i64) -> Result<bool, LedgerFault> {
         let (from, to) = match (event.kind, &event.other_path) {
             (EventKind::MovedTo, Some(to)) => (&event.path, to),
             (EventKind::MovedFrom, Some(from)) => (from, &event.path),
@@ -57,7 +57,7 @@ impl Transaction<'_> {
             .any(|arrival| arrival.from == *from && arrival.run == run && !arrival.counts))
     }
 
-    fn arrivals(&self, path: &Path) -> Result<Vec<Arrival>, Problem> {
+    fn arrivals(&self, path: &Path) -> Result<Vec<Arrival>, LedgerFault> {
         let query = "SELECT kind, other_path, run FROM event WHERE path = ?1 AND kind != 'audit' ORDER BY sequence, run";
         let mut query = self.connection.prepare_cached(query)?;
         let (mut rows, mut arrivals, mut heir_of) = (query.query([bytes_of(path)])?, Vec::new(), None);
@@ -80,7 +80,7 @@ impl Transaction<'_> {
     }
 
     /// The paths that have been recorded as moved to this one.
-    pub(super) fn origins_of(&self, path: &Path) -> Result<Vec<PathBuf>, Problem> {
+    pub(super) fn origins_of(&self, path: &Path) -> Result<Vec<PathBuf>, LedgerFault> {
         Ok(self.arrivals(path)?.into_iter().map(|arrival| arrival.from).collect())
     }
 
@@ -90,7 +90,7 @@ impl Transaction<'_> {
         event: &mut Event,
         run: i64,
         details: impl FnOnce() -> rusqlite::Result<Option<Details>>,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), LedgerFault> {
         match event.kind {
             EventKind::Audit if event.verdict == Some(Verdict::Damaged) => {
                 let findings = details()?.unwrap_or_default().findings;
@@ -104,7 +104,7 @@ impl Transaction<'_> {
     }
 
     /// What the zip of a migration held, by the zip's own history.
-    fn zip_content(&self, migration: &Event, run: i64) -> Result<Option<Fingerprint>, Problem> {
+    fn zip_content(&self, migration: &Event, run: i64) -> Result<Option<Fingerprint>, LedgerFault> {
         let query = "SELECT content FROM event WHERE path = ?1 AND kind = 'migrated-from' AND (run = ?2 OR time <= ?3) \
                      ORDER BY time DESC";
         let values = params![migration.other_path.as_deref().map(bytes_of), run, nanoseconds(migration.time)];

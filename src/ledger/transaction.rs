@@ -5,7 +5,7 @@ use std::{cell::Cell, path::Path};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{
-    Access, Details, Event, PackageState, Problem, Run,
+    Access, Details, Event, LedgerFault, PackageState, Run,
     columns::{bounds_of, bytes_of, json_of, nanoseconds},
     stored::is_default,
 };
@@ -30,13 +30,13 @@ impl<'a> Transaction<'a> {
         &self,
         condition: &str,
         values: impl rusqlite::Params,
-    ) -> Result<Vec<PackageState>, Problem> {
+    ) -> Result<Vec<PackageState>, LedgerFault> {
         let query = format!("SELECT {} FROM package WHERE {condition}", PackageState::COLUMNS);
         let mut query = self.connection.prepare_cached(&query)?;
         Ok(query.query_map(values, PackageState::from_row)?.collect::<Result<_, _>>()?)
     }
 
-    pub fn state(&self, path: &Path) -> Result<Option<PackageState>, Problem> {
+    pub fn state(&self, path: &Path) -> Result<Option<PackageState>, LedgerFault> {
         Ok(self.states_where("path = ?1", [bytes_of(path)])?.pop())
     }
 
@@ -47,7 +47,7 @@ impl<'a> Transaction<'a> {
         root: &Path,
         after: Option<&Path>,
         most: usize,
-    ) -> Result<Vec<PackageState>, Problem> {
+    ) -> Result<Vec<PackageState>, LedgerFault> {
         let [_, first, last] = bounds_of(root);
         let first = after.map(bytes_of).filter(|after| **after > *first).unwrap_or(&first);
         let mut page = self.states_where(
@@ -64,8 +64,8 @@ impl<'a> Transaction<'a> {
     pub fn any_under(
         &self,
         root: &Path,
-        mut is_wanted: impl FnMut(&PackageState) -> Result<bool, Problem>,
-    ) -> Result<bool, Problem> {
+        mut is_wanted: impl FnMut(&PackageState) -> Result<bool, LedgerFault>,
+    ) -> Result<bool, LedgerFault> {
         let mut page = self.states_under(root, None, 16)?;
         while let Some(last) = page.last() {
             for state in &page {
@@ -79,11 +79,11 @@ impl<'a> Transaction<'a> {
     }
 
     /// Every path with a check that has failed and has not passed since.
-    pub fn failing(&self) -> Result<Vec<PackageState>, Problem> {
+    pub fn failing(&self) -> Result<Vec<PackageState>, LedgerFault> {
         self.states_where("failed_content >= x''", [])
     }
 
-    pub fn inventory(&self, content: &Fingerprint) -> Result<Inventory, Problem> {
+    pub fn inventory(&self, content: &Fingerprint) -> Result<Inventory, LedgerFault> {
         let mut query = self
             .connection
             .prepare_cached("SELECT packed FROM inventory WHERE content = ?1 ORDER BY part")?;
@@ -91,10 +91,10 @@ impl<'a> Transaction<'a> {
             query.query_map([content], |row| row.get::<_, Vec<u8>>(0))?.collect::<Result<Vec<_>, _>>()?;
         Some(Inventory::from_packed(parts.concat()))
             .filter(|inventory| inventory.fingerprint() == *content)
-            .ok_or(Problem::BaselineCorrupt)
+            .ok_or(LedgerFault::BaselineCorrupt)
     }
 
-    pub fn store_inventory(&self, content: &Fingerprint, inventory: &Inventory) -> Result<(), Problem> {
+    pub fn store_inventory(&self, content: &Fingerprint, inventory: &Inventory) -> Result<(), LedgerFault> {
         if self.access == Access::Rehearsal {
             return Ok(());
         }
@@ -106,8 +106,8 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    fn run(&self) -> Result<&Run, Problem> {
-        let run = self.run.ok_or(Problem::ReadOnly)?;
+    fn run(&self) -> Result<&Run, LedgerFault> {
+        let run = self.run.ok_or(LedgerFault::ReadOnly)?;
         if self.run_is_noted.replace(true) {
             return Ok(run);
         }
@@ -124,11 +124,11 @@ impl<'a> Transaction<'a> {
         Ok(run)
     }
 
-    pub fn append_all(&self, events: &[Event]) -> Result<(), Problem> {
+    pub fn append_all(&self, events: &[Event]) -> Result<(), LedgerFault> {
         events.iter().try_for_each(|event| self.append(event, &Details::default()))
     }
 
-    pub fn append(&self, event: &Event, details: &Details) -> Result<(), Problem> {
+    pub fn append(&self, event: &Event, details: &Details) -> Result<(), LedgerFault> {
         self.append_after(self.state(&event.path)?, event, details)
     }
 
@@ -138,7 +138,7 @@ impl<'a> Transaction<'a> {
         before: Option<PackageState>,
         event: &Event,
         details: &Details,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), LedgerFault> {
         let (run, time) = (self.run()?, nanoseconds(event.time));
         let sequence = before.as_ref().map_or(time, |before| time.max(before.sequence.saturating_add(1)));
         self.connection
@@ -166,7 +166,7 @@ impl<'a> Transaction<'a> {
     }
 
     /// Most audits change no indexed column, and leaving the indexes alone saves most of their writing.
-    pub(super) fn save(&self, state: &PackageState, keeps_indexes: bool) -> Result<(), Problem> {
+    pub(super) fn save(&self, state: &PackageState, keeps_indexes: bool) -> Result<(), LedgerFault> {
         let mut statement = self.connection.prepare_cached(match keeps_indexes {
             true => {
                 "UPDATE package SET fate = ?2, verdict = ?4, audited = ?5, sequence = ?6, last_seen = ?8, size = ?9, \

@@ -22,7 +22,7 @@ use crate::{
         Algorithm, Code, Fault, Finding, Fingerprint, Kind, Member, MemberPath, Set, Severity, Verdict,
         limits, text,
     },
-    standard::{self, DESCRIPTOR, beside::Beside},
+    standard::{self, DESCRIPTOR, beside::OutsideClaims},
     store::{Location, Source},
     threads::Meter,
 };
@@ -55,7 +55,7 @@ pub trait Referee {
 impl Job<'_> {
     fn examine(&self, path: &Path, depth: Depth) -> Result<Examined, Fault> {
         let options = Options { of_members: self.options.of_members | Algorithm::Sha256, ..self.options };
-        let subject = Subject { path, is_folder: path == self.folder, beside: &Beside::default() };
+        let subject = Subject { path, is_folder: path == self.folder, beside: &OutsideClaims::default() };
         audit::examine(&subject, options, depth, self.meter)
     }
 }

@@ -33,7 +33,7 @@ pub fn prove(
 ) -> Result<(u64, Digest), Fault> {
     let disproved = failed_to::<String>("reading the zip back");
     let mut source = Source::open(path, meter).map_err(failed_to("reading the zip back"))?;
-    source.tap(Algorithm::Blake3.into());
+    source.hash_whole_file(Algorithm::Blake3.into());
     meter.expect(source.size());
     let compare = || {
         let archive = zip::ZipArchive::new(source.span()).map_err(|error| error.to_string())?;

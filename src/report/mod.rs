@@ -1,8 +1,8 @@
 //! What the engine tells of packages, and every form in which that is written.
 
-mod chronicle;
 mod comparison;
 mod csv;
+mod history;
 mod html;
 mod json;
 mod package;
@@ -15,8 +15,8 @@ mod templates;
 mod terminal;
 
 pub use crate::{collection::PassedOver, model::Outcome};
-pub use chronicle::{Activity, Chronicle, Chronicles, Happening, write_history};
 pub use comparison::{Comparison, Likeness, Side, write_comparisons};
+pub use history::{Activity, Histories, History, HistoryEvent, write_history};
 pub use package::Report;
 pub use printer::{Command, Printer};
 pub use show::write_package;

@@ -7,7 +7,7 @@ use std::{
 
 use serde::Serialize;
 
-use super::{Chronicle, Chronicles, Happening, templates};
+use super::{Histories, History, HistoryEvent, templates};
 use crate::{
     ledger::EventKind,
     model::{Set, Verdict, text},
@@ -41,13 +41,13 @@ struct Part<'a> {
 /// The events of one part.
 const PAGE: usize = 4096;
 
-fn person(happening: &Happening) -> String {
-    format!("{}@{}", happening.user, happening.host)
+fn person(event: &HistoryEvent) -> String {
+    format!("{}@{}", event.user, event.host)
 }
 
-fn event(happening: &Happening) -> Event<'_> {
-    let (here, there) = (happening.path.as_str(), happening.other_path.as_deref().unwrap_or_default());
-    let (kind, objects) = match happening.event {
+fn premis_event(event: &HistoryEvent) -> Event<'_> {
+    let (here, there) = (event.path.as_str(), event.other_path.as_deref().unwrap_or_default());
+    let (kind, objects) = match event.event {
         EventKind::Audit => ("fixity check", vec![(here, "source")]),
         EventKind::Accept => ("message digest calculation", vec![(here, "source")]),
         EventKind::Retire | EventKind::RetiredMigrated => ("deletion", vec![(here, "source")]),
@@ -61,17 +61,17 @@ fn event(happening: &Happening) -> Event<'_> {
         EventKind::MigratedTo => ("migration", vec![(here, "source"), (there, "outcome")]),
         EventKind::MigratedFrom => ("migration", vec![(there, "source"), (here, "outcome")]),
     };
-    let details = &happening.details;
+    let details = &event.details;
     let coverage = details.verified.zip(details.content).map(|(verified, content)| {
         format!(", {verified} of {content} content members matched a recorded checksum")
     });
-    let verdict = happening.verdict.map(|verdict| format!("{verdict}{}", coverage.unwrap_or_default()));
+    let verdict = event.verdict.map(|verdict| format!("{verdict}{}", coverage.unwrap_or_default()));
     Event {
-        id: &happening.event_id,
+        id: &event.event_id,
         kind,
-        time: format!("{:.0}", happening.time),
+        time: format!("{:.0}", event.time),
         detail: [
-            Some(happening.event.to_string()),
+            Some(event.event.to_string()),
             details.id.as_ref().map(|id| format!("identifier {id}")),
             details.reason.clone(),
         ]
@@ -79,7 +79,7 @@ fn event(happening: &Happening) -> Event<'_> {
         .flatten()
         .collect::<Vec<_>>()
         .join("; "),
-        outcome: match happening.verdict.filter(|_| happening.event == EventKind::Audit) {
+        outcome: match event.verdict.filter(|_| event.event == EventKind::Audit) {
             Some(Verdict::Unverified) => "warning",
             Some(verdict) if verdict.is_failure() => "fail",
             _ => "success",
@@ -93,8 +93,8 @@ fn event(happening: &Happening) -> Event<'_> {
                     .map(|finding| format!("{}: {}", finding.code.name(), finding.sentence())),
             )
             .collect(),
-        tool: &happening.tool,
-        person: person(happening),
+        tool: &event.tool,
+        person: person(event),
         objects,
     }
 }
@@ -103,11 +103,11 @@ fn render(output: &mut dyn Write, part: &Part) -> io::Result<()> {
     templates::render(output, "premis.xml", include_str!("premis.xml"), part)
 }
 
-fn render_events(output: &mut dyn Write, happenings: &mut Vec<Happening>) -> io::Result<()> {
-    if !happenings.is_empty() {
-        render(output, &Part { events: happenings.iter().map(event).collect(), ..Part::default() })?;
+fn render_events(output: &mut dyn Write, events: &mut Vec<HistoryEvent>) -> io::Result<()> {
+    if !events.is_empty() {
+        render(output, &Part { events: events.iter().map(premis_event).collect(), ..Part::default() })?;
     }
-    happenings.clear();
+    events.clear();
     Ok(())
 }
 
@@ -122,31 +122,31 @@ struct Outline {
 }
 
 impl Outline {
-    fn add(&mut self, chronicle: &Chronicle) {
-        let own = text::from_path(&chronicle.path);
+    fn add(&mut self, history: &History) {
+        let own = text::from_path(&history.path);
         self.objects.insert(own.to_string());
-        for happening in &chronicle.events {
-            if happening.path != own {
-                self.inherited.insert(happening.path.clone());
-                self.objects.insert(happening.path.clone());
+        for event in &history.events {
+            if event.path != own {
+                self.inherited.insert(event.path.clone());
+                self.objects.insert(event.path.clone());
             }
-            self.objects.extend(happening.other_path.clone());
-            if matches!(happening.event, EventKind::MovedFrom | EventKind::MigratedFrom) {
-                self.arrivals.insert((happening.other_path.clone(), Some(happening.path.clone())));
+            self.objects.extend(event.other_path.clone());
+            if matches!(event.event, EventKind::MovedFrom | EventKind::MigratedFrom) {
+                self.arrivals.insert((event.other_path.clone(), Some(event.path.clone())));
             }
         }
     }
 
-    fn is_echo(&self, happening: &Happening) -> bool {
-        matches!(happening.event, EventKind::MovedTo | EventKind::MigratedTo)
-            && self.arrivals.contains(&(Some(happening.path.clone()), happening.other_path.clone()))
+    fn is_echo(&self, event: &HistoryEvent) -> bool {
+        matches!(event.event, EventKind::MovedTo | EventKind::MigratedTo)
+            && self.arrivals.contains(&(Some(event.path.clone()), event.other_path.clone()))
     }
 }
 
-pub fn write(output: &mut dyn Write, chronicles: Chronicles) -> io::Result<()> {
+pub fn write(output: &mut dyn Write, histories: Histories) -> io::Result<()> {
     let mut outline = Outline::default();
-    chronicles(&mut |chronicle| {
-        outline.add(&chronicle);
+    histories(&mut |history| {
+        outline.add(&history);
         Ok(())
     })?;
     let mut objects = std::mem::take(&mut outline.objects);
@@ -157,12 +157,12 @@ pub fn write(output: &mut dyn Write, chronicles: Chronicles) -> io::Result<()> {
     render(output, &Part { is_first: true, objects, ..Part::default() })?;
     let (mut last, mut page, mut written) =
         (Part { is_last: true, ..Part::default() }, Vec::new(), Set::default());
-    chronicles(&mut |chronicle| {
-        for happening in chronicle.events.into_iter().filter(|happening| !outline.is_echo(happening)) {
-            if !outline.inherited.contains(&happening.path) || written.insert(happening.event_id.clone()) {
-                last.tools.insert(happening.tool.clone());
-                last.people.insert(person(&happening));
-                page.push(happening);
+    histories(&mut |history| {
+        for event in history.events.into_iter().filter(|event| !outline.is_echo(event)) {
+            if !outline.inherited.contains(&event.path) || written.insert(event.event_id.clone()) {
+                last.tools.insert(event.tool.clone());
+                last.people.insert(person(&event));
+                page.push(event);
             }
         }
         if page.len() < PAGE { Ok(()) } else { render_events(output, &mut page) }

@@ -5,7 +5,7 @@ use std::{
     io::{self, Write},
 };
 
-use super::{Activity, Chronicle, Format, Report, Summary, csv, html, json, package::Keyed, premis, table};
+use super::{Activity, Format, History, Report, Summary, csv, html, json, package::Keyed, premis, table};
 use crate::judge::Identifiers;
 
 /// The sort of job, which decides the keys and columns.
@@ -129,9 +129,9 @@ impl<W: Write> Printer<W> {
                 summary,
             )?,
             Format::Html => html::write(output, &self.held, summary, activity)?,
-            Format::Premis => premis::write(output, &|visit| {
-                self.held.iter().map(Chronicle::of_report).try_for_each(visit)
-            })?,
+            Format::Premis => {
+                premis::write(output, &|visit| self.held.iter().map(History::of_report).try_for_each(visit))?
+            }
             Format::Jsonl | Format::Csv => {}
         }
         output.flush()?;

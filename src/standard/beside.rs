@@ -8,7 +8,7 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
-    Check, Claim, OutsideLine, Place, Testimony, Witness,
+    Check, Claim, Manifest, OutsideLine, ParsedRecords, Place,
     checksums::{self, ListName},
     mets,
     receipt::{Receipt, Unusable},
@@ -16,31 +16,31 @@ use super::{
 use crate::model::{Algorithms, Code, Digest, Fault, Finding, MemberPath, NameEncoding, Verdict, file_name};
 
 /// A list, a pointer file or a receipt.
-pub struct Outside {
+pub struct OutsideRecord {
     /// Its absolute path.
     pub key: PathBuf,
     pub modified: Option<Timestamp>,
     pub is_list: bool,
-    pub witness: Witness,
+    pub manifest: Manifest,
     pub findings: Vec<Finding>,
 }
 
 /// One claim of an outside record on a whole file.
 #[derive(Clone)]
 pub struct FileClaim {
-    pub record: Arc<Outside>,
+    pub record: Arc<OutsideRecord>,
     index: usize,
 }
 
 /// What records outside one package or loose file say of it.
 #[derive(Clone, Default)]
-pub struct Beside {
+pub struct OutsideClaims {
     /// Claims on its own bytes.
     pub whole: Vec<FileClaim>,
     /// Claims on files of its name in other folders. They count only where their digest matches.
     pub sought: Vec<Arc<[FileClaim]>>,
     /// Records of its members.
-    pub witnesses: Vec<Witness>,
+    pub manifests: Vec<Manifest>,
     pub findings: Vec<Finding>,
     pub has_list: bool,
     /// The receipt's absolute path. It is read only when the archive is, since it can be large.
@@ -57,47 +57,53 @@ pub fn may_be_record(name: &[u8]) -> bool {
     !name.starts_with(b"._") && (is_pointer_file(name) || ListName::of(name).is_some())
 }
 
-impl Outside {
+impl OutsideRecord {
     /// Reads a list or a pointer file. `None` if it turns out to be no record.
     pub fn read(key: &Path, mut bytes: &[u8]) -> Option<Self> {
         let name = MemberPath::new(file_name(key));
-        let Testimony { mut witnesses, findings, .. } = match is_pointer_file(name.bytes()) {
+        let ParsedRecords { mut manifests, findings, .. } = match is_pointer_file(name.bytes()) {
             true => mets::parse(&name, &mut bytes),
             false => checksums::read(&name, bytes)?,
         };
-        Some(Self::new(key, witnesses.pop()?, findings))
+        Some(Self::new(key, manifests.pop()?, findings))
     }
 
     /// Stands for a file that may be a record, and cannot be read.
     pub fn unreadable(key: &Path, fault: Fault) -> Self {
         let name = MemberPath::new(file_name(key));
-        Self::new(key, Witness::new(&name), vec![Finding::from(fault).in_record(&name)])
+        Self::new(key, Manifest::new(&name), vec![Finding::from(fault).in_record(&name)])
     }
 
     /// A record that says of the file that it is named after only that it exists.
     pub fn naming(key: &Path, subject: &[u8]) -> Self {
         let claims = vec![Claim::new(subject, None, Place::Unknown)];
-        let witness = Witness { claims, ..Witness::new(&MemberPath::new(file_name(key))) };
-        Self { is_list: false, ..Self::new(key, witness, Vec::new()) }
+        let manifest = Manifest { claims, ..Manifest::new(&MemberPath::new(file_name(key))) };
+        Self { is_list: false, ..Self::new(key, manifest, Vec::new()) }
     }
 
     /// A receipt as a record of its zip's own bytes, with this one claim.
     pub fn of_receipt(key: &Path, claim: Claim) -> Self {
         let name = MemberPath::new(file_name(key));
-        let witness = Witness { claims: vec![claim], is_receipt: true, ..Witness::new(&name) };
-        Self { is_list: false, ..Self::new(key, witness, Vec::new()) }
+        let manifest = Manifest { claims: vec![claim], is_receipt: true, ..Manifest::new(&name) };
+        Self { is_list: false, ..Self::new(key, manifest, Vec::new()) }
     }
 
-    fn new(key: &Path, witness: Witness, findings: Vec<Finding>) -> Self {
-        Self { key: key.into(), modified: None, is_list: !is_pointer_file(file_name(key)), witness, findings }
+    fn new(key: &Path, manifest: Manifest, findings: Vec<Finding>) -> Self {
+        Self {
+            key: key.into(),
+            modified: None,
+            is_list: !is_pointer_file(file_name(key)),
+            manifest,
+            findings,
+        }
     }
 
     pub fn name(&self) -> &MemberPath {
-        &self.witness.record
+        &self.manifest.record
     }
 
     pub fn claims(&self) -> &[Claim] {
-        &self.witness.claims
+        &self.manifest.claims
     }
 
     /// The name of the file that it is named after.
@@ -126,7 +132,7 @@ impl Outside {
 }
 
 impl FileClaim {
-    pub fn new(record: &Arc<Outside>, index: usize) -> Self {
+    pub fn new(record: &Arc<OutsideRecord>, index: usize) -> Self {
         Self { record: record.clone(), index }
     }
 
@@ -150,7 +156,7 @@ impl FileClaim {
     }
 }
 
-impl Beside {
+impl OutsideClaims {
     /// What the claims on the whole file need.
     pub fn algorithms(&self) -> Algorithms {
         let sought = self.sought.iter().flat_map(|claims| claims.iter());
@@ -158,8 +164,8 @@ impl Beside {
     }
 
     /// The records that speak of it, other than its receipt.
-    pub fn records(&self) -> impl Iterator<Item = &Outside> {
-        let of_members = self.witnesses.iter().filter_map(|witness| witness.outside.as_deref());
+    pub fn records(&self) -> impl Iterator<Item = &OutsideRecord> {
+        let of_members = self.manifests.iter().filter_map(|manifest| manifest.outside.as_deref());
         self.whole.iter().map(|claim| &*claim.record).chain(of_members)
     }
 
@@ -170,20 +176,20 @@ impl Beside {
     }
 
     /// Takes a list that names an archive's members.
-    pub fn add_list_of_members(&mut self, record: &Arc<Outside>) {
-        self.witnesses.push(Witness { outside: Some(record.clone()), ..record.witness.clone() });
+    pub fn add_list_of_members(&mut self, record: &Arc<OutsideRecord>) {
+        self.manifests.push(Manifest { outside: Some(record.clone()), ..record.manifest.clone() });
     }
 
     /// Takes claims whose names start at the top of an unpacked package.
-    pub fn add_member_claims(&mut self, record: &Arc<Outside>, claims: Vec<Claim>) {
+    pub fn add_member_claims(&mut self, record: &Arc<OutsideRecord>, claims: Vec<Claim>) {
         self.has_list |= record.is_list;
         self.findings.extend(claims.iter().flat_map(|claim| record.findings_on(claim)).cloned());
-        self.witnesses.push(Witness {
+        self.manifests.push(Manifest {
             claims,
-            guessed: record.witness.guessed,
-            spellings: record.witness.spellings.clone(),
+            guessed: record.manifest.guessed,
+            spellings: record.manifest.spellings.clone(),
             outside: Some(record.clone()),
-            ..Witness::new(record.name())
+            ..Manifest::new(record.name())
         });
     }
 
@@ -199,14 +205,14 @@ impl Beside {
                 return self.findings.push(finding(Code::RecordMalformed, &malformed.to_string()));
             }
         };
-        let (Some(witness), Some(claim)) = (receipt.witness(&name), receipt.claim_on_zip()) else {
+        let (Some(manifest), Some(claim)) = (receipt.manifest(&name), receipt.claim_on_zip()) else {
             return self
                 .findings
                 .push(finding(Code::RecordMalformed, "the receipt holds a digest that is none"));
         };
-        let record = Arc::new(Outside::of_receipt(key, claim));
+        let record = Arc::new(OutsideRecord::of_receipt(key, claim));
         self.whole.push(FileClaim::new(&record, 0));
-        self.witnesses.push(Witness { outside: Some(record), ..witness });
+        self.manifests.push(Manifest { outside: Some(record), ..manifest });
         self.name_encoding = receipt.name_encoding.and_then(|label| label.parse().ok());
         if receipt.source.verdict == Verdict::Damaged {
             let message = "the receipt says that it was migrated from a damaged source";

@@ -13,9 +13,9 @@ mod json;
 pub mod lines;
 mod mets;
 mod ocfl;
+mod parsed_records;
 pub mod receipt;
 mod records;
-mod testimony;
 
 use std::io::Read;
 
@@ -23,8 +23,10 @@ pub use check::{Check, OutsideLine};
 pub use checksums::resolve;
 pub use datapackage::{DESCRIPTOR, Schema, parse as parse_descriptor};
 pub use hints::algorithms_in;
+pub use parsed_records::{
+    Claim, Joined, Manifest, ParsedRecords, Place, Spelling, Zone, leaves_package, undecorated,
+};
 pub use records::{Allowance, Record, Records, Root};
-pub use testimony::{Claim, Joined, Place, Spelling, Testimony, Witness, Zone, leaves_package, undecorated};
 
 use self::budget::MemoryBudget;
 use crate::model::MemberPath;
@@ -45,7 +47,7 @@ pub enum Role {
     Marker,
 }
 
-pub type StreamParser = fn(&MemberPath, &mut dyn Read, &MemoryBudget) -> Testimony;
+pub type StreamParser = fn(&MemberPath, &mut dyn Read, &MemoryBudget) -> ParsedRecords;
 
 pub trait Standard: Sync {
     fn role(&self, file_name: &[u8]) -> Option<Role>;
@@ -61,7 +63,7 @@ pub trait Standard: Sync {
     }
 
     /// Adds what this standard's records under `root` say, if it has any there.
-    fn testify(&self, root: &mut Root, testimony: &mut Testimony);
+    fn parse(&self, root: &mut Root, parsed: &mut ParsedRecords);
 }
 
 /// The standard that needs a file of this name, and as what.
@@ -84,16 +86,16 @@ impl Role {
 }
 
 /// Hears every standard on every root, and the checksum lists that lie outside all roots.
-pub fn hear(records: &mut Records, schema: Option<&Schema>) -> Testimony {
-    let mut testimony = Testimony { roots: records.roots(), ..Testimony::default() };
+pub fn parse_records(records: &mut Records, schema: Option<&Schema>) -> ParsedRecords {
+    let mut parsed = ParsedRecords { roots: records.roots(), ..ParsedRecords::default() };
     let budget = &MemoryBudget::default();
-    for folder in testimony.roots.clone() {
+    for folder in parsed.roots.clone() {
         let mut root = Root { folder, records, schema, budget };
-        STANDARDS.iter().for_each(|standard| standard.testify(&mut root, &mut testimony));
+        STANDARDS.iter().for_each(|standard| standard.parse(&mut root, &mut parsed));
     }
-    if !testimony.roots.first().is_some_and(MemberPath::is_top) {
+    if !parsed.roots.first().is_some_and(MemberPath::is_top) {
         checksums::Checksums
-            .testify(&mut Root { folder: MemberPath::default(), records, schema, budget }, &mut testimony);
+            .parse(&mut Root { folder: MemberPath::default(), records, schema, budget }, &mut parsed);
     }
-    testimony
+    parsed
 }

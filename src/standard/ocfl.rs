@@ -5,7 +5,7 @@ use encoding_rs::UTF_8;
 use serde::Deserialize;
 
 use super::{
-    Claim, Place, Role, Root, Standard, Testimony, Witness, Zone,
+    Claim, Manifest, ParsedRecords, Place, Role, Root, Standard, Zone,
     budget::BYTES_PER_FILE,
     json::{self, Pairs},
     lines,
@@ -62,45 +62,45 @@ impl Standard for Ocfl {
         }
     }
 
-    fn testify(&self, root: &mut Root, testimony: &mut Testimony) {
+    fn parse(&self, root: &mut Root, parsed: &mut ParsedRecords) {
         let marks = |path: &MemberPath| {
             self.role(path.name()).is_some_and(|role| role.marks_root(|| root.peek(path)))
         };
         if !root.top_records().any(marks) {
             return;
         }
-        testimony.follows("ocfl");
+        parsed.follows("ocfl");
         match root.top_records().find(|path| path.name().starts_with(DECLARATION_START)) {
-            Some(path) => check_declaration(path, root, testimony),
-            None => testimony.lacks(&root.folder.join("0=ocfl_object_1.1"), "the object has no declaration"),
+            Some(path) => check_declaration(path, root, parsed),
+            None => parsed.lacks(&root.folder.join("0=ocfl_object_1.1"), "the object has no declaration"),
         }
         for folder in ["logs", "extensions"] {
-            testimony.zones.insert(root.folder.join(folder), Zone::Exempt);
+            parsed.zones.insert(root.folder.join(folder), Zone::Exempt);
         }
         let mut object = Object { root, claimed: Set::default() };
         match root.find(INVENTORY) {
             Some(path) => {
                 _ = object
-                    .read_inventory(&path, testimony)
-                    .map(|(inventory, witness)| object.seal(&path, &inventory, witness, testimony))
+                    .read_inventory(&path, parsed)
+                    .map(|(inventory, manifest)| object.seal(&path, &inventory, manifest, parsed))
             }
-            None => testimony.lacks(&root.folder.join(INVENTORY), "the object has no inventory"),
+            None => parsed.lacks(&root.folder.join(INVENTORY), "the object has no inventory"),
         }
         let in_version = |path: &&MemberPath| {
             path.name() == INVENTORY.as_bytes() && path.parent().inside(&root.folder).is_some_and(is_version)
         };
         for path in root.records().filter(in_version) {
-            object.read_inventory(path, testimony);
+            object.read_inventory(path, parsed);
         }
     }
 }
 
-fn check_declaration(path: &MemberPath, root: &Root, testimony: &mut Testimony) {
+fn check_declaration(path: &MemberPath, root: &Root, parsed: &mut ParsedRecords) {
     if root
-        .open(path, testimony)
+        .open(path, parsed)
         .is_some_and(|bytes| lines::decode(bytes, UTF_8).trim_ascii() != &path.name()[2..])
     {
-        testimony.report(
+        parsed.report(
             path,
             Place::Line(1),
             Code::RuleBroken,
@@ -116,50 +116,50 @@ struct Object<'a> {
 }
 
 impl Object<'_> {
-    /// Returns the inventory, and the witness of its manifest.
-    fn read_inventory(&mut self, path: &MemberPath, testimony: &mut Testimony) -> Option<(Inventory, usize)> {
-        let bytes = self.root.open(path, testimony)?;
-        let inventory: Option<Inventory> = json::parse_record(path, bytes, self.root.budget, testimony);
-        self.read_sidecars(
-            path,
-            inventory.as_ref().map(|inventory| &inventory.digest_algorithm[..]),
-            testimony,
-        );
+    /// Returns the inventory, and the index of the claims of its manifest.
+    fn read_inventory(
+        &mut self,
+        path: &MemberPath,
+        parsed: &mut ParsedRecords,
+    ) -> Option<(Inventory, usize)> {
+        let bytes = self.root.open(path, parsed)?;
+        let inventory: Option<Inventory> = json::parse_record(path, bytes, self.root.budget, parsed);
+        self.read_sidecars(path, inventory.as_ref().map(|inventory| &inventory.digest_algorithm[..]), parsed);
         let inventory = inventory?;
         if let Err(fault) = memory::check_room(inventory.paths() * BYTES_PER_FILE, "its entries") {
-            testimony.add_finding(Finding::from(fault).in_record(path));
+            parsed.add_finding(Finding::from(fault).in_record(path));
             return None;
         }
-        let witness = self.claims(path, &inventory.digest_algorithm, &inventory.manifest, testimony);
+        let manifest = self.claims(path, &inventory.digest_algorithm, &inventory.manifest, parsed);
         for (algorithm, paths) in &inventory.fixity.0 {
-            self.claims(path, algorithm, paths, testimony);
+            self.claims(path, algorithm, paths, parsed);
         }
-        Some((inventory, witness))
+        Some((inventory, manifest))
     }
 
-    fn read_sidecars(&self, inventory: &MemberPath, required: Option<&str>, testimony: &mut Testimony) {
+    fn read_sidecars(&self, inventory: &MemberPath, required: Option<&str>, parsed: &mut ParsedRecords) {
         let sidecar = |algorithm: &str| inventory.parent().join(format!("{INVENTORY}.{algorithm}"));
         for algorithm in required
             .into_iter()
             .chain(["sha512", "sha256"].into_iter().filter(|&other| Some(other) != required))
         {
             let path = sidecar(algorithm);
-            match self.root.open(&path, testimony) {
+            match self.root.open(&path, parsed) {
                 Some(bytes) => {
                     let content = lines::decode(bytes, UTF_8);
-                    let digest = testimony.digest(
+                    let digest = parsed.digest(
                         &path,
                         Place::Line(1),
                         algorithm,
                         content.fields().next().unwrap_or_default(),
                     );
-                    testimony.add(Witness {
+                    parsed.add(Manifest {
                         claims: vec![Claim::new(INVENTORY, digest, Place::Line(1))],
-                        ..Witness::new(&path)
+                        ..Manifest::new(&path)
                     });
                 }
-                None if Some(algorithm) == required && !testimony.records.contains(&path) => {
-                    testimony.lacks(&path, "the inventory's own digest is absent")
+                None if Some(algorithm) == required && !parsed.records.contains(&path) => {
+                    parsed.lacks(&path, "the inventory's own digest is absent")
                 }
                 None => {}
             }
@@ -171,19 +171,19 @@ impl Object<'_> {
         record: &MemberPath,
         algorithm: &str,
         listed: &PathsByDigest,
-        testimony: &mut Testimony,
+        parsed: &mut ParsedRecords,
     ) -> usize {
-        let mut witness = Witness { base: self.root.folder.clone(), ..Witness::new(record) };
+        let mut manifest = Manifest { base: self.root.folder.clone(), ..Manifest::new(record) };
         for (value, paths) in &listed.0 {
             let size = value.parse().ok().filter(|_| algorithm == "size");
             let digest: Option<Digest> = size
                 .is_none()
-                .then(|| testimony.digest(record, Place::Unknown, algorithm, value.as_bytes()))
+                .then(|| parsed.digest(record, Place::Unknown, algorithm, value.as_bytes()))
                 .flatten();
             let statement = blake3::hash([algorithm, value].join(" ").as_bytes());
             for path in paths {
                 if path.split('/').any(|part| matches!(part, "" | "." | "..")) {
-                    testimony.report(
+                    parsed.report(
                         record,
                         Place::Unknown,
                         Code::UnsafePath,
@@ -193,15 +193,15 @@ impl Object<'_> {
                     .claimed
                     .insert(blake3::keyed_hash(statement.as_bytes(), path.as_bytes()).into())
                 {
-                    witness.claims.push(Claim { size, ..Claim::new(path, digest.clone(), Place::Unknown) });
+                    manifest.claims.push(Claim { size, ..Claim::new(path, digest.clone(), Place::Unknown) });
                 }
             }
         }
-        testimony.add(witness)
+        parsed.add(manifest)
     }
 
     /// Takes the description and the content folders from the object's own inventory.
-    fn seal(&self, path: &MemberPath, inventory: &Inventory, witness: usize, testimony: &mut Testimony) {
+    fn seal(&self, path: &MemberPath, inventory: &Inventory, manifest: usize, parsed: &mut ParsedRecords) {
         let stored: Set<String> = inventory
             .manifest
             .0
@@ -213,23 +213,23 @@ impl Object<'_> {
         for (name, version) in &inventory.versions.0 {
             let content =
                 self.root.folder.join(name).join(inventory.content_directory.as_deref().unwrap_or("content"));
-            testimony.zones.insert(
+            parsed.zones.insert(
                 content,
-                Zone::Sealed { witnesses: vec![witness], by_each: true, strict: false, totals: None },
+                Zone::Sealed { manifests: vec![manifest], by_each: true, strict: false, totals: None },
             );
             for (digest, _) in
                 version.state.0.iter().filter(|(digest, _)| !stored.contains(&digest.to_lowercase()))
             {
                 let finding =
                     Finding::new(Code::RuleBroken, "a version names content that the manifest does not hold");
-                testimony.add_finding(
+                parsed.add_finding(
                     finding.in_record(path).at_pointer(format!("/versions/{name}/state/{digest}")),
                 );
             }
             let said = [&version.created, &version.message].into_iter().flatten().cloned();
             fields.push((format!("Version {name}"), said.collect::<Vec<_>>().join(" ")));
         }
-        testimony.description.absorb(Description {
+        parsed.description.absorb(Description {
             id: inventory.id.clone(),
             fields,
             descriptors: vec![path.clone()],

@@ -9,7 +9,7 @@ use std::{
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Claim, Place, Witness, json};
+use super::{Claim, Manifest, Place, json};
 use crate::model::{Digest, Finding, Fingerprint, Kind, MemberPath, Verdict};
 
 pub const SUFFIX: &str = ".receipt.json";
@@ -190,7 +190,7 @@ impl Receipt<Vec<Fixity>> {
     }
 
     /// Its claims on the zip's members, unless a digest in it is none.
-    pub fn witness(&self, name: &MemberPath) -> Option<Witness> {
+    pub fn manifest(&self, name: &MemberPath) -> Option<Manifest> {
         let claim = |member: &Fixity| {
             let digest = Digest::from_hex(crate::model::Algorithm::Blake3, member.blake3.as_ref()?)?;
             Some(Claim {
@@ -204,6 +204,6 @@ impl Receipt<Vec<Fixity>> {
             .filter(|member| member.kind.has_content())
             .map(claim)
             .collect::<Option<_>>()?;
-        Some(Witness { claims, is_receipt: true, ..Witness::new(name) })
+        Some(Manifest { claims, is_receipt: true, ..Manifest::new(name) })
     }
 }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, io::Read};
 
 use super::{
-    Schema, StreamParser, Testimony,
+    ParsedRecords, Schema, StreamParser,
     budget::{BYTES_PER_FILE, MemoryBudget},
     role_of,
 };
@@ -11,7 +11,7 @@ use crate::model::{Algorithms, Fault, Finding, MemberPath, Set, limits, memory, 
 
 pub enum Record {
     Bytes(Vec<u8>),
-    Parsed(Box<Testimony>),
+    Parsed(Box<ParsedRecords>),
     /// The container has reported why.
     Broken,
     /// It is past a limit, which matters only if a standard asks for it.
@@ -94,7 +94,9 @@ impl Record {
         let count =
             |piece: &[u8]| u64::from(piece.iter().map(|&byte| u8::from(is_separator(byte))).sum::<u8>());
         match self {
-            Self::Parsed(parsed) => parsed.witnesses.iter().map(|witness| witness.claims.len() as u64).sum(),
+            Self::Parsed(parsed) => {
+                parsed.manifests.iter().map(|manifest| manifest.claims.len() as u64).sum()
+            }
             _ => self.bytes().chunks(128).map(count).sum(),
         }
     }
@@ -111,7 +113,7 @@ impl Record {
 
     pub fn likely_algorithms(&self) -> Algorithms {
         let Self::Parsed(parsed) = self else { return super::algorithms_in(self.bytes()) };
-        let claims = parsed.witnesses.iter().flat_map(|witness| &witness.claims);
+        let claims = parsed.manifests.iter().flat_map(|manifest| &manifest.claims);
         claims.filter_map(|claim| Some(claim.digest.as_ref()?.algorithm)).collect()
     }
 }
@@ -153,20 +155,20 @@ impl Root<'_> {
     }
 
     /// Uses a file as a record, so that it is no longer content. `None` if it cannot be read.
-    pub fn open(&self, path: &MemberPath, testimony: &mut Testimony) -> Option<&[u8]> {
+    pub fn open(&self, path: &MemberPath, parsed: &mut ParsedRecords) -> Option<&[u8]> {
         let record = self.records.0.get(path)?;
-        testimony.records.insert(path.clone());
+        parsed.records.insert(path.clone());
         match record {
             Record::Bytes(bytes) => return Some(bytes),
-            Record::Refused(fault) => testimony.findings.push(Finding::from(fault.clone()).about(path)),
+            Record::Refused(fault) => parsed.findings.push(Finding::from(fault.clone()).about(path)),
             Record::Parsed(_) | Record::Broken => {}
         }
         None
     }
 
     /// Like [`Self::open`], for a record that was parsed as it streamed by. Gives it only once.
-    pub fn take_parsed(&mut self, path: &MemberPath, testimony: &mut Testimony) -> Option<Testimony> {
-        self.open(path, testimony);
+    pub fn take_parsed(&mut self, path: &MemberPath, parsed: &mut ParsedRecords) -> Option<ParsedRecords> {
+        self.open(path, parsed);
         match self.records.0.get_mut(path)? {
             Record::Parsed(parsed) => Some(std::mem::take(parsed)),
             _ => None,

@@ -7,7 +7,7 @@ mod source;
 mod span;
 mod staged;
 mod status;
-mod tap;
+mod whole_file_hasher;
 
 use std::{
     ffi::OsString,

@@ -2,7 +2,7 @@
 
 use std::{io, path::Path, sync::OnceLock};
 
-use super::{Links, Location, Object, PARTIAL_SUFFIX, Span, Status, tap::Tap};
+use super::{Links, Location, Object, PARTIAL_SUFFIX, Span, Status, whole_file_hasher::WholeFileHasher};
 use crate::{
     model::{Algorithms, Digests, Fault},
     threads::Meter,
@@ -15,7 +15,7 @@ pub struct Source<'m> {
     pub meter: &'m Meter,
     /// The first failed read. Decoders may dress it up as bad data, so it is kept here too.
     failure: OnceLock<Fault>,
-    tap: Option<Tap>,
+    hasher: Option<WholeFileHasher>,
 }
 
 impl<'m> Source<'m> {
@@ -33,7 +33,7 @@ impl<'m> Source<'m> {
         if !status.is_file() {
             return Err(Fault::io("it is not a regular file"));
         }
-        Ok(Self { file, status, meter, failure: OnceLock::new(), tap: None })
+        Ok(Self { file, status, meter, failure: OnceLock::new(), hasher: None })
     }
 
     /// The whole of a small file, such as a checksum list.
@@ -48,7 +48,7 @@ impl<'m> Source<'m> {
     /// These digests of a whole file, and its status.
     pub fn digests(path: &Path, algorithms: Algorithms, meter: &Meter) -> Result<(Digests, Status), Fault> {
         let mut source = Source::open(path, meter)?;
-        source.tap(algorithms);
+        source.hash_whole_file(algorithms);
         meter.expect(source.size());
         let digests = source.tapped_digests()?;
         source.check_unchanged(path).map(|()| (digests, source.status))
@@ -78,26 +78,26 @@ impl<'m> Source<'m> {
         });
         read.inspect_err(|fault| _ = self.failure.set(fault.clone()))?;
         self.meter.count(buffer.len() as u64);
-        if let Some(tap) = &self.tap {
-            tap.feed(buffer, offset);
+        if let Some(hasher) = &self.hasher {
+            hasher.feed(buffer, offset);
         }
         Ok(())
     }
 
     /// Hashes the file's own bytes as they are read for other purposes.
-    pub fn tap(&mut self, algorithms: Algorithms) {
-        self.tap = (!algorithms.is_empty()).then(|| Tap::new(algorithms, self.size()));
+    pub fn hash_whole_file(&mut self, algorithms: Algorithms) {
+        self.hasher = (!algorithms.is_empty()).then(|| WholeFileHasher::new(algorithms, self.size()));
     }
 
-    /// The digests that [`Self::tap`] asked for, after reading whatever the tap has not seen.
+    /// The digests that [`Self::hash_whole_file`] asked for, after reading whatever the hasher has not seen.
     pub fn tapped_digests(&self) -> Result<Digests, Fault> {
-        let Some(tap) = &self.tap else { return Ok(Digests::default()) };
+        let Some(hasher) = &self.hasher else { return Ok(Digests::default()) };
         let mut buffer = Vec::new();
-        while let Some(gap) = tap.next_gap() {
+        while let Some(gap) = hasher.next_gap() {
             buffer.resize((gap.end - gap.start) as usize, 0);
             self.read_exact_at(&mut buffer, gap.start)?;
         }
-        Ok(tap.finish())
+        Ok(hasher.finish())
     }
 
     /// Fails if any read failed.

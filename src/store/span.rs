@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
 
-use super::{Source, tap::BLOCK};
+use super::{Source, whole_file_hasher::BLOCK};
 
 const LARGEST_READ: u64 = 1 << 20;
 /// After a jump only a header may be wanted, so reads start small and then grow.
@@ -70,7 +70,7 @@ impl<'s> Span<'s> {
         let furthest = self.horizon.max(self.limit).min(self.source.size());
         let mut end = self.position + self.read_size;
         if self.read_size > BLOCK {
-            // Aligned reads suit the storage and the tap.
+            // Aligned reads suit the storage and the hasher.
             end -= end % BLOCK;
         }
         let length = (end.min(furthest) - self.position) as usize;

@@ -62,7 +62,7 @@ impl Explorer {
     /// Takes in results until there is an input, or something new to draw. With nothing under way it just sleeps.
     pub fn wait<T>(&mut self, inputs: &Receiver<T>) -> Option<T> {
         let mut deadline = self.state.shows_progress().then(|| Instant::now() + TICK);
-        if self.state.shelf.needs_refresh() {
+        if self.state.packages.needs_refresh() {
             deadline = Some(self.next_frame);
         }
         while deadline.is_none_or(|deadline| Instant::now() < deadline) {

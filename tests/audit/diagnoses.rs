@@ -71,7 +71,7 @@ fn a_break_tells_what_was_verified_hit_and_not_reached() {
 }
 
 #[test]
-fn all_witnesses_are_heard_at_once() {
+fn all_manifests_are_checked_at_once() {
     let scratch = Scratch::new();
     let audit_with = |inner: &packing::Files, beside: Option<&str>| {
         let tar = packing::archive("tar.gz", &packing::under("bag", &packing::bag(inner, &["md5"], "")));

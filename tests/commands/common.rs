@@ -165,11 +165,11 @@ impl Scratch {
 
     /// `event verdict`, or `event` alone, for the one package at this path.
     pub fn events(&self, path: &str) -> Vec<String> {
-        let chronicle = self.json(&format!("history {path}")).exits(0).only();
+        let history = self.json(&format!("history {path}")).exits(0).only();
         let line = |event: &Value| {
             ["event", "verdict"].iter().filter_map(|key| event[key].as_str()).collect::<Vec<_>>().join(" ")
         };
-        chronicle["events"].as_array().unwrap().iter().map(line).collect()
+        history["events"].as_array().unwrap().iter().map(line).collect()
     }
 }
 

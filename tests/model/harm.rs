@@ -125,7 +125,7 @@ impl World {
             return;
         }
         // One sound package is what shows that the new folder is the old one.
-        let Some(witness) = self.pick(|thing| {
+        let Some(unharmed) = self.pick(|thing| {
             is_settled(thing) && thing.kind == Kind::Bag && !is_under(thing.path.as_ref().unwrap(), "s")
         }) else {
             return;
@@ -135,13 +135,13 @@ impl World {
         self.log.push(format!("remount as {root}"));
         fs::rename(self.on_disk(""), self.scratch.path(&root)).unwrap();
         self.root = root;
-        let witness = self.things[witness].clone();
+        let unharmed = self.things[unharmed].clone();
         if let Some(index) =
-            self.pick(|thing| thing.path.is_some() && thing.home != witness.home && thing.kind != Kind::Bag)
+            self.pick(|thing| thing.path.is_some() && thing.home != unharmed.home && thing.kind != Kind::Bag)
         {
-            let before = self.things.iter().position(|thing| thing.home == witness.home).unwrap();
+            let before = self.things.iter().position(|thing| thing.home == unharmed.home).unwrap();
             self.harm_to(index);
-            self.things[before].bytes = witness.bytes;
+            self.things[before].bytes = unharmed.bytes;
             self.write(before);
         }
         self.whole_audit();

@@ -19,7 +19,7 @@ use crate::{
     model::{Digest, Map, Set, file_name, limits},
     standard::{
         self,
-        beside::{Beside, FileClaim},
+        beside::{FileClaim, OutsideClaims},
         receipt::{self, Receipt},
         resolve::claimed_path,
     },
@@ -124,7 +124,7 @@ impl<'a> Absentees<'a> {
 
     /// One absentee for each path, in path order.
     fn gather(&mut self, absences: Vec<Absence<'a>>, placed: &mut Placed) -> Vec<Absentee> {
-        let mut by_key: BTreeMap<PathBuf, (Absentee, Beside)> = BTreeMap::new();
+        let mut by_key: BTreeMap<PathBuf, (Absentee, OutsideClaims)> = BTreeMap::new();
         for absence in absences {
             if let Some(target) = self.only_file_named(&absence) {
                 placed.add_claim(&target, absence.claim);
@@ -136,10 +136,14 @@ impl<'a> Absentees<'a> {
             };
             if !self.was_migrated(&absence) {
                 let absentee = Absentee { package, namesakes, reach: absence.reach.into() };
-                by_key.entry(absence.key).or_insert((absentee, Beside::default())).1.add_claim(absence.claim);
+                by_key
+                    .entry(absence.key)
+                    .or_insert((absentee, OutsideClaims::default()))
+                    .1
+                    .add_claim(absence.claim);
             }
         }
-        let finish = |(mut absentee, beside): (Absentee, Beside)| {
+        let finish = |(mut absentee, beside): (Absentee, OutsideClaims)| {
             absentee.package.beside = Some(Arc::new(beside));
             absentee
         };
@@ -258,9 +262,9 @@ fn fold_into_lost_packages(absentees: Vec<Absentee>) -> Vec<Absentee> {
                 (package.depth - 1, Form::Package, Arc::default());
             let record =
                 package.beside().whole.first().map(|claim| claim.record.key.clone()).unwrap_or_default();
-            let naming = standard::beside::Outside::naming(&record, file_name(&package.key));
+            let naming = standard::beside::OutsideRecord::naming(&record, file_name(&package.key));
             let whole = vec![FileClaim::new(&Arc::new(naming), 0)];
-            package.beside = Some(Arc::new(Beside { whole, ..Beside::default() }));
+            package.beside = Some(Arc::new(OutsideClaims { whole, ..OutsideClaims::default() }));
             lost.insert(package.key.clone(), folder);
         }
     }

@@ -21,7 +21,7 @@ use crate::{
     model::{Fault, MemberPath, NameEncoding, Set, file_name, limits},
     standard::{
         Claim,
-        beside::{self, Outside},
+        beside::{self, OutsideRecord},
         receipt,
         resolve::{self, List, claimed_path},
     },
@@ -55,7 +55,7 @@ pub(super) struct FoundRecord {
     path: PathBuf,
     key: PathBuf,
     /// None for a receipt, which is read only with its zip.
-    record: Option<Arc<Outside>>,
+    record: Option<Arc<OutsideRecord>>,
     /// As a package's. It is zero for a record that was only found beside a PATH, and so misses nothing.
     depth: usize,
 }
@@ -74,20 +74,20 @@ fn names_archive(claim: &Claim) -> bool {
 }
 
 /// Reads a list or a pointer file. `None` if the file is neither.
-pub fn read_record(key: &Path, meter: &Meter) -> Option<Outside> {
+pub fn read_record(key: &Path, meter: &Meter) -> Option<OutsideRecord> {
     if !beside::may_be_record(file_name(key)) {
         return None;
     }
-    let read = || -> Result<Option<Outside>, Fault> {
+    let read = || -> Result<Option<OutsideRecord>, Fault> {
         let source = Source::open(key, meter)?;
         let head = source.read_range(0, limits::RECORD_HEAD_BYTES as usize)?;
-        let mut record = Outside::read(key, &head);
+        let mut record = OutsideRecord::read(key, &head);
         if record.is_some() && source.size() > head.len() as u64 {
-            record = Outside::read(key, &Source::read_all(key, limits::RECORD_BYTES, meter)?);
+            record = OutsideRecord::read(key, &Source::read_all(key, limits::RECORD_BYTES, meter)?);
         }
-        Ok(record.map(|record| Outside { modified: source.status.modified, ..record }))
+        Ok(record.map(|record| OutsideRecord { modified: source.status.modified, ..record }))
     };
-    read().unwrap_or_else(|fault| Some(Outside::unreadable(key, fault)))
+    read().unwrap_or_else(|fault| Some(OutsideRecord::unreadable(key, fault)))
 }
 
 impl FoundRecord {
@@ -117,7 +117,7 @@ pub(super) fn make_package(records: &[FoundRecord], earlier: &[FoundRecord], fol
             .filter_map(|found| Some((found, found.record.as_ref().filter(|record| record.is_list)?)))
     };
     // A file without a single entry is no list if a list above it has a line for it.
-    let is_content = |found: &FoundRecord, list: &Outside| {
+    let is_content = |found: &FoundRecord, list: &OutsideRecord| {
         let mut above =
             earlier.iter().filter(|other| folder.starts_with(other.folder())).flat_map(|other| &other.record);
         let names_it = |claim: &Claim| claimed_path(claim).name() == file_name(&found.key);

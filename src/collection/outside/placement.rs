@@ -25,7 +25,7 @@ use crate::{
     model::{Fault, Finding, Map, MemberPath, Set, Verdict, file_name},
     standard::{
         Claim,
-        beside::{self, Beside, FileClaim, Outside},
+        beside::{self, FileClaim, OutsideClaims, OutsideRecord},
         resolve::{self, List, Resolution, Tie, claimed_path, is_folder_of_records},
         undecorated,
     },
@@ -41,10 +41,10 @@ const NAMES_NOTHING: &str = "a record that names no package here";
 /// What the records have given out, until it is entered in the collection.
 #[derive(Default)]
 pub struct Placed {
-    of_packages: Map<usize, Beside>,
+    of_packages: Map<usize, OutsideClaims>,
     /// A loose file's position, and a line that names it.
     loose_claims: Vec<(usize, FileClaim)>,
-    of_loose: Map<usize, Beside>,
+    of_loose: Map<usize, OutsideClaims>,
     /// Files that only have the name of a list.
     no_records: Vec<usize>,
     pub(super) absentees: Vec<Absentee>,
@@ -54,7 +54,7 @@ pub struct Placed {
 }
 
 impl Placed {
-    pub(super) fn beside(&mut self, target: &Target) -> Option<&mut Beside> {
+    pub(super) fn beside(&mut self, target: &Target) -> Option<&mut OutsideClaims> {
         match target {
             Target::Archive(package) => Some(self.of_packages.entry(*package).or_default()),
             Target::Loose(file) => Some(self.of_loose.entry(*file).or_default()),
@@ -111,7 +111,7 @@ impl<'a> Placement<'a> {
         Self { listing, records, absentees, faulty_lists: Map::default(), placed: Placed::default() }
     }
 
-    fn of_package(&mut self, package: usize) -> &mut Beside {
+    fn of_package(&mut self, package: usize) -> &mut OutsideClaims {
         self.placed.of_packages.entry(package).or_default()
     }
 
@@ -126,7 +126,7 @@ impl<'a> Placement<'a> {
     }
 
     pub fn place_all(mut self) -> Placed {
-        let lists: Vec<(&FoundRecord, &Arc<Outside>)> =
+        let lists: Vec<(&FoundRecord, &Arc<OutsideRecord>)> =
             self.records.iter().filter_map(|found| Some((found, found.record.as_ref()?))).collect();
         let resolutions = resolve_lists(&lists, self.listing);
         let in_name_only = self.lists_in_name_only(&lists, &resolutions);
@@ -146,7 +146,7 @@ impl<'a> Placement<'a> {
     /// The files without a single entry that another list names, such as the program `md5sum`.
     fn lists_in_name_only(
         &self,
-        lists: &[(&FoundRecord, &Arc<Outside>)],
+        lists: &[(&FoundRecord, &Arc<OutsideRecord>)],
         resolutions: &[Resolution<Target>],
     ) -> Set<usize> {
         let empty = lists.iter().filter(|(_, record)| record.claims().is_empty());
@@ -185,7 +185,7 @@ impl<'a> Placement<'a> {
         }
         // A migration names its receipt just before its zip.
         if Container::promised_by(&zip).is_some() && Location::of(&partial_path(&zip)).is_gone() {
-            let claim = FileClaim::new(&Arc::new(Outside::naming(&found.key, file_name(&zip))), 0);
+            let claim = FileClaim::new(&Arc::new(OutsideRecord::naming(&found.key, file_name(&zip))), 0);
             self.absentees.add(Absence::new(found, found.folder(), zip, claim));
         }
         self.pass_over(found, NAMES_NOTHING);
@@ -194,7 +194,7 @@ impl<'a> Placement<'a> {
     fn place_record(
         &mut self,
         found: &'a FoundRecord,
-        record: &Arc<Outside>,
+        record: &Arc<OutsideRecord>,
         resolution: Resolution<Target>,
     ) {
         let reach = self.reach_of(found);
@@ -235,7 +235,7 @@ impl<'a> Placement<'a> {
 
     /// Whether a list of which no file is left must all the same have been about this folder. Any other may
     /// list the members of some package.
-    fn lists_its_folder(&self, record: &Outside, reach: &Path) -> bool {
+    fn lists_its_folder(&self, record: &OutsideRecord, reach: &Path) -> bool {
         let claims = record.claims();
         let names_its_subject = sidecar::only_name(claims)
             .is_some_and(|name| Some(name.name()) == record.subject() && name.name().contains(&b'.'));
@@ -248,7 +248,7 @@ impl<'a> Placement<'a> {
     fn miss_subject(
         &mut self,
         found: &'a FoundRecord,
-        record: &Arc<Outside>,
+        record: &Arc<OutsideRecord>,
         reach: &'a Path,
         archive: PathBuf,
     ) {
@@ -257,7 +257,7 @@ impl<'a> Placement<'a> {
         let record = if names_it {
             record.clone()
         } else {
-            Arc::new(Outside::naming(&found.key, file_name(&archive)))
+            Arc::new(OutsideRecord::naming(&found.key, file_name(&archive)))
         };
         for index in 0..record.claims().len() {
             self.absentees.add(Absence::new(found, reach, archive.clone(), FileClaim::new(&record, index)));
@@ -265,7 +265,7 @@ impl<'a> Placement<'a> {
     }
 
     /// A list that was made right here may also name files on other disks.
-    fn take_absolute_paths_as_written(&self, record: &Outside, ties: &mut [Tie<Target>]) {
+    fn take_absolute_paths_as_written(&self, record: &OutsideRecord, ties: &mut [Tie<Target>]) {
         let written = |claim: &Claim| claim.name.starts_with(b"/").then(|| claimed_path(claim));
         let is_as_written = |(claim, tie): (&Claim, &Tie<Target>)| match (written(claim), tie) {
             (Some(path), Tie::File(target)) => self.listing.key_of(target) == key_at(&path),
@@ -287,7 +287,7 @@ impl<'a> Placement<'a> {
     fn hand_out(
         &mut self,
         found: &'a FoundRecord,
-        record: &Arc<Outside>,
+        record: &Arc<OutsideRecord>,
         reach: &'a Path,
         ties: Vec<Tie<Target>>,
     ) -> Vec<Absence<'a>> {
@@ -314,7 +314,7 @@ impl<'a> Placement<'a> {
         absences
     }
 
-    fn give_faults_to(&mut self, subject: &Target, record: &Outside) -> bool {
+    fn give_faults_to(&mut self, subject: &Target, record: &OutsideRecord) -> bool {
         let is_news = !record.findings.is_empty() || matches!(subject, Target::Archive(_));
         if let Some(beside) = is_news.then(|| self.placed.beside(subject)).flatten() {
             beside.has_list = true;
@@ -328,7 +328,7 @@ impl<'a> Placement<'a> {
     fn share_faults(
         &mut self,
         found: &FoundRecord,
-        record: &Outside,
+        record: &OutsideRecord,
         reach: &Path,
         ties: &[Tie<Target>],
     ) -> bool {
@@ -368,7 +368,7 @@ impl<'a> Placement<'a> {
 }
 
 /// Unties the one line of a list whose file may be a mere namesake, and returns that file.
-fn doubt(found: &FoundRecord, record: &Outside, ties: &mut [Tie<Target>]) -> Option<Target> {
+fn doubt(found: &FoundRecord, record: &OutsideRecord, ties: &mut [Tie<Target>]) -> Option<Target> {
     let Some(Tie::File(target @ (Target::Archive(_) | Target::Loose(_)))) = ties.first().cloned() else {
         return None;
     };
@@ -377,7 +377,10 @@ fn doubt(found: &FoundRecord, record: &Outside, ties: &mut [Tie<Target>]) -> Opt
     Some(target)
 }
 
-fn resolve_lists(lists: &[(&FoundRecord, &Arc<Outside>)], listing: &Listing) -> Vec<Resolution<Target>> {
+fn resolve_lists(
+    lists: &[(&FoundRecord, &Arc<OutsideRecord>)],
+    listing: &Listing,
+) -> Vec<Resolution<Target>> {
     let places: Vec<_> =
         lists.iter().map(|(found, _)| (tree_path(&found.key), tree_path(found.folder()))).collect();
     let inputs: Vec<List> = lists

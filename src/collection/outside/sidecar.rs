@@ -8,7 +8,7 @@ use crate::{
     model::{MemberPath, file_name},
     standard::{
         Claim,
-        beside::Outside,
+        beside::OutsideRecord,
         resolve::{Tie, claimed_path},
     },
 };
@@ -34,12 +34,12 @@ pub fn only_name(claims: &[Claim]) -> Option<MemberPath> {
 }
 
 /// The path of the file that a list is named after.
-pub fn namesake(record: &Outside) -> Option<PathBuf> {
+pub fn namesake(record: &OutsideRecord) -> Option<PathBuf> {
     Some(record.key.with_file_name(MemberPath::new(record.subject()?).as_path()))
 }
 
 /// `reach` is where the file may lie, if the list is kept in a folder of records.
-pub fn subject_of(record: &Outside, ties: &[Tie<Target>], reach: &Path, listing: &Listing) -> Subject {
+pub fn subject_of(record: &OutsideRecord, ties: &[Tie<Target>], reach: &Path, listing: &Listing) -> Subject {
     let Some(namesake) = namesake(record) else { return Subject::Lines };
     let is_tied = |tie: &Tie<Target>| matches!(tie, Tie::File(_));
     let Some((key, target)) = find_subject(&namesake, reach, listing) else {

@@ -157,7 +157,7 @@ impl Cutter {
 }
 
 /// The text of the file's last block, as a hint at what its manifest holds.
-pub fn glimpse_of_end(source: &Source) -> Option<Vec<u8>> {
+pub fn decode_tail(source: &Source) -> Option<Vec<u8>> {
     const SEARCHED: u64 = 1 << 20;
     /// Less than this may be just the tar's end marker.
     const TELLING_BITS: usize = 8 << 10;

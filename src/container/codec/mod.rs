@@ -3,8 +3,8 @@
 mod bzip2;
 mod concatenated;
 mod deflate;
-mod glimpse;
 mod gzip_header;
+mod gzip_tail;
 mod lzw;
 mod skippable;
 mod stepped;
@@ -14,8 +14,8 @@ use std::io::{self, BufRead, Read};
 pub use bzip2::Bzip2;
 pub use concatenated::Concatenated;
 pub use deflate::Inflate;
-pub use glimpse::may_start_block;
 pub use gzip_header::HeaderField;
+pub use gzip_tail::may_start_block;
 pub use stepped::{deflate64, lzma1, lzma2, window_too_large};
 
 use crate::{
@@ -63,10 +63,10 @@ impl Codec {
     }
 
     /// The end of the file's content, where that can be had without decoding what comes before.
-    pub fn glimpse_of_end(self, source: &Source) -> Option<Vec<u8>> {
+    pub fn decode_tail(self, source: &Source) -> Option<Vec<u8>> {
         match self {
-            Self::Gzip => glimpse::glimpse_of_end(source),
-            Self::Bzip2 => bzip2::glimpse_of_end(source),
+            Self::Gzip => gzip_tail::decode_tail(source),
+            Self::Bzip2 => bzip2::decode_tail(source),
             _ => None,
         }
     }

@@ -113,7 +113,7 @@ impl SevenZ<'_> {
 
 impl Stream for SevenZ<'_> {
     /// The names at the top and one folder down, where records lie.
-    fn glimpse(&self) -> Option<Vec<u8>> {
+    fn tail(&self) -> Option<Vec<u8>> {
         let names = self.archive.files.iter().map(|entry| &entry.name);
         Some(bstr::join("\n", names.filter(|name| name.matches('/').nth(1).is_none())))
     }

@@ -96,8 +96,8 @@ struct Compressed<'a> {
 }
 
 impl Stream for Compressed<'_> {
-    fn glimpse(&self) -> Option<Vec<u8>> {
-        self.codec.glimpse_of_end(self.source)
+    fn tail(&self) -> Option<Vec<u8>> {
+        self.codec.decode_tail(self.source)
     }
 
     fn needs_cores(&self) -> bool {

@@ -13,9 +13,9 @@ use crate::{
     collection::read_record,
     container::Container,
     judge::{Reading, Rechecked, RecordNow},
-    ledger::{PackageState, Problem, Transaction, Trust},
+    ledger::{LedgerFault, PackageState, Transaction, Trust},
     model::{Digest, Fingerprint, Map, MemberPath, Set, file_name, limits},
-    standard::{Check, OutsideLine, beside::Beside, leaves_package, receipt},
+    standard::{Check, OutsideLine, beside::OutsideClaims, leaves_package, receipt},
     store::{FileId, Location, Source},
     threads::Meter,
 };
@@ -78,7 +78,7 @@ impl Failing {
         ledger: &Transaction,
         key: &Path,
         file: Option<FileId>,
-    ) -> Result<Vec<PackageState>, Problem> {
+    ) -> Result<Vec<PackageState>, LedgerFault> {
         let mut states = Vec::new();
         for path in self.names_of(file).iter().filter(|path| *path != key) {
             states.extend(ledger.state(path)?.filter(|state| !state.more.failed.is_empty()));
@@ -92,7 +92,7 @@ impl Failing {
         ledger: &Transaction,
         reading: &Reading,
         state: Option<&PackageState>,
-    ) -> Result<Option<PackageState>, Problem> {
+    ) -> Result<Option<PackageState>, LedgerFault> {
         let Some(content) = reading.fingerprint().filter(|_| reading.size > 0) else { return Ok(None) };
         if let Some(state) = state.filter(|state| state.baseline.is_some()) {
             let source = state
@@ -159,9 +159,9 @@ impl RecordLines {
             }
         };
         let has_faults = if file_name(key).ends_with(receipt::SUFFIX.as_bytes()) {
-            let mut beside = Beside::default();
+            let mut beside = OutsideClaims::default();
             beside.add_receipt(key, &Source::read_all(key, limits::RECEIPT_BYTES, meter).unwrap_or_default());
-            beside.witnesses.iter().for_each(|witness| add(&witness.claims));
+            beside.manifests.iter().for_each(|manifest| add(&manifest.claims));
             beside.whole.iter().for_each(|claim| add(claim.record.claims()));
             beside.whole.is_empty()
         } else {

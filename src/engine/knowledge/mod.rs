@@ -20,7 +20,7 @@ use super::{Engine, Error, item::Item};
 use crate::{
     collection::{Collection, Form, Package},
     judge::{self, Content, Judgement, Memory, Origin, Purpose, Reading},
-    ledger::{Ledger, PackageState, Problem, Relocation, Run, Transaction},
+    ledger::{Ledger, LedgerFault, PackageState, Relocation, Run, Transaction},
     model::{Finding, Fingerprint, Map, Set},
     standard::Check,
     store::{FileId, Location},
@@ -73,7 +73,7 @@ impl Engine {
 impl Knowledge {
     fn new(ledger: Option<Arc<Ledger>>, collection: &Collection) -> Result<Self, Error> {
         let run = Run::start();
-        let load = |ledger: Option<&Transaction>| -> Result<_, Problem> {
+        let load = |ledger: Option<&Transaction>| -> Result<_, LedgerFault> {
             let failing = ledger.map(Transaction::failing).transpose()?.unwrap_or_default();
             Ok((failing, Relocations::load(ledger, &collection.roots, run.started)?))
         };
@@ -95,7 +95,7 @@ impl Knowledge {
     /// Asks the ledger, if it knew anything.
     pub fn ask<T: Default>(
         &self,
-        question: impl FnOnce(&Transaction) -> Result<T, Problem>,
+        question: impl FnOnce(&Transaction) -> Result<T, LedgerFault>,
     ) -> Result<T, Error> {
         match &self.ledger {
             Some(ledger) => Ok(ledger.read(question)?),
@@ -131,7 +131,7 @@ impl Knowledge {
     }
 
     /// The state of a path, and what it inherits by its place, whatever its content.
-    pub fn recall_place(&self, ledger: &Transaction, key: &Path) -> Result<Memory, Problem> {
+    pub fn recall_place(&self, ledger: &Transaction, key: &Path) -> Result<Memory, LedgerFault> {
         let state = ledger.state(key)?;
         let mut origin =
             self.relocations.lock().predecessor(ledger, key, state.as_ref())?.map(Origin::SamePlace);
@@ -151,7 +151,7 @@ impl Knowledge {
         mut memory: Memory,
         reading: &Reading,
         file: Option<FileId>,
-    ) -> Result<Memory, Problem> {
+    ) -> Result<Memory, LedgerFault> {
         memory.other_names = self.failing.other_names(ledger, &reading.key, file)?;
         let is_as_it_was = memory.origin.is_none()
             && memory.state.as_ref().is_some_and(|state| {
@@ -193,7 +193,7 @@ impl Knowledge {
         reading: &Reading,
         file: Option<FileId>,
         purpose: Purpose,
-    ) -> Result<Memory, Problem> {
+    ) -> Result<Memory, LedgerFault> {
         let mut memory = self.recall_place(ledger, &reading.key)?;
         // A ledger that knew nothing has lost nothing.
         if self.ledger.is_some()
@@ -213,7 +213,7 @@ impl Knowledge {
     }
 
     /// What the ledger expects at a path, be it by the folder that its own continues.
-    pub fn expected_at(&self, ledger: &Transaction, key: &Path) -> Result<Option<PackageState>, Problem> {
+    pub fn expected_at(&self, ledger: &Transaction, key: &Path) -> Result<Option<PackageState>, LedgerFault> {
         let Memory { state, origin, .. } = self.recall_place(ledger, key)?;
         Ok(origin.map(|origin| origin.state().clone()).or(state.filter(PackageState::is_expected)))
     }
@@ -234,7 +234,7 @@ impl Knowledge {
     }
 
     /// Enters the relocations and links that this job has found.
-    pub fn save(&self, ledger: &Transaction) -> Result<(), Problem> {
+    pub fn save(&self, ledger: &Transaction) -> Result<(), LedgerFault> {
         self.relocations.lock().save(ledger)
     }
 

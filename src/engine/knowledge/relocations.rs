@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use crate::{
     collection::{Root, is_litter},
     engine::Error,
-    ledger::{Fate, Ledger, PackageState, Problem, Relocation, Transaction},
+    ledger::{Fate, Ledger, LedgerFault, PackageState, Relocation, Transaction},
     model::{Kind, Map, Set},
     store::Location,
 };
@@ -71,7 +71,11 @@ fn was_vacated_since(state: &PackageState, relocation: &Relocation) -> bool {
 }
 
 impl Relocations {
-    pub fn load(ledger: Option<&Transaction>, roots: &[Root], started: Timestamp) -> Result<Self, Problem> {
+    pub fn load(
+        ledger: Option<&Transaction>,
+        roots: &[Root],
+        started: Timestamp,
+    ) -> Result<Self, LedgerFault> {
         let mut relocations = Self { started, ..Self::default() };
         for relocation in ledger.map(Transaction::relocations).transpose()?.unwrap_or_default() {
             relocations.by_old.entry(relocation.old.clone()).or_default().push(relocation.clone());
@@ -86,7 +90,7 @@ impl Relocations {
     }
 
     /// Notes where a folder in a PATH leads, if it is a link or once was.
-    fn follow_link(&mut self, ledger: Option<&Transaction>, folder: &Path) -> Result<(), Problem> {
+    fn follow_link(&mut self, ledger: Option<&Transaction>, folder: &Path) -> Result<(), LedgerFault> {
         let (Some(parent), Some(name)) = (folder.parent(), folder.file_name()) else { return Ok(()) };
         if !Location::of(folder).stat().is_ok_and(|status| status.is_folder()) {
             return Ok(());
@@ -132,7 +136,7 @@ impl Relocations {
         self.by_new.get(&relocation.new).is_some_and(|known| known.contains(relocation))
     }
 
-    pub fn save(&mut self, ledger: &Transaction) -> Result<(), Problem> {
+    pub fn save(&mut self, ledger: &Transaction) -> Result<(), LedgerFault> {
         self.unsaved.drain(..).try_for_each(|relocation| ledger.note_relocation(&relocation))?;
         self.unsaved_links
             .drain(..)
@@ -176,7 +180,7 @@ impl Relocations {
         ledger: &Transaction,
         lost: &PackageState,
         key: &Path,
-    ) -> Result<bool, Problem> {
+    ) -> Result<bool, LedgerFault> {
         let concerns =
             |relocation: &&Relocation| key.starts_with(&relocation.new) || has_vanished(&relocation.new);
         for relocation in self.since_last_seen(lost).filter(concerns) {
@@ -203,7 +207,7 @@ impl Relocations {
         ledger: &Transaction,
         key: &Path,
         own: Option<&PackageState>,
-    ) -> Result<Option<PackageState>, Problem> {
+    ) -> Result<Option<PackageState>, LedgerFault> {
         let mut latest: Option<PackageState> = None;
         for (relocation, path) in self.around(key) {
             let Some(old) = ledger.state(&path)?.filter(|old| was_expected(old, relocation)) else {
@@ -240,7 +244,7 @@ impl Relocations {
         ledger: &Transaction,
         lost: &PackageState,
         key: &Path,
-    ) -> Result<Option<(usize, Vec<PathBuf>)>, Problem> {
+    ) -> Result<Option<(usize, Vec<PathBuf>)>, LedgerFault> {
         let Some((relocation, content)) = self.continuing(lost, key).zip(lost.baseline) else {
             return Ok(None);
         };
@@ -274,7 +278,12 @@ impl Relocations {
     }
 
     /// Adds the relocation that is shown by a lost package which has turned up at `key`.
-    pub fn discover(&mut self, ledger: &Transaction, lost: &PackageState, key: &Path) -> Result<(), Problem> {
+    pub fn discover(
+        &mut self,
+        ledger: &Transaction,
+        lost: &PackageState,
+        key: &Path,
+    ) -> Result<(), LedgerFault> {
         let mut suggested = key.ancestors().filter_map(|folder| self.suggested.get(folder)).flatten();
         let relocation = match suggested.find(|relocation| lost.path.starts_with(&relocation.old)).cloned() {
             Some(relocation) if self.continuing(lost, key).is_none() => Some(relocation),
@@ -298,7 +307,7 @@ impl Relocations {
         ledger: &Transaction,
         lost: &PackageState,
         key: &Path,
-    ) -> Result<Option<Relocation>, Problem> {
+    ) -> Result<Option<Relocation>, LedgerFault> {
         let Some(folders) = lost.path.parent().zip(key.parent()) else { return Ok(None) };
         let has_left_twice = || self.since_last_seen(lost).any(|relocation| has_vanished(&relocation.new));
         if self.continuing(lost, key).is_some() || has_left_twice() {
@@ -318,7 +327,7 @@ impl Relocations {
         ledger: &Transaction,
         lost: &PackageState,
         mut folders: (&Path, &Path),
-    ) -> Result<Option<Relocation>, Problem> {
+    ) -> Result<Option<Relocation>, LedgerFault> {
         let mut widest = None;
         while has_vanished(folders.0) && !self.was_known(ledger, lost, folders)? {
             let (old, new) = folders;
@@ -338,7 +347,7 @@ impl Relocations {
         ledger: &Transaction,
         lost: &PackageState,
         (old, new): (&Path, &Path),
-    ) -> Result<bool, Problem> {
+    ) -> Result<bool, LedgerFault> {
         ledger.any_under(new, |state| {
             if !state.is_known() || state.first_seen >= self.started {
                 return Ok(false);

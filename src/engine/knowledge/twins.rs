@@ -11,7 +11,7 @@ use super::Knowledge;
 use crate::{
     collection::Form,
     judge::{Memory, Origin, Purpose, Reading, Whereabouts},
-    ledger::{Fate, PackageState, Problem, Transaction},
+    ledger::{Fate, LedgerFault, PackageState, Transaction},
     model::{Fingerprint, Map, Verdict},
     store::Location,
 };
@@ -57,7 +57,7 @@ impl Twins {
         reading: &Reading,
         memory: &Memory,
         purpose: Purpose,
-    ) -> Result<Option<PackageState>, Problem> {
+    ) -> Result<Option<PackageState>, LedgerFault> {
         let Some(content) = reading.fingerprint().filter(|_| reading.form != Form::Incidental) else {
             return Ok(None);
         };
@@ -105,7 +105,7 @@ impl Twins {
         knowledge: &Knowledge,
         content: &Fingerprint,
         reading: &Reading,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), LedgerFault> {
         if self.0.contains_key(content) {
             return Ok(());
         }
@@ -185,7 +185,7 @@ fn may_continue(
     lost: &PackageState,
     own: Option<&PackageState>,
     reading: &Reading,
-) -> Result<bool, Problem> {
+) -> Result<bool, LedgerFault> {
     // A migrated tar that is gone did not become some copy of its zip.
     if lost.successor.is_some() && lost.size != reading.size {
         return Ok(false);
@@ -197,7 +197,7 @@ fn may_continue(
 }
 
 /// False for a path that was sighted while `lost` was still there.
-fn came_after(ledger: &Transaction, path: &Path, lost: &PackageState) -> Result<bool, Problem> {
+fn came_after(ledger: &Transaction, path: &Path, lost: &PackageState) -> Result<bool, LedgerFault> {
     let Some((earliest, latest)) = ledger.sightings(path)? else { return Ok(true) };
     if earliest > ledger.last_seen(lost)? || latest < lost.first_seen {
         return Ok(true);
@@ -207,14 +207,14 @@ fn came_after(ledger: &Transaction, path: &Path, lost: &PackageState) -> Result<
 }
 
 /// The path at which a package had turned up, if it has now come back from there.
-fn returned_from(ledger: &Transaction, own: &PackageState) -> Result<Option<PackageState>, Problem> {
+fn returned_from(ledger: &Transaction, own: &PackageState) -> Result<Option<PackageState>, LedgerFault> {
     Ok(follow(ledger, own)?
         .into_iter()
         .rfind(|state| state.is_expected() && Location::of(&state.path).is_gone()))
 }
 
 /// The path that a lost package had come from, if that has been gone ever since and is now back.
-fn returned_to(ledger: &Transaction, lost: &PackageState) -> Result<Option<PathBuf>, Problem> {
+fn returned_to(ledger: &Transaction, lost: &PackageState) -> Result<Option<PathBuf>, LedgerFault> {
     let mut state = lost.clone();
     for _ in 0..LONGEST_CHAIN {
         let Some(before) = state.predecessor.as_deref().map(|path| ledger.state(path)).transpose()?.flatten()
@@ -237,7 +237,7 @@ fn next_path(state: &PackageState) -> Option<&PathBuf> {
 }
 
 /// The paths at which a lost package has turned up and to which it has moved on, in that order.
-fn follow(ledger: &Transaction, lost: &PackageState) -> Result<Vec<PackageState>, Problem> {
+fn follow(ledger: &Transaction, lost: &PackageState) -> Result<Vec<PackageState>, LedgerFault> {
     let mut chain: Vec<PackageState> = Vec::new();
     while chain.len() < LONGEST_CHAIN {
         let from = chain.last().unwrap_or(lost);
@@ -257,7 +257,7 @@ fn sound_twins(
     ledger: &Transaction,
     content: &Fingerprint,
     lost: &PackageState,
-) -> Result<Vec<PackageState>, Problem> {
+) -> Result<Vec<PackageState>, LedgerFault> {
     let mut twins = ledger.twins(content)?;
     twins.retain(|twin| twin.verdict.is_none_or(|verdict| verdict > Verdict::Changed));
     twins.retain(|twin| twin.more.is_loose == lost.more.is_loose && Location::of(&twin.path).is_taken());
@@ -271,7 +271,7 @@ impl Knowledge {
         &self,
         ledger: &Transaction,
         lost: &PackageState,
-    ) -> Result<Option<PackageState>, Problem> {
+    ) -> Result<Option<PackageState>, LedgerFault> {
         Ok(follow(ledger, lost)?.pop())
     }
 
@@ -281,7 +281,7 @@ impl Knowledge {
         ledger: &Transaction,
         lost: &PackageState,
         survivors: &mut Survivors,
-    ) -> Result<Whereabouts, Problem> {
+    ) -> Result<Whereabouts, LedgerFault> {
         let chain = follow(ledger, lost)?;
         if let Some((first, last)) = chain.first().zip(chain.last())
             && self.share_a_root(&lost.path, &last.path)
@@ -304,7 +304,8 @@ impl Knowledge {
         };
         let last_seen = ledger.last_seen(lost)?;
         for (index, twin) in twins.iter().enumerate().take_while(|(_, twin)| twin.first_seen > last_seen) {
-            let is_free = || Ok::<_, Problem>(ledger.state(&twin.path)?.is_some_and(|now| !now.is_heir()));
+            let is_free =
+                || Ok::<_, LedgerFault>(ledger.state(&twin.path)?.is_some_and(|now| !now.is_heir()));
             if !twin.is_heir()
                 && self.share_a_root(&lost.path, &twin.path)
                 && is_free()?

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{
-    Audit,
+    AuditRun,
     worklist::{self, Enclosed, Entry, Gone, Worklist},
 };
 use crate::{
@@ -20,7 +20,7 @@ use crate::{
         schedule::LastAudit,
     },
     judge::{self, Absence, Expectation, Purpose, Whereabouts},
-    ledger::{Details, Event, EventKind, Facts, PackageState, Problem, Transaction},
+    ledger::{Details, Event, EventKind, Facts, LedgerFault, PackageState, Transaction},
     model::{Digest, Map, Outcome, Set, Verdict, text},
     report::Report,
     store::Location,
@@ -29,7 +29,7 @@ use crate::{
 /// The absences that are entered in one transaction.
 const PAGE: usize = 4096;
 
-impl Audit<'_> {
+impl AuditRun<'_> {
     pub(super) fn account_for_the_rest(&mut self, list: &Worklist) -> Result<(), Error> {
         self.settle_enclosed(&list.enclosed)?;
         let mut gone = std::mem::take(&mut self.gone);
@@ -63,7 +63,7 @@ impl Audit<'_> {
     /// Runs `work` in a transaction of the ledger, if there is one.
     pub(super) fn write<T: Default>(
         &self,
-        work: impl FnOnce(&Transaction) -> Result<T, Problem>,
+        work: impl FnOnce(&Transaction) -> Result<T, LedgerFault>,
     ) -> Result<T, Error> {
         match self.engine.ledger()? {
             Some(ledger) => Ok(ledger.write(&self.knowledge.run, work)?),
@@ -242,7 +242,7 @@ impl Audit<'_> {
         clue: &Whereabouts,
         unconfirmed: &[PathBuf],
         survivors: &mut Survivors,
-    ) -> Result<Settled, Problem> {
+    ) -> Result<Settled, LedgerFault> {
         let package = &gone.package;
         // It may have been put back while the others were read.
         if !package.is_gone() {
@@ -338,7 +338,7 @@ pub fn enter_absence(
     absence: &Absence,
     purpose: Purpose,
     reason: Option<&str>,
-) -> Result<Settled, Problem> {
+) -> Result<Settled, LedgerFault> {
     let mut judgement = judge::judge_absence(absence, purpose);
     let mut events = std::mem::take(&mut judgement.events);
     if judgement.verdict.is_none() && judgement.outcome.is_none() {
@@ -365,7 +365,7 @@ fn hand_over<'e, 'c>(
     ledger: &Transaction,
     package: &Path,
     mut files: Vec<&'e Enclosed<'c>>,
-) -> Result<Vec<&'e Enclosed<'c>>, Problem> {
+) -> Result<Vec<&'e Enclosed<'c>>, LedgerFault> {
     let is_sound = |state: &PackageState| {
         state.is_known() && state.verdict.is_some_and(|verdict| verdict > Verdict::Changed)
     };

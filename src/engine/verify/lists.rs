@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Audit, worklist::Gone};
+use super::{AuditRun, worklist::Gone};
 use crate::{
     collection::{Absentee, Collection, PassedOver, Role, UntiedList},
     engine::{Error, schedule::is_in_share},
@@ -26,7 +26,7 @@ fn named_records(collection: &Collection) -> impl Iterator<Item = &crate::collec
     collection.roots.iter().filter(move |root| is_record(&root.key))
 }
 
-impl Audit<'_> {
+impl AuditRun<'_> {
     fn digests_of(&self, key: &Path, algorithms: Algorithms) -> Result<Vec<Digest>, Error> {
         let digests = self.engine.alone(0, self.control, |meter| Source::digests(key, algorithms, meter));
         self.control.check()?;

@@ -1,7 +1,7 @@
 //! A run that reads only part of a collection also reads the new files that may be its lost packages.
 
 use super::{
-    Audit,
+    AuditRun,
     worklist::{Entry, Gone},
 };
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
     model::{Map, Set},
 };
 
-impl Audit<'_> {
+impl AuditRun<'_> {
     /// Lost twins can be paired with new files in several ways. Every shard pairs them first and in the same
     /// order, so that their ledgers agree when they are merged.
     pub(super) fn pair_twins_like_every_shard(&self, entries: &[Entry]) -> Result<(), Error> {

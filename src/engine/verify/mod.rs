@@ -41,7 +41,7 @@ const BATCH: usize = 2048;
 const LONGEST_TRANSACTION: Duration = Duration::from_millis(700);
 
 /// One run of `verify` or `accept`.
-struct Audit<'a> {
+struct AuditRun<'a> {
     engine: &'a Engine,
     collection: &'a Collection,
     schedule: &'a Schedule,
@@ -94,7 +94,7 @@ impl Engine {
             ..Summary::default()
         };
         let sink = &mut |reports| sink(reports);
-        let audit = Audit {
+        let audit = AuditRun {
             engine: self,
             collection,
             schedule,
@@ -138,7 +138,7 @@ fn passed_over(collection: &Collection, list: &Worklist) -> Vec<crate::collectio
     all
 }
 
-impl Audit<'_> {
+impl AuditRun<'_> {
     fn run(mut self, list: &Worklist) -> Result<Summary, Error> {
         let relocations = self.knowledge.number_of_relocations();
         let queue = self.due(&list.entries);

@@ -6,7 +6,9 @@ use encoding_rs::UTF_8;
 use super::{PAYLOAD, tags::Declaration};
 use crate::{
     model::{Algorithm, Code, Digest, Map, MemberPath, text},
-    standard::{Claim, Place, Root, Spelling, Testimony, Witness, lines, testimony::leaves_package},
+    standard::{
+        Claim, Manifest, ParsedRecords, Place, Root, Spelling, lines, parsed_records::leaves_package,
+    },
 };
 
 /// A manifest's path without what checksum tools put before it.
@@ -29,22 +31,22 @@ pub fn read(
     algorithm_name: &str,
     is_tag_manifest: bool,
     declaration: &Declaration,
-    testimony: &mut Testimony,
-) -> Witness {
-    let mut witness = Witness::new(path);
-    witness.spellings.extend(declaration.is_final.then_some(Spelling::BagPercent));
-    witness.spellings.push(Spelling::BagPercentOtherwise { decode: !declaration.is_final });
-    witness.spellings.extend((declaration.encoding != UTF_8).then_some(Spelling::Raw(declaration.encoding)));
-    witness.spellings.extend([Spelling::BareReturn, Spelling::Decorated]);
+    parsed: &mut ParsedRecords,
+) -> Manifest {
+    let mut manifest = Manifest::new(path);
+    manifest.spellings.extend(declaration.is_final.then_some(Spelling::BagPercent));
+    manifest.spellings.push(Spelling::BagPercentOtherwise { decode: !declaration.is_final });
+    manifest.spellings.extend((declaration.encoding != UTF_8).then_some(Spelling::Raw(declaration.encoding)));
+    manifest.spellings.extend([Spelling::BareReturn, Spelling::Decorated]);
     let algorithm = Algorithm::named(algorithm_name);
     if algorithm.is_none() {
-        testimony.unknown_algorithm(path, Place::Unknown, algorithm_name);
+        parsed.unknown_algorithm(path, Place::Unknown, algorithm_name);
     }
-    let content = declaration.decode(path, bytes, testimony);
+    let content = declaration.decode(path, bytes, parsed);
     let mut seen: Map<&[u8], u32> = Map::default();
     let mut has_prefixes = false;
     for (line, bytes) in lines::numbered(&content) {
-        let mut report = |code, message: String| testimony.report(path, Place::Line(line), code, message);
+        let mut report = |code, message: String| parsed.report(path, Place::Line(line), code, message);
         let (hex, written) = lines::first_word(bytes);
         let name = bare(written);
         let digest = algorithm.and_then(|algorithm| Digest::from_hex(algorithm, hex));
@@ -76,9 +78,9 @@ pub fn read(
         if name != written && !std::mem::replace(&mut has_prefixes, true) {
             report(Code::RecordTolerated, "its paths start with \"*\" or \"./\"".into());
         }
-        witness.claims.push(Claim::new(name, digest, Place::Line(line)));
+        manifest.claims.push(Claim::new(name, digest, Place::Line(line)));
     }
-    witness
+    manifest
 }
 
 #[derive(Default)]
@@ -93,12 +95,12 @@ fn fetch_key(name: &[u8]) -> Vec<u8> {
     percent_encoding::percent_decode(name.trim_ascii_end()).collect::<Vec<u8>>().replace("\\", "/")
 }
 
-pub fn read_fetch_list(root: &Root, declaration: &Declaration, testimony: &mut Testimony) -> FetchList {
+pub fn read_fetch_list(root: &Root, declaration: &Declaration, parsed: &mut ParsedRecords) -> FetchList {
     let Some(path) = root.find("fetch.txt") else { return FetchList::default() };
-    let content = declaration.decode(&path, root.open(&path, testimony).unwrap_or_default(), testimony);
+    let content = declaration.decode(&path, root.open(&path, parsed).unwrap_or_default(), parsed);
     let mut names = Map::default();
     for (line, bytes) in lines::numbered(&content) {
-        let mut report = |code, message: String| testimony.report(&path, Place::Line(line), code, message);
+        let mut report = |code, message: String| parsed.report(&path, Place::Line(line), code, message);
         let (length, name) = lines::first_word(lines::first_word(bytes).1);
         let name = bare(name);
         if name.is_empty() || (length != b"-" && !length.iter().all(u8::is_ascii_digit)) {
@@ -118,7 +120,7 @@ pub fn read_fetch_list(root: &Root, declaration: &Declaration, testimony: &mut T
 }
 
 impl FetchList {
-    pub fn mark(&mut self, manifest: &mut Witness) {
+    pub fn mark(&mut self, manifest: &mut Manifest) {
         if self.names.is_empty() {
             return;
         }
@@ -129,7 +131,7 @@ impl FetchList {
         }
     }
 
-    pub fn report_unlisted(self, testimony: &mut Testimony) {
+    pub fn report_unlisted(self, parsed: &mut ParsedRecords) {
         let mut unlisted: Vec<_> = self
             .names
             .iter()
@@ -138,7 +140,7 @@ impl FetchList {
             .collect();
         unlisted.sort();
         for (line, name) in unlisted {
-            testimony.report(
+            parsed.report(
                 &self.path,
                 Place::Line(line),
                 Code::RuleBroken,

@@ -6,7 +6,7 @@ mod tags;
 use bstr::ByteSlice;
 
 use self::tags::Declaration;
-use super::{Place, Role, Root, Standard, Testimony, Zone};
+use super::{ParsedRecords, Place, Role, Root, Standard, Zone};
 use crate::model::{Algorithm, Code, MemberPath, limits};
 
 const DECLARATION: &str = "bagit.txt";
@@ -31,40 +31,47 @@ impl Standard for BagIt {
         }
     }
 
-    fn testify(&self, root: &mut Root, testimony: &mut Testimony) {
+    fn parse(&self, root: &mut Root, parsed: &mut ParsedRecords) {
         if !root.top_records().any(|path| self.role(path.name()) == Some(Role::Marker)) {
             return;
         }
-        testimony.follows("bagit");
-        let declaration = Declaration::read(root, testimony);
-        let totals = tags::read_info(root, &declaration, testimony);
-        let mut fetchable = manifest::read_fetch_list(root, &declaration, testimony);
+        parsed.follows("bagit");
+        let declaration = Declaration::read(root, parsed);
+        let totals = tags::read_info(root, &declaration, parsed);
+        let mut fetchable = manifest::read_fetch_list(root, &declaration, parsed);
         let manifests: Vec<(&MemberPath, (bool, &str))> =
             root.top_records().filter_map(|path| Some((path, manifest_name(path.name())?))).collect();
         if let Some((path, _)) = manifests.get(limits::MANIFESTS) {
             let message = format!("the bag has more than {} manifests", limits::MANIFESTS);
-            return testimony.report(path, Place::Unknown, Code::LimitExceeded, message);
+            return parsed.report(path, Place::Unknown, Code::LimitExceeded, message);
         }
-        let mut witnesses = Vec::new();
+        let mut payload_manifests = Vec::new();
         for &(path, (is_tag_manifest, algorithm)) in &manifests {
-            let Some(bytes) = root.open(path, testimony) else { continue };
-            let mut witness =
-                manifest::read(path, bytes, algorithm, is_tag_manifest, &declaration, testimony);
+            let Some(bytes) = root.open(path, parsed) else { continue };
+            let mut manifest = manifest::read(path, bytes, algorithm, is_tag_manifest, &declaration, parsed);
             if !is_tag_manifest {
-                fetchable.mark(&mut witness);
+                fetchable.mark(&mut manifest);
             }
-            let index = testimony.add(witness);
-            witnesses.extend((!is_tag_manifest).then_some(index));
+            let index = parsed.add(manifest);
+            if !is_tag_manifest {
+                payload_manifests.push(index);
+            }
         }
         if manifests.iter().all(|(_, (is_tag_manifest, _))| *is_tag_manifest) {
-            testimony.lacks(&root.folder.join("manifest-*.txt"), "the bag has no payload manifest");
+            parsed.lacks(&root.folder.join("manifest-*.txt"), "the bag has no payload manifest");
         }
-        fetchable.report_unlisted(testimony);
+        fetchable.report_unlisted(parsed);
         let payload = root.folder.join(PAYLOAD);
-        testimony.required_folders.push(payload.clone());
-        testimony.zones.insert(root.folder.clone(), Zone::Exempt);
-        testimony
-            .zones
-            .insert(payload, Zone::Sealed { witnesses, by_each: declaration.is_final, strict: true, totals });
+        parsed.required_folders.push(payload.clone());
+        parsed.zones.insert(root.folder.clone(), Zone::Exempt);
+        parsed.zones.insert(
+            payload,
+            Zone::Sealed {
+                manifests: payload_manifests,
+                by_each: declaration.is_final,
+                strict: true,
+                totals,
+            },
+        );
     }
 }

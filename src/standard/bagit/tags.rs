@@ -8,7 +8,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use super::DECLARATION;
 use crate::{
     model::{Code, Description, Finding, MemberPath, text},
-    standard::{Place, Root, Testimony, lines},
+    standard::{ParsedRecords, Place, Root, lines},
 };
 
 pub struct Declaration {
@@ -24,12 +24,12 @@ struct Tag {
 }
 
 /// Reads `Label: value` lines, where an indented line continues a value.
-fn read_tags(path: &MemberPath, content: &[u8], testimony: &mut Testimony) -> Vec<Tag> {
+fn read_tags(path: &MemberPath, content: &[u8], parsed: &mut ParsedRecords) -> Vec<Tag> {
     let mut tags: Vec<Tag> = Vec::new();
     for (line, bytes) in lines::numbered(content) {
         let words = bytes.to_str_lossy();
         if words.contains(char::REPLACEMENT_CHARACTER) {
-            testimony.report(
+            parsed.report(
                 path,
                 Place::Line(line),
                 Code::RecordTolerated,
@@ -46,7 +46,7 @@ fn read_tags(path: &MemberPath, content: &[u8], testimony: &mut Testimony) -> Ve
                     "\"{}\" is neither a label with a value nor an indented continuation",
                     text::excerpt(&words)
                 );
-                testimony.report(path, Place::Line(line), Code::RuleBroken, message);
+                parsed.report(path, Place::Line(line), Code::RuleBroken, message);
             }
         }
     }
@@ -63,16 +63,16 @@ fn two_numbers(value: &str) -> Option<(u64, u64)> {
 }
 
 impl Declaration {
-    pub fn read(root: &Root, testimony: &mut Testimony) -> Self {
+    pub fn read(root: &Root, parsed: &mut ParsedRecords) -> Self {
         let mut declaration = Self { is_final: false, encoding: UTF_8 };
         let Some(path) = root.find(DECLARATION) else {
-            testimony.lacks(&root.folder.join(DECLARATION), "the bag has manifests but no declaration");
+            parsed.lacks(&root.folder.join(DECLARATION), "the bag has manifests but no declaration");
             return declaration;
         };
-        let Some(bytes) = root.open(&path, testimony) else { return declaration };
-        let tags = read_tags(&path, &lines::decode(bytes, UTF_8), testimony);
+        let Some(bytes) = root.open(&path, parsed) else { return declaration };
+        let tags = read_tags(&path, &lines::decode(bytes, UTF_8), parsed);
         let mut broken = |tag: Option<&Tag>, message: String| {
-            testimony.report(&path, Place::Line(tag.map_or(1, |tag| tag.line)), Code::RuleBroken, message);
+            parsed.report(&path, Place::Line(tag.map_or(1, |tag| tag.line)), Code::RuleBroken, message);
         };
         if Encoding::for_bom(bytes).is_some() {
             broken(None, "the declaration must not start with a byte order mark".into());
@@ -93,15 +93,20 @@ impl Declaration {
         for tag in tags.iter().filter(|tag| declaration.is_final && tag.label.ends_with([' ', '\t'])) {
             broken(Some(tag), "BagIt 1.0 allows no space before the colon".into());
         }
-        testimony.description.fields.extend(version.map(|tag| ("BagIt-Version".into(), tag.value.clone())));
+        parsed.description.fields.extend(version.map(|tag| ("BagIt-Version".into(), tag.value.clone())));
         declaration
     }
 
     /// A tag file as UTF-8.
-    pub fn decode<'a>(&self, path: &MemberPath, bytes: &'a [u8], testimony: &mut Testimony) -> Cow<'a, [u8]> {
+    pub fn decode<'a>(
+        &self,
+        path: &MemberPath,
+        bytes: &'a [u8],
+        parsed: &mut ParsedRecords,
+    ) -> Cow<'a, [u8]> {
         let is_wide = |encoding| encoding == UTF_16LE || encoding == UTF_16BE;
         if Encoding::for_bom(bytes).is_some_and(|(marked, _)| !(is_wide(marked) && is_wide(self.encoding))) {
-            testimony.report(path, Place::Line(1), Code::RecordTolerated, "it starts with a byte order mark");
+            parsed.report(path, Place::Line(1), Code::RecordTolerated, "it starts with a byte order mark");
         }
         // Plain "UTF-16" without a mark is big-endian by its RFC, and little-endian to encoding_rs.
         lines::decode(
@@ -115,18 +120,18 @@ impl Declaration {
 pub fn read_info(
     root: &Root,
     declaration: &Declaration,
-    testimony: &mut Testimony,
+    parsed: &mut ParsedRecords,
 ) -> Option<((u64, u64), Box<Finding>)> {
     let path = root.find("bag-info.txt").or_else(|| root.find("package-info.txt"))?;
-    let content = declaration.decode(&path, root.open(&path, testimony)?, testimony);
-    let tags = read_tags(&path, &content, testimony);
+    let content = declaration.decode(&path, root.open(&path, parsed)?, parsed);
+    let tags = read_tags(&path, &content, parsed);
     let first =
         |labels: &[&str]| labels.iter().find_map(|label| find(&tags, label)).map(|tag| tag.value.clone());
     let text = first(&["External-Description", "Description", "Internal-Sender-Description"]);
     let subjects = tags.iter().filter(|tag| {
         ["keywords", "subject", "dc-subject"].contains(&tag.label.trim().to_lowercase().as_str())
     });
-    testimony.description.absorb(Description {
+    parsed.description.absorb(Description {
         id: first(&["External-Identifier", "Internal-Sender-Identifier", "Identifier"]),
         title: first(&["Title", "DC-Title"]).or(text.clone()),
         text,
@@ -142,7 +147,7 @@ pub fn read_info(
     let place = Place::Line(oxum.line);
     let totals = two_numbers(&oxum.value);
     if totals.is_none() {
-        testimony.report(
+        parsed.report(
             &path,
             place,
             Code::RuleBroken,

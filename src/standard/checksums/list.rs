@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     model::{Algorithm, Code, MemberPath, text},
-    standard::{Claim, Place, Spelling, Testimony, Witness, lines},
+    standard::{Claim, Manifest, ParsedRecords, Place, Spelling, lines},
 };
 
 /// A file whose name only suggests a list is none if this many lines pass without an entry.
@@ -25,17 +25,17 @@ fn is_remark(line: &[u8]) -> bool {
 }
 
 /// The list's claims and findings, or `None` if the file is no list.
-pub fn read(path: &MemberPath, bytes: &[u8]) -> Option<Testimony> {
+pub fn read(path: &MemberPath, bytes: &[u8]) -> Option<ParsedRecords> {
     let name = ListName::of(path.name())?;
     let content = lines::decode(bytes, UTF_8);
     let mut list = List {
         path,
         name,
-        testimony: Testimony::default(),
-        witness: Witness {
+        parsed: ParsedRecords::default(),
+        manifest: Manifest {
             relocatable: true,
             spellings: vec![Spelling::BareReturn, Spelling::Decorated],
-            ..Witness::new(path)
+            ..Manifest::new(path)
         },
     };
     let expects_crc = list.name.algorithm == Some(Algorithm::Crc32);
@@ -43,7 +43,7 @@ pub fn read(path: &MemberPath, bytes: &[u8]) -> Option<Testimony> {
     let mut rows =
         lines::numbered(&content).take_while(|(_, row)| !row.starts_with(b"-----BEGIN PGP SIGNATURE"));
     while let Some((number, row)) = rows.next() {
-        let in_title = list.witness.claims.is_empty();
+        let in_title = list.manifest.claims.is_empty();
         if ((in_title && number <= LAST_HEADER_LINE) || row.starts_with(b"%%%%"))
             && let Some(header) = Table::of_header(row)
         {
@@ -54,7 +54,7 @@ pub fn read(path: &MemberPath, bytes: &[u8]) -> Option<Testimony> {
         if is_remark(row) && !(expects_crc && row.starts_with(b"#") && !row.starts_with(b"# ")) {
             continue;
         }
-        let parsed = match (&table, line::certutil_heading(row)) {
+        let result = match (&table, line::certutil_heading(row)) {
             (Some(table), _) => table.parse(row),
             (None, Some((algorithm, name))) => rows.next().map(|(_, hex)| {
                 let spaced = hex.trim_ascii().contains(&b' ');
@@ -67,7 +67,7 @@ pub fn read(path: &MemberPath, bytes: &[u8]) -> Option<Testimony> {
             }),
             (None, None) => line::parse(row, expects_crc),
         };
-        match parsed {
+        match result {
             Some(line) => list.add(line, Place::Line(number)),
             None if in_title && unparsed > LONGEST_TITLE && !list.name.is_certain => return None,
             None => {
@@ -82,8 +82,8 @@ pub fn read(path: &MemberPath, bytes: &[u8]) -> Option<Testimony> {
 struct List<'a> {
     path: &'a MemberPath,
     name: ListName<'a>,
-    testimony: Testimony,
-    witness: Witness,
+    parsed: ParsedRecords,
+    manifest: Manifest,
 }
 
 impl List<'_> {
@@ -91,32 +91,32 @@ impl List<'_> {
         let name = if line.name.is_empty() { self.name.subject.unwrap_or_default() } else { &line.name };
         if line.digests.is_empty() && !line.name.is_empty() {
             let message = format!("the row \"{}\" has no digest", text::excerpt(&text::from_bytes(name)));
-            self.testimony.report(self.path, place, Code::RecordTolerated, message);
+            self.parsed.report(self.path, place, Code::RecordTolerated, message);
         }
         if line.name.is_empty()
             && !name.contains(&b'.')
             && self.name.subject.is_some()
             && !line.digests.is_empty()
-            && self.witness.claims.is_empty()
+            && self.manifest.claims.is_empty()
         {
-            self.witness.spellings.push(Spelling::WithoutExtension);
+            self.manifest.spellings.push(Spelling::WithoutExtension);
         }
         for (named, hex) in &line.digests {
             let by_list_name = self.name.algorithm.filter(|algorithm| algorithm.length() * 2 == hex.len());
-            self.witness.guessed |= named.is_none() && by_list_name.is_none();
+            self.manifest.guessed |= named.is_none() && by_list_name.is_none();
             let implied = by_list_name
                 .or(Algorithm::with_hex_length(hex.len()))
                 .or(self.name.algorithm)
                 .map(Algorithm::name);
             match named.as_deref().or(implied).filter(|_| !name.is_empty()) {
                 Some(algorithm) => {
-                    let digest = self.testimony.digest(self.path, place, algorithm, hex);
-                    self.witness.claims.push(Claim { size: line.size, ..Claim::new(name, digest, place) });
+                    let digest = self.parsed.digest(self.path, place, algorithm, hex);
+                    self.manifest.claims.push(Claim { size: line.size, ..Claim::new(name, digest, place) });
                 }
                 None if name.is_empty() => {
-                    self.testimony.report(self.path, place, Code::RecordMalformed, "the digest names no file")
+                    self.parsed.report(self.path, place, Code::RecordMalformed, "the digest names no file")
                 }
-                None => self.testimony.report(
+                None => self.parsed.report(
                     self.path,
                     place,
                     Code::RecordMalformed,
@@ -130,16 +130,16 @@ impl List<'_> {
     fn reject(&mut self, row: &[u8], place: Place, expects_crc: bool) {
         let longest_hex = row.split(|byte| !byte.is_ascii_hexdigit()).map(<[u8]>::len).max().unwrap_or(0);
         let quoted = text::excerpt(&text::from_bytes(row));
-        let is_title = self.witness.claims.is_empty() && longest_hex < if expects_crc { 6 } else { 14 };
+        let is_title = self.manifest.claims.is_empty() && longest_hex < if expects_crc { 6 } else { 14 };
         if is_title {
-            self.testimony.report(
+            self.parsed.report(
                 self.path,
                 place,
                 Code::RecordTolerated,
                 format!("\"{quoted}\" was taken for a title"),
             );
         } else {
-            self.testimony.report(
+            self.parsed.report(
                 self.path,
                 place,
                 Code::RecordMalformed,
@@ -148,13 +148,13 @@ impl List<'_> {
         }
     }
 
-    fn finish(mut self, unparsed: usize) -> Option<Testimony> {
-        let entries = self.witness.claims.len();
+    fn finish(mut self, unparsed: usize) -> Option<ParsedRecords> {
+        let entries = self.manifest.claims.len();
         if !self.name.is_certain && (entries == 0 || unparsed > entries + LONGEST_TITLE) {
             return None;
         }
         if entries == 0 {
-            self.testimony.report(
+            self.parsed.report(
                 self.path,
                 Place::Unknown,
                 Code::RecordMalformed,
@@ -162,7 +162,7 @@ impl List<'_> {
             );
         }
 
-        self.testimony.add(self.witness);
-        Some(self.testimony)
+        self.parsed.add(self.manifest);
+        Some(self.parsed)
     }
 }

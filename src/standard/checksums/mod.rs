@@ -9,7 +9,7 @@ mod table;
 pub use list::read;
 pub use name::ListName;
 
-use super::{Role, Root, Standard, Testimony};
+use super::{ParsedRecords, Role, Root, Standard};
 use crate::model::MemberPath;
 
 pub struct Checksums;
@@ -23,29 +23,29 @@ impl Standard for Checksums {
         read(path, head).is_some()
     }
 
-    fn testify(&self, root: &mut Root, testimony: &mut Testimony) {
-        let is_root = testimony.roots.binary_search(&root.folder).is_ok();
+    fn parse(&self, root: &mut Root, parsed: &mut ParsedRecords) {
+        let is_root = parsed.roots.binary_search(&root.folder).is_ok();
         for path in root.records() {
             let in_a_root = || {
                 path.ancestors()
-                    .any(|above| testimony.roots.binary_search_by(|root| root.bytes().cmp(above)).is_ok())
+                    .any(|above| parsed.roots.binary_search_by(|root| root.bytes().cmp(above)).is_ok())
             };
-            if (!is_root && in_a_root()) || testimony.records.contains(path) {
+            if (!is_root && in_a_root()) || parsed.records.contains(path) {
                 continue;
             }
             if root.is_refused(path) && self.role(path.name()).is_some() {
-                root.open(path, testimony);
+                root.open(path, parsed);
                 continue;
             }
             let Some(mut list) = read(path, root.peek(path)) else { continue };
             let nested = is_root && path.parent() != root.folder;
             // Whether a nested one is a record or payload is settled once the others are matched.
             if !nested {
-                root.open(path, testimony);
-                testimony.follows("checksums");
+                root.open(path, parsed);
+                parsed.follows("checksums");
             }
-            list.witnesses.iter_mut().for_each(|witness| witness.nested = nested);
-            testimony.absorb(list);
+            list.manifests.iter_mut().for_each(|manifest| manifest.nested = nested);
+            parsed.absorb(list);
         }
     }
 }

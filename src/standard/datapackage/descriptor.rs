@@ -11,7 +11,7 @@ use super::DESCRIPTOR;
 use crate::{
     model::{Code, Fault, Finding, MemberPath, limits},
     standard::{
-        Place, Testimony,
+        ParsedRecords, Place,
         budget::{BYTES_PER_FILE, MemoryBudget},
         json::{self, JsonError, Tree, TreeParser},
         lines,
@@ -26,39 +26,39 @@ pub struct Descriptor<'a> {
 }
 
 impl<'a> Descriptor<'a> {
-    pub fn decode(path: &'a MemberPath, bytes: &'a [u8], testimony: &mut Testimony) -> Option<Self> {
+    pub fn decode(path: &'a MemberPath, bytes: &'a [u8], parsed: &mut ParsedRecords) -> Option<Self> {
         if Encoding::for_bom(bytes).is_some() {
-            testimony.report(path, Place::Line(1), Code::RecordTolerated, "it starts with a byte order mark");
+            parsed.report(path, Place::Line(1), Code::RecordTolerated, "it starts with a byte order mark");
         }
         let text = lines::decode(bytes, UTF_8);
         if path.name() == DESCRIPTOR.as_bytes() {
             return Some(Self { path, json: text });
         }
         let message = "the descriptor is YAML, where the standard asks for JSON";
-        testimony.report(path, Place::Unknown, Code::RecordTolerated, message);
-        let json = parse_yaml(path, &text, testimony)?.to_string();
+        parsed.report(path, Place::Unknown, Code::RecordTolerated, message);
+        let json = parse_yaml(path, &text, parsed)?.to_string();
         Some(Self { path, json: json.into_bytes().into() })
     }
 
     /// All of it, for a custom profile or to write it anew.
-    pub fn whole(&self, testimony: &mut Testimony) -> Option<Value> {
+    pub fn whole(&self, parsed: &mut ParsedRecords) -> Option<Value> {
         let most_values = limits::JSON_VALUES + self.json.len() / limits::JSON_BYTES_PER_VALUE;
-        json::parse_value(self.path, &self.json, most_values, testimony)
+        json::parse_value(self.path, &self.json, most_values, parsed)
     }
 
     /// The package's own properties. The tree's bulk is its resources.
-    pub fn package(&self, testimony: &mut Testimony) -> Option<Tree<'_>> {
-        let parsed = self.piece(&self.json, String::new(), "resources", testimony);
-        parsed.map_err(|error| error.report(self.path, testimony)).ok()
+    pub fn package(&self, parsed: &mut ParsedRecords) -> Option<Tree<'_>> {
+        let result = self.piece(&self.json, String::new(), "resources", parsed);
+        result.map_err(|error| error.report(self.path, parsed)).ok()
     }
 
     /// A resource that cannot be read is reported at its pointer, since its lines are not the file's.
-    pub fn resource(&self, index: usize, raw: &RawValue, testimony: &mut Testimony) -> Option<Value> {
-        match self.piece(raw.get().as_bytes(), format!("/resources/{index}"), "data", testimony) {
+    pub fn resource(&self, index: usize, raw: &RawValue, parsed: &mut ParsedRecords) -> Option<Value> {
+        match self.piece(raw.get().as_bytes(), format!("/resources/{index}"), "data", parsed) {
             Ok(tree) => Some(tree.value),
             Err(error) => {
                 let finding = error.finding(self.path).at_pointer(format!("/resources/{index}"));
-                testimony.add_finding(Finding { line: None, ..finding });
+                parsed.add_finding(Finding { line: None, ..finding });
                 None
             }
         }
@@ -69,10 +69,10 @@ impl<'a> Descriptor<'a> {
         json: &'j [u8],
         pointer: String,
         bulk_key: &str,
-        testimony: &mut Testimony,
+        parsed: &mut ParsedRecords,
     ) -> Result<Tree<'j>, JsonError> {
         let on_repeated_key =
-            &mut |pointer: &str| testimony.add_finding(repeated_key(pointer).in_record(self.path));
+            &mut |pointer: &str| parsed.add_finding(repeated_key(pointer).in_record(self.path));
         TreeParser { most_values: limits::JSON_VALUES, bulk_key: Some(bulk_key), pointer, on_repeated_key }
             .parse(json)
     }
@@ -93,11 +93,11 @@ fn repeated_key(pointer: &str) -> Finding {
     Finding::new(code, "the key stands twice, with different values; the last was used").at_pointer(pointer)
 }
 
-fn parse_yaml(path: &MemberPath, text: &[u8], testimony: &mut Testimony) -> Option<Value> {
+fn parse_yaml(path: &MemberPath, text: &[u8], parsed: &mut ParsedRecords) -> Option<Value> {
     let report = |error: serde_saphyr::Error| {
         let place = error.location().map_or(Place::Unknown, |location| Place::Line(location.line() as u32));
         let code = if error.budget_breach().is_some() { Code::LimitExceeded } else { Code::RecordMalformed };
-        testimony.report(path, place, code, format!("the YAML cannot be read: {}", error.without_snippet()));
+        parsed.report(path, place, code, format!("the YAML cannot be read: {}", error.without_snippet()));
     };
     serde_saphyr::from_slice(text).map_err(report).ok()
 }

@@ -12,7 +12,7 @@ pub use schema::Schema;
 
 use self::{descriptor::Descriptor, rules::Rules};
 use super::{
-    Claim, Place, Role, Root, Spelling, Standard, Testimony, Witness,
+    Claim, Manifest, ParsedRecords, Place, Role, Root, Spelling, Standard,
     budget::{BYTES_PER_COLUMN, BYTES_PER_FILE, BYTES_PER_VALUE, MemoryBudget},
     json,
 };
@@ -33,64 +33,64 @@ impl Standard for DataPackage {
         }
     }
 
-    fn testify(&self, root: &mut Root, testimony: &mut Testimony) {
+    fn parse(&self, root: &mut Root, parsed: &mut ParsedRecords) {
         let folders = if root.find("bagit.txt").is_some() { &["", "data"][..] } else { &[""] };
         for folder in folders {
             let Some(path) = DESCRIPTORS.iter().find_map(|name| root.find(format!("{folder}/{name}"))) else {
                 continue;
             };
-            testimony.follows("datapackage");
-            if let Some(bytes) = root.open(&path, testimony)
-                && let Some(descriptor) = Descriptor::decode(&path, bytes, testimony)
-                && let Err(fault) = read(&descriptor, root, testimony)
+            parsed.follows("datapackage");
+            if let Some(bytes) = root.open(&path, parsed)
+                && let Some(descriptor) = Descriptor::decode(&path, bytes, parsed)
+                && let Err(fault) = read(&descriptor, root, parsed)
             {
-                testimony.add_finding(Finding::from(fault).in_record(&path));
+                parsed.add_finding(Finding::from(fault).in_record(&path));
             }
-            testimony.description.descriptors.push(path);
+            parsed.description.descriptors.push(path);
         }
         if let Some(path) = root.find(WACZ_DIGEST) {
-            read_wacz_digest(&path, root, testimony);
+            read_wacz_digest(&path, root, parsed);
         }
     }
 }
 
 /// A whole descriptor as one tree.
-pub fn parse(path: &MemberPath, bytes: &[u8], testimony: &mut Testimony) -> Option<Value> {
-    Descriptor::decode(path, bytes, testimony)?.whole(testimony)
+pub fn parse(path: &MemberPath, bytes: &[u8], parsed: &mut ParsedRecords) -> Option<Value> {
+    Descriptor::decode(path, bytes, parsed)?.whole(parsed)
 }
 
 /// Fails if the descriptor is past the package's budget of memory.
-fn read(descriptor: &Descriptor, root: &Root, testimony: &mut Testimony) -> Result<(), Fault> {
+fn read(descriptor: &Descriptor, root: &Root, parsed: &mut ParsedRecords) -> Result<(), Fault> {
     let (path, budget) = (descriptor.path, root.budget);
-    let Some(package) = descriptor.package(testimony) else { return Ok(()) };
+    let Some(package) = descriptor.package(parsed) else { return Ok(()) };
     budget.add_text(descriptor.json.len());
     budget.spend(package.size, BYTES_PER_VALUE)?;
     let resources = descriptor::split_resources(package.bulk.unwrap_or("[]"), budget)?;
     if package.value.get("wacz_version").is_some() {
-        testimony.follows("wacz");
+        parsed.follows("wacz");
     }
     let mut rules = Rules::for_package(&package.value);
-    let mut report = |finding: Finding| testimony.add_finding(finding.in_record(path));
+    let mut report = |finding: Finding| parsed.add_finding(finding.in_record(path));
     rules.check_package(&package.value, !resources.is_empty(), root.schema.is_some(), &mut report);
     let mut description = describe::package(&package.value);
     // Each tree may be large, so only one is held at a time.
     drop(package);
 
-    let mut witness = Witness { spellings: vec![Spelling::UrlPercent], ..Witness::new(path) };
+    let mut manifest = Manifest { spellings: vec![Spelling::UrlPercent], ..Manifest::new(path) };
     for (index, raw) in resources.into_iter().enumerate() {
-        let Some(resource) = descriptor.resource(index, raw, testimony) else { continue };
+        let Some(resource) = descriptor.resource(index, raw, parsed) else { continue };
         if let Err(fault) = pay_for_lists(&resource, budget) {
-            testimony.add_finding(Finding::from(fault).in_record(path));
+            parsed.add_finding(Finding::from(fault).in_record(path));
             break;
         }
-        rules.check_resource(index, &resource, &mut |finding| testimony.add_finding(finding.in_record(path)));
-        resources::add_claims(index, &resource, &mut witness, testimony);
+        rules.check_resource(index, &resource, &mut |finding| parsed.add_finding(finding.in_record(path)));
+        resources::add_claims(index, &resource, &mut manifest, parsed);
         description.resources.push(describe::resource(&resource));
     }
-    testimony.description.absorb(description);
-    testimony.add(witness);
+    parsed.description.absorb(description);
+    parsed.add(manifest);
     if let Some(schema) = root.schema {
-        apply_profile(schema, descriptor, testimony);
+        apply_profile(schema, descriptor, parsed);
     }
     Ok(())
 }
@@ -101,25 +101,26 @@ fn pay_for_lists(resource: &Value, budget: &MemoryBudget) -> Result<(), Fault> {
     budget.spend(columns_of(resource).len(), BYTES_PER_COLUMN)
 }
 
-fn apply_profile(schema: &Schema, descriptor: &Descriptor, testimony: &mut Testimony) {
-    let Some(whole) = descriptor.whole(testimony) else { return };
+fn apply_profile(schema: &Schema, descriptor: &Descriptor, parsed: &mut ParsedRecords) {
+    let Some(whole) = descriptor.whole(parsed) else { return };
     for finding in schema.check(&whole) {
-        testimony.add_finding(finding.in_record(descriptor.path));
+        parsed.add_finding(finding.in_record(descriptor.path));
     }
 }
 
-fn read_wacz_digest(path: &MemberPath, root: &Root, testimony: &mut Testimony) {
-    let Some(record) = root
-        .open(path, testimony)
-        .and_then(|bytes| json::parse_value(path, bytes, limits::JSON_VALUES, testimony))
+fn read_wacz_digest(path: &MemberPath, root: &Root, parsed: &mut ParsedRecords) {
+    let Some(record) =
+        root.open(path, parsed).and_then(|bytes| json::parse_value(path, bytes, limits::JSON_VALUES, parsed))
     else {
         return;
     };
     let (algorithm, hex) =
         text_of(&record, "hash").unwrap_or_default().split_once(':').unwrap_or(("sha256", ""));
-    let digest = testimony.digest(path, Place::Unknown, algorithm, hex.as_bytes());
-    testimony
-        .add(Witness { claims: vec![Claim::new(DESCRIPTOR, digest, Place::Unknown)], ..Witness::new(path) });
+    let digest = parsed.digest(path, Place::Unknown, algorithm, hex.as_bytes());
+    parsed.add(Manifest {
+        claims: vec![Claim::new(DESCRIPTOR, digest, Place::Unknown)],
+        ..Manifest::new(path)
+    });
 }
 
 /// A property, where an empty string counts as absent.

@@ -6,45 +6,45 @@ use super::{paths_of, size_of, statistic, text_of};
 use crate::{
     model::{Algorithm, Code, Digest, MemberPath},
     standard::{
-        Claim, Joined, Place, Testimony, Witness,
-        testimony::{is_url, leaves_package},
+        Claim, Joined, Manifest, ParsedRecords, Place,
+        parsed_records::{is_url, leaves_package},
     },
 };
 
-/// `witness` must be the next that is added to the testimony.
-pub fn add_claims(index: usize, resource: &Value, witness: &mut Witness, testimony: &mut Testimony) {
-    let (path, place) = (&witness.record, Place::Resource(index as u32));
+/// `manifest` must be the next that is added to the parsed.
+pub fn add_claims(index: usize, resource: &Value, manifest: &mut Manifest, parsed: &mut ParsedRecords) {
+    let (path, place) = (&manifest.record, Place::Resource(index as u32));
     let parts = paths_of(resource);
     let (urls, local): (Vec<&str>, Vec<&str>) = parts
         .iter()
         .filter(|part| !leaves_package(part.as_bytes()) || is_url(part))
         .partition(|part| is_url(part));
     for url in urls {
-        testimony.findings.push(place.finding(
+        parsed.findings.push(place.finding(
             path,
             Code::ContentElsewhere,
             format!("a resource lives at {url}"),
         ));
     }
-    let (digests, size) = (digests(path, resource, place, testimony), size_of(resource));
-    let first = witness.claims.len();
+    let (digests, size) = (digests(path, resource, place, parsed), size_of(resource));
+    let first = manifest.claims.len();
     if let ([name], 1) = (&local[..], parts.len()) {
-        witness
+        manifest
             .claims
             .extend(digests.into_iter().map(|digest| Claim { size, ..Claim::new(name, digest, place) }));
         return;
     }
-    witness.claims.extend(local.iter().map(|name| Claim::new(name, None, place)));
+    manifest.claims.extend(local.iter().map(|name| Claim::new(name, None, place)));
     if !parts.is_empty() && local.len() == parts.len() {
         let joined = |digest| Joined {
-            witness: testimony.witnesses.len(),
-            parts: first..witness.claims.len(),
+            manifest: parsed.manifests.len(),
+            parts: first..manifest.claims.len(),
             digest,
             size,
         };
         let claims: Vec<_> =
             digests.into_iter().filter(|digest| digest.is_some() || size.is_some()).map(joined).collect();
-        testimony.joined.extend(claims);
+        parsed.joined.extend(claims);
     }
 }
 
@@ -53,7 +53,7 @@ fn digests(
     path: &MemberPath,
     resource: &Value,
     place: Place,
-    testimony: &mut Testimony,
+    parsed: &mut ParsedRecords,
 ) -> Vec<Option<Digest>> {
     let hash = statistic(resource, "hash").and_then(Value::as_str).map(|hash| {
         let by_length = Algorithm::with_hex_length(hash.trim().len()).unwrap_or(Algorithm::Md5).name();
@@ -63,14 +63,14 @@ fn digests(
     let by_name = ["md5", "sha256"]
         .into_iter()
         .filter_map(|algorithm| Some((algorithm, text_of(resource.get("stats")?, algorithm)?)));
-    let earlier = testimony.findings.len();
+    let earlier = parsed.findings.len();
     let mut digests: Vec<_> = hash
         .into_iter()
         .chain(by_name)
-        .map(|(algorithm, hex)| testimony.digest(path, place, algorithm, hex.as_bytes()))
+        .map(|(algorithm, hex)| parsed.digest(path, place, algorithm, hex.as_bytes()))
         .collect();
     let key = if resource.get("hash").is_some() { "/hash" } else { "/stats" };
-    testimony.findings[earlier..]
+    parsed.findings[earlier..]
         .iter_mut()
         .filter_map(|finding| finding.pointer.as_mut())
         .for_each(|pointer| pointer.push_str(key));

@@ -7,7 +7,7 @@ use crate::{
     model::{Algorithm, Code, Finding, Set},
     standard::{
         lines,
-        testimony::{is_url, leaves_package},
+        parsed_records::{is_url, leaves_package},
     },
 };
 

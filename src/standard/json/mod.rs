@@ -13,7 +13,7 @@ use serde_json::Value;
 
 pub use self::tree::{Tree, TreeParser};
 use super::{
-    Place, Testimony,
+    ParsedRecords, Place,
     budget::{BYTES_PER_VALUE, MemoryBudget},
     lines,
 };
@@ -38,8 +38,8 @@ impl JsonError {
         }
     }
 
-    pub fn report(self, record: &MemberPath, testimony: &mut Testimony) {
-        testimony.add_finding(self.finding(record));
+    pub fn report(self, record: &MemberPath, parsed: &mut ParsedRecords) {
+        parsed.add_finding(self.finding(record));
     }
 }
 
@@ -53,16 +53,16 @@ pub fn parse_record<T: DeserializeOwned>(
     record: &MemberPath,
     bytes: &[u8],
     budget: &MemoryBudget,
-    testimony: &mut Testimony,
+    parsed: &mut ParsedRecords,
 ) -> Option<T> {
     budget.add_text(bytes.len());
     // Each value but the outermost follows one of these.
     let values = memchr::memchr3_iter(b',', b'[', b'{', bytes).count();
     if let Err(fault) = budget.spend(values, BYTES_PER_VALUE) {
-        testimony.add_finding(Finding::from(fault).in_record(record));
+        parsed.add_finding(Finding::from(fault).in_record(record));
         return None;
     }
-    parse(bytes).map_err(|error| JsonError::Malformed(error).report(record, testimony)).ok()
+    parse(bytes).map_err(|error| JsonError::Malformed(error).report(record, parsed)).ok()
 }
 
 /// Parses a record of any shape, and reports where that fails.
@@ -70,12 +70,12 @@ pub fn parse_value(
     record: &MemberPath,
     bytes: &[u8],
     most_values: usize,
-    testimony: &mut Testimony,
+    parsed: &mut ParsedRecords,
 ) -> Option<Value> {
     let parser =
         TreeParser { most_values, bulk_key: None, pointer: String::new(), on_repeated_key: &mut |_| () };
-    let parsed = parser.parse(&lines::decode(bytes, UTF_8)).map(|tree| tree.value);
-    parsed.map_err(|error| error.report(record, testimony)).ok()
+    let result = parser.parse(&lines::decode(bytes, UTF_8)).map(|tree| tree.value);
+    result.map_err(|error| error.report(record, parsed)).ok()
 }
 
 /// An object's members in their order, repeated keys included.

@@ -9,9 +9,9 @@ use super::{
 use crate::{
     model::{Algorithm, Code, Digest, Fault, Finding, Map, MemberPath, limits, text::excerpt},
     standard::{
-        Claim, Place, Spelling, Testimony, Witness,
+        Claim, Manifest, ParsedRecords, Place, Spelling,
         budget::{BYTES_PER_FILE, BYTES_PER_VALUE, MemoryBudget},
-        testimony::is_url,
+        parsed_records::is_url,
     },
 };
 
@@ -76,7 +76,7 @@ struct File {
 struct Document<'a> {
     path: &'a MemberPath,
     budget: &'a MemoryBudget,
-    testimony: Testimony,
+    parsed: ParsedRecords,
     open: Vec<Context>,
     files: Vec<File>,
     fixities: Vec<Fixity>,
@@ -96,11 +96,11 @@ struct Document<'a> {
     fallback: [Option<String>; 2],
 }
 
-pub fn parse(path: &MemberPath, input: &mut dyn Read, budget: &MemoryBudget) -> Testimony {
+pub fn parse(path: &MemberPath, input: &mut dyn Read, budget: &MemoryBudget) -> ParsedRecords {
     let mut document = Document {
         path,
         budget,
-        testimony: Testimony::default(),
+        parsed: ParsedRecords::default(),
         open: Vec::new(),
         files: Vec::new(),
         fixities: Vec::new(),
@@ -115,7 +115,7 @@ pub fn parse(path: &MemberPath, input: &mut dyn Read, budget: &MemoryBudget) -> 
         fallback: [None, None],
     };
     match xml::stream(&mut budget.counting(input), &mut document) {
-        Err((line, fault)) if fault.is_damage() => document.testimony.report(
+        Err((line, fault)) if fault.is_damage() => document.parsed.report(
             path,
             Place::Line(line),
             Code::RecordMalformed,
@@ -124,7 +124,7 @@ pub fn parse(path: &MemberPath, input: &mut dyn Read, budget: &MemoryBudget) -> 
         Err((line, fault)) => {
             // The package is unreadable, and millions of claims would only use up the memory.
             document.files = Vec::new();
-            document.testimony.findings.push(Finding::from(fault).in_record(path).at_line(line))
+            document.parsed.findings.push(Finding::from(fault).in_record(path).at_line(line))
         }
         Ok(()) => {}
     }
@@ -167,7 +167,7 @@ impl Document<'_> {
                     self.budget.spend(1, BYTES_PER_FILE + 3 * name.len() as u64)?;
                     let spellings = [name.into(), name.replace('+', " ")]
                         .map(|name: String| percent_encoding::percent_decode_str(&name).collect::<Vec<u8>>());
-                    self.testimony
+                    self.parsed
                         .references
                         .extend(spellings.iter().filter_map(|name| self.path.parent().join(name).resolved()));
                     self.files.push(File {
@@ -200,7 +200,7 @@ impl Document<'_> {
         if let Some(hex) = &self.attributes.checksum {
             let by_length = Algorithm::with_hex_length(hex.trim().len()).map_or("unnamed", Algorithm::name);
             let algorithm = self.attributes.checksum_type.as_deref().unwrap_or(by_length);
-            fixity.digests.extend(self.testimony.digest(self.path, place, algorithm, hex.as_bytes()));
+            fixity.digests.extend(self.parsed.digest(self.path, place, algorithm, hex.as_bytes()));
         }
         fixity
     }
@@ -229,14 +229,14 @@ impl Document<'_> {
 
     fn close_embedded(&mut self) {
         if let Some(finding) = self.embedded.take().and_then(Embedded::mismatch) {
-            self.testimony.add_finding(finding.in_record(self.path).at_line(self.attributes.line));
+            self.parsed.add_finding(finding.in_record(self.path).at_line(self.attributes.line));
         }
     }
 
     fn size(&mut self, text: &str, place: Place) -> Option<u64> {
         let size = text.trim().parse().ok();
         if size.is_none() {
-            self.testimony.report(
+            self.parsed.report(
                 self.path,
                 place,
                 Code::RecordMalformed,
@@ -278,14 +278,14 @@ impl Document<'_> {
             _ => {
                 let [algorithm, hex] = std::mem::take(&mut self.pair);
                 if !hex.is_empty() {
-                    layer.digests.extend(self.testimony.digest(self.path, place, &algorithm, hex.as_bytes()));
+                    layer.digests.extend(self.parsed.digest(self.path, place, &algorithm, hex.as_bytes()));
                 }
             }
         }
     }
 
     fn close_term(&mut self, name: String, text: &str) {
-        let description = &mut self.testimony.description;
+        let description = &mut self.parsed.description;
         if text.is_empty() || description.fields.len() >= MOST_FIELDS {
             return;
         }
@@ -300,11 +300,11 @@ impl Document<'_> {
         }
     }
 
-    fn finish(mut self) -> Testimony {
-        let mut witness = Witness {
+    fn finish(mut self) -> ParsedRecords {
+        let mut manifest = Manifest {
             spellings: vec![Spelling::UrlPercent, Spelling::UrlPlus],
             relocatable: true,
-            ..Witness::new(self.path)
+            ..Manifest::new(self.path)
         };
         for file in std::mem::take(&mut self.files) {
             let place = Place::Line(file.line);
@@ -312,40 +312,40 @@ impl Document<'_> {
                 let elsewhere = file.url.map(|url| {
                     place.finding(self.path, Code::ContentElsewhere, format!("a file lives at {url}"))
                 });
-                self.testimony.findings.extend(elsewhere);
+                self.parsed.findings.extend(elsewhere);
                 continue;
             };
-            let first = witness.claims.len();
+            let first = manifest.claims.len();
             let claims =
                 std::iter::once(&file.own).chain(self.linked(file.sections.as_deref())).flat_map(|fixity| {
                     let size_alone = (fixity.digests.is_empty() && fixity.size.is_some()).then_some(None);
                     let digests = fixity.digests.iter().cloned().map(Some).chain(size_alone);
                     digests.map(|digest| Claim { size: fixity.size, ..Claim::new(&href, digest, place) })
                 });
-            witness.claims.extend(claims.take(limits::CLAIMS_PER_ENTRY + 1));
-            if witness.claims.len() - first > limits::CLAIMS_PER_ENTRY {
+            manifest.claims.extend(claims.take(limits::CLAIMS_PER_ENTRY + 1));
+            if manifest.claims.len() - first > limits::CLAIMS_PER_ENTRY {
                 let message = format!("a file has more than {} digests and sizes", limits::CLAIMS_PER_ENTRY);
-                self.testimony.report(self.path, place, Code::LimitExceeded, message);
-                witness.claims.truncate(first);
+                self.parsed.report(self.path, place, Code::LimitExceeded, message);
+                manifest.claims.truncate(first);
             }
-            if witness.claims.len() == first {
-                witness.claims.push(Claim::new(&href, None, place));
+            if manifest.claims.len() == first {
+                manifest.claims.push(Claim::new(&href, None, place));
             }
             // One short reference to a shared section can give a file many claims.
-            let further_claims = witness.claims.len() - first - 1;
+            let further_claims = manifest.claims.len() - first - 1;
             if let Err(fault) = self.budget.spend(further_claims, BYTES_PER_FILE + href.len() as u64) {
-                self.testimony.add_finding(Finding::from(fault).in_record(self.path));
-                witness.claims.clear();
+                self.parsed.add_finding(Finding::from(fault).in_record(self.path));
+                manifest.claims.clear();
                 break;
             }
         }
-        self.testimony.add(witness);
+        self.parsed.add(manifest);
         let [label, id] = self.fallback;
-        let description = &mut self.testimony.description;
+        let description = &mut self.parsed.description;
         (description.title, description.id) =
             (description.title.take().or(label), description.id.take().or(id));
         description.descriptors.push(self.path.clone());
-        self.testimony
+        self.parsed
     }
 }
 
@@ -381,7 +381,7 @@ impl Handler for Document<'_> {
         let context = match self.open.last() {
             None if is_mets() && name == "mets" => {
                 self.fallback = element.attributes(["LABEL", "OBJID"])?;
-                self.testimony.follows("mets");
+                self.parsed.follows("mets");
                 Context::Structure
             }
             None => {
@@ -449,7 +449,7 @@ impl Handler for Document<'_> {
         }
         let message =
             format!("the entity &{}; was not expanded, so what it may record was not checked", excerpt(name));
-        self.testimony.report(self.path, Place::Line(line), Code::NoChecksum, message);
+        self.parsed.report(self.path, Place::Line(line), Code::NoChecksum, message);
     }
 
     fn close(&mut self) {

@@ -6,13 +6,13 @@ mod xml;
 
 use std::io::Read;
 
-use super::{Role, Root, Standard, StreamParser, Testimony, budget::MemoryBudget};
+use super::{ParsedRecords, Role, Root, Standard, StreamParser, budget::MemoryBudget};
 use crate::model::{MemberPath, Set};
 
 pub struct Mets;
 
 /// Reads a METS that lies in no package, and so shares its budget with no other.
-pub fn parse(path: &MemberPath, input: &mut dyn Read) -> Testimony {
+pub fn parse(path: &MemberPath, input: &mut dyn Read) -> ParsedRecords {
     document::parse(path, input, &MemoryBudget::default())
 }
 
@@ -31,7 +31,7 @@ impl Standard for Mets {
         Some(document::parse)
     }
 
-    fn testify(&self, root: &mut Root, testimony: &mut Testimony) {
+    fn parse(&self, root: &mut Root, parsed: &mut ParsedRecords) {
         let is_bag = root.find("bagit.txt").is_some();
         // Any other METS is payload, unless one of these points to it.
         let rank = |path: &MemberPath| match path
@@ -49,27 +49,27 @@ impl Standard for Mets {
         let markers = root.records().filter(|path| self.role(path.name()) == Some(Role::Marker));
         let mut pending: Vec<_> = markers.filter_map(|path| Some((rank(path)?, path.clone()))).collect();
         pending.sort_by(|a, b| b.cmp(a));
-        let mut heard = Set::default();
+        let mut taken = Set::default();
         while let Some((rank, path)) = pending.pop() {
-            let Some(mut parsed) =
-                heard.insert(path.clone()).then(|| root.take_parsed(&path, testimony)).flatten()
+            let Some(mut document) =
+                taken.insert(path.clone()).then(|| root.take_parsed(&path, parsed)).flatten()
             else {
                 continue;
             };
             // A bag's payload may hold any file, under any name.
-            if rank == 1 && parsed.description.standards.is_empty() {
-                testimony.records.remove(&path);
+            if rank == 1 && document.description.standards.is_empty() {
+                parsed.records.remove(&path);
                 continue;
             }
-            testimony.follows("mets");
-            let references = std::mem::take(&mut parsed.references);
+            parsed.follows("mets");
+            let references = std::mem::take(&mut document.references);
             pending.splice(..0, references.into_iter().map(|path| (3, path)));
             if rank > 1 {
-                parsed.description.fields.clear();
+                document.description.fields.clear();
             }
-            testimony.absorb(parsed);
+            parsed.absorb(document);
             // The Finnish service signs its METS with this file.
-            testimony.records.insert(path.parent().join("signature.sig"));
+            parsed.records.insert(path.parent().join("signature.sig"));
         }
     }
 }

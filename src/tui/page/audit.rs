@@ -2,7 +2,7 @@
 
 use crate::{
     model::{Finding, Severity},
-    report::{Chronicle, Happening},
+    report::{History, HistoryEvent},
     tui::{
         Look,
         look::{ACCENT, BAD, DOUBTFUL, MUTED, PLAIN, STRONG},
@@ -64,7 +64,7 @@ pub fn finding(finding: &Finding) -> Vec<Passage> {
         .collect()
 }
 
-fn event(event: &Happening, look: &Look) -> Vec<Passage> {
+fn event(event: &HistoryEvent, look: &Look) -> Vec<Passage> {
     let mut heading = Passage::new(pad(&event.event.to_string(), 17), STRONG);
     heading.body.extend(event.verdict.map(|verdict| Health::from(verdict).badge()));
     let by =
@@ -75,15 +75,8 @@ fn event(event: &Happening, look: &Look) -> Vec<Passage> {
 }
 
 /// Newest first.
-pub fn history(chronicle: &Chronicle, look: &Look) -> Vec<Passage> {
-    let more = (chronicle.events.len() > MOST_EVENTS)
+pub fn history(history: &History, look: &Look) -> Vec<Passage> {
+    let more = (history.events.len() > MOST_EVENTS)
         .then(|| Passage::new("`fonds history` has the earlier ones.", MUTED));
-    chronicle
-        .events
-        .iter()
-        .rev()
-        .take(MOST_EVENTS)
-        .flat_map(|happening| event(happening, look))
-        .chain(more)
-        .collect()
+    history.events.iter().rev().take(MOST_EVENTS).flat_map(|past| event(past, look)).chain(more).collect()
 }

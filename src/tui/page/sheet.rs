@@ -34,14 +34,14 @@ impl Sheet {
 }
 
 fn choice(state: &State, index: usize, choice: Choice) -> Line<'static> {
-    let shelf = &state.shelf;
+    let packages = &state.packages;
     let (label, is_on, note) = match choice {
         Choice::Sort(column) => {
-            let is_on = column == shelf.column;
+            let is_on = column == packages.column;
             (column.to_string(), is_on, if is_on { "again: reverse".into() } else { String::new() })
         }
         Choice::Filter(facet) => {
-            (facet.label(), shelf.facets.contains(&facet), number(shelf.tally.of(facet)))
+            (facet.label(), packages.facets.contains(&facet), number(packages.tally.of(facet)))
         }
     };
     let key = if index < 9 { format!("{} ", index + 1) } else { "  ".into() };

@@ -2,11 +2,11 @@
 
 mod cursor;
 mod detail;
+mod fuzzy_filter;
 mod job;
+mod package_table;
 mod popup;
 mod row;
-mod shelf;
-mod sieve;
 mod sort;
 mod tally;
 mod tree;
@@ -16,10 +16,10 @@ use std::path::PathBuf;
 pub use cursor::{Cursor, Motion};
 pub use detail::{Body, Contents, Detail, Past, Peek, Preview, Share};
 pub use job::{Action, Job, Task};
+pub use package_table::{Facet, PackageTable, Search};
 pub use popup::{Choice, Form, Plan, Popup};
 use ratatui::layout::Size;
 pub use row::{Basis, Health, MemberStates, Presence, Row};
-pub use shelf::{Facet, Search, Shelf};
 pub use sort::Column;
 pub use tree::{Mark, Node, Tree};
 
@@ -66,7 +66,7 @@ pub struct State {
     pub has_ledger: bool,
     pub ledger_error: Option<String>,
     pub passed_over: usize,
-    pub shelf: Shelf,
+    pub packages: PackageTable,
     /// The current package.
     pub detail: Option<Detail>,
     pub focus: Focus,
@@ -90,7 +90,7 @@ impl State {
             has_ledger,
             ledger_error: None,
             passed_over: 0,
-            shelf: Shelf::below(base),
+            packages: PackageTable::below(base),
             detail: None,
             focus: Focus::Collection,
             is_filtering: false,
@@ -113,7 +113,7 @@ impl State {
 
     /// The current package's row and detail.
     pub fn current(&self) -> Option<(&Row, &Detail)> {
-        self.detail.as_ref().map(|detail| (&**self.shelf.row(detail.row), detail))
+        self.detail.as_ref().map(|detail| (&**self.packages.row(detail.row), detail))
     }
 
     /// The jobs that the user started.
@@ -127,7 +127,7 @@ impl State {
 
     pub fn is_idle(&self) -> bool {
         !self.shows_progress()
-            && !self.shelf.needs_refresh()
+            && !self.packages.needs_refresh()
             && self.detail.as_ref().is_none_or(Detail::is_loaded)
     }
 }

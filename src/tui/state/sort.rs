@@ -1,6 +1,6 @@
 //! Orders that are quick enough to make between two frames.
 
-use super::{Row, sieve::Sieve};
+use super::{Row, fuzzy_filter::FuzzyFilter};
 use crate::model::padded_start;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::VariantArray)]
@@ -32,20 +32,20 @@ impl Column {
     }
 
     /// The indices of the rows, in this column's rising order.
-    pub(super) fn order(self, rows: &[std::sync::Arc<Row>], sieve: &Sieve) -> Vec<u32> {
+    pub(super) fn order(self, rows: &[std::sync::Arc<Row>], filter: &FuzzyFilter) -> Vec<u32> {
         let ranked = rows.iter().zip(0..).map(|(row, index)| Some(u128::from(self.rank(row)?) << 32 | index));
         if let Some(mut keys) = ranked.collect::<Option<Vec<u128>>>() {
             keys.sort_by_key(|key| (key >> 32) as u64);
             return keys.into_iter().map(|key| key as u32).collect();
         }
         let text = |row| match self {
-            Self::Title => sieve.field(row, 1),
-            Self::Identifier => sieve.field(row, 2),
+            Self::Title => filter.field(row, 1),
+            Self::Identifier => filter.field(row, 2),
             Self::Name => {
-                let path = sieve.field(row, 0);
+                let path = filter.field(row, 0);
                 &path[memchr::memrchr(b'/', path).map_or(0, |at| at + 1)..]
             }
-            _ => sieve.field(row, 0),
+            _ => filter.field(row, 0),
         };
         let blanks_last = |text| if <[u8]>::is_empty(text) { &[u8::MAX] } else { text };
         order_of(&(0..rows.len()).map(text).map(blanks_last).collect::<Vec<_>>())

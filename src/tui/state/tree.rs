@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Cursor, Health, sieve::Sieve, sort::order_of};
+use super::{Cursor, Health, fuzzy_filter::FuzzyFilter, sort::order_of};
 use crate::{
     audit::{Listing, MemberState},
     model::{Finding, Kind, Map, MemberPath, text},
@@ -49,7 +49,7 @@ pub struct Tree {
     pub nodes: Vec<Node>,
     /// The paths from the package's root, end to end.
     paths: Vec<u8>,
-    sieve: Sieve,
+    filter: FuzzyFilter,
     pub shown: Vec<u32>,
     pub cursor: Cursor,
 }
@@ -115,7 +115,7 @@ impl Tree {
 
     fn push(&mut self, member: Option<u32>, path: Range<usize>, depth: usize, mark: Mark, size: u64) {
         let name = member.map(|_| text::from_bytes(&self.paths[path.clone()]));
-        self.sieve.set(self.nodes.len(), name.as_deref());
+        self.filter.set(self.nodes.len(), name.as_deref());
         let end = self.nodes.len() as u32 + 1;
         self.nodes.push(Node { member, depth: depth as u32, mark, size, is_folded: false, path, end });
     }
@@ -140,7 +140,7 @@ impl Tree {
         self.shown.clear();
         let mut index = 0;
         while let Some(node) = self.nodes.get(index) {
-            if !is_filtered || (self.sieve.passes(index) && node.member.is_some()) {
+            if !is_filtered || (self.filter.passes(index) && node.member.is_some()) {
                 self.shown.push(index as u32);
             }
             index = if node.is_folded && !is_filtered { node.end as usize } else { index + 1 };
@@ -149,11 +149,11 @@ impl Tree {
     }
 
     pub fn query(&self) -> &str {
-        self.sieve.query()
+        self.filter.query()
     }
 
     pub fn set_query(&mut self, query: &str) {
-        self.sieve.set_query(query);
+        self.filter.set_query(query);
         self.refresh();
         if !query.is_empty() {
             self.cursor.index = 0;
@@ -184,7 +184,7 @@ impl Tree {
     pub fn resume(&mut self, earlier: &mut Self) {
         if self.paths == earlier.paths {
             self.nodes.iter_mut().zip(&earlier.nodes).for_each(|(node, was)| node.is_folded = was.is_folded);
-            std::mem::swap(&mut self.sieve, &mut earlier.sieve);
+            std::mem::swap(&mut self.filter, &mut earlier.filter);
             std::mem::swap(&mut self.shown, &mut earlier.shown);
             self.cursor = earlier.cursor;
         }

@@ -17,10 +17,10 @@ const MOST_JOBS: usize = 4;
 
 /// The marked packages, or else the current one. An open package is always meant alone.
 fn targets(state: &State) -> Arc<[Arc<Row>]> {
-    if state.focus == Focus::Collection && state.shelf.marks > 0 {
-        return state.shelf.marked_rows();
+    if state.focus == Focus::Collection && state.packages.marks > 0 {
+        return state.packages.marked_rows();
     }
-    state.detail.iter().map(|detail| state.shelf.row(detail.row).clone()).collect()
+    state.detail.iter().map(|detail| state.packages.row(detail.row).clone()).collect()
 }
 
 pub fn start(state: &mut State, task: Task) -> Effects {
@@ -38,8 +38,8 @@ pub fn start(state: &mut State, task: Task) -> Effects {
         let search = Search { ticket: job.ticket, text: task.text.clone(), hits: Map::default() };
         let earlier = state.jobs.iter().filter(|job| job.action == Action::Search);
         effects.extend(earlier.map(|job| Effect::Cancel(job.control.clone())));
-        effects.extend(state.shelf.search.replace(search).map(discard));
-        state.shelf.filter();
+        effects.extend(state.packages.search.replace(search).map(discard));
+        state.packages.filter();
     }
     effects.push(Effect::Work(Work::Run(job.ticket, task, job.control.clone())));
     state.jobs.push(job);
@@ -59,7 +59,7 @@ pub fn verify(state: &mut State) -> Effects {
 pub fn ask(state: &mut State, action: Action) {
     let (rows, suggestion) = match action {
         Action::Search => (Arc::default(), ""),
-        Action::Export => (state.shelf.shown_rows(), "fonds-report.html"),
+        Action::Export => (state.packages.shown_rows(), "fonds-report.html"),
         Action::Repack => (targets(state), "repacked"),
         Action::Extract(_) => (targets(state), "extracted"),
         _ => (targets(state), ""),

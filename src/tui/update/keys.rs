@@ -47,7 +47,7 @@ pub fn edited(text: &str, key: KeyEvent) -> Option<String> {
 }
 
 pub fn press(state: &mut State, key: KeyEvent) -> Effects {
-    state.shelf.follows_row = !state.shelf.shown.is_empty();
+    state.packages.follows_row = !state.packages.shown.is_empty();
     // Bad news stays until it is dismissed, since it may have come between two keys.
     state
         .notice
@@ -88,7 +88,7 @@ fn filter(state: &mut State, key: KeyEvent) -> Effects {
         Some(detail) if state.focus == Focus::Members => {
             next(detail.tree.query()).inspect(|query| detail.tree.set_query(query))
         }
-        _ => next(state.shelf.query()).inspect(|query| state.shelf.set_query(query)),
+        _ => next(state.packages.query()).inspect(|query| state.packages.set_query(query)),
     };
     Vec::new()
 }

@@ -31,7 +31,9 @@ pub fn update(state: &mut State, message: Message) -> Effects {
     let areas = Areas::of(state);
     preview_current(state, &areas, &mut effects);
     match (state.focus, &mut state.detail) {
-        (Focus::Collection, _) => state.shelf.cursor.settle(state.shelf.shown.len(), areas.page(state.focus)),
+        (Focus::Collection, _) => {
+            state.packages.cursor.settle(state.packages.shown.len(), areas.page(state.focus))
+        }
         (Focus::Members, Some(Detail { tree, .. })) => {
             tree.cursor.settle(tree.shown.len(), areas.page(state.focus))
         }
@@ -47,12 +49,12 @@ fn discard(value: impl Send + 'static) -> Effect {
 /// Keeps the detail on the current package, and up with its latest audit.
 fn open_current(state: &mut State, effects: &mut Effects) {
     let open = state.detail.as_ref().map(|detail| detail.row);
-    let wanted = if state.focus == Focus::Collection { state.shelf.current() } else { open };
+    let wanted = if state.focus == Focus::Collection { state.packages.current() } else { open };
     if wanted != open {
         effects.extend(state.detail.take().map(discard));
     }
     let Some(index) = wanted else { return };
-    let row = state.shelf.row(index).clone();
+    let row = state.packages.row(index).clone();
     let audited = row.report.audited.filter(|_| row.basis == Basis::Audited);
     if state.detail.as_ref().is_none_or(|detail| detail.audited != audited) {
         let ticket = state.ticket();

@@ -25,7 +25,7 @@ pub fn turn_to(state: &mut State, focus: Focus) {
 /// Puts the tree's cursor on the first member that the search found.
 pub fn reveal_hit(state: &mut State) {
     if let Some(Detail { row, tree, .. }) = &mut state.detail
-        && let Some(node) = state.shelf.hits(*row).first().and_then(|hit| tree.find(hit))
+        && let Some(node) = state.packages.hits(*row).first().and_then(|hit| tree.find(hit))
     {
         tree.reveal(node);
     }

@@ -46,8 +46,8 @@ pub fn press(state: &mut State, key: KeyEvent) -> Effects {
         (Popup::Menu { choices, cursor, .. }, KeyCode::Enter | KeyCode::Char(' ' | '1'..='9'), _) => {
             let digit = key.code.as_char().and_then(|digit| digit.to_digit(10));
             match choices.get(digit.map_or(cursor.index, |digit| digit as usize - 1)) {
-                Some(&Choice::Sort(column)) => state.shelf.sort_by(column),
-                Some(&Choice::Filter(facet)) => state.shelf.toggle(facet),
+                Some(&Choice::Sort(column)) => state.packages.sort_by(column),
+                Some(&Choice::Filter(facet)) => state.packages.toggle(facet),
                 None => return Vec::new(),
             }
             state.popup = None;

@@ -18,8 +18,8 @@ use crate::{
 const LONGEST_LOG: usize = 600;
 
 fn change(state: &mut State, report: Report, change: impl FnOnce(&mut Row, Report)) {
-    let index = state.shelf.index_of(&report.path);
-    state.shelf.change(index, |row| change(row, report));
+    let index = state.packages.index_of(&report.path);
+    state.packages.change(index, |row| change(row, report));
 }
 
 pub fn take(state: &mut State, message: Message) -> Effects {
@@ -31,8 +31,8 @@ pub fn take(state: &mut State, message: Message) -> Effects {
             if let Some(Popup::Form(Form { plan: Plan::Pending(job), .. })) = &mut state.popup {
                 job.sample(now);
             }
-            if state.shelf.needs_refresh() {
-                state.shelf.refresh();
+            if state.packages.needs_refresh() {
+                state.packages.refresh();
             }
         }
         Message::Found(reports) => reports.into_iter().for_each(|report| {
@@ -98,11 +98,11 @@ pub fn take(state: &mut State, message: Message) -> Effects {
 }
 
 fn add_hit(state: &mut State, ticket: Ticket, mut report: Report) {
-    let index = state.shelf.index_of(&report.path);
-    if let Some(search) = state.shelf.search.as_mut().filter(|search| search.ticket == ticket) {
+    let index = state.packages.index_of(&report.path);
+    if let Some(search) = state.packages.search.as_mut().filter(|search| search.ticket == ticket) {
         search.hits.insert(index, report.matches.take().unwrap_or_default());
     }
-    state.shelf.change(index, |row| row.describe(report));
+    state.packages.change(index, |row| row.describe(report));
 }
 
 fn log(state: &mut State, mut entry: Vec<Passage>) {
@@ -145,7 +145,7 @@ fn open(state: &mut State, ticket: Ticket, opened: Result<Box<(Arc<Contents>, Tr
     let peek = detail.peek.take_if(|_| !is_same);
     let earlier =
         (detail.contents.replace(contents.clone()), std::mem::replace(&mut detail.tree, tree), peek);
-    state.shelf.change(detail.row, |row| {
+    state.packages.change(detail.row, |row| {
         row.touched = contents.touched;
         row.note_faults(&contents.report.findings);
         if row.basis == Basis::Found && row.presence == Presence::Present {

@@ -31,13 +31,13 @@ fn news(words: &str, is_trouble: bool, area: Rect, buffer: &mut Buffer) {
 
 /// What narrows the view, and how much is left.
 fn filters(state: &State, width: usize) -> Vec<Span<'static>> {
-    let shelf = &state.shelf;
+    let packages = &state.packages;
     let (mut labels, mut query, mut shown) = (Vec::new(), "", 0);
     match (state.focus, &state.detail) {
         (Focus::Collection, _) => {
-            labels.extend(shelf.search.iter().map(|search| format!("member: {}", fit(&search.text, 16))));
-            labels.extend(shelf.facets.iter().map(|facet| facet.label()));
-            (query, shown) = (shelf.query(), shelf.shown.len());
+            labels.extend(packages.search.iter().map(|search| format!("member: {}", fit(&search.text, 16))));
+            labels.extend(packages.facets.iter().map(|facet| facet.label()));
+            (query, shown) = (packages.query(), packages.shown.len());
         }
         (Focus::Members, Some(detail)) => (query, shown) = (detail.tree.query(), detail.tree.shown.len()),
         _ => {}
@@ -55,8 +55,8 @@ fn filters(state: &State, width: usize) -> Vec<Span<'static>> {
     if !spans.is_empty() {
         spans.push(span(format!("{} shown  ", number(shown)), PLAIN));
     }
-    if shelf.marks > 0 && state.focus == Focus::Collection {
-        spans.push(span(format!("● {} marked  ", number(shelf.marks)), STRONG));
+    if packages.marks > 0 && state.focus == Focus::Collection {
+        spans.push(span(format!("● {} marked  ", number(packages.marks)), STRONG));
     }
     spans
 }

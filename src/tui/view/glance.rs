@@ -45,7 +45,7 @@ fn troubles(findings: &[Finding], width: usize, height: usize) -> Vec<Line<'stat
 fn summary(state: &State, row: &Row, detail: &Detail, area: Rect, buffer: &mut Buffer) {
     let width = usize::from(area.width);
     let mut all = page::standing(row, &detail.past, &state.look).wrap(width);
-    let hits = state.shelf.hits(detail.row);
+    let hits = state.packages.hits(detail.row);
     let names = hits.iter().take(8).map(|hit| hit.text()).collect::<Vec<_>>().join(", ");
     let found = format!("{} found", number(hits.len()));
     all.extend(
@@ -68,9 +68,9 @@ fn summary(state: &State, row: &Row, detail: &Detail, area: Rect, buffer: &mut B
 
 pub fn draw(state: &State, areas: &Areas, buffer: &mut Buffer) {
     let Some((row, detail)) = state.current() else { return };
-    let (shelf, mut area) = (&state.shelf, areas.aside);
+    let (packages, mut area) = (&state.packages, areas.aside);
     let first = if areas.is_wide { area.width / 5 * 2 } else { area.width };
-    let place = position(shelf.cursor.index, shelf.shown.len());
+    let place = position(packages.cursor.index, packages.shown.len());
     let room = frame(&row.report.file_name(), &place, take_left(&mut area, first), buffer);
     summary(state, row, detail, room, buffer);
     if !areas.is_wide {

@@ -19,7 +19,7 @@ fn banner(place: &str, right: Line, area: Rect, buffer: &mut Buffer) {
 }
 
 pub fn of_collection(state: &State, area: Rect, buffer: &mut Buffer) {
-    let (tally, mut area) = (&state.shelf.tally, inset(area));
+    let (tally, mut area) = (&state.packages.tally, inset(area));
     let noun = if tally.packages == 1 { "package" } else { "packages" };
     let mut totals = format!("{} {noun} · {}", number(tally.packages), text::size(tally.bytes));
     if tally.tars > 0 {

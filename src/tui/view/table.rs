@@ -30,8 +30,10 @@ fn columns(state: &State, width: u16) -> Vec<(Column, u16)> {
         (Column::Members, 8, 110),
         (Column::Audited, if is_roomy { 16 } else { 10 }, 0),
     ];
-    let shown: Vec<_> =
-        all.into_iter().filter(|&(column, _, from)| width >= from || column == state.shelf.column).collect();
+    let shown: Vec<_> = all
+        .into_iter()
+        .filter(|&(column, _, from)| width >= from || column == state.packages.column)
+        .collect();
     let spare = width.saturating_sub(shown.iter().map(|(_, width, _)| width + gap).sum::<u16>() + 2);
     let has_title = shown.iter().any(|(column, ..)| *column == Column::Title);
     let name = if has_title { (spare / 2).max(spare.min(24)) } else { spare };
@@ -95,33 +97,33 @@ fn cells(
 }
 
 pub fn draw(state: &State, areas: &Areas, buffer: &mut Buffer) {
-    let (shelf, mut area) = (&state.shelf, areas.main);
+    let (packages, mut area) = (&state.packages, areas.main);
     let columns = columns(state, area.width);
     cells(&columns, take_top(&mut area, 1), buffer, |column, _| {
-        let arrow = if shelf.is_descending { "↓" } else { "↑" };
-        match shelf.column {
+        let arrow = if packages.is_descending { "↓" } else { "↑" };
+        match packages.column {
             sorted if sorted == column => span(format!("{column}{arrow}"), HEADING),
             Column::Path if column == Column::Name => span(format!("Name, by path{arrow}"), HEADING),
             _ => span(column.to_string(), STRONG),
         }
         .into()
     });
-    if shelf.shown.is_empty() {
+    if packages.shown.is_empty() {
         let is_looking = state.jobs.iter().any(|job| matches!(job.action, Action::Scan | Action::Search));
         let hint =
             if is_looking { " Looking for packages…" } else { " No package matches. Esc shows more." };
         lines([Line::default(), span(hint, MUTED).into()], inset(area), buffer);
     }
     for (place, area) in
-        shelf.cursor.window(shelf.shown.len(), areas.page(Focus::Collection)).zip(area.rows())
+        packages.cursor.window(packages.shown.len(), areas.page(Focus::Collection)).zip(area.rows())
     {
-        let index = shelf.shown[place] as usize;
-        cells(&columns, area, buffer, |column, width| cell(state, shelf.row(index), column, width));
-        if shelf.is_marked(index) {
+        let index = packages.shown[place] as usize;
+        cells(&columns, area, buffer, |column, width| cell(state, packages.row(index), column, width));
+        if packages.is_marked(index) {
             lines([span("●", HEADING).into()], area, buffer);
             buffer.set_style(area, STRONG);
         }
-        if place == shelf.cursor.index {
+        if place == packages.cursor.index {
             buffer.set_style(area, SELECTED);
         }
     }

@@ -43,8 +43,8 @@ impl Context {
     fn exported(&self, row: &Row) -> Result<Report, Error> {
         let mut past = Past::default();
         if row.basis != Basis::Audited && row.report.verdict.is_some_and(Verdict::is_failure) {
-            let chronicle = self.engine.chronicle(&self.holdings.get(&row.report.path)?)?;
-            past.findings = chronicle.map(|chronicle| chronicle.last_report().findings).unwrap_or_default();
+            let history = self.engine.history_of(&self.holdings.get(&row.report.path)?)?;
+            past.findings = history.map(|history| history.last_report().findings).unwrap_or_default();
         }
         let mut report = row.report.clone();
         let audit = report

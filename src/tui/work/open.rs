@@ -20,11 +20,11 @@ use crate::{
 
 impl Context {
     fn past(&self, package: &Package, look: &Look) -> Past {
-        match self.engine.chronicle(package) {
-            Ok(Some(chronicle)) => {
-                let audit = chronicle.last_report();
+        match self.engine.history_of(package) {
+            Ok(Some(history)) => {
+                let audit = history.last_report();
                 Past {
-                    events: page::history(&chronicle, look),
+                    events: page::history(&history, look),
                     coverage: audit.coverage(),
                     findings: audit.findings,
                 }

@@ -11,7 +11,7 @@ const GAP_READ: u64 = 1 << 20;
 /// BLAKE3 is a tree, so aligned blocks of this size can be hashed in any order.
 pub const BLOCK: u64 = 1 << 16;
 
-pub struct Tap {
+pub struct WholeFileHasher {
     size: u64,
     /// Every other algorithm needs the bytes in order: its hashers, and how far they have come.
     ordered: Option<Mutex<(Vec<Hasher>, u64)>>,
@@ -65,7 +65,7 @@ impl Tree {
     }
 }
 
-impl Tap {
+impl WholeFileHasher {
     pub fn new(algorithms: Algorithms, size: u64) -> Self {
         let as_tree = algorithms.contains(Algorithm::Blake3) && size > BLOCK;
         let ordered = if as_tree { algorithms.without(Algorithm::Blake3) } else { algorithms };
@@ -131,15 +131,15 @@ mod tests {
         random.fill(&mut bytes);
         for size in (0..=19).flat_map(|blocks| [0, 1, BLOCK - 1].map(|rest| blocks * BLOCK + rest)) {
             let file = &bytes[..size as usize];
-            let tap = Tap::new(Algorithms::from(Algorithm::Blake3) | Algorithm::Crc32, size);
+            let hasher = WholeFileHasher::new(Algorithms::from(Algorithm::Blake3) | Algorithm::Crc32, size);
             for _ in 0..6 {
                 let start = random.usize(..=file.len());
-                tap.feed(&file[start..random.usize(start..=file.len())], start as u64);
+                hasher.feed(&file[start..random.usize(start..=file.len())], start as u64);
             }
-            while let Some(gap) = tap.next_gap() {
-                tap.feed(&file[gap.start as usize..gap.end as usize], gap.start);
+            while let Some(gap) = hasher.next_gap() {
+                hasher.feed(&file[gap.start as usize..gap.end as usize], gap.start);
             }
-            let digests = tap.finish();
+            let digests = hasher.finish();
             assert_eq!(digests.blake3(), Some(blake3::hash(file).into()), "size {size}");
             assert_eq!(digests.get(Algorithm::Crc32), Some(&crc32fast::hash(file).to_be_bytes()[..]));
         }

@@ -60,7 +60,7 @@ fn holds(text: &[u8], word: &[u8]) -> bool {
 }
 
 #[derive(Default)]
-pub struct Sieve {
+pub struct FuzzyFilter {
     /// The folded entries, end to end, so that a pass over them stays in the cache.
     texts: Vec<u8>,
     places: Vec<Range<usize>>,
@@ -72,7 +72,7 @@ pub struct Sieve {
     words: Vec<Vec<u8>>,
 }
 
-impl Sieve {
+impl FuzzyFilter {
     /// Adds the next entry, or replaces one. Returns whether that changed anything.
     pub fn set<'f>(&mut self, entry: usize, fields: impl IntoIterator<Item = &'f str>) -> bool {
         let start = self.texts.len();
@@ -137,10 +137,10 @@ mod tests {
 
     #[test]
     fn finds_words_with_letters_left_out_in_any_order_and_case() {
-        let mut sieve = Sieve::default();
+        let mut filter = FuzzyFilter::default();
         for (entry, title) in ["Parish maps, 1850", "Procès-verbaux 18-50", "地図"].into_iter().enumerate()
         {
-            sieve.set(entry, [title]);
+            filter.set(entry, [title]);
         }
         let cases: [(&str, &[usize]); 6] = [
             ("prsh", &[0]),
@@ -151,8 +151,8 @@ mod tests {
             ("p0", &[]),
         ];
         for (query, expected) in cases {
-            sieve.set_query(query);
-            assert_eq!((0..3).filter(|&entry| sieve.passes(entry)).collect::<Vec<_>>(), expected, "{query}");
+            filter.set_query(query);
+            assert_eq!((0..3).filter(|&entry| filter.passes(entry)).collect::<Vec<_>>(), expected, "{query}");
         }
     }
 }

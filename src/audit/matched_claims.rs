@@ -1,4 +1,4 @@
-//! A package's testimony, with each claim tied to a member.
+//! A package's parsed, with each claim tied to a member.
 
 use std::{cell::LazyCell, path::Path};
 
@@ -10,22 +10,22 @@ use crate::{
     container::Container,
     model::{Algorithm, Algorithms, Code, Finding, Kind, MemberPath, Set, file_name},
     standard::{
-        self, Claim, Place, Records, Testimony, Witness,
-        beside::Beside,
+        self, Claim, Manifest, ParsedRecords, Place, Records,
+        beside::OutsideClaims,
         resolve::{self, List, Tie},
     },
     store::Location,
 };
 
-pub struct Case {
+pub struct MatchedClaims {
     /// With the findings of matching, too.
-    pub testimony: Testimony,
-    /// By witness.
+    pub parsed: ParsedRecords,
+    /// By manifest.
     pub matches: Vec<Matches>,
     /// Checksum lists that are themselves payload: they only warn of a member that has another checksum.
     pub payload_lists: Set<usize>,
     /// Claims on the archive's own bytes.
-    pub outside: Beside,
+    pub outside: OutsideClaims,
     /// The folder that paths are shown from.
     pub root: MemberPath,
     /// Members that a later one of their name replaces, with that one.
@@ -34,64 +34,61 @@ pub struct Case {
     pub chosen: Option<Set<usize>>,
 }
 
-impl Case {
+impl MatchedClaims {
     pub fn new(
         path: &Path,
         survey: &Survey,
         records: &mut Records,
-        beside: Beside,
+        beside: OutsideClaims,
         options: &Options,
     ) -> Self {
-        let mut testimony = standard::hear(records, options.schema);
+        let mut parsed = standard::parse_records(records, options.schema);
         // A list beside an archive may have been made inside its wrapper folder.
         let wrapper = LazyCell::new(|| survey.common_folder());
-        let is_of_archive = |witness: &Witness| !witness.is_receipt && survey.status.is_some();
-        let placed = |witness: Witness| Witness {
-            base: if is_of_archive(&witness) { wrapper.clone() } else { MemberPath::default() },
-            ..witness
+        let is_of_archive = |manifest: &Manifest| !manifest.is_receipt && survey.status.is_some();
+        let placed = |manifest: Manifest| Manifest {
+            base: if is_of_archive(&manifest) { wrapper.clone() } else { MemberPath::default() },
+            ..manifest
         };
-        testimony.witnesses.extend(beside.witnesses.into_iter().map(placed));
-        testimony.findings.extend(beside.findings);
+        parsed.manifests.extend(beside.manifests.into_iter().map(placed));
+        parsed.findings.extend(beside.findings);
         let names = Names::new(survey.members(), options.name_encoding.or(beside.name_encoding));
-        let matches = testimony
-            .witnesses
-            .iter()
-            .map(|witness| names.matches(witness, &mut testimony.findings))
-            .collect();
-        let root = shown_root(survey, &testimony);
-        let mut case = Self {
-            testimony,
+        let matches =
+            parsed.manifests.iter().map(|manifest| names.matches(manifest, &mut parsed.findings)).collect();
+        let root = shown_root(survey, &parsed);
+        let mut matched = Self {
+            parsed,
             matches,
             payload_lists: Set::default(),
-            outside: Beside { whole: beside.whole, sought: beside.sought, ..Beside::default() },
+            outside: OutsideClaims { whole: beside.whole, sought: beside.sought, ..OutsideClaims::default() },
             root,
             replaced: Vec::new(),
             chosen: None,
         };
-        if case.testimony.witnesses.iter().any(|witness| witness.relocatable) {
-            case.resolve_lists(path, survey, &names);
-            case.drop_claims_on_themselves(&names);
-            case.drop_lists_in_name_only(&names);
-            case.settle_nested_lists(&names);
+        if matched.parsed.manifests.iter().any(|manifest| manifest.relocatable) {
+            matched.resolve_lists(path, survey, &names);
+            matched.drop_claims_on_themselves(&names);
+            matched.drop_lists_in_name_only(&names);
+            matched.settle_nested_lists(&names);
         }
         for folder in survey
             .members()
             .iter()
             .filter(|member| member.kind == Kind::Folder && names.get(&member.path).is_some())
         {
-            case.testimony.findings.push(
+            matched.parsed.findings.push(
                 Finding::new(Code::DuplicateName, "a file and a folder share this name").about(&folder.path),
             );
         }
-        case.replaced = names.replaced;
-        case
+        matched.replaced = names.replaced;
+        matched
     }
 
-    /// Each claim that found its member, with its witness's index and the member's ordinal.
+    /// Each claim that found its member, with its manifest's index and the member's ordinal.
     pub fn matched_claims(&self) -> impl Iterator<Item = (usize, &Claim, usize)> {
-        self.testimony.witnesses.iter().zip(&self.matches).enumerate().flat_map(
-            |(index, (witness, matches))| {
-                witness
+        self.parsed.manifests.iter().zip(&self.matches).enumerate().flat_map(
+            |(index, (manifest, matches))| {
+                manifest
                     .claims
                     .iter()
                     .zip(matches)
@@ -100,10 +97,10 @@ impl Case {
         )
     }
 
-    /// The members for which one of these witnesses has a digest.
-    fn vouched_for_by(&self, counts: impl Fn(&Witness) -> bool) -> Set<usize> {
+    /// The members for which one of these manifests has a digest.
+    fn vouched_for_by(&self, counts: impl Fn(&Manifest) -> bool) -> Set<usize> {
         self.matched_claims()
-            .filter(|(index, claim, _)| claim.digest.is_some() && counts(&self.testimony.witnesses[*index]))
+            .filter(|(index, claim, _)| claim.digest.is_some() && counts(&self.parsed.manifests[*index]))
             .map(|(.., ordinal)| ordinal)
             .collect()
     }
@@ -121,15 +118,15 @@ impl Case {
 
     /// Ties the lines of checksum lists whose paths do not all start in their own folder.
     fn resolve_lists(&mut self, path: &Path, survey: &Survey, names: &Names) {
-        let witnesses = &self.testimony.witnesses;
-        let unresolved: Vec<usize> = (0..witnesses.len())
-            .filter(|&index| witnesses[index].relocatable && self.matches[index].contains(&None))
+        let manifests = &self.parsed.manifests;
+        let unresolved: Vec<usize> = (0..manifests.len())
+            .filter(|&index| manifests[index].relocatable && self.matches[index].contains(&None))
             .collect();
         if unresolved.is_empty() {
             return;
         }
         let is_settled =
-            |index: usize| !witnesses[index].is_receipt && unresolved.binary_search(&index).is_err();
+            |index: usize| !manifests[index].is_receipt && unresolved.binary_search(&index).is_err();
         let owned: Set<usize> = self
             .matched_claims()
             .filter(|(index, ..)| is_settled(*index))
@@ -138,9 +135,9 @@ impl Case {
         let key = Location::of(path).key();
         let package_name = Container::stem(file_name(&key));
         let lists: Vec<List> =
-            unresolved.iter().map(|&index| as_list(&witnesses[index], package_name)).collect();
+            unresolved.iter().map(|&index| as_list(&manifests[index], package_name)).collect();
         let find = |list: usize, base: &MemberPath, name: &[u8]| {
-            Some(names.find(base, name, &witnesses[unresolved[list]].spellings)?.0)
+            Some(names.find(base, name, &manifests[unresolved[list]].spellings)?.0)
         };
         let resolutions = resolve::resolve(&lists, &find, &|ordinal| owned.contains(ordinal));
         for (index, resolution) in unresolved.into_iter().zip(resolutions) {
@@ -152,64 +149,64 @@ impl Case {
 
     /// Gives each claim of a list the path, from the top of the container, that it was resolved to.
     fn relocate(&mut self, index: usize, ties: Vec<Tie<usize>>, left_out: &MemberPath, survey: &Survey) {
-        let witness = &mut self.testimony.witnesses[index];
-        for ((claim, found), tie) in witness.claims.iter_mut().zip(&mut self.matches[index]).zip(ties) {
+        let manifest = &mut self.parsed.manifests[index];
+        for ((claim, found), tie) in manifest.claims.iter_mut().zip(&mut self.matches[index]).zip(ties) {
             let (ordinal, path) = match tie {
                 Tie::File(ordinal) => (Some(ordinal as u32), survey.members()[ordinal].path.clone()),
                 Tie::Absent(path) => (None, path),
-                Tie::Nowhere => (None, witness.base.join(&claim.name)),
+                Tie::Nowhere => (None, manifest.base.join(&claim.name)),
             };
             (*found, claim.name) = (ordinal, path.bytes().into());
         }
-        witness.base = MemberPath::default();
+        manifest.base = MemberPath::default();
         let message = match left_out.is_top() {
             true => "its paths are not relative to its own folder".into(),
             false => format!("its paths start with {}, which was left out to match them", left_out.text()),
         };
-        self.testimony.findings.push(Place::Unknown.finding(&witness.record, Code::NameTolerated, message));
+        self.parsed.findings.push(Place::Unknown.finding(&manifest.record, Code::NameTolerated, message));
     }
 
     /// A file without a single entry that another record names, such as the program `md5sum`, is content.
     fn drop_lists_in_name_only(&mut self, names: &Names) {
-        let is_empty_list = |witness: &&Witness| witness.relocatable && witness.claims.is_empty();
-        if !self.testimony.witnesses.iter().any(|witness| is_empty_list(&witness)) {
+        let is_empty_list = |manifest: &&Manifest| manifest.relocatable && manifest.claims.is_empty();
+        if !self.parsed.manifests.iter().any(|manifest| is_empty_list(&manifest)) {
             return;
         }
-        let vouched_for = self.vouched_for_by(|witness| !witness.is_receipt);
-        let empty = self.testimony.witnesses.iter().filter(is_empty_list).map(|witness| &witness.record);
+        let vouched_for = self.vouched_for_by(|manifest| !manifest.is_receipt);
+        let empty = self.parsed.manifests.iter().filter(is_empty_list).map(|manifest| &manifest.record);
         let content: Set<&MemberPath> = empty
             .filter(|record| names.get(record).is_some_and(|found| vouched_for.contains(&found)))
             .collect();
-        self.testimony.records.retain(|record| !content.contains(record));
-        let findings = &mut self.testimony.findings;
+        self.parsed.records.retain(|record| !content.contains(record));
+        let findings = &mut self.parsed.findings;
         findings.retain(|finding| finding.record.as_ref().is_none_or(|record| !content.contains(record)));
     }
 
     /// `md5sum * > MD5SUMS` lists the list itself, as it was half-way through.
     fn drop_claims_on_themselves(&mut self, names: &Names) {
-        let all = self.testimony.witnesses.iter_mut().zip(&mut self.matches);
-        for (witness, matches) in all.filter(|(witness, _)| witness.relocatable) {
-            let Some(own) = names.get(&witness.record).map(|ordinal| ordinal as u32) else { continue };
+        let all = self.parsed.manifests.iter_mut().zip(&mut self.matches);
+        for (manifest, matches) in all.filter(|(manifest, _)| manifest.relocatable) {
+            let Some(own) = names.get(&manifest.record).map(|ordinal| ordinal as u32) else { continue };
             let mut found = matches.iter();
-            witness.claims.retain(|_| found.next() != Some(&Some(own)));
+            manifest.claims.retain(|_| found.next() != Some(&Some(own)));
             matches.retain(|found| *found != Some(own));
         }
     }
 
     fn settle_nested_lists(&mut self, names: &Names) {
-        let listed = self.vouched_for_by(|witness| !witness.nested && !witness.is_receipt);
-        let nested = self.testimony.witnesses.iter().enumerate().filter(|(_, witness)| witness.nested);
-        let (payload, own): (Vec<_>, Vec<_>) = nested.partition(|(_, witness)| {
-            names.get(&witness.record).is_some_and(|found| listed.contains(&found))
+        let listed = self.vouched_for_by(|manifest| !manifest.nested && !manifest.is_receipt);
+        let nested = self.parsed.manifests.iter().enumerate().filter(|(_, manifest)| manifest.nested);
+        let (payload, own): (Vec<_>, Vec<_>) = nested.partition(|(_, manifest)| {
+            names.get(&manifest.record).is_some_and(|found| listed.contains(&found))
         });
         self.payload_lists = payload.iter().map(|(index, _)| *index).collect();
-        let silenced: Set<&MemberPath> = payload.iter().map(|(_, witness)| &witness.record).collect();
-        self.testimony
+        let silenced: Set<&MemberPath> = payload.iter().map(|(_, manifest)| &manifest.record).collect();
+        self.parsed
             .findings
             .retain(|finding| finding.record.as_ref().is_none_or(|record| !silenced.contains(record)));
-        self.testimony.records.extend(own.iter().map(|(_, witness)| witness.record.clone()));
+        self.parsed.records.extend(own.iter().map(|(_, manifest)| manifest.record.clone()));
         if !own.is_empty() {
-            self.testimony.follows("checksums");
+            self.parsed.follows("checksums");
         }
     }
 
@@ -224,7 +221,7 @@ impl Case {
         let is_covered =
             |ordinal: &usize| vouched_for.contains(ordinal) || !survey.members()[*ordinal].kind.has_content();
         if chosen.iter().all(is_covered) {
-            self.outside = Beside::default();
+            self.outside = OutsideClaims::default();
         }
         self.chosen = Some(chosen.into_iter().collect());
         scope
@@ -234,8 +231,8 @@ impl Case {
     pub fn needs(&self, survey: &Survey, always: Algorithms) -> Vec<Algorithms> {
         let mut needs = vec![Algorithms::NONE; survey.members().len()];
         let mut of_absent = Algorithms::NONE;
-        for (index, (witness, matches)) in self.testimony.witnesses.iter().zip(&self.matches).enumerate() {
-            for (claim, found) in witness.claims.iter().zip(matches) {
+        for (index, (manifest, matches)) in self.parsed.manifests.iter().zip(&self.matches).enumerate() {
+            for (claim, found) in manifest.claims.iter().zip(matches) {
                 let need = match found {
                     Some(ordinal) => &mut needs[survey.origin(*ordinal as usize)],
                     None if claim.fetchable || self.payload_lists.contains(&index) => continue,
@@ -258,19 +255,19 @@ impl Case {
     }
 }
 
-fn as_list<'a>(witness: &'a Witness, package_name: &'a [u8]) -> List<'a> {
-    let folder_name = if witness.base.is_top() { package_name } else { witness.base.name() };
-    let mut above: Vec<MemberPath> = witness.base.ancestors().map(MemberPath::new).collect();
-    above.retain(|folder| *folder != witness.base);
+fn as_list<'a>(manifest: &'a Manifest, package_name: &'a [u8]) -> List<'a> {
+    let folder_name = if manifest.base.is_top() { package_name } else { manifest.base.name() };
+    let mut above: Vec<MemberPath> = manifest.base.ancestors().map(MemberPath::new).collect();
+    above.retain(|folder| *folder != manifest.base);
     above.reverse();
-    List { path: &witness.record, folder: &witness.base, folder_name, above, claims: &witness.claims }
+    List { path: &manifest.record, folder: &manifest.base, folder_name, above, claims: &manifest.claims }
 }
 
 /// The one root; or, with checksum lists alone, the folder that holds everything.
-fn shown_root(survey: &Survey, testimony: &Testimony) -> MemberPath {
-    match &testimony.roots[..] {
+fn shown_root(survey: &Survey, parsed: &ParsedRecords) -> MemberPath {
+    match &parsed.roots[..] {
         [root] => root.clone(),
-        [] if !testimony.records.is_empty() => survey.common_folder(),
+        [] if !parsed.records.is_empty() => survey.common_folder(),
         _ => MemberPath::default(),
     }
 }

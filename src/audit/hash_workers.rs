@@ -52,7 +52,7 @@ struct Helper {
     thread: JoinHandle<Vec<(usize, Digests)>>,
 }
 
-pub struct Lanes {
+pub struct HashWorkers {
     /// None where the spare cores have better things to do.
     cores: Option<Cores>,
     helpers: Vec<Helper>,
@@ -126,7 +126,7 @@ impl Helper {
     }
 }
 
-impl Lanes {
+impl HashWorkers {
     pub fn new(cores: Option<&Cores>) -> Self {
         Self {
             cores: cores.cloned(),

@@ -22,7 +22,7 @@ use crate::{
 
 /// One package's history.
 #[derive(Clone, Debug, Serialize)]
-pub struct Chronicle {
+pub struct History {
     /// Where it is, or last was.
     #[serde(serialize_with = "text::serialize_path")]
     pub path: PathBuf,
@@ -35,12 +35,12 @@ pub struct Chronicle {
     /// Its size on disk then.
     pub size: u64,
     /// Oldest first, with those that it inherited.
-    pub events: Vec<Happening>,
+    pub events: Vec<HistoryEvent>,
 }
 
-/// One event in a [`Chronicle`].
+/// One event in a [`History`].
 #[derive(Clone, Debug, Serialize)]
-pub struct Happening {
+pub struct HistoryEvent {
     /// A UUID that every ledger gives this event.
     pub event_id: String,
     /// When it happened.
@@ -73,7 +73,7 @@ pub struct Activity {
     pub(crate) last_audits: Vec<Option<Timestamp>>,
 }
 
-impl From<Past> for Happening {
+impl From<Past> for HistoryEvent {
     fn from(Past { event, details, id, user, host, tool, .. }: Past) -> Self {
         let (path, other_path) =
             (text::from_path(&event.path).into(), event.other_path.map(|path| text::from_path(&path).into()));
@@ -93,7 +93,7 @@ impl From<Past> for Happening {
     }
 }
 
-impl Happening {
+impl HistoryEvent {
     /// The other path, the reason or the first error, in one line.
     pub fn remark(&self) -> String {
         let more = self
@@ -113,10 +113,10 @@ impl Happening {
     }
 }
 
-impl Chronicle {
+impl History {
     /// What one run did, as if it were the package's whole history.
     pub(super) fn of_report(report: &Report) -> Self {
-        let happening = |event, time, other_path| Happening {
+        let new_event = |event, time, other_path| HistoryEvent {
             event_id: uuid::Uuid::new_v4().to_string(),
             time,
             event,
@@ -128,10 +128,10 @@ impl Chronicle {
             tool: TOOL.into(),
             details: report.details(),
         };
-        let audit = report.audited.map(|time| happening(EventKind::Audit, time, None));
+        let audit = report.audited.map(|time| new_event(EventKind::Audit, time, None));
         let output = report.output.as_deref().filter(|_| report.outcome == Some(Outcome::Repacked));
         let migration = output.zip(report.audited).map(|(output, time)| {
-            happening(EventKind::MigratedTo, time, Some(text::from_path(output).into()))
+            new_event(EventKind::MigratedTo, time, Some(text::from_path(output).into()))
         });
         Self {
             path: report.path.clone(),
@@ -150,7 +150,7 @@ impl Chronicle {
     /// The package as its last audit left it.
     pub fn last_report(&self) -> Report {
         // A zip that has not been audited yet has only its source's audits, which are not about it.
-        let last = self.verdict.and(self.events.iter().rfind(|happening| happening.verdict.is_some()));
+        let last = self.verdict.and(self.events.iter().rfind(|event| event.verdict.is_some()));
         let Details { id, members, content, verified, findings, .. } =
             last.map(|last| last.details.clone()).unwrap_or_default();
         let findings = if self.verdict.is_some_and(Verdict::is_failure) { findings } else { Vec::new() };
@@ -186,70 +186,69 @@ impl Report {
 }
 
 /// Hands each history to a visitor, in path order. They can be too many to hold, so it may be called again.
-pub type Chronicles<'a> = &'a dyn Fn(&mut dyn FnMut(Chronicle) -> io::Result<()>) -> io::Result<()>;
+pub type Histories<'a> = &'a dyn Fn(&mut dyn FnMut(History) -> io::Result<()>) -> io::Result<()>;
 
 /// Writes histories in any format.
 pub fn write_history(
     output: &mut dyn Write,
     format: Format,
-    chronicles: Chronicles,
+    histories: Histories,
     activity: &Activity,
 ) -> io::Result<()> {
     // Writes each, and sums up those that are present.
-    let write_each = |write: &mut dyn FnMut(&Chronicle) -> io::Result<()>| {
+    let write_each = |write: &mut dyn FnMut(&History) -> io::Result<()>| {
         let mut summary = Summary::default();
-        chronicles(&mut |chronicle| {
-            if chronicle.is_present() {
-                summary.add(&chronicle.last_report());
+        histories(&mut |history| {
+            if history.is_present() {
+                summary.add(&history.last_report());
             }
-            write(&chronicle)
+            write(&history)
         })
         .map(|()| summary)
     };
     match format {
         Format::Json => {
             let mut document = json::Document::start(output)?;
-            let summary = write_each(&mut |chronicle| document.add(chronicle))?;
+            let summary = write_each(&mut |history| document.add(history))?;
             document.finish(&summary)
         }
-        Format::Jsonl => chronicles(&mut |chronicle| json::write_line(output, &chronicle)),
+        Format::Jsonl => histories(&mut |history| json::write_line(output, &history)),
         Format::Html => {
             let mut present = Vec::new();
-            let summary = write_each(&mut |chronicle| {
-                present.extend(chronicle.is_present().then(|| chronicle.last_report()));
+            let summary = write_each(&mut |history| {
+                present.extend(history.is_present().then(|| history.last_report()));
                 Ok(())
             })?;
             html::write(output, &present, &summary, activity)
         }
-        Format::Premis => premis::write(output, chronicles),
+        Format::Premis => premis::write(output, histories),
         Format::Csv => {
             csv::write_header(output, &CSV_COLUMNS)?;
-            chronicles(&mut |chronicle| write_csv(output, &chronicle))
+            histories(&mut |history| write_csv(output, &history))
         }
         Format::Table => {
-            let summary = write_each(&mut |chronicle| write_table(output, chronicle))?;
+            let summary = write_each(&mut |history| write_table(output, history))?;
             table::write_lines(output, summary.lines())
         }
     }
 }
 
-fn write_table(output: &mut dyn Write, chronicle: &Chronicle) -> io::Result<()> {
+fn write_table(output: &mut dyn Write, history: &History) -> io::Result<()> {
     let zone = jiff::tz::TimeZone::system();
-    let row = |happening: &Happening| {
-        let time =
-            happening.time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M:%S %Z").to_string();
+    let row = |event: &HistoryEvent| {
+        let time = event.time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M:%S %Z").to_string();
         vec![
             String::new(),
             time,
-            happening.event.to_string(),
-            or_dash(happening.verdict),
-            format!("{}@{}", happening.user, happening.host),
-            happening.remark(),
+            event.event.to_string(),
+            or_dash(event.verdict),
+            format!("{}@{}", event.user, event.host),
+            event.remark(),
         ]
     };
-    let state = if chronicle.is_present() { String::new() } else { format!(" ({})", chronicle.state) };
-    table::write_lines(output, [format!("{}{state}", text::from_path(&chronicle.path))])?;
-    let rows: Vec<Vec<String>> = chronicle.events.iter().map(row).collect();
+    let state = if history.is_present() { String::new() } else { format!(" ({})", history.state) };
+    table::write_lines(output, [format!("{}{state}", text::from_path(&history.path))])?;
+    let rows: Vec<Vec<String>> = history.events.iter().map(row).collect();
     let grid = Grid::new(&[""; 6], &rows);
     rows.iter().try_for_each(|row| grid.write_row(output, row))?;
     writeln!(output)
@@ -272,24 +271,24 @@ const CSV_COLUMNS: [&str; 14] = [
     "findings",
 ];
 
-fn write_csv(output: &mut dyn Write, chronicle: &Chronicle) -> io::Result<()> {
-    for happening in &chronicle.events {
-        let details = &happening.details;
+fn write_csv(output: &mut dyn Write, history: &History) -> io::Result<()> {
+    for event in &history.events {
+        let details = &event.details;
         csv::write_row(
             output,
             &[
-                text::from_path(&chronicle.path).into(),
-                format!("{:.0}", happening.time),
-                happening.event.to_string(),
-                cell(happening.verdict),
-                happening.path.clone(),
-                cell(happening.other_path.as_ref()),
+                text::from_path(&history.path).into(),
+                format!("{:.0}", event.time),
+                event.event.to_string(),
+                cell(event.verdict),
+                event.path.clone(),
+                cell(event.other_path.as_ref()),
                 cell(details.id.as_ref()),
                 cell(details.verified),
                 cell(details.content),
-                happening.user.clone(),
-                happening.host.clone(),
-                happening.tool.clone(),
+                event.user.clone(),
+                event.host.clone(),
+                event.tool.clone(),
                 cell(details.reason.as_ref()),
                 csv::findings_cell(&details.findings),
             ],

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use encoding_rs::Encoding;
 
-use super::beside::Outside;
+use super::beside::OutsideRecord;
 use crate::model::{Algorithm, Code, Description, Digest, Finding, Map, MemberPath, Set, limits, text};
 
 #[derive(Default)]
-pub struct Testimony {
+pub struct ParsedRecords {
     pub roots: Vec<MemberPath>,
-    pub witnesses: Vec<Witness>,
+    pub manifests: Vec<Manifest>,
     pub joined: Vec<Joined>,
     /// The deepest zone around a member applies to it.
     pub zones: Map<MemberPath, Zone>,
@@ -33,8 +33,8 @@ pub enum Zone {
     /// Every file here must be listed.
     Sealed {
         /// By index.
-        witnesses: Vec<usize>,
-        /// By each of the witnesses, rather than by any.
+        manifests: Vec<usize>,
+        /// By each of the manifests, rather than by any.
         by_each: bool,
         /// A `.DS_Store` is no exception.
         strict: bool,
@@ -45,7 +45,7 @@ pub enum Zone {
 
 /// One record's claims.
 #[derive(Clone, Default)]
-pub struct Witness {
+pub struct Manifest {
     pub record: MemberPath,
     /// The folder that names are relative to.
     pub base: MemberPath,
@@ -56,12 +56,12 @@ pub struct Witness {
     pub relocatable: bool,
     /// It does not name its algorithm, which was taken from the digests' length.
     pub guessed: bool,
-    /// It lies below the root, so it is mere payload if another witness has its digest.
+    /// It lies below the root, so it is mere payload if another manifest has its digest.
     pub nested: bool,
     /// It records a symbolic link by its target's name, where others mean the file behind it.
     pub is_receipt: bool,
     /// The record that it stems from, if that lies outside the package.
-    pub outside: Option<Arc<Outside>>,
+    pub outside: Option<Arc<OutsideRecord>>,
 }
 
 #[derive(Clone, Copy)]
@@ -105,8 +105,8 @@ pub enum Place {
 
 /// A claim about several members, one after another.
 pub struct Joined {
-    pub witness: usize,
-    /// The witness's claims that name the parts.
+    pub manifest: usize,
+    /// The manifest's claims that name the parts.
     pub parts: std::ops::Range<usize>,
     pub digest: Option<Digest>,
     pub size: Option<u64>,
@@ -129,23 +129,23 @@ impl Place {
     }
 }
 
-impl Witness {
-    /// A witness whose names are relative to its own folder.
+impl Manifest {
+    /// A manifest whose names are relative to its own folder.
     pub fn new(record: &MemberPath) -> Self {
         Self { record: record.clone(), base: record.parent(), ..Self::default() }
     }
 }
 
-impl Testimony {
+impl ParsedRecords {
     pub fn follows(&mut self, standard: &str) {
         self.description.absorb(Description { standards: vec![standard.into()], ..Description::default() });
     }
 
-    /// Returns the witness's index.
-    pub fn add(&mut self, mut witness: Witness) -> usize {
-        witness.claims.shrink_to_fit();
-        self.witnesses.push(witness);
-        self.witnesses.len() - 1
+    /// Returns the manifest's index.
+    pub fn add(&mut self, mut manifest: Manifest) -> usize {
+        manifest.claims.shrink_to_fit();
+        self.manifests.push(manifest);
+        self.manifests.len() - 1
     }
 
     pub fn report(&mut self, record: &MemberPath, place: Place, code: Code, message: impl Into<String>) {
@@ -206,7 +206,7 @@ impl Testimony {
 
     /// Takes over the claims, findings and description of a record that was parsed by itself.
     pub fn absorb(&mut self, other: Self) {
-        self.witnesses.extend(other.witnesses);
+        self.manifests.extend(other.manifests);
         self.findings.extend(other.findings);
         self.description.absorb(other.description);
     }

@@ -16,7 +16,7 @@ const WINDOW: usize = 32 << 10;
 const MOST_OUTPUT: usize = 4 << 20;
 
 /// The text of the last blocks, with zeros for the bytes that cannot be known.
-pub fn glimpse_of_end(source: &Source) -> Option<Vec<u8>> {
+pub fn decode_tail(source: &Source) -> Option<Vec<u8>> {
     let tail = source.read_range(source.size().saturating_sub(SEARCHED as u64), SEARCHED).ok()?;
     let mut output = vec![0; WINDOW + MOST_OUTPUT];
     // The earliest block is best: what is unknown fades as the text goes on.

@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{Column, Cursor, Health, Presence, Row, Ticket, sieve::Sieve, tally::Tally};
+use super::{Column, Cursor, Health, Presence, Row, Ticket, fuzzy_filter::FuzzyFilter, tally::Tally};
 use crate::{
     container::Container,
     model::{Map, MemberPath, text},
@@ -54,13 +54,13 @@ pub struct Search {
 }
 
 #[derive(Default)]
-pub struct Shelf {
+pub struct PackageTable {
     /// What all paths start with, and so is not worth filtering by.
     base: PathBuf,
     /// Shared, so that a job can take thousands of them at the cost of a pointer each.
     rows: Vec<Arc<Row>>,
     by_path: Map<OsString, usize>,
-    sieve: Sieve,
+    filter: FuzzyFilter,
     order: Vec<u32>,
     is_retired: Vec<bool>,
     is_marked: Vec<bool>,
@@ -78,7 +78,7 @@ pub struct Shelf {
     pub follows_row: bool,
 }
 
-impl Shelf {
+impl PackageTable {
     pub fn below(base: PathBuf) -> Self {
         Self { base, ..Self::default() }
     }
@@ -122,7 +122,7 @@ impl Shelf {
         let (path, keywords) = (text::from_path(below.unwrap_or(&report.path)), report.keywords.join(" "));
         let fields =
             [&*path, row.title().unwrap_or_default(), report.id.as_deref().unwrap_or_default(), &keywords];
-        let is_reworded = self.sieve.set(index, fields);
+        let is_reworded = self.filter.set(index, fields);
         self.is_unsorted |= rank != self.column.rank(row)
             || (is_reworded && matches!(self.column, Column::Title | Column::Identifier));
         self.is_unfiltered = true;
@@ -138,7 +138,7 @@ impl Shelf {
 
     pub fn refresh(&mut self) {
         if std::mem::take(&mut self.is_unsorted) {
-            self.order = self.column.order(&self.rows, &self.sieve);
+            self.order = self.column.order(&self.rows, &self.filter);
             if self.is_descending {
                 self.order.reverse();
             }
@@ -150,7 +150,7 @@ impl Shelf {
     pub fn filter(&mut self) {
         let current = self.current().filter(|_| self.follows_row);
         let passes = |index: usize| {
-            self.sieve.passes(index)
+            self.filter.passes(index)
                 && !self.is_retired[index]
                 && self.search.as_ref().is_none_or(|search| search.hits.contains_key(&index))
                 && self.facets.iter().all(|facet| facet.admits(&self.rows[index]))
@@ -178,11 +178,11 @@ impl Shelf {
     }
 
     pub fn query(&self) -> &str {
-        self.sieve.query()
+        self.filter.query()
     }
 
     pub fn set_query(&mut self, query: &str) {
-        self.sieve.set_query(query);
+        self.filter.set_query(query);
         self.filter();
         if !query.is_empty() {
             self.cursor.index = 0;

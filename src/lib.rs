@@ -50,8 +50,8 @@ pub use model::{
     Verdict, text::printable,
 };
 pub use report::{
-    Activity, Comparison, History, HistoryEvent, Likeness, LooseFiles, Outcome, PassedOver, Report, Side,
-    Summary,
+    Action, Activity, AuditResult, Comparison, Coverage, History, HistoryEvent, Identity, Likeness,
+    LooseFiles, Outcome, Output, PassedOver, Report, Side, Summary,
 };
 pub use standard::Schema;
 pub use threads::{Control, Progress};

@@ -161,7 +161,7 @@ fn only_the_store_touches_the_files_of_a_collection() {
 #[test]
 fn only_the_judge_gives_a_report_its_verdict_and_findings() {
     let changes = [
-        "report.verdict = ",
+        "report.audit.verdict = ",
         "report.findings =",
         "report.findings.push",
         "report.findings.extend",

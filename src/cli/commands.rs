@@ -265,7 +265,7 @@ impl Invocation {
                 finding.sentence()
             ));
         }
-        Ok(u8::from(report.outcome != Some(Outcome::Extracted)))
+        Ok(u8::from(report.outcome() != Some(Outcome::Extracted)))
     }
 
     fn merge(&self, others: &[PathBuf]) -> Result<u8, Error> {

@@ -16,7 +16,7 @@ use std::{
 pub use exclusions::Exclusions;
 pub use litter::is_litter;
 pub use outside::{Absentee, UntiedList, read_record};
-pub use package::{Form, LooseFile, Package, Role};
+pub use package::{Form, LooseFile, Package, Presence, Role};
 pub use search::{SearchOptions, search};
 use serde::Serialize;
 
@@ -125,7 +125,7 @@ impl Collection {
         let key = Location::of(path).key();
         let folders: Vec<_> = key.ancestors().filter_map(|folder| Location::of(folder).stat().ok()).collect();
         self.packages.iter().find(|package| {
-            let status = package.status.filter(|status| status.is_folder() && package.obstacle.is_none());
+            let status = package.status().filter(|status| status.is_folder() && !package.is_blocked());
             status.is_some_and(|status| folders.iter().any(|folder| folder.id == status.id))
         })
     }

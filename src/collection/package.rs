@@ -30,10 +30,21 @@ pub struct Package {
     /// How many of the path's last components lie below the PATH that was searched.
     pub(crate) depth: usize,
     pub(crate) form: Form,
-    pub(crate) status: Option<Status>,
+    pub(crate) presence: Presence,
     pub(crate) beside: Option<Arc<OutsideClaims>>,
-    /// Why it cannot even be opened, or why a folder cannot be searched.
-    pub(crate) obstacle: Option<Fault>,
+}
+
+/// What a search has found at a package's path.
+#[derive(Clone)]
+pub enum Presence {
+    /// A file or a folder is there.
+    Found(Status),
+    /// A loose file is there. Its status is not kept, since there can be millions.
+    Listed,
+    /// Nothing was found, but the ledger or a record expects something there.
+    Expected,
+    /// It cannot be opened, or it is a folder that cannot be searched.
+    Blocked { fault: Fault, status: Option<Status> },
 }
 
 /// How something is read and remembered. While it is audited, a loose file passes for a package.
@@ -85,10 +96,29 @@ impl Package {
             key,
             depth,
             form: Form::Package,
-            status: status.as_ref().ok().copied(),
+            presence: match status {
+                Ok(status) => Presence::Found(status),
+                Err(error) => Presence::Blocked { fault: Fault::io(error), status: None },
+            },
             beside: None,
-            obstacle: status.err().map(Fault::io),
         }
+    }
+
+    pub(crate) fn blocked_by(self, fault: Fault) -> Self {
+        Self { presence: Presence::Blocked { fault, status: self.status() }, ..self }
+    }
+
+    /// What the store said of it when it was found.
+    pub(crate) fn status(&self) -> Option<Status> {
+        match self.presence {
+            Presence::Found(status) => Some(status),
+            Presence::Blocked { status, .. } => status,
+            Presence::Listed | Presence::Expected => None,
+        }
+    }
+
+    pub(crate) fn is_blocked(&self) -> bool {
+        matches!(self.presence, Presence::Blocked { .. })
     }
 
     /// Whatever is at this path, without the records around it.
@@ -111,9 +141,8 @@ impl Package {
             key: key.into(),
             depth,
             form,
-            status: None,
+            presence: Presence::Expected,
             beside: None,
-            obstacle: None,
         })
     }
 
@@ -131,7 +160,7 @@ impl Package {
 
     /// Its size on disk; zero for a folder, whose size is known only once it is read.
     pub fn size(&self) -> u64 {
-        self.status.filter(|status| !status.is_folder()).map_or(0, |status| status.size)
+        self.status().filter(|status| !status.is_folder()).map_or(0, |status| status.size)
     }
 
     pub(crate) fn is_folder(&self) -> bool {
@@ -157,9 +186,9 @@ impl Package {
     }
 
     pub(crate) fn subject(&self) -> Result<Subject<'_>, Fault> {
-        match &self.obstacle {
-            Some(fault) => Err(fault.clone()),
-            None => Ok(Subject { path: &self.path, is_folder: self.is_folder(), beside: self.beside() }),
+        match &self.presence {
+            Presence::Blocked { fault, .. } => Err(fault.clone()),
+            _ => Ok(Subject { path: &self.path, is_folder: self.is_folder(), beside: self.beside() }),
         }
     }
 }
@@ -196,9 +225,8 @@ impl Collection {
             key: file.key.to_path_buf(),
             depth,
             form: if file.is_content() { Form::Loose } else { Form::Incidental },
-            status: None,
+            presence: Presence::Listed,
             beside,
-            obstacle: None,
         }
     }
 }

@@ -142,8 +142,8 @@ impl Search<'_> {
         let entries = match Location::of(&place.path).list() {
             Ok(entries) => entries,
             Err(error) => {
-                let obstacle = Some(Fault::io(format!("the folder cannot be searched: {error}")));
-                self.found(Package { obstacle, ..place.to_package(Ok(status)) });
+                let obstacle = Fault::io(format!("the folder cannot be searched: {error}"));
+                self.found(place.to_package(Ok(status)).blocked_by(obstacle));
                 return Ok(());
             }
         };
@@ -177,8 +177,8 @@ impl Search<'_> {
         let added = Source::read_all(&place.path, limits::RECORD_BYTES, self.meter)
             .and_then(|bytes| self.options.exclusions.add_file(&folder.key, &bytes).map_err(Fault::io));
         if let Err(fault) = added {
-            let obstacle = Some(Fault::io(format!("its patterns cannot be used: {fault}")));
-            self.found(Package { obstacle, ..place.to_package(Location::of(&place.path).stat()) });
+            let obstacle = Fault::io(format!("its patterns cannot be used: {fault}"));
+            self.found(place.to_package(Location::of(&place.path).stat()).blocked_by(obstacle));
         }
     }
 
@@ -286,7 +286,7 @@ impl Search<'_> {
                 self.add_loose(place, &status, Role::Content, "a file that could not be opened");
             }
             // It may be an archive under any name.
-            Err(fault) => self.found(Package { obstacle: Some(fault), ..place.to_package(Ok(status)) }),
+            Err(fault) => self.found(place.to_package(Ok(status)).blocked_by(fault)),
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::{
     judge::{self, Absence, Expectation, Judgement, Memory, Origin, Purpose, Whereabouts},
     ledger::{LedgerFault, PackageState, Transaction},
     model::{Code, Finding, Fingerprint, Map, Outcome, Verdict},
-    report::{Report, Summary},
+    report::{Output, Report, Summary},
     store::Location,
     threads::Control,
 };
@@ -108,7 +108,11 @@ impl Engine {
         let reason = options.reason.clone().or(Some("a dry run".into()));
         let options = AcceptOptions { dry_run: false, reason, ..options.clone() };
         let mut summary = self.rehearsal()?.accept_with(paths, &options, control, &mut |mut reports| {
-            reports.iter_mut().for_each(|report| report.outcome = report.outcome.map(as_planned));
+            for report in &mut reports {
+                if let Some(outcome) = report.outcome() {
+                    report.set_outcome(as_planned(outcome));
+                }
+            }
             sink(reports);
         })?;
         for (outcome, count) in std::mem::take(&mut summary.outcomes) {
@@ -240,7 +244,7 @@ impl Lost<'_> {
         let is_its_own = match lost.baseline {
             Some(baseline) => reading.sound_content() == Some(baseline),
             // Without a baseline, only the checks that it failed can show that this is the package.
-            None => !lost.more.failed.is_empty() && reading.sound_content().is_some(),
+            None => !lost.failed.is_empty() && reading.sound_content().is_some(),
         };
         if is_taken || !is_its_own || !Location::of(&lost.path).is_gone() {
             return Ok(None);
@@ -264,13 +268,14 @@ impl Lost<'_> {
             reason,
         )?;
         let path = self.old.locate(&lost.path).map_or(lost.path, |(path, _)| path);
-        Ok(Some(Report { output: Some(report.path.clone()), path, ..report }))
+        let new_path = Output::new(&report.path, None);
+        Ok(Some(Report { path, ..report }.with_output(new_path)))
     }
 
     fn refuse_the_rest(&self, ledger: &Transaction) -> Result<Vec<Report>, LedgerFault> {
         let mut reports = Vec::new();
         for state in self.states.values() {
-            let form = if state.more.is_loose { Form::Loose } else { Form::Package };
+            let form = if state.is_loose { Form::Loose } else { Form::Package };
             let Some(package) = Package::expected(self.old, &state.path, form) else { continue };
             if !package.is_gone() {
                 let refusal = Finding::new(Code::Refused, "it is still there, so it has not moved");
@@ -283,7 +288,7 @@ impl Lost<'_> {
             }
             let absence = Absence {
                 key: &state.path,
-                is_loose: state.more.is_loose,
+                is_loose: state.is_loose,
                 state: Some(state),
                 expectation: if state.was_never_seen() {
                     &Expectation::NamedBefore
@@ -293,10 +298,11 @@ impl Lost<'_> {
                 claims: &[],
                 whereabouts: Whereabouts::NotAt(self.new_path_of(&state.path)),
             };
-            if let Settled::Row(report) =
+            if let Settled::Row(mut report) =
                 enter_absence(Some(ledger), &package, &absence, Purpose::Audit, None)?
             {
-                reports.push(Report { outcome: Some(Outcome::Refused), ..*report });
+                report.set_outcome(Outcome::Refused);
+                reports.push(*report);
             }
         }
         Ok(reports)

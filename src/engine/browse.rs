@@ -118,7 +118,10 @@ impl Engine {
             let is_expected =
                 knowledge.ask(|ledger| ledger.state(&package.key))?.is_some_and(|state| state.is_expected());
             if !package.beside().whole.is_empty() {
-                let (reach, package) = (package.key.clone(), Package { obstacle: None, ..package });
+                let (reach, package) = (
+                    package.key.clone(),
+                    Package { presence: crate::collection::Presence::Expected, ..package },
+                );
                 collection.absentees.push(Absentee { package, namesakes: Arc::default(), reach });
             } else if !is_expected
                 && !knowledge.expected_by_relocation(&package.key, &|_| false)?.contains_key(&package.key)

@@ -22,7 +22,7 @@ fn is_told(state: &PackageState, roots: &Set<&Path>) -> bool {
     match state.fate {
         // A package's earlier path is told as part of its present one.
         Fate::Moved => !state.successor.as_ref().is_some_and(is_told_elsewhere),
-        Fate::Present => !state.more.is_loose || state.verdict.is_some_and(Verdict::is_failure),
+        Fate::Present => !state.is_loose || state.verdict.is_some_and(Verdict::is_failure),
         Fate::Released => false,
         Fate::Migrated | Fate::Removed | Fate::Unchecked => true,
     }
@@ -82,7 +82,7 @@ impl Engine {
         let mut unknown: Set<&Path> = found.packages.iter().map(|package| &*package.key).collect();
         let (mut by_day, mut last_audits) = (BTreeMap::new(), Vec::new());
         self.for_each_state(&self.roots(paths), |ledger, state| {
-            if state.more.is_loose {
+            if state.is_loose {
                 return Ok(());
             }
             for day in ledger.read(|ledger| ledger.audits_by_day(&state.path))? {

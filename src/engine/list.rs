@@ -11,7 +11,7 @@ use crate::{
     judge::Judgement,
     ledger::{Entry, Query},
     model::{Fault, Map, Set},
-    report::{Report, Summary},
+    report::{Action, Report, Summary},
     store::Location,
     threads::{Control, Meter},
 };
@@ -89,9 +89,9 @@ impl Engine {
         let (mut cached, mut queue) = (Vec::new(), Vec::new());
         for (rank, package) in collection.packages.iter().enumerate() {
             match (
-                headings
-                    .remove(&package.key)
-                    .filter(|heading| package.status.is_some_and(|status| status.version == heading.version)),
+                headings.remove(&package.key).filter(|heading| {
+                    package.status().is_some_and(|status| status.version == heading.version)
+                }),
                 query,
             ) {
                 (Some(heading), None) => cached.push(Report { rank, ..package.report_from(heading) }),
@@ -106,9 +106,11 @@ impl Engine {
                 if is_cached { self.listing(package, meter) } else { self.read_listing(package, meter) }?;
             let found = query.map(|query| query.search(&listing));
             let is_wanted = !matches!(found, Some(None)) || !report.findings.is_empty();
-            report.matches = found.flatten().map(|found| {
-                found.into_iter().map(|index| listing.members[index].path.seen_from(&listing.root)).collect()
-            });
+            if let Some(indices) = found.flatten() {
+                let paths =
+                    indices.into_iter().map(|index| listing.members[index].path.seen_from(&listing.root));
+                report.action = Action::Matched(paths.collect());
+            }
             Ok((is_wanted.then_some(report), entry))
         };
         let left_over = self.workers(control).run(

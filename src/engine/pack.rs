@@ -12,7 +12,7 @@ use crate::{
     judge::{Content, Judgement, Reading},
     migrate::pack::{self, Metadata, Referee},
     model::{Fault, FaultKind, Finding, Fingerprint, Map, MemberPath, Outcome, Verdict},
-    report::Report,
+    report::{Output, Report},
     threads::{Control, Meter},
 };
 
@@ -37,7 +37,7 @@ impl Packing<'_> {
             let member = MemberPath::new(
                 state.path.strip_prefix(&folder.key).unwrap_or(&state.path).as_os_str().as_encoded_bytes(),
             );
-            if let Some(&blake3) = members.get(&member).filter(|_| state.is_known() && state.more.is_loose) {
+            if let Some(&blake3) = members.get(&member).filter(|_| state.is_known() && state.is_loose) {
                 let reading = Reading {
                     key: state.path,
                     form: Form::Loose,
@@ -136,16 +136,14 @@ impl Engine {
         let mut read = self.finish_reading(&zip, reading, examined);
         // Its version was taken under the temporary name.
         read.entry = None;
-        let report =
+        let mut report =
             self.record(knowledge, vec![read], Occasion::AUDIT, |_| Ok(()))?.pop().unwrap_or_default();
-        Ok(Report {
-            path: source.path.clone(),
-            container: source.container,
-            size: report.bytes,
-            outcome: Some(Outcome::Packed),
-            output: Some(output.into()),
-            output_size: report.size,
-            ..report
-        })
+        // The row is about the folder that was packed, and the zip is its output.
+        let output = Output::new(output, report.identity.size);
+        report.path = source.path.clone();
+        report.identity.container = source.container;
+        report.identity.size = report.identity.bytes;
+        report.set_outcome(Outcome::Packed);
+        Ok(report.with_output(output))
     }
 }

@@ -13,7 +13,7 @@ use crate::{
     judge::Judgement,
     migrate::{leaves_folder_on_windows, repack::reason_to_refuse},
     model::{Algorithms, Code, Fault, Finding, Kind, Map, MemberPath, Outcome, Verdict, file_name, text},
-    report::Report,
+    report::{Output, Report},
     standard::receipt,
     store::Location,
     threads::{Control, Meter},
@@ -47,6 +47,10 @@ pub(super) struct Step<'a> {
     pub package: &'a Package,
     pub report: Report,
     pub strip: MemberPath,
+    /// Where its zip goes. A step that was refused or skipped has none.
+    pub output: Option<PathBuf>,
+    /// In a dry run, the most that its zip and its receipt can take.
+    most_space: Option<u64>,
 }
 
 /// The one folder that holds everything.
@@ -70,15 +74,27 @@ fn most_space(listing: &Listing) -> u64 {
         .fold(4096, u64::saturating_add)
 }
 
-impl Step<'_> {
+impl<'a> Step<'a> {
+    fn new(package: &'a Package, report: Report, strip: MemberPath) -> Self {
+        Self { package, report, strip, output: None, most_space: None }
+    }
+
+    /// The report of a step that is settled.
+    pub fn into_report(self) -> Report {
+        match self.output {
+            Some(path) => self.report.with_output(Output::new(path, self.most_space)),
+            None => self.report,
+        }
+    }
+
     fn settle(&mut self, outcome: Outcome, code: Code, cause: impl Into<String>) {
-        (self.report.output, self.report.output_size) = (None, None);
+        self.output = None;
         self.report.amend(|judgement| judgement.with_outcome(outcome, [Finding::new(code, cause)]));
     }
 
     /// The absolute path of its zip, given the output folder and that folder's absolute path.
     pub fn output_key(&self, to: &Path, key: &Path) -> PathBuf {
-        let output = self.report.output.as_deref().unwrap_or(to);
+        let output = self.output.as_deref().unwrap_or(to);
         key.join(output.strip_prefix(to).unwrap_or(output))
     }
 }
@@ -117,11 +133,8 @@ impl Engine {
                             &Default::default(),
                             crate::judge::Purpose::Audit,
                         );
-                        let mut step = Step {
-                            package,
-                            report: read.report.audited(judgement),
-                            strip: MemberPath::default(),
-                        };
+                        let mut step =
+                            Step::new(package, read.report.audited(judgement), MemberPath::default());
                         step.settle(Outcome::Refused, Code::Refused, "the source cannot be read");
                         (step, None)
                     });
@@ -138,7 +151,7 @@ impl Engine {
         refuse_clashes(&mut steps);
         steps.retain(|step| step.package.is_in(options.shard));
         steps.iter_mut().enumerate().for_each(|(rank, step)| step.report.rank = rank);
-        for step in steps.iter_mut().filter(|step| options.dry_run && step.report.outcome.is_none()) {
+        for step in steps.iter_mut().filter(|step| options.dry_run && step.report.outcome().is_none()) {
             self.foresee_by_ledger(step, &step.output_key(&options.to, &to), knowledge, options, control)?;
         }
         Ok(steps)
@@ -156,7 +169,7 @@ impl Engine {
         let package = step.package;
         let known = knowledge.ask(|ledger| knowledge.expected_at(ledger, &package.key))?;
         let is_doubted = known.as_ref().is_some_and(|state| {
-            let stamp = package.status.filter(|status| status.is_file()).map(|status| status.stamp());
+            let stamp = package.status().filter(|status| status.is_file()).map(|status| status.stamp());
             state.verdict.is_some_and(Verdict::is_failure)
                 || state.path != package.key
                 || stamp.is_some_and(|stamp| state.stamp != Some(stamp))
@@ -212,19 +225,19 @@ impl Engine {
         };
         let strip =
             wrapper(&listing).filter(|_| options.strip_root && !package.is_folder()).unwrap_or_default();
-        let mut step = Step { package, report, strip };
+        let mut step = Step::new(package, report, strip);
         let relative = package.relative();
         let name = file_name(&relative);
-        let id = step.report.id.as_deref().map(text::file_name_for).filter(|id| !id.is_empty());
+        let id = step.report.identity.id.as_deref().map(text::file_name_for).filter(|id| !id.is_empty());
         let stem = if options.name_by_id {
             id.as_deref().map(str::as_bytes)
         } else {
             Some(if package.is_folder() { name } else { Container::stem(name) })
         };
-        step.report.output = stem.map(|stem| {
+        step.output = stem.map(|stem| {
             options.to.join(relative.with_file_name(OsStr::from_bytes(&[stem, b".zip"].concat())))
         });
-        let is_wacz = step.report.standards.iter().any(|standard| standard == "wacz")
+        let is_wacz = step.report.identity.standards.iter().any(|standard| standard == "wacz")
             || name.to_ascii_lowercase().ends_with(b".wacz");
         if is_zip && (is_wacz || !options.recompress) {
             step.settle(
@@ -248,7 +261,7 @@ impl Engine {
 /// What a listing and a look at the destination can tell of the outcome.
 fn foresee(step: &mut Step, listing: &Listing, options: &RepackOptions) {
     let exists = |path: &Path| Location::of(path).is_taken();
-    let output = step.report.output.clone().unwrap_or_default();
+    let output = step.output.clone().unwrap_or_default();
     if exists(&output) && !exists(&receipt::path_for(&output)) {
         step.settle(
             Outcome::Refused,
@@ -271,14 +284,14 @@ fn foresee(step: &mut Step, listing: &Listing, options: &RepackOptions) {
             ..judgement.with_outcome(Outcome::Planned, [remark])
         });
     } else {
-        step.report.output_size = Some(most_space(listing));
+        step.most_space = Some(most_space(listing));
     }
 }
 
 fn refuse_clashes(steps: &mut [Step]) {
     let mut sources: Map<PathBuf, Vec<usize>> = Map::default();
     for (index, step) in steps.iter().enumerate() {
-        step.report.output.iter().for_each(|output| sources.entry(output.clone()).or_default().push(index));
+        step.output.iter().for_each(|output| sources.entry(output.clone()).or_default().push(index));
     }
     for (output, clashing) in sources.into_iter().filter(|(_, clashing)| clashing.len() > 1) {
         for &index in &clashing {

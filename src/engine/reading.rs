@@ -9,7 +9,7 @@ use crate::{
     judge::{Content, Judgement, Reading},
     ledger::{Entry, Heading},
     model::{Algorithms, Code, Fault, Stamp, Verdict},
-    report::Report,
+    report::{Coverage, Identity, Report},
     standard::Check,
     store::FileId,
     threads::Meter,
@@ -101,7 +101,7 @@ impl Read {
             reading,
             report: package.blank_report(),
             entry: None,
-            file: package.status.map(|status| status.id),
+            file: package.status().map(|status| status.id),
         }
     }
 }
@@ -110,8 +110,9 @@ impl Package {
     /// A report of what is known without opening it.
     pub fn blank_report(&self) -> Report {
         let size =
-            self.status.filter(|_| !self.is_folder() && self.obstacle.is_none()).map(|status| status.size);
-        Report { path: self.path.clone(), container: self.container, size, ..Report::default() }
+            self.status().filter(|_| !self.is_folder() && !self.is_blocked()).map(|status| status.size);
+        let identity = Identity { container: self.container, size, ..Identity::default() };
+        Report { path: self.path.clone(), identity, ..Report::default() }
     }
 
     pub(super) fn report_from(&self, heading: Heading) -> Report {
@@ -120,7 +121,7 @@ impl Package {
         if self.beside().has_list && standards.iter().all(|standard| standard != "checksums") {
             standards.push("checksums".into());
         }
-        Report {
+        let identity = Identity {
             container: Some(container),
             standards,
             id,
@@ -130,8 +131,8 @@ impl Package {
             size: Some(size),
             members: Some(members),
             bytes: Some(bytes),
-            ..self.blank_report()
-        }
+        };
+        Report { identity, ..self.blank_report() }
     }
 }
 
@@ -200,12 +201,13 @@ impl Engine {
         if !reading.algorithms.is_empty() {
             *self.recent_algorithms.lock() = reading.algorithms;
         }
-        let file = examined.survey.status.or(package.status).map(|status| status.id);
+        let file = examined.survey.status.or(package.status()).map(|status| status.id);
         let (mut report, listing, entry) = self.describe(package, examined);
-        (report.content, report.verified) = (Some(reading.audit.content), Some(reading.audit.verified));
+        report.audit.coverage =
+            Some(Coverage { content: reading.audit.content, verified: reading.audit.verified });
         // A tar and its zip may differ in their wrapper folder, and still be the same package.
-        let inventory = reading.inventory().filter(|_| report.id.is_some());
-        report.fingerprint = inventory.map(|inventory| inventory.fingerprint_from(&reading.root));
+        let inventory = reading.inventory().filter(|_| report.identity.id.is_some());
+        report.audit.fingerprint = inventory.map(|inventory| inventory.fingerprint_from(&reading.root));
         report.listing = self.settings.keep_listings.then(|| Arc::new(listing));
         Read { reading, report, entry, file }
     }
@@ -225,6 +227,7 @@ fn read_loose(attempt: &Attempt, meter: &Meter) -> Result<Read, Fault> {
         ..attempt.begun()
     };
     attempt.knowledge.add_rechecks(&mut reading, &attempt.checks, results, meter);
-    let report = Report { size: Some(status.size), ..attempt.package.blank_report() };
+    let mut report = attempt.package.blank_report();
+    report.identity.size = Some(status.size);
     Ok(Read { reading, report, entry: None, file: Some(status.id) })
 }

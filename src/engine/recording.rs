@@ -91,7 +91,7 @@ pub fn enter(
     {
         ledger.store_inventory(&content, inventory)?;
     }
-    let reason = reason.filter(|_| report.outcome == Some(Outcome::Accepted)).map(String::from);
+    let reason = reason.filter(|_| report.outcome() == Some(Outcome::Accepted)).map(String::from);
     let details = Details { reason, ..report.details() };
     if events.is_empty() {
         ledger.append_after(memory.state, &last, &details)?;

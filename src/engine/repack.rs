@@ -22,7 +22,7 @@ use crate::{
     ledger::{Event, EventKind, Facts, LedgerFault, Transaction},
     migrate::repack::{self, Job, Outcome as Migration, Proven, Referee, Settings},
     model::{Code, Fault, FaultKind, Finding, Fingerprint, Outcome, Verdict},
-    report::{Report, Summary},
+    report::{Coverage, Identity, Output, Report, Summary},
     standard::receipt,
     store::Location,
     threads::{Control, Meter},
@@ -84,8 +84,8 @@ impl Engine {
         let (settled, steps): (Vec<Step>, Vec<Step>) = self
             .plan(collection, &knowledge, options, control)?
             .into_iter()
-            .partition(|step| step.report.outcome.is_some());
-        deliver(settled.into_iter().map(|step| step.report).collect(), &mut summary, sink);
+            .partition(|step| step.report.outcome().is_some());
+        deliver(settled.into_iter().map(Step::into_report).collect(), &mut summary, sink);
         let new_folders = folders_to_make(&steps);
         let mut tasks = self.tasks(steps, &knowledge, options)?;
         let workers = Workers { overlaps_waits: true, ..self.workers(control) };
@@ -142,7 +142,7 @@ impl Engine {
                 smallest: options.smallest,
                 strip: task.step.strip.clone(),
             },
-            output: task.step.report.output.as_deref().unwrap_or(Path::new("")),
+            output: task.step.output.as_deref().unwrap_or(Path::new("")),
             meter,
             has_outside_checks: attempt.has_outside_checks(),
             referee: &referee,
@@ -211,10 +211,11 @@ impl Engine {
         for (task, unread, outcome, remarks, proven) in endings {
             let mut report = unread.or_else(|| audited.next()).unwrap_or_default();
             report.amend(|judgement| judgement.with_outcome(outcome, remarks));
-            (report.rank, report.output) = (task.step.report.rank, None);
-            if let Some(proven) = proven {
-                (report.output, report.output_size) = (task.step.report.output.clone(), Some(proven.size));
-                report.only_in_receipt = proven.only_in_receipt;
+            report.rank = task.step.report.rank;
+            if let (Some(proven), Some(path)) = (proven, task.step.output.clone()) {
+                let output =
+                    Output { path, size: Some(proven.size), only_in_receipt: proven.only_in_receipt };
+                report = report.with_output(output);
             }
             reports.push(report);
         }
@@ -238,7 +239,7 @@ impl Migrating<'_> {
             return Ok(judge::judge(reading, &self.task.memory, Purpose::Audit));
         }
         self.knowledge
-            .judge(reading, self.attempt.package.status.map(|status| status.id))
+            .judge(reading, self.attempt.package.status().map(|status| status.id))
             .map_err(Fault::output)
     }
 }
@@ -270,18 +271,18 @@ impl Referee for Migrating<'_> {
 }
 
 /// The source is byte for byte what it was, so what the receipt says of it still holds.
-fn described_by(source: &receipt::Source, report: Report) -> Report {
-    Report {
+fn described_by(source: &receipt::Source, mut report: Report) -> Report {
+    report.identity = Identity {
         standards: source.standards.clone(),
         id: source.id.clone(),
         name: source.package_name.clone(),
         title: source.title.clone(),
         members: Some(source.members),
         bytes: Some(source.bytes),
-        content: Some(source.content),
-        verified: Some(source.verified),
-        ..report
-    }
+        ..report.identity
+    };
+    report.audit.coverage = Some(Coverage { content: source.content, verified: source.verified });
+    report
 }
 
 /// A fault in writing is a failure of ours. Any other is the source's, and so a refusal.
@@ -313,7 +314,7 @@ fn enter_migration(
     // A zip of what could be saved of a damaged source is no baseline.
     let zip_content = proven.source_content.map(|_| proven.inventory.fingerprint());
     let is_on_record = ledger.state(source)?.is_some_and(|state| {
-        state.is_known() && state.successor.as_ref() == Some(zip) && state.more.zip_content == zip_content
+        state.is_known() && state.successor.as_ref() == Some(zip) && state.zip_content == zip_content
     }) && ledger.state(zip)?.is_some_and(|state| state.is_known());
     if is_on_record && !is_new {
         return Ok(());
@@ -338,8 +339,7 @@ fn enter_migration(
 
 /// The folders that these outputs need and that do not exist yet, each after its parent.
 fn folders_to_make(steps: &[Step]) -> BTreeSet<PathBuf> {
-    let folders: BTreeSet<&Path> =
-        steps.iter().filter_map(|step| step.report.output.as_ref()?.parent()).collect();
+    let folders: BTreeSet<&Path> = steps.iter().filter_map(|step| step.output.as_ref()?.parent()).collect();
     let missing = folders
         .into_iter()
         .flat_map(|folder| folder.ancestors().take_while(|folder| Location::of(folder).is_gone()));

@@ -31,9 +31,7 @@ pub(super) fn is_in_share(relative: &Path, share: Option<Shard>) -> bool {
 impl Package {
     pub(super) fn is_in(&self, share: Option<Shard>) -> bool {
         // A folder that cannot be searched may hold packages of every share.
-        share.is_none()
-            || is_in_share(&self.relative(), share)
-            || (self.is_folder() && self.obstacle.is_some())
+        share.is_none() || is_in_share(&self.relative(), share) || (self.is_folder() && self.is_blocked())
     }
 }
 
@@ -95,12 +93,12 @@ impl LastAudit {
     pub fn of(state: &PackageState) -> Self {
         Self {
             // What was found elsewhere has been away since its audit.
-            verdict: state.verdict.filter(|verdict| verdict.is_failure() || state.more.found_at.is_none()),
+            verdict: state.verdict.filter(|verdict| verdict.is_failure() || state.found_at.is_none()),
             time: state.audited,
             size: state.size,
             stamp: state.stamp,
             algorithms: state.baseline.map(|_| state.algorithms),
-            is_vouched_for: state.more.trust == Trust::VouchedFor,
+            is_vouched_for: state.trust == Trust::VouchedFor,
         }
     }
 
@@ -139,7 +137,7 @@ impl LastAudit {
 
     /// Whether its size or its time of modification, or those of its members, are not as the audit saw them.
     fn differs(&self, package: &Package, audited: Timestamp, control: &Control) -> bool {
-        let Some(status) = package.status.or_else(|| Location::of(&package.path).stat().ok()) else {
+        let Some(status) = package.status().or_else(|| Location::of(&package.path).stat().ok()) else {
             return true;
         };
         match (self.stamp, status.is_folder()) {

@@ -13,7 +13,7 @@ use crate::{
         Code, Fault, FaultKind, Finding, Inventory, Item, Kind, Member, MemberPath, Outcome, Set, Verdict,
         text,
     },
-    report::Report,
+    report::{Output, Report},
     store::Location,
     threads::Control,
 };
@@ -104,7 +104,7 @@ impl Engine {
             Ok((reading, examined))
         });
         let report = self.unpacking_report(&attempt, &knowledge, read, refusals, names.is_empty())?;
-        Ok(Report { output: Some(to.into()), ..report })
+        Ok(report.with_output(Output::new(to, None)))
     }
 
     /// Writes one member's bytes. Whether they were right is known only from the report.
@@ -219,11 +219,13 @@ impl Engine {
             || !refusals.is_empty();
         let judgement =
             judgement.with_outcome(if is_wrong { Outcome::Refused } else { Outcome::Extracted }, refusals);
-        Ok(match is_whole {
-            true => read.report.audited(judgement),
-            false => Report { content: None, verified: None, listing: None, ..read.report }
-                .with(judgement.of_a_part()),
-        })
+        let mut report = read.report;
+        if is_whole {
+            return Ok(report.audited(judgement));
+        }
+        report.audit.coverage = None;
+        report.listing = None;
+        Ok(report.with(judgement.of_a_part()))
     }
 }
 
@@ -232,7 +234,7 @@ fn would_not_restore(state: &PackageState, place: &MemberPath, items: &[Item]) -
     let there: Vec<&Item> = items.iter().filter(|item| is_at_or_in(&item.path, place)).collect();
     match there[..] {
         [] => false,
-        [file] if file.path == *place && state.more.is_loose => Some(file.blake3) != state.baseline,
+        [file] if file.path == *place && state.is_loose => Some(file.blake3) != state.baseline,
         // An archive's baseline is that of its members, so here only its size can tell. Its next audit tells the rest.
         [archive] if archive.path == *place => archive.size != state.size,
         _ => {

@@ -58,7 +58,7 @@ pub enum Whereabouts {
 
 /// Whether lines name what has left this path on record. A vacated path is new, so they may name something else.
 pub fn is_excused(state: &PackageState, claims: &[FileClaim]) -> bool {
-    let known = &state.more.checksums;
+    let known = &state.checksums;
     let digests = || claims.iter().filter_map(FileClaim::digest);
     if digests().any(|digest| known.contains(digest)) {
         return true;
@@ -80,7 +80,7 @@ pub fn objection_to_writing(
     let is_its_source = |source: &PackageState| {
         let was_migrated_to_it = expected.is_heir()
             && expected.predecessor.as_ref() == Some(&source.path)
-            && expected.more.settled.is_none_or(|migrated| source.first_seen <= migrated);
+            && expected.settled.is_none_or(|migrated| source.first_seen <= migrated);
         source.is_known() && (was_migrated_to_it || source.successor.as_ref() == Some(&expected.path))
     };
     // What was only named, or was damaged from the start, has no baseline to be restored.
@@ -96,9 +96,7 @@ pub fn objection_to_writing(
 
 /// Whether its zip holds all that is lost with it. It must be judged when it is first found gone.
 pub fn may_retire_as_migrated(state: &PackageState) -> bool {
-    state.verdict != Some(Verdict::Missing)
-        && !state.more.has_changed
-        && state.more.trust != Trust::Contradicted
+    state.verdict != Some(Verdict::Missing) && !state.has_changed && state.trust != Trust::Contradicted
 }
 
 /// Judges an absence. One that is accounted for gets neither a verdict nor an outcome, and so no row.
@@ -134,7 +132,7 @@ pub fn judge_absence(absence: &Absence, purpose: Purpose) -> Judgement {
 
 fn retired(absence: &Absence) -> Judgement {
     let named_before =
-        absence.state.iter().flat_map(|state| &state.more.failed).filter(|check| check.member.is_none());
+        absence.state.iter().flat_map(|state| &state.failed).filter(|check| check.member.is_none());
     let digests = absence
         .claims
         .iter()
@@ -154,7 +152,7 @@ fn missing(absence: &Absence) -> Judgement {
     let mut facts = Facts { is_loose: absence.is_loose, is_new: expected.is_none(), ..Facts::default() };
     // Without a baseline, only the record can tell whether the right file turns up.
     if expected.is_none_or(|state| state.baseline.is_none()) {
-        let is_open = |check: &_| expected.is_some_and(|state| state.more.failed.contains(check));
+        let is_open = |check: &_| expected.is_some_and(|state| state.failed.contains(check));
         facts.failed =
             absence.claims.iter().map(FileClaim::to_check).filter(|check| !is_open(check)).collect();
     }
@@ -196,7 +194,7 @@ fn finding(absence: &Absence) -> Finding {
         }
         _ => String::new(),
     };
-    let named_before = absence.state.and_then(|state| state.more.failed.first());
+    let named_before = absence.state.and_then(|state| state.failed.first());
     match (absence.expectation, absence.claims.first(), named_before) {
         (Expectation::Named, Some(line), _) => {
             line.claim().place.finding(line.record.name(), Code::PackageMissing, message)

@@ -20,7 +20,7 @@ pub fn changes(reading: &Reading, state: &PackageState, members: Option<&Invento
             differences_in_part(asked_for, before, now)
         }
         (Content::Fingerprint(_), _) if !reading.audit.failed.is_empty() => return Vec::new(),
-        (Content::Fingerprint(now), _) if reading.form != Form::Package && state.more.is_loose => {
+        (Content::Fingerprint(now), _) if reading.form != Form::Package && state.is_loose => {
             let blake3 = |bytes: &[u8]| Digest::new(Algorithm::Blake3, bytes);
             let finding = Finding::new(Code::MemberChanged, "this loose file differs from its baseline");
             return vec![finding.values(blake3(&baseline), blake3(now))];

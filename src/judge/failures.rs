@@ -23,7 +23,7 @@ pub struct Failures {
 
 impl Failures {
     pub fn of(reading: &Reading, state: Option<&PackageState>, memory: &Memory) -> Self {
-        let open = state.map_or(&[][..], |state| &state.more.failed);
+        let open = state.map_or(&[][..], |state| &state.failed);
         let is_open: Set<_> = open.iter().map(Check::demand).collect();
         let new = reading.audit.failed.iter().filter(|check| !is_open.contains(&check.demand()));
         let mut failures = Self { new: new.cloned().collect(), ..Self::default() };
@@ -53,7 +53,7 @@ impl Failures {
         let rechecks: Map<_, &Rechecked> =
             reading.rechecks.iter().map(|found| (found.check.demand(), found)).collect();
         let mut are_done_with = reading.fingerprint().is_some();
-        for check in &state.more.failed {
+        for check in &state.failed {
             let rechecked = rechecks.get(&check.demand());
             let (result, record) =
                 rechecked.map_or((&Recheck::NotRead, RecordNow::Gone), |found| (&found.result, found.record));
@@ -88,8 +88,8 @@ impl Failures {
             Code::FailedBefore,
             format!("it has the very content with which {path} failed a checksum"),
         );
-        self.findings.extend(twin.more.failed.first().map(|check| finding.in_record(&check.record)));
-        self.new.extend(twin.more.failed.iter().map(|check| Check { outside: None, ..check.clone() }));
+        self.findings.extend(twin.failed.first().map(|check| finding.in_record(&check.record)));
+        self.new.extend(twin.failed.iter().map(|check| Check { outside: None, ..check.clone() }));
     }
 }
 
@@ -99,13 +99,13 @@ fn is_void(check: &Check, record: RecordNow, reading: &Reading, state: &PackageS
     match record {
         RecordNow::MeansAnother => true,
         // These bytes matched a record before this one went wrong.
-        RecordNow::Corrected => is_baseline && state.more.trust == Trust::VouchedFor,
+        RecordNow::Corrected => is_baseline && state.trust == Trust::VouchedFor,
         // The baseline includes the package's own records, so they too are as they were.
         RecordNow::Gone => {
             is_baseline
                 && check.outside.is_none()
                 && check.member.is_some()
-                && state.more.trust != Trust::Contradicted
+                && state.trust != Trust::Contradicted
         }
         RecordNow::Unchanged => false,
     }

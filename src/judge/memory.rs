@@ -49,10 +49,10 @@ impl Memory {
 /// The event by which `path` takes over the baseline of `origin`.
 fn arrival(kind: EventKind, origin: &PackageState, path: &Path) -> Event {
     let facts = Facts {
-        is_loose: origin.more.is_loose,
-        passed: origin.more.checksums.clone(),
-        is_vouched_for: origin.more.trust == Trust::VouchedFor,
-        is_contradicted: origin.more.trust == Trust::Contradicted,
+        is_loose: origin.is_loose,
+        passed: origin.checksums.clone(),
+        is_vouched_for: origin.trust == Trust::VouchedFor,
+        is_contradicted: origin.trust == Trust::Contradicted,
         ..Facts::default()
     };
     Event {
@@ -65,7 +65,7 @@ fn arrival(kind: EventKind, origin: &PackageState, path: &Path) -> Event {
 }
 
 fn with_failures(mut arrival: Event, origin: &PackageState) -> Event {
-    let carried = origin.more.failed.iter().map(|check| check.carried(&origin.path, &arrival.path));
+    let carried = origin.failed.iter().map(|check| check.carried(&origin.path, &arrival.path));
     arrival.facts.failed = carried.collect();
     arrival.facts.failed_content = origin.failed_content;
     arrival
@@ -75,7 +75,7 @@ fn with_failures(mut arrival: Event, origin: &PackageState) -> Event {
 /// itself is in doubt.
 fn arrival_of_baseline(kind: EventKind, origin: &PackageState, path: &Path) -> Event {
     let arrival = arrival(kind, origin, path);
-    let is_in_doubt = origin.baseline.is_none() || origin.more.trust == Trust::Contradicted;
+    let is_in_doubt = origin.baseline.is_none() || origin.trust == Trust::Contradicted;
     if is_in_doubt { with_failures(arrival, origin) } else { arrival }
 }
 
@@ -86,7 +86,7 @@ fn departure(kind: EventKind, origin: &PackageState, path: &Path) -> Event {
 /// The zip goes on standing in for a source that has moved since its migration.
 fn zip_link(origin: &PackageState, path: &Path) -> Option<Event> {
     let zip = origin.successor.clone().filter(|_| origin.is_expected())?;
-    let facts = Facts { zip_content: origin.more.zip_content, ..Facts::default() };
+    let facts = Facts { zip_content: origin.zip_content, ..Facts::default() };
     Some(Event {
         other_path: Some(zip),
         content: origin.baseline,

@@ -124,8 +124,7 @@ pub fn judge(reading: &Reading, memory: &Memory, purpose: Purpose) -> Judgement 
     let state = memory.state_for(reading);
     let failures = Failures::of(reading, state.as_ref(), memory);
     // Bytes that have since passed the very check that the baseline failed are the better baseline.
-    let is_superseded =
-        |state: &&PackageState| failures.have_cleared && state.more.trust == Trust::Contradicted;
+    let is_superseded = |state: &&PackageState| failures.have_cleared && state.trust == Trust::Contradicted;
     let held_to = state.as_ref().filter(|state| state.baseline.is_some() && !is_superseded(state));
     let case = Case { reading, memory, held_to, failures };
     let mut judgement = match purpose {
@@ -146,7 +145,7 @@ pub fn judge(reading: &Reading, memory: &Memory, purpose: Purpose) -> Judgement 
 fn is_overtaken(reading: &Reading, memory: &Memory) -> bool {
     memory.state.as_ref().is_some_and(|state| match state.is_expected() {
         true => {
-            state.more.settled.is_some_and(|settled| settled > reading.started && settled <= reading.finished)
+            state.settled.is_some_and(|settled| settled > reading.started && settled <= reading.finished)
                 && state.baseline != reading.fingerprint()
         }
         false => state.last_event() > reading.started && state.last_event() <= reading.finished,

@@ -59,7 +59,7 @@ fn reading(step: Step, state: Option<&PackageState>) -> Reading {
         (matches!(step, Listed(GOOD)), matches!(step, Listed(GOOD)));
     reading.audit.findings.extend(failed.iter().map(|_| Finding::new(Code::ChecksumMismatch, "")));
     reading.audit.failed.extend(failed);
-    for open in state.iter().flat_map(|state| &state.more.failed) {
+    for open in state.iter().flat_map(|state| &state.failed) {
         let passes = content == GOOD && *open == check();
         let result = if passes { Recheck::Passes } else { Recheck::Fails { digest: None, size: 0 } };
         reading.rechecks.push(Rechecked { check: open.clone(), result, record });

@@ -12,6 +12,7 @@ mod moves;
 mod opening;
 mod replay;
 mod state;
+mod state_row;
 mod stored;
 mod transaction;
 

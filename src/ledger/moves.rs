@@ -85,7 +85,7 @@ impl Transaction<'_> {
         &self,
         source: &PackageState,
     ) -> Result<Option<(PackageState, Fingerprint)>, LedgerFault> {
-        let (mut next, mut content) = (source.successor.clone(), source.more.zip_content);
+        let (mut next, mut content) = (source.successor.clone(), source.zip_content);
         for _ in 0..LONGEST_CHAIN {
             let Some(zip) = next.as_deref().map(|path| self.state(path)).transpose()?.flatten() else {
                 break;
@@ -96,7 +96,7 @@ impl Transaction<'_> {
             match zip.fate {
                 Fate::Present => return Ok(content.map(|content| (zip, content))),
                 Fate::Moved => next = zip.successor,
-                Fate::Migrated => (next, content) = (zip.successor, zip.more.zip_content),
+                Fate::Migrated => (next, content) = (zip.successor, zip.zip_content),
                 _ => break,
             }
         }

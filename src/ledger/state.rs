@@ -3,14 +3,9 @@
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Event, EventKind,
-    columns::{json_at, name_at, optional_name_at, path_at, text_at, time_of},
-    stored::{self, is_default},
-};
+use super::{Event, EventKind, columns::time_of};
 use crate::{
     model::{Algorithms, Digest, Fingerprint, Stamp, Verdict},
     standard::Check,
@@ -67,67 +62,27 @@ pub struct PackageState {
     pub successor: Option<PathBuf>,
     /// The fingerprint of the bytes that last failed a check that is still open.
     pub failed_content: Option<Fingerprint>,
-    pub more: More,
-}
-
-/// The parts of a state by which no query selects.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct More {
-    #[serde(skip_serializing_if = "is_default")]
     pub is_loose: bool,
-    #[serde(skip_serializing_if = "is_default")]
     pub trust: Trust,
     /// The digests in outside lists that its own file has matched, or whose absence was accepted.
-    #[serde(with = "stored", skip_serializing_if = "is_default")]
     pub checksums: Vec<Digest>,
     /// The checks that have failed, and have not passed since.
-    #[serde(with = "stored", skip_serializing_if = "is_default")]
     pub failed: Vec<Check>,
     /// It was last read whole and sound with other content than its baseline's.
-    #[serde(skip_serializing_if = "is_default")]
     pub has_changed: bool,
     /// It only has its predecessor's baseline. That is still expected at its own path.
-    #[serde(skip_serializing_if = "is_default")]
     pub is_inherited: bool,
     /// When an accept, a move, a migration or an inheritance last set its baseline.
-    #[serde(skip_serializing_if = "is_default")]
     pub settled: Option<Timestamp>,
     /// Where its content has turned up while it was gone.
-    #[serde(with = "stored", skip_serializing_if = "is_default")]
     pub found_at: Option<PathBuf>,
     /// When it did.
-    #[serde(skip_serializing_if = "is_default")]
     pub found: Option<Timestamp>,
     /// The content of the zip that was made of it.
-    #[serde(with = "stored", skip_serializing_if = "is_default")]
     pub zip_content: Option<Fingerprint>,
 }
 
 impl PackageState {
-    pub(super) const COLUMNS: &str = "path, fate, baseline, verdict, audited, sequence, first_seen, last_seen, size, \
-        algorithms, predecessor, successor, stamp, failed_content, more";
-
-    pub(super) fn from_row(row: &Row) -> rusqlite::Result<Self> {
-        Ok(Self {
-            path: path_at(row, 0)?.unwrap_or_default(),
-            fate: name_at(row, 1)?,
-            baseline: row.get(2)?,
-            verdict: optional_name_at(row, 3)?,
-            audited: row.get::<_, Option<i64>>(4)?.map(time_of),
-            sequence: row.get(5)?,
-            first_seen: time_of(row.get(6)?),
-            last_seen: time_of(row.get(7)?),
-            size: row.get::<_, i64>(8)? as u64,
-            algorithms: Algorithms::parse(text_at(row, 9)?),
-            predecessor: path_at(row, 10)?,
-            successor: path_at(row, 11)?,
-            stamp: row.get::<_, Option<i64>>(12)?.map(Stamp),
-            failed_content: row.get(13)?,
-            more: json_at(row, 14)?.unwrap_or_default(),
-        })
-    }
-
     pub fn is_expected(&self) -> bool {
         self.fate == Fate::Present
     }
@@ -149,7 +104,7 @@ impl PackageState {
 
     /// Whether another package has moved, or was migrated, into it.
     pub fn is_heir(&self) -> bool {
-        self.predecessor.is_some() && !self.more.is_inherited
+        self.predecessor.is_some() && !self.is_inherited
     }
 
     /// The state after one more event of a run that started at this time.
@@ -162,13 +117,13 @@ impl PackageState {
             if state.was_never_seen() {
                 state.first_seen = run_started;
                 if state.baseline.is_none() {
-                    state.more.checksums.clear();
+                    state.checksums.clear();
                 }
             }
             state.last_seen = event.time;
             // Other bytes at its path do not show that the package has come back.
             if event.kind != EventKind::Audit || event.content == state.baseline {
-                (state.more.found_at, state.more.found) = (None, None);
+                (state.found_at, state.found) = (None, None);
             }
         }
         match event.kind {
@@ -178,12 +133,12 @@ impl PackageState {
             EventKind::MigratedFrom => state.note_zip(event),
             EventKind::MigratedTo => state.note_migration(event),
             EventKind::FoundAt => {
-                (state.more.found_at, state.more.found) = (event.other_path.clone(), Some(event.time))
+                (state.found_at, state.found) = (event.other_path.clone(), Some(event.time))
             }
             EventKind::MovedTo => (state.fate, state.successor) = (Fate::Moved, event.other_path.clone()),
             EventKind::RetiredMigrated => state.fate = Fate::Migrated,
             EventKind::Retire => {
-                (state.fate, state.more.is_loose) = (Fate::Removed, event.facts.is_loose);
+                (state.fate, state.is_loose) = (Fate::Removed, event.facts.is_loose);
                 state.add_checksums(&event.facts.passed);
             }
             EventKind::Release => state.fate = Fate::Released,
@@ -203,23 +158,23 @@ impl PackageState {
             state.sequence = before.sequence;
             // A list that names something else here may yet turn out to be corrupt.
             if event.verdict == Some(Verdict::Missing) {
-                state.more.checksums = before.more.checksums;
+                state.checksums = before.checksums;
             }
             let content = event.content.or(event.facts.failed_content);
             if before.fate == Fate::Migrated && before.baseline == content {
-                (state.baseline, state.more.trust) = (before.baseline, before.more.trust);
-                (state.successor, state.more.zip_content) = (before.successor, before.more.zip_content);
+                (state.baseline, state.trust) = (before.baseline, before.trust);
+                (state.successor, state.zip_content) = (before.successor, before.zip_content);
             }
         }
         state
     }
 
     fn clear_failures(&mut self) {
-        (self.more.failed, self.failed_content) = (Vec::new(), None);
+        (self.failed, self.failed_content) = (Vec::new(), None);
     }
 
     fn add_failures(&mut self, event: &Event) {
-        let failed = &mut self.more.failed;
+        let failed = &mut self.failed;
         failed.extend(event.facts.failed.iter().cloned());
         failed.sort();
         failed.dedup_by(|a, b| a.demand() == b.demand());
@@ -229,7 +184,7 @@ impl PackageState {
     }
 
     fn add_checksums(&mut self, digests: &[Digest]) {
-        let checksums = &mut self.more.checksums;
+        let checksums = &mut self.checksums;
         checksums.extend(digests.iter().cloned());
         checksums.sort();
         checksums.dedup();
@@ -238,27 +193,27 @@ impl PackageState {
     /// What was known of the old content does not hold for the new, and its zip does not stand in for that.
     fn replace_baseline(&mut self, content: Option<Fingerprint>) {
         if self.baseline.is_some() && self.baseline != content {
-            (self.successor, self.more.zip_content, self.more.checksums) = (None, None, Vec::new());
+            (self.successor, self.zip_content, self.checksums) = (None, None, Vec::new());
         }
-        if self.baseline != content || self.more.trust == Trust::Contradicted {
-            self.more.trust = Trust::AsFound;
+        if self.baseline != content || self.trust == Trust::Contradicted {
+            self.trust = Trust::AsFound;
         }
-        (self.baseline, self.more.has_changed) = (content, false);
+        (self.baseline, self.has_changed) = (content, false);
     }
 
     fn note_audit(&mut self, event: &Event) {
         if event.facts.has_cleared {
             self.clear_failures();
-            if self.more.trust == Trust::Contradicted && event.content.is_some() {
+            if self.trust == Trust::Contradicted && event.content.is_some() {
                 self.replace_baseline(event.content);
             }
         }
         self.add_failures(event);
-        if self.more.trust == Trust::AsFound
+        if self.trust == Trust::AsFound
             && self.baseline.is_some()
             && self.baseline == event.facts.failed_content
         {
-            self.more.trust = Trust::Contradicted;
+            self.trust = Trust::Contradicted;
         }
         self.note_reading(event);
     }
@@ -266,13 +221,13 @@ impl PackageState {
     fn note_accept(&mut self, event: &Event) {
         self.clear_failures();
         self.replace_baseline(event.content);
-        self.more.settled = Some(event.time);
+        self.settled = Some(event.time);
         self.note_reading(event);
     }
 
     /// A ledger that lacked this baseline or these failures could not see them. After a merge this one does.
     fn note_reading(&mut self, event: &Event) {
-        let is_failing = !self.more.failed.is_empty();
+        let is_failing = !self.failed.is_empty();
         if !is_failing {
             self.baseline = self.baseline.or(event.content);
         }
@@ -286,13 +241,13 @@ impl PackageState {
         self.audited = event.verdict.map(|_| event.time);
         // A loose file's baseline has no inventory, so the two must not be mixed up.
         if self.baseline.is_none() || self.baseline == event.content {
-            self.more.is_loose = event.facts.is_loose;
+            self.is_loose = event.facts.is_loose;
         }
         if event.shows_presence() {
             self.stamp = event.stamp;
         }
         if event.content.is_some() {
-            self.more.has_changed = differs;
+            self.has_changed = differs;
         }
         let is_baseline = event.content.is_some() && !differs;
         if is_baseline || self.size == 0 {
@@ -305,7 +260,7 @@ impl PackageState {
 
     fn note_vouching(&mut self, event: &Event) {
         if event.facts.is_vouched_for {
-            self.more.trust = Trust::VouchedFor;
+            self.trust = Trust::VouchedFor;
         }
         self.add_checksums(&event.facts.passed);
     }
@@ -318,15 +273,15 @@ impl PackageState {
             self.size = event.size;
         }
         if self.baseline == event.content {
-            self.more.is_loose = event.facts.is_loose;
+            self.is_loose = event.facts.is_loose;
         }
         self.note_vouching(event);
         self.add_failures(event);
         if event.facts.is_contradicted {
-            self.more.trust = Trust::Contradicted;
+            self.trust = Trust::Contradicted;
         }
         self.predecessor = event.other_path.clone();
-        (self.more.is_inherited, self.more.settled) = (is_inherited, Some(event.time));
+        (self.is_inherited, self.settled) = (is_inherited, Some(event.time));
     }
 
     fn note_zip(&mut self, event: &Event) {
@@ -336,13 +291,13 @@ impl PackageState {
         }
         self.note_reading(event);
         self.predecessor = event.other_path.clone();
-        (self.more.is_inherited, self.more.settled) = (false, Some(event.time));
+        (self.is_inherited, self.settled) = (false, Some(event.time));
     }
 
     fn note_migration(&mut self, event: &Event) {
         // A zip of other content does not stand in for the baseline, as when a shard had none to check against.
         if event.content.zip(self.baseline).is_none_or(|(migrated, baseline)| migrated == baseline) {
-            (self.successor, self.more.zip_content) = (event.other_path.clone(), event.facts.zip_content);
+            (self.successor, self.zip_content) = (event.other_path.clone(), event.facts.zip_content);
         }
     }
 }

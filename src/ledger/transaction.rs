@@ -174,6 +174,7 @@ impl<'a> Transaction<'a> {
             }
             false => "REPLACE INTO package VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)",
         })?;
+        let json = super::state_row::JsonColumn::of(state);
         statement.execute(params![
             bytes_of(&state.path),
             <&str>::from(state.fate),
@@ -190,7 +191,7 @@ impl<'a> Transaction<'a> {
             file_name(&state.path),
             state.stamp.map(|stamp| stamp.0),
             state.failed_content,
-            if is_default(&state.more) { None } else { Some(json_of(&state.more)?) },
+            if is_default(&json) { None } else { Some(json_of(&json)?) },
         ])?;
         Ok(())
     }

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{
-    Format, Outcome, Report, Summary,
+    AuditResult, Coverage, Format, Identity, Outcome, Report, Summary,
     csv::{self, cell},
     html, json, premis,
     table::{self, Grid, or_dash},
@@ -122,23 +122,26 @@ impl History {
             event,
             path: report.path_text().into(),
             other_path,
-            verdict: report.verdict.filter(|_| event == EventKind::Audit),
+            verdict: report.audit.verdict.filter(|_| event == EventKind::Audit),
             user: whoami::username().unwrap_or_default(),
             host: whoami::hostname().unwrap_or_default(),
             tool: TOOL.into(),
             details: report.details(),
         };
-        let audit = report.audited.map(|time| new_event(EventKind::Audit, time, None));
-        let output = report.output.as_deref().filter(|_| report.outcome == Some(Outcome::Repacked));
-        let migration = output.zip(report.audited).map(|(output, time)| {
+        let audit = report.audit.time.map(|time| new_event(EventKind::Audit, time, None));
+        let output = report
+            .output()
+            .map(|output| &output.path)
+            .filter(|_| report.outcome() == Some(Outcome::Repacked));
+        let migration = output.zip(report.audit.time).map(|(output, time)| {
             new_event(EventKind::MigratedTo, time, Some(text::from_path(output).into()))
         });
         Self {
             path: report.path.clone(),
             state: "present",
-            verdict: report.verdict,
-            audited: report.audited,
-            size: report.size.unwrap_or(0),
+            verdict: report.audit.verdict,
+            audited: report.audit.time,
+            size: report.identity.size.unwrap_or(0),
             events: audit.into_iter().chain(migration).collect(),
         }
     }
@@ -154,14 +157,11 @@ impl History {
         let Details { id, members, content, verified, findings, .. } =
             last.map(|last| last.details.clone()).unwrap_or_default();
         let findings = if self.verdict.is_some_and(Verdict::is_failure) { findings } else { Vec::new() };
+        let coverage = content.zip(verified).map(|(content, verified)| Coverage { content, verified });
         Report {
             path: self.path.clone(),
-            size: Some(self.size),
-            audited: self.audited,
-            id,
-            members,
-            content,
-            verified,
+            identity: Identity { size: Some(self.size), id, members, ..Identity::default() },
+            audit: AuditResult { time: self.audited, coverage, ..AuditResult::default() },
             ..Report::default()
         }
         .with(Judgement::remembered(self.verdict, findings))
@@ -175,10 +175,10 @@ impl Report {
         let findings =
             self.errors().filter(|error| error.verdict().is_failure()).take(MOST_FINDINGS).cloned().collect();
         Details {
-            id: self.id.clone(),
-            members: self.members,
-            content: self.content,
-            verified: self.verified,
+            id: self.identity.id.clone(),
+            members: self.identity.members,
+            content: self.audit.coverage.map(|coverage| coverage.content),
+            verified: self.audit.coverage.map(|coverage| coverage.verified),
             findings,
             reason: None,
         }

@@ -163,7 +163,7 @@ fn common_folder(reports: &[Report]) -> &Path {
 }
 
 fn is_problem(report: &Report) -> bool {
-    report.verdict.is_some_and(Verdict::is_failure) || report.outcome >= Some(Outcome::Refused)
+    report.audit.verdict.is_some_and(Verdict::is_failure) || report.outcome() >= Some(Outcome::Refused)
 }
 
 fn row(report: &Report) -> Row {
@@ -171,18 +171,18 @@ fn row(report: &Report) -> Row {
     let mut steps: Vec<&str> = errors().map(|finding| finding.code.advice()).collect();
     steps.dedup();
     let words = [
-        report.outcome.map(|outcome| outcome.to_string()),
-        report.verdict.map(|verdict| verdict.to_string()),
+        report.outcome().map(|outcome| outcome.to_string()),
+        report.audit.verdict.map(|verdict| verdict.to_string()),
     ];
     Row {
         path: report.path_text().into(),
-        title: report.title.as_deref().or(report.id.as_deref()).map(text::excerpt),
+        title: report.identity.title.as_deref().or(report.identity.id.as_deref()).map(text::excerpt),
         verdict: Some(words.into_iter().flatten().collect::<Vec<_>>().join(", "))
             .filter(|words| !words.is_empty())
             .unwrap_or_else(|| "not audited".into()),
-        status: if is_problem(report) { 1 } else { report.verdict.map_or(3, Verdict::exit_status) },
-        coverage: report.coverage(),
-        size: report.size.map(text::size),
+        status: if is_problem(report) { 1 } else { report.audit.verdict.map_or(3, Verdict::exit_status) },
+        coverage: report.audit.coverage.map(|coverage| coverage.to_string()),
+        size: report.identity.size.map(text::size),
         findings: errors().take(FINDINGS_SHOWN).map(|finding| finding.sentence()).collect(),
         more_findings: errors().count().saturating_sub(FINDINGS_SHOWN),
         advice: steps.join(" ").split('`').map(String::from).collect(),
@@ -200,18 +200,18 @@ pub fn write(
     let of_this_run = Activity {
         audits: reports
             .iter()
-            .filter_map(|report| Some((report.audited?, report.verdict?.is_failure(), 1)))
+            .filter_map(|report| Some((report.audit.time?, report.audit.verdict?.is_failure(), 1)))
             .collect(),
-        last_audits: reports.iter().map(|report| report.audited).collect(),
+        last_audits: reports.iter().map(|report| report.audit.time).collect(),
     };
     let activity = if activity.last_audits.is_empty() { &of_this_run } else { activity };
     let (mut problems, mut others): (Vec<&Report>, Vec<&Report>) =
         reports.iter().partition(|report| is_problem(report));
-    problems.sort_by_key(|report| report.verdict);
-    others.sort_by_key(|report| report.verdict);
+    problems.sort_by_key(|report| report.audit.verdict);
+    others.sort_by_key(|report| report.audit.verdict);
     let unproven = others
         .iter()
-        .filter(|report| report.verdict.is_none_or(|verdict| verdict == Verdict::Unverified))
+        .filter(|report| report.audit.verdict.is_none_or(|verdict| verdict == Verdict::Unverified))
         .count();
     let packages = text::count(reports.len(), "package");
     let counted = |verdict: &Verdict| {

@@ -17,7 +17,7 @@ mod terminal;
 pub use crate::{collection::PassedOver, model::Outcome};
 pub use comparison::{Comparison, Likeness, Side, write_comparisons};
 pub use history::{Activity, Histories, History, HistoryEvent, write_history};
-pub use package::Report;
+pub use package::{Action, AuditResult, Coverage, Identity, Output, Report};
 pub use printer::{Command, Printer};
 pub use show::write_package;
 pub use summary::{LooseFiles, Summary};

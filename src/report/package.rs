@@ -1,6 +1,6 @@
 //! One package's row in any report.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{fmt, path::PathBuf, sync::Arc};
 
 use jiff::Timestamp;
 use serde::{Serialize, Serializer, ser::SerializeMap};
@@ -13,14 +13,29 @@ use crate::{
     model::{Finding, Fingerprint, MemberPath, Outcome, Severity, Verdict, text},
 };
 
-/// What is known of one package. Its texts come from the package: escape them to show them.
+/// What a job has to say of one package. Its texts come from the package, so escape them to show them.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
-    /// As it was found.
+    /// The path under which the package was found.
     pub path: PathBuf,
-    /// Its place in path order among the job's reports, which arrive in any order.
+    /// The report's place in path order. A job hands its reports over in any order.
     pub rank: usize,
-    /// Unknown if it could not be opened.
+    /// What the package is.
+    pub identity: Identity,
+    /// What an audit has made of it. This is empty for a package that was only listed.
+    pub audit: AuditResult,
+    /// What is wrong or worth knowing, worst first.
+    pub findings: Vec<Finding>,
+    /// What the job did with it, other than reading it.
+    pub action: Action,
+    /// Its members, if the engine was asked to keep them.
+    pub listing: Option<Arc<Listing>>,
+}
+
+/// What a package is, and what it says of itself. Whatever could not be read is `None` or empty.
+#[derive(Clone, Debug, Default)]
+pub struct Identity {
+    /// The kind of archive, or a folder.
     pub container: Option<Container>,
     /// The standards whose records it holds.
     pub standards: Vec<String>,
@@ -34,33 +49,72 @@ pub struct Report {
     pub keywords: Vec<String>,
     /// Its size on disk.
     pub size: Option<u64>,
-    /// None if it was not audited.
+    /// The number of its regular files.
+    pub members: Option<u64>,
+    /// The size of those files when they are unpacked.
+    pub bytes: Option<u64>,
+}
+
+/// The result of a package's audit, in this job or in an earlier one.
+#[derive(Clone, Debug, Default)]
+pub struct AuditResult {
+    /// The verdict, if the package as a whole was audited.
     pub verdict: Option<Verdict>,
     /// When the verdict was reached.
-    pub audited: Option<Timestamp>,
-    /// Its regular files.
-    pub members: Option<u64>,
-    /// Their size, unpacked.
-    pub bytes: Option<u64>,
-    /// The members that need a checksum.
-    pub content: Option<u64>,
-    /// Those of them that matched one.
-    pub verified: Option<u64>,
-    /// Worst first.
-    pub findings: Vec<Finding>,
-    /// What was done with it.
-    pub outcome: Option<Outcome>,
-    /// What was, or would be, written for it.
-    pub output: Option<PathBuf>,
-    /// The output's size; in a plan, the most that it can take.
-    pub output_size: Option<u64>,
-    /// The kinds of thing that its zip cannot hold.
-    pub only_in_receipt: Vec<String>,
-    /// The members that a search found.
-    pub matches: Option<Vec<MemberPath>>,
-    /// Its members, if the engine was asked to keep them.
-    pub listing: Option<Arc<Listing>>,
+    pub time: Option<Timestamp>,
+    /// How much of the content was verified, if the package could be opened.
+    pub coverage: Option<Coverage>,
+    /// The fingerprint of the content, by which two packages with one identifier are told apart.
     pub(crate) fingerprint: Option<Fingerprint>,
+}
+
+/// How many members need a checksum, and how many of them matched one. It is shown as `12 of 13`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Coverage {
+    /// The members that need a checksum.
+    pub content: u64,
+    /// Those of them that matched one.
+    pub verified: u64,
+}
+
+/// What a job did with a package, other than reading it.
+#[derive(Clone, Debug, Default)]
+pub enum Action {
+    /// It was listed or audited, and no more.
+    #[default]
+    None,
+    /// A search found it, by these members or by its description.
+    Matched(Vec<MemberPath>),
+    /// It was to be migrated, packed, unpacked or accepted.
+    Attempted {
+        /// What came of that.
+        outcome: Outcome,
+        /// Where it went, or would go.
+        output: Option<Output>,
+    },
+}
+
+/// What was written for a package, or would be. For a move that was accepted, it is the new path.
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// The zip, or the folder into which members were unpacked.
+    pub path: PathBuf,
+    /// The size of a zip. In a plan, it is the most that the zip and its receipt can take.
+    pub size: Option<u64>,
+    /// The kinds of thing that the source had and that a zip cannot hold.
+    pub only_in_receipt: Vec<String>,
+}
+
+impl fmt::Display for Coverage {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} of {}", self.verified, self.content)
+    }
+}
+
+impl Output {
+    pub(crate) fn new(path: impl Into<PathBuf>, size: Option<u64>) -> Self {
+        Self { path: path.into(), size, only_in_receipt: Vec::new() }
+    }
 }
 
 impl Report {
@@ -79,28 +133,63 @@ impl Report {
         self.findings.iter().filter(|finding| finding.severity == Severity::Error)
     }
 
-    /// Such as `12 of 13`.
-    pub fn coverage(&self) -> Option<String> {
-        Some(format!("{} of {}", self.verified?, self.content?))
+    /// What came of migrating, packing, unpacking or accepting it.
+    pub fn outcome(&self) -> Option<Outcome> {
+        match self.action {
+            Action::Attempted { outcome, .. } => Some(outcome),
+            Action::None | Action::Matched(_) => None,
+        }
     }
 
-    /// With the verdict, the findings and the outcome that the judge gave. No report gets them otherwise.
-    pub(crate) fn with(self, Judgement { verdict, findings, outcome, .. }: Judgement) -> Self {
-        Self { verdict, findings, outcome, ..self }
+    /// What was written for it, or would be.
+    pub fn output(&self) -> Option<&Output> {
+        match &self.action {
+            Action::Attempted { output, .. } => output.as_ref(),
+            Action::None | Action::Matched(_) => None,
+        }
     }
 
-    /// The same for a verdict that was reached just now.
-    pub(crate) fn audited(self, judgement: Judgement) -> Self {
-        Self { audited: judgement.verdict.map(|_| Timestamp::now()), ..self }.with(judgement)
+    /// The members by which a search found it.
+    pub fn matches(&self) -> Option<&[MemberPath]> {
+        match &self.action {
+            Action::Matched(members) => Some(members),
+            Action::None | Action::Attempted { .. } => None,
+        }
+    }
+
+    /// Takes over the verdict, the findings and the outcome that the judge gave. No report gets them otherwise.
+    pub(crate) fn with(mut self, judgement: Judgement) -> Self {
+        self.audit.verdict = judgement.verdict;
+        self.findings = judgement.findings;
+        if let Some(outcome) = judgement.outcome {
+            self.set_outcome(outcome);
+        }
+        self
+    }
+
+    /// Takes over a judgement that was reached just now.
+    pub(crate) fn audited(mut self, judgement: Judgement) -> Self {
+        self.audit.time = judgement.verdict.map(|_| Timestamp::now());
+        self.with(judgement)
     }
 
     /// Takes its judgement back to the judge, to be added to.
     pub(crate) fn amend(&mut self, change: impl FnOnce(Judgement) -> Judgement) {
-        let judgement = Judgement {
-            outcome: self.outcome,
-            ..Judgement::remembered(self.verdict, std::mem::take(&mut self.findings))
-        };
+        let judgement = Judgement::remembered(self.audit.verdict, std::mem::take(&mut self.findings));
         *self = std::mem::take(self).with(change(judgement));
+    }
+
+    /// Sets the outcome, and keeps the output if there is one.
+    pub(crate) fn set_outcome(&mut self, outcome: Outcome) {
+        self.action = Action::Attempted { outcome, output: self.output().cloned() };
+    }
+
+    /// Adds the output to a report that has its outcome.
+    pub(crate) fn with_output(mut self, written: Output) -> Self {
+        if let Action::Attempted { output, .. } = &mut self.action {
+            *output = Some(written);
+        }
+        self
     }
 }
 
@@ -111,24 +200,33 @@ impl Serialize for Keyed<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self(report, command) = *self;
         let mut map = serializer.serialize_map(None)?;
-        macro_rules! fields {
-            ($($field:ident),*) => { $(map.serialize_entry(stringify!($field), &report.$field)?;)* };
-        }
+        let (identity, coverage) = (&report.identity, report.audit.coverage);
         map.serialize_entry("path", &report.path_text())?;
-        fields!(container, standards, id, name, title, size);
+        map.serialize_entry("container", &identity.container)?;
+        map.serialize_entry("standards", &identity.standards)?;
+        map.serialize_entry("id", &identity.id)?;
+        map.serialize_entry("name", &identity.name)?;
+        map.serialize_entry("title", &identity.title)?;
+        map.serialize_entry("size", &identity.size)?;
         if command != Command::List {
-            fields!(verdict, members, bytes, verified, content);
+            map.serialize_entry("verdict", &report.audit.verdict)?;
+            map.serialize_entry("members", &identity.members)?;
+            map.serialize_entry("bytes", &identity.bytes)?;
+            map.serialize_entry("verified", &coverage.map(|coverage| coverage.verified))?;
+            map.serialize_entry("content", &coverage.map(|coverage| coverage.content))?;
         }
         if command != Command::List || !report.findings.is_empty() {
-            fields!(findings);
+            map.serialize_entry("findings", &report.findings)?;
         }
-        if report.matches.is_some() {
-            fields!(matches);
+        if let Some(matches) = report.matches() {
+            map.serialize_entry("matches", matches)?;
         }
         if command == Command::Change {
-            fields!(outcome);
-            map.serialize_entry("output", &report.output.as_deref().map(text::from_path))?;
-            fields!(output_size, only_in_receipt);
+            let output = report.output();
+            map.serialize_entry("outcome", &report.outcome())?;
+            map.serialize_entry("output", &output.map(|output| text::from_path(&output.path)))?;
+            map.serialize_entry("output_size", &output.and_then(|output| output.size))?;
+            map.serialize_entry("only_in_receipt", output.map_or(&[][..], |output| &output.only_in_receipt))?;
         }
         map.end()
     }

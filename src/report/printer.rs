@@ -71,7 +71,7 @@ impl<W: Write> Printer<W> {
     }
 
     fn check_id(&mut self, report: &mut Report) {
-        let (Some(id), Some(content)) = (&report.id, report.fingerprint) else { return };
+        let (Some(id), Some(content)) = (&report.identity.id, report.audit.fingerprint) else { return };
         let Some(clash) = self.identifiers.add(id, &report.path_text(), content, self.held.len()) else {
             return;
         };

@@ -60,8 +60,8 @@ fn as_json(report: &Report, listing: &Listing) -> serde_json::Result<Value> {
     let entry = |(name, member): (String, &Listed)| json!({ "member": name, "kind": member.kind, "size": member.size, "packed": member.packed, "modified": modified(member) });
     let mut package = serde_json::to_value(Keyed(report, Command::List))?;
     let more = [
-        ("members", json!(report.members)),
-        ("bytes", json!(report.bytes)),
+        ("members", json!(report.identity.members)),
+        ("bytes", json!(report.identity.bytes)),
         ("root", json!(listing.root)),
         ("description", json!(description.text)),
         ("keywords", json!(description.keywords)),
@@ -76,24 +76,24 @@ fn as_json(report: &Report, listing: &Listing) -> serde_json::Result<Value> {
 fn write_table(output: &mut dyn Write, report: &Report, listing: &Listing) -> io::Result<()> {
     let description = &listing.description;
     let joined = |words: &[String]| Some(words.join(", ")).filter(|words| !words.is_empty());
-    let files = report
-        .members
-        .zip(report.bytes)
-        .map(|(members, bytes)| format!("{}, {} unpacked", text::count(members, "file"), text::size(bytes)));
+    let files =
+        report.identity.members.zip(report.identity.bytes).map(|(members, bytes)| {
+            format!("{}, {} unpacked", text::count(members, "file"), text::size(bytes))
+        });
     let own = [
         ("package", Some(report.path_text().into())),
         (
             "container",
-            report
-                .container
-                .map(|container| format!("{}, {}", container.name(), or_dash(report.size.map(text::size)))),
+            report.identity.container.map(|container| {
+                format!("{}, {}", container.name(), or_dash(report.identity.size.map(text::size)))
+            }),
         ),
         ("members", files),
-        ("standards", joined(&report.standards)),
+        ("standards", joined(&report.identity.standards)),
         ("root", Some(listing.root.text().into()).filter(|_| !listing.root.is_top())),
-        ("id", report.id.clone()),
-        ("name", report.name.clone()),
-        ("title", report.title.clone()),
+        ("id", report.identity.id.clone()),
+        ("name", report.identity.name.clone()),
+        ("title", report.identity.title.clone()),
         ("keywords", joined(&description.keywords)),
     ];
     let own = own.into_iter().filter_map(|(label, value)| Some(vec![label.into(), value?]));

@@ -81,24 +81,24 @@ impl Summary {
     /// Counts one more report.
     pub fn add(&mut self, report: &Report) {
         self.packages += 1;
-        self.size = self.size.saturating_add(report.size.unwrap_or(0));
-        if let Some(verdict) = report.verdict {
+        self.size = self.size.saturating_add(report.identity.size.unwrap_or(0));
+        if let Some(verdict) = report.audit.verdict {
             *self.verdicts.entry(verdict).or_default() += 1;
         }
-        match report.outcome {
+        match report.outcome() {
             Some(outcome) => *self.outcomes.entry(outcome).or_default() += 1,
             None => {
                 self.not_read += u64::from(
-                    report.verdict.is_none()
+                    report.audit.verdict.is_none()
                         && report.findings.iter().any(|finding| finding.verdict() <= Verdict::Damaged),
                 )
             }
         }
-        if let Some(size) = report.output_size {
-            self.size_before = self.size_before.saturating_add(report.size.unwrap_or(0));
+        if let Some(size) = report.output().and_then(|output| output.size) {
+            self.size_before = self.size_before.saturating_add(report.identity.size.unwrap_or(0));
             self.size_after = self.size_after.saturating_add(size);
         }
-        for kind in &report.only_in_receipt {
+        for kind in report.output().iter().flat_map(|output| &output.only_in_receipt) {
             *self.only_in_receipts.entry(kind.clone()).or_default() += 1;
         }
         let stale = report.findings.iter().filter(|finding| finding.code == Code::StaleRecord);

@@ -124,17 +124,17 @@ pub fn write_findings(output: &mut dyn Write, findings: &[Finding]) -> io::Resul
 
 pub fn write_list(output: &mut dyn Write, reports: &[Report]) -> io::Result<()> {
     let row = |report: &Report| {
-        let standards = Some(report.standards.join(",")).filter(|standards| !standards.is_empty());
+        let standards = Some(report.identity.standards.join(",")).filter(|standards| !standards.is_empty());
         let (container, title) = (
-            report.container.map(|container| container.name()),
-            report.title.as_ref().or(report.name.as_ref()),
+            report.identity.container.map(|container| container.name()),
+            report.identity.title.as_ref().or(report.identity.name.as_ref()),
         );
         vec![
             report.path_text().into(),
             or_dash(container),
-            or_dash(report.size.map(text::size)),
+            or_dash(report.identity.size.map(text::size)),
             or_dash(standards),
-            or_dash(report.id.as_ref()),
+            or_dash(report.identity.id.as_ref()),
             or_dash(title.map(|title| text::excerpt(title))),
         ]
     };
@@ -143,7 +143,10 @@ pub fn write_list(output: &mut dyn Write, reports: &[Report]) -> io::Result<()> 
     grid.write_headings(output)?;
     for (report, row) in reports.iter().zip(&rows) {
         grid.write_row(output, row)?;
-        write_lines(output, report.matches.iter().flatten().map(|member| format!("    {}", member.text())))?;
+        write_lines(
+            output,
+            report.matches().into_iter().flatten().map(|member| format!("    {}", member.text())),
+        )?;
         write_findings(output, &report.findings)?;
     }
     Ok(())
@@ -172,20 +175,23 @@ pub fn write_audit(
     };
     if command == Command::Change {
         let status = report
-            .outcome
+            .outcome()
             .filter(|&outcome| outcome != Outcome::Skipped)
             .map(|outcome| u8::from(outcome >= Outcome::Refused));
-        write!(output, "{:<11}  ", style(status).apply_to(or_dash(report.outcome)))?;
+        write!(output, "{:<11}  ", style(status).apply_to(or_dash(report.outcome())))?;
     }
-    let verdict = style(report.verdict.map(Verdict::exit_status)).apply_to(or_dash(report.verdict));
-    let (size, container) =
-        (or_dash(report.size.map(text::size)), or_dash(report.container.map(|container| container.name())));
+    let verdict =
+        style(report.audit.verdict.map(Verdict::exit_status)).apply_to(or_dash(report.audit.verdict));
+    let (size, container) = (
+        or_dash(report.identity.size.map(text::size)),
+        or_dash(report.identity.container.map(|container| container.name())),
+    );
     let target =
-        report.output.as_deref().map(|output| format!(" -> {}", text::from_path(output))).unwrap_or_default();
+        report.output().map(|output| format!(" -> {}", text::from_path(&output.path))).unwrap_or_default();
     writeln!(
         output,
         "{verdict:<10} {:>14} {size:>11}  {container:<7}  {}",
-        or_dash(report.coverage()),
+        or_dash(report.audit.coverage),
         text::printable(&format!("{}{target}", report.path_text()))
     )?;
     write_findings(output, &report.findings)

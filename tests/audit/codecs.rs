@@ -147,8 +147,10 @@ fn our_inflate_agrees_with_miniz_oxide_on_corrupted_streams() {
         let is_sound = status == TINFLStatus::Done && read == packed.len();
         let mut entries = craft::stored(&listed(&vec![("a".into(), output[..written].into())]));
         (entries[1].method, entries[1].packed) = (8, packed);
-        let verdict =
-            audit_in_process(&scratch.write("p.zip", craft::zip_of(&entries)).path("p.zip")).unwrap().verdict;
+        let verdict = audit_in_process(&scratch.write("p.zip", craft::zip_of(&entries)).path("p.zip"))
+            .unwrap()
+            .audit
+            .verdict;
         assert_eq!(
             verdict,
             Some(if is_sound { Verdict::Intact } else { Verdict::Damaged }),

@@ -79,7 +79,7 @@ impl Tally {
             "{case:?}: {:?}",
             report.findings
         );
-        if report.verdict == Some(Verdict::Intact) {
+        if report.audit.verdict == Some(Verdict::Intact) {
             if is_right() { self.harmless += 1 } else { self.false_passes.push(format!("{case:?}")) }
         }
     }

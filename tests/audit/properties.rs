@@ -57,7 +57,7 @@ fn order_and_container_do_not_matter() {
                     .message
                     .truncate(finding.message.find("; the container's own CRC").unwrap_or(usize::MAX));
             }
-            (name, (report.verdict, report.verified, report.content, report.findings))
+            (name, (report.audit.verdict, report.audit.coverage, report.findings))
         });
         let (_, first) = outcomes.next().unwrap();
         outcomes.for_each(|(name, outcome)| assert_eq!(outcome, first, "seed {seed}, {name}"));

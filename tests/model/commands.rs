@@ -118,16 +118,19 @@ impl World {
             let Some(report) = reports.iter().find(|report| report.path == self.on_disk(&path)) else {
                 continue;
             };
-            if matches!(report.outcome, Some(Outcome::Repacked | Outcome::DoneBefore)) {
+            if matches!(report.outcome(), Some(Outcome::Repacked | Outcome::DoneBefore)) {
                 self.check(
                     self.things[index].is_sound() || self.known_harm(&path).is_none(),
                     &format!("{path} must be refused"),
                 );
-                self.things[index].zip = report.output.clone();
+                self.things[index].zip = report.output().map(|output| output.path.clone());
             }
         }
-        let audited: Vec<PathBuf> =
-            reports.into_iter().filter(|report| report.audited.is_some()).map(|report| report.path).collect();
+        let audited: Vec<PathBuf> = reports
+            .into_iter()
+            .filter(|report| report.audit.time.is_some())
+            .map(|report| report.path)
+            .collect();
         let top = self.on_disk("");
         self.learn("", |thing| thing.path.as_ref().is_some_and(|path| audited.contains(&top.join(path))));
     }
@@ -160,9 +163,9 @@ impl World {
         self.things.retain(|thing| thing.path.is_some());
         for index in 0..self.things.len() {
             let path = self.things[index].path.clone().unwrap();
-            let is_refused = reports
-                .iter()
-                .any(|report| report.path == self.on_disk(&path) && report.outcome == Some(Outcome::Refused));
+            let is_refused = reports.iter().any(|report| {
+                report.path == self.on_disk(&path) && report.outcome() == Some(Outcome::Refused)
+            });
             let thing = &mut self.things[index];
             let must_be_refused = !thing.is_sound() && (thing.is_listed || thing.kind == Kind::Folder);
             thing.is_listed &= thing.is_at_home();

@@ -61,7 +61,7 @@ impl Failing {
 
     /// Those of a path, of the paths that it continues, and of the file's other names.
     pub fn checks_of(&self, key: &Path, old_paths: &[PathBuf], file: Option<FileId>) -> Vec<Check> {
-        let open_at = |path: &Path| self.by_path.get(path).map_or(&[][..], |state| &state.more.failed);
+        let open_at = |path: &Path| self.by_path.get(path).map_or(&[][..], |state| &state.failed);
         let mut checks = open_at(key).to_vec();
         // Once it has taken them over, they are among its own.
         for old in old_paths.iter().filter(|_| open_at(key).is_empty()) {
@@ -81,7 +81,7 @@ impl Failing {
     ) -> Result<Vec<PackageState>, LedgerFault> {
         let mut states = Vec::new();
         for path in self.names_of(file).iter().filter(|path| *path != key) {
-            states.extend(ledger.state(path)?.filter(|state| !state.more.failed.is_empty()));
+            states.extend(ledger.state(path)?.filter(|state| !state.failed.is_empty()));
         }
         Ok(states)
     }
@@ -101,14 +101,14 @@ impl Failing {
                 .filter(|_| state.is_heir())
                 .and_then(|path| self.by_path.get(path));
             let is_its_zip = |source: &&PackageState| {
-                source.more.trust == Trust::Contradicted && source.more.zip_content == Some(content)
+                source.trust == Trust::Contradicted && source.zip_content == Some(content)
             };
             return Ok(source.filter(is_its_zip).cloned());
         }
         let Some(paths) = self.by_content.get(&content) else { return Ok(None) };
         // These may be another package's own good bytes, which were put in the wrong place.
         let twins = ledger.twins(&content)?;
-        if twins.iter().any(|twin| twin.more.trust == Trust::VouchedFor) {
+        if twins.iter().any(|twin| twin.trust == Trust::VouchedFor) {
             return Ok(None);
         }
         let is_nobodys = !reading.audit.is_complete && twins.iter().all(|twin| paths.contains(&twin.path));

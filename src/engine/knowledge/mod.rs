@@ -114,7 +114,8 @@ impl Knowledge {
             return Vec::new();
         }
         let old_paths = self.old_paths_of(&package.key);
-        let file = package.status.or_else(|| Location::of(&package.path).stat().ok()).map(|status| status.id);
+        let file =
+            package.status().or_else(|| Location::of(&package.path).stat().ok()).map(|status| status.id);
         self.failing.checks_of(&package.key, &old_paths, file)
     }
 
@@ -162,7 +163,7 @@ impl Knowledge {
         }
         let state = memory.state_for(reading);
         memory.failed_twin = self.failing.twin_of(ledger, reading, state.as_ref())?;
-        let baseline = state.filter(|state| !state.more.is_loose).and_then(|state| state.baseline);
+        let baseline = state.filter(|state| !state.is_loose).and_then(|state| state.baseline);
         let has_members = matches!(reading.content, Content::Members(..) | Content::Part { .. });
         if let Some(baseline) =
             baseline.filter(|baseline| has_members && Some(*baseline) != reading.fingerprint())

@@ -129,9 +129,9 @@ impl Inquiry<'_> {
 
     /// Whether the lost package lies at this path. Only one of its size is read to find out.
     fn is_same(&self, lost: &PackageState, key: &Path) -> Result<bool, Error> {
-        let form = if lost.more.is_loose { Form::Loose } else { Form::Package };
+        let form = if lost.is_loose { Form::Loose } else { Form::Package };
         let package = Package { form, ..Package::new(key.into(), key.into(), 0, Location::of(key).stat()) };
-        let is_alike = match (package.status, form) {
+        let is_alike = match (package.status(), form) {
             (Some(status), Form::Package) => status.is_folder() || status.size == lost.size,
             (Some(status), _) => Some(status.stamp()) == lost.stamp,
             (None, _) => false,

@@ -46,7 +46,7 @@ fn carried(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
 /// Whether a path of the old folder was expected there when the relocation was found.
 fn was_expected(old: &PackageState, relocation: &Relocation) -> bool {
     let has_moved_since = old.fate == Fate::Moved && old.last_event() > relocation.time;
-    let is_something = !old.was_never_seen() || old.baseline.is_some() || !old.more.failed.is_empty();
+    let is_something = !old.was_never_seen() || old.baseline.is_some() || !old.failed.is_empty();
     (old.is_expected() || has_moved_since) && is_something && old.first_seen < relocation.time
 }
 
@@ -57,12 +57,12 @@ fn destination<'a>(old: &'a PackageState, relocation: &Relocation) -> Option<&'a
         return old.successor.as_ref();
     }
     let counts = |path: &&PathBuf| {
-        old.more.found > Some(relocation.time)
+        old.found > Some(relocation.time)
             || path.starts_with(&relocation.old)
             || path.starts_with(&relocation.new)
     };
-    let is_still_gone = old.more.found > Some(old.last_seen);
-    old.more.found_at.as_ref().filter(|path| is_still_gone && counts(path))
+    let is_still_gone = old.found > Some(old.last_seen);
+    old.found_at.as_ref().filter(|path| is_still_gone && counts(path))
 }
 
 /// Whether a path has been put to another use since the relocation.
@@ -389,10 +389,10 @@ impl Relocations {
 /// relocation had not been found yet, or if a link has made this the collection.
 fn yields_to(own: &PackageState, old: &PackageState, relocation: &Relocation) -> bool {
     let has_news =
-        old.baseline.is_some_and(|baseline| own.baseline != Some(baseline)) || !old.more.failed.is_empty();
+        old.baseline.is_some_and(|baseline| own.baseline != Some(baseline)) || !old.failed.is_empty();
     let is_weaker = match relocation.by_link {
-        true => own.more.settled.is_none_or(|settled| settled < relocation.time),
-        false => own.more.settled.is_none() && own.first_seen > old.last_seen,
+        true => own.settled.is_none_or(|settled| settled < relocation.time),
+        false => own.settled.is_none() && own.first_seen > old.last_seen,
     };
     has_news && is_weaker
 }

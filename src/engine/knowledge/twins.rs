@@ -77,7 +77,7 @@ impl Twins {
         }
         // A shard that missed a package has found it here, before this path had its own audit.
         if let Some(origin) = own.and_then(|own| own.predecessor.as_deref())
-            && ledger.state(origin)?.is_some_and(|origin| origin.more.found_at.as_ref() == Some(&reading.key))
+            && ledger.state(origin)?.is_some_and(|origin| origin.found_at.as_ref() == Some(&reading.key))
         {
             return Ok(None);
         }
@@ -110,8 +110,7 @@ impl Twins {
             return Ok(());
         }
         let mut twins = ledger.twins(content)?;
-        twins
-            .retain(|twin| twin.path != reading.key && twin.more.is_loose == (reading.form != Form::Package));
+        twins.retain(|twin| twin.path != reading.key && twin.is_loose == (reading.form != Form::Package));
         // A twin in a replica does not keep a package from being found nearer home.
         let is_nearer = |lost: &PackageState, found_at: &Path| {
             shared_folders(&lost.path, &reading.key) > shared_folders(&lost.path, found_at)
@@ -131,7 +130,7 @@ impl Twins {
             {
                 continue;
             }
-            let rank = match (knowledge.share_a_root(&twin.path, &twin.path), &twin.more.found_at) {
+            let rank = match (knowledge.share_a_root(&twin.path, &twin.path), &twin.found_at) {
                 (true, None) => Rank::UnderOurRoots,
                 (true, Some(_)) => Rank::FoundBefore,
                 (false, None)
@@ -176,7 +175,7 @@ fn candidates<'a>(
         same_name.chain(same_size).chain(from(0, OsString::new()).take_while(move |looks| looks.0 == rank))
     });
     // What has come along with its folder has a duty of its own, and stands for no other.
-    let has_duty = in_its_place.is_some_and(|old| old.baseline.is_some() && old.more.found_at.is_none());
+    let has_duty = in_its_place.is_some_and(|old| old.baseline.is_some() && old.found_at.is_none());
     exact.into_iter().chain(by_rank.take(if has_duty { 0 } else { usize::MAX }))
 }
 
@@ -233,7 +232,7 @@ fn returned_to(ledger: &Transaction, lost: &PackageState) -> Result<Option<PathB
 }
 
 fn next_path(state: &PackageState) -> Option<&PathBuf> {
-    if state.fate == Fate::Moved { state.successor.as_ref() } else { state.more.found_at.as_ref() }
+    if state.fate == Fate::Moved { state.successor.as_ref() } else { state.found_at.as_ref() }
 }
 
 /// The paths at which a lost package has turned up and to which it has moved on, in that order.
@@ -260,7 +259,7 @@ fn sound_twins(
 ) -> Result<Vec<PackageState>, LedgerFault> {
     let mut twins = ledger.twins(content)?;
     twins.retain(|twin| twin.verdict.is_none_or(|verdict| verdict > Verdict::Changed));
-    twins.retain(|twin| twin.more.is_loose == lost.more.is_loose && Location::of(&twin.path).is_taken());
+    twins.retain(|twin| twin.is_loose == lost.is_loose && Location::of(&twin.path).is_taken());
     twins.sort_by(|a, b| (b.first_seen, &a.path).cmp(&(a.first_seen, &b.path)));
     Ok(twins)
 }

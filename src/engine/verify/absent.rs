@@ -169,7 +169,7 @@ impl AuditRun<'_> {
             for (gone, result) in page.iter().zip(results) {
                 match result {
                     Settled::Row(report) => {
-                        if report.verdict == Some(Verdict::Missing)
+                        if report.audit.verdict == Some(Verdict::Missing)
                             && matches!(gone.expectation, Expectation::Known)
                         {
                             vanished.note(&gone.package);
@@ -351,7 +351,8 @@ pub fn enter_absence(
         .map(|ledger| ledger.last_id(&package.key))
         .transpose()?
         .flatten();
-    let report = Report { id, ..package.blank_report() }.audited(judgement);
+    let mut report = package.blank_report().audited(judgement);
+    report.identity.id = id;
     if let Some((ledger, last)) = ledger.zip(events.pop()) {
         ledger.append_all(&events)?;
         let reason = reason.filter(|_| last.kind == EventKind::Retire).map(String::from);
@@ -385,7 +386,7 @@ fn hand_over<'e, 'c>(
     for file in files {
         let state = &file.state;
         let content = state.baseline.filter(|content| {
-            state.more.failed.is_empty() && in_place.get(&state.path).is_none_or(|now| now == content)
+            state.failed.is_empty() && in_place.get(&state.path).is_none_or(|now| now == content)
         });
         match content.and_then(|content| members.get_mut(&content)).filter(|count| **count > 0) {
             Some(count) => {

@@ -42,7 +42,7 @@ impl AuditRun<'_> {
             return Ok(is_among(matched));
         }
         let state = self.knowledge.ask(|ledger| ledger.state(key))?;
-        if state.is_some_and(|state| state.is_known() && is_among(&state.more.checksums)) {
+        if state.is_some_and(|state| state.is_known() && is_among(&state.checksums)) {
             return Ok(true);
         }
         Ok(is_among(&self.digests_of(key, wanted.iter().map(|digest| digest.algorithm).collect())?))

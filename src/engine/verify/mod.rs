@@ -246,7 +246,8 @@ impl AuditRun<'_> {
             if matches!(read.reading.content, Content::Unknown) {
                 let package = package();
                 if entry.last.is_some() && package.is_gone() {
-                    let package = Package { status: None, obstacle: None, ..package.into_owned() };
+                    let package =
+                        Package { presence: crate::collection::Presence::Expected, ..package.into_owned() };
                     self.gone.push(Gone {
                         package,
                         expectation: Expectation::Known,
@@ -256,7 +257,7 @@ impl AuditRun<'_> {
                     continue;
                 }
                 // It may be no package at all, so the ledger is not to expect it.
-                if entry.last.is_none() && (package.obstacle.is_some() || package.form != Form::Package) {
+                if entry.last.is_none() && (package.is_blocked() || package.form != Form::Package) {
                     if package.form == Form::Package || !package.is_gone() {
                         rows.push(read.report.audited(crate::judge::judge(
                             &read.reading,
@@ -284,12 +285,12 @@ impl AuditRun<'_> {
 
     /// Returns whether the file gets a row instead.
     fn count_loose(&mut self, entry: &Entry, report: &Report) -> bool {
-        let is_accepted_change = report.outcome == Some(Outcome::Accepted) && entry.last.is_some();
-        if report.verdict.is_none_or(Verdict::is_failure) || is_accepted_change {
+        let is_accepted_change = report.outcome() == Some(Outcome::Accepted) && entry.last.is_some();
+        if report.audit.verdict.is_none_or(Verdict::is_failure) || is_accepted_change {
             return true;
         }
         let counts = &mut self.rows.summary.loose_files;
-        if report.verdict == Some(Verdict::Unverified) {
+        if report.audit.verdict == Some(Verdict::Unverified) {
             counts.new += 1;
             self.unverified_loose += 1;
         } else {

@@ -78,7 +78,7 @@ pub fn outermost(roots: &[Root]) -> Vec<&Root> {
 }
 
 fn form_of(state: &PackageState) -> Form {
-    if state.more.is_loose { Form::Loose } else { Form::Package }
+    if state.is_loose { Form::Loose } else { Form::Package }
 }
 
 fn all_absentees(collection: &Collection) -> impl Iterator<Item = &Absentee> {
@@ -145,8 +145,7 @@ impl<'a, 'c> Builder<'a, 'c> {
 
     fn found_package_around(&self, key: &Path) -> Option<&'c Package> {
         let index = key.ancestors().skip(1).find_map(|folder| self.packages.get(folder))?;
-        Some(&self.collection.packages[*index])
-            .filter(|package| package.is_folder() && package.obstacle.is_none())
+        Some(&self.collection.packages[*index]).filter(|package| package.is_folder() && !package.is_blocked())
     }
 
     /// What should be at a key under a root, unless that is excluded.
@@ -209,7 +208,7 @@ impl<'a, 'c> Builder<'a, 'c> {
         package.beside = absentee.and_then(|absentee| absentee.package.beside.clone());
         if state.was_never_seen() {
             self.never_seen.insert(state.path.clone(), state);
-        } else if let Some(around) = self.found_package_around(&state.path).filter(|_| state.more.is_loose) {
+        } else if let Some(around) = self.found_package_around(&state.path).filter(|_| state.is_loose) {
             self.list.enclosed.push(Enclosed { state, file: package, around });
         } else {
             let last = Some(LastAudit::of(&state));
@@ -219,7 +218,7 @@ impl<'a, 'c> Builder<'a, 'c> {
 
     /// A list may name it by an older path.
     fn note_departure(&mut self, state: &PackageState) {
-        for digest in &state.more.checksums {
+        for digest in &state.checksums {
             if let Some(paths) = self.departed.get_mut(&(file_name(&state.path).to_vec(), digest.clone())) {
                 paths.push(state.path.clone());
             }
@@ -272,7 +271,7 @@ impl<'a, 'c> Builder<'a, 'c> {
         let claims = &absentee.package.beside().whole;
         let digests: Vec<Digest> = claims.iter().filter_map(|claim| claim.digest().cloned()).collect();
         let is_news = |state: PackageState| {
-            !state.is_expected() && state.more.checksums.is_empty() && judge::is_excused(&state, claims)
+            !state.is_expected() && state.checksums.is_empty() && judge::is_excused(&state, claims)
         };
         if !digests.is_empty()
             && self.knowledge.ask(|ledger| ledger.state(&absentee.package.key))?.is_some_and(is_news)
@@ -309,7 +308,7 @@ impl<'a, 'c> Builder<'a, 'c> {
             // The row of an unpacked package stands for its members.
             for folder in key.ancestors().skip(1).take(*depth) {
                 let stands_for_it = |state: PackageState| {
-                    !state.more.is_loose && (state.is_known() || judge::is_excused(&state, claims))
+                    !state.is_loose && (state.is_known() || judge::is_excused(&state, claims))
                 };
                 if ledger.state(folder)?.is_some_and(stands_for_it) {
                     return Ok(true);
@@ -333,9 +332,9 @@ impl<'a, 'c> Builder<'a, 'c> {
     /// What a list named stays missing until that is corrected. Losing the list too is no correction.
     fn add_never_seen(&mut self, meter: &Meter) {
         for (key, state) in std::mem::take(&mut self.never_seen) {
-            let is_named_by_record = !state.more.failed.is_empty() && state.predecessor.is_none();
+            let is_named_by_record = !state.failed.is_empty() && state.predecessor.is_none();
             let is_withdrawn = !is_named_by_record
-                || state.more.failed.iter().all(|check| self.knowledge.is_withdrawn(check, meter));
+                || state.failed.iter().all(|check| self.knowledge.is_withdrawn(check, meter));
             let package = self.collection.roots.iter().find_map(|root| self.place(root, &state, &key));
             // What the user accepts by name is retired, and so stays excused.
             match package
@@ -366,7 +365,7 @@ impl<'a, 'c> Builder<'a, 'c> {
             for folder in root.key.ancestors().skip(1) {
                 let state = self.knowledge.ask(|ledger| ledger.state(folder))?;
                 if let Some(state) =
-                    state.filter(|state| state.is_known() && !state.more.is_loose && state.baseline.is_some())
+                    state.filter(|state| state.is_known() && !state.is_loose && state.baseline.is_some())
                 {
                     let (package, last) = (Package::at(folder), Some(LastAudit::of(&state)));
                     self.expect(Gone {
@@ -424,7 +423,7 @@ pub fn relocated(collection: &Collection, knowledge: &Knowledge) -> Result<Vec<G
             let is_only_named = old.was_never_seen() && old.baseline.is_none();
             let is_withdrawn =
                 |check: &Check| knowledge.is_withdrawn(&check.carried(&old.path, &key), &meter);
-            if is_only_named && old.more.failed.iter().all(is_withdrawn) {
+            if is_only_named && old.failed.iter().all(is_withdrawn) {
                 continue;
             }
             let package = Package::expected(root, &key, form_of(&old));
@@ -432,7 +431,7 @@ pub fn relocated(collection: &Collection, knowledge: &Knowledge) -> Result<Vec<G
                 collection.exclusions.covers(
                     &key,
                     package.depth,
-                    package.container.is_none() && !old.more.is_loose,
+                    package.container.is_none() && !old.is_loose,
                 )
             };
             if let Some(package) = package.filter(|package| !is_excluded(package)) {

@@ -16,9 +16,10 @@ const MOST_EVENTS: usize = 500;
 /// A row's verdict, with when and on what it was reached.
 pub fn standing(row: &Row, past: &Past, look: &Look) -> Passage {
     let report = &row.report;
-    let coverage = if row.basis == Basis::Audited { report.coverage() } else { past.coverage.clone() };
+    let coverage = if row.basis == Basis::Audited { report.audit.coverage } else { past.coverage };
     let matched = coverage.map(|coverage| format!(": {coverage} matched a checksum")).unwrap_or_default();
-    let words = match (report.verdict.zip(report.audited.map(|time| look.moment(time))), row.health) {
+    let words = match (report.audit.verdict.zip(report.audit.time.map(|time| look.moment(time))), row.health)
+    {
         (_, Health::Gone) => "from its path. Press v to learn if it is missing.".into(),
         (None, Health::Unaudited) => "so far. Press v to verify it.".into(),
         (None, _) => "going by its listing. Press v to verify it in full.".into(),

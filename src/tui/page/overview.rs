@@ -16,7 +16,7 @@ const LONGEST_DESCRIPTION: usize = 32 << 10;
 /// What the table knows of a package, without opening it.
 pub fn facts(row: &Row) -> Vec<Passage> {
     let report = &row.report;
-    let members = report.members.zip(report.bytes).map(|(members, bytes)| {
+    let members = report.identity.members.zip(report.identity.bytes).map(|(members, bytes)| {
         format!(
             "{} {}, {} unpacked",
             number(members),
@@ -24,15 +24,22 @@ pub fn facts(row: &Row) -> Vec<Passage> {
             text::size(bytes)
         )
     });
-    let form =
-        [report.container.map(|container| container.name().into()), report.size.map(text::size), members];
+    let form = [
+        report.identity.container.map(|container| container.name().into()),
+        report.identity.size.map(text::size),
+        members,
+    ];
     let facts = [
         ("title", row.title().unwrap_or_default().into(), STRONG),
         ("container", form.into_iter().flatten().collect::<Vec<String>>().join(" · "), PLAIN),
-        ("identifier", report.id.clone().unwrap_or_default(), PLAIN),
+        ("identifier", report.identity.id.clone().unwrap_or_default(), PLAIN),
         ("path", report.path_text().into(), PLAIN),
-        ("standards", report.standards.join(", "), PLAIN),
-        ("keywords", report.keywords.iter().take(MOST_ITEMS).cloned().collect::<Vec<_>>().join(", "), PLAIN),
+        ("standards", report.identity.standards.join(", "), PLAIN),
+        (
+            "keywords",
+            report.identity.keywords.iter().take(MOST_ITEMS).cloned().collect::<Vec<_>>().join(", "),
+            PLAIN,
+        ),
     ];
     let known = facts.into_iter().filter(|(_, value, _)| !value.is_empty());
     known.map(|(label, value, style)| Passage::new(value, style).labelled(label, LABEL)).collect()

@@ -22,7 +22,7 @@ pub struct Past {
     /// The errors of its last audit.
     pub findings: Vec<Finding>,
     /// Such as `12 of 13`.
-    pub coverage: Option<String>,
+    pub coverage: Option<crate::report::Coverage>,
 }
 
 /// What a package holds. None of it is verified.
@@ -95,7 +95,7 @@ impl Detail {
 impl Row {
     /// The findings behind its verdict: the ledger's, if that is where a failure comes from.
     pub fn findings<'a>(&'a self, past: &'a Past) -> &'a [Finding] {
-        let has_failed = self.report.verdict.is_some_and(Verdict::is_failure);
+        let has_failed = self.report.audit.verdict.is_some_and(Verdict::is_failure);
         match &self.fault {
             _ if has_failed && self.basis != Basis::Audited && !past.findings.is_empty() => &past.findings,
             Some(fault) if !has_failed && !self.report.findings.contains(fault) => {

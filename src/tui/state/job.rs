@@ -54,7 +54,7 @@ pub struct Job {
 impl Job {
     pub fn new(ticket: Ticket, task: &Task) -> Self {
         let rows = if matches!(task.action, Action::Extract(_)) { &*task.rows } else { &[] };
-        let bytes = rows.iter().filter_map(|row| row.report.size).fold(0, u64::saturating_add);
+        let bytes = rows.iter().filter_map(|row| row.report.identity.size).fold(0, u64::saturating_add);
         Self {
             ticket,
             action: task.action.clone(),

@@ -40,8 +40,8 @@ impl Facet {
         match self {
             Self::Problems => row.health.is_problem(),
             Self::Health(health) => row.health == health,
-            Self::Tars => row.report.container.is_some_and(Container::is_tar),
-            Self::Container(container) => row.report.container == Some(container),
+            Self::Tars => row.report.identity.container.is_some_and(Container::is_tar),
+            Self::Container(container) => row.report.identity.container == Some(container),
         }
     }
 }
@@ -119,9 +119,14 @@ impl PackageTable {
         self.tally.count(row, 1);
         let report = &row.report;
         let below = report.path.strip_prefix(&self.base).ok().filter(|path| !path.as_os_str().is_empty());
-        let (path, keywords) = (text::from_path(below.unwrap_or(&report.path)), report.keywords.join(" "));
-        let fields =
-            [&*path, row.title().unwrap_or_default(), report.id.as_deref().unwrap_or_default(), &keywords];
+        let (path, keywords) =
+            (text::from_path(below.unwrap_or(&report.path)), report.identity.keywords.join(" "));
+        let fields = [
+            &*path,
+            row.title().unwrap_or_default(),
+            report.identity.id.as_deref().unwrap_or_default(),
+            &keywords,
+        ];
         let is_reworded = self.filter.set(index, fields);
         self.is_unsorted |= rank != self.column.rank(row)
             || (is_reworded && matches!(self.column, Column::Title | Column::Identifier));

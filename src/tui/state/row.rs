@@ -9,7 +9,7 @@ use crate::{
     audit::{Listing, MemberState},
     engine::Remembered,
     model::{Finding, Verdict},
-    report::{Outcome, Report},
+    report::{Action, AuditResult, Outcome, Report},
     tui::{look, text::span},
 };
 
@@ -132,16 +132,16 @@ pub struct Row {
 
 impl Row {
     pub fn title(&self) -> Option<&str> {
-        self.report.title.as_deref().or(self.report.name.as_deref())
+        self.report.identity.title.as_deref().or(self.report.identity.name.as_deref())
     }
 
     pub fn was_touched_since_audit(&self) -> bool {
-        self.touched.zip(self.report.audited).is_some_and(|(touched, audited)| touched > audited)
+        self.touched.zip(self.report.audit.time).is_some_and(|(touched, audited)| touched > audited)
     }
 
     pub(super) fn assess(&mut self) {
         let fault = self.fault.as_ref().map(Finding::verdict);
-        self.health = match (self.report.verdict, fault) {
+        self.health = match (self.report.audit.verdict, fault) {
             (Some(Verdict::Missing), _) => Health::Missing,
             _ if self.presence != Presence::Present => Health::Gone,
             (Some(verdict), _) if verdict.is_failure() => verdict.into(),
@@ -153,7 +153,7 @@ impl Row {
 
     pub fn remember(&mut self, past: &Remembered) {
         if self.basis != Basis::Audited {
-            (self.report.verdict, self.report.audited, self.touched) =
+            (self.report.audit.verdict, self.report.audit.time, self.touched) =
                 (past.verdict, past.audited, past.touched);
             self.presence = if past.is_gone { Presence::Gone } else { Presence::Present };
         }
@@ -168,18 +168,25 @@ impl Row {
     pub fn describe(&mut self, report: Report) {
         if self.basis != Basis::Audited {
             self.note_faults(&report.findings);
-            self.report = Report { verdict: self.report.verdict, audited: self.report.audited, ..report };
+            self.report = Report {
+                audit: AuditResult {
+                    verdict: self.report.audit.verdict,
+                    time: self.report.audit.time,
+                    ..report.audit
+                },
+                ..report
+            };
             self.basis = Basis::Described;
         }
     }
 
     pub fn take_audit(&mut self, report: Report, states: Option<MemberStates>) {
-        let presence = match (report.outcome, report.verdict) {
+        let presence = match (report.outcome(), report.audit.verdict) {
             (Some(Outcome::Retired), _) => Presence::Retired,
             (_, Some(Verdict::Missing)) => Presence::Gone,
             _ => Presence::Present,
         };
-        let report = Report { outcome: None, output: None, output_size: None, ..report };
+        let report = Report { action: Action::None, ..report };
         *self = Self { presence, basis: Basis::Audited, report, states, ..Self::default() };
     }
 }

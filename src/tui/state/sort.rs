@@ -23,10 +23,10 @@ impl Column {
         let report = &row.report;
         match self {
             Self::Verdict => Some(row.health as u64),
-            Self::Container => Some(report.container.map_or(u64::MAX, |container| container as u64)),
-            Self::Size => Some(report.size.unwrap_or(0)),
-            Self::Members => Some(report.members.unwrap_or(0)),
-            Self::Audited => Some(report.audited.map_or(0, |time| time.as_millisecond().unsigned_abs())),
+            Self::Container => Some(report.identity.container.map_or(u64::MAX, |container| container as u64)),
+            Self::Size => Some(report.identity.size.unwrap_or(0)),
+            Self::Members => Some(report.identity.members.unwrap_or(0)),
+            Self::Audited => Some(report.audit.time.map_or(0, |time| time.as_millisecond().unsigned_abs())),
             Self::Path | Self::Name | Self::Title | Self::Identifier => None,
         }
     }

@@ -35,11 +35,11 @@ impl Tally {
         }
         let add =
             |total: &mut u64, amount: u64| *total = total.wrapping_add(amount.wrapping_mul(sign as u64));
-        let size = row.report.size.unwrap_or(0);
+        let size = row.report.identity.size.unwrap_or(0);
         add(&mut self.packages, 1);
         add(&mut self.bytes, size);
         add(self.healths.entry(row.health).or_default(), 1);
-        if let Some(container) = row.report.container.filter(|_| row.presence == Presence::Present) {
+        if let Some(container) = row.report.identity.container.filter(|_| row.presence == Presence::Present) {
             add(self.containers.entry(container).or_default(), 1);
             add(&mut self.tars, container.is_tar().into());
             add(&mut self.tar_bytes, if container.is_tar() { size } else { 0 });

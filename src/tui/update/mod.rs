@@ -55,7 +55,7 @@ fn open_current(state: &mut State, effects: &mut Effects) {
     }
     let Some(index) = wanted else { return };
     let row = state.packages.row(index).clone();
-    let audited = row.report.audited.filter(|_| row.basis == Basis::Audited);
+    let audited = row.report.audit.time.filter(|_| row.basis == Basis::Audited);
     if state.detail.as_ref().is_none_or(|detail| detail.audited != audited) {
         let ticket = state.ticket();
         let detail = state.detail.get_or_insert_default();

@@ -38,7 +38,8 @@ pub fn take(state: &mut State, message: Message) -> Effects {
         Message::Found(reports) => reports.into_iter().for_each(|report| {
             change(state, report, |row, report| {
                 if row.basis == Basis::Found {
-                    (row.report.container, row.report.size) = (report.container, report.size);
+                    (row.report.identity.container, row.report.identity.size) =
+                        (report.identity.container, report.identity.size);
                 }
             });
         }),
@@ -100,7 +101,13 @@ pub fn take(state: &mut State, message: Message) -> Effects {
 fn add_hit(state: &mut State, ticket: Ticket, mut report: Report) {
     let index = state.packages.index_of(&report.path);
     if let Some(search) = state.packages.search.as_mut().filter(|search| search.ticket == ticket) {
-        search.hits.insert(index, report.matches.take().unwrap_or_default());
+        search.hits.insert(
+            index,
+            match std::mem::take(&mut report.action) {
+                crate::report::Action::Matched(members) => members,
+                _ => Vec::new(),
+            },
+        );
     }
     state.packages.change(index, |row| row.describe(report));
 }

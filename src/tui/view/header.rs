@@ -51,7 +51,7 @@ pub fn of_collection(state: &State, area: Rect, buffer: &mut Buffer) {
 pub fn of_package(state: &State, row: &Row, detail: &Detail, area: Rect, buffer: &mut Buffer) {
     let mut area = inset(area);
     let audited =
-        row.report.audited.map(|time| span(format!("  audited {}", state.look.moment(time)), MUTED));
+        row.report.audit.time.map(|time| span(format!("  audited {}", state.look.moment(time)), MUTED));
     let verdict = [row.health.badge()].into_iter().chain(audited).collect();
     banner(&row.report.path_text(), verdict, take_top(&mut area, 1), buffer);
     let tabs = Focus::TABS.into_iter().zip(1..).flat_map(|(tab, key)| {

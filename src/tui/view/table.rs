@@ -58,13 +58,18 @@ fn cell(state: &State, row: &Row, column: Column, width: usize) -> Line<'static>
             (title, _) => (fit(title.unwrap_or_default(), width), PLAIN),
         },
         Column::Identifier => (
-            fit_end(crate::tui::text::start_of(report.id.as_deref().unwrap_or_default(), 1024), width),
+            fit_end(
+                crate::tui::text::start_of(report.identity.id.as_deref().unwrap_or_default(), 1024),
+                width,
+            ),
             MUTED,
         ),
-        Column::Container => (report.container.map_or("", |container| container.name()).into(), PLAIN),
-        Column::Size => (report.size.map(text::size).unwrap_or_default(), PLAIN),
-        Column::Members => (report.members.map(number).unwrap_or_default(), PLAIN),
-        Column::Audited => match (report.audited, row.basis == Basis::Audited) {
+        Column::Container => {
+            (report.identity.container.map_or("", |container| container.name()).into(), PLAIN)
+        }
+        Column::Size => (report.identity.size.map(text::size).unwrap_or_default(), PLAIN),
+        Column::Members => (report.identity.members.map(number).unwrap_or_default(), PLAIN),
+        Column::Audited => match (report.audit.time, row.basis == Basis::Audited) {
             (None, _) => ("never".into(), MUTED),
             (Some(time), is_new) if width >= 16 => {
                 (state.look.moment(time), if is_new { PLAIN } else { MUTED })

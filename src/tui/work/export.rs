@@ -42,16 +42,17 @@ impl Context {
     /// A report that cannot be taken for a fresher or a better one than it is.
     fn exported(&self, row: &Row) -> Result<Report, Error> {
         let mut past = Past::default();
-        if row.basis != Basis::Audited && row.report.verdict.is_some_and(Verdict::is_failure) {
+        if row.basis != Basis::Audited && row.report.audit.verdict.is_some_and(Verdict::is_failure) {
             let history = self.engine.history_of(&self.holdings.get(&row.report.path)?)?;
             past.findings = history.map(|history| history.last_report().findings).unwrap_or_default();
         }
         let mut report = row.report.clone();
         let audit = report
+            .audit
             .verdict
-            .zip(report.audited)
+            .zip(report.audit.time)
             .map(|(verdict, time)| format!("the audit of {time:.0} found it {verdict}"));
-        let still_holds = report.verdict.map(Health::from) == Some(row.health);
+        let still_holds = report.audit.verdict.map(Health::from) == Some(row.health);
         let note = match (audit, row.health) {
             (None, Health::Gone) => "it is gone".into(),
             (None, _) => "it has not been audited".into(),
@@ -60,10 +61,10 @@ impl Context {
             (Some(audit), health) => format!("{audit}, but it is now {health}"),
         };
         if !still_holds {
-            (report.audited, report.verified, report.content) = (None, None, None);
+            (report.audit.time, report.audit.coverage) = (None, None);
         }
         let judgement =
-            Judgement::remembered(report.verdict.filter(|_| still_holds), row.findings(&past).to_vec());
+            Judgement::remembered(report.audit.verdict.filter(|_| still_holds), row.findings(&past).to_vec());
         Ok(report.with(judgement.with_age(note)))
     }
 

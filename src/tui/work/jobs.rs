@@ -32,8 +32,9 @@ pub fn remark(report: &Report) -> Option<String> {
     let cause = report
         .errors()
         .next()
-        .or(report.findings.last().filter(|_| report.outcome == Some(Outcome::Skipped)));
-    let output = report.output.as_ref().filter(|_| report.outcome != Some(Outcome::Refused));
+        .or(report.findings.last().filter(|_| report.outcome() == Some(Outcome::Skipped)));
+    let output =
+        report.output().map(|output| &output.path).filter(|_| report.outcome() != Some(Outcome::Refused));
     let name = report.file_name();
     match (output, cause) {
         (Some(output), _) => Some(format!("{name} → {}", text::from_path(output))),
@@ -110,8 +111,9 @@ impl Context {
                 } else {
                     (&mut others, MUTED)
                 };
-                let outcome = report.outcome.map(|outcome| outcome.to_string());
-                let word = outcome.or(report.verdict.map(|verdict| verdict.to_string())).unwrap_or_default();
+                let outcome = report.outcome().map(|outcome| outcome.to_string());
+                let word =
+                    outcome.or(report.audit.verdict.map(|verdict| verdict.to_string())).unwrap_or_default();
                 if remarks.len() < MOST_DETAILS {
                     remarks.extend(
                         remark(report)
@@ -122,7 +124,7 @@ impl Context {
             // A verdict copied from a receipt has no time, and is no audit.
             let audits = reports
                 .into_iter()
-                .filter(|report| report.audited.is_some() || report.outcome == Some(Outcome::Retired));
+                .filter(|report| report.audit.time.is_some() || report.outcome() == Some(Outcome::Retired));
             let with_states = audits.map(|mut report| {
                 let states = report.listing.take().map(|listing| MemberStates::of(&listing));
                 (report, states)
@@ -176,7 +178,10 @@ impl Context {
             };
             summary.add(&report);
             // It was not entered as an audit, so it may add a failure but never clear one.
-            report.audited.take_if(|_| report.verdict.is_none_or(|verdict| verdict > Verdict::Changed));
+            report
+                .audit
+                .time
+                .take_if(|_| report.audit.verdict.is_none_or(|verdict| verdict > Verdict::Changed));
             sink(vec![report]);
         }
         Ok(summary)
@@ -187,8 +192,8 @@ impl Context {
         let (collection, mut members) = (Collection::chosen(present.collect()), 0);
         let summary =
             self.engine.list(&collection, Some(&Query::new(words)), control, &mut |mut reports| {
-                reports.retain(|report| report.matches.is_some() || report.errors().next().is_some());
-                members += reports.iter().flat_map(|report| &report.matches).map(Vec::len).sum::<usize>();
+                reports.retain(|report| report.matches().is_some() || report.errors().next().is_some());
+                members += reports.iter().filter_map(Report::matches).map(<[_]>::len).sum::<usize>();
                 self.send_all(reports, |reports| Message::Matched(ticket, reports));
             })?;
         let mut headline = format!("{} found.", text::count(members, "member"));

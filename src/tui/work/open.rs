@@ -25,7 +25,7 @@ impl Context {
                 let audit = history.last_report();
                 Past {
                     events: page::history(&history, look),
-                    coverage: audit.coverage(),
+                    coverage: audit.audit.coverage,
                     findings: audit.findings,
                 }
             }
@@ -64,7 +64,7 @@ impl Context {
             }
         };
         control.check()?;
-        let is_as_audited = touched <= row.report.audited;
+        let is_as_audited = touched <= row.report.audit.time;
         let states = row
             .states
             .as_ref()

@@ -54,7 +54,9 @@ impl Context {
     fn plan_repack(&self, task: &Task, control: &Control) -> Result<Vec<Passage>, Error> {
         let mut reports = Vec::new();
         let summary = self.repack(task, true, control, &mut |batch| reports.extend(batch))?;
-        reports.sort_by_key(|report| (report.outcome != Some(Outcome::Refused), report.outcome, report.rank));
+        reports.sort_by_key(|report| {
+            (report.outcome() != Some(Outcome::Refused), report.outcome(), report.rank)
+        });
         let mut plan: Vec<Passage> =
             summary.lines().into_iter().map(|line| Passage::new(line, STRONG)).collect();
         if summary.free_space.is_some_and(|free| free < summary.size_after) {
@@ -76,14 +78,14 @@ impl Context {
             PLAIN,
         ));
         let steps = reports.iter().filter_map(|report| {
-            let style = match report.outcome? {
+            let style = match report.outcome()? {
                 Outcome::Planned => GOOD,
                 Outcome::Skipped => MUTED,
                 _ => BAD,
             };
             Some(
                 Passage::new(remark(report)?, PLAIN)
-                    .led_by(span(pad(&report.outcome?.to_string(), 9), style)),
+                    .led_by(span(pad(&report.outcome()?.to_string(), 9), style)),
             )
         });
         Ok(with_steps(plan, reports.len(), steps))

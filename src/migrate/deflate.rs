@@ -7,23 +7,15 @@ use super::splice::leave_open;
 /// Fixed, so that the output does not depend on the number of threads.
 pub const CHUNK: usize = 4 << 20;
 const STORED_BLOCK: usize = u16::MAX as usize;
-/// Below this, trying the deflaters on a sample costs more than it can save.
-const AUDITION_FROM: usize = 192 << 10;
+/// A chunk counts as nearly blank if it has at least this many bytes, and shrinks by more than this factor.
+const NEARLY_BLANK_BYTES: usize = 192 << 10;
+const NEARLY_BLANK_FACTOR: usize = 40;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Effort {
     #[default]
     Nine,
     Smallest,
-}
-
-/// libdeflate is the fastest and nearly always the smallest. On noisy scans and photographs zlib's
-/// way of matching, which `zip -9` shares, does better, and these two follow it.
-#[derive(Clone, Copy)]
-enum Encoder {
-    Libdeflate(i32),
-    Zlib,
-    Miniz,
 }
 
 pub struct Deflater {
@@ -42,13 +34,16 @@ impl Deflater {
         if self.is_incompressible(bytes) {
             return None;
         }
-        let encoder = self.choose(bytes);
-        let mut blocks = self.encode(encoder, bytes)?;
-        // Nearly blank pages: libdeflate's quick parse loses to zlib there, and a second try is cheap.
-        if bytes.len() >= AUDITION_FROM && blocks.len() < bytes.len() / 40 {
-            let second =
-                if blocks.len() < bytes.len() / 400 { Encoder::Miniz } else { Encoder::Libdeflate(10) };
-            blocks = self.encode(second, bytes).filter(|other| other.len() < blocks.len()).unwrap_or(blocks);
+        let level = if self.effort == Effort::Smallest { 10 } else { 9 };
+        let mut blocks = self.encode(level, bytes)?;
+        // On a nearly blank page, level 9 comes out 3% larger than `zip -9`.
+        if level < 10
+            && bytes.len() >= NEARLY_BLANK_BYTES
+            && blocks.len() < bytes.len() / NEARLY_BLANK_FACTOR
+            && let Some(second) = self.encode(10, bytes)
+            && second.len() < blocks.len()
+        {
+            blocks = second;
         }
         if !is_last {
             blocks = leave_open(&blocks, bytes.len())?;
@@ -57,44 +52,19 @@ impl Deflater {
         Some(blocks).filter(|blocks| blocks.len() < bytes.len())
     }
 
-    fn choose(&mut self, bytes: &[u8]) -> Encoder {
-        let usual = Encoder::Libdeflate(if self.effort == Effort::Smallest { 10 } else { 9 });
-        if bytes.len() < AUDITION_FROM {
-            return usual;
-        }
-        let sample = &bytes[bytes.len() / 2..][..(bytes.len() / 64).max(12 << 10)];
-        let mut size = |encoder| self.encode(encoder, sample).map_or(sample.len(), |blocks| blocks.len());
-        // The others are slower, so they must win clearly.
-        let to_beat = size(usual) * 997 / 1000;
-        let rivals: &[Encoder] =
-            if to_beat > sample.len() / 2 { &[Encoder::Zlib, Encoder::Miniz] } else { &[Encoder::Zlib] };
-        let best = rivals.iter().map(|&rival| (size(rival), rival)).min_by_key(|(size, _)| *size);
-        best.filter(|(size, _)| *size < to_beat).map_or(usual, |(_, rival)| rival)
-    }
-
     /// One whole stream, if it fits in the length of its input.
-    fn encode(&mut self, encoder: Encoder, bytes: &[u8]) -> Option<Vec<u8>> {
+    fn encode(&mut self, level: i32, bytes: &[u8]) -> Option<Vec<u8>> {
         let mut output = vec![0; bytes.len()];
-        let length = match encoder {
-            Encoder::Libdeflate(level) => {
-                let make = || Compressor::new(CompressionLvl::new(level).unwrap_or_default());
-                self.compressors[level as usize]
-                    .get_or_insert_with(make)
-                    .deflate_compress(bytes, &mut output)
-                    .ok()?
-            }
-            Encoder::Zlib => {
-                let raw = zlib_rs::DeflateConfig { window_bits: -15, ..zlib_rs::DeflateConfig::new(9) };
-                let (written, status) = zlib_rs::compress_slice(&mut output, bytes, raw);
-                (status == zlib_rs::ReturnCode::Ok).then_some(written.len())?
-            }
-            Encoder::Miniz => return Some(miniz_oxide::deflate::compress_to_vec(bytes, 9)),
-        };
+        let make = || Compressor::new(CompressionLvl::new(level).unwrap_or_default());
+        let compressor = self.compressors[level as usize].get_or_insert_with(make);
+        let length = compressor.deflate_compress(bytes, &mut output).ok()?;
         output.truncate(length);
         Some(output)
     }
 
     /// Whether every stretch looks random, and a sample holds no repeats either.
+    ///
+    /// 100 MB of random bytes take 0.14 s with this test, and 0.60 s without it.
     fn is_incompressible(&mut self, bytes: &[u8]) -> bool {
         const STRETCH: usize = 32 << 10;
         let looks_random = |stretch: &[u8]| {
@@ -111,7 +81,7 @@ impl Deflater {
             squares * 256 <= length * (length + 512)
         };
         let sample = &bytes[..bytes.len().min(2 * STRETCH)];
-        bytes.chunks(STRETCH).all(looks_random) && self.encode(Encoder::Libdeflate(1), sample).is_none()
+        bytes.chunks(STRETCH).all(looks_random) && self.encode(1, sample).is_none()
     }
 }
 

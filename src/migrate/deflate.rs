@@ -1,105 +1,173 @@
-//! Deflates chunks independently, so that they can be joined into one stream in any number of threads.
+//! A member is cut into chunks, and libdeflate deflates each chunk without regard to the others. The
+//! results, put end to end, are one deflate stream (RFC 1951). So any number of threads can work on one
+//! member, and the stream is the same for every number.
 
 use libdeflater::{CompressionLvl, Compressor};
 
 use super::splice::leave_open;
 
-/// Fixed, so that the output does not depend on the number of threads.
-pub const CHUNK: usize = 4 << 20;
-const STORED_BLOCK: usize = u16::MAX as usize;
+/// The size of a chunk is fixed, so that the output does not depend on the number of threads.
+pub const CHUNK_BYTES: usize = 4 << 20;
+
+/// A stored block holds at most this many bytes (RFC 1951, section 3.2.4).
+const STORED_BLOCK_BYTES: usize = u16::MAX as usize;
+/// Its header is a byte with the final-block bit and the type, then the length, then the length inverted.
+const STORED_HEADER_BYTES: u64 = 5;
+const STORED_AND_FINAL: u8 = 1;
+const STORED_AND_NOT_FINAL: u8 = 0;
+
 /// A chunk counts as nearly blank if it has at least this many bytes, and shrinks by more than this factor.
 const NEARLY_BLANK_BYTES: usize = 192 << 10;
 const NEARLY_BLANK_FACTOR: usize = 40;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// The test for incompressible data counts the byte values in each stretch of this length.
+const STRETCH_BYTES: usize = 32 << 10;
+/// That test also looks for repeats in this much of the start of a chunk.
+const SAMPLE_BYTES: usize = 2 * STRETCH_BYTES;
+const BYTE_VALUES: usize = 256;
+/// Random bytes give a chi-squared of 255. Up to this value, coding the bytes would save less than the
+/// table of codes costs.
+const RANDOM_CHI_SQUARED: u64 = 512;
+
+/// Whether a chunk ends its member. Only the last chunk may end the deflate stream.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ChunkPosition {
+    NotLast,
+    Last,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
-    #[default]
-    Nine,
+    /// Chunks are deflated at level 9, and nearly blank chunks also at level 10.
+    Usual,
+    /// Every chunk is deflated at level 10.
     Smallest,
+}
+
+/// One level of libdeflate. Its compressor is made on first use.
+struct Level {
+    number: i32,
+    compressor: Option<Compressor>,
+}
+
+impl Level {
+    fn new(number: i32) -> Self {
+        Self { number, compressor: None }
+    }
+
+    /// Returns one whole deflate stream, or `None` if the stream would be longer than its input.
+    fn deflate(&mut self, bytes: &[u8]) -> Option<Vec<u8>> {
+        let mut stream = vec![0; bytes.len()];
+        let level = CompressionLvl::new(self.number).unwrap_or_default();
+        let compressor = self.compressor.get_or_insert_with(|| Compressor::new(level));
+        let length = compressor.deflate_compress(bytes, &mut stream).ok()?;
+        stream.truncate(length);
+        Some(stream)
+    }
 }
 
 pub struct Deflater {
     effort: Effort,
-    /// By level, made on first use.
-    compressors: [Option<Compressor>; 13],
+    level_1: Level,
+    level_9: Level,
+    level_10: Level,
 }
 
 impl Deflater {
     pub fn new(effort: Effort) -> Self {
-        Self { effort, compressors: Default::default() }
+        Self { effort, level_1: Level::new(1), level_9: Level::new(9), level_10: Level::new(10) }
     }
 
-    /// The chunk as deflate blocks, or `None` if that is no smaller. Unless it `is_last`, more blocks can follow.
-    pub fn chunk(&mut self, bytes: &[u8], is_last: bool) -> Option<Vec<u8>> {
+    /// Returns the chunk as deflate blocks, or `None` if those are no smaller than the chunk.
+    /// More blocks can follow them, unless the chunk is the last.
+    pub fn deflate_chunk(&mut self, bytes: &[u8], position: ChunkPosition) -> Option<Vec<u8>> {
         if self.is_incompressible(bytes) {
             return None;
         }
-        let level = if self.effort == Effort::Smallest { 10 } else { 9 };
-        let mut blocks = self.encode(level, bytes)?;
-        // On a nearly blank page, level 9 comes out 3% larger than `zip -9`.
-        if level < 10
-            && bytes.len() >= NEARLY_BLANK_BYTES
-            && blocks.len() < bytes.len() / NEARLY_BLANK_FACTOR
-            && let Some(second) = self.encode(10, bytes)
-            && second.len() < blocks.len()
-        {
-            blocks = second;
-        }
-        if !is_last {
+        let mut blocks = match self.effort {
+            Effort::Usual => self.deflate_with_usual_effort(bytes)?,
+            Effort::Smallest => self.level_10.deflate(bytes)?,
+        };
+        if position == ChunkPosition::NotLast {
             blocks = leave_open(&blocks, bytes.len())?;
         }
+        if blocks.len() >= bytes.len() {
+            return None;
+        }
         blocks.shrink_to_fit();
-        Some(blocks).filter(|blocks| blocks.len() < bytes.len())
+        Some(blocks)
     }
 
-    /// One whole stream, if it fits in the length of its input.
-    fn encode(&mut self, level: i32, bytes: &[u8]) -> Option<Vec<u8>> {
-        let mut output = vec![0; bytes.len()];
-        let make = || Compressor::new(CompressionLvl::new(level).unwrap_or_default());
-        let compressor = self.compressors[level as usize].get_or_insert_with(make);
-        let length = compressor.deflate_compress(bytes, &mut output).ok()?;
-        output.truncate(length);
-        Some(output)
+    /// On nearly blank pages, libdeflate at level 9 is 3% larger than `zip -9`. So such a chunk is tried
+    /// again at level 10, and the smaller stream is kept.
+    fn deflate_with_usual_effort(&mut self, bytes: &[u8]) -> Option<Vec<u8>> {
+        let stream = self.level_9.deflate(bytes)?;
+        let is_nearly_blank =
+            bytes.len() >= NEARLY_BLANK_BYTES && stream.len() < bytes.len() / NEARLY_BLANK_FACTOR;
+        if is_nearly_blank
+            && let Some(second_stream) = self.level_10.deflate(bytes)
+            && second_stream.len() < stream.len()
+        {
+            return Some(second_stream);
+        }
+        Some(stream)
     }
 
     /// Whether every stretch looks random, and a sample holds no repeats either.
     ///
-    /// 100 MB of random bytes take 0.14 s with this test, and 0.60 s without it.
+    /// On two cores, 100 MB of random bytes take 0.14 s with this test, and 0.60 s without it.
     fn is_incompressible(&mut self, bytes: &[u8]) -> bool {
-        const STRETCH: usize = 32 << 10;
-        let looks_random = |stretch: &[u8]| {
-            let mut counts = [[0u32; 256]; 4];
-            for quartet in stretch.as_chunks::<4>().0 {
-                counts.iter_mut().zip(quartet).for_each(|(counts, &byte)| counts[usize::from(byte)] += 1);
-            }
-            // Chi-squared, in whole numbers so that every machine agrees. Random bytes give 255;
-            // at 512, coding them would save less than its own table costs.
-            let squares: u64 = (0..256)
-                .map(|byte| counts.iter().map(|counts| u64::from(counts[byte])).sum::<u64>().pow(2))
-                .sum();
-            let length = (stretch.len() & !3) as u64;
-            squares * 256 <= length * (length + 512)
-        };
-        let sample = &bytes[..bytes.len().min(2 * STRETCH)];
-        bytes.chunks(STRETCH).all(looks_random) && self.encode(1, sample).is_none()
+        if !bytes.chunks(STRETCH_BYTES).all(looks_random) {
+            return false;
+        }
+        let sample = &bytes[..bytes.len().min(SAMPLE_BYTES)];
+        self.level_1.deflate(sample).is_none()
     }
 }
 
-/// The bytes that [`stored_blocks`] adds to a member of this size.
-pub fn framing(size: u64) -> u64 {
-    let blocks = |length: u64| length.div_ceil(STORED_BLOCK as u64);
-    5 * (size / CHUNK as u64 * blocks(CHUNK as u64) + blocks(size % CHUNK as u64))
+/// Whether all byte values occur about equally often, by a chi-squared test.
+fn looks_random(stretch: &[u8]) -> bool {
+    // Four tables let the processor count four bytes at once. Up to three bytes at the end are left out.
+    let (quartets, _) = stretch.as_chunks::<4>();
+    let mut tables = [[0u32; BYTE_VALUES]; 4];
+    for quartet in quartets {
+        for (table, &byte) in tables.iter_mut().zip(quartet) {
+            table[usize::from(byte)] += 1;
+        }
+    }
+
+    let mut sum_of_squares = 0;
+    for value in 0..BYTE_VALUES {
+        let count: u64 = tables.iter().map(|table| u64::from(table[value])).sum();
+        sum_of_squares += count * count;
+    }
+
+    // Chi-squared is `sum_of_squares * 256 / length - length`. The comparison is rearranged to need only
+    // whole numbers, so that every machine agrees.
+    let length = quartets.as_flattened().len() as u64;
+    sum_of_squares * BYTE_VALUES as u64 <= length * (length + RANDOM_CHI_SQUARED)
 }
 
-/// A chunk as uncompressed deflate blocks.
-pub fn stored_blocks(bytes: &[u8], is_last: bool) -> Vec<u8> {
-    let mut blocks = Vec::with_capacity(bytes.len() + framing(bytes.len() as u64) as usize);
-    let mut pieces = bytes.chunks(STORED_BLOCK).peekable();
-    while let Some(piece) = pieces.next() {
-        blocks.push(u8::from(is_last && pieces.peek().is_none()));
-        blocks.extend((piece.len() as u16).to_le_bytes());
-        blocks.extend((!(piece.len() as u16)).to_le_bytes());
-        blocks.extend(piece);
+/// The bytes that [`stored_blocks`] adds to a member of this size, over all its chunks.
+pub fn stored_block_overhead(member_size: u64) -> u64 {
+    let whole_chunks = member_size / CHUNK_BYTES as u64;
+    let blocks_per_chunk = CHUNK_BYTES.div_ceil(STORED_BLOCK_BYTES) as u64;
+    let rest = member_size % CHUNK_BYTES as u64;
+    let blocks = whole_chunks * blocks_per_chunk + rest.div_ceil(STORED_BLOCK_BYTES as u64);
+    blocks * STORED_HEADER_BYTES
+}
+
+/// Returns a chunk as stored deflate blocks, which hold its bytes uncompressed.
+pub fn stored_blocks(bytes: &[u8], position: ChunkPosition) -> Vec<u8> {
+    let mut blocks = Vec::with_capacity(bytes.len() + stored_block_overhead(bytes.len() as u64) as usize);
+    let mut contents = bytes.chunks(STORED_BLOCK_BYTES).peekable();
+    while let Some(content) = contents.next() {
+        let is_final = position == ChunkPosition::Last && contents.peek().is_none();
+        let length = content.len() as u16;
+        blocks.push(if is_final { STORED_AND_FINAL } else { STORED_AND_NOT_FINAL });
+        blocks.extend(length.to_le_bytes());
+        blocks.extend((!length).to_le_bytes());
+        blocks.extend(content);
     }
     blocks
 }
@@ -111,17 +179,18 @@ mod tests {
     #[test]
     fn chunks_of_every_kind_join_into_one_stream() {
         let mut random = fastrand::Rng::with_seed(3);
-        let mut deflater = Deflater::new(Effort::Nine);
+        let mut deflater = Deflater::new(Effort::Usual);
         let (mut whole, mut stream) = (Vec::new(), Vec::new());
         for round in (0..60).rev() {
-            let (length, alphabet) = (
-                random.usize(1..if round % 6 == 0 { 400_000 } else { 3000 }),
-                [0, 1, 15, 200, 255][round % 5],
-            );
+            let longest = if round % 6 == 0 { 400_000 } else { 3000 };
+            let length = random.usize(1..longest);
+            let alphabet = [0, 1, 15, 200, 255][round % 5];
             let chunk: Vec<u8> = (0..length).map(|_| random.u8(..=alphabet)).collect();
-            let deflated = deflater.chunk(&chunk, round == 0);
+            let position = if round == 0 { ChunkPosition::Last } else { ChunkPosition::NotLast };
+
+            let deflated = deflater.deflate_chunk(&chunk, position);
             assert!(deflated.is_some() || alphabet >= 200 || length < 100, "{length} bytes below {alphabet}");
-            stream.extend(deflated.unwrap_or_else(|| stored_blocks(&chunk, round == 0)));
+            stream.extend(deflated.unwrap_or_else(|| stored_blocks(&chunk, position)));
             whole.extend(chunk);
         }
         assert_eq!(sirocco::decompress(sirocco::Format::Deflate, &stream, whole.len()).unwrap(), whole);

@@ -1,4 +1,6 @@
-//! Unpacks members into a staged folder, and publishes them once they are verified.
+//! The extractor unpacks members into a hidden folder, and moves them into place once they are verified.
+//! A member whose bytes are wrong never gets its own name. Nothing is overwritten, and no path or
+//! symbolic link leads out of the folder. A member that cannot be unpacked is refused, and the rest go on.
 
 use std::{
     collections::BTreeMap,
@@ -8,73 +10,110 @@ use std::{
 
 use super::{failed_to, refusal};
 use crate::{
-    audit::{Consumer, Examined, MemberState},
+    audit::{Consumer, Examined, MemberState, Survey},
     model::{Fault, Finding, Kind, Map, Member, MemberPath, Set, limits},
     store::{Location, MemberFile, StagedFolder},
 };
 
-/// Added to the name of a member whose bytes are wrong.
+/// This is added to the name of a member whose bytes are wrong.
 const DAMAGED_SUFFIX: &[u8] = b".damaged";
 
 /// Where the bytes of the current member go.
-enum Target {
-    Nothing,
+enum Destination {
+    Nowhere,
     File(MemberFile),
+    /// The bytes are the target of the symbolic link of this path.
     Symlink(MemberPath),
 }
 
 pub struct Extractor {
     folder: StagedFolder,
-    target: Target,
-    /// Symbolic links and their targets. They are made last, when it is known where they lead.
+    destination: Destination,
+    /// This maps the path of each symbolic link to its target. The links are made last, when it is known
+    /// where they lead.
     symlinks: BTreeMap<MemberPath, Vec<u8>>,
     refusals: Vec<Finding>,
-}
-
-/// `..` means the folder that the text suggests only in a real folder. Any other name may be a link,
-/// if only under another spelling.
-fn may_lead_out(link: &MemberPath, target: &[u8], folder: &StagedFolder) -> bool {
-    let mut reached = link.parent();
-    for step in target.split(|&byte| byte == b'/') {
-        match step {
-            b"" | b"." => {}
-            b".." if reached.is_top() || !folder.has_folder(&reached) => return true,
-            b".." => reached = reached.parent(),
-            name => reached = reached.join(name),
-        }
-    }
-    target.starts_with(b"/")
-}
-
-/// A folder or a device has nothing that could stand in for an earlier file of its name.
-fn has_content(member: &Member) -> bool {
-    matches!(member.kind, Kind::File | Kind::HardLink | Kind::Symlink)
-}
-
-/// Whether the error would meet every other member too.
-fn stops_all_writing(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::ReadOnlyFilesystem)
 }
 
 impl Extractor {
     pub fn new(to: &Path) -> Result<Self, Fault> {
         let folder = Location::of(to).stage_folder().map_err(failed_to("making the folder"))?;
-        Ok(Self { folder, target: Target::Nothing, symlinks: BTreeMap::new(), refusals: Vec::new() })
+        Ok(Self {
+            folder,
+            destination: Destination::Nowhere,
+            symlinks: BTreeMap::new(),
+            refusals: Vec::new(),
+        })
+    }
+
+    /// Moves the members of the `chosen` ordinals into place, or all members if there is no choice.
+    /// Returns a refusal for each member that is not there afterwards.
+    pub fn finish(mut self, examined: &Examined, chosen: Option<&Set<usize>>) -> Result<Vec<Finding>, Fault> {
+        let wanted = last_of_each_name(&examined.survey, chosen);
+        if let Some(chosen) = chosen {
+            self.discard_unwanted_link_targets(&examined.survey, chosen, &wanted)?;
+        }
+        for member in wanted.values() {
+            if examined.audit.states[member.ordinal] == MemberState::Damaged {
+                self.mark_as_damaged(&member.path)?;
+            }
+        }
+        self.make_symlinks();
+
+        let taken = self.folder.publish().map_err(failed_to("moving the members into place"))?;
+        for path in &taken {
+            self.refusals.push(refusal("something of this name exists already").about(path));
+        }
+        Ok(self.refusals)
+    }
+
+    /// Discards the members that were unpacked only because a chosen hard link needed their content.
+    fn discard_unwanted_link_targets(
+        &mut self,
+        survey: &Survey,
+        chosen: &Set<usize>,
+        wanted: &Map<&MemberPath, &Member>,
+    ) -> Result<(), Fault> {
+        for &ordinal in chosen {
+            let origin = &survey.members()[survey.origin(ordinal)];
+            if !wanted.contains_key(&origin.path) {
+                self.discard(&origin.path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A damaged member must not keep its own name, so it is discarded if it cannot be renamed.
+    fn mark_as_damaged(&mut self, path: &MemberPath) -> Result<(), Fault> {
+        let marked = MemberPath::new([path.bytes(), DAMAGED_SUFFIX].concat());
+        let _ = self.folder.rename_file(path, &marked);
+        self.discard(path)
+    }
+
+    fn make_symlinks(&mut self) {
+        for (path, target) in std::mem::take(&mut self.symlinks) {
+            if may_lead_out(&path, &target, &self.folder) {
+                self.refuse(&path, "it is a symbolic link that points outside the folder");
+            } else if let Err(error) = self.folder.add_symlink(&path, &target) {
+                self.refuse(&path, format!("the symbolic link cannot be made: {error}"));
+            }
+        }
     }
 
     fn refuse(&mut self, path: &MemberPath, cause: impl Into<String>) {
         self.refusals.push(refusal(cause).about(path));
     }
 
-    /// Takes back the file or link of this name, if there is one.
+    /// Takes back the file or the symbolic link of this name, if there is one.
     fn discard(&mut self, path: &MemberPath) -> Result<(), Fault> {
         self.symlinks.remove(path);
         self.folder.remove_file(path).map_err(failed_to("unpacking"))
     }
 
-    fn create(&mut self, member: &Member) -> io::Result<Target> {
+    /// Makes the member in the hidden folder, and says where its bytes go.
+    fn create(&mut self, member: &Member) -> io::Result<Destination> {
         if member.path.is_top() && member.kind == Kind::Folder {
-            return Ok(Target::Nothing);
+            return Ok(Destination::Nowhere);
         }
         if member.path.is_top() {
             return Err(io::Error::other("it has no name"));
@@ -82,18 +121,25 @@ impl Extractor {
         if member.path.climbs() {
             return Err(io::Error::other("its path climbs with \"..\""));
         }
-        match (member.kind, member.link()) {
-            (Kind::Folder, _) => self.folder.add_folder(member).map(|()| Target::Nothing),
-            (_, Some(target)) => self.create_hard_link(member, target).map(|()| Target::Nothing),
-            (Kind::Symlink | Kind::HardLink, None) => {
+        if member.kind == Kind::Folder {
+            self.folder.add_folder(member)?;
+            return Ok(Destination::Nowhere);
+        }
+        if let Some(target) = member.link() {
+            self.create_hard_link(member, target)?;
+            return Ok(Destination::Nowhere);
+        }
+        match member.kind {
+            Kind::File => Ok(Destination::File(self.folder.add_file(member)?)),
+            Kind::Symlink | Kind::HardLink => {
                 self.defer_symlink(&member.path, Vec::new())?;
-                Ok(Target::Symlink(member.path.clone()))
+                Ok(Destination::Symlink(member.path.clone()))
             }
-            (Kind::File, None) => self.folder.add_file(member).map(Target::File),
-            (kind, None) => Err(io::Error::other(format!("it is a {kind}"))),
+            kind => Err(io::Error::other(format!("it is a {kind}"))),
         }
     }
 
+    /// A hard link to a symbolic link becomes a second symbolic link with the same target.
     fn create_hard_link(&mut self, member: &Member, target: &MemberPath) -> io::Result<()> {
         if target.climbs() {
             return Err(io::Error::other("its target climbs with \"..\""));
@@ -102,7 +148,7 @@ impl Extractor {
             return Ok(());
         }
         match self.symlinks.get(target) {
-            Some(text) => self.defer_symlink(&member.path, text.clone()),
+            Some(symlink_target) => self.defer_symlink(&member.path, symlink_target.clone()),
             None => self.folder.add_hard_link(member, target),
         }
     }
@@ -112,69 +158,31 @@ impl Extractor {
         self.symlinks.insert(path.clone(), target);
         Ok(())
     }
-
-    /// Moves what was asked for into place. Returns a refusal for each member that is not there.
-    pub fn finish(mut self, examined: &Examined, chosen: Option<&Set<usize>>) -> Result<Vec<Finding>, Fault> {
-        let is_chosen = |member: &&Member| chosen.is_none_or(|chosen| chosen.contains(&member.ordinal));
-        let last: Map<&MemberPath, &Member> = examined
-            .survey
-            .members()
-            .iter()
-            .filter(is_chosen)
-            .filter(|member| has_content(member))
-            .map(|member| (&member.path, member))
-            .collect();
-        for &ordinal in chosen.into_iter().flatten() {
-            let origin = &examined.survey.members()[examined.survey.origin(ordinal)].path;
-            if !last.contains_key(origin) {
-                // It was unpacked only for a hard link's sake.
-                self.discard(origin)?;
-            }
-        }
-        for member in last.values() {
-            if examined.audit.states[member.ordinal] == MemberState::Damaged {
-                let marked = MemberPath::new([member.path.bytes(), DAMAGED_SUFFIX].concat());
-                // If it cannot be marked it is dropped, since it must not keep its own name.
-                let _ = self.folder.rename_file(&member.path, &marked);
-                self.discard(&member.path)?;
-            }
-        }
-        for (path, target) in std::mem::take(&mut self.symlinks) {
-            if may_lead_out(&path, &target, &self.folder) {
-                self.refuse(&path, "it is a symbolic link that points outside the folder");
-            } else if let Err(error) = self.folder.add_symlink(&path, &target) {
-                self.refuse(&path, format!("the symbolic link cannot be made: {error}"));
-            }
-        }
-        let taken = self.folder.publish().map_err(failed_to("moving the members into place"))?;
-        let cause = "something of this name exists already";
-        self.refusals.extend(taken.iter().map(|path| refusal(cause).about(path)));
-        Ok(self.refusals)
-    }
 }
 
 impl Consumer for Extractor {
     fn begin(&mut self, member: &Member) -> Result<(), Fault> {
-        // Of two entries with one name the last counts, unless it is only a hard link to the first.
-        if has_content(member) && member.link() != Some(&member.path) {
+        // Of two members with one name the last counts, unless it is only a hard link to the first.
+        let is_link_to_own_name = member.link() == Some(&member.path);
+        if replaces_earlier_file(member) && !is_link_to_own_name {
             self.discard(&member.path)?;
         }
-        self.target = match self.create(member) {
-            Ok(target) => target,
+        self.destination = match self.create(member) {
+            Ok(destination) => destination,
             Err(error) if stops_all_writing(&error) => return Err(failed_to("unpacking")(error)),
             Err(error) => {
                 self.refuse(&member.path, format!("it cannot be unpacked: {error}"));
-                Target::Nothing
+                Destination::Nowhere
             }
         };
         Ok(())
     }
 
     fn data(&mut self, bytes: &[u8]) -> Result<(), Fault> {
-        match &mut self.target {
-            Target::Nothing => {}
-            Target::File(file) => file.write_all(bytes).map_err(failed_to("unpacking"))?,
-            Target::Symlink(path) => {
+        match &mut self.destination {
+            Destination::Nowhere => {}
+            Destination::File(file) => file.write_all(bytes).map_err(failed_to("unpacking"))?,
+            Destination::Symlink(path) => {
                 // Past this length the system refuses the link anyway.
                 if let Some(target) = self.symlinks.get_mut(path)
                     && target.len() <= limits::NAME_BYTES
@@ -187,9 +195,55 @@ impl Consumer for Extractor {
     }
 
     fn end(&mut self) -> Result<(), Fault> {
-        match std::mem::replace(&mut self.target, Target::Nothing) {
-            Target::File(file) => file.close().map_err(failed_to("unpacking")),
-            Target::Nothing | Target::Symlink(_) => Ok(()),
+        match std::mem::replace(&mut self.destination, Destination::Nowhere) {
+            Destination::File(file) => file.close().map_err(failed_to("unpacking")),
+            Destination::Nowhere | Destination::Symlink(_) => Ok(()),
         }
     }
+}
+
+/// A folder or a device has no content that could stand in for an earlier file of its name.
+fn replaces_earlier_file(member: &Member) -> bool {
+    member.kind.has_content()
+}
+
+/// Maps each name to the last of the chosen files and links that has the name.
+fn last_of_each_name<'s>(survey: &'s Survey, chosen: Option<&Set<usize>>) -> Map<&'s MemberPath, &'s Member> {
+    let mut last = Map::default();
+    for member in survey.members() {
+        let is_chosen = chosen.is_none_or(|chosen| chosen.contains(&member.ordinal));
+        if is_chosen && replaces_earlier_file(member) {
+            last.insert(&member.path, member);
+        }
+    }
+    last
+}
+
+/// Whether a symbolic link with this target may lead out of the folder.
+///
+/// A `..` leads to the parent that the text suggests only if it follows a real folder. Any other name may
+/// be a symbolic link, if only under another spelling, and then `..` could lead anywhere.
+fn may_lead_out(link: &MemberPath, target: &[u8], folder: &StagedFolder) -> bool {
+    if target.starts_with(b"/") {
+        return true;
+    }
+    let mut reached = link.parent();
+    for part in target.split(|&byte| byte == b'/') {
+        match part {
+            b"" | b"." => {}
+            b".." => {
+                if reached.is_top() || !folder.has_folder(&reached) {
+                    return true;
+                }
+                reached = reached.parent();
+            }
+            name => reached = reached.join(name),
+        }
+    }
+    false
+}
+
+/// Whether every other member would meet this error too.
+fn stops_all_writing(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::ReadOnlyFilesystem)
 }

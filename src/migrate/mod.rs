@@ -1,19 +1,25 @@
-//! Everything that writes: zips with their proof and receipt, new packages, and unpacked members.
+//! Three commands write what they read: `repack` migrates a package to a zip with a receipt, `pack`
+//! makes a new package from a folder, and `extract` unpacks members. None of them changes its source or
+//! replaces a file of the user's. A zip gets its name only after it has been read back and proven.
+//!
+//! A member's bytes go through the `placer`, which gives the member its entry, then the `zip_builder`,
+//! which has them deflated, and then the `zip_writer`.
 
-mod builder;
 mod deflate;
 mod descriptor;
 pub mod extract;
-mod headers;
 mod naming;
 pub mod pack;
+mod placer;
 mod proof;
 mod receipt;
 pub mod repack;
-mod resume;
 mod splice;
-mod stage;
-mod writer;
+mod staged_zip;
+mod zip_builder;
+mod zip_entry;
+mod zip_records;
+mod zip_writer;
 
 pub use naming::leaves_folder_on_windows;
 
@@ -23,7 +29,7 @@ fn refusal(cause: impl Into<String>) -> Finding {
     Finding::new(Code::Refused, cause)
 }
 
-/// Says which step of writing failed.
+/// Returns a function for `map_err`, whose fault says which step of writing failed.
 fn failed_to<E: std::fmt::Display>(step: &str) -> impl Fn(E) -> Fault + '_ {
     move |error| Fault::output(format!("{step} failed: {error}"))
 }

@@ -1,4 +1,5 @@
-//! Reads a new zip back with established libraries, and compares every member.
+//! The proof reads a new zip back with established libraries. It passes only if the zip has exactly the
+//! expected entries, each with the expected name, size and BLAKE3 and with a CRC that fits.
 //!
 //! The `zip` crate finds the entries, and zlib-rs inflates them. The faster inflater of our audits is
 //! not used: its library also helps to join the deflated chunks, so the two could share a mistake.
@@ -9,91 +10,141 @@ use flate2::{Decompress, FlushDecompress, Status};
 
 use super::failed_to;
 use crate::{
-    model::{Algorithm, Digest, Fault, text},
+    model::{Algorithm, Digest, Fault, MemberPath, text},
     store::{Source, Span},
     threads::Meter,
 };
 
+/// A thread takes neighbouring entries of about this many bytes at a time.
 const UNIT_BYTES: u64 = 4 << 20;
+/// Each entry counts for this many bytes beyond its size, since even an empty entry takes time.
+const BYTES_PER_ENTRY: u64 = 1024;
 const BUFFER_BYTES: usize = 256 << 10;
 
 /// What one entry must be.
-pub struct Expected {
-    /// Without a folder's slash.
-    pub name: crate::model::MemberPath,
+pub struct ExpectedEntry {
+    /// A folder's name is given without its slash.
+    pub name: MemberPath,
+    /// An entry without a digest must be a folder.
     pub blake3: Option<[u8; 32]>,
 }
 
-/// Returns the zip's own size and digest.
+/// The size and the BLAKE3 of a zip that has passed the proof, as a whole file.
+pub struct ZipFixity {
+    pub size: u64,
+    pub digest: Digest,
+}
+
+/// Proves the zip at `path`. `sizes` holds the size of each entry, and `expected` describes the entry of
+/// an index.
 pub fn prove(
     path: &Path,
     sizes: &[u64],
-    expected: impl Fn(usize) -> Expected + Sync,
+    expected: impl Fn(usize) -> ExpectedEntry + Sync,
     meter: &Meter,
-) -> Result<(u64, Digest), Fault> {
-    let disproved = failed_to::<String>("reading the zip back");
-    let mut source = Source::open(path, meter).map_err(failed_to("reading the zip back"))?;
+) -> Result<ZipFixity, Fault> {
+    let mut source = Source::open(path, meter).map_err(disproved)?;
     source.hash_whole_file(Algorithm::Blake3.into());
     meter.expect(source.size());
-    let compare = || {
-        let archive = zip::ZipArchive::new(source.span()).map_err(|error| error.to_string())?;
-        if archive.len() != sizes.len() {
-            return Err(format!("it has {} entries, not {}", archive.len(), sizes.len()));
-        }
-        let check = |reader: &mut Reader, unit: &Range<usize>| {
-            unit.clone().try_for_each(|index| {
-                let expected = expected(index);
-                reader
-                    .check(index, &expected, sizes[index])
-                    .map_err(|cause| format!("{}: {cause}", expected.name.text()))
-            })
-        };
-        let reader = || Reader { archive: archive.clone(), data: source.span(), inflater: Inflater::new() };
-        meter.cores.share(&units(sizes), reader, check).map(drop)
-    };
-    let compared = compare();
+
+    // A cancelled read fails too, and must not be reported as a bad zip. So each step checks for that first.
+    let compared = compare_entries(&source, sizes, expected);
     meter.control.check()?;
-    compared.map_err(&disproved)?;
-    let digest = source.tapped_digests().map(|digests| digests.digest(Algorithm::Blake3));
+    compared.map_err(disproved)?;
+
+    let digests = source.tapped_digests();
     meter.control.check()?;
-    Ok((
-        source.size(),
-        digest
-            .map_err(failed_to("reading the zip back"))?
-            .ok_or_else(|| disproved("it has no digest".into()))?,
-    ))
+    match digests.map_err(disproved)?.digest(Algorithm::Blake3) {
+        Some(digest) => Ok(ZipFixity { size: source.size(), digest }),
+        None => Err(disproved("it has no digest")),
+    }
 }
 
-struct Reader<'s> {
+fn disproved(cause: impl std::fmt::Display) -> Fault {
+    failed_to("reading the zip back")(cause)
+}
+
+fn compare_entries(
+    source: &Source,
+    sizes: &[u64],
+    expected: impl Fn(usize) -> ExpectedEntry + Sync,
+) -> Result<(), String> {
+    let archive = zip::ZipArchive::new(source.span()).map_err(|error| error.to_string())?;
+    if archive.len() != sizes.len() {
+        return Err(format!("it has {} entries, not {}", archive.len(), sizes.len()));
+    }
+    let new_checker =
+        || EntryChecker { archive: archive.clone(), data: source.span(), inflater: Inflater::new() };
+    source.meter.cores.share(&units_of_work(sizes), new_checker, |checker, indices| {
+        for index in indices.clone() {
+            let entry = expected(index);
+            if let Err(cause) = checker.check(index, &entry, sizes[index]) {
+                return Err(format!("{}: {cause}", entry.name.text()));
+            }
+        }
+        Ok(())
+    })?;
+    Ok(())
+}
+
+/// Splits the indices of the entries into the runs that one thread takes at a time.
+fn units_of_work(sizes: &[u64]) -> Vec<Range<usize>> {
+    let mut units = Vec::new();
+    let mut start = 0;
+    let mut bytes = 0;
+    for (index, size) in sizes.iter().enumerate() {
+        let end = index + 1;
+        bytes += size + BYTES_PER_ENTRY;
+        if bytes >= UNIT_BYTES || end == sizes.len() {
+            units.push(start..end);
+            start = end;
+            bytes = 0;
+        }
+    }
+    units
+}
+
+/// What one thread needs to check entries.
+struct EntryChecker<'s> {
     archive: zip::ZipArchive<Span<'s>>,
     data: Span<'s>,
     inflater: Inflater,
 }
 
-impl Reader<'_> {
-    fn check(&mut self, index: usize, expected: &Expected, size: u64) -> Result<(), Box<dyn Error>> {
+impl EntryChecker<'_> {
+    fn check(&mut self, index: usize, expected: &ExpectedEntry, size: u64) -> Result<(), Box<dyn Error>> {
         let entry = self.archive.by_index_raw(index)?;
         let name = entry.name_raw();
-        if name.strip_suffix(b"/").unwrap_or(name) != expected.name.bytes() {
+        let name_without_slash = name.strip_suffix(b"/").unwrap_or(name);
+        if name_without_slash != expected.name.bytes() {
             return Err(format!("it came back as {}", text::from_bytes(name)).into());
         }
+
         let start = entry.data_start().ok_or("it has no data")?;
         self.data.select(start, start.saturating_add(entry.compressed_size()));
-        let (mut hasher, mut crc) = (blake3::Hasher::new(), crc32fast::Hasher::new());
-        let take = |bytes: &[u8]| {
-            hasher.update(bytes);
+        let mut blake3 = blake3::Hasher::new();
+        let mut crc = crc32fast::Hasher::new();
+        let hash = |bytes: &[u8]| {
+            blake3.update(bytes);
             crc.update(bytes);
         };
         match entry.compression() {
-            zip::CompressionMethod::STORE => read_stored(&mut self.data, take)?,
-            zip::CompressionMethod::DEFLATE => self.inflater.read(&mut self.data, take)?,
+            zip::CompressionMethod::STORE => read_stored(&mut self.data, hash)?,
+            zip::CompressionMethod::DEFLATE => self.inflater.read(&mut self.data, hash)?,
             method => return Err(format!("it came back in the method {method}").into()),
         }
-        let is_same = hasher.count() == size
-            && entry.size() == size
-            && entry.crc32() == crc.finalize()
-            && expected.blake3.map_or(entry.is_dir(), |blake3| hasher.finalize() == blake3);
-        if is_same { Ok(()) } else { Err("it came back with other content".into()) }
+
+        let has_expected_size = blake3.count() == size && entry.size() == size;
+        let has_fitting_crc = entry.crc32() == crc.finalize();
+        let has_expected_content = match expected.blake3 {
+            Some(digest) => blake3.finalize() == digest,
+            None => entry.is_dir(),
+        };
+        if has_expected_size && has_fitting_crc && has_expected_content {
+            Ok(())
+        } else {
+            Err("it came back with other content".into())
+        }
     }
 }
 
@@ -108,7 +159,7 @@ fn read_stored(data: &mut Span, mut take: impl FnMut(&[u8])) -> Result<(), Box<d
     Ok(())
 }
 
-/// zlib-rs, which is the back end that `Cargo.toml` chooses for flate2.
+/// Inflates with zlib-rs, which is the back end that `Cargo.toml` chooses for flate2.
 struct Inflater {
     state: Decompress,
     buffer: Vec<u8>,
@@ -127,7 +178,8 @@ impl Inflater {
         self.state.reset(Self::HAS_ZLIB_HEADER);
         loop {
             data.source.meter.control.check()?;
-            let (read_before, written_before) = (self.state.total_in(), self.state.total_out());
+            let read_before = self.state.total_in();
+            let written_before = self.state.total_out();
             let status = self.state.decompress(data.fill_buf()?, &mut self.buffer, FlushDecompress::None)?;
             let read = (self.state.total_in() - read_before) as usize;
             let written = (self.state.total_out() - written_before) as usize;
@@ -147,27 +199,12 @@ impl Inflater {
     }
 }
 
-fn units(sizes: &[u64]) -> Vec<Range<usize>> {
-    let (mut units, mut start, mut bytes) = (Vec::new(), 0, 0);
-    for (index, size) in sizes.iter().enumerate() {
-        bytes += size + 1024;
-        if bytes >= UNIT_BYTES || index + 1 == sizes.len() {
-            units.push(start..index + 1);
-            (start, bytes) = (index + 1, 0);
-        }
-    }
-    units
-}
-
 #[cfg(test)]
 mod tests {
     use std::io::Write;
 
     use super::*;
-    use crate::{
-        model::MemberPath,
-        threads::{Control, Cores},
-    };
+    use crate::threads::{Control, Cores};
 
     #[test]
     fn a_deflate_stream_must_end_where_its_member_does() {
@@ -199,7 +236,7 @@ mod tests {
             let file = tempfile::NamedTempFile::new().unwrap();
             std::fs::write(file.path(), zip).unwrap();
             let expected =
-                |_| Expected { name: MemberPath::new(name), blake3: Some(blake3::hash(content).into()) };
+                |_| ExpectedEntry { name: MemberPath::new(name), blake3: Some(blake3::hash(content).into()) };
             prove(file.path(), &[size as u64], expected, &Meter::new(&Control::default(), &Cores::new(1), 0))
                 .is_ok()
         };

@@ -1,4 +1,5 @@
-//! What both front ends need of the process: its signals, and output that cannot outlast one.
+//! The command line and the explorer both have to end in good order when a signal comes. [`signals`]
+//! catches the signal, and an [`Outlet`] keeps a blocked write from holding the process up afterwards.
 
 mod outlet;
 pub mod signals;

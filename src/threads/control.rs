@@ -1,4 +1,6 @@
-//! The handle on a running job: progress out, cancellation in.
+//! A job and whoever watches it share a [`Control`]. The job reports its progress there, and learns there
+//! that it should stop. Every read of a package is counted through a [`Meter`], which keeps the total of
+//! bytes from falling behind the bytes that are done, and holds the job to its limit on bandwidth.
 
 use std::{
     sync::{
@@ -13,7 +15,13 @@ use parking_lot::Mutex;
 use super::Cores;
 use crate::model::Fault;
 
-/// Shared between a job and whoever watches it. Clones refer to the same job.
+/// Under a limit on bandwidth, a job that has paused may catch up on at most this much time.
+const LONGEST_CATCH_UP: Duration = Duration::from_millis(200);
+/// A read that waits for bandwidth looks this often whether the job was cancelled.
+const CANCEL_CHECK_INTERVAL: Duration = Duration::from_millis(100);
+const NO_BANDWIDTH_LIMIT: u64 = 0;
+
+/// The handle through which a job is watched and cancelled. Clones refer to the same job.
 #[derive(Clone, Default)]
 pub struct Control {
     cancel: Arc<AtomicBool>,
@@ -26,21 +34,22 @@ struct Counters {
     bytes_total: AtomicU64,
     packages_done: AtomicU64,
     packages_total: AtomicU64,
-    /// Bytes per second; zero for no limit.
+    /// The limit is in bytes per second, or is [`NO_BANDWIDTH_LIMIT`].
     bandwidth: AtomicU64,
-    paid_until: Mutex<Option<Instant>>,
+    /// At the limit, the bytes that were read so far would have taken until this time.
+    reads_due_at: Mutex<Option<Instant>>,
 }
 
 /// How far a job has come. The total grows when a package has to be read again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Progress {
-    /// Bytes read from storage.
+    /// The job has read this many bytes from storage.
     pub bytes_done: u64,
-    /// Bytes to read.
+    /// The job expects to read this many bytes in all.
     pub bytes_total: u64,
-    /// Packages finished.
+    /// The job has finished this many packages.
     pub packages_done: u64,
-    /// Packages to do.
+    /// The job has this many packages in all.
     pub packages_total: u64,
 }
 
@@ -55,7 +64,7 @@ impl Control {
         self.cancel.load(Relaxed)
     }
 
-    /// The flag behind [`Self::cancel`], for a signal handler to set.
+    /// Returns the flag behind [`Self::cancel`], for a signal handler to set.
     pub fn cancel_flag(&self) -> Arc<AtomicBool> {
         self.cancel.clone()
     }
@@ -65,7 +74,7 @@ impl Control {
         self.counters.bandwidth.store(bytes_per_second, Relaxed);
     }
 
-    /// The counters as they stand.
+    /// Returns the counters as they stand.
     pub fn progress(&self) -> Progress {
         Progress {
             bytes_done: self.counters.bytes_done.load(Relaxed),
@@ -75,11 +84,12 @@ impl Control {
         }
     }
 
-    /// A handle that is cancelled with this one, but counts for itself.
+    /// Returns a handle that is cancelled together with this handle, but has counters of its own.
     pub(crate) fn without_progress(&self) -> Self {
         Self { cancel: self.cancel.clone(), counters: Arc::default() }
     }
 
+    /// Adds to the totals.
     pub(crate) fn expect(&self, packages: usize, bytes: u64) {
         self.counters.packages_total.fetch_add(packages as u64, Relaxed);
         self.counters.bytes_total.fetch_add(bytes, Relaxed);
@@ -89,28 +99,37 @@ impl Control {
         self.counters.packages_done.fetch_add(1, Relaxed);
     }
 
+    /// Fails if the job was asked to stop.
     pub(crate) fn check(&self) -> Result<(), Fault> {
         if self.is_cancelled() { Err(Fault::cancelled()) } else { Ok(()) }
     }
 
-    fn pay_for(&self, bytes: u64) {
-        let rate = self.counters.bandwidth.load(Relaxed);
-        if rate == 0 {
+    /// Sleeps until the limit on bandwidth allows for these bytes, or until the job is cancelled.
+    fn wait_for_bandwidth(&self, bytes: u64) {
+        let bytes_per_second = self.counters.bandwidth.load(Relaxed);
+        if bytes_per_second == NO_BANDWIDTH_LIMIT {
             return;
         }
-        let until = {
-            let mut paid = self.counters.paid_until.lock();
-            // Time spent hashing counts as waiting, but a long pause buys no burst.
-            let now = Instant::now();
-            let earliest = now.checked_sub(Duration::from_millis(200)).unwrap_or(now);
-            let start = paid.map_or(now, |paid| paid.max(earliest));
-            *paid.insert(start + Duration::from_secs_f64(bytes as f64 / rate as f64))
-        };
-        while !self.is_cancelled()
-            && let Some(left) = until.checked_duration_since(Instant::now())
-        {
-            std::thread::sleep(left.min(Duration::from_millis(100)));
+        let due_at = self.schedule_read(Duration::from_secs_f64(bytes as f64 / bytes_per_second as f64));
+        while !self.is_cancelled() {
+            let Some(time_left) = due_at.checked_duration_since(Instant::now()) else { break };
+            std::thread::sleep(time_left.min(CANCEL_CHECK_INTERVAL));
         }
+    }
+
+    /// Puts a read of this duration after the earlier reads of all threads, and returns the time of its end.
+    fn schedule_read(&self, duration: Duration) -> Instant {
+        let mut reads_due_at = self.counters.reads_due_at.lock();
+        let now = Instant::now();
+        // Time spent hashing counts as waiting, but a long pause must not allow a burst.
+        let earliest_start = now.checked_sub(LONGEST_CATCH_UP).unwrap_or(now);
+        let start = match *reads_due_at {
+            Some(end_of_earlier_reads) => end_of_earlier_reads.max(earliest_start),
+            None => now,
+        };
+        let end = start + duration;
+        *reads_due_at = Some(end);
+        end
     }
 }
 
@@ -118,33 +137,40 @@ impl Control {
 pub struct Meter {
     pub control: Control,
     pub cores: Cores,
-    /// Bytes that the job's total includes and that are still to be read.
-    credit: AtomicU64,
+    /// The job's total includes this many bytes of the package that are still to be read.
+    unread_bytes: AtomicU64,
 }
 
 impl Meter {
+    /// The job's total must include `expected_bytes` already.
     pub fn new(control: &Control, cores: &Cores, expected_bytes: u64) -> Self {
-        Self { control: control.clone(), cores: cores.clone(), credit: expected_bytes.into() }
+        Self { control: control.clone(), cores: cores.clone(), unread_bytes: expected_bytes.into() }
     }
 
-    /// Makes sure that the total allows for this many more bytes.
+    /// Makes sure that the job's total allows for this many more bytes of the package.
     pub fn expect(&self, bytes: u64) {
-        let credit = self.credit.fetch_max(bytes, Relaxed);
-        self.control.expect(0, bytes.saturating_sub(credit));
+        let unread_before = self.unread_bytes.fetch_max(bytes, Relaxed);
+        self.add_to_total(bytes.saturating_sub(unread_before));
     }
 
+    /// Counts bytes that were read, and waits if the job is over its limit on bandwidth.
     pub fn count(&self, bytes: u64) {
-        let credit = self.credit.update(Relaxed, Relaxed, |credit| credit.saturating_sub(bytes));
-        if bytes > credit {
-            self.control.expect(0, bytes - credit);
+        let unread_before = self.unread_bytes.update(Relaxed, Relaxed, |unread| unread.saturating_sub(bytes));
+        if bytes > unread_before {
+            self.add_to_total(bytes - unread_before);
         }
         self.control.counters.bytes_done.fetch_add(bytes, Relaxed);
-        self.control.pay_for(bytes);
+        self.control.wait_for_bandwidth(bytes);
+    }
+
+    fn add_to_total(&self, bytes: u64) {
+        self.control.counters.bytes_total.fetch_add(bytes, Relaxed);
     }
 }
 
 impl Drop for Meter {
+    /// Counts the bytes that were expected but never read as done, so that the progress reaches its total.
     fn drop(&mut self) {
-        self.control.counters.bytes_done.fetch_add(*self.credit.get_mut(), Relaxed);
+        self.control.counters.bytes_done.fetch_add(*self.unread_bytes.get_mut(), Relaxed);
     }
 }

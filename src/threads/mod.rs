@@ -1,4 +1,6 @@
-//! The one budget of cores, and the handle through which a job is watched and cancelled.
+//! A job runs on plain threads, and has one budget of [`Cores`] for all of them. A [`Control`] is the
+//! handle through which the job is watched and cancelled. A [`Meter`] gives the work on one package its
+//! access to both.
 
 mod control;
 mod cores;

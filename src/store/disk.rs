@@ -1,6 +1,7 @@
-//! The local file system, with whatever is mounted in it.
+//! [`Disk`] is the store for the local file system, with whatever is mounted in it. That may be a network
+//! share or a FUSE mount, so the modules below this one do not count on locks, links or atomic renames.
 //!
-//! Files are never mapped: a fault on network storage would kill the process.
+//! Files are never mapped into memory, because a fault on network storage would then kill the process.
 
 mod durable;
 mod lock;
@@ -11,7 +12,7 @@ use std::{
     ffi::OsString,
     fs::{self, File, Metadata},
     io,
-    os::fd::AsFd,
+    os::fd::{AsFd, BorrowedFd},
     os::unix::{
         ffi::OsStrExt,
         fs::{FileExt, MetadataExt},
@@ -24,23 +25,40 @@ use rustix::fs::{Mode, OFlags};
 
 use self::partial::PartialFile;
 pub use self::staged_folder::{MemberFile, StagedFolder};
-use super::{FileId, FolderEntry, Links, Object, PARTIAL_SUFFIX, StagedFile, Status, Store, Version};
+use super::{FileId, FolderEntry, Links, OpenFile, PARTIAL_SUFFIX, StagedFile, Status, Store, Version};
 use crate::model::Kind;
+
+/// These bits of a mode are the permissions, with the setuid, setgid and sticky bits.
+const PERMISSION_BITS: u16 = 0o7777;
 
 pub struct Disk;
 
+/// A time as `stat` gives it.
+#[derive(Clone, Copy, Hash)]
+struct StatTime {
+    seconds: i64,
+    nanoseconds: i32,
+}
+
+impl StatTime {
+    fn to_timestamp(self) -> Option<Timestamp> {
+        Timestamp::new(self.seconds, self.nanoseconds).ok()
+    }
+}
+
 impl From<Metadata> for Status {
     fn from(metadata: Metadata) -> Self {
-        let modified = (metadata.mtime(), metadata.mtime_nsec() as i32);
-        let touched = (metadata.ctime(), metadata.ctime_nsec() as i32);
+        let modified = StatTime { seconds: metadata.mtime(), nanoseconds: metadata.mtime_nsec() as i32 };
+        let touched = StatTime { seconds: metadata.ctime(), nanoseconds: metadata.ctime_nsec() as i32 };
         Self {
             kind: Kind::of_mode(metadata.mode()),
             size: metadata.len(),
-            modified: Timestamp::new(modified.0, modified.1).ok(),
-            touched: Timestamp::new(touched.0, touched.1).ok(),
-            mode: metadata.mode() as u16 & 0o7777,
+            modified: modified.to_timestamp(),
+            touched: touched.to_timestamp(),
+            mode: metadata.mode() as u16 & PERMISSION_BITS,
             owner: (metadata.uid(), metadata.gid()),
             id: FileId { device: metadata.dev(), inode: metadata.ino() },
+            // The catalogue stores versions, so these parts must keep their order and their types.
             version: Version::of((metadata.len(), metadata.ino(), modified, touched)),
         }
     }
@@ -57,7 +75,11 @@ impl Store for Disk {
     }
 
     fn names(&self, folder: &Path) -> io::Result<Vec<OsString>> {
-        fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect()
+        let mut names = Vec::new();
+        for entry in fs::read_dir(folder)? {
+            names.push(entry?.file_name());
+        }
+        Ok(names)
     }
 
     fn stat(&self, path: &Path, links: Links) -> io::Result<Status> {
@@ -67,11 +89,14 @@ impl Store for Disk {
         }
     }
 
-    fn open(&self, path: &Path, links: Links) -> io::Result<Box<dyn Object>> {
+    fn open(&self, path: &Path, links: Links) -> io::Result<Box<dyn OpenFile>> {
         // Without NONBLOCK, opening a FIFO would wait for a writer.
         let mut flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        flags.set(OFlags::NOFOLLOW, links == Links::Keep);
-        Ok(Box::new(File::from(rustix::fs::open(path, flags, Mode::empty())?)))
+        if links == Links::Keep {
+            flags |= OFlags::NOFOLLOW;
+        }
+        let descriptor = rustix::fs::open(path, flags, Mode::empty())?;
+        Ok(Box::new(File::from(descriptor)))
     }
 
     fn read_link(&self, path: &Path) -> io::Result<PathBuf> {
@@ -83,21 +108,11 @@ impl Store for Disk {
     }
 
     fn attributes(&self, path: &Path) -> io::Result<Vec<(Vec<u8>, Vec<u8>)>> {
-        let metadata = fs::symlink_metadata(path)?;
-        let mut attributes = Vec::new();
-        let mut add_number =
-            |name: &str, number: u64| attributes.push((name.into(), number.to_string().into()));
-        match Kind::of_mode(metadata.mode()) {
-            Kind::CharacterDevice | Kind::BlockDevice => {
-                add_number("SCHILY.devmajor", rustix::fs::major(metadata.rdev() as _).into());
-                add_number("SCHILY.devminor", rustix::fs::minor(metadata.rdev() as _).into());
-            }
-            Kind::File if metadata.nlink() > 1 => add_number("SCHILY.ino", metadata.ino()),
-            _ => {}
-        }
+        let mut attributes = numeric_attributes(&fs::symlink_metadata(path)?);
         let names = match xattr::list(path) {
+            Ok(names) => names,
             Err(error) if error.kind() == io::ErrorKind::Unsupported => return Ok(attributes),
-            names => names?,
+            Err(error) => return Err(error),
         };
         for name in names {
             let value = xattr::get(path, &name)?.unwrap_or_default();
@@ -148,14 +163,40 @@ impl Store for Disk {
     }
 }
 
-/// The files that this process's standard output and error are redirected to.
-pub fn files_written_by_us() -> Vec<FileId> {
-    let streams = [io::stdout().as_fd().try_clone_to_owned(), io::stderr().as_fd().try_clone_to_owned()];
-    let statuses = streams.into_iter().filter_map(|stream| File::from(stream.ok()?).status().ok());
-    statuses.filter(Status::is_file).map(|status| status.id).collect()
+/// Returns the numbers of a device, or the inode of a file that has several names, as pax records.
+fn numeric_attributes(metadata: &Metadata) -> Vec<(Vec<u8>, Vec<u8>)> {
+    match Kind::of_mode(metadata.mode()) {
+        Kind::CharacterDevice | Kind::BlockDevice => vec![
+            pax_number("SCHILY.devmajor", rustix::fs::major(metadata.rdev() as _).into()),
+            pax_number("SCHILY.devminor", rustix::fs::minor(metadata.rdev() as _).into()),
+        ],
+        Kind::File if metadata.nlink() > 1 => vec![pax_number("SCHILY.ino", metadata.ino())],
+        _ => Vec::new(),
+    }
 }
 
-impl Object for File {
+fn pax_number(keyword: &str, number: u64) -> (Vec<u8>, Vec<u8>) {
+    (keyword.into(), number.to_string().into())
+}
+
+/// Returns the files that this process's standard output and standard error are redirected to.
+pub fn files_written_by_us() -> Vec<FileId> {
+    let mut files = Vec::new();
+    for stream in [io::stdout().as_fd(), io::stderr().as_fd()] {
+        if let Ok(status) = status_of_stream(stream)
+            && status.is_file()
+        {
+            files.push(status.id);
+        }
+    }
+    files
+}
+
+fn status_of_stream(stream: BorrowedFd) -> io::Result<Status> {
+    File::from(stream.try_clone_to_owned()?).status()
+}
+
+impl OpenFile for File {
     fn status(&self) -> io::Result<Status> {
         self.metadata().map(Status::from)
     }

@@ -1,4 +1,5 @@
-//! A path together with the store that it lies in.
+//! A [`Location`] is a path together with the store that the path lies in. The rest of the program asks
+//! its questions about files here, and so never has to know which [`Store`] answers them.
 
 use std::{
     ffi::OsString,
@@ -8,7 +9,7 @@ use std::{
 
 use rustix::io::Errno;
 
-use super::{FolderEntry, Links, Object, StagedFile, StagedFolder, Status, Store, disk::Disk};
+use super::{FolderEntry, Links, OpenFile, StagedFile, StagedFolder, Status, Store, disk::Disk};
 
 #[derive(Clone, Copy)]
 pub struct Location<'a> {
@@ -17,38 +18,37 @@ pub struct Location<'a> {
 }
 
 impl<'a> Location<'a> {
-    /// The one place that decides which store a path means.
+    /// This is the one place that decides which store a path means.
     pub fn of(path: &'a Path) -> Self {
         Self { store: &Disk, path }
     }
 
-    /// In the order of their names.
+    /// Returns what a folder holds, in the order of the names.
     pub fn list(self) -> io::Result<Vec<FolderEntry>> {
         let mut entries = self.store.list(self.path)?;
         entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         Ok(entries)
     }
 
-    /// The names in a folder, which costs less than [`Self::list`].
+    /// Returns the names in a folder, in any order. This costs less than [`Self::list`].
     pub fn names(self) -> io::Result<Vec<OsString>> {
         self.store.names(self.path)
     }
 
-    /// The status of what the path leads to.
+    /// Returns the status of what the path leads to.
     pub fn stat(self) -> io::Result<Status> {
         self.store.stat(self.path, Links::Follow)
     }
 
-    /// Like [`Self::stat`], but a link stands for itself.
+    /// Returns the status of the name itself, even if it is a symbolic link.
     pub fn stat_name(self) -> io::Result<Status> {
         self.store.stat(self.path, Links::Keep)
     }
 
-    /// Only an answer of "no such file" counts: a path that cannot be looked at may still be there.
+    /// Whether the name is certainly free. Only an answer of "no such file" counts, because a path that
+    /// cannot be looked at may still be there.
     pub fn is_gone(self) -> bool {
-        self.stat_name().is_err_and(|error| {
-            matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
-        })
+        self.stat_name().is_err_and(|error| is_no_such_file(&error))
     }
 
     /// Whether the name is certainly taken, if only by a link that leads nowhere.
@@ -56,7 +56,7 @@ impl<'a> Location<'a> {
         self.stat_name().is_ok()
     }
 
-    pub(super) fn open(self, links: Links) -> io::Result<Box<dyn Object>> {
+    pub(super) fn open(self, links: Links) -> io::Result<Box<dyn OpenFile>> {
         self.store.open(self.path, links)
     }
 
@@ -64,17 +64,22 @@ impl<'a> Location<'a> {
         self.store.read_link(self.path)
     }
 
-    /// The absolute path without any link in it. It must exist.
+    /// Returns the absolute path without any link in it. The path must exist.
     pub fn resolve(self) -> io::Result<PathBuf> {
         self.store.resolve(self.path)
     }
 
-    /// The absolute path with its links as they are written. It need not exist.
+    /// Returns the absolute path with its links as they are written. The path need not exist.
     pub fn absolute(self) -> PathBuf {
-        std::path::absolute(self.path).map_or_else(|_| self.path.into(), |path| path.components().collect())
+        match std::path::absolute(self.path) {
+            // Joining the components anew drops a slash at the end.
+            Ok(absolute) => absolute.components().collect(),
+            Err(_) => self.path.into(),
+        }
     }
 
-    /// The absolute path without links, except that a link to a file keeps its own name. It need not exist.
+    /// Returns the path by which the ledger knows this location. That is the absolute path without links,
+    /// except that a link to a file keeps its own name. The path need not exist.
     pub fn key(self) -> PathBuf {
         let absolute = self.absolute();
         if let Ok(resolved) = Location::of(&absolute).resolve()
@@ -82,17 +87,20 @@ impl<'a> Location<'a> {
         {
             return resolved;
         }
-        match (absolute.parent(), absolute.components().next_back()) {
-            (Some(folder), Some(name)) => Location::of(folder).key().join(name),
-            _ => absolute,
+        if let Some(folder) = absolute.parent()
+            && let Some(name) = absolute.components().next_back()
+        {
+            return Location::of(folder).key().join(name);
         }
+        absolute
     }
 
+    /// See [`Store::attributes`].
     pub fn attributes(self) -> io::Result<Vec<(Vec<u8>, Vec<u8>)>> {
         self.store.attributes(self.path)
     }
 
-    /// The free space in the nearest folder at or above it that exists.
+    /// Returns the free space in the nearest folder that exists at or above this path.
     pub fn free_space(self) -> Option<u64> {
         self.key().ancestors().find_map(|folder| self.store.free_space(folder).ok())
     }
@@ -130,6 +138,9 @@ impl<'a> Location<'a> {
 
 /// Whether following a path failed because nothing is at its end, rather than by a fault.
 pub fn leads_nowhere(error: &io::Error) -> bool {
+    is_no_such_file(error) || Errno::from_io_error(error) == Some(Errno::LOOP)
+}
+
+fn is_no_such_file(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
-        || Errno::from_io_error(error) == Some(Errno::LOOP)
 }

@@ -1,6 +1,8 @@
-//! Where packages are kept. Every listing, stat, read and write of one goes through a [`Store`],
-//! which the rest of the program reaches by a [`Location`]. No other module touches their files.
+//! A store is a place where packages are kept. Every listing, stat, read and write of a package goes
+//! through the [`Store`] trait, which the rest of the program reaches by a [`Location`]. No other module
+//! touches the files of a package.
 
+mod blake3_tree;
 mod disk;
 mod location;
 mod source;
@@ -15,8 +17,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use disk::files_written_by_us;
-pub use disk::{MemberFile, StagedFolder};
+pub use disk::{MemberFile, StagedFolder, files_written_by_us};
 pub use location::{Location, leads_nowhere};
 pub use source::Source;
 pub use span::{Span, read_buffered};
@@ -26,7 +27,9 @@ pub use status::{FileId, Status, Version};
 /// What to do with a symbolic link at the end of a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Links {
+    /// The path means what the link leads to.
     Follow,
+    /// The path means the link itself.
     Keep,
 }
 
@@ -38,25 +41,26 @@ pub struct FolderEntry {
 
 /// A kind of storage. A path that holds nothing gives [`io::ErrorKind::NotFound`], and nothing else does.
 pub trait Store: Sync {
-    /// The whole of a folder, in any order.
+    /// Returns every name in a folder with its status, in any order.
     fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>>;
 
+    /// Returns every name in a folder, in any order.
     fn names(&self, folder: &Path) -> io::Result<Vec<OsString>>;
 
     fn stat(&self, path: &Path, links: Links) -> io::Result<Status>;
 
-    fn open(&self, path: &Path, links: Links) -> io::Result<Box<dyn Object>>;
+    fn open(&self, path: &Path, links: Links) -> io::Result<Box<dyn OpenFile>>;
 
-    /// The target of a symbolic link, as it is written.
+    /// Returns the target of a symbolic link, as it is written.
     fn read_link(&self, path: &Path) -> io::Result<PathBuf>;
 
-    /// The absolute path without any link in it.
+    /// Returns the absolute path without any link in it.
     fn resolve(&self, path: &Path) -> io::Result<PathBuf>;
 
-    /// Names and values of what is stored about a file apart from its status, spelled as pax records.
+    /// Returns what is stored about a file apart from its status, as the keywords and values of pax records.
     fn attributes(&self, path: &Path) -> io::Result<Vec<(Vec<u8>, Vec<u8>)>>;
 
-    /// The bytes that could still be written below a folder.
+    /// Returns the number of bytes that could still be written below a folder.
     fn free_space(&self, folder: &Path) -> io::Result<u64>;
 
     /// Begins a new file in a folder that exists. Gives [`io::ErrorKind::WouldBlock`] while another run
@@ -71,7 +75,7 @@ pub trait Store: Sync {
     /// Makes a folder and those above it, unless they exist or the store has no folders.
     fn make_folder(&self, folder: &Path) -> io::Result<()>;
 
-    /// Fails if no file can be made in the folder. It leaves nothing there.
+    /// Fails if no file can be made in the folder. The check leaves nothing there.
     fn check_writable(&self, folder: &Path) -> io::Result<()>;
 
     /// Fails if the folder holds anything.
@@ -81,8 +85,8 @@ pub trait Store: Sync {
 }
 
 /// An opened file, which any number of threads may read at once.
-pub trait Object: Send + Sync {
-    /// Its status now, whatever has become of its name.
+pub trait OpenFile: Send + Sync {
+    /// Returns the file's current status, whatever has become of its name.
     fn status(&self) -> io::Result<Status>;
 
     /// Fills the whole buffer, or fails.

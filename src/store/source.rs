@@ -1,20 +1,22 @@
-//! Positioned reads of one file, which are counted, can be cancelled, and remember their first failure.
+//! A [`Source`] is an open file of a package, which any number of threads may read at any offset. Every
+//! read is counted, and fails once the job is cancelled. The source remembers its first failed read, so
+//! that a fault of the disk is never taken for damage in the package.
 
 use std::{io, path::Path, sync::OnceLock};
 
-use super::{Links, Location, Object, PARTIAL_SUFFIX, Span, Status, whole_file_hasher::WholeFileHasher};
+use super::{Links, Location, OpenFile, PARTIAL_SUFFIX, Span, Status, whole_file_hasher::WholeFileHasher};
 use crate::{
-    model::{Algorithms, Digests, Fault},
+    model::{Algorithms, Digests, Fault, text},
     threads::Meter,
 };
 
 pub struct Source<'m> {
-    file: Box<dyn Object>,
-    /// As it was when it was opened.
+    file: Box<dyn OpenFile>,
+    /// The file had this status when it was opened.
     pub status: Status,
     pub meter: &'m Meter,
-    /// The first failed read. Decoders may dress it up as bad data, so it is kept here too.
-    failure: OnceLock<Fault>,
+    /// A decoder may report a failed read as bad data, so the first such fault is also kept here.
+    first_failure: OnceLock<Fault>,
     hasher: Option<WholeFileHasher>,
 }
 
@@ -33,50 +35,51 @@ impl<'m> Source<'m> {
         if !status.is_file() {
             return Err(Fault::io("it is not a regular file"));
         }
-        Ok(Self { file, status, meter, failure: OnceLock::new(), hasher: None })
+        Ok(Self { file, status, meter, first_failure: OnceLock::new(), hasher: None })
     }
 
-    /// The whole of a small file, such as a checksum list.
+    /// Reads the whole of a small file, such as a checksum list. Fails if it has more than `limit` bytes.
     pub fn read_all(path: &Path, limit: u64, meter: &Meter) -> Result<Vec<u8>, Fault> {
         let source = Source::open(path, meter)?;
         if source.size() > limit {
-            return Err(Fault::limit(format!("it is larger than {}", crate::model::text::size(limit))));
+            return Err(Fault::limit(format!("it is larger than {}", text::size(limit))));
         }
         source.read_range(0, source.size() as usize)
     }
 
-    /// These digests of a whole file, and its status.
+    /// Reads a whole file, and returns these digests of it and its status. Fails if it changes meanwhile.
     pub fn digests(path: &Path, algorithms: Algorithms, meter: &Meter) -> Result<(Digests, Status), Fault> {
         let mut source = Source::open(path, meter)?;
         source.hash_whole_file(algorithms);
         meter.expect(source.size());
         let digests = source.tapped_digests()?;
-        source.check_unchanged(path).map(|()| (digests, source.status))
+        source.check_unchanged(path)?;
+        Ok((digests, source.status))
     }
 
     pub fn size(&self) -> u64 {
         self.status.size
     }
 
+    /// Returns a new cursor at the start of the file.
     pub fn span(&self) -> Span<'_> {
         Span::new(self, Vec::new())
     }
 
-    /// Up to `length` bytes from `offset`; fewer only at the end of the file.
+    /// Reads `length` bytes from `offset`, or fewer if the file ends before that.
     pub fn read_range(&self, offset: u64, length: usize) -> Result<Vec<u8>, Fault> {
-        let mut bytes = vec![0; self.size().saturating_sub(offset).min(length as u64) as usize];
+        let available = self.size().saturating_sub(offset);
+        let mut bytes = vec![0; available.min(length as u64) as usize];
         self.read_exact_at(&mut bytes, offset)?;
         Ok(bytes)
     }
 
+    /// Every read goes through here, to be counted and hashed.
     pub(super) fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> Result<(), Fault> {
-        let read = self.meter.control.check().and_then(|()| {
-            self.file.read_exact_at(buffer, offset).map_err(|error| match error.kind() {
-                io::ErrorKind::UnexpectedEof => Fault::unstable(),
-                _ => Fault::io(format!("reading at byte {offset} failed: {error}")),
-            })
-        });
-        read.inspect_err(|fault| _ = self.failure.set(fault.clone()))?;
+        if let Err(fault) = self.read_from_file(buffer, offset) {
+            self.first_failure.get_or_init(|| fault.clone());
+            return Err(fault);
+        }
         self.meter.count(buffer.len() as u64);
         if let Some(hasher) = &self.hasher {
             hasher.feed(buffer, offset);
@@ -84,12 +87,24 @@ impl<'m> Source<'m> {
         Ok(())
     }
 
-    /// Hashes the file's own bytes as they are read for other purposes.
-    pub fn hash_whole_file(&mut self, algorithms: Algorithms) {
-        self.hasher = (!algorithms.is_empty()).then(|| WholeFileHasher::new(algorithms, self.size()));
+    fn read_from_file(&self, buffer: &mut [u8], offset: u64) -> Result<(), Fault> {
+        self.meter.control.check()?;
+        match self.file.read_exact_at(buffer, offset) {
+            Ok(()) => Ok(()),
+            // No read goes past the size that the file had when it was opened, so the file has shrunk.
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(Fault::unstable()),
+            Err(error) => Err(Fault::io(format!("reading at byte {offset} failed: {error}"))),
+        }
     }
 
-    /// The digests that [`Self::hash_whole_file`] asked for, after reading whatever the hasher has not seen.
+    /// Has the file's own bytes hashed as they are read for other purposes.
+    pub fn hash_whole_file(&mut self, algorithms: Algorithms) {
+        self.hasher =
+            if algorithms.is_empty() { None } else { Some(WholeFileHasher::new(algorithms, self.size())) };
+    }
+
+    /// Reads whatever the hasher has not seen, and returns the digests that [`Self::hash_whole_file`]
+    /// asked for.
     pub fn tapped_digests(&self) -> Result<Digests, Fault> {
         let Some(hasher) = &self.hasher else { return Ok(Digests::default()) };
         let mut buffer = Vec::new();
@@ -102,13 +117,17 @@ impl<'m> Source<'m> {
 
     /// Fails if any read failed.
     pub fn check_reads(&self) -> Result<(), Fault> {
-        self.failure.get().cloned().map_or(Ok(()), Err)
+        match self.first_failure.get() {
+            Some(fault) => Err(fault.clone()),
+            None => Ok(()),
+        }
     }
 
     /// Fails if any read failed, or if `path` no longer leads to the file as it was opened.
     pub fn check_unchanged(&self, path: &Path) -> Result<(), Fault> {
         let status = Location::of(path).stat();
-        // Nobody else writes a staged file, and rclone changes its time whenever it is read before its upload.
+        // Only the size of a staged file is compared. Nobody else writes such a file, and rclone changes
+        // its time whenever it is read before its upload.
         let is_staged = path.as_os_str().as_encoded_bytes().ends_with(PARTIAL_SUFFIX.as_bytes());
         if is_staged && status.as_ref().is_ok_and(|status| status.size == self.size()) {
             return self.check_reads();
@@ -121,12 +140,13 @@ impl<'m> Source<'m> {
         self.check_status(self.file.status())
     }
 
-    fn check_status(&self, status: io::Result<Status>) -> Result<(), Fault> {
+    fn check_status(&self, current: io::Result<Status>) -> Result<(), Fault> {
         self.check_reads()?;
-        match status {
-            Ok(status) if status.version == self.status.version => Ok(()),
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Fault::io(error)),
-            _ => Err(Fault::unstable()),
-        }
+        let is_unchanged = match current {
+            Ok(current) => current.version == self.status.version,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => false,
+            Err(error) => return Err(Fault::io(error)),
+        };
+        if is_unchanged { Ok(()) } else { Err(Fault::unstable()) }
     }
 }

@@ -1,30 +1,45 @@
-//! A buffered cursor on a [`Source`]. Each thread has its own, since clones of a `File` share one.
+//! A [`Span`] is a buffered cursor on a [`Source`], which can be confined to a part of the file. Each
+//! thread has a span of its own, whereas the clones of a `File` would share one cursor. Reads are large
+//! while the cursor moves straight on, and small after a jump.
 
-use std::io::{self, BufRead, Read, Seek, SeekFrom};
+use std::{
+    io::{self, BufRead, Read, Seek, SeekFrom},
+    ops::Range,
+};
 
-use super::{Source, whole_file_hasher::BLOCK};
+use super::{Source, blake3_tree::BLOCK_BYTES};
 
 const LARGEST_READ: u64 = 1 << 20;
 /// After a jump only a header may be wanted, so reads start small and then grow.
 const SMALLEST_READ: u64 = 1 << 13;
+const READ_GROWTH_FACTOR: u64 = 4;
 
 pub struct Span<'s> {
     pub source: &'s Source<'s>,
     buffer: Vec<u8>,
-    /// The part of the file that the buffer holds.
-    held: std::ops::Range<u64>,
+    /// The buffer holds this part of the file.
+    held: Range<u64>,
     position: u64,
     /// Reads end here, as if the file did.
     limit: u64,
-    /// No byte past this will be wanted, so none is fetched.
-    horizon: u64,
-    read_size: u64,
+    /// The buffer may be filled past the limit up to here. No later byte will be wanted.
+    planned_end: u64,
+    next_read_size: u64,
 }
 
 impl<'s> Span<'s> {
+    /// `buffer` may be empty, or may come from [`Self::into_buffer`] to save an allocation.
     pub fn new(source: &'s Source<'s>, buffer: Vec<u8>) -> Self {
         let end = source.size();
-        Self { source, buffer, held: 0..0, position: 0, limit: end, horizon: end, read_size: LARGEST_READ }
+        Self {
+            source,
+            buffer,
+            held: 0..0,
+            position: 0,
+            limit: end,
+            planned_end: end,
+            next_read_size: LARGEST_READ,
+        }
     }
 
     pub fn into_buffer(self) -> Vec<u8> {
@@ -47,41 +62,53 @@ impl<'s> Span<'s> {
 
     /// Says that everything up to `end` is about to be read, and nothing after it.
     pub fn plan_until(&mut self, end: u64) {
-        self.horizon = end;
-        self.read_size = LARGEST_READ;
+        self.planned_end = end;
+        self.next_read_size = LARGEST_READ;
     }
 
+    /// Goes to `position`. A short step forwards does not make the reads small again.
     pub fn jump_to(&mut self, position: u64) {
-        if position > self.held.end.saturating_add(BLOCK) || position < self.held.start {
-            self.read_size = SMALLEST_READ;
+        let is_far_ahead = position > self.held.end.saturating_add(BLOCK_BYTES);
+        let is_behind = position < self.held.start;
+        if is_far_ahead || is_behind {
+            self.next_read_size = SMALLEST_READ;
         }
         self.position = position;
     }
 
-    /// The next bytes, without moving on; fewer only at the limit.
+    /// Returns the next `length` bytes without moving on, or fewer if the limit comes before that.
     pub fn peek(&mut self, length: usize) -> io::Result<Vec<u8>> {
-        let (start, mut bytes) = (self.position, Vec::with_capacity(length));
+        let start = self.position;
+        let mut bytes = Vec::with_capacity(length);
         self.by_ref().take(length as u64).read_to_end(&mut bytes)?;
         self.position = start;
         Ok(bytes)
     }
 
-    fn fetch(&mut self) -> io::Result<()> {
-        let furthest = self.horizon.max(self.limit).min(self.source.size());
-        let mut end = self.position + self.read_size;
-        if self.read_size > BLOCK {
-            // Aligned reads suit the storage and the hasher.
-            end -= end % BLOCK;
-        }
-        let length = (end.min(furthest) - self.position) as usize;
+    /// Fills the buffer from the current position, which must be before the limit.
+    fn refill(&mut self) -> io::Result<()> {
+        let end = self.end_of_next_read();
+        let length = (end - self.position) as usize;
         if self.buffer.len() < length {
-            self.buffer = vec![0; length.max(self.buffer.len() * 2).min(LARGEST_READ as usize)];
+            let doubled = self.buffer.len() * 2;
+            self.buffer = vec![0; length.max(doubled).min(LARGEST_READ as usize)];
         }
+        // A read that fails may have overwritten a part of the buffer.
         self.held = 0..0;
         self.source.read_exact_at(&mut self.buffer[..length], self.position)?;
-        self.held = self.position..self.position + length as u64;
-        self.read_size = (self.read_size * 4).min(LARGEST_READ);
+        self.held = self.position..end;
+        self.next_read_size = (self.next_read_size * READ_GROWTH_FACTOR).min(LARGEST_READ);
         Ok(())
+    }
+
+    fn end_of_next_read(&self) -> u64 {
+        let mut end = self.position + self.next_read_size;
+        if self.next_read_size > BLOCK_BYTES {
+            // Aligned reads suit the storage and the hasher.
+            end -= end % BLOCK_BYTES;
+        }
+        let last_wanted = self.planned_end.max(self.limit);
+        end.min(last_wanted).min(self.source.size())
     }
 }
 
@@ -91,10 +118,11 @@ impl BufRead for Span<'_> {
             return Ok(&[]);
         }
         if !self.held.contains(&self.position) {
-            self.fetch()?;
+            self.refill()?;
         }
-        let end = self.held.end.min(self.limit);
-        Ok(&self.buffer[(self.position - self.held.start) as usize..(end - self.held.start) as usize])
+        let start_in_buffer = (self.position - self.held.start) as usize;
+        let end_in_buffer = (self.held.end.min(self.limit) - self.held.start) as usize;
+        Ok(&self.buffer[start_in_buffer..end_in_buffer])
     }
 
     fn consume(&mut self, amount: usize) {
@@ -108,7 +136,7 @@ impl Read for Span<'_> {
     }
 }
 
-/// `Read::read` for a type whose real interface is `BufRead`.
+/// Implements `Read::read` for a type whose real interface is `BufRead`.
 pub fn read_buffered(input: &mut impl BufRead, buffer: &mut [u8]) -> io::Result<usize> {
     let length = input.fill_buf()?.read(buffer)?;
     input.consume(length);

@@ -1,4 +1,6 @@
-//! The one way to write a file: stage it, sync it, read it back, and only then publish it.
+//! There is one way to write a file: stage it, sync it, read it back, and only then publish it. A staged
+//! file is hidden, so a run that fails or is killed never leaves half a file under the real name.
+//! Publishing never replaces a file.
 
 use std::{
     ffi::OsString,
@@ -6,8 +8,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// Ends the name of everything that is not published yet.
+/// The name of everything that is not published yet ends with this.
 pub const PARTIAL_SUFFIX: &str = ".fonds-partial";
+/// A hidden name must fit wherever the output's name does. So from this length on, the hidden name holds
+/// a digest of the output's name, and not the name itself.
+const LONG_NAME_BYTES: usize = 200;
 
 /// A new file that does not have its name yet. Dropping it discards it.
 ///
@@ -59,12 +64,11 @@ impl Write for StagedWriter<'_> {
     }
 }
 
-/// The hidden name that exists while `path` is staged, and after a run was killed at it.
+/// Returns the hidden name that exists while `path` is staged. A killed run leaves that name behind.
 pub fn partial_path(path: &Path) -> PathBuf {
     let name = path.file_name().unwrap_or_default();
     let mut partial = OsString::from(".");
-    // The name must fit wherever the output's does.
-    if name.len() < 200 {
+    if name.len() < LONG_NAME_BYTES {
         partial.push(name);
     } else {
         partial.push(blake3::hash(name.as_encoded_bytes()).to_string());

@@ -1,4 +1,5 @@
-//! What a store says of a file without reading it. None of it is evidence of fixity.
+//! A [`Status`] is what a store says of a file without reading it. It can show that a file was written
+//! to, or that two names are one file. None of it is evidence of fixity.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -10,24 +11,24 @@ pub struct Status {
     pub kind: Kind,
     pub size: u64,
     pub modified: Option<Timestamp>,
-    /// When it was last written to or replaced. Unlike `modified`, a copy cannot carry this over.
+    /// The file was last written to or replaced at this time. A copy can carry `modified` over, but not this.
     pub touched: Option<Timestamp>,
-    /// The permission bits.
+    /// These are the permissions, with the setuid, setgid and sticky bits.
     pub mode: u16,
-    /// The user's and the group's number.
+    /// The first number is the user's, and the second is the group's.
     pub owner: (u32, u32),
     pub id: FileId,
     pub version: Version,
 }
 
-/// Equal for two names of one file, at one time on one machine.
+/// Two names of one file have the same ID, at one time and on one machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FileId {
     pub(super) device: u64,
     pub(super) inode: u64,
 }
 
-/// Differs once a file has been written to or replaced. Only its store knows what is in it.
+/// A file's version changes when the file is written to or replaced. Only the store knows what goes into it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Version(u64);
 

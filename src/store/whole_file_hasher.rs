@@ -1,119 +1,121 @@
-//! Digests of a whole file, gathered from reads that are made anyway, so that it is read only once.
+//! The digests of a whole file are gathered from reads that are made anyway, so that the file need not be
+//! read twice. Those reads may come in any order, overlap, or leave gaps. The hasher uses what it can of
+//! each read, and says at the end which bytes it still lacks.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::ops::Range;
 
-use blake3::hazmat::{self, ChainingValue, HasherExt, Mode};
 use parking_lot::Mutex;
 
+use super::blake3_tree::{self, BLOCK_BYTES, Blake3Tree};
 use crate::model::{Algorithm, Algorithms, Digests, Hasher};
 
-const GAP_READ: u64 = 1 << 20;
-/// BLAKE3 is a tree, so aligned blocks of this size can be hashed in any order.
-pub const BLOCK: u64 = 1 << 16;
+/// A gap is read in pieces of at most this size.
+const LARGEST_GAP_READ: u64 = 1 << 20;
 
 pub struct WholeFileHasher {
-    size: u64,
-    /// Every other algorithm needs the bytes in order: its hashers, and how far they have come.
-    ordered: Option<Mutex<(Vec<Hasher>, u64)>>,
-    tree: Option<Mutex<Tree>>,
+    file_size: u64,
+    /// The BLAKE3 of a file of several blocks is taken here, from blocks in any order.
+    tree: Option<Mutex<Blake3Tree>>,
+    /// Every other digest needs the bytes in order.
+    in_order: Option<Mutex<InOrderHashers>>,
 }
 
-#[derive(Default)]
-struct Tree {
-    /// Finished subtrees by first block: their number of blocks and their value.
-    subtrees: BTreeMap<u64, (u64, ChainingValue)>,
+struct InOrderHashers {
+    hashers: Vec<Hasher>,
+    /// The hashers have seen every byte before this offset.
+    next_offset: u64,
 }
 
-impl Tree {
-    fn holds(&self, block: u64) -> bool {
-        self.subtrees.range(..=block).next_back().is_some_and(|(first, (count, _))| block < first + count)
-    }
-
-    /// Joins siblings at once, so that memory does not grow with the file. The root is left for last.
-    fn insert(&mut self, mut first: u64, mut value: ChainingValue, blocks: u64) {
-        let mut count = 1;
-        while count * 2 < blocks
-            && let Some(&(_, other)) = self.subtrees.get(&(first ^ count)).filter(|found| found.0 == count)
-        {
-            self.subtrees.remove(&(first ^ count));
-            let (left, right) = if first & count == 0 { (value, other) } else { (other, value) };
-            value = hazmat::merge_subtrees_non_root(&left, &right, Mode::Hash);
-            first &= !count;
-            count *= 2;
+impl InOrderHashers {
+    /// A read is of use only if it holds the next byte.
+    fn feed(&mut self, bytes: &[u8], offset: u64) {
+        let end = offset + bytes.len() as u64;
+        if !(offset..end).contains(&self.next_offset) {
+            return;
         }
-        self.subtrees.insert(first, (count, value));
-    }
-
-    fn first_gap(&self) -> Range<u64> {
-        let mut start = 0;
-        for (&first, (count, _)) in &self.subtrees {
-            if first > start {
-                return start..first;
-            }
-            start = first + count;
+        let unseen = &bytes[(self.next_offset - offset) as usize..];
+        for hasher in &mut self.hashers {
+            hasher.update(unseen);
         }
-        start..u64::MAX / BLOCK
-    }
-
-    fn root(&self) -> Option<blake3::Hash> {
-        let mut values: Vec<_> = self.subtrees.values().map(|subtree| subtree.1).collect();
-        let mut right = values.pop()?;
-        while values.len() > 1 {
-            right = hazmat::merge_subtrees_non_root(&values.pop()?, &right, Mode::Hash);
-        }
-        Some(hazmat::merge_subtrees_root(&values.pop()?, &right, Mode::Hash))
+        self.next_offset = end;
     }
 }
 
 impl WholeFileHasher {
-    pub fn new(algorithms: Algorithms, size: u64) -> Self {
-        let as_tree = algorithms.contains(Algorithm::Blake3) && size > BLOCK;
-        let ordered = if as_tree { algorithms.without(Algorithm::Blake3) } else { algorithms };
-        Self {
-            size,
-            ordered: (!ordered.is_empty()).then(|| Mutex::new((Hasher::each(ordered), 0))),
-            tree: as_tree.then(Mutex::default),
+    pub fn new(mut algorithms: Algorithms, file_size: u64) -> Self {
+        let mut tree = None;
+        if algorithms.contains(Algorithm::Blake3) && file_size > BLOCK_BYTES {
+            tree = Some(Mutex::new(Blake3Tree::new(file_size)));
+            algorithms = algorithms.without(Algorithm::Blake3);
         }
+        let mut in_order = None;
+        if !algorithms.is_empty() {
+            in_order = Some(Mutex::new(InOrderHashers { hashers: Hasher::each(algorithms), next_offset: 0 }));
+        }
+        Self { file_size, tree, in_order }
     }
 
+    /// Takes bytes that were read at this offset of the file.
     pub fn feed(&self, bytes: &[u8], offset: u64) {
+        if let Some(in_order) = &self.in_order {
+            in_order.lock().feed(bytes, offset);
+        }
+        if let Some(tree) = &self.tree {
+            self.feed_tree(tree, bytes, offset);
+        }
+    }
+
+    /// Hashes each block that lies wholly in the read, and that the tree lacks.
+    fn feed_tree(&self, tree: &Mutex<Blake3Tree>, bytes: &[u8], offset: u64) {
         let end = offset + bytes.len() as u64;
-        if let Some(ordered) = &self.ordered {
-            let (hashers, reached) = &mut *ordered.lock();
-            if (offset..end).contains(reached) {
-                let new = &bytes[(*reached - offset) as usize..];
-                hashers.iter_mut().for_each(|hasher| hasher.update(new));
-                *reached = end;
+        for index in offset.div_ceil(BLOCK_BYTES)..end.div_ceil(BLOCK_BYTES) {
+            let in_file = self.bytes_of_blocks(index..index + 1);
+            let in_read = (in_file.start - offset) as usize..(in_file.end - offset) as usize;
+            let Some(block) = bytes.get(in_read) else { continue };
+            if tree.lock().has_block(index) {
+                continue;
             }
-        }
-        let Some(tree) = &self.tree else { return };
-        for block in offset.div_ceil(BLOCK)..end.div_ceil(BLOCK) {
-            let range =
-                (block * BLOCK - offset) as usize..(self.size.min((block + 1) * BLOCK) - offset) as usize;
-            if let Some(bytes) = bytes.get(range).filter(|_| !tree.lock().holds(block)) {
-                let value =
-                    blake3::Hasher::new().set_input_offset(block * BLOCK).update(bytes).finalize_non_root();
-                let mut tree = tree.lock();
-                if !tree.holds(block) {
-                    tree.insert(block, value, self.size.div_ceil(BLOCK));
-                }
-            }
+            // The tree is not locked during the hashing, so that other threads can hash their blocks.
+            let value = blake3_tree::hash_block(index, block);
+            tree.lock().add_block(index, value);
         }
     }
 
-    /// Bytes that some digest still lacks.
+    fn bytes_of_blocks(&self, blocks: Range<u64>) -> Range<u64> {
+        blocks.start * BLOCK_BYTES..self.file_size.min(blocks.end * BLOCK_BYTES)
+    }
+
+    /// Returns the next bytes to read because some digest lacks them, or `None` if all digests are complete.
     pub fn next_gap(&self) -> Option<Range<u64>> {
-        let ordered = self.ordered.as_ref().map(|ordered| ordered.lock().1..self.size);
-        let blocks = self.tree.as_ref().map(|tree| tree.lock().first_gap());
-        let gaps = [ordered, blocks.map(|gap| gap.start * BLOCK..self.size.min(gap.end * BLOCK))];
-        let gap = gaps.into_iter().flatten().find(|gap| !gap.is_empty())?;
-        Some(gap.start..gap.end.min(gap.start + GAP_READ))
+        let gap = self.first_gap()?;
+        Some(gap.start..gap.end.min(gap.start + LARGEST_GAP_READ))
     }
 
+    fn first_gap(&self) -> Option<Range<u64>> {
+        if let Some(in_order) = &self.in_order {
+            let gap = in_order.lock().next_offset..self.file_size;
+            if !gap.is_empty() {
+                return Some(gap);
+            }
+        }
+        if let Some(tree) = &self.tree {
+            let gap = self.bytes_of_blocks(tree.lock().first_gap());
+            if !gap.is_empty() {
+                return Some(gap);
+            }
+        }
+        None
+    }
+
+    /// Returns the digests. This may be called once, when no gap is left.
     pub fn finish(&self) -> Digests {
-        let hashers = self.ordered.as_ref().map(|ordered| std::mem::take(&mut ordered.lock().0));
-        let mut digests = Hasher::finish(hashers.unwrap_or_default());
-        if let Some(root) = self.tree.as_ref().and_then(|tree| tree.lock().root()) {
+        let mut digests = match &self.in_order {
+            Some(in_order) => Hasher::finish(std::mem::take(&mut in_order.lock().hashers)),
+            None => Digests::default(),
+        };
+        if let Some(tree) = &self.tree
+            && let Some(root) = tree.lock().root()
+        {
             digests.insert(Algorithm::Blake3, root.as_bytes());
         }
         digests
@@ -127,9 +129,11 @@ mod tests {
     #[test]
     fn reads_in_any_order_give_the_digests_of_the_whole() {
         let mut random = fastrand::Rng::with_seed(7);
-        let mut bytes = vec![0; 20 * BLOCK as usize];
+        let mut bytes = vec![0; 20 * BLOCK_BYTES as usize];
         random.fill(&mut bytes);
-        for size in (0..=19).flat_map(|blocks| [0, 1, BLOCK - 1].map(|rest| blocks * BLOCK + rest)) {
+        for size in
+            (0..=19).flat_map(|blocks| [0, 1, BLOCK_BYTES - 1].map(|rest| blocks * BLOCK_BYTES + rest))
+        {
             let file = &bytes[..size as usize];
             let hasher = WholeFileHasher::new(Algorithms::from(Algorithm::Blake3) | Algorithm::Crc32, size);
             for _ in 0..6 {

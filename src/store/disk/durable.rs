@@ -1,4 +1,6 @@
-//! Syncs, closes and renames, each with a way round the file systems that lack the best call.
+//! A file is safe only once its bytes and its name have reached the disk. The functions here sync, close
+//! and rename so that a failure is reported and an existing file is not replaced. Where a file system
+//! lacks the best call, they fall back to the next best. `docs/migrating.md` lists those cases.
 
 use std::{
     fs::{self, File},
@@ -13,28 +15,34 @@ use rustix::{
 
 /// Whether the file system lacks the call, as opposed to having tried it and failed.
 pub fn is_unsupported(error: &io::Error) -> bool {
-    Errno::from_io_error(error)
-        .is_some_and(|errno| [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP, Errno::OPNOTSUPP].contains(&errno))
+    const UNSUPPORTED: [Errno; 4] = [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP, Errno::OPNOTSUPP];
+    Errno::from_io_error(error).is_some_and(|errno| UNSUPPORTED.contains(&errno))
 }
 
+/// Returns the folder that holds `path`. A bare name lies in the working folder.
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => folder,
+        _ => Path::new("."),
+    }
 }
 
-/// NFS and rclone may tell only now that the bytes were not stored, and dropping the file would hide that.
+/// Closes a file. NFS and rclone may report only on closing that the bytes were not stored, and dropping
+/// the file would hide that error.
 pub fn close(file: File) -> io::Result<()> {
     Ok(nix::unistd::close(file)?)
 }
 
 /// Closes a file that is soon to be removed. An rclone mount stores a file that was never written to
-/// only some time after it is closed, which would bring it back. One byte makes it do so at once.
+/// only some time after the file is closed, which would bring a removed file back. After a write of one
+/// byte, the mount stores the file at once.
 pub fn close_before_removal(mut file: File) {
     let _ = file.write_all(b"\n");
 }
 
 pub fn sync_file(file: &File) -> io::Result<()> {
     match file.sync_all() {
-        // On macOS that asks the drive to empty its own cache, which a network share cannot do.
+        // On macOS `sync_all` asks the drive to empty its own cache, which a network share cannot do.
         Err(error) if is_unsupported(&error) => Ok(rustix::fs::fsync(file)?),
         synced => synced,
     }
@@ -57,13 +65,16 @@ pub fn make_folders(folder: &Path) -> io::Result<()> {
     if above != folder {
         make_folders(above)?;
     }
-    match fs::create_dir(folder) {
-        Err(error) if !folder.is_dir() => Err(error),
-        _ => sync_folder(above),
+    // Another run may have made the folder meanwhile, which is as good.
+    if let Err(error) = fs::create_dir(folder)
+        && !folder.is_dir()
+    {
+        return Err(error);
     }
+    sync_folder(above)
 }
 
-/// Renames a file or a folder in one step that fails if the new name is taken. Many disks lack it.
+/// Renames a file or a folder in one step that fails if the new name is taken. Many disks lack this call.
 pub fn rename_no_replace(from: &Path, to: &Path) -> io::Result<()> {
     Ok(rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE)?)
 }
@@ -74,7 +85,7 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
         Err(error) if is_unsupported(&error) => {}
         renamed => return renamed,
     }
-    // NFS lacks that flag, but a link never replaces either.
+    // NFS lacks that call, but making a hard link never replaces a file either.
     match fs::hard_link(from, to) {
         Ok(()) => {
             // The file has its name, so an old name that stays is no reason to report a failure.
@@ -82,10 +93,15 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
             return Ok(());
         }
         Err(error) if error.kind() == ErrorKind::AlreadyExists => return Err(error),
-        // No errno means "no links here": exFAT gives EPERM, and rclone gives EIO.
+        // Any other error may mean that the disk has no hard links: exFAT gives EPERM, and rclone gives EIO.
         Err(_) => {}
     }
-    // Reserving the name with an empty file instead would leave that file there after a kill.
+    rename_if_free(from, to)
+}
+
+/// This is the last resort: a file that another program makes between the two calls would be replaced.
+/// Reserving the name with an empty file instead would leave that file there after a kill.
+fn rename_if_free(from: &Path, to: &Path) -> io::Result<()> {
     match fs::symlink_metadata(to) {
         Err(error) if error.kind() == ErrorKind::NotFound => fs::rename(from, to),
         Err(error) => Err(error),

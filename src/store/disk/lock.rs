@@ -1,4 +1,5 @@
-//! Keeps two runs, or two threads, from working on one output at once.
+//! An [`OutputLock`] keeps two runs, or two threads, from working on one output at once. The lock only
+//! saves work: where a file system has no locks, each run still writes a hidden file of its own.
 //!
 //! The lock is on a file of its own, because SMB lets no second descriptor read a locked file.
 
@@ -19,29 +20,35 @@ use rustix::fs::OFlags;
 use super::durable;
 use crate::{model::text, store::partial_path};
 
-/// The outputs that this process works on, in folded case. `flock` alone does not keep its threads
-/// apart: some file systems lack it, and exfat-fuse locks `A.zip` and `a.zip` apart though they are one.
+/// This process works on these outputs, whose paths are in folded case. `flock` alone does not keep our
+/// threads apart: some file systems lack it, and exfat-fuse has separate locks for `A.zip` and `a.zip`
+/// though they are one file.
 static RESERVED: Mutex<BTreeSet<Vec<u8>>> = Mutex::new(BTreeSet::new());
 
-struct Reservation(Vec<u8>);
+/// One output's place in [`RESERVED`]. Dropping it frees the output for other threads.
+struct Reservation {
+    folded_path: Vec<u8>,
+}
 
 impl Reservation {
     fn new(output: &Path) -> io::Result<Self> {
-        let mut folded = Vec::new();
-        text::fold_case(output.as_os_str().as_bytes(), &mut folded);
-        if !RESERVED.lock().insert(folded.clone()) {
+        let mut folded_path = Vec::new();
+        text::fold_case(output.as_os_str().as_bytes(), &mut folded_path);
+        let was_free = RESERVED.lock().insert(folded_path.clone());
+        if !was_free {
             return Err(busy());
         }
-        Ok(Self(folded))
+        Ok(Self { folded_path })
     }
 }
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        RESERVED.lock().remove(&self.0);
+        RESERVED.lock().remove(&self.folded_path);
     }
 }
 
+/// Dropping it removes the lock's file, and then releases the lock.
 pub struct OutputLock {
     path: PathBuf,
     /// The lock's file was there already, and its owner is certainly gone.
@@ -50,8 +57,17 @@ pub struct OutputLock {
     _reservation: Reservation,
 }
 
-fn busy() -> io::Error {
-    io::Error::new(ErrorKind::WouldBlock, "another run is writing it")
+#[derive(PartialEq)]
+enum LockFileOrigin {
+    MadeByUs,
+    FoundThere,
+}
+
+#[derive(PartialEq)]
+enum FileLock {
+    Held,
+    /// The file system has no locks, so nothing is known of other runs.
+    Unavailable,
 }
 
 impl OutputLock {
@@ -59,43 +75,14 @@ impl OutputLock {
     pub fn take(output: &Path) -> io::Result<Self> {
         let reservation = Reservation::new(output)?;
         let path = partial_path(output);
-        let existed = match File::create_new(&path) {
-            Ok(file) => {
-                durable::close_before_removal(file);
-                false
-            }
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => true,
-            Err(error) => return Err(error),
-        };
-        let no_follow = OFlags::NOFOLLOW.bits() as i32;
-        let file = match File::options().read(true).write(true).custom_flags(no_follow).open(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Err(busy()),
-            opened => opened?,
-        };
-        let is_locked = match file.try_lock() {
-            Ok(()) => true,
-            Err(TryLockError::WouldBlock) => return Err(busy()),
-            // This is how SMB says that another holds the lock.
-            Err(TryLockError::Error(error)) if error.kind() == ErrorKind::PermissionDenied => {
-                return Err(busy());
-            }
-            // The lock only saves work. Without it, each run still writes a file of its own.
-            Err(TryLockError::Error(_)) => false,
-        };
-        if is_locked && !still_has_name(&file, &path)? {
+        let origin = make_lock_file(&path)?;
+        let file = open_lock_file(&path)?;
+        let lock = try_lock(&file)?;
+        if lock == FileLock::Held && !still_has_name(&file, &path)? {
             return Err(busy());
         }
-        Ok(Self { path, was_abandoned: existed && is_locked, _file: file, _reservation: reservation })
-    }
-}
-
-/// The last owner removes the file before it lets go, and a lock on a removed file keeps nobody out.
-fn still_has_name(file: &File, path: &Path) -> io::Result<bool> {
-    match fs::symlink_metadata(path).and_then(|named| Ok(named.ino() == file.metadata()?.ino())) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle) => {
-            Ok(false)
-        }
-        compared => compared,
+        let was_abandoned = origin == LockFileOrigin::FoundThere && lock == FileLock::Held;
+        Ok(Self { path, was_abandoned, _file: file, _reservation: reservation })
     }
 }
 
@@ -103,4 +90,52 @@ impl Drop for OutputLock {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.path);
     }
+}
+
+fn busy() -> io::Error {
+    io::Error::new(ErrorKind::WouldBlock, "another run is writing it")
+}
+
+fn make_lock_file(path: &Path) -> io::Result<LockFileOrigin> {
+    match File::create_new(path) {
+        Ok(file) => {
+            durable::close_before_removal(file);
+            Ok(LockFileOrigin::MadeByUs)
+        }
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(LockFileOrigin::FoundThere),
+        Err(error) => Err(error),
+    }
+}
+
+fn open_lock_file(path: &Path) -> io::Result<File> {
+    let no_follow = OFlags::NOFOLLOW.bits() as i32;
+    match File::options().read(true).write(true).custom_flags(no_follow).open(path) {
+        // Another run has just finished and removed the file, so the caller should try again.
+        Err(error) if error.kind() == ErrorKind::NotFound => Err(busy()),
+        opened => opened,
+    }
+}
+
+fn try_lock(file: &File) -> io::Result<FileLock> {
+    match file.try_lock() {
+        Ok(()) => Ok(FileLock::Held),
+        Err(TryLockError::WouldBlock) => Err(busy()),
+        // This is how SMB says that another run holds the lock.
+        Err(TryLockError::Error(error)) if error.kind() == ErrorKind::PermissionDenied => Err(busy()),
+        Err(TryLockError::Error(_)) => Ok(FileLock::Unavailable),
+    }
+}
+
+/// An owner removes the file before it lets go, and a lock on a removed file keeps nobody out.
+fn still_has_name(file: &File, path: &Path) -> io::Result<bool> {
+    match is_same_inode(file, path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle) => {
+            Ok(false)
+        }
+        compared => compared,
+    }
+}
+
+fn is_same_inode(file: &File, path: &Path) -> io::Result<bool> {
+    Ok(fs::symlink_metadata(path)?.ino() == file.metadata()?.ino())
 }

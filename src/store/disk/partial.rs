@@ -1,7 +1,8 @@
-//! A staged file on disk: a hidden file beside its output, which is renamed when it is published.
+//! On a disk, a staged file is a hidden file beside its output, and publishing renames it. Where the disk
+//! takes bytes only in order, they are spooled: they wait in the temporary folder until the file is synced.
 //!
-//! Its name has a random part. So no run can write to another's file, or publish it, even where
-//! locks are missing or do not reach other machines.
+//! The hidden name has a random part, the token. So no run can write to another run's file, or publish
+//! that file, even where locks are missing or do not reach other machines.
 
 use std::{
     ffi::OsStr,
@@ -22,14 +23,17 @@ use crate::{
     store::{PARTIAL_SUFFIX, StagedFile, partial_path},
 };
 
+/// A token is this many hexadecimal digits.
 const TOKEN_LENGTH: usize = 16;
+/// This much of the start of a file is fetched again right after it is dropped from the cache.
 const READ_AHEAD: u64 = 1 << 20;
 
-enum State {
+enum WriteState {
     /// The bytes go straight to the partial file.
     InPlace(File),
     /// The file system takes bytes only in order, so they wait in the temporary folder.
     Spooled(File),
+    /// The partial file holds every byte, and is closed.
     Synced,
     /// A step failed that cannot be tried again.
     Broken,
@@ -38,25 +42,30 @@ enum State {
 pub struct PartialFile {
     output: PathBuf,
     path: PathBuf,
-    state: Mutex<State>,
+    state: Mutex<WriteState>,
     was_left_over: bool,
     _lock: OutputLock,
 }
 
 fn random_token() -> String {
+    // Each half of a UUID has some fixed bits, but in different places.
     let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
     format!("{:0TOKEN_LENGTH$x}", high ^ low)
 }
 
-/// `.NAME.TOKEN.fonds-partial`
+/// Returns the path `.NAME.TOKEN.fonds-partial` beside the output.
 fn path_with_token(output: &Path, token: &str) -> PathBuf {
     partial_path(output).with_extension(format!("{token}{PARTIAL_SUFFIX}"))
 }
 
+/// Returns the token, if this is the name of any partial file.
 fn token_in(name: &OsStr) -> Option<&str> {
     let stem = name.as_bytes().strip_suffix(PARTIAL_SUFFIX.as_bytes())?;
     let token = stem.last_chunk::<TOKEN_LENGTH>()?;
-    str::from_utf8(token).ok().filter(|token| token.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    if !token.iter().all(u8::is_ascii_hexdigit) {
+        return None;
+    }
+    str::from_utf8(token).ok()
 }
 
 /// Removes what killed runs wrote for this output, and says whether there were any bytes.
@@ -68,29 +77,38 @@ fn remove_leftovers(output: &Path) -> io::Result<bool> {
         // A listing may spell the name otherwise than we did, so the disk decides whose file this is.
         let leftover = path_with_token(output, token);
         if let Ok(metadata) = fs::symlink_metadata(&leftover) {
-            found_bytes |= metadata.len() > 0;
+            if metadata.len() > 0 {
+                found_bytes = true;
+            }
             fs::remove_file(&leftover)?;
         }
     }
     Ok(found_bytes)
 }
 
-/// How a mount such as rclone's, without a cache, refuses to go back in a file that is being written.
+/// Whether this is how a mount such as rclone's, without a cache, refuses to go back in a file that is
+/// being written.
 fn takes_only_appends(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotSeekable | ErrorKind::PermissionDenied)
         || durable::is_unsupported(error)
 }
 
-/// The disk that failed is not the output's, so the message must say which it is.
+/// Names the temporary folder in an error, since the user would otherwise suspect the output's disk.
 fn in_temporary_folder(error: io::Error) -> io::Error {
     let folder = std::env::temp_dir();
     io::Error::new(error.kind(), format!("in the temporary folder {}: {error}", folder.display()))
 }
 
+/// The proof must read what the disk holds, so the system is asked not to cache the file.
 fn create_uncached(path: &Path) -> io::Result<File> {
     let file = File::create_new(path)?;
     platform::keep_out_of_cache(&file);
     Ok(file)
+}
+
+fn sync_and_close(file: File) -> io::Result<()> {
+    durable::sync_file(&file)?;
+    durable::close(file)
 }
 
 fn closed() -> io::Error {
@@ -100,37 +118,47 @@ fn closed() -> io::Error {
 impl PartialFile {
     pub fn create(output: &Path) -> io::Result<Self> {
         let lock = OutputLock::take(output)?;
-        let was_left_over = lock.was_abandoned && remove_leftovers(output)?;
+        // Unless their owner is certainly gone, other partial files may belong to a run that is still at work.
+        let was_left_over = if lock.was_abandoned { remove_leftovers(output)? } else { false };
         let path = path_with_token(output, &random_token());
-        let state = Mutex::new(State::InPlace(create_uncached(&path)?));
+        let state = Mutex::new(WriteState::InPlace(create_uncached(&path)?));
         Ok(Self { output: output.into(), path, state, was_left_over, _lock: lock })
     }
 
-    /// Runs `access` on the file that holds the bytes, after moving them if the output's disk refuses it.
+    /// Runs `access` on the file that holds the bytes. If the output's disk refuses to go back, the bytes
+    /// move to a spool, and `access` runs again there.
     fn with_file(&self, mut access: impl FnMut(&File) -> io::Result<()>) -> io::Result<()> {
         let mut state = self.state.lock();
-        if let State::InPlace(file) = &*state {
+        if let WriteState::InPlace(file) = &*state {
             match access(file) {
                 Err(error) if takes_only_appends(&error) => self.move_to_spool(&mut state)?,
                 result => return result,
             }
         }
         match &*state {
-            State::Spooled(spool) => access(spool).map_err(in_temporary_folder),
-            _ => Err(closed()),
+            WriteState::Spooled(spool) => access(spool).map_err(in_temporary_folder),
+            WriteState::InPlace(_) | WriteState::Synced | WriteState::Broken => Err(closed()),
         }
     }
 
-    fn move_to_spool(&self, state: &mut State) -> io::Result<()> {
+    fn move_to_spool(&self, state: &mut WriteState) -> io::Result<()> {
         // Such a mount lets a file be read only once it is closed.
-        if let State::InPlace(file) = std::mem::replace(state, State::Broken) {
+        if let WriteState::InPlace(file) = std::mem::replace(state, WriteState::Broken) {
             durable::close(file)?;
         }
         let mut spool = tempfile::tempfile().map_err(in_temporary_folder)?;
         io::copy(&mut File::open(&self.path)?, &mut spool)?;
         fs::remove_file(&self.path)?;
-        *state = State::Spooled(spool);
+        *state = WriteState::Spooled(spool);
         Ok(())
+    }
+
+    /// Makes the partial file anew, and writes the spooled bytes to it in order.
+    fn copy_from_spool(&self, mut spool: File) -> io::Result<File> {
+        let mut file = create_uncached(&self.path)?;
+        spool.rewind()?;
+        io::copy(&mut spool, &mut file)?;
+        Ok(file)
     }
 }
 
@@ -153,46 +181,42 @@ impl StagedFile for PartialFile {
 
     fn sync(&self) -> io::Result<()> {
         let mut state = self.state.lock();
-        let file = match std::mem::replace(&mut *state, State::Broken) {
-            State::InPlace(file) => Some(file),
-            State::Spooled(mut spool) => {
-                let mut file = create_uncached(&self.path)?;
-                spool.rewind()?;
-                io::copy(&mut spool, &mut file)?;
-                Some(file)
-            }
-            State::Synced => None,
-            State::Broken => return Err(closed()),
-        };
-        if let Some(file) = file {
-            durable::sync_file(&file)?;
-            durable::close(file)?;
+        // The state stays broken if any step fails, because a second sync could pass with bytes lost.
+        match std::mem::replace(&mut *state, WriteState::Broken) {
+            WriteState::InPlace(file) => sync_and_close(file)?,
+            WriteState::Spooled(spool) => sync_and_close(self.copy_from_spool(spool)?)?,
+            WriteState::Synced => {}
+            WriteState::Broken => return Err(closed()),
         }
-        *state = State::Synced;
+        *state = WriteState::Synced;
         Ok(())
     }
 
     fn read_back(&self) -> io::Result<&Path> {
         self.sync()?;
-        let file = File::open(&self.path)?;
+        let mut file = File::open(&self.path)?;
         platform::drop_from_cache(&file);
         // A small file is fetched again here, while the caller waits for the disk anyway.
         let length = file.metadata()?.len().min(READ_AHEAD);
-        (&file).read_exact(&mut vec![0; length as usize])?;
+        file.read_exact(&mut vec![0; length as usize])?;
         Ok(&self.path)
     }
 
     fn publish(self: Box<Self>) -> io::Result<()> {
         self.sync()?;
         durable::rename_new(&self.path, &self.output)?;
-        // A name that may not survive a power cut must not be taken for done.
-        durable::sync_folder(folder_of(&self.output)).inspect_err(|_| _ = fs::remove_file(&self.output))
+        if let Err(error) = durable::sync_folder(folder_of(&self.output)) {
+            // A name that may not survive a power cut must not be taken for done.
+            let _ = fs::remove_file(&self.output);
+            return Err(error);
+        }
+        Ok(())
     }
 }
 
 impl Drop for PartialFile {
     fn drop(&mut self) {
-        if let State::InPlace(file) = std::mem::replace(self.state.get_mut(), State::Broken) {
+        if let WriteState::InPlace(file) = std::mem::replace(self.state.get_mut(), WriteState::Broken) {
             durable::close_before_removal(file);
         }
         let _ = fs::remove_file(&self.path);

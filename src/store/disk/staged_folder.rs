@@ -1,7 +1,8 @@
-//! A hidden folder in which members are unpacked, and from which they are moved into place.
+//! Members are unpacked in a hidden folder inside their destination, and are moved into place from there.
+//! The move never replaces anything, and never goes through a symbolic link.
 //!
-//! It remembers the exact name of all that it makes, and acts on no other. A disk may ignore case,
-//! Unicode normalisation or a final dot, so the disk alone cannot say whose file a name leads to.
+//! A [`StagedFolder`] remembers the exact name of all that it makes, and acts on no other name. A disk may
+//! ignore case, Unicode normalisation or a final dot, so the disk alone cannot say whose file a name leads to.
 
 use std::{
     collections::BTreeMap,
@@ -24,25 +25,30 @@ use crate::{
     store::PARTIAL_SUFFIX,
 };
 
+/// Only these bits of a mode are restored, and never setuid, setgid or the sticky bit.
+const RESTORED_MODE_BITS: u32 = 0o777;
+
 /// What is restored of a member besides its content.
 #[derive(Clone, Copy, Default)]
-struct Restored {
+struct TimeAndMode {
     modified: Option<Timestamp>,
     mode: Option<u16>,
 }
 
-impl Restored {
+impl TimeAndMode {
     fn of(member: &Member) -> Self {
         Self { modified: member.modified, mode: member.mode }
     }
 
-    /// Some file systems keep neither, and the content is what counts. Setuid is never restored.
+    /// Errors are ignored, because some file systems keep neither time nor mode, and the content is what counts.
     fn apply(self, file: &File) {
-        if let Some(time) = self.modified.and_then(|time| SystemTime::try_from(time).ok()) {
+        if let Some(modified) = self.modified
+            && let Ok(time) = SystemTime::try_from(modified)
+        {
             let _ = file.set_modified(time);
         }
         if let Some(mode) = self.mode {
-            let _ = file.set_permissions(Permissions::from_mode(u32::from(mode) & 0o777));
+            let _ = file.set_permissions(Permissions::from_mode(u32::from(mode) & RESTORED_MODE_BITS));
         }
     }
 }
@@ -50,7 +56,7 @@ impl Restored {
 /// A member's file, while its bytes arrive.
 pub struct MemberFile {
     file: File,
-    restored: Restored,
+    time_and_mode: TimeAndMode,
 }
 
 impl MemberFile {
@@ -59,20 +65,27 @@ impl MemberFile {
     }
 
     pub fn close(self) -> io::Result<()> {
-        self.restored.apply(&self.file);
+        self.time_and_mode.apply(&self.file);
         durable::close(self.file)
+    }
+
+    /// Copies the whole of `original` into this file, and closes this file.
+    fn fill_from(mut self, mut original: File) -> io::Result<()> {
+        io::copy(&mut original, &mut self.file)?;
+        self.close()
     }
 }
 
 /// What became of a name at the destination.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Placement {
-    /// It was moved there, with all that it holds.
+    /// The file or folder was moved there, with all that it holds.
     Moved,
-    /// The disk cannot move a folder safely, so it was made anew and its content moves piece by piece.
+    /// The disk cannot move a folder safely, so the folder was made anew. Its content moves piece by piece.
     NewFolder,
     /// The folder was there already. It gets the content, and keeps its own time and mode.
     ExistingFolder,
+    /// Something else has the name, and keeps it.
     Taken,
 }
 
@@ -80,12 +93,13 @@ enum Placement {
 pub struct StagedFolder {
     destination: PathBuf,
     hidden: tempfile::TempDir,
-    /// In order, so that a folder comes before what it holds.
+    /// The hidden folder holds these names. They are sorted, so a folder comes before what it holds.
     made: BTreeMap<MemberPath, Kind>,
-    /// These wait until the end, since a folder may be read-only and each new name changes its time.
-    folder_metadata: Map<MemberPath, Restored>,
-    /// A copy failed and could not be removed. It would move into place along with its folder.
-    holds_cut_copy: bool,
+    /// These are restored only at the end, since a folder may be read-only and each new name changes its time.
+    folder_metadata: Map<MemberPath, TimeAndMode>,
+    /// An unfinished copy could not be removed. Nothing may be published, since that copy would move into
+    /// place along with its folder.
+    holds_unfinished_copy: bool,
 }
 
 impl StagedFolder {
@@ -97,14 +111,19 @@ impl StagedFolder {
             hidden,
             made: BTreeMap::new(),
             folder_metadata: Map::default(),
-            holds_cut_copy: false,
+            holds_unfinished_copy: false,
         })
     }
 
-    fn on_disk(&self, path: &MemberPath) -> PathBuf {
+    fn hidden_path(&self, path: &MemberPath) -> PathBuf {
         self.hidden.path().join(path.as_path())
     }
 
+    fn destination_path(&self, path: &MemberPath) -> PathBuf {
+        self.destination.join(path.as_path())
+    }
+
+    /// Whether this is the top, or a real folder that was made under exactly this name.
     pub fn has_folder(&self, path: &MemberPath) -> bool {
         path.is_top() || self.made.get(path) == Some(&Kind::Folder)
     }
@@ -113,17 +132,17 @@ impl StagedFolder {
         self.made.get(path) == Some(&Kind::File)
     }
 
-    /// Makes one new name, with a call that fails if the disk has that name already.
+    /// Makes one new name and remembers it. `create` must fail if the disk has that name already.
     fn make<T>(
         &mut self,
         path: &MemberPath,
         kind: Kind,
-        call: impl FnOnce(&Path) -> io::Result<T>,
+        create: impl FnOnce(&Path) -> io::Result<T>,
     ) -> io::Result<T> {
         if let Some(earlier) = self.made.get(path) {
             return Err(io::Error::other(format!("another member makes {} a {earlier}", path.text())));
         }
-        match call(&self.on_disk(path)) {
+        match create(&self.hidden_path(path)) {
             Ok(made) => {
                 self.made.insert(path.clone(), kind);
                 Ok(made)
@@ -153,33 +172,39 @@ impl StagedFolder {
 
     pub fn add_folder(&mut self, member: &Member) -> io::Result<()> {
         self.make_folders(&member.path)?;
-        self.folder_metadata.insert(member.path.clone(), Restored::of(member));
+        self.folder_metadata.insert(member.path.clone(), TimeAndMode::of(member));
         Ok(())
     }
 
     pub fn add_file(&mut self, member: &Member) -> io::Result<MemberFile> {
         self.make_folders(&member.path.parent())?;
         let file = self.make(&member.path, Kind::File, |on_disk| File::create_new(on_disk))?;
-        Ok(MemberFile { file, restored: Restored::of(member) })
+        Ok(MemberFile { file, time_and_mode: TimeAndMode::of(member) })
     }
 
-    /// Makes a copy where the disk has no hard links.
+    /// Makes a hard link to a file that was unpacked, or a copy where the disk has no hard links.
     pub fn add_hard_link(&mut self, member: &Member, target: &MemberPath) -> io::Result<()> {
         if !self.has_file(target) {
             return Err(io::Error::other(format!("its target {} was not unpacked", target.text())));
         }
         self.make_folders(&member.path.parent())?;
-        let target = self.on_disk(target);
+        let target = self.hidden_path(target);
         if self.make(&member.path, Kind::File, |on_disk| fs::hard_link(&target, on_disk)).is_ok() {
             return Ok(());
         }
-        let mut original = File::open(target)?;
-        let mut copy = self.add_file(member)?;
-        let copied = io::copy(&mut original, &mut copy.file).and_then(|_| copy.close());
-        if copied.is_err() && self.remove_file(&member.path).is_err() {
-            self.holds_cut_copy = true;
+        self.add_copy(member, &target)
+    }
+
+    fn add_copy(&mut self, member: &Member, original: &Path) -> io::Result<()> {
+        let original = File::open(original)?;
+        let copy = self.add_file(member)?;
+        if let Err(error) = copy.fill_from(original) {
+            if self.remove_file(&member.path).is_err() {
+                self.holds_unfinished_copy = true;
+            }
+            return Err(error);
         }
-        copied
+        Ok(())
     }
 
     pub fn add_symlink(&mut self, path: &MemberPath, target: &[u8]) -> io::Result<()> {
@@ -187,19 +212,19 @@ impl StagedFolder {
         self.make(path, Kind::Symlink, |on_disk| symlink(OsStr::from_bytes(target), on_disk))
     }
 
-    /// Does nothing unless a file of exactly this name was made.
+    /// Removes a file. Does nothing unless a file of exactly this name was made.
     pub fn remove_file(&mut self, path: &MemberPath) -> io::Result<()> {
         if self.has_file(path) {
-            fs::remove_file(self.on_disk(path))?;
+            fs::remove_file(self.hidden_path(path))?;
             self.made.remove(path);
         }
         Ok(())
     }
 
-    /// Does nothing unless a file of exactly this name was made.
+    /// Renames a file. Does nothing unless a file of exactly the name `from` was made.
     pub fn rename_file(&mut self, from: &MemberPath, to: &MemberPath) -> io::Result<()> {
         if self.has_file(from) {
-            let old = self.on_disk(from);
+            let old = self.hidden_path(from);
             self.make(to, Kind::File, |new| rename_new(&old, new))?;
             self.made.remove(from);
         }
@@ -207,51 +232,72 @@ impl StagedFolder {
     }
 
     /// Moves everything into place, and returns the names that were taken and so keep what they held.
-    /// It goes into a folder that exists already, but never through a link.
+    /// Members go into a folder that exists already, but never through a link.
     pub fn publish(self) -> io::Result<Vec<MemberPath>> {
-        if self.holds_cut_copy {
+        if self.holds_unfinished_copy {
             return Err(io::Error::other("an unfinished copy cannot be removed"));
         }
         let top = MemberPath::default();
-        let mut placements = Map::from_iter([(&top, Placement::ExistingFolder)]);
+        let mut folder_placements = Map::from_iter([(&top, Placement::ExistingFolder)]);
         let mut taken = Vec::new();
         for (path, &kind) in &self.made {
-            let placement = match placements.get(&path.parent()) {
+            let placement = match folder_placements.get(&path.parent()) {
+                // The name has moved along with its folder.
                 Some(Placement::Moved) => Placement::Moved,
                 Some(Placement::NewFolder | Placement::ExistingFolder) => self.place(path, kind)?,
+                // The name of a folder above was taken, and only that name is reported.
                 Some(Placement::Taken) | None => continue,
             };
             if placement == Placement::Taken {
                 taken.push(path.clone());
             } else if kind == Kind::Folder {
-                placements.insert(path, placement);
+                folder_placements.insert(path, placement);
             }
         }
-        // The deepest go first, while those above them can still be entered.
-        for path in self.made.keys().rev() {
-            if matches!(placements.get(path), Some(Placement::Moved | Placement::NewFolder))
-                && let Some(restored) = self.folder_metadata.get(path)
-                && let Ok(folder) = File::open(self.destination.join(path.as_path()))
-            {
-                restored.apply(&folder);
-            }
-        }
+        self.restore_folder_metadata(&folder_placements);
         Ok(taken)
     }
 
-    fn place(&self, path: &MemberPath, kind: Kind) -> io::Result<Placement> {
-        let (from, to) = (self.on_disk(path), self.destination.join(path.as_path()));
-        let placed = if kind != Kind::Folder {
-            rename_new(&from, &to).map(|()| Placement::Moved)
-        } else if rename_no_replace(&from, &to).is_ok() {
-            Ok(Placement::Moved)
-        } else {
-            fs::create_dir(&to).map(|()| Placement::NewFolder)
-        };
-        placed.or_else(|error| match fs::symlink_metadata(&to) {
-            Ok(existing) if existing.is_dir() && kind == Kind::Folder => Ok(Placement::ExistingFolder),
-            Ok(_) => Ok(Placement::Taken),
-            Err(_) => Err(error),
-        })
+    /// Gives each folder that we brought to the destination its time and mode.
+    fn restore_folder_metadata(&self, placements: &Map<&MemberPath, Placement>) {
+        // The deepest folders go first, while those above them can still be entered.
+        for path in self.made.keys().rev() {
+            let is_ours = matches!(placements.get(path), Some(Placement::Moved | Placement::NewFolder));
+            if is_ours
+                && let Some(time_and_mode) = self.folder_metadata.get(path)
+                && let Ok(folder) = File::open(self.destination_path(path))
+            {
+                time_and_mode.apply(&folder);
+            }
+        }
     }
+
+    /// Brings one name to the destination, unless something is there already.
+    fn place(&self, path: &MemberPath, kind: Kind) -> io::Result<Placement> {
+        let destination = self.destination_path(path);
+        let error = match move_to_free_name(&self.hidden_path(path), &destination, kind) {
+            Ok(placement) => return Ok(placement),
+            Err(error) => error,
+        };
+        // The error counts only if it did not come from a name that is taken.
+        let Ok(existing) = fs::symlink_metadata(&destination) else { return Err(error) };
+        if existing.is_dir() && kind == Kind::Folder {
+            Ok(Placement::ExistingFolder)
+        } else {
+            Ok(Placement::Taken)
+        }
+    }
+}
+
+/// Fails if the name `to` is taken.
+fn move_to_free_name(from: &Path, to: &Path, kind: Kind) -> io::Result<Placement> {
+    if kind != Kind::Folder {
+        rename_new(from, to)?;
+        return Ok(Placement::Moved);
+    }
+    if rename_no_replace(from, to).is_ok() {
+        return Ok(Placement::Moved);
+    }
+    fs::create_dir(to)?;
+    Ok(Placement::NewFolder)
 }

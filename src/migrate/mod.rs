@@ -1,6 +1,6 @@
 //! Three commands write what they read: `repack` migrates a package to a zip with a receipt, `pack`
 //! makes a new package from a folder, and `extract` unpacks members. None of them changes its source or
-//! replaces a file of the user's. A zip gets its name only after it has been read back and proven.
+//! replaces a zip or a member that exists. A zip gets its name only after it is read back and proven.
 //!
 //! A member's bytes go through the `placer`, which gives the member its entry, then the `zip_builder`,
 //! which has them deflated, and then the `zip_writer`.

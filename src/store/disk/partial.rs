@@ -118,7 +118,7 @@ fn closed() -> io::Error {
 impl PartialFile {
     pub fn create(output: &Path) -> io::Result<Self> {
         let lock = OutputLock::take(output)?;
-        // Unless their owner is certainly gone, other partial files may belong to a run that is still at work.
+        // Unless their owner is certainly gone, other partial files may belong to a running job.
         let was_left_over = if lock.was_abandoned { remove_leftovers(output)? } else { false };
         let path = path_with_token(output, &random_token());
         let state = Mutex::new(WriteState::InPlace(create_uncached(&path)?));

@@ -2,7 +2,8 @@
 //! The move never replaces anything, and never goes through a symbolic link.
 //!
 //! A [`StagedFolder`] remembers the exact name of all that it makes, and acts on no other name. A disk may
-//! ignore case, Unicode normalisation or a final dot, so the disk alone cannot say whose file a name leads to.
+//! ignore case, Unicode normalisation or a final dot, so the disk alone cannot say whose file a name
+//! leads to.
 
 use std::{
     collections::BTreeMap,
@@ -40,7 +41,7 @@ impl TimeAndMode {
         Self { modified: member.modified, mode: member.mode }
     }
 
-    /// Errors are ignored, because some file systems keep neither time nor mode, and the content is what counts.
+    /// Errors are ignored. Some file systems keep neither time nor mode, and the content is what counts.
     fn apply(self, file: &File) {
         if let Some(modified) = self.modified
             && let Ok(time) = SystemTime::try_from(modified)
@@ -95,7 +96,7 @@ pub struct StagedFolder {
     hidden: tempfile::TempDir,
     /// The hidden folder holds these names. They are sorted, so a folder comes before what it holds.
     made: BTreeMap<MemberPath, Kind>,
-    /// These are restored only at the end, since a folder may be read-only and each new name changes its time.
+    /// These are restored last, since a folder may be read-only and each new name changes its time.
     folder_metadata: Map<MemberPath, TimeAndMode>,
     /// An unfinished copy could not be removed. Nothing may be published, since that copy would move into
     /// place along with its folder.

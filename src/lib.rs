@@ -1,4 +1,4 @@
-//! Audits, describes and migrates archival packages without unpacking them.
+//! This crate audits, describes and migrates archival packages without unpacking them.
 //!
 //! An [`Engine`] finds the packages in a [`Collection`] and runs jobs on them. Each job hands over
 //! [`Report`]s as they are settled, and can be watched and cancelled through its [`Control`].
@@ -6,11 +6,15 @@
 //! ```
 //! use fonds::{Control, Engine, Schedule, Settings, Verdict};
 //!
-//! let (engine, control) = (Engine::new(Settings::default()), Control::default());
+//! let engine = Engine::new(Settings::default());
+//! let control = Control::default();
 //! let collection = engine.discover(&["fixtures/damaged".into()], &control, &mut |_| ())?;
 //! let summary = engine.verify(&collection, &Schedule::default(), &control, &mut |reports| {
-//!     for error in reports.iter().flat_map(|report| report.errors()) {
-//!         println!("{}", fonds::printable(&error.sentence()));
+//!     for report in &reports {
+//!         for error in report.errors() {
+//!             // A finding quotes the package, so it is escaped before it is shown.
+//!             println!("{}", fonds::printable(&error.sentence()));
+//!         }
 //!     }
 //! })?;
 //! assert!(summary.verdicts.contains_key(&Verdict::Damaged));
@@ -19,6 +23,7 @@
 
 #![warn(missing_docs)]
 
+// `cli` and `tui` are public only for the program and its tests. The library's API is what is exported below.
 mod audit;
 #[doc(hidden)]
 pub mod cli;
@@ -50,8 +55,8 @@ pub use model::{
     Verdict, text::printable,
 };
 pub use report::{
-    Action, Activity, AuditResult, Comparison, Coverage, History, HistoryEvent, Identity, Likeness,
-    LooseFiles, Outcome, Output, PassedOver, Report, Side, Summary,
+    Action, Activity, AuditResult, Comparison, Coverage, History, HistoryEvent, HistoryState, Identity,
+    Likeness, LooseFiles, Outcome, Output, PassedOver, Report, Side, Summary,
 };
 pub use standard::Schema;
 pub use threads::{Control, Progress};

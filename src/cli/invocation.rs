@@ -1,23 +1,23 @@
-//! One command's engine, its progress bar and its output.
+//! An [`Invocation`] is what every command works with: the engine, the job's control and the output format.
+//! It runs a job and prints the reports as they come. If they cannot be printed, it cancels the job and fails.
 
 use std::{
-    io::{self, BufWriter, IsTerminal, Write},
+    io::{self, Write},
     path::PathBuf,
-    time::Duration,
+    slice,
 };
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-
+use super::{
+    arguments::BatchArguments,
+    output::{output_failed, standard_output},
+    progress::with_progress_bar,
+};
 use crate::{
     engine::{Collection, Engine, Error, Sink},
-    model::Fault,
     process::Outlet,
-    report::{Activity, Command, Format, Printer, Summary},
+    report::{Activity, Format, JobKind, Printer, Report, Summary},
     threads::Control,
 };
-
-const TICK: Duration = Duration::from_millis(150);
-const BAR: &str = "{msg} [{wide_bar}] {bytes}/{total_bytes}, {binary_bytes_per_sec}, {eta} left";
 
 pub struct Invocation {
     pub engine: Engine,
@@ -25,86 +25,79 @@ pub struct Invocation {
     pub format: Format,
 }
 
-fn standard_output() -> BufWriter<Outlet> {
-    BufWriter::new(Outlet::output())
-}
-
-/// A closed pipe is no success either: a report that was cut off is no pass.
-pub fn output_failed(error: io::Error) -> Error {
-    Fault::output(format!("the output cannot be written: {error}")).into()
-}
-
-pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-    let mut output = standard_output();
-    write(&mut output).and_then(|()| output.flush()).map_err(output_failed)
-}
-
 impl Invocation {
     pub fn discover(&self, paths: &[PathBuf]) -> Result<Collection, Error> {
         self.engine.discover(paths, &self.control, &mut |_| ())
     }
 
-    /// Shows the job's progress by bytes on standard error, if that is a terminal and the job takes a while.
-    pub fn with_progress<T>(&self, job: impl FnOnce(&ProgressBar) -> T) -> T {
-        let bar = ProgressBar::hidden();
-        if !io::stderr().is_terminal() {
-            return job(&bar);
+    /// Finds the packages of a batch, and then applies its `--bandwidth` and its `--baselines`.
+    pub fn prepare_batch(&self, batch: &BatchArguments) -> Result<Collection, Error> {
+        let collection = self.discover(&batch.paths)?;
+        if let Some(bytes_per_second) = batch.bandwidth {
+            self.control.limit_bandwidth(bytes_per_second);
         }
-        bar.set_style(
-            ProgressStyle::with_template(BAR)
-                .unwrap_or_else(|_| ProgressStyle::default_bar())
-                .progress_chars("=> "),
-        );
-        let (running, finished) = crossbeam_channel::bounded::<()>(0);
-        std::thread::scope(|scope| {
-            let _ = std::thread::Builder::new().spawn_scoped(scope, || {
-                while finished.recv_timeout(TICK).is_err_and(|error| error.is_timeout()) {
-                    let progress = self.control.progress();
-                    bar.set_length(progress.bytes_total);
-                    bar.set_message(format!(
-                        "{}/{} packages",
-                        progress.packages_done, progress.packages_total
-                    ));
-                    bar.set_position(progress.bytes_done);
-                    if bar.is_hidden() {
-                        bar.set_draw_target(ProgressDrawTarget::stderr());
-                    }
-                }
-                bar.finish_and_clear();
-            });
-            let _running = running;
-            job(&bar)
+        if let Some(baselines) = &batch.baselines {
+            self.engine.merge(slice::from_ref(baselines))?;
+        }
+        Ok(collection)
+    }
+
+    /// The numbers for the charts of the HTML page. For any other format, the ledger is not asked for them.
+    pub fn activity(&self, paths: &[PathBuf], found: &Collection) -> Result<Activity, Error> {
+        if self.format == Format::Html { self.engine.activity(paths, found) } else { Ok(Activity::default()) }
+    }
+
+    /// Runs a job that yields a single report, and prints that report and its summary.
+    pub fn print_single_change(&self, job: impl FnOnce() -> Result<Report, Error>) -> Result<Summary, Error> {
+        self.print_job(JobKind::Change, |sink| {
+            let report = job()?;
+            let summary = Summary::of_report(&report);
+            sink(vec![report]);
+            Ok(summary)
         })
     }
 
-    /// Runs a job, prints its reports and its summary, and returns its exit status.
-    pub fn report(
+    /// Runs a job, and prints its reports and its summary.
+    pub fn print_job(
         &self,
-        command: Command,
+        job_kind: JobKind,
+        job: impl FnOnce(Sink) -> Result<Summary, Error>,
+    ) -> Result<Summary, Error> {
+        self.print_job_with_charts(job_kind, job, || Ok(Activity::default()))
+    }
+
+    /// Runs and prints a job that can be written as an HTML page.
+    /// `activity` is called after the job, so that the page's charts include the job's own audits.
+    pub fn print_job_with_charts(
+        &self,
+        job_kind: JobKind,
         job: impl FnOnce(Sink) -> Result<Summary, Error>,
         activity: impl FnOnce() -> Result<Activity, Error>,
-    ) -> Result<u8, Error> {
-        let mut printer = Printer::new(standard_output(), self.format, command, console::colors_enabled());
+    ) -> Result<Summary, Error> {
+        let mut printer = Printer::new(standard_output(), self.format, job_kind, console::colors_enabled());
+        // A sink cannot return an error, so the first failure to print is kept here.
         let mut printed = Ok(());
-        let summary = self.with_progress(|bar| {
+        let job_result = with_progress_bar(&self.control, |bar| {
             job(&mut |reports| {
                 if printed.is_ok() {
-                    printed = bar.suspend(|| {
-                        reports
-                            .into_iter()
-                            .try_for_each(|report| printer.add(report))
-                            .and_then(|()| printer.flush())
-                    });
+                    printed = bar.suspend(|| print_reports(&mut printer, reports));
                 }
                 if printed.is_err() {
                     self.control.cancel();
                 }
             })
         });
+        // A failure to print is reported first, since it is why the job was cancelled.
         printed.map_err(output_failed)?;
-        let summary = summary?;
-        let activity = if self.format == Format::Html { activity()? } else { Activity::default() };
-        printer.finish(&summary, &activity, &mut Outlet::error()).map_err(output_failed)?;
-        Ok(summary.exit_status())
+        let summary = job_result?;
+        printer.finish(&summary, &activity()?, &mut Outlet::error()).map_err(output_failed)?;
+        Ok(summary)
     }
+}
+
+fn print_reports(printer: &mut Printer<impl Write>, reports: Vec<Report>) -> io::Result<()> {
+    for report in reports {
+        printer.add(report)?;
+    }
+    printer.flush()
 }

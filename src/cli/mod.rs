@@ -1,113 +1,130 @@
-//! The command line: arguments in; reports, progress and an exit status out.
+//! The command line turns arguments into a call to the engine, and prints the reports that come back.
+//! Results go to standard output, while progress and messages go to standard error.
+//! A command that could not do its job, or could not write all its output, never exits with success.
 
 mod arguments;
 mod commands;
 mod invocation;
+mod ledger_path;
+mod output;
+mod progress;
+mod values;
 
 use std::{
-    io::Write,
+    io::{self, IsTerminal},
     path::{Path, PathBuf},
     process::ExitCode,
     sync::Arc,
 };
 
-use clap::{CommandFactory, FromArgMatches, parser::ValueSource};
+use clap::{CommandFactory, FromArgMatches};
 
-use self::arguments::{Arguments, Command, Common, Profile};
-use crate::{
-    engine::{Error, Settings},
-    model::text,
-    process::{Outlet, signals},
-    standard::Schema,
-    store::Location,
+use self::{
+    arguments::CommonOptions,
+    commands::{Command, CommandLine},
+    invocation::Invocation,
+    ledger_path::LedgerNaming,
+    output::say,
 };
-
-/// The command could not do its job.
-const CANNOT: u8 = 2;
-
-/// Where the ledger's path comes from.
-#[derive(Clone, Copy, PartialEq)]
-enum LedgerNaming {
-    Default,
-    Environment,
-    Option,
-}
-
-/// A typing error in its name must not pass for a ledger that knows of nothing wrong. The variable is a standing
-/// default, so it stops only the commands that have no answer without a ledger.
-fn require_named_ledger(common: &Common, command: &Command, naming: LedgerNaming) -> Result<(), Error> {
-    let is_required = match command {
-        Command::History { .. } => naming != LedgerNaming::Default,
-        Command::Accept(accept) => accept.dry_run && naming != LedgerNaming::Default,
-        Command::Repack(repack) => {
-            repack.dry_run && repack.batch.baselines.is_none() && naming == LedgerNaming::Option
-        }
-        Command::Cat { .. } | Command::Extract { .. } | Command::Compare { .. } => {
-            naming == LedgerNaming::Option
-        }
-        _ => false,
-    };
-    match common
-        .ledger
-        .as_deref()
-        .map(Path::new)
-        .filter(|path| !path.as_os_str().is_empty() && !common.no_ledger)
-    {
-        Some(path) if is_required && Location::of(path).is_gone() => {
-            Err(Error::Usage(format!("the ledger {} does not exist", text::from_path(path))))
-        }
-        _ => Ok(()),
-    }
-}
+use crate::{
+    engine::{Engine, Error, Settings},
+    model::{Fault, text},
+    process::signals,
+    report::{Format, exit_status},
+    standard::Schema,
+    threads::Control,
+};
 
 /// Runs the program on this process's arguments.
 pub fn main() -> ExitCode {
-    let matches = Arguments::command().get_matches();
-    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let naming = match matches.value_source("ledger") {
-        Some(ValueSource::CommandLine) => LedgerNaming::Option,
-        Some(ValueSource::EnvVariable) => LedgerNaming::Environment,
-        _ => LedgerNaming::Default,
+    let matches = CommandLine::command().get_matches();
+    let command_line = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let status = match run(command_line, LedgerNaming::of(&matches)) {
+        Ok(status) => status,
+        Err(error) => {
+            say(&error.to_string());
+            exit_status::COULD_NOT_RUN
+        }
     };
-    let status = commands::run(arguments, naming).unwrap_or_else(|error| {
-        say(&error.to_string());
-        CANNOT
-    });
+    // The status of a signal overrides that of the command which the signal interrupted.
     ExitCode::from(signals::exit_status().unwrap_or(status))
 }
 
-fn say(message: &str) {
-    // With standard error gone there is nobody to tell.
-    let _ = Outlet::error().write_all(format!("fonds: {}\n", text::printable(message)).as_bytes());
+/// Runs the command or the explorer, and returns the exit status.
+fn run(command_line: CommandLine, ledger_naming: LedgerNaming) -> Result<u8, Error> {
+    let CommandLine { mut paths, command, options } = command_line;
+    let settings = settings(&options, command.as_ref())?;
+    check_format(options.format, command.as_ref())?;
+
+    if let Some(command) = command {
+        if !paths.is_empty() {
+            return Err(Error::Usage("the command must come before its paths".into()));
+        }
+        if command.requires_existing_ledger(ledger_naming) {
+            ledger_path::check_exists(&options)?;
+        }
+        return run_command(command, settings, options.format);
+    }
+
+    if paths.is_empty() {
+        paths.push(PathBuf::from("."));
+    }
+    if io::stdin().is_terminal() && io::stdout().is_terminal() && options.format == Format::Table {
+        return crate::tui::run(settings, paths);
+    }
+    say("this is the list, not the explorer: nothing was verified");
+    run_command(Command::list(paths), settings, options.format)
 }
 
-fn settings(common: &Common, command: Option<&Command>) -> Result<Settings, Error> {
-    let by_xdg = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    let data_folder = by_xdg.or_else(|| Some(std::env::home_dir()?.join(".local/share")));
-    let default = || data_folder.map(|folder| folder.join("fonds/ledger.sqlite"));
-    let ledger = match common.ledger.as_ref().filter(|path| !path.is_empty()) {
-        _ if common.no_ledger => None,
-        Some(path) => Some(path.into()),
-        None => Some(default().ok_or_else(|| {
-            Error::Usage("there is no data folder for the ledger; give --ledger FILE or --no-ledger".into())
-        })?),
+fn check_format(format: Format, command: Option<&Command>) -> Result<(), Error> {
+    let needs_audits = matches!(format, Format::Html | Format::Premis);
+    if needs_audits && !command.is_some_and(Command::can_write_html_and_premis) {
+        return Err(Error::Usage(format!("--format {format} is for verify, repack and history")));
+    }
+    Ok(())
+}
+
+fn run_command(command: Command, settings: Settings, format: Format) -> Result<u8, Error> {
+    let invocation = Invocation { engine: Engine::new(settings), control: Control::default(), format };
+    if !command.may_end_at_once() {
+        signals::cancel(&invocation.control).map_err(Fault::io)?;
+    }
+    let status = command.run(&invocation);
+    announce_new_ledger(&invocation.engine);
+    status
+}
+
+/// Somebody who expected their old ledger must hear that this ledger knew nothing.
+fn announce_new_ledger(engine: &Engine) {
+    if let Some(ledger) = &engine.settings().ledger
+        && engine.has_made_ledger()
+    {
+        say(&format!("made a new ledger, {}", text::from_path(ledger)));
+    }
+}
+
+fn settings(options: &CommonOptions, command: Option<&Command>) -> Result<Settings, Error> {
+    let ledger = ledger_path::choose(options)?;
+    let schema = match &options.schema {
+        Some(path) => Some(Arc::new(read_schema(path)?)),
+        None => None,
     };
-    let schema = common.schema.as_ref().map(|path| {
-        let schema =
-            std::fs::read(path).map_err(|error| error.to_string()).and_then(|json| Schema::parse(&json));
-        schema
-            .map(Arc::new)
-            .map_err(|cause| Error::Usage(format!("the schema {}: {cause}", text::from_path(path))))
-    });
-    let aip_profile =
-        matches!(command, Some(Command::Verify(verify)) if verify.profile == Some(Profile::Aip));
     Ok(Settings {
-        jobs: common.jobs,
+        jobs: options.jobs,
         ledger,
-        name_encoding: common.name_encoding,
-        schema: schema.transpose()?,
-        exclude: common.exclude.clone(),
-        aip_profile,
+        name_encoding: options.name_encoding,
+        schema,
+        exclude: options.exclude.clone(),
+        aip_profile: command.is_some_and(Command::checks_aip_profile),
         keep_listings: false,
     })
+}
+
+fn read_schema(path: &Path) -> Result<Schema, Error> {
+    let json = std::fs::read(path).map_err(|error| unusable_schema(path, &error.to_string()))?;
+    Schema::parse(&json).map_err(|cause| unusable_schema(path, &cause))
+}
+
+fn unusable_schema(path: &Path, cause: &str) -> Error {
+    Error::Usage(format!("the schema {}: {cause}", text::from_path(path)))
 }

@@ -1,20 +1,10 @@
-//! Whether two packages hold the same content.
+//! `fonds compare` tells whether two packages hold the same content, whatever their containers.
+//! A [`Comparison`] is its result for one pair. Two copies that are alike do not pass if either is damaged.
 
-use std::{
-    collections::BTreeMap,
-    io::{self, Write},
-    path::PathBuf,
-};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{
-    Format, PassedOver,
-    csv::{self, cell},
-    json,
-    summary::left_out_lines,
-    table,
-};
 use crate::model::{Difference, Finding, Verdict, text};
 
 /// The result for one pair.
@@ -22,30 +12,31 @@ use crate::model::{Difference, Finding, Verdict, text};
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Likeness {
-    /// The same content under the same name, whatever the container.
+    /// The packages have the same content and the same name, whatever their containers.
     Same,
-    /// The same content, in packages of different names.
+    /// The packages have the same content, but different names.
     Renamed,
-    /// Members differ, or only one of them is damaged.
+    /// Their members differ, or only one of the packages is damaged.
     Different,
-    /// Only the first collection has it.
+    /// Only the first collection has the package.
     Gone,
-    /// Only the second has it.
+    /// Only the second collection has the package.
     Added,
-    /// One of them could not be read to its end.
+    /// One of the packages could not be read to its end.
     Unknown,
 }
 
 /// One of the two packages.
 #[derive(Clone, Debug, Serialize)]
 pub struct Side {
-    /// As it was found.
+    /// The path under which the package was found.
     #[serde(serialize_with = "text::serialize_path")]
     pub path: PathBuf,
-    /// By its own records, and by the ledger.
+    /// Its verdict, by its own records and by the ledger.
     pub verdict: Verdict,
-    /// What makes it fail.
+    /// The findings that make it fail.
     pub findings: Vec<Finding>,
+    /// Whether this side is a loose file, and not a package.
     #[serde(skip)]
     pub(crate) is_loose: bool,
 }
@@ -54,138 +45,44 @@ impl Side {
     pub(crate) fn is_damaged(&self) -> bool {
         self.verdict == Verdict::Damaged
     }
+
+    /// Whether the content is wrong or could not be checked. A package that is only invalid has neither flaw.
+    fn is_unsound(&self) -> bool {
+        matches!(self.verdict, Verdict::Missing | Verdict::Unreadable | Verdict::Damaged | Verdict::Changed)
+    }
 }
 
 /// Two packages, held against each other.
 #[derive(Clone, Debug, Serialize)]
 pub struct Comparison {
-    /// The first.
+    /// The package in the first collection, if there is one.
     pub a: Option<Side>,
-    /// The second.
+    /// The package in the second collection, if there is one.
     pub b: Option<Side>,
-    /// How they compare.
+    /// How the two compare.
     pub result: Likeness,
-    /// `a` or `b`, where the records tell which is the good copy.
+    /// Which side is the good copy, where the records tell.
     pub good: Option<&'static str>,
-    /// What turns the first into the second.
+    /// The changes that turn the first package into the second.
     pub differences: Vec<Difference>,
 }
 
 impl Comparison {
-    fn sides(&self) -> impl Iterator<Item = &Side> {
+    /// The one or two sides that are there.
+    pub(super) fn sides(&self) -> impl Iterator<Item = &Side> {
         [&self.a, &self.b].into_iter().flatten()
     }
 
-    /// Whether they differ, or are alike only in that both are damaged or have changed.
+    pub(super) fn good_side(&self) -> Option<&Side> {
+        match self.good? {
+            "a" => self.a.as_ref(),
+            _ => self.b.as_ref(),
+        }
+    }
+
+    /// Whether the packages differ, or are alike only in that both are damaged or have changed.
     pub fn is_failure(&self) -> bool {
-        self.result > Likeness::Renamed || self.sides().any(|side| side.verdict <= Verdict::Changed)
+        let has_same_content = matches!(self.result, Likeness::Same | Likeness::Renamed);
+        !has_same_content || self.sides().any(Side::is_unsound)
     }
-}
-
-fn parts(difference: &Difference) -> [String; 3] {
-    let (change, member, other) = match difference {
-        Difference::Added { member } => ("added", member, None),
-        Difference::Gone { member } => ("gone", member, None),
-        Difference::Changed { member, .. } => ("changed", member, None),
-        Difference::Renamed { member, to } => ("renamed", member, Some(to)),
-    };
-    [change.into(), member.text().into(), cell(other.map(|other| other.text()))]
-}
-
-/// Writes comparisons as a table, JSON, JSON Lines or CSV. A format that has no place for the summary puts it on `aside`.
-pub fn write_comparisons(
-    output: &mut dyn Write,
-    format: Format,
-    comparisons: &[Comparison],
-    passed_over: &[PassedOver],
-    excluded: u64,
-    aside: &mut dyn Write,
-) -> io::Result<()> {
-    // A loose file gets a row only if it fails.
-    let has_row =
-        |comparison: &&Comparison| comparison.is_failure() || comparison.sides().any(|side| !side.is_loose);
-    let (comparisons, alike): (Vec<&Comparison>, Vec<&Comparison>) = comparisons.iter().partition(has_row);
-    let mut results: BTreeMap<Likeness, u64> = BTreeMap::new();
-    comparisons.iter().for_each(|comparison| *results.entry(comparison.result).or_default() += 1);
-    let counts: Vec<String> = results.iter().map(|(result, count)| format!("{count} {result}")).collect();
-    let mut lines = Vec::new();
-    if !comparisons.is_empty() {
-        lines.push(format!("{}: {}.", text::count(comparisons.len(), "comparison"), counts.join(", ")));
-    }
-    if !alike.is_empty() {
-        lines.push(format!("{} the same on both sides.", text::count(alike.len(), "loose file")));
-    }
-    lines.extend(left_out_lines(passed_over, excluded));
-    match format {
-        Format::Json => {
-            return json::write_document(
-                output,
-                &comparisons,
-                &serde_json::json!({
-                    "packages": comparisons.len(),
-                    "results": results,
-                    "loose_files": { "matched": alike.len() },
-                    "excluded": excluded,
-                    "passed_over": passed_over,
-                }),
-            );
-        }
-        Format::Jsonl => {
-            comparisons.iter().try_for_each(|comparison| json::write_line(output, comparison))?
-        }
-        Format::Csv => write_csv(output, &comparisons)?,
-        _ => {
-            return comparisons
-                .iter()
-                .try_for_each(|comparison| write_pair(output, comparison))
-                .and_then(|()| table::write_lines(output, std::iter::once(String::new()).chain(lines)));
-        }
-    }
-    let _ = table::write_lines(aside, lines);
-    Ok(())
-}
-
-fn write_pair(output: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
-    let sides = || comparison.sides();
-    let names: Vec<String> =
-        sides().map(|side| format!("{} ({})", text::from_path(&side.path), side.verdict)).collect();
-    let differences = comparison.differences.iter().map(parts).map(|[change, member, other]| {
-        format!("    {change:<7}  {member}{}{other}", if other.is_empty() { "" } else { " -> " })
-    });
-    let causes = sides()
-        .filter(|_| comparison.is_failure() && comparison.differences.is_empty())
-        .flat_map(|side| side.findings.first())
-        .map(|finding| format!("    {}", finding.sentence()));
-    let good = comparison
-        .good
-        .and_then(|good| if good == "a" { comparison.a.as_ref() } else { comparison.b.as_ref() });
-    let advice = match good {
-        Some(side) => Some(format!(
-            "    the good copy is {}: it matches its records or its baseline, and the other does not",
-            text::from_path(&side.path)
-        )),
-        None => (comparison.result == Likeness::Different)
-            .then(|| "    the records do not tell which is the good copy".into()),
-    };
-    table::write_lines(
-        output,
-        std::iter::once(format!("{:<9}  {}", comparison.result, names.join("  ")))
-            .chain(differences)
-            .chain(causes)
-            .chain(advice),
-    )
-}
-
-fn write_csv(output: &mut dyn Write, comparisons: &[&Comparison]) -> io::Result<()> {
-    csv::write_header(output, &["a", "b", "result", "good", "change", "member", "renamed_to"])?;
-    for comparison in comparisons {
-        let path = |side: &Option<Side>| cell(side.as_ref().map(|side| text::from_path(&side.path)));
-        let pair =
-            [path(&comparison.a), path(&comparison.b), comparison.result.to_string(), cell(comparison.good)];
-        let none = comparison.differences.is_empty().then(Default::default);
-        for difference in comparison.differences.iter().map(parts).chain(none) {
-            csv::write_row(output, &[&pair[..], &difference].concat())?;
-        }
-    }
-    Ok(())
 }

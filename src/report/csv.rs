@@ -1,93 +1,138 @@
-//! CSV that a spreadsheet opens as it is meant: UTF-8 with a byte order mark, CRLF, and no formulas.
+//! The CSV here is written for spreadsheets: it is UTF-8 with a byte order mark, and its lines end in CRLF.
+//! No cell can be taken for a formula, holds an unprintable character, or is longer than a spreadsheet allows.
 
 use std::io::{self, Write};
 
-use super::{Command, Report};
-use crate::model::{Finding, Severity, text};
+use super::{format::JobKind, package::Report};
+use crate::model::{Finding, Severity, Verdict, text};
 
-/// Spreadsheets hold 32,767 characters in a cell.
+const BYTE_ORDER_MARK: char = '\u{feff}';
+/// A cell is cut after this many bytes, because a spreadsheet holds 32,767 characters in a cell.
 const LONGEST_CELL: usize = 32_000;
+const MOST_FINDINGS_IN_CELL: usize = 1000;
+/// A spreadsheet evaluates a cell that starts with one of these characters.
+const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
+/// Each row gets its own writer, so the buffer is kept small.
+const ROW_BUFFER_SIZE: usize = 512;
+
+/// The columns of a report. Each kind of job has a prefix of them.
+const REPORT_COLUMNS: [&str; 17] = [
+    "path",
+    "container",
+    "standards",
+    "id",
+    "name",
+    "title",
+    "size",
+    // The columns of a list end here.
+    "verdict",
+    "members",
+    "bytes",
+    "verified",
+    "content",
+    "findings",
+    "next_step",
+    // The columns of an audit end here.
+    "outcome",
+    "output",
+    "output_size",
+];
+const LIST_COLUMN_COUNT: usize = 7;
+const VERIFY_COLUMN_COUNT: usize = 14;
 
 pub fn write_header(output: &mut dyn Write, names: &[&str]) -> io::Result<()> {
-    write!(output, "\u{feff}{}\r\n", names.join(","))
+    write!(output, "{BYTE_ORDER_MARK}{}\r\n", names.join(","))
 }
 
 pub fn write_row(output: &mut dyn Write, cells: &[String]) -> io::Result<()> {
     let mut writer = csv::WriterBuilder::new()
         .terminator(csv::Terminator::CRLF)
-        .buffer_capacity(512)
+        .buffer_capacity(ROW_BUFFER_SIZE)
         .from_writer(Vec::new());
-    writer.write_record(cells.iter().map(|cell| {
-        let cell = text::printable(cell);
-        let guard = if cell.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-        let cut = if cell.len() > LONGEST_CELL { "... (see the JSON for the rest)" } else { "" };
-        [guard, &cell[..cell.floor_char_boundary(LONGEST_CELL)], cut].concat()
-    }))?;
-    output.write_all(&writer.into_inner().map_err(|error| error.into_error())?)
+    writer.write_record(cells.iter().map(|cell| safe_cell(cell)))?;
+    let row = writer.into_inner().map_err(|error| error.into_error())?;
+    output.write_all(&row)
 }
 
-pub fn cell(value: Option<impl ToString>) -> String {
+fn safe_cell(cell: &str) -> String {
+    let cell = text::printable(cell);
+    // A leading apostrophe makes a spreadsheet take the cell as text.
+    let apostrophe = if cell.trim_start().starts_with(FORMULA_STARTS) { "'" } else { "" };
+    let kept = &cell[..cell.floor_char_boundary(LONGEST_CELL)];
+    let note = if kept.len() < cell.len() { "... (see the JSON for the rest)" } else { "" };
+    [apostrophe, kept, note].concat()
+}
+
+/// The cell for a value that may be absent.
+pub fn or_empty(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
 pub fn findings_cell(findings: &[Finding]) -> String {
-    findings
-        .iter()
-        .take(1000)
-        .map(|finding| format!("{} {}: {}", finding.severity, finding.code.name(), finding.sentence()))
-        .collect::<Vec<_>>()
-        .join(" | ")
+    let mut lines = Vec::new();
+    for finding in findings.iter().take(MOST_FINDINGS_IN_CELL) {
+        lines.push(format!("{} {}: {}", finding.severity, finding.code.name(), finding.sentence()));
+    }
+    lines.join(" | ")
 }
 
-pub fn columns(command: Command) -> &'static [&'static str] {
-    const ALL: [&str; 17] = [
-        "path",
-        "container",
-        "standards",
-        "id",
-        "name",
-        "title",
-        "size",
-        "verdict",
-        "members",
-        "bytes",
-        "verified",
-        "content",
-        "findings",
-        "next_step",
-        "outcome",
-        "output",
-        "output_size",
-    ];
-    match command {
-        Command::List => &ALL[..7],
-        Command::Verify => &ALL[..14],
-        Command::Change => &ALL,
+fn column_count(job_kind: JobKind) -> usize {
+    match job_kind {
+        JobKind::List => LIST_COLUMN_COUNT,
+        JobKind::Verify => VERIFY_COLUMN_COUNT,
+        JobKind::Change => REPORT_COLUMNS.len(),
     }
 }
 
-pub fn write_report(output: &mut dyn Write, report: &Report, command: Command) -> io::Result<()> {
-    let worst = report.findings.iter().find(|finding| {
-        finding.severity == Severity::Error || finding.verdict() < crate::model::Verdict::Intact
-    });
-    let cells = [
+pub fn write_report_header(output: &mut dyn Write, job_kind: JobKind) -> io::Result<()> {
+    write_header(output, &REPORT_COLUMNS[..column_count(job_kind)])
+}
+
+pub fn write_report(output: &mut dyn Write, report: &Report, job_kind: JobKind) -> io::Result<()> {
+    let identity = &report.identity;
+    let coverage = report.audit.coverage;
+    let cells: [String; REPORT_COLUMNS.len()] = [
         report.path_text().into(),
-        cell(report.identity.container.map(|container| container.name())),
-        report.identity.standards.join(" "),
-        cell(report.identity.id.as_ref()),
-        cell(report.identity.name.as_ref()),
-        cell(report.identity.title.as_ref()),
-        cell(report.identity.size),
-        cell(report.audit.verdict),
-        cell(report.identity.members),
-        cell(report.identity.bytes),
-        cell(report.audit.coverage.map(|coverage| coverage.verified)),
-        cell(report.audit.coverage.map(|coverage| coverage.content)),
+        or_empty(identity.container.map(|container| container.name())),
+        identity.standards.join(" "),
+        or_empty(identity.id.as_ref()),
+        or_empty(identity.name.as_ref()),
+        or_empty(identity.title.as_ref()),
+        or_empty(identity.size),
+        or_empty(report.audit.verdict),
+        or_empty(identity.members),
+        or_empty(identity.bytes),
+        or_empty(coverage.map(|coverage| coverage.verified)),
+        or_empty(coverage.map(|coverage| coverage.content)),
         findings_cell(&report.findings),
-        cell(worst.map(|finding| finding.code.advice())),
-        cell(report.outcome()),
-        cell(report.output().map(|output| text::from_path(&output.path))),
-        cell(report.output().and_then(|output| output.size)),
+        or_empty(next_step(&report.findings)),
+        or_empty(report.outcome()),
+        or_empty(report.output().map(|written| text::from_path(&written.path))),
+        or_empty(report.output().and_then(|written| written.size)),
     ];
-    write_row(output, &cells[..columns(command).len()])
+    write_row(output, &cells[..column_count(job_kind)])
+}
+
+/// The advice for the worst finding that is an error, or that keeps the package from being intact.
+fn next_step(findings: &[Finding]) -> Option<&'static str> {
+    let worst = findings
+        .iter()
+        .find(|finding| finding.severity == Severity::Error || finding.verdict() != Verdict::Intact)?;
+    Some(worst.code.advice())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cell_is_safe_for_a_spreadsheet() {
+        let cases = [("a=b", "a=b"), ("=1+1", "'=1+1"), ("  @sum", "'  @sum"), ("two\nlines", r"two\nlines")];
+        for (cell, safe) in cases {
+            assert_eq!(safe_cell(cell), safe);
+        }
+        let longest = "x".repeat(LONGEST_CELL);
+        assert_eq!(safe_cell(&longest), longest);
+        assert_eq!(safe_cell(&format!("{longest}x")), format!("{longest}... (see the JSON for the rest)"));
+    }
 }

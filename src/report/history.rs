@@ -1,49 +1,75 @@
-//! The history of packages.
+//! A [`History`] is what the ledger remembers of one package: where it stands, and every event that led there.
+//! A history can be turned into the report of its last audit, and one run's report into a short history,
+//! so that the HTML and PREMIS writers each serve both `fonds history` and the jobs.
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-};
+use std::{io, path::PathBuf};
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{
-    AuditResult, Coverage, Format, Identity, Outcome, Report, Summary,
-    csv::{self, cell},
-    html, json, premis,
-    table::{self, Grid, or_dash},
-};
+use super::package::{AuditResult, Coverage, Identity, Report};
 use crate::{
     judge::Judgement,
     ledger::{Details, EventKind, Fate, Past},
-    model::{TOOL, Verdict, text},
+    model::{Outcome, TOOL, Verdict, text},
 };
 
 /// One package's history.
 #[derive(Clone, Debug, Serialize)]
 pub struct History {
-    /// Where it is, or last was.
+    /// Where the package is, or last was.
     #[serde(serialize_with = "text::serialize_path")]
     pub path: PathBuf,
-    /// `present`, `moved`, `migrated`, `removed`, `released` or `unchecked`.
-    pub state: &'static str,
-    /// Its last verdict.
+    /// Whether the package is still expected at that path, and if not, why not.
+    pub state: HistoryState,
+    /// The package's last verdict.
     pub verdict: Option<Verdict>,
-    /// When that was reached.
+    /// When that verdict was reached.
     pub audited: Option<Timestamp>,
-    /// Its size on disk then.
+    /// The package's size on disk at that time.
     pub size: u64,
-    /// Oldest first, with those that it inherited.
+    /// The package's events, oldest first. They include those that it inherited.
     pub events: Vec<HistoryEvent>,
+}
+
+/// Whether a package is still expected at the path of its [`History`], and if not, why not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum HistoryState {
+    /// The package should be at its path.
+    Present,
+    /// The package has moved to another path.
+    Moved,
+    /// The package was migrated to a zip, and is no longer expected.
+    Migrated,
+    /// The package's removal was accepted.
+    Removed,
+    /// The package was never seen, and the reason to expect it has gone.
+    Released,
+    /// The path is a checksum list that names nothing here, and that was accepted.
+    Unchecked,
+}
+
+impl From<Fate> for HistoryState {
+    fn from(fate: Fate) -> Self {
+        match fate {
+            Fate::Present => Self::Present,
+            Fate::Moved => Self::Moved,
+            Fate::Migrated => Self::Migrated,
+            Fate::Removed => Self::Removed,
+            Fate::Released => Self::Released,
+            Fate::Unchecked => Self::Unchecked,
+        }
+    }
 }
 
 /// One event in a [`History`].
 #[derive(Clone, Debug, Serialize)]
 pub struct HistoryEvent {
-    /// A UUID that every ledger gives this event.
+    /// A UUID, which is the same in every ledger that holds the event.
     pub event_id: String,
-    /// When it happened.
+    /// When the event happened.
     pub time: Timestamp,
     /// What happened.
     pub event: EventKind,
@@ -53,246 +79,158 @@ pub struct HistoryEvent {
     pub other_path: Option<String>,
     /// What an audit concluded.
     pub verdict: Option<Verdict>,
-    /// Who ran the command.
+    /// The user who ran the command.
     pub user: String,
-    /// On which machine.
+    /// The machine on which the command ran.
     pub host: String,
-    /// With which version.
+    /// The program that ran, with its version.
     pub tool: String,
     /// The counts, the errors and the reason.
     #[serde(flatten)]
     pub details: Details,
 }
 
-/// How a collection has been audited, for the charts of the HTML page.
-#[derive(Clone, Debug, Default)]
-pub struct Activity {
-    /// A time, whether those audits found a fault, and their number.
-    pub(crate) audits: Vec<(Timestamp, bool, u64)>,
-    /// For each package that should be present, its last audit.
-    pub(crate) last_audits: Vec<Option<Timestamp>>,
-}
+/// Takes one history after another.
+pub type HistoryVisitor<'a> = &'a mut dyn FnMut(History) -> io::Result<()>;
+
+/// Hands each history to a visitor, in path order. The histories can be too many to hold in memory,
+/// so a writer that needs two passes calls the source twice.
+pub type HistorySource<'a> = &'a dyn Fn(HistoryVisitor) -> io::Result<()>;
 
 impl From<Past> for HistoryEvent {
-    fn from(Past { event, details, id, user, host, tool, .. }: Past) -> Self {
-        let (path, other_path) =
-            (text::from_path(&event.path).into(), event.other_path.map(|path| text::from_path(&path).into()));
-        let event_id = uuid::Builder::from_custom_bytes(id).into_uuid().to_string();
+    fn from(past: Past) -> Self {
+        let event = past.event;
         Self {
-            event_id,
+            event_id: uuid::Builder::from_custom_bytes(past.id).into_uuid().to_string(),
             time: event.time,
             event: event.kind,
-            path,
-            other_path,
+            path: text::from_path(&event.path).into(),
+            other_path: event.other_path.map(|path| text::from_path(&path).into()),
             verdict: event.verdict,
-            user,
-            host,
-            tool,
-            details,
+            user: past.user,
+            host: past.host,
+            tool: past.tool,
+            details: past.details,
         }
     }
 }
 
 impl HistoryEvent {
-    /// The other path, the reason or the first error, in one line.
+    /// An event of this run, with a new identifier. It has no verdict and no other path.
+    fn of_this_run(kind: EventKind, time: Timestamp, report: &Report) -> Self {
+        Self {
+            event_id: uuid::Uuid::new_v4().to_string(),
+            time,
+            event: kind,
+            path: report.path_text().into(),
+            other_path: None,
+            verdict: None,
+            user: whoami::username().unwrap_or_default(),
+            host: whoami::hostname().unwrap_or_default(),
+            tool: TOOL.into(),
+            details: report.details(),
+        }
+    }
+
+    /// Who ran the command, as `user@host`.
+    pub(super) fn person(&self) -> String {
+        format!("{}@{}", self.user, self.host)
+    }
+
+    /// The other path, the reason and the first error, as far as the event has them, in one line.
     pub fn remark(&self) -> String {
-        let more = self
-            .details
-            .findings
-            .len()
-            .checked_sub(1)
-            .filter(|&more| more > 0)
-            .map(|more| format!("and {more} more"));
-        let parts = [
-            self.other_path.clone(),
-            self.details.reason.clone(),
-            self.details.findings.first().map(|finding| finding.sentence()),
-            more,
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+        let mut parts = Vec::new();
+        if let Some(other_path) = &self.other_path {
+            parts.push(other_path.clone());
+        }
+        if let Some(reason) = &self.details.reason {
+            parts.push(reason.clone());
+        }
+        if let Some((first, others)) = self.details.findings.split_first() {
+            parts.push(first.sentence());
+            if !others.is_empty() {
+                parts.push(format!("and {} more", others.len()));
+            }
+        }
+        parts.join("; ")
     }
 }
 
 impl History {
     /// What one run did, as if it were the package's whole history.
     pub(super) fn of_report(report: &Report) -> Self {
-        let new_event = |event, time, other_path| HistoryEvent {
-            event_id: uuid::Uuid::new_v4().to_string(),
-            time,
-            event,
-            path: report.path_text().into(),
-            other_path,
-            verdict: report.audit.verdict.filter(|_| event == EventKind::Audit),
-            user: whoami::username().unwrap_or_default(),
-            host: whoami::hostname().unwrap_or_default(),
-            tool: TOOL.into(),
-            details: report.details(),
-        };
-        let audit = report.audit.time.map(|time| new_event(EventKind::Audit, time, None));
-        let output = report
-            .output()
-            .map(|output| &output.path)
-            .filter(|_| report.outcome() == Some(Outcome::Repacked));
-        let migration = output.zip(report.audit.time).map(|(output, time)| {
-            new_event(EventKind::MigratedTo, time, Some(text::from_path(output).into()))
-        });
+        let mut events = Vec::new();
+        if let Some(time) = report.audit.time {
+            let audit = HistoryEvent::of_this_run(EventKind::Audit, time, report);
+            events.push(HistoryEvent { verdict: report.audit.verdict, ..audit });
+            if report.outcome() == Some(Outcome::Repacked)
+                && let Some(zip) = report.output()
+            {
+                let migration = HistoryEvent::of_this_run(EventKind::MigratedTo, time, report);
+                events
+                    .push(HistoryEvent { other_path: Some(text::from_path(&zip.path).into()), ..migration });
+            }
+        }
         Self {
             path: report.path.clone(),
-            state: "present",
+            state: HistoryState::Present,
             verdict: report.audit.verdict,
             audited: report.audit.time,
             size: report.identity.size.unwrap_or(0),
-            events: audit.into_iter().chain(migration).collect(),
+            events,
         }
     }
 
-    fn is_present(&self) -> bool {
-        self.state == <&str>::from(Fate::Present)
+    pub(super) fn is_present(&self) -> bool {
+        self.state == HistoryState::Present
+    }
+
+    /// The event that gave the package its last verdict.
+    fn last_audit(&self) -> Option<&HistoryEvent> {
+        match self.verdict {
+            Some(_) => self.events.iter().rfind(|event| event.verdict.is_some()),
+            // A zip that has not been audited yet has only its source's audits, which are not about the zip.
+            None => None,
+        }
     }
 
     /// The package as its last audit left it.
     pub fn last_report(&self) -> Report {
-        // A zip that has not been audited yet has only its source's audits, which are not about it.
-        let last = self.verdict.and(self.events.iter().rfind(|event| event.verdict.is_some()));
-        let Details { id, members, content, verified, findings, .. } =
-            last.map(|last| last.details.clone()).unwrap_or_default();
-        let findings = if self.verdict.is_some_and(Verdict::is_failure) { findings } else { Vec::new() };
-        let coverage = content.zip(verified).map(|(content, verified)| Coverage { content, verified });
-        Report {
+        let details = self.last_audit().map(|audit| audit.details.clone()).unwrap_or_default();
+        let coverage = match (details.content, details.verified) {
+            (Some(content), Some(verified)) => Some(Coverage { content, verified }),
+            _ => None,
+        };
+        let has_failed = self.verdict.is_some_and(Verdict::is_failure);
+        let findings = if has_failed { details.findings } else { Vec::new() };
+        let report = Report {
             path: self.path.clone(),
-            identity: Identity { size: Some(self.size), id, members, ..Identity::default() },
+            identity: Identity {
+                size: Some(self.size),
+                id: details.id,
+                members: details.members,
+                ..Identity::default()
+            },
             audit: AuditResult { time: self.audited, coverage, ..AuditResult::default() },
             ..Report::default()
-        }
-        .with(Judgement::remembered(self.verdict, findings))
+        };
+        report.with(Judgement::remembered(self.verdict, findings))
     }
 }
 
-impl Report {
-    /// What the ledger keeps of it.
-    pub(crate) fn details(&self) -> Details {
-        const MOST_FINDINGS: usize = 1000;
-        let findings =
-            self.errors().filter(|error| error.verdict().is_failure()).take(MOST_FINDINGS).cloned().collect();
-        Details {
-            id: self.identity.id.clone(),
-            members: self.identity.members,
-            content: self.audit.coverage.map(|coverage| coverage.content),
-            verified: self.audit.coverage.map(|coverage| coverage.verified),
-            findings,
-            reason: None,
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_state_is_written_as_the_ledger_spells_its_fate() {
+        let fates =
+            [Fate::Present, Fate::Moved, Fate::Migrated, Fate::Removed, Fate::Released, Fate::Unchecked];
+        for fate in fates {
+            let name: &str = fate.into();
+            let state = HistoryState::from(fate);
+            assert_eq!(state.to_string(), name);
+            assert_eq!(serde_json::json!(state), name);
         }
     }
-}
-
-/// Hands each history to a visitor, in path order. They can be too many to hold, so it may be called again.
-pub type Histories<'a> = &'a dyn Fn(&mut dyn FnMut(History) -> io::Result<()>) -> io::Result<()>;
-
-/// Writes histories in any format.
-pub fn write_history(
-    output: &mut dyn Write,
-    format: Format,
-    histories: Histories,
-    activity: &Activity,
-) -> io::Result<()> {
-    // Writes each, and sums up those that are present.
-    let write_each = |write: &mut dyn FnMut(&History) -> io::Result<()>| {
-        let mut summary = Summary::default();
-        histories(&mut |history| {
-            if history.is_present() {
-                summary.add(&history.last_report());
-            }
-            write(&history)
-        })
-        .map(|()| summary)
-    };
-    match format {
-        Format::Json => {
-            let mut document = json::Document::start(output)?;
-            let summary = write_each(&mut |history| document.add(history))?;
-            document.finish(&summary)
-        }
-        Format::Jsonl => histories(&mut |history| json::write_line(output, &history)),
-        Format::Html => {
-            let mut present = Vec::new();
-            let summary = write_each(&mut |history| {
-                present.extend(history.is_present().then(|| history.last_report()));
-                Ok(())
-            })?;
-            html::write(output, &present, &summary, activity)
-        }
-        Format::Premis => premis::write(output, histories),
-        Format::Csv => {
-            csv::write_header(output, &CSV_COLUMNS)?;
-            histories(&mut |history| write_csv(output, &history))
-        }
-        Format::Table => {
-            let summary = write_each(&mut |history| write_table(output, history))?;
-            table::write_lines(output, summary.lines())
-        }
-    }
-}
-
-fn write_table(output: &mut dyn Write, history: &History) -> io::Result<()> {
-    let zone = jiff::tz::TimeZone::system();
-    let row = |event: &HistoryEvent| {
-        let time = event.time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M:%S %Z").to_string();
-        vec![
-            String::new(),
-            time,
-            event.event.to_string(),
-            or_dash(event.verdict),
-            format!("{}@{}", event.user, event.host),
-            event.remark(),
-        ]
-    };
-    let state = if history.is_present() { String::new() } else { format!(" ({})", history.state) };
-    table::write_lines(output, [format!("{}{state}", text::from_path(&history.path))])?;
-    let rows: Vec<Vec<String>> = history.events.iter().map(row).collect();
-    let grid = Grid::new(&[""; 6], &rows);
-    rows.iter().try_for_each(|row| grid.write_row(output, row))?;
-    writeln!(output)
-}
-
-const CSV_COLUMNS: [&str; 14] = [
-    "package",
-    "time",
-    "event",
-    "verdict",
-    "path",
-    "other_path",
-    "id",
-    "verified",
-    "content",
-    "user",
-    "host",
-    "tool",
-    "reason",
-    "findings",
-];
-
-fn write_csv(output: &mut dyn Write, history: &History) -> io::Result<()> {
-    for event in &history.events {
-        let details = &event.details;
-        csv::write_row(
-            output,
-            &[
-                text::from_path(&history.path).into(),
-                format!("{:.0}", event.time),
-                event.event.to_string(),
-                cell(event.verdict),
-                event.path.clone(),
-                cell(event.other_path.as_ref()),
-                cell(details.id.as_ref()),
-                cell(details.verified),
-                cell(details.content),
-                event.user.clone(),
-                event.host.clone(),
-                event.tool.clone(),
-                cell(details.reason.as_ref()),
-                csv::findings_cell(&details.findings),
-            ],
-        )?;
-    }
-    Ok(())
 }

@@ -1,192 +1,68 @@
-//! One self-contained page that a manager can read and print.
+//! The HTML report is one self-contained page that a manager can read and print.
+//! The code here decides what the page says, and `report.html` lays it out. Every package with a problem
+//! is shown. Of the others, the page shows a limited number and counts the rest.
 
 use std::{
     io::{self, Write},
     path::Path,
 };
 
-use jiff::{Span, Timestamp, civil::Date, tz::TimeZone};
+use jiff::Timestamp;
 use serde::Serialize;
-use strum::VariantArray;
 
-use super::{Activity, Outcome, Report, Summary, templates};
-use crate::model::{Severity, TOOL, Verdict, text};
+use super::{
+    activity::Activity,
+    charts::{self, Bar, Timeline},
+    exit_status,
+    package::Report,
+    summary::Summary,
+    templates,
+};
+use crate::model::{Finding, TOOL, Verdict, text};
 
-/// Beyond this, packages without a problem are only counted.
-const MOST_ROWS: usize = 300;
-const FINDINGS_SHOWN: usize = 10;
-const PERIODS: i64 = 12;
+/// Beyond this number, packages without a problem are only counted.
+const MOST_OTHER_ROWS: usize = 300;
+/// Beyond this number, the errors of a package are only counted.
+const MOST_ERRORS_SHOWN: usize = 10;
 
+/// The variables of `report.html`.
 #[derive(Serialize)]
-struct Page {
+struct HtmlPage {
     title: &'static str,
+    /// The deepest folder that holds all the packages.
     folder: String,
     tool: &'static str,
+    /// When the page was made.
     made: String,
     headline: String,
-    /// As in [`Bar`].
+    /// The exit status that the headline stands for, which picks its colour.
     status: u8,
+    /// The sentences of the summary.
     lines: Vec<String>,
     verdicts: Vec<Bar>,
-    period: &'static str,
-    timeline: Vec<Column>,
+    timeline: Timeline,
     ages: Vec<Bar>,
-    problems: Vec<Row>,
-    others: Vec<Row>,
+    problems: Vec<HtmlRow>,
+    others: Vec<HtmlRow>,
     others_left_out: usize,
 }
 
+/// One package on the page.
 #[derive(Serialize)]
-struct Bar {
-    label: String,
-    meaning: &'static str,
-    count: u64,
-    percent: u64,
-    /// The exit status that it stands for, as a class for its colour.
-    status: u8,
-}
-
-#[derive(Serialize)]
-struct Column {
-    label: String,
-    passed: u64,
-    failed: u64,
-    passed_percent: u64,
-    failed_percent: u64,
-}
-
-#[derive(Serialize)]
-struct Row {
+struct HtmlRow {
     path: String,
+    /// The package's title, or else its identifier.
     title: Option<String>,
+    /// The outcome and the verdict, in words.
     verdict: String,
+    /// The exit status that the row stands for, which picks its colour.
     status: u8,
     coverage: Option<String>,
     size: Option<String>,
     findings: Vec<String>,
     more_findings: usize,
-    /// Words and commands by turns.
+    /// The advice, cut at each backtick, so that prose and commands take turns.
     advice: Vec<String>,
-}
-
-fn meaning(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Intact => "every file matches its recorded checksum",
-        Verdict::Unchanged => "lacks some checksums, but is as it was at its first audit",
-        Verdict::Unverified => "nothing is wrong, but some files have no checksum",
-        Verdict::Invalid => "breaks a rule of its own standard",
-        Verdict::Changed => "differs from what it was at its first audit",
-        Verdict::Damaged => "holds wrong bytes, or lacks files",
-        Verdict::Unreadable => "could not be checked",
-        Verdict::Missing => "is gone from where it was",
-    }
-}
-
-/// Rounded up, so that one in thousands still shows.
-fn percent(count: u64, most: u64) -> u64 {
-    (count * 100).div_ceil(most.max(1))
-}
-
-fn bars(counts: Vec<(String, &'static str, u64, u8)>) -> Vec<Bar> {
-    let most = counts.iter().map(|count| count.2).max().unwrap_or(0);
-    counts
-        .into_iter()
-        .map(|(label, meaning, count, status)| Bar {
-            label,
-            meaning,
-            count,
-            percent: percent(count, most),
-            status,
-        })
-        .collect()
-}
-
-fn ages(last_audits: &[Option<Timestamp>], now: Timestamp) -> Vec<Bar> {
-    let bands = [
-        ("under 30 days", 30, 0),
-        ("30 to 90 days", 90, 0),
-        ("90 days to a year", 365, 3),
-        ("over a year", i64::MAX - 1, 1),
-        ("never", i64::MAX, 1),
-    ];
-    let band = |time: &Option<Timestamp>| {
-        time.map_or(4, |time| {
-            bands.iter().position(|band| (now.as_second() - time.as_second()) / 86_400 < band.1).unwrap_or(3)
-        })
-    };
-    let count = |index| last_audits.iter().filter(|time| band(time) == index).count() as u64;
-    bars(bands.iter().enumerate().map(|(index, band)| (band.0.into(), "", count(index), band.2)).collect())
-}
-
-/// The last twelve days, months or years: the shortest of those that holds every audit.
-fn timeline(audits: &[(Timestamp, bool, u64)], now: Timestamp) -> (&'static str, Vec<Column>) {
-    let date = |time: Timestamp| TimeZone::UTC.to_datetime(time).date();
-    let today = date(now);
-    let scales = [
-        ("day", today, Span::new().days(1), "%-d %b"),
-        ("month", today.first_of_month(), Span::new().months(1), "%b %Y"),
-        ("year", today.first_of_year(), Span::new().years(1), "%Y"),
-    ];
-    let starts = |latest: Date, step: Span| {
-        (0..PERIODS)
-            .rev()
-            .filter_map(|back| latest.checked_sub(step.checked_mul(back).ok()?).ok())
-            .collect::<Vec<_>>()
-    };
-    let first = audits.iter().map(|audit| date(audit.0)).min().unwrap_or(today);
-    let (period, latest, step, format) =
-        *scales.iter().find(|scale| starts(scale.1, scale.2).first() <= Some(&first)).unwrap_or(&scales[2]);
-    let starts = starts(latest, step);
-    let mut counts = vec![[0, 0]; starts.len()];
-    for &(time, failed, count) in audits {
-        if let Some(index) = starts.iter().rposition(|&start| start <= date(time)) {
-            counts[index][usize::from(failed)] += count;
-        }
-    }
-    let most = counts.iter().map(|[passed, failed]| passed + failed).max().unwrap_or(0);
-    let column = |(start, [passed, failed]): (&Date, [u64; 2])| Column {
-        label: start.strftime(format).to_string(),
-        passed,
-        failed,
-        passed_percent: percent(passed, most),
-        failed_percent: percent(failed, most),
-    };
-    (period, starts.iter().zip(counts).map(column).collect())
-}
-
-fn common_folder(reports: &[Report]) -> &Path {
-    let folders = reports.iter().filter_map(|report| report.path.parent());
-    let shared = folders.reduce(|shared, next| {
-        shared.ancestors().find(|above| next.starts_with(above)).unwrap_or(Path::new(""))
-    });
-    shared.unwrap_or(Path::new(""))
-}
-
-fn is_problem(report: &Report) -> bool {
-    report.audit.verdict.is_some_and(Verdict::is_failure) || report.outcome() >= Some(Outcome::Refused)
-}
-
-fn row(report: &Report) -> Row {
-    let errors = || report.findings.iter().filter(|finding| finding.severity == Severity::Error);
-    let mut steps: Vec<&str> = errors().map(|finding| finding.code.advice()).collect();
-    steps.dedup();
-    let words = [
-        report.outcome().map(|outcome| outcome.to_string()),
-        report.audit.verdict.map(|verdict| verdict.to_string()),
-    ];
-    Row {
-        path: report.path_text().into(),
-        title: report.identity.title.as_deref().or(report.identity.id.as_deref()).map(text::excerpt),
-        verdict: Some(words.into_iter().flatten().collect::<Vec<_>>().join(", "))
-            .filter(|words| !words.is_empty())
-            .unwrap_or_else(|| "not audited".into()),
-        status: if is_problem(report) { 1 } else { report.audit.verdict.map_or(3, Verdict::exit_status) },
-        coverage: report.audit.coverage.map(|coverage| coverage.to_string()),
-        size: report.identity.size.map(text::size),
-        findings: errors().take(FINDINGS_SHOWN).map(|finding| finding.sentence()).collect(),
-        more_findings: errors().count().saturating_sub(FINDINGS_SHOWN),
-        advice: steps.join(" ").split('`').map(String::from).collect(),
-    }
 }
 
 pub fn write(
@@ -196,60 +72,128 @@ pub fn write(
     activity: &Activity,
 ) -> io::Result<()> {
     let now = Timestamp::now();
-    // Without a ledger, this run is all the history there is.
-    let of_this_run = Activity {
-        audits: reports
-            .iter()
-            .filter_map(|report| Some((report.audit.time?, report.audit.verdict?.is_failure(), 1)))
-            .collect(),
-        last_audits: reports.iter().map(|report| report.audit.time).collect(),
+    let this_run = Activity::of_reports(reports);
+    let activity = if activity.last_audits.is_empty() { &this_run } else { activity };
+
+    let mut worst_first: Vec<&Report> = reports.iter().collect();
+    worst_first.sort_by_key(|report| report.audit.verdict);
+    let (problems, others): (Vec<&Report>, Vec<&Report>) =
+        worst_first.into_iter().partition(|report| has_problem(report));
+    let conclusion = PageConclusion {
+        packages: reports.len(),
+        problems: problems.len(),
+        unverified: others.iter().filter(|report| is_unverified(report)).count(),
+        is_unfinished: summary.is_unfinished(),
     };
-    let activity = if activity.last_audits.is_empty() { &of_this_run } else { activity };
-    let (mut problems, mut others): (Vec<&Report>, Vec<&Report>) =
-        reports.iter().partition(|report| is_problem(report));
-    problems.sort_by_key(|report| report.audit.verdict);
-    others.sort_by_key(|report| report.audit.verdict);
-    let unproven = others
-        .iter()
-        .filter(|report| report.audit.verdict.is_none_or(|verdict| verdict == Verdict::Unverified))
-        .count();
-    let packages = text::count(reports.len(), "package");
-    let counted = |verdict: &Verdict| {
-        Some((verdict.to_string(), meaning(*verdict), *summary.verdicts.get(verdict)?, verdict.exit_status()))
-    };
-    let (period, timeline) = timeline(&activity.audits, now);
-    let is_unfinished = summary.left_over > 0 || summary.interrupted;
-    let page = Page {
+
+    let page = HtmlPage {
         title: if summary.outcomes.is_empty() { "Fixity report" } else { "Migration report" },
         folder: text::from_path(common_folder(reports)).into(),
         tool: TOOL,
         made: now.strftime("%-d %B %Y, %H:%M UTC").to_string(),
-        headline: match (problems.len(), unproven) {
-            _ if reports.is_empty() => "No package was checked.".into(),
-            (0, _) if is_unfinished => {
-                format!("No problem was found in {packages}, but the run did not finish.")
-            }
-            (0, 0) => format!("No problem was found in {packages}."),
-            (0, unproven) => {
-                format!("No problem was found, but {unproven} of {packages} could not be fully verified.")
-            }
-            (count, _) => {
-                format!("{count} of {packages} {} attention.", if count == 1 { "needs" } else { "need" })
-            }
-        },
-        status: match (problems.len(), unproven) {
-            (0, 0) if !is_unfinished => 0,
-            (0, _) => 3,
-            _ => 1,
-        },
+        headline: conclusion.headline(),
+        status: conclusion.status(),
         lines: summary.lines(),
-        verdicts: bars(Verdict::VARIANTS.iter().rev().filter_map(counted).collect()),
-        period,
-        timeline,
-        ages: ages(&activity.last_audits, now),
-        problems: problems.into_iter().map(row).collect(),
-        others_left_out: others.len().saturating_sub(MOST_ROWS),
-        others: others.into_iter().take(MOST_ROWS).map(row).collect(),
+        verdicts: charts::verdict_bars(&summary.verdicts),
+        timeline: charts::timeline(activity, now),
+        ages: charts::age_bars(activity, now),
+        problems: problems.into_iter().map(HtmlRow::of).collect(),
+        others_left_out: others.len().saturating_sub(MOST_OTHER_ROWS),
+        others: others.into_iter().take(MOST_OTHER_ROWS).map(HtmlRow::of).collect(),
     };
     templates::render(output, "report.html", include_str!("report.html"), page)
+}
+
+fn has_problem(report: &Report) -> bool {
+    report.audit.verdict.is_some_and(Verdict::is_failure)
+        || report.outcome().map(exit_status::of_outcome) == Some(exit_status::FAILURE)
+}
+
+fn is_unverified(report: &Report) -> bool {
+    matches!(report.audit.verdict, None | Some(Verdict::Unverified))
+}
+
+/// The deepest folder that holds all the packages, or an empty path if there is none.
+fn common_folder(reports: &[Report]) -> &Path {
+    let nowhere = Path::new("");
+    let mut folders = reports.iter().filter_map(|report| report.path.parent());
+    let mut common = folders.next().unwrap_or(nowhere);
+    for folder in folders {
+        common = common.ancestors().find(|ancestor| folder.starts_with(ancestor)).unwrap_or(nowhere);
+    }
+    common
+}
+
+/// The counts from which the headline is drawn.
+struct PageConclusion {
+    packages: usize,
+    problems: usize,
+    /// The packages that have no problem, but are unverified or have no verdict.
+    unverified: usize,
+    is_unfinished: bool,
+}
+
+impl PageConclusion {
+    fn headline(&self) -> String {
+        let packages = text::count(self.packages, "package");
+        if self.packages == 0 {
+            "No package was checked.".into()
+        } else if self.problems == 1 {
+            format!("1 of {packages} needs attention.")
+        } else if self.problems > 1 {
+            format!("{} of {packages} need attention.", self.problems)
+        } else if self.is_unfinished {
+            format!("No problem was found in {packages}, but the run did not finish.")
+        } else if self.unverified > 0 {
+            let unverified = self.unverified;
+            format!("No problem was found, but {unverified} of {packages} could not be fully verified.")
+        } else {
+            format!("No problem was found in {packages}.")
+        }
+    }
+
+    fn status(&self) -> u8 {
+        if self.problems > 0 {
+            exit_status::FAILURE
+        } else if self.is_unfinished || self.unverified > 0 {
+            exit_status::UNVERIFIED
+        } else {
+            exit_status::SUCCESS
+        }
+    }
+}
+
+impl HtmlRow {
+    fn of(report: &Report) -> Self {
+        let identity = &report.identity;
+        let mut next_steps: Vec<&str> = report.errors().map(|error| error.code.advice()).collect();
+        next_steps.dedup();
+        Self {
+            path: report.path_text().into(),
+            title: identity.title.as_deref().or(identity.id.as_deref()).map(text::excerpt),
+            verdict: outcome_and_verdict(report),
+            status: row_status(report),
+            coverage: report.audit.coverage.map(|coverage| coverage.to_string()),
+            size: identity.size.map(text::size),
+            findings: report.errors().take(MOST_ERRORS_SHOWN).map(Finding::sentence).collect(),
+            more_findings: report.errors().count().saturating_sub(MOST_ERRORS_SHOWN),
+            advice: next_steps.join(" ").split('`').map(String::from).collect(),
+        }
+    }
+}
+
+fn outcome_and_verdict(report: &Report) -> String {
+    match (report.outcome(), report.audit.verdict) {
+        (Some(outcome), Some(verdict)) => format!("{outcome}, {verdict}"),
+        (Some(outcome), None) => outcome.to_string(),
+        (None, Some(verdict)) => verdict.to_string(),
+        (None, None) => "not audited".into(),
+    }
+}
+
+fn row_status(report: &Report) -> u8 {
+    if has_problem(report) {
+        return exit_status::FAILURE;
+    }
+    report.audit.verdict.map_or(exit_status::UNVERIFIED, Verdict::exit_status)
 }

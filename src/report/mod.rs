@@ -1,8 +1,19 @@
-//! What the engine tells of packages, and every form in which that is written.
+//! A job tells what it found as values: a [`Report`] for each package and a [`Summary`] of them all, or a
+//! [`History`], or a [`Comparison`]. The rest of this module writes those values in each [`Format`].
+//!
+//! Names and messages come from packages, which may be hostile. The values hold such text as it was found, and
+//! every writer escapes it.
 
+mod activity;
+mod charts;
 mod comparison;
+mod comparison_output;
 mod csv;
+pub mod exit_status;
+mod format;
+mod grid;
 mod history;
+mod history_output;
 mod html;
 mod json;
 mod package;
@@ -15,29 +26,14 @@ mod templates;
 mod terminal;
 
 pub use crate::{collection::PassedOver, model::Outcome};
-pub use comparison::{Comparison, Likeness, Side, write_comparisons};
-pub use history::{Activity, Histories, History, HistoryEvent, write_history};
+pub use activity::Activity;
+pub use comparison::{Comparison, Likeness, Side};
+pub use comparison_output::{ComparedCollections, write_comparisons};
+pub use format::{Format, JobKind, JobKind as Command};
+pub use history::{History, HistoryEvent, HistoryState, HistoryVisitor};
+pub use history_output::write_history;
 pub use package::{Action, AuditResult, Coverage, Identity, Output, Report};
-pub use printer::{Command, Printer};
+pub use printer::Printer;
 pub use show::write_package;
 pub use summary::{LooseFiles, Summary};
 pub use terminal::TerminalText;
-
-/// A form of output.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Format {
-    /// For people
-    #[default]
-    Table,
-    /// One object with the packages and a summary
-    Json,
-    /// One package a line
-    Jsonl,
-    /// For spreadsheets
-    Csv,
-    /// One self-contained page (verify, repack and history)
-    Html,
-    /// PREMIS 3 events (verify, repack and history)
-    Premis,
-}

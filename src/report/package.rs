@@ -1,17 +1,26 @@
-//! One package's row in any report.
+//! A [`Report`] is all that a job has to say of one package: what the package is, what its audit found, and
+//! what was done with it. Every format writes its rows from reports. A report gets its verdict and its findings
+//! only from a judgement, so no other code can make a package look better than the judge found it.
 
-use std::{fmt, path::PathBuf, sync::Arc};
+use std::{
+    borrow::Cow,
+    fmt, mem,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use jiff::Timestamp;
-use serde::{Serialize, Serializer, ser::SerializeMap};
 
-use super::Command;
 use crate::{
     audit::Listing,
     container::Container,
     judge::Judgement,
+    ledger::Details,
     model::{Finding, Fingerprint, MemberPath, Outcome, Severity, Verdict, text},
 };
+
+/// The ledger keeps at most this many findings with one event.
+const MOST_FINDINGS_KEPT: usize = 1000;
 
 /// What a job has to say of one package. Its texts come from the package, so escape them to show them.
 #[derive(Clone, Debug, Default)]
@@ -22,13 +31,13 @@ pub struct Report {
     pub rank: usize,
     /// What the package is.
     pub identity: Identity,
-    /// What an audit has made of it. This is empty for a package that was only listed.
+    /// What an audit made of the package. This is empty for a package that was only listed.
     pub audit: AuditResult,
     /// What is wrong or worth knowing, worst first.
     pub findings: Vec<Finding>,
-    /// What the job did with it, other than reading it.
+    /// What the job did with the package, other than reading it.
     pub action: Action,
-    /// Its members, if the engine was asked to keep them.
+    /// The package's members, if the engine was asked to keep them.
     pub listing: Option<Arc<Listing>>,
 }
 
@@ -71,25 +80,25 @@ pub struct AuditResult {
 /// How many members need a checksum, and how many of them matched one. It is shown as `12 of 13`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Coverage {
-    /// The members that need a checksum.
+    /// The number of members that need a checksum.
     pub content: u64,
-    /// Those of them that matched one.
+    /// The number of those members that matched a checksum.
     pub verified: u64,
 }
 
 /// What a job did with a package, other than reading it.
 #[derive(Clone, Debug, Default)]
 pub enum Action {
-    /// It was listed or audited, and no more.
+    /// The package was listed or audited, and no more.
     #[default]
     None,
-    /// A search found it, by these members or by its description.
+    /// A search found the package, by these members or by its description.
     Matched(Vec<MemberPath>),
-    /// It was to be migrated, packed, unpacked or accepted.
+    /// The package was to be migrated, packed, unpacked or accepted.
     Attempted {
-        /// What came of that.
+        /// What came of the attempt.
         outcome: Outcome,
-        /// Where it went, or would go.
+        /// Where the package went, or would go.
         output: Option<Output>,
     },
 }
@@ -119,21 +128,24 @@ impl Output {
 
 impl Report {
     /// The path as text.
-    pub fn path_text(&self) -> std::borrow::Cow<'_, str> {
+    pub fn path_text(&self) -> Cow<'_, str> {
         text::from_path(&self.path)
     }
 
-    /// The last part of the path, as text.
-    pub(crate) fn file_name(&self) -> std::borrow::Cow<'_, str> {
-        text::from_path(self.path.file_name().map_or(&self.path, std::path::Path::new))
+    /// The last part of the path as text, or the whole path if it ends in no name.
+    pub(crate) fn file_name(&self) -> Cow<'_, str> {
+        match self.path.file_name() {
+            Some(name) => text::from_path(Path::new(name)),
+            None => self.path_text(),
+        }
     }
 
-    /// The findings that make it fail.
+    /// The findings that make the package fail.
     pub fn errors(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.severity == Severity::Error)
     }
 
-    /// What came of migrating, packing, unpacking or accepting it.
+    /// What came of migrating, packing, unpacking or accepting the package.
     pub fn outcome(&self) -> Option<Outcome> {
         match self.action {
             Action::Attempted { outcome, .. } => Some(outcome),
@@ -141,7 +153,7 @@ impl Report {
         }
     }
 
-    /// What was written for it, or would be.
+    /// What was written for the package, or would be.
     pub fn output(&self) -> Option<&Output> {
         match &self.action {
             Action::Attempted { output, .. } => output.as_ref(),
@@ -149,7 +161,7 @@ impl Report {
         }
     }
 
-    /// The members by which a search found it.
+    /// The members by which a search found the package.
     pub fn matches(&self) -> Option<&[MemberPath]> {
         match &self.action {
             Action::Matched(members) => Some(members),
@@ -167,16 +179,16 @@ impl Report {
         self
     }
 
-    /// Takes over a judgement that was reached just now.
+    /// Takes over a judgement that was reached just now, and notes the time if there is a verdict.
     pub(crate) fn audited(mut self, judgement: Judgement) -> Self {
-        self.audit.time = judgement.verdict.map(|_| Timestamp::now());
+        self.audit.time = if judgement.verdict.is_some() { Some(Timestamp::now()) } else { None };
         self.with(judgement)
     }
 
-    /// Takes its judgement back to the judge, to be added to.
+    /// Hands the report's verdict and findings to `change` as a judgement, and takes over the result.
     pub(crate) fn amend(&mut self, change: impl FnOnce(Judgement) -> Judgement) {
-        let judgement = Judgement::remembered(self.audit.verdict, std::mem::take(&mut self.findings));
-        *self = std::mem::take(self).with(change(judgement));
+        let judgement = Judgement::remembered(self.audit.verdict, mem::take(&mut self.findings));
+        *self = mem::take(self).with(change(judgement));
     }
 
     /// Sets the outcome, and keeps the output if there is one.
@@ -184,50 +196,24 @@ impl Report {
         self.action = Action::Attempted { outcome, output: self.output().cloned() };
     }
 
-    /// Adds the output to a report that has its outcome.
+    /// Adds the output. A report that has no outcome yet stays as it is.
     pub(crate) fn with_output(mut self, written: Output) -> Self {
         if let Action::Attempted { output, .. } = &mut self.action {
             *output = Some(written);
         }
         self
     }
-}
 
-/// A report with the keys that its command gives.
-pub(super) struct Keyed<'a>(pub &'a Report, pub Command);
-
-impl Serialize for Keyed<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self(report, command) = *self;
-        let mut map = serializer.serialize_map(None)?;
-        let (identity, coverage) = (&report.identity, report.audit.coverage);
-        map.serialize_entry("path", &report.path_text())?;
-        map.serialize_entry("container", &identity.container)?;
-        map.serialize_entry("standards", &identity.standards)?;
-        map.serialize_entry("id", &identity.id)?;
-        map.serialize_entry("name", &identity.name)?;
-        map.serialize_entry("title", &identity.title)?;
-        map.serialize_entry("size", &identity.size)?;
-        if command != Command::List {
-            map.serialize_entry("verdict", &report.audit.verdict)?;
-            map.serialize_entry("members", &identity.members)?;
-            map.serialize_entry("bytes", &identity.bytes)?;
-            map.serialize_entry("verified", &coverage.map(|coverage| coverage.verified))?;
-            map.serialize_entry("content", &coverage.map(|coverage| coverage.content))?;
+    /// What the ledger keeps of the report. Of the findings, it keeps the errors that fail the package.
+    pub(crate) fn details(&self) -> Details {
+        let failures = self.errors().filter(|error| error.verdict().is_failure());
+        Details {
+            id: self.identity.id.clone(),
+            members: self.identity.members,
+            content: self.audit.coverage.map(|coverage| coverage.content),
+            verified: self.audit.coverage.map(|coverage| coverage.verified),
+            findings: failures.take(MOST_FINDINGS_KEPT).cloned().collect(),
+            reason: None,
         }
-        if command != Command::List || !report.findings.is_empty() {
-            map.serialize_entry("findings", &report.findings)?;
-        }
-        if let Some(matches) = report.matches() {
-            map.serialize_entry("matches", matches)?;
-        }
-        if command == Command::Change {
-            let output = report.output();
-            map.serialize_entry("outcome", &report.outcome())?;
-            map.serialize_entry("output", &output.map(|output| text::from_path(&output.path)))?;
-            map.serialize_entry("output_size", &output.and_then(|output| output.size))?;
-            map.serialize_entry("only_in_receipt", output.map_or(&[][..], |output| &output.only_in_receipt))?;
-        }
-        map.end()
     }
 }

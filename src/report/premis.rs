@@ -1,172 +1,284 @@
-//! PREMIS 3: an object for each package, its fixity checks and migrations, and their agents.
+//! A PREMIS 3 document lists objects, then events, then agents. Here each path is an object, each event of a
+//! history is an event, and each tool and person is an agent. `premis.xml` holds the markup.
+//!
+//! The histories are read twice, first for the objects and then for the events, so that a long history need
+//! not be held in memory. Each event is written once, even if it is part of several histories.
 
 use std::{
     collections::BTreeSet,
     io::{self, Write},
+    mem,
 };
 
 use serde::Serialize;
 
-use super::{Histories, History, HistoryEvent, templates};
+use super::{
+    history::{History, HistoryEvent, HistorySource},
+    templates,
+};
 use crate::{
     ledger::EventKind,
     model::{Set, Verdict, text},
 };
 
-#[derive(Serialize)]
-struct Event<'a> {
-    id: &'a str,
-    kind: &'static str,
-    time: String,
-    detail: String,
-    outcome: &'static str,
-    notes: Vec<String>,
-    tool: &'a str,
-    person: String,
-    /// Each with its role.
-    objects: Vec<(&'a str, &'static str)>,
-}
+/// Events are gathered until there are this many, and then written as one part.
+const EVENTS_PER_PART: usize = 4096;
 
-/// The document is written in parts, so that a long history need not be held.
+/// The variables of `premis.xml`. The template is rendered once for each part of the document.
 #[derive(Default, Serialize)]
-struct Part<'a> {
+struct DocumentPart<'a> {
+    /// The first part opens the root element.
     is_first: bool,
     objects: BTreeSet<String>,
-    events: Vec<Event<'a>>,
+    events: Vec<PremisEvent<'a>>,
     tools: BTreeSet<String>,
     people: BTreeSet<String>,
+    /// The last part closes the root element.
     is_last: bool,
 }
 
-/// The events of one part.
-const PAGE: usize = 4096;
-
-fn person(event: &HistoryEvent) -> String {
-    format!("{}@{}", event.user, event.host)
+#[derive(Serialize)]
+struct PremisEvent<'a> {
+    id: &'a str,
+    /// The text of `eventType`.
+    kind: &'static str,
+    time: String,
+    detail: String,
+    outcome: PremisOutcome,
+    notes: Vec<String>,
+    tool: &'a str,
+    person: String,
+    objects: Vec<ObjectLink<'a>>,
 }
 
-fn premis_event(event: &HistoryEvent) -> Event<'_> {
-    let (here, there) = (event.path.as_str(), event.other_path.as_deref().unwrap_or_default());
-    let (kind, objects) = match event.event {
-        EventKind::Audit => ("fixity check", vec![(here, "source")]),
-        EventKind::Accept => ("message digest calculation", vec![(here, "source")]),
-        EventKind::Retire | EventKind::RetiredMigrated => ("deletion", vec![(here, "source")]),
-        EventKind::MovedTo => ("filename change", vec![(here, "source"), (there, "outcome")]),
-        EventKind::MovedFrom => ("filename change", vec![(there, "source"), (here, "outcome")]),
-        EventKind::Inherited => ("metadata modification", vec![(there, "source"), (here, "outcome")]),
-        EventKind::FoundAt => ("metadata modification", vec![(here, "source"), (there, "outcome")]),
-        EventKind::Release | EventKind::Excuse | EventKind::AcceptList => {
-            ("metadata modification", vec![(here, "source")])
-        }
-        EventKind::MigratedTo => ("migration", vec![(here, "source"), (there, "outcome")]),
-        EventKind::MigratedFrom => ("migration", vec![(there, "source"), (here, "outcome")]),
-    };
-    let details = &event.details;
-    let coverage = details.verified.zip(details.content).map(|(verified, content)| {
-        format!(", {verified} of {content} content members matched a recorded checksum")
-    });
-    let verdict = event.verdict.map(|verdict| format!("{verdict}{}", coverage.unwrap_or_default()));
-    Event {
-        id: &event.event_id,
-        kind,
-        time: format!("{:.0}", event.time),
-        detail: [
-            Some(event.event.to_string()),
-            details.id.as_ref().map(|id| format!("identifier {id}")),
-            details.reason.clone(),
-        ]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join("; "),
-        outcome: match event.verdict.filter(|_| event.event == EventKind::Audit) {
-            Some(Verdict::Unverified) => "warning",
-            Some(verdict) if verdict.is_failure() => "fail",
-            _ => "success",
-        },
-        notes: verdict
-            .into_iter()
-            .chain(
-                details
-                    .findings
-                    .iter()
-                    .map(|finding| format!("{}: {}", finding.code.name(), finding.sentence())),
-            )
-            .collect(),
-        tool: &event.tool,
-        person: person(event),
-        objects,
-    }
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum PremisOutcome {
+    Success,
+    Warning,
+    Fail,
 }
 
-fn render(output: &mut dyn Write, part: &Part) -> io::Result<()> {
-    templates::render(output, "premis.xml", include_str!("premis.xml"), part)
+/// An object that took part in an event.
+#[derive(Serialize)]
+struct ObjectLink<'a> {
+    path: &'a str,
+    role: ObjectRole,
 }
 
-fn render_events(output: &mut dyn Write, events: &mut Vec<HistoryEvent>) -> io::Result<()> {
-    if !events.is_empty() {
-        render(output, &Part { events: events.iter().map(premis_event).collect(), ..Part::default() })?;
-    }
-    events.clear();
-    Ok(())
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum ObjectRole {
+    /// The event was applied to the object.
+    Source,
+    /// The object came out of the event.
+    Outcome,
 }
 
-/// What must be known before the first event is written.
-#[derive(Default)]
-struct Outline {
-    objects: BTreeSet<String>,
-    /// From where to where each move and migration went. The ledger notes it at both paths; PREMIS wants it once.
-    arrivals: Set<(Option<String>, Option<String>)>,
-    /// The paths whose events are also part of another path's history.
-    inherited: Set<String>,
-}
-
-impl Outline {
-    fn add(&mut self, history: &History) {
-        let own = text::from_path(&history.path);
-        self.objects.insert(own.to_string());
-        for event in &history.events {
-            if event.path != own {
-                self.inherited.insert(event.path.clone());
-                self.objects.insert(event.path.clone());
-            }
-            self.objects.extend(event.other_path.clone());
-            if matches!(event.event, EventKind::MovedFrom | EventKind::MigratedFrom) {
-                self.arrivals.insert((event.other_path.clone(), Some(event.path.clone())));
-            }
-        }
-    }
-
-    fn is_echo(&self, event: &HistoryEvent) -> bool {
-        matches!(event.event, EventKind::MovedTo | EventKind::MigratedTo)
-            && self.arrivals.contains(&(Some(event.path.clone()), event.other_path.clone()))
-    }
-}
-
-pub fn write(output: &mut dyn Write, histories: Histories) -> io::Result<()> {
-    let mut outline = Outline::default();
-    histories(&mut |history| {
-        outline.add(&history);
+pub fn write(output: &mut dyn Write, for_each_history: HistorySource) -> io::Result<()> {
+    let mut objects = BTreeSet::new();
+    let mut duplicates = DuplicateEvents::default();
+    for_each_history(&mut |history| {
+        add_objects(&mut objects, &history);
+        duplicates.prepare_for(&history);
         Ok(())
     })?;
-    let mut objects = std::mem::take(&mut outline.objects);
     if objects.is_empty() {
         // The schema asks for at least one object.
         objects.insert("collection".into());
     }
-    render(output, &Part { is_first: true, objects, ..Part::default() })?;
-    let (mut last, mut page, mut written) =
-        (Part { is_last: true, ..Part::default() }, Vec::new(), Set::default());
-    histories(&mut |history| {
-        for event in history.events.into_iter().filter(|event| !outline.is_echo(event)) {
-            if !outline.inherited.contains(&event.path) || written.insert(event.event_id.clone()) {
-                last.tools.insert(event.tool.clone());
-                last.people.insert(person(&event));
-                page.push(event);
+    write_part(output, &DocumentPart { is_first: true, objects, ..DocumentPart::default() })?;
+
+    let mut agents = DocumentPart { is_last: true, ..DocumentPart::default() };
+    let mut gathered = Vec::new();
+    for_each_history(&mut |history| {
+        for event in history.events {
+            if duplicates.admit(&event) {
+                agents.tools.insert(event.tool.clone());
+                agents.people.insert(event.person());
+                gathered.push(event);
             }
         }
-        if page.len() < PAGE { Ok(()) } else { render_events(output, &mut page) }
+        if gathered.len() >= EVENTS_PER_PART {
+            write_events(output, &mem::take(&mut gathered))?;
+        }
+        Ok(())
     })?;
-    render_events(output, &mut page)?;
-    render(output, &last)
+    if !gathered.is_empty() {
+        write_events(output, &gathered)?;
+    }
+    write_part(output, &agents)
+}
+
+fn write_part(output: &mut dyn Write, part: &DocumentPart) -> io::Result<()> {
+    templates::render(output, "premis.xml", include_str!("premis.xml"), part)
+}
+
+fn write_events(output: &mut dyn Write, events: &[HistoryEvent]) -> io::Result<()> {
+    let events = events.iter().map(PremisEvent::of).collect();
+    write_part(output, &DocumentPart { events, ..DocumentPart::default() })
+}
+
+/// Adds every path that a history names.
+fn add_objects(objects: &mut BTreeSet<String>, history: &History) {
+    let own_path = text::from_path(&history.path);
+    objects.insert(own_path.to_string());
+    for event in &history.events {
+        if event.path != own_path {
+            objects.insert(event.path.clone());
+        }
+        if let Some(other_path) = &event.other_path {
+            objects.insert(other_path.clone());
+        }
+    }
+}
+
+/// From where to where a move or a migration went.
+#[derive(PartialEq, Eq, Hash)]
+struct Transfer {
+    from: Option<String>,
+    to: Option<String>,
+}
+
+/// Histories can tell one thing twice, and PREMIS wants it once. The ledger notes a move or a migration at both of
+/// its paths, and a package inherits the events of its earlier paths.
+#[derive(Default)]
+struct DuplicateEvents {
+    /// The moves and migrations that are noted at the path where they ended.
+    arrivals: Set<Transfer>,
+    /// The paths whose events are also part of another path's history.
+    inherited_paths: Set<String>,
+    /// The identifiers of those paths' events, as far as they have been admitted.
+    admitted_ids: Set<String>,
+}
+
+impl DuplicateEvents {
+    /// Every history must pass through here before the first event is admitted.
+    fn prepare_for(&mut self, history: &History) {
+        let own_path = text::from_path(&history.path);
+        for event in &history.events {
+            if event.path != own_path {
+                self.inherited_paths.insert(event.path.clone());
+            }
+            if matches!(event.event, EventKind::MovedFrom | EventKind::MigratedFrom) {
+                self.arrivals
+                    .insert(Transfer { from: event.other_path.clone(), to: Some(event.path.clone()) });
+            }
+        }
+    }
+
+    /// Tells whether an event is to be written, and refuses the same event after that.
+    fn admit(&mut self, event: &HistoryEvent) -> bool {
+        if self.is_told_by_its_arrival(event) {
+            return false;
+        }
+        if self.inherited_paths.contains(&event.path) {
+            let is_first_time = self.admitted_ids.insert(event.event_id.clone());
+            return is_first_time;
+        }
+        true
+    }
+
+    fn is_told_by_its_arrival(&self, event: &HistoryEvent) -> bool {
+        if !matches!(event.event, EventKind::MovedTo | EventKind::MigratedTo) {
+            return false;
+        }
+        self.arrivals.contains(&Transfer { from: Some(event.path.clone()), to: event.other_path.clone() })
+    }
+}
+
+impl<'a> PremisEvent<'a> {
+    fn of(event: &'a HistoryEvent) -> Self {
+        Self {
+            id: &event.event_id,
+            kind: event_type(event.event),
+            time: format!("{:.0}", event.time),
+            detail: detail(event),
+            outcome: outcome(event),
+            notes: notes(event),
+            tool: &event.tool,
+            person: event.person(),
+            objects: object_links(event),
+        }
+    }
+}
+
+fn event_type(kind: EventKind) -> &'static str {
+    match kind {
+        EventKind::Audit => "fixity check",
+        EventKind::Accept => "message digest calculation",
+        EventKind::Retire | EventKind::RetiredMigrated => "deletion",
+        EventKind::MovedTo | EventKind::MovedFrom => "filename change",
+        EventKind::MigratedTo | EventKind::MigratedFrom => "migration",
+        EventKind::Inherited
+        | EventKind::FoundAt
+        | EventKind::Release
+        | EventKind::Excuse
+        | EventKind::AcceptList => "metadata modification",
+    }
+}
+
+fn object_links(event: &HistoryEvent) -> Vec<ObjectLink<'_>> {
+    let here = event.path.as_str();
+    let there = event.other_path.as_deref().unwrap_or_default();
+    match event.event {
+        EventKind::MovedTo | EventKind::MigratedTo | EventKind::FoundAt => vec![
+            ObjectLink { path: here, role: ObjectRole::Source },
+            ObjectLink { path: there, role: ObjectRole::Outcome },
+        ],
+        EventKind::MovedFrom | EventKind::MigratedFrom | EventKind::Inherited => vec![
+            ObjectLink { path: there, role: ObjectRole::Source },
+            ObjectLink { path: here, role: ObjectRole::Outcome },
+        ],
+        EventKind::Audit
+        | EventKind::Accept
+        | EventKind::Retire
+        | EventKind::RetiredMigrated
+        | EventKind::Release
+        | EventKind::Excuse
+        | EventKind::AcceptList => vec![ObjectLink { path: here, role: ObjectRole::Source }],
+    }
+}
+
+/// The ledger's own name for the event, then the package's identifier and the reason, if they are known.
+fn detail(event: &HistoryEvent) -> String {
+    let mut parts = vec![event.event.to_string()];
+    if let Some(id) = &event.details.id {
+        parts.push(format!("identifier {id}"));
+    }
+    if let Some(reason) = &event.details.reason {
+        parts.push(reason.clone());
+    }
+    parts.join("; ")
+}
+
+/// Only an audit can fail. Any other event is on record because it was done.
+fn outcome(event: &HistoryEvent) -> PremisOutcome {
+    if event.event != EventKind::Audit {
+        PremisOutcome::Success
+    } else if event.verdict.is_some_and(Verdict::is_failure) {
+        PremisOutcome::Fail
+    } else if event.verdict == Some(Verdict::Unverified) {
+        PremisOutcome::Warning
+    } else {
+        PremisOutcome::Success
+    }
+}
+
+/// One note for the verdict and the coverage, and one for each finding.
+fn notes(event: &HistoryEvent) -> Vec<String> {
+    let details = &event.details;
+    let mut notes = Vec::new();
+    if let Some(verdict) = event.verdict {
+        notes.push(match (details.verified, details.content) {
+            (Some(verified), Some(content)) => {
+                format!("{verdict}, {verified} of {content} content members matched a recorded checksum")
+            }
+            _ => verdict.to_string(),
+        });
+    }
+    for finding in &details.findings {
+        notes.push(format!("{}: {}", finding.code.name(), finding.sentence()));
+    }
+    notes
 }

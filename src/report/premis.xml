@@ -36,11 +36,11 @@
       <linkingAgentRole>{{ role }}</linkingAgentRole>
     </linkingAgentIdentifier>
     {%- endfor %}
-    {%- for path, role in event.objects %}
+    {%- for link in event.objects %}
     <linkingObjectIdentifier>
       <linkingObjectIdentifierType>path</linkingObjectIdentifierType>
-      <linkingObjectIdentifierValue>{{ path }}</linkingObjectIdentifierValue>
-      <linkingObjectRole>{{ role }}</linkingObjectRole>
+      <linkingObjectIdentifierValue>{{ link.path }}</linkingObjectIdentifierValue>
+      <linkingObjectRole>{{ link.role }}</linkingObjectRole>
     </linkingObjectIdentifier>
     {%- endfor %}
   </event>

@@ -1,48 +1,52 @@
-//! Writes a job's reports in path order, as soon as the format allows.
+//! A job hands over its reports in any order, and a [`Printer`] writes them in path order.
+//! JSON Lines, CSV and the table of an audit get each report as soon as all those before it have come.
+//! The other formats need every report, so for them the printer holds the reports until the job ends.
 
 use std::{
     collections::BTreeMap,
     io::{self, Write},
+    mem,
 };
 
-use super::{Activity, Format, History, Report, Summary, csv, html, json, package::Keyed, premis, table};
+use super::{
+    activity::Activity,
+    csv,
+    format::{Format, JobKind},
+    history::{History, HistoryVisitor},
+    html,
+    json::{self, JsonReport},
+    package::Report,
+    premis,
+    summary::Summary,
+    table::{self, Colouring},
+};
 use crate::judge::Identifiers;
 
-/// The sort of job, which decides the keys and columns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Command {
-    /// Nothing was verified.
-    List,
-    /// Packages got verdicts.
-    Verify,
-    /// Packages also have outcomes.
-    Change,
-}
-
-/// Takes reports in any order.
+/// Writes the reports and the summary of one job.
 pub struct Printer<W> {
     output: W,
     format: Format,
-    command: Command,
-    colour: bool,
-    has_started: bool,
-    /// Reports that came before their turn.
+    job_kind: JobKind,
+    colouring: Colouring,
+    has_written_header: bool,
+    /// The reports that came before their turn, by rank.
     early: BTreeMap<usize, Report>,
+    /// The rank of the report whose turn is next.
     next_rank: usize,
-    /// For formats that are written at the end.
+    /// The reports so far, in order, if the format is written at the end.
     held: Vec<Report>,
     identifiers: Identifiers,
 }
 
 impl<W: Write> Printer<W> {
-    /// `colour` applies to tables.
-    pub fn new(output: W, format: Format, command: Command, colour: bool) -> Self {
+    /// Only tables are ever coloured.
+    pub fn new(output: W, format: Format, job_kind: JobKind, is_coloured: bool) -> Self {
         Self {
             output,
             format,
-            command,
-            colour,
-            has_started: false,
+            job_kind,
+            colouring: if is_coloured { Colouring::Coloured } else { Colouring::Plain },
+            has_written_header: false,
             early: BTreeMap::new(),
             next_rank: 0,
             held: Vec::new(),
@@ -50,17 +54,12 @@ impl<W: Write> Printer<W> {
         }
     }
 
-    fn streams(&self) -> bool {
-        matches!(self.format, Format::Jsonl | Format::Csv)
-            || (self.format == Format::Table && self.command != Command::List)
-    }
-
     /// Adds one report, and writes all whose turn has come.
     pub fn add(&mut self, report: Report) -> io::Result<()> {
         self.early.insert(report.rank, report);
         while let Some(report) = self.early.remove(&self.next_rank) {
             self.next_rank += 1;
-            self.emit(report)?;
+            self.write_or_hold(report)?;
         }
         Ok(())
     }
@@ -70,75 +69,109 @@ impl<W: Write> Printer<W> {
         self.output.flush()
     }
 
-    fn check_id(&mut self, report: &mut Report) {
-        let (Some(id), Some(content)) = (&report.identity.id, report.audit.fingerprint) else { return };
-        let Some(clash) = self.identifiers.add(id, &report.path_text(), content, self.held.len()) else {
+    /// Writes the remaining reports and the summary. If the format has no place for the summary, that goes to
+    /// `summary_output`. Only the HTML page uses `activity`.
+    pub fn finish(
+        mut self,
+        summary: &Summary,
+        activity: &Activity,
+        summary_output: &mut dyn Write,
+    ) -> io::Result<()> {
+        // These reports still wait for a rank that never came.
+        for report in mem::take(&mut self.early).into_values() {
+            self.write_or_hold(report)?;
+        }
+        match self.format {
+            Format::Table => self.finish_table(summary)?,
+            Format::Json => self.write_json(summary)?,
+            Format::Jsonl => {}
+            // A CSV file has its header even if it has no rows.
+            Format::Csv => self.write_header_once()?,
+            Format::Html => html::write(&mut self.output, &self.held, summary, activity)?,
+            Format::Premis => {
+                premis::write(&mut self.output, &|visit| visit_as_histories(&self.held, visit))?
+            }
+        }
+        self.output.flush()?;
+        if matches!(self.format, Format::Jsonl | Format::Csv | Format::Premis) {
+            table::write_aside(summary_output, &summary.lines());
+        }
+        Ok(())
+    }
+
+    /// Takes the report whose turn has come.
+    fn write_or_hold(&mut self, mut report: Report) -> io::Result<()> {
+        self.note_duplicate_identifier(&mut report);
+        let job_kind = self.job_kind;
+        match (self.format, job_kind) {
+            (Format::Jsonl, _) => {
+                json::write_line(&mut self.output, &JsonReport { report: &report, job_kind })
+            }
+            (Format::Csv, _) => {
+                self.write_header_once()?;
+                csv::write_report(&mut self.output, &report, job_kind)
+            }
+            (Format::Table, JobKind::Verify | JobKind::Change) => {
+                self.write_header_once()?;
+                table::write_audit(&mut self.output, &report, job_kind, self.colouring)
+            }
+            (Format::Table, JobKind::List) | (Format::Json | Format::Html | Format::Premis, _) => {
+                self.held.push(report);
+                Ok(())
+            }
+        }
+    }
+
+    /// Adds a finding if an earlier package has the same identifier and other content.
+    /// The earlier report gets a finding too, unless it has already been written.
+    fn note_duplicate_identifier(&mut self, report: &mut Report) {
+        let Some(id) = &report.identity.id else { return };
+        let Some(fingerprint) = report.audit.fingerprint else { return };
+        let place_in_held = self.held.len();
+        let Some(clash) = self.identifiers.add(id, &report.path_text(), fingerprint, place_in_held) else {
             return;
         };
-        if let Some(first) = self.held.get_mut(clash.first) {
-            first.amend(|judgement| judgement.with_clash(clash.of_first));
+        if let Some(earlier) = self.held.get_mut(clash.first) {
+            earlier.amend(|judgement| judgement.with_clash(clash.of_first));
         }
         report.amend(|judgement| judgement.with_clash(clash.of_this));
     }
 
-    fn start(&mut self) -> io::Result<()> {
-        match self.format {
-            _ if std::mem::replace(&mut self.has_started, true) => Ok(()),
-            Format::Csv => csv::write_header(&mut self.output, csv::columns(self.command)),
-            Format::Table => table::write_audit_headings(&mut self.output, self.command),
-            _ => Ok(()),
-        }
-    }
-
-    fn emit(&mut self, mut report: Report) -> io::Result<()> {
-        self.check_id(&mut report);
-        if !self.streams() {
-            self.held.push(report);
+    fn write_header_once(&mut self) -> io::Result<()> {
+        if self.has_written_header {
             return Ok(());
         }
-        self.start()?;
+        self.has_written_header = true;
         match self.format {
-            Format::Jsonl => json::write_line(&mut self.output, &Keyed(&report, self.command)),
-            Format::Csv => csv::write_report(&mut self.output, &report, self.command),
-            _ => table::write_audit(&mut self.output, &report, self.command, self.colour),
+            Format::Csv => csv::write_report_header(&mut self.output, self.job_kind),
+            Format::Table => table::write_audit_headings(&mut self.output, self.job_kind),
+            Format::Json | Format::Jsonl | Format::Html | Format::Premis => Ok(()),
         }
     }
 
-    /// Writes the rest. A format that has no place for the summary puts it on `aside`.
-    /// `activity` feeds the charts of the HTML page.
-    pub fn finish(mut self, summary: &Summary, activity: &Activity, aside: &mut dyn Write) -> io::Result<()> {
-        for report in std::mem::take(&mut self.early).into_values() {
-            self.emit(report)?;
+    fn finish_table(&mut self, summary: &Summary) -> io::Result<()> {
+        if !self.held.is_empty() {
+            table::write_list(&mut self.output, &self.held)?;
         }
-        if self.format == Format::Csv {
-            self.start()?;
+        if summary.packages > 0 {
+            writeln!(self.output)?;
         }
-        let output = &mut self.output;
-        match self.format {
-            Format::Table => {
-                if !self.held.is_empty() {
-                    table::write_list(output, &self.held)?;
-                }
-                let gap = (summary.packages > 0).then(String::new);
-                let caveat = (self.command == Command::List).then(|| "Nothing was verified.".into());
-                table::write_lines(output, gap.into_iter().chain(summary.lines()).chain(caveat))?;
-            }
-            Format::Json => json::write_document(
-                output,
-                self.held.iter().map(|report| Keyed(report, self.command)),
-                summary,
-            )?,
-            Format::Html => html::write(output, &self.held, summary, activity)?,
-            Format::Premis => {
-                premis::write(output, &|visit| self.held.iter().map(History::of_report).try_for_each(visit))?
-            }
-            Format::Jsonl | Format::Csv => {}
-        }
-        output.flush()?;
-        if matches!(self.format, Format::Jsonl | Format::Csv | Format::Premis) {
-            // The report is whole even if nobody hears this.
-            let _ = table::write_lines(aside, summary.lines());
+        table::write_lines(&mut self.output, &summary.lines())?;
+        if self.job_kind == JobKind::List {
+            writeln!(self.output, "Nothing was verified.")?;
         }
         Ok(())
     }
+
+    fn write_json(&mut self, summary: &Summary) -> io::Result<()> {
+        let packages = self.held.iter().map(|report| JsonReport { report, job_kind: self.job_kind });
+        json::write_document(&mut self.output, packages, summary)
+    }
+}
+
+fn visit_as_histories(reports: &[Report], visit: HistoryVisitor) -> io::Result<()> {
+    for report in reports {
+        visit(History::of_report(report))?;
+    }
+    Ok(())
 }

@@ -1,29 +1,36 @@
-//! One package in full: its descriptor, resources and members.
+//! `fonds show` writes one package in full: what its descriptor says, its resources and its members.
+//! Members are named from the package's root, and folders are left out. Nothing has been verified,
+//! and the table says so.
 
 use std::io::{self, Write};
 
-use serde_json::{Value, json};
+use jiff::Timestamp;
+use serde::Serialize;
 
 use super::{
-    Command, Format, Report, Summary,
-    csv::{self, cell},
-    json as json_output,
-    package::Keyed,
-    table::{self, Grid, or_dash},
+    csv::{self, or_empty},
+    format::{Format, JobKind},
+    grid::{Grid, GridColumn, joined, or_dash},
+    json::{self, JsonReport},
+    package::{Identity, Report},
+    summary::Summary,
+    table,
 };
 use crate::{
-    audit::{Listed, Listing},
-    model::{Kind, text},
+    audit::Listing,
+    model::{Description, Kind, MemberPath, Resource, text},
 };
 
-fn modified(member: &Listed) -> Option<jiff::Timestamp> {
-    jiff::Timestamp::from_second(member.modified?).ok()
-}
-
-fn members(listing: &Listing) -> impl Iterator<Item = (String, &Listed)> {
-    let shown = listing.members.iter().filter(|member| member.kind != Kind::Folder);
-    shown.map(|member| (member.path.seen_from(&listing.root).text().into(), member))
-}
+const CSV_COLUMNS: [&str; 5] = ["member", "kind", "size", "packed", "modified"];
+const PROPERTY_COLUMNS: [GridColumn; 2] = [GridColumn::UNTITLED; 2];
+const RESOURCE_COLUMNS: [GridColumn; 4] = [
+    GridColumn::left("RESOURCE"),
+    GridColumn::left("FORMAT"),
+    GridColumn::right("SIZE"),
+    GridColumn::left("PATH"),
+];
+const MEMBER_COLUMNS: [GridColumn; 3] =
+    [GridColumn::right("SIZE"), GridColumn::left("MODIFIED (UTC)"), GridColumn::left("MEMBER")];
 
 /// Writes a package that was opened with its listing.
 pub fn write_package(output: &mut dyn Write, format: Format, report: &Report) -> io::Result<()> {
@@ -31,112 +38,180 @@ pub fn write_package(output: &mut dyn Write, format: Format, report: &Report) ->
     let listing = report.listing.as_deref().unwrap_or(&empty);
     match format {
         Format::Json => {
-            let mut summary = Summary::default();
-            summary.add(report);
-            json_output::write_document(output, [as_json(report, listing)?], &summary)
+            json::write_document(output, [ShownPackage::new(report, listing)], &Summary::of_report(report))
         }
-        Format::Jsonl => json_output::write_line(output, &as_json(report, listing)?),
-        Format::Csv => {
-            csv::write_header(output, &["member", "kind", "size", "packed", "modified"])?;
-            members(listing).try_for_each(|(name, member)| {
-                csv::write_row(
-                    output,
-                    &[
-                        name,
-                        member.kind.to_string(),
-                        member.size.to_string(),
-                        cell(member.packed),
-                        cell(modified(member)),
-                    ],
-                )
-            })
-        }
-        _ => write_table(output, report, listing),
+        Format::Jsonl => json::write_line(output, &ShownPackage::new(report, listing)),
+        Format::Csv => write_csv(output, listing),
+        // The command line refuses HTML and PREMIS for `show`.
+        Format::Table | Format::Html | Format::Premis => write_table(output, report, listing),
     }
 }
 
-fn as_json(report: &Report, listing: &Listing) -> serde_json::Result<Value> {
-    let description = &listing.description;
-    let entry = |(name, member): (String, &Listed)| json!({ "member": name, "kind": member.kind, "size": member.size, "packed": member.packed, "modified": modified(member) });
-    let mut package = serde_json::to_value(Keyed(report, Command::List))?;
-    let more = [
-        ("members", json!(report.identity.members)),
-        ("bytes", json!(report.identity.bytes)),
-        ("root", json!(listing.root)),
-        ("description", json!(description.text)),
-        ("keywords", json!(description.keywords)),
-        ("properties", json!(description.fields)),
-        ("resources", json!(description.resources)),
-        ("entries", members(listing).map(entry).collect()),
-    ];
-    more.into_iter().for_each(|(key, value)| package[key] = value);
-    Ok(package)
+/// The JSON of a package: the keys that `fonds list` gives, followed by these.
+#[derive(Serialize)]
+struct ShownPackage<'a> {
+    #[serde(flatten)]
+    listed: JsonReport<'a>,
+    members: Option<u64>,
+    bytes: Option<u64>,
+    root: &'a MemberPath,
+    description: Option<&'a str>,
+    keywords: &'a [String],
+    /// Every other property of the descriptor, as a label and a value.
+    properties: &'a [(String, String)],
+    resources: &'a [Resource],
+    entries: Vec<ShownMember>,
+}
+
+impl<'a> ShownPackage<'a> {
+    fn new(report: &'a Report, listing: &'a Listing) -> Self {
+        let description = &listing.description;
+        Self {
+            listed: JsonReport { report, job_kind: JobKind::List },
+            members: report.identity.members,
+            bytes: report.identity.bytes,
+            root: &listing.root,
+            description: description.text.as_deref(),
+            keywords: &description.keywords,
+            properties: &description.fields,
+            resources: &description.resources,
+            entries: shown_members(listing).collect(),
+        }
+    }
+}
+
+/// One member, as every format shows it.
+#[derive(Serialize)]
+struct ShownMember {
+    /// The member's path from the package's root.
+    #[serde(rename = "member")]
+    name: String,
+    kind: Kind,
+    size: u64,
+    packed: Option<u64>,
+    /// A time that is out of range is shown as unknown.
+    modified: Option<Timestamp>,
+}
+
+fn shown_members(listing: &Listing) -> impl Iterator<Item = ShownMember> {
+    let all_but_folders = listing.members.iter().filter(|member| member.kind != Kind::Folder);
+    all_but_folders.map(|member| ShownMember {
+        name: member.path.seen_from(&listing.root).text().into(),
+        kind: member.kind,
+        size: member.size,
+        packed: member.packed,
+        modified: member.modified.and_then(|seconds| Timestamp::from_second(seconds).ok()),
+    })
+}
+
+fn write_csv(output: &mut dyn Write, listing: &Listing) -> io::Result<()> {
+    csv::write_header(output, &CSV_COLUMNS)?;
+    for member in shown_members(listing) {
+        let cells: [String; CSV_COLUMNS.len()] = [
+            member.name,
+            member.kind.to_string(),
+            member.size.to_string(),
+            or_empty(member.packed),
+            or_empty(member.modified),
+        ];
+        csv::write_row(output, &cells)?;
+    }
+    Ok(())
 }
 
 fn write_table(output: &mut dyn Write, report: &Report, listing: &Listing) -> io::Result<()> {
     let description = &listing.description;
-    let joined = |words: &[String]| Some(words.join(", ")).filter(|words| !words.is_empty());
-    let files =
-        report.identity.members.zip(report.identity.bytes).map(|(members, bytes)| {
-            format!("{}, {} unpacked", text::count(members, "file"), text::size(bytes))
-        });
-    let own = [
-        ("package", Some(report.path_text().into())),
-        (
-            "container",
-            report.identity.container.map(|container| {
-                format!("{}, {}", container.name(), or_dash(report.identity.size.map(text::size)))
-            }),
-        ),
-        ("members", files),
-        ("standards", joined(&report.identity.standards)),
-        ("root", Some(listing.root.text().into()).filter(|_| !listing.root.is_top())),
-        ("id", report.identity.id.clone()),
-        ("name", report.identity.name.clone()),
-        ("title", report.identity.title.clone()),
-        ("keywords", joined(&description.keywords)),
-    ];
-    let own = own.into_iter().filter_map(|(label, value)| Some(vec![label.into(), value?]));
-    let rows: Vec<Vec<String>> = own
-        .chain(description.fields.iter().map(|(label, value)| vec![label.clone(), value.clone()]))
-        .collect();
-    let grid = Grid::new(&["", ""], &rows);
-    rows.iter().try_for_each(|row| grid.write_row(output, row))?;
+    let properties = property_rows(report, listing);
+    Grid::fitted(&PROPERTY_COLUMNS, &properties).write_rows(output, &properties)?;
     table::write_findings(output, &report.findings)?;
-    if let Some(words) =
-        description.text.as_ref().filter(|words| description.fields.iter().all(|(_, value)| value != *words))
-    {
-        table::write_lines(output, std::iter::once("").chain(words.lines()))?;
-    }
+    write_description_text(output, description)?;
     if !description.resources.is_empty() {
-        let row = |resource: &crate::model::Resource| {
-            vec![
-                resource.name.clone(),
-                or_dash(resource.format.as_ref()),
-                or_dash(resource.bytes.map(text::size)),
-                joined(&resource.paths).unwrap_or_else(|| "(inline)".into()),
-            ]
-        };
-        writeln!(output)?;
-        Grid::write(
-            output,
-            &["RESOURCE", "FORMAT", ">SIZE", "PATH"],
-            &description.resources.iter().map(row).collect::<Vec<_>>(),
-        )?;
+        let resources: Vec<Vec<String>> = description.resources.iter().map(resource_row).collect();
+        write_section(output, &RESOURCE_COLUMNS, &resources)?;
     }
-    let row = |(name, member): (String, &Listed)| {
-        let kind = if member.kind == Kind::File { String::new() } else { format!(" ({})", member.kind) };
-        vec![
-            text::size(member.size),
-            or_dash(modified(member).map(|time| time.strftime("%Y-%m-%d %H:%M"))),
-            name + &kind,
-        ]
-    };
-    writeln!(output)?;
-    Grid::write(
-        output,
-        &[">SIZE", "MODIFIED (UTC)", "MEMBER"],
-        &members(listing).map(row).collect::<Vec<_>>(),
-    )?;
+    let members: Vec<Vec<String>> = shown_members(listing).map(member_row).collect();
+    write_section(output, &MEMBER_COLUMNS, &members)?;
     writeln!(output, "\nNothing was verified.")
+}
+
+/// Writes an empty line, the headings and the rows.
+fn write_section(
+    output: &mut dyn Write,
+    columns: &'static [GridColumn],
+    rows: &[Vec<String>],
+) -> io::Result<()> {
+    let grid = Grid::fitted(columns, rows);
+    writeln!(output)?;
+    grid.write_headings(output)?;
+    grid.write_rows(output, rows)
+}
+
+/// A label and a value for each thing that is known of the package. The descriptor's other properties come last.
+fn property_rows(report: &Report, listing: &Listing) -> Vec<Vec<String>> {
+    let identity = &report.identity;
+    let root = if listing.root.is_top() { None } else { Some(listing.root.text().into()) };
+    let common_properties = [
+        ("package", Some(report.path_text().into())),
+        ("container", container_and_size(identity)),
+        ("members", members_and_size(identity)),
+        ("standards", joined(&identity.standards, ", ")),
+        ("root", root),
+        ("id", identity.id.clone()),
+        ("name", identity.name.clone()),
+        ("title", identity.title.clone()),
+        ("keywords", joined(&listing.description.keywords, ", ")),
+    ];
+    let mut rows = Vec::new();
+    for (label, value) in common_properties {
+        if let Some(value) = value {
+            rows.push(vec![label.into(), value]);
+        }
+    }
+    for (label, value) in &listing.description.fields {
+        rows.push(vec![label.clone(), value.clone()]);
+    }
+    rows
+}
+
+fn container_and_size(identity: &Identity) -> Option<String> {
+    let container = identity.container?.name();
+    let size = or_dash(identity.size.map(text::size));
+    Some(format!("{container}, {size}"))
+}
+
+fn members_and_size(identity: &Identity) -> Option<String> {
+    let files = text::count(identity.members?, "file");
+    let size = text::size(identity.bytes?);
+    Some(format!("{files}, {size} unpacked"))
+}
+
+/// Writes the description as a paragraph, unless a property has already shown the same text.
+fn write_description_text(output: &mut dyn Write, description: &Description) -> io::Result<()> {
+    let Some(paragraph) = &description.text else { return Ok(()) };
+    if description.fields.iter().any(|(_, value)| value == paragraph) {
+        return Ok(());
+    }
+    writeln!(output)?;
+    for line in paragraph.lines() {
+        table::write_line(output, line)?;
+    }
+    Ok(())
+}
+
+fn resource_row(resource: &Resource) -> Vec<String> {
+    vec![
+        resource.name.clone(),
+        or_dash(resource.format.as_ref()),
+        or_dash(resource.bytes.map(text::size)),
+        joined(&resource.paths, ", ").unwrap_or_else(|| "(inline)".into()),
+    ]
+}
+
+fn member_row(member: ShownMember) -> Vec<String> {
+    let modified = or_dash(member.modified.map(|time| time.strftime("%Y-%m-%d %H:%M")));
+    let name = match member.kind {
+        Kind::File => member.name,
+        kind => format!("{} ({kind})", member.name),
+    };
+    vec![text::size(member.size), modified, name]
 }

@@ -1,48 +1,59 @@
-//! The totals of a job, and its exit status.
+//! A [`Summary`] adds up the reports of one job, and notes whatever got no report of its own.
+//! It gives the job's exit status, and the sentences that end its output. Those sentences count everything that
+//! was left out or left over, so that nobody takes it for audited.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Display,
+};
 
 use serde::Serialize;
 
-use super::{Outcome, PassedOver, Report};
-use crate::model::{Code, Verdict, text};
+use super::{exit_status, package::Report};
+use crate::{
+    collection::PassedOver,
+    model::{Code, Finding, Outcome, Verdict, text},
+};
+
+/// A sentence gives this many names, and counts the rest.
+const MOST_NAMES_SHOWN: usize = 3;
 
 /// The loose files that got no row, because nothing is wrong with them.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct LooseFiles {
-    /// They matched their baselines or their checksums.
+    /// How many matched their baselines or their checksums.
     pub matched: u64,
-    /// They were seen for the first time, and are now their own baselines.
+    /// How many were seen for the first time, and became their own baselines.
     pub new: u64,
-    /// They were audited recently enough.
+    /// How many were audited recently enough.
     pub not_due: u64,
 }
 
 /// The totals of one job.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
-    /// The packages that were reported.
+    /// How many packages were reported.
     pub packages: u64,
     /// Their size on disk.
     pub size: u64,
-    /// How many got each verdict.
+    /// How many packages got each verdict.
     pub verdicts: BTreeMap<Verdict, u64>,
-    /// How many had each outcome.
+    /// How many packages had each outcome.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub outcomes: BTreeMap<Outcome, u64>,
-    /// Packages that a listing could not read.
+    /// How many packages a listing could not read.
     pub not_read: u64,
-    /// Packages that were audited recently enough.
+    /// How many packages were audited recently enough.
     pub not_due: u64,
-    /// Packages that were not started, or not finished.
+    /// How many packages were not started, or not finished.
     pub left_over: u64,
-    /// Packages that were deleted after their migration, and are now retired.
+    /// How many packages were found deleted after their migration, and were retired.
     pub retired_as_migrated: u64,
     /// Whether the job was cancelled.
     pub interrupted: bool,
     /// The size of the sources that have an output.
     pub size_before: u64,
-    /// The size of those outputs; in a plan, the most that they can take.
+    /// The size of those outputs. In a plan, it is the most that they can take.
     pub size_after: u64,
     /// In a plan, the free space at the destination.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,7 +61,7 @@ pub struct Summary {
     /// For each kind of thing that only receipts hold, the number of packages.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub only_in_receipts: BTreeMap<String, u64>,
-    /// Outside records that still name a migrated container.
+    /// The records outside packages that still name a migrated container.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub stale_records: BTreeSet<String>,
     /// The loose files that have no row.
@@ -73,117 +84,184 @@ pub struct Summary {
     pub passed_over: Vec<PassedOver>,
 }
 
-fn tally<K: std::fmt::Display>(counts: impl IntoIterator<Item = (K, u64)>) -> String {
-    counts.into_iter().map(|(what, count)| format!("{count} {what}")).collect::<Vec<_>>().join(", ")
-}
-
 impl Summary {
+    /// The totals of a job on a single package.
+    pub(crate) fn of_report(report: &Report) -> Self {
+        let mut summary = Self::default();
+        summary.add(report);
+        summary
+    }
+
     /// Counts one more report.
     pub fn add(&mut self, report: &Report) {
+        let size = report.identity.size.unwrap_or(0);
         self.packages += 1;
-        self.size = self.size.saturating_add(report.identity.size.unwrap_or(0));
+        self.size = self.size.saturating_add(size);
         if let Some(verdict) = report.audit.verdict {
             *self.verdicts.entry(verdict).or_default() += 1;
         }
-        match report.outcome() {
-            Some(outcome) => *self.outcomes.entry(outcome).or_default() += 1,
-            None => {
-                self.not_read += u64::from(
-                    report.audit.verdict.is_none()
-                        && report.findings.iter().any(|finding| finding.verdict() <= Verdict::Damaged),
-                )
+        if let Some(outcome) = report.outcome() {
+            *self.outcomes.entry(outcome).or_default() += 1;
+        } else if report.audit.verdict.is_none() && report.findings.iter().any(shows_failed_reading) {
+            self.not_read += 1;
+        }
+        if let Some(output) = report.output() {
+            if let Some(output_size) = output.size {
+                self.size_before = self.size_before.saturating_add(size);
+                self.size_after = self.size_after.saturating_add(output_size);
+            }
+            for kind in &output.only_in_receipt {
+                *self.only_in_receipts.entry(kind.clone()).or_default() += 1;
             }
         }
-        if let Some(size) = report.output().and_then(|output| output.size) {
-            self.size_before = self.size_before.saturating_add(report.identity.size.unwrap_or(0));
-            self.size_after = self.size_after.saturating_add(size);
+        for finding in &report.findings {
+            if finding.code == Code::StaleRecord
+                && let Some(record) = &finding.record
+            {
+                self.stale_records.insert(record.text().into());
+            }
         }
-        for kind in report.output().iter().flat_map(|output| &output.only_in_receipt) {
-            *self.only_in_receipts.entry(kind.clone()).or_default() += 1;
-        }
-        let stale = report.findings.iter().filter(|finding| finding.code == Code::StaleRecord);
-        self.stale_records.extend(stale.filter_map(|finding| Some(finding.record.as_ref()?.text().into())));
     }
 
-    /// 1 if anything failed, else 3 if anything stays unchecked, else 0.
+    /// The exit status is 1 if anything failed, else 3 if anything stays unchecked, else 0.
     pub fn exit_status(&self) -> u8 {
-        let of_verdicts =
-            self.verdicts.keys().map(|verdict| verdict.exit_status()).filter(|_| self.outcomes.is_empty());
-        let failed = self.not_read > 0
-            || self.outcomes.keys().any(|outcome| matches!(outcome, Outcome::Refused | Outcome::Failed));
-        let is_unchecked =
-            self.outcomes.is_empty() && (self.holds_only_new_files || !self.unchecked_lists.is_empty());
-        let unfinished = self.left_over > 0 || self.interrupted || is_unchecked;
-        of_verdicts
-            .chain(failed.then_some(1))
-            .chain(unfinished.then_some(3))
-            .filter(|&status| status > 0)
-            .min()
-            .unwrap_or(0)
+        if self.has_failure() {
+            exit_status::FAILURE
+        } else if self.is_unfinished() || self.has_unverified() {
+            exit_status::UNVERIFIED
+        } else {
+            exit_status::SUCCESS
+        }
     }
 
-    /// The summary as sentences. Names in them are not yet escaped.
-    pub fn lines(&self) -> Vec<String> {
-        let verdicts = tally(self.verdicts.iter().rev().map(|(verdict, count)| (verdict, *count)));
-        let results = if self.outcomes.is_empty() {
-            verdicts.clone()
-        } else {
-            tally(self.outcomes.iter().map(|(outcome, count)| (outcome, *count)))
-        };
-        let results = if results.is_empty() { results } else { format!(": {results}") };
-        let mut lines =
-            vec![format!("{}, {}{results}.", text::count(self.packages, "package"), text::size(self.size))];
-        let mut say = |applies: bool, line: String| lines.extend(applies.then_some(line));
-        say(!self.outcomes.is_empty() && !verdicts.is_empty(), format!("Verdicts: {verdicts}."));
-        let (before, after) = (text::size(self.size_before), text::size(self.size_after));
-        match self.free_space {
-            Some(free) => say(
-                true,
-                format!(
-                    "The zips of {before} of sources need at most {after}; {} is free. Nothing was written.",
-                    text::size(free)
-                ),
-            ),
-            None => say(
-                self.size_after > 0,
-                format!(
-                    "{before} became {after} ({:.1}%).",
-                    self.size_after as f64 * 100.0 / self.size_before.max(1) as f64
-                ),
-            ),
+    /// A job that has outcomes succeeds or fails by them, whatever the verdicts of its packages.
+    fn has_outcomes(&self) -> bool {
+        !self.outcomes.is_empty()
+    }
+
+    fn has_failure(&self) -> bool {
+        if self.not_read > 0 {
+            return true;
         }
-        let kinds: Vec<_> =
-            self.only_in_receipts.iter().map(|(kind, count)| format!("{kind} ({count})")).collect();
-        say(!kinds.is_empty(), format!("Only the receipts hold: {}.", kinds.join(", ")));
-        say(
-            !self.stale_records.is_empty(),
-            format!("Still naming an old container: {}.", some_of(self.stale_records.iter().cloned())),
-        );
-        say(self.not_read > 0, format!("{} could not be read.", text::count(self.not_read, "package")));
-        say(
-            self.retired_as_migrated > 0,
-            format!(
-                "{} gone after migration, and retired.",
-                text::count(self.retired_as_migrated, "package")
-            ),
-        );
-        say(self.not_due > 0, format!("{} not due.", text::count(self.not_due, "package")));
-        say(self.interrupted, "Interrupted.".into());
-        say(self.left_over > 0, format!("{} left over.", text::count(self.left_over, "package")));
-        say(self.is_dry_run, "This was a dry run: the ledger is as it was.".into());
+        if self.has_outcomes() {
+            self.outcomes.keys().any(|&outcome| exit_status::of_outcome(outcome) == exit_status::FAILURE)
+        } else {
+            self.verdicts.keys().any(|verdict| verdict.is_failure())
+        }
+    }
+
+    fn has_unverified(&self) -> bool {
+        if self.has_outcomes() {
+            return false;
+        }
+        self.verdicts.contains_key(&Verdict::Unverified)
+            || self.holds_only_new_files
+            || !self.unchecked_lists.is_empty()
+    }
+
+    /// Whether the job stopped before it had done all that it was asked to.
+    pub(super) fn is_unfinished(&self) -> bool {
+        self.left_over > 0 || self.interrupted
+    }
+
+    /// The whole summary as sentences: the [headline](Self::headline), then the
+    /// [further lines](Self::further_lines).
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines = vec![self.headline()];
+        lines.extend(self.further_lines());
+        lines
+    }
+
+    /// The sentence that counts the packages, such as `3 packages, 1.50 MiB: 2 intact, 1 damaged.`
+    /// It gives their outcomes if there are any, and otherwise their verdicts.
+    pub fn headline(&self) -> String {
+        let packages = text::count(self.packages, "package");
+        let size = text::size(self.size);
+        let results = if self.has_outcomes() { tally(&self.outcomes) } else { self.tally_of_verdicts() };
+        if results.is_empty() {
+            format!("{packages}, {size}.")
+        } else {
+            format!("{packages}, {size}: {results}.")
+        }
+    }
+
+    /// The sentences that follow the headline, if any. The names in them are not yet escaped.
+    pub fn further_lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        if self.has_outcomes() && !self.verdicts.is_empty() {
+            lines.push(format!("Verdicts: {}.", self.tally_of_verdicts()));
+        }
+        lines.extend(self.migration_lines());
+        lines.extend(self.run_lines());
         lines.extend(self.collection_lines());
         lines.extend(left_out_lines(&self.passed_over, self.excluded));
         lines
     }
 
-    /// What is to be said of loose files, lists and folders.
+    /// The best verdict comes first.
+    fn tally_of_verdicts(&self) -> String {
+        tally(self.verdicts.iter().rev())
+    }
+
+    /// The sentences about what a migration wrote, or would write.
+    fn migration_lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        let before = text::size(self.size_before);
+        let after = text::size(self.size_after);
+        if let Some(free_space) = self.free_space {
+            let free = text::size(free_space);
+            lines.push(format!(
+                "The zips of {before} of sources need at most {after}; {free} is free. Nothing was written."
+            ));
+        } else if self.size_after > 0 {
+            let percent = self.size_after as f64 * 100.0 / self.size_before.max(1) as f64;
+            lines.push(format!("{before} became {after} ({percent:.1}%)."));
+        }
+        if !self.only_in_receipts.is_empty() {
+            let kinds: Vec<String> =
+                self.only_in_receipts.iter().map(|(kind, count)| format!("{kind} ({count})")).collect();
+            lines.push(format!("Only the receipts hold: {}.", kinds.join(", ")));
+        }
+        if !self.stale_records.is_empty() {
+            lines.push(format!("Still naming an old container: {}.", first_few(self.stale_records.iter())));
+        }
+        lines
+    }
+
+    /// The sentences about packages that the run did not audit, and about how the run ended.
+    fn run_lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        if self.not_read > 0 {
+            lines.push(format!("{} could not be read.", text::count(self.not_read, "package")));
+        }
+        if self.retired_as_migrated > 0 {
+            let packages = text::count(self.retired_as_migrated, "package");
+            lines.push(format!("{packages} gone after migration, and retired."));
+        }
+        if self.not_due > 0 {
+            lines.push(format!("{} not due.", text::count(self.not_due, "package")));
+        }
+        if self.interrupted {
+            lines.push("Interrupted.".into());
+        }
+        if self.left_over > 0 {
+            lines.push(format!("{} left over.", text::count(self.left_over, "package")));
+        }
+        if self.is_dry_run {
+            lines.push("This was a dry run: the ledger is as it was.".into());
+        }
+        lines
+    }
+
+    /// The sentences about loose files, checksum lists and folders.
     fn collection_lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
         let LooseFiles { matched, new, not_due } = self.loose_files;
-        let counts = [("matched", matched), ("new", new), ("not due", not_due)];
-        if matched + new + not_due > 0 {
+        let loose_files = matched + new + not_due;
+        if loose_files > 0 {
+            let counts = [("matched", matched), ("new", new), ("not due", not_due)];
             let counts = tally(counts.into_iter().filter(|(_, count)| *count > 0));
-            lines.push(format!("{}: {counts}.", text::count(matched + new + not_due, "loose file")));
+            lines.push(format!("{}: {counts}.", text::count(loose_files, "loose file")));
         }
         if self.holds_only_new_files {
             lines.push(
@@ -192,34 +270,93 @@ impl Summary {
             );
         }
         if !self.unchecked_lists.is_empty() {
-            let lists = some_of(self.unchecked_lists.iter().cloned());
+            let lists = first_few(self.unchecked_lists.iter());
             lines.push(format!("Unchecked, because no line leads to a file here: {lists}."));
             lines.push("  If such a list is about something else, `fonds accept LIST` says so.".into());
         }
         if !self.vanished_folders.is_empty() {
-            let folders = some_of(self.vanished_folders.iter().cloned());
+            let folders = first_few(self.vanished_folders.iter());
             lines.push(format!("Everything known is gone from {folders}. Is the disk mounted?"));
         }
         lines
     }
 }
 
-fn some_of(names: impl ExactSizeIterator<Item = String>) -> String {
-    const SHOWN: usize = 3;
-    let more =
-        names.len().checked_sub(SHOWN).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
-    names.take(SHOWN).collect::<Vec<_>>().join(", ") + &more.unwrap_or_default()
+/// A listing gives no verdicts, so only a finding can show that it could not read a package.
+fn shows_failed_reading(finding: &Finding) -> bool {
+    matches!(finding.verdict(), Verdict::Missing | Verdict::Unreadable | Verdict::Damaged)
 }
 
+/// The sentences about what the search met and did not audit. Each reason gets a line, with a few of its paths.
 pub(super) fn left_out_lines(passed_over: &[PassedOver], excluded: u64) -> Vec<String> {
+    let mut lines = Vec::new();
+    if excluded > 0 {
+        lines.push(format!("{} excluded, and not audited.", text::count(excluded, "item")));
+    }
+    if !passed_over.is_empty() {
+        lines.push(format!("{} passed over, and not audited:", text::count(passed_over.len(), "item")));
+    }
     let mut by_reason: BTreeMap<&str, Vec<&PassedOver>> = BTreeMap::new();
-    passed_over.iter().for_each(|item| by_reason.entry(item.reason).or_default().push(item));
-    let detail = |(reason, items): (&str, Vec<&PassedOver>)| {
-        format!("  {reason}: {}", some_of(items.iter().map(|item| text::from_path(&item.path).into())))
-    };
-    let heading = (!passed_over.is_empty())
-        .then(|| format!("{} passed over, and not audited:", text::count(passed_over.len(), "item")));
-    let excluded =
-        (excluded > 0).then(|| format!("{} excluded, and not audited.", text::count(excluded, "item")));
-    excluded.into_iter().chain(heading).chain(by_reason.into_iter().map(detail)).collect()
+    for item in passed_over {
+        by_reason.entry(item.reason).or_default().push(item);
+    }
+    for (reason, items) in by_reason {
+        let paths = items.iter().map(|item| text::from_path(&item.path));
+        lines.push(format!("  {reason}: {}", first_few(paths)));
+    }
+    lines
+}
+
+/// Joins counts with their labels, as in `2 intact, 1 damaged`.
+pub(super) fn tally(counts: impl IntoIterator<Item = (impl Display, impl Display)>) -> String {
+    let parts: Vec<String> = counts.into_iter().map(|(label, count)| format!("{count} {label}")).collect();
+    parts.join(", ")
+}
+
+/// Joins the first few names and counts the rest, as in `a, b, c and 2 more`.
+fn first_few(names: impl ExactSizeIterator<Item = impl Display>) -> String {
+    let more = names.len().saturating_sub(MOST_NAMES_SHOWN);
+    let shown: Vec<String> = names.take(MOST_NAMES_SHOWN).map(|name| name.to_string()).collect();
+    let shown = shown.join(", ");
+    if more > 0 { format!("{shown} and {more} more") } else { shown }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn summary_of(verdicts: &[Verdict], outcomes: &[Outcome]) -> Summary {
+        Summary {
+            packages: verdicts.len() as u64,
+            verdicts: verdicts.iter().map(|&verdict| (verdict, 1)).collect(),
+            outcomes: outcomes.iter().map(|&outcome| (outcome, 1)).collect(),
+            ..Summary::default()
+        }
+    }
+
+    #[test]
+    fn a_failure_outranks_what_is_unverified_and_outcomes_outrank_verdicts() {
+        let cases = [
+            (summary_of(&[Verdict::Intact, Verdict::Unchanged], &[]), 0),
+            (summary_of(&[Verdict::Intact, Verdict::Unverified], &[]), 3),
+            (summary_of(&[Verdict::Invalid, Verdict::Unverified], &[]), 1),
+            (summary_of(&[Verdict::Damaged], &[Outcome::Accepted]), 0),
+            (summary_of(&[Verdict::Unverified], &[Outcome::Repacked]), 0),
+            (summary_of(&[Verdict::Intact], &[Outcome::Refused]), 1),
+            (Summary { left_over: 1, ..summary_of(&[], &[Outcome::Repacked]) }, 3),
+            (Summary { not_read: 1, interrupted: true, ..Summary::default() }, 1),
+            (Summary { holds_only_new_files: true, ..Summary::default() }, 3),
+        ];
+        for (summary, status) in cases {
+            assert_eq!(summary.exit_status(), status, "{summary:?}");
+        }
+    }
+
+    #[test]
+    fn the_lines_are_the_headline_and_the_further_lines() {
+        let summary = Summary { not_due: 1, ..summary_of(&[Verdict::Damaged, Verdict::Intact], &[]) };
+        assert_eq!(summary.headline(), "2 packages, 0 B: 1 intact, 1 damaged.");
+        assert_eq!(summary.further_lines(), ["1 package not due."]);
+        assert_eq!(summary.lines(), ["2 packages, 0 B: 1 intact, 1 damaged.", "1 package not due."]);
+    }
 }

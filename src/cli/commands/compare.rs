@@ -1,0 +1,47 @@
+//! `fonds compare` holds two packages or two collections against each other.
+//! It fails if any pair fails, and it names what was not compared.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::{
+    cli::{invocation::Invocation, output::print, progress::with_progress_bar},
+    engine::{Collection, Error},
+    process::Outlet,
+    report::{self, ComparedCollections, Comparison, PassedOver, exit_status},
+};
+
+/// Tell whether two packages, or two collections, hold the same content
+#[derive(Args)]
+#[command(after_help = "Examples:
+  fonds compare 0001.tar.gz 0001.zip
+  fonds compare /archive /replica")]
+pub struct CompareCommand {
+    /// A package or a folder
+    a: PathBuf,
+    /// Another
+    b: PathBuf,
+}
+
+impl CompareCommand {
+    pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {
+        let Invocation { engine, control, format } = invocation;
+        let a = invocation.discover(&[self.a])?;
+        let b = invocation.discover(&[self.b])?;
+        let comparisons = with_progress_bar(control, |_| engine.compare(&a, &b, control))?;
+        let has_failure = comparisons.iter().any(Comparison::is_failure);
+        let compared = ComparedCollections {
+            comparisons,
+            passed_over: [not_compared(&a), not_compared(&b)].concat(),
+            excluded: a.excluded + b.excluded,
+        };
+        print(|output| report::write_comparisons(output, *format, &compared, &mut Outlet::error()))?;
+        Ok(if has_failure { exit_status::FAILURE } else { exit_status::SUCCESS })
+    }
+}
+
+/// What the search passed over, and the loose files that are not content.
+fn not_compared(collection: &Collection) -> Vec<PassedOver> {
+    collection.passed_over_with(|_, file| if file.is_content() { None } else { Some(file.description) })
+}

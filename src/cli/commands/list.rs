@@ -1,0 +1,38 @@
+//! `fonds list` describes each package that it finds, or each that matches `--where`. It verifies nothing.
+//! The program also falls back on this command where it cannot open the explorer.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::{cli::invocation::Invocation, engine::Error, ledger::Query, report::JobKind};
+
+/// Show one row per package, from its descriptor; verifies nothing
+#[derive(Args)]
+#[command(after_help = "Examples:
+  fonds list /archive
+  fonds list /archive --where 0007.tiff --format csv")]
+pub struct ListCommand {
+    /// Packages or folders
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Only packages with this in a title, identifier, keyword, member name or digest
+    #[arg(long = "where", value_name = "TEXT")]
+    query: Option<String>,
+}
+
+impl ListCommand {
+    /// The list of every package at these paths.
+    pub fn of_all(paths: Vec<PathBuf>) -> Self {
+        Self { paths, query: None }
+    }
+
+    pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {
+        let Invocation { engine, control, .. } = invocation;
+        let collection = invocation.discover(&self.paths)?;
+        let query = self.query.as_deref().map(Query::new);
+        let summary = invocation
+            .print_job(JobKind::List, |sink| engine.list(&collection, query.as_ref(), control, sink))?;
+        Ok(summary.exit_status())
+    }
+}

@@ -1,0 +1,136 @@
+//! Each command has a file here, with its arguments, its help and a `run` that returns the exit status.
+//! To add a command, write such a file, give it a variant of [`Command`], and go through the methods of that enum.
+//!
+//! clap prints the doc comments of these structs and their fields as the help, so those comments are part of the
+//! program's output.
+
+mod accept;
+mod cat;
+mod compare;
+mod completions;
+mod extract;
+mod history;
+mod ledger;
+mod list;
+mod man;
+mod pack;
+mod repack;
+mod show;
+mod verify;
+
+use std::path::PathBuf;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use super::{arguments::CommonOptions, invocation::Invocation, ledger_path::LedgerNaming};
+use crate::engine::Error;
+
+/// Audit, browse and migrate archival packages without unpacking them
+///
+/// A PATH is a package or a folder, which is searched to any depth. Without a command, fonds opens
+/// the explorer. No command changes a package that it reads, or uses the network.
+#[derive(Parser)]
+#[command(
+    name = "fonds",
+    version,
+    max_term_width = 100,
+    after_help = "Examples:
+  fonds /archive                        Browse a collection
+  fonds verify /archive                 Check every member of every package
+  fonds repack /archive --to /new       Migrate the tars to proven zips
+
+Exit status: 0 all is well, 1 something failed, 2 the command could not do its job,
+3 something stays unverified."
+)]
+pub struct CommandLine {
+    /// Packages or folders to explore [default: .]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub options: CommonOptions,
+}
+
+// The help lists the commands in this order. A doc comment on a variant would replace that command's own help.
+#[derive(Subcommand)]
+pub enum Command {
+    List(list::ListCommand),
+    Show(show::ShowCommand),
+    Verify(verify::VerifyCommand),
+    Repack(repack::RepackCommand),
+    Pack(pack::PackCommand),
+    Compare(compare::CompareCommand),
+    Extract(extract::ExtractCommand),
+    Cat(cat::CatCommand),
+    History(history::HistoryCommand),
+    Accept(accept::AcceptCommand),
+    #[command(subcommand)]
+    Ledger(ledger::LedgerCommand),
+    Completions(completions::CompletionsCommand),
+    Man(man::ManCommand),
+}
+
+impl Command {
+    /// The command that lists every package at these paths.
+    pub fn list(paths: Vec<PathBuf>) -> Self {
+        Self::List(list::ListCommand::of_all(paths))
+    }
+
+    /// Runs the command, and returns its exit status.
+    pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {
+        match self {
+            Self::List(command) => command.run(invocation),
+            Self::Show(command) => command.run(invocation),
+            Self::Verify(command) => command.run(invocation),
+            Self::Repack(command) => command.run(invocation),
+            Self::Pack(command) => command.run(invocation),
+            Self::Compare(command) => command.run(invocation),
+            Self::Extract(command) => command.run(invocation),
+            Self::Cat(command) => command.run(invocation),
+            Self::History(command) => command.run(invocation),
+            Self::Accept(command) => command.run(invocation),
+            Self::Ledger(command) => command.run(invocation),
+            Self::Completions(command) => command.run(CommandLine::command()),
+            Self::Man(command) => command.run(CommandLine::command()),
+        }
+    }
+
+    pub fn can_write_html_and_premis(&self) -> bool {
+        matches!(self, Self::Verify(_) | Self::Repack(_) | Self::History(_))
+    }
+
+    pub fn checks_aip_profile(&self) -> bool {
+        match self {
+            Self::Verify(verify) => verify.checks_aip_profile(),
+            _ => false,
+        }
+    }
+
+    /// Whether a signal may end the command at once, because the command has nothing to save or clear away.
+    pub fn may_end_at_once(&self) -> bool {
+        matches!(self, Self::Cat(_) | Self::History(_))
+    }
+
+    /// Whether the command must stop if the ledger that the user named does not exist.
+    ///
+    /// A typing error in the name must not pass for a ledger that knows of nothing wrong. `FONDS_LEDGER` is a
+    /// standing default, so it stops only the commands that have no answer without a ledger.
+    pub fn requires_existing_ledger(&self, naming: LedgerNaming) -> bool {
+        let is_named = naming != LedgerNaming::Default;
+        let is_named_by_option = naming == LedgerNaming::CommandLine;
+        match self {
+            Self::History(_) => is_named,
+            Self::Accept(accept) => accept.only_reads_ledger() && is_named,
+            Self::Repack(repack) => repack.only_reads_ledger() && is_named_by_option,
+            Self::Cat(_) | Self::Extract(_) | Self::Compare(_) => is_named_by_option,
+            Self::List(_)
+            | Self::Show(_)
+            | Self::Verify(_)
+            | Self::Pack(_)
+            | Self::Ledger(_)
+            | Self::Completions(_)
+            | Self::Man(_) => false,
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! `fonds repack` migrates packages to proven zips, or with `--dry-run` shows the plan for that.
+//! The sources stay as they are.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::{
+    cli::{arguments::BatchArguments, invocation::Invocation},
+    engine::{Error, RepackOptions},
+    report::JobKind,
+};
+
+/// Migrate each package that is not yet a zip to a proven deflate-9 zip
+#[derive(Args)]
+#[command(after_help = "Examples:
+  fonds repack /archive --to /new --dry-run
+  fonds repack /archive --to /new
+  fonds repack old.tar --to /new --strip-root --name-by-id")]
+pub struct RepackCommand {
+    #[command(flatten)]
+    batch: BatchArguments,
+    /// Where the zips and their receipts go
+    #[arg(long, value_name = "DIR")]
+    to: PathBuf,
+    /// Show the plan and the space needed, and write no zip
+    #[arg(long)]
+    dry_run: bool,
+    /// Also take zips, but never a WACZ
+    #[arg(long)]
+    recompress: bool,
+    /// Of two different members with one name, take the later, as tar does
+    #[arg(long)]
+    keep_last: bool,
+    /// Migrate what can be read of a damaged source; its zip stays damaged
+    #[arg(long)]
+    keep_damaged: bool,
+    /// Lift a single wrapper folder, so that the descriptor is at the top
+    #[arg(long)]
+    strip_root: bool,
+    /// Name each zip after its package's identifier
+    #[arg(long)]
+    name_by_id: bool,
+    /// Spend more time for fewer bytes, still in plain deflate
+    #[arg(long)]
+    smallest: bool,
+}
+
+impl RepackCommand {
+    /// Whether the command writes nothing to the ledger. Even a dry run takes `--baselines` into the ledger.
+    pub fn only_reads_ledger(&self) -> bool {
+        self.dry_run && self.batch.baselines.is_none()
+    }
+
+    pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {
+        let Invocation { engine, control, .. } = invocation;
+        let options = RepackOptions {
+            to: self.to,
+            recompress: self.recompress,
+            keep_last: self.keep_last,
+            keep_damaged: self.keep_damaged,
+            strip_root: self.strip_root,
+            name_by_id: self.name_by_id,
+            smallest: self.smallest,
+            dry_run: self.dry_run,
+            shard: self.batch.shard,
+        };
+        let collection = invocation.prepare_batch(&self.batch)?;
+        let summary = invocation.print_job_with_charts(
+            JobKind::Change,
+            |sink| engine.repack(&collection, &options, control, sink),
+            || invocation.activity(&self.batch.paths, &collection),
+        )?;
+        Ok(summary.exit_status())
+    }
+}

@@ -1,0 +1,68 @@
+//! The parsers here read the values of `--jobs`, `--due`, `--for` and `--bandwidth`.
+//! Each refuses a bad value with a message that says what it expected.
+
+use std::{num::NonZeroUsize, time::Duration};
+
+use bytesize::ByteSize;
+use jiff::{Span, Timestamp, tz::TimeZone};
+
+const MOST_JOBS: usize = 4096;
+const LEAST_BYTES_PER_SECOND: u64 = 1000;
+
+pub fn parse_jobs(text: &str) -> Result<NonZeroUsize, &'static str> {
+    match text.parse::<NonZeroUsize>() {
+        Ok(jobs) if jobs.get() <= MOST_JOBS => Ok(jobs),
+        _ => Err("expected a number from 1 to 4096"),
+    }
+}
+
+/// Reads a length of time, such as `90d`. Only zero needs no unit.
+pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+    const EXPECTED: &str = "expected a time with its unit, such as 90d, 6h, 45m, 3mo or 1y";
+    if text == "0" {
+        return Ok(Duration::ZERO);
+    }
+    let span: Span = text.parse().map_err(|_| EXPECTED)?;
+    // Months and years vary in length, so they are counted back from today.
+    let now = Timestamp::now().to_zoned_datetime(TimeZone::UTC);
+    let then = now.checked_sub(span).map_err(|_| EXPECTED)?;
+    // The conversion refuses a negative length.
+    Duration::try_from(now.duration_since(&then)).map_err(|_| EXPECTED)
+}
+
+/// Reads a number of bytes a second, such as `50M` or `1GiB/s`.
+pub fn parse_rate(text: &str) -> Result<u64, &'static str> {
+    match text.trim_end_matches("/s").parse::<ByteSize>() {
+        Ok(size) if size.as_u64() >= LEAST_BYTES_PER_SECOND => Ok(size.as_u64()),
+        _ => Err("expected at least 1000 bytes a second, such as 500K, 50M or 1GiB"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn jobs_are_from_1_to_4096() {
+        for (text, jobs) in [("1", Some(1)), ("4096", Some(4096)), ("0", None), ("4097", None), ("all", None)]
+        {
+            assert_eq!(parse_jobs(text).ok().map(NonZeroUsize::get), jobs, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_time_needs_a_unit_and_is_not_negative() {
+        let cases = [("0", Some(0)), ("45m", Some(2700)), ("2d", Some(172_800)), ("90", None), ("-1h", None)];
+        for (text, seconds) in cases {
+            assert_eq!(parse_duration(text).ok(), seconds.map(Duration::from_secs), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_rate_is_at_least_1000_bytes_a_second() {
+        let cases = [("1000", Some(1000)), ("50M", Some(50_000_000)), ("1KiB/s", Some(1024)), ("999", None)];
+        for (text, rate) in cases {
+            assert_eq!(parse_rate(text).ok(), rate, "{text}");
+        }
+    }
+}

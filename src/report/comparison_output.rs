@@ -1,0 +1,202 @@
+//! `fonds compare` writes its comparisons as a table, JSON, JSON Lines or CSV.
+//! Every pair with a package in it gets a row. A pair of loose files gets a row only if it fails,
+//! and is otherwise counted in the summary.
+
+use std::{
+    collections::BTreeMap,
+    io::{self, Write},
+};
+
+use super::{
+    comparison::{Comparison, Likeness, Side},
+    csv::{self, or_empty},
+    format::Format,
+    json,
+    summary::{left_out_lines, tally},
+    table,
+};
+use crate::{
+    collection::PassedOver,
+    model::{Difference, text},
+};
+
+const CSV_COLUMNS: [&str; 7] = ["a", "b", "result", "good", "change", "member", "renamed_to"];
+
+/// All that `fonds compare` has to say of two collections.
+pub struct ComparedCollections {
+    pub comparisons: Vec<Comparison>,
+    /// What the search of either collection met, and was not compared.
+    pub passed_over: Vec<PassedOver>,
+    /// How many files and folders were excluded from the two searches.
+    pub excluded: u64,
+}
+
+/// Writes the comparisons to `output`. If the format has no place for the summary, that goes to `summary_output`.
+pub fn write_comparisons(
+    output: &mut dyn Write,
+    format: Format,
+    compared: &ComparedCollections,
+    summary_output: &mut dyn Write,
+) -> io::Result<()> {
+    let rows: Vec<&Comparison> = compared.comparisons.iter().filter(|pair| needs_row(pair)).collect();
+    let summary = ComparisonSummary::new(compared, &rows);
+    match format {
+        Format::Json => json::write_document(output, &rows, &summary.to_json()),
+        Format::Jsonl => {
+            for comparison in &rows {
+                json::write_line(output, comparison)?;
+            }
+            table::write_aside(summary_output, &summary.lines());
+            Ok(())
+        }
+        Format::Csv => {
+            write_csv(output, &rows)?;
+            table::write_aside(summary_output, &summary.lines());
+            Ok(())
+        }
+        // The command line refuses HTML and PREMIS for `compare`.
+        Format::Table | Format::Html | Format::Premis => {
+            for comparison in &rows {
+                write_pair(output, comparison)?;
+            }
+            writeln!(output)?;
+            table::write_lines(output, &summary.lines())
+        }
+    }
+}
+
+fn needs_row(comparison: &Comparison) -> bool {
+    comparison.is_failure() || comparison.sides().any(|side| !side.is_loose)
+}
+
+struct ComparisonSummary<'a> {
+    /// How many pairs have a row.
+    rows: usize,
+    /// How many of those pairs had each result.
+    results: BTreeMap<Likeness, u64>,
+    /// How many pairs of loose files are alike, and so have no row.
+    matched_loose_files: usize,
+    passed_over: &'a [PassedOver],
+    excluded: u64,
+}
+
+impl<'a> ComparisonSummary<'a> {
+    fn new(compared: &'a ComparedCollections, rows: &[&Comparison]) -> Self {
+        let mut results = BTreeMap::new();
+        for comparison in rows {
+            *results.entry(comparison.result).or_default() += 1;
+        }
+        Self {
+            rows: rows.len(),
+            results,
+            matched_loose_files: compared.comparisons.len() - rows.len(),
+            passed_over: &compared.passed_over,
+            excluded: compared.excluded,
+        }
+    }
+
+    fn lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        if self.rows > 0 {
+            lines.push(format!("{}: {}.", text::count(self.rows, "comparison"), tally(&self.results)));
+        }
+        if self.matched_loose_files > 0 {
+            let files = text::count(self.matched_loose_files, "loose file");
+            lines.push(format!("{files} the same on both sides."));
+        }
+        lines.extend(left_out_lines(self.passed_over, self.excluded));
+        lines
+    }
+
+    fn to_json(&self) -> serde_json::Value {
+        serde_json::json!({
+            "packages": self.rows,
+            "results": self.results,
+            "loose_files": { "matched": self.matched_loose_files },
+            "excluded": self.excluded,
+            "passed_over": self.passed_over,
+        })
+    }
+}
+
+/// One difference, as the cells of a row. The default is a row of empty cells.
+#[derive(Default)]
+struct DifferenceCells {
+    change: &'static str,
+    member: String,
+    /// This cell is empty unless the member was renamed.
+    renamed_to: String,
+}
+
+impl DifferenceCells {
+    fn of(difference: &Difference) -> Self {
+        let (change, member, renamed_to) = match difference {
+            Difference::Added { member } => ("added", member, String::new()),
+            Difference::Gone { member } => ("gone", member, String::new()),
+            Difference::Changed { member, .. } => ("changed", member, String::new()),
+            Difference::Renamed { member, to } => ("renamed", member, to.text().into()),
+        };
+        Self { change, member: member.text().into(), renamed_to }
+    }
+}
+
+/// Writes one pair as part of the table: its result, then why it fails, then which copy to keep.
+fn write_pair(output: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
+    let names: Vec<String> = comparison
+        .sides()
+        .map(|side| format!("{} ({})", text::from_path(&side.path), side.verdict))
+        .collect();
+    table::write_line(output, &format!("{:<9}  {}", comparison.result, names.join("  ")))?;
+
+    for difference in &comparison.differences {
+        let DifferenceCells { change, member, renamed_to } = DifferenceCells::of(difference);
+        let arrow = if renamed_to.is_empty() { "" } else { " -> " };
+        table::write_line(output, &format!("    {change:<7}  {member}{arrow}{renamed_to}"))?;
+    }
+    // If no difference explains the failure, the first finding of each side has to.
+    if comparison.is_failure() && comparison.differences.is_empty() {
+        for finding in comparison.sides().filter_map(|side| side.findings.first()) {
+            table::write_line(output, &format!("    {}", finding.sentence()))?;
+        }
+    }
+
+    if let Some(good) = comparison.good_side() {
+        let path = text::from_path(&good.path);
+        let reason = "it matches its records or its baseline, and the other does not";
+        table::write_line(output, &format!("    the good copy is {path}: {reason}"))?;
+    } else if comparison.result == Likeness::Different {
+        table::write_line(output, "    the records do not tell which is the good copy")?;
+    }
+    Ok(())
+}
+
+/// Each difference gets a row, and so does each pair that has no difference.
+fn write_csv(output: &mut dyn Write, comparisons: &[&Comparison]) -> io::Result<()> {
+    csv::write_header(output, &CSV_COLUMNS)?;
+    for comparison in comparisons {
+        if comparison.differences.is_empty() {
+            write_csv_row(output, comparison, DifferenceCells::default())?;
+        }
+        for difference in &comparison.differences {
+            write_csv_row(output, comparison, DifferenceCells::of(difference))?;
+        }
+    }
+    Ok(())
+}
+
+fn write_csv_row(output: &mut dyn Write, pair: &Comparison, difference: DifferenceCells) -> io::Result<()> {
+    let cells: [String; CSV_COLUMNS.len()] = [
+        path_cell(pair.a.as_ref()),
+        path_cell(pair.b.as_ref()),
+        pair.result.to_string(),
+        or_empty(pair.good),
+        difference.change.into(),
+        difference.member,
+        difference.renamed_to,
+    ];
+    csv::write_row(output, &cells)
+}
+
+fn path_cell(side: Option<&Side>) -> String {
+    or_empty(side.map(|side| text::from_path(&side.path)))
+}

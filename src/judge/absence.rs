@@ -1,207 +1,259 @@
-//! Nothing known is lost: what should be at a path and is not, is missing, unless it was moved or migrated.
+//! Nothing known is lost. A package or a loose file that should be at a path, and is not, is `missing` unless
+//! it is shown to have been moved or migrated, or the user accepts its loss. The engine finds out where it may
+//! have gone, and [`judge_absence`] decides whether that accounts for it.
 
 use std::path::{Path, PathBuf};
 
-use super::{Judgement, Origin, Purpose, move_events};
+use super::{
+    judgement::{Judgement, Purpose},
+    origin::{Origin, move_events},
+};
 use crate::{
-    ledger::{Event, EventKind, Facts, Fate, PackageState, Trust},
-    model::{Code, Finding, Fingerprint, Outcome, Verdict, text},
-    standard::beside::FileClaim,
+    ledger::{Event, EventFacts, EventKind, Fate, PackageState, Trust},
+    model::{Code, Finding, Outcome, Verdict, text},
+    standard::{Check, beside::FileClaim},
 };
 
-/// A path at which nothing is.
+/// A path at which something should be, and nothing is.
 pub struct Absence<'a> {
     pub key: &'a Path,
     pub is_loose: bool,
-    /// Of the path, whatever the fate.
+    /// The state of the path, even if its package has since been moved or retired.
     pub state: Option<&'a PackageState>,
     pub expectation: &'a Expectation,
-    /// The lines that name it.
+    /// The claims of the outside records that name the path.
     pub claims: &'a [FileClaim],
     pub whereabouts: Whereabouts,
 }
 
-/// Why something should be there.
+/// Why a package should be at the path.
 #[derive(Clone, Debug)]
 pub enum Expectation {
-    /// It was seen there.
+    /// The package was seen there.
     Known,
-    /// A record names it.
+    /// A record names the path.
     Named,
-    /// A record named it, which has not been corrected.
+    /// A record named the path in an earlier audit, and has not been corrected.
     NamedBefore,
-    /// It was known in the folder that its own folder continues.
+    /// The package had this state in an old folder, which the path's folder continues.
     Relocated(Box<PackageState>),
 }
 
-/// What was found out about it.
+/// What was found out about an absent package.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Whereabouts {
     Unknown,
-    /// This file under the same PATH has its content, and is nobody's heir yet.
+    /// This file under the same PATH has the package's content, and is not the heir of another package.
     Heir(PathBuf),
-    /// It went to this path under the same PATH, and has been accounted for from there.
+    /// The package went to this path under the same PATH, and has been accounted for from there.
     PassedOn(PathBuf),
-    /// The very zip that was made of it is here, and was just found whole.
+    /// The very zip that was made of the package is at this path, and was just found whole.
     Zip(PathBuf),
-    /// The zip that was made of it is gone from here, or is not as it was made.
+    /// The zip that was made of the package is gone from this path, or is not as it was made.
     BadZip(PathBuf),
-    /// A file under other folders has the name and the digest that its record gives.
+    /// A file under other folders has the name and the digest that the record gives.
     UnderOtherFolders,
-    /// This has its content, but is a copy or lies outside the PATH.
+    /// This file has the package's content, but is a copy or lies outside the PATH.
     Twin(PathBuf),
-    /// This has its name, but not its digest.
+    /// This file has the package's name, but not its digest.
     Namesake(PathBuf),
-    /// It was said to have moved here, and has not.
+    /// The user said that the package has moved to this path, and it has not.
     NotAt(PathBuf),
 }
 
-/// Whether lines name what has left this path on record. A vacated path is new, so they may name something else.
-pub fn is_excused(state: &PackageState, claims: &[FileClaim]) -> bool {
-    let known = &state.checksums;
-    let digests = || claims.iter().filter_map(FileClaim::digest);
-    if digests().any(|digest| known.contains(digest)) {
-        return true;
+impl<'a> Absence<'a> {
+    /// The state of the path, if the ledger still expects a package there.
+    fn expected_state(&self) -> Option<&'a PackageState> {
+        self.state.filter(|state| state.is_expected())
     }
-    let names_another = digests().any(|digest| known.iter().any(|old| old.algorithm == digest.algorithm));
-    let is_older = |claim: &FileClaim| claim.record.modified.is_none_or(|time| time <= state.last_event());
-    matches!(state.fate, Fate::Moved | Fate::Migrated | Fate::Removed)
-        && !names_another
-        && claims.iter().all(is_older)
+
+    /// An event at the absent path that points to another path.
+    fn event_towards(&self, kind: EventKind, other_path: &Path) -> Event {
+        Event { other_path: Some(other_path.into()), ..Event::new(self.key, kind) }
+    }
 }
 
-/// Writing something else to a known path would hide its loss. A zip may go there if it restores the baseline, or
-/// comes from the same source as before, which is refused unless it is unchanged or accepted.
-pub fn objection_to_writing(
-    expected: &PackageState,
-    content: Option<&Fingerprint>,
-    source: Option<&PackageState>,
-) -> Option<Finding> {
-    let is_its_source = |source: &PackageState| {
-        let was_migrated_to_it = expected.is_heir()
-            && expected.predecessor.as_ref() == Some(&source.path)
-            && expected.settled.is_none_or(|migrated| source.first_seen <= migrated);
-        source.is_known() && (was_migrated_to_it || source.successor.as_ref() == Some(&expected.path))
-    };
-    // What was only named, or was damaged from the start, has no baseline to be restored.
-    let may_write = expected.baseline.is_none()
-        || expected.baseline.as_ref() == content
-        || (content.is_some() && source.is_some_and(is_its_source));
-    let cause = format!(
-        "the ledger expects another package at {}; restore that, or accept its loss",
-        text::from_path(&expected.path)
-    );
-    (!may_write).then(|| Finding::new(Code::Refused, cause))
-}
-
-/// Whether its zip holds all that is lost with it. It must be judged when it is first found gone.
-pub fn may_retire_as_migrated(state: &PackageState) -> bool {
-    state.verdict != Some(Verdict::Missing) && !state.has_changed && state.trust != Trust::Contradicted
-}
-
-/// Judges an absence. One that is accounted for gets neither a verdict nor an outcome, and so no row.
+/// Judges an absence. If it is accounted for, it gets neither a verdict nor an outcome, and so no row.
 pub fn judge_absence(absence: &Absence, purpose: Purpose) -> Judgement {
-    let settled = |events| Judgement { events, ..Judgement::default() };
-    let event_to =
-        |kind, other: &Path| Event { other_path: Some(other.into()), ..Event::new(absence.key, kind) };
-    let expected = absence.state.filter(|state| state.is_expected());
-    match (&absence.whereabouts, expected) {
-        // Another process has moved or retired it since this one began.
-        (_, None) if matches!(absence.expectation, Expectation::Known | Expectation::NamedBefore) => {
-            settled(Vec::new())
-        }
-        (Whereabouts::Heir(heir), Some(state)) => settled(move_events(state, heir)),
-        (Whereabouts::PassedOn(path), _) => settled(vec![event_to(EventKind::MovedTo, path)]),
-        (Whereabouts::Zip(zip), Some(state)) if may_retire_as_migrated(state) => {
-            settled(vec![event_to(EventKind::RetiredMigrated, zip)])
-        }
-        (Whereabouts::UnderOtherFolders, _) => {
-            settled(Vec::from_iter(expected.map(|_| Event::new(absence.key, EventKind::Release))))
-        }
-        _ => match purpose {
-            Purpose::Audit => missing(absence),
-            Purpose::Accept { is_confirmed: true } => retired(absence),
-            Purpose::Accept { is_confirmed: false } => {
-                let refusal =
-                    Finding::new(Code::Refused, "everything known in its folder is gone, so it takes --yes");
-                Judgement { events: Vec::new(), ..missing(absence) }.with_outcome(Outcome::Refused, [refusal])
-            }
-        },
+    if let Some(events) = account_for(absence) {
+        return Judgement::only_events(events);
+    }
+    match purpose {
+        Purpose::Audit => missing(absence),
+        Purpose::Accept { is_confirmed: true } => retired(absence),
+        Purpose::Accept { is_confirmed: false } => refused(absence),
     }
 }
 
-fn retired(absence: &Absence) -> Judgement {
-    let named_before =
-        absence.state.iter().flat_map(|state| &state.failed).filter(|check| check.member.is_none());
-    let digests = absence
-        .claims
-        .iter()
-        .filter_map(FileClaim::digest)
-        .chain(named_before.flat_map(|check| &check.digest));
-    let facts = Facts { is_loose: absence.is_loose, passed: digests.cloned().collect(), ..Facts::default() };
-    let events = vec![Event { facts, ..Event::new(absence.key, EventKind::Retire) }];
-    Judgement { events, ..Judgement::default() }.with_outcome(Outcome::Retired, [])
+/// The events that settle the absence, which may be none at all. Returns `None` if the absence is a loss.
+fn account_for(absence: &Absence) -> Option<Vec<Event>> {
+    let expected = absence.expected_state();
+    let was_expected_by_ledger = matches!(absence.expectation, Expectation::Known | Expectation::NamedBefore);
+    if was_expected_by_ledger && expected.is_none() {
+        // Another process has moved or retired the package since this job began.
+        return Some(Vec::new());
+    }
+    match &absence.whereabouts {
+        Whereabouts::Heir(heir) => expected.map(|state| move_events(state, heir)),
+        Whereabouts::PassedOn(path) => Some(vec![absence.event_towards(EventKind::MovedTo, path)]),
+        Whereabouts::Zip(zip) => {
+            if !expected.is_some_and(may_retire_as_migrated) {
+                return None;
+            }
+            Some(vec![absence.event_towards(EventKind::RetiredMigrated, zip)])
+        }
+        Whereabouts::UnderOtherFolders => match expected {
+            Some(_) => Some(vec![Event::new(absence.key, EventKind::Release)]),
+            None => Some(Vec::new()),
+        },
+        Whereabouts::Unknown
+        | Whereabouts::BadZip(_)
+        | Whereabouts::Twin(_)
+        | Whereabouts::Namesake(_)
+        | Whereabouts::NotAt(_) => None,
+    }
+}
+
+/// Whether the zip of a migrated package holds all that is lost with the package. Only the audit that first
+/// finds the package gone may decide so.
+pub fn may_retire_as_migrated(state: &PackageState) -> bool {
+    let was_found_missing_before = state.verdict == Some(Verdict::Missing);
+    !was_found_missing_before && !state.has_changed && state.trust != Trust::Contradicted
+}
+
+/// Whether these claims are about a package that has left the path on record, and so report no loss.
+/// A vacated path is new, so they may just as well be about another file.
+pub fn is_excused(state: &PackageState, claims: &[FileClaim]) -> bool {
+    let mut names_another_file = false;
+    for digest in claims.iter().filter_map(FileClaim::digest) {
+        if state.checksums.contains(digest) {
+            return true;
+        }
+        if state.checksums.iter().any(|known| known.algorithm == digest.algorithm) {
+            names_another_file = true;
+        }
+    }
+    if names_another_file {
+        return false;
+    }
+    // The digests cannot tell. A record that was written before the package left is about that package.
+    let has_left = matches!(state.fate, Fate::Moved | Fate::Migrated | Fate::Removed);
+    has_left && claims.iter().all(|claim| claim.record.modified.is_none_or(|time| time <= state.last_event()))
 }
 
 fn missing(absence: &Absence) -> Judgement {
-    let expected = absence.state.filter(|state| state.is_expected());
+    let expected = absence.expected_state();
     let mut events = Vec::new();
-    if let (Expectation::Relocated(origin), None) = (absence.expectation, expected) {
-        events = Origin::SamePlace((**origin).clone()).events(absence.key);
+    // A package that has not come along with its folder is expected in the new folder from here on.
+    if let Expectation::Relocated(old_state) = absence.expectation
+        && expected.is_none()
+    {
+        events = Origin::SamePlace(PackageState::clone(old_state)).events(absence.key);
     }
-    let mut facts = Facts { is_loose: absence.is_loose, is_new: expected.is_none(), ..Facts::default() };
-    // Without a baseline, only the record can tell whether the right file turns up.
-    if expected.is_none_or(|state| state.baseline.is_none()) {
-        let is_open = |check: &_| expected.is_some_and(|state| state.failed.contains(check));
-        facts.failed =
-            absence.claims.iter().map(FileClaim::to_check).filter(|check| !is_open(check)).collect();
-    }
+    let facts = EventFacts {
+        is_loose: absence.is_loose,
+        is_new: expected.is_none(),
+        failed: checks_to_open(absence),
+        ..EventFacts::default()
+    };
     events.push(Event {
         verdict: Some(Verdict::Missing),
         facts,
         ..Event::new(absence.key, EventKind::Audit)
     });
-    Judgement {
-        verdict: Some(Verdict::Missing),
-        events,
-        ..Judgement::without_verdict(vec![finding(absence)])
+    Judgement::new(Verdict::Missing, vec![missing_finding(absence)], events)
+}
+
+/// Without a baseline, only the record can tell whether the right file turns up. So its claims are kept as
+/// failed checks.
+fn checks_to_open(absence: &Absence) -> Vec<Check> {
+    let checks = absence.claims.iter().map(FileClaim::to_check);
+    match absence.expected_state() {
+        Some(state) if state.baseline.is_some() => Vec::new(),
+        Some(state) => checks.filter(|check| !state.failed.contains(check)).collect(),
+        None => checks.collect(),
     }
 }
 
-fn finding(absence: &Absence) -> Finding {
-    let what = if absence.is_loose { "a loose file" } else { "a package" };
-    let mut message = match absence.expectation {
-        Expectation::Known => format!("the ledger knows {what} here, and it is gone"),
+/// Accepts the loss. The event keeps each digest that a record gave for the file, so that a list which still
+/// has one of them is excused.
+fn retired(absence: &Absence) -> Judgement {
+    let mut digests: Vec<_> = absence.claims.iter().filter_map(FileClaim::digest).cloned().collect();
+    if let Some(state) = absence.state {
+        let of_whole_file = state.failed.iter().filter(|check| check.member.is_none());
+        digests.extend(of_whole_file.filter_map(|check| check.digest.clone()));
+    }
+    let facts = EventFacts { is_loose: absence.is_loose, passed: digests, ..EventFacts::default() };
+    let event = Event { facts, ..Event::new(absence.key, EventKind::Retire) };
+    Judgement::only_events(vec![event]).with_outcome(Outcome::Retired, [])
+}
+
+/// Refuses to accept the loss, since the folder may only be unmounted. Nothing is entered in the ledger.
+fn refused(absence: &Absence) -> Judgement {
+    let refusal = Finding::new(Code::Refused, "everything known in its folder is gone, so it takes --yes");
+    Judgement::new(Verdict::Missing, vec![missing_finding(absence)], Vec::new())
+        .with_outcome(Outcome::Refused, [refusal])
+}
+
+/// The finding says why the package was expected, what is known of its whereabouts, and which record names it.
+fn missing_finding(absence: &Absence) -> Finding {
+    let mut message = why_expected(absence);
+    if let Some(hint) = hint_of(&absence.whereabouts) {
+        message = format!("{message}; {hint}");
+    }
+    if let Expectation::Named = absence.expectation
+        && let Some(line) = absence.claims.first()
+    {
+        return line.claim().place.finding(line.record.name(), Code::PackageMissing, message);
+    }
+    let finding = Finding::new(Code::PackageMissing, message);
+    if let Expectation::NamedBefore = absence.expectation
+        && let Some(check) = absence.state.and_then(|state| state.failed.first())
+    {
+        return finding.in_record(&check.record);
+    }
+    finding
+}
+
+fn why_expected(absence: &Absence) -> String {
+    match absence.expectation {
+        Expectation::Known => {
+            let what = if absence.is_loose { "a loose file" } else { "a package" };
+            format!("the ledger knows {what} here, and it is gone")
+        }
         Expectation::Named => "a record names it, and it is not there".into(),
         Expectation::NamedBefore => "a record named it, and it has not turned up".into(),
-        Expectation::Relocated(origin) => {
+        Expectation::Relocated(old_state) => {
+            let old_path = text::from_path(&old_state.path);
+            format!("the ledger knew it as {old_path}, and it has not come along with its folder")
+        }
+    }
+}
+
+fn hint_of(whereabouts: &Whereabouts) -> Option<String> {
+    let hint = match whereabouts {
+        Whereabouts::Twin(path) => {
             format!(
-                "the ledger knew it as {}, and it has not come along with its folder",
-                text::from_path(&origin.path)
+                "its content lies at {}, and `fonds accept --moved-to` settles a move",
+                text::from_path(path)
             )
         }
-    };
-    let add = |before: &str, path: &Path, after: &str| format!("; {before}{}{after}", text::from_path(path));
-    message += &match &absence.whereabouts {
-        Whereabouts::Twin(path) => {
-            add("its content lies at ", path, ", and `fonds accept --moved-to` settles a move")
+        Whereabouts::Zip(path) => {
+            format!("its zip, {}, is whole, but does not settle this by itself", text::from_path(path))
         }
-        Whereabouts::Zip(path) => add("its zip, ", path, ", is whole, but does not settle this by itself"),
-        Whereabouts::BadZip(path) => add("its zip, ", path, ", is gone or is not as it was made"),
-        Whereabouts::Namesake(path) => add("", path, " has its name, but not its digest"),
+        Whereabouts::BadZip(path) => {
+            format!("its zip, {}, is gone or is not as it was made", text::from_path(path))
+        }
+        Whereabouts::Namesake(path) => format!("{} has its name, but not its digest", text::from_path(path)),
         Whereabouts::NotAt(path) => {
-            add("", path, " does not match its baseline, or stands for another package")
+            format!("{} does not match its baseline, or stands for another package", text::from_path(path))
         }
-        _ => String::new(),
+        Whereabouts::Unknown
+        | Whereabouts::Heir(_)
+        | Whereabouts::PassedOn(_)
+        | Whereabouts::UnderOtherFolders => {
+            return None;
+        }
     };
-    let named_before = absence.state.and_then(|state| state.failed.first());
-    match (absence.expectation, absence.claims.first(), named_before) {
-        (Expectation::Named, Some(line), _) => {
-            line.claim().place.finding(line.record.name(), Code::PackageMissing, message)
-        }
-        (Expectation::NamedBefore, _, Some(check)) => {
-            Finding::new(Code::PackageMissing, message).in_record(&check.record)
-        }
-        _ => Finding::new(Code::PackageMissing, message),
-    }
+    Some(hint)
 }

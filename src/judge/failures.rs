@@ -1,6 +1,11 @@
-//! No failure is forgotten: a check that failed is held against every later reading, until it passes.
+//! No failure is forgotten. A check is one recorded checksum or size of one file. A check that has failed is
+//! *open*, and is held against every later reading, even if its record has gone. It is closed when it passes,
+//! when the record is shown to have been at fault, or by `fonds accept`.
 
-use super::{Content, Memory, Reading, Rechecked, RecordNow};
+use super::{
+    knowledge::LedgerKnowledge,
+    reading::{Content, Reading, Rechecked, RecordNow},
+};
 use crate::{
     audit::Recheck,
     ledger::{PackageState, Trust},
@@ -8,114 +13,151 @@ use crate::{
     standard::Check,
 };
 
-/// How a reading fares with the failures of earlier ones.
+/// How a reading fares with the failures of earlier readings.
 #[derive(Default)]
 pub struct Failures {
-    /// For the open checks that still fail, and that its records no longer make.
+    /// A finding for each open check that still fails, and that the reading's own records no longer make.
     pub findings: Vec<Finding>,
-    /// The checks that fail now, and are not open yet.
+    /// The checks that fail in this reading, and are not open yet.
     pub new: Vec<Check>,
-    /// Its path had open checks, and all have passed.
+    /// The path had open checks, and this reading closes them all.
     pub have_cleared: bool,
-    /// A record that has one of those checks to this day.
+    /// The path of a record that still has one of the checks in `findings`.
     pub still_recorded_in: Option<String>,
 }
 
+/// Whether the file was there when its checks were opened.
+#[derive(Clone, Copy, PartialEq)]
+enum OpenedWhile {
+    Present,
+    /// A record named the file before it was ever seen.
+    Absent,
+}
+
 impl Failures {
-    pub fn of(reading: &Reading, state: Option<&PackageState>, memory: &Memory) -> Self {
-        let open = state.map_or(&[][..], |state| &state.failed);
-        let is_open: Set<_> = open.iter().map(Check::demand).collect();
-        let new = reading.audit.failed.iter().filter(|check| !is_open.contains(&check.demand()));
-        let mut failures = Self { new: new.cloned().collect(), ..Self::default() };
-        if let Some(state) = state.filter(|_| !open.is_empty()) {
-            failures.have_cleared = failures.repeat(
-                reading,
-                state,
-                memory.state.as_ref().is_some_and(PackageState::was_never_seen),
-            );
-        }
-        for other_name in &memory.other_names {
-            failures.repeat(reading, other_name, false);
-        }
-        // What a list here confirms is no copy of damage, whatever became of another package.
-        let is_unquestioned = failures.findings.is_empty() && reading.audit.failed.is_empty();
-        if let Some(twin) =
-            memory.failed_twin.as_ref().filter(|_| is_unquestioned && reading.audit.passed.is_empty())
+    /// `state` is the state that the reading is held to.
+    pub fn of(reading: &Reading, state: Option<&PackageState>, known: &LedgerKnowledge) -> Self {
+        let mut failures = Self { new: newly_failed(reading, state), ..Self::default() };
+
+        if let Some(state) = state
+            && !state.failed.is_empty()
         {
-            failures.take_over(twin);
+            let is_first_sight = known.state.as_ref().is_some_and(PackageState::was_never_seen);
+            let opened = if is_first_sight { OpenedWhile::Absent } else { OpenedWhile::Present };
+            let still_open = failures.hold_to_open_checks(reading, state, opened);
+            failures.have_cleared = still_open == 0 && reading.fingerprint().is_some();
+        }
+
+        for other_name in &known.other_names {
+            failures.hold_to_open_checks(reading, other_name, OpenedWhile::Present);
+        }
+
+        // A file that has checks of its own is judged by those. What a list here confirms is no copy of damage,
+        // whatever became of another package.
+        let has_own_checks =
+            failures.are_any_left() || !reading.audit.failed.is_empty() || !reading.audit.passed.is_empty();
+        if let Some(twin) = &known.failed_twin
+            && !has_own_checks
+        {
+            failures.take_over_from(twin);
         }
         failures
     }
 
-    /// Holds the reading against the open checks of a state. Returns whether they are all done with.
-    fn repeat(&mut self, reading: &Reading, state: &PackageState, is_first_sight: bool) -> bool {
-        let failing_anew: Set<_> = reading.audit.failed.iter().map(Check::demand).collect();
+    /// Whether an earlier failure still counts against the reading, apart from those that its records repeat.
+    pub fn are_any_left(&self) -> bool {
+        !self.findings.is_empty()
+    }
+
+    /// Adds a finding for each open check of `state` that still fails. Returns how many checks stay open.
+    fn hold_to_open_checks(&mut self, reading: &Reading, state: &PackageState, opened: OpenedWhile) -> usize {
+        let failed_again: Set<_> = reading.audit.failed.iter().map(Check::demand).collect();
         let rechecks: Map<_, &Rechecked> =
-            reading.rechecks.iter().map(|found| (found.check.demand(), found)).collect();
-        let mut are_done_with = reading.fingerprint().is_some();
+            reading.rechecks.iter().map(|rechecked| (rechecked.check.demand(), rechecked)).collect();
+        let is_partial = matches!(reading.content, Content::Unknown | Content::Part { .. });
+
+        let mut still_open = 0;
         for check in &state.failed {
-            let rechecked = rechecks.get(&check.demand());
-            let (result, record) =
-                rechecked.map_or((&Recheck::NotRead, RecordNow::Gone), |found| (&found.result, found.record));
-            if failing_anew.contains(&check.demand()) {
-                are_done_with = false;
+            // The reading's own records have a finding for this check already.
+            if failed_again.contains(&check.demand()) {
+                still_open += 1;
                 continue;
             }
-            // What a record got wrong while the file was absent was never the file's failure.
-            let was_never_failed = is_first_sight && record == RecordNow::Corrected;
-            if *result == Recheck::Passes || was_never_failed || is_void(check, record, reading, state) {
+            let (result, record) = match rechecks.get(&check.demand()) {
+                Some(rechecked) => (&rechecked.result, rechecked.record),
+                None => (&Recheck::NotRead, RecordNow::Gone),
+            };
+            if *result == Recheck::Passes || was_record_at_fault(check, record, opened, reading, state) {
                 continue;
             }
-            are_done_with = false;
-            if *result == Recheck::NotRead
-                && matches!(reading.content, Content::Unknown | Content::Part { .. })
-            {
+            still_open += 1;
+            // A reading that never came to the file says nothing about it.
+            if *result == Recheck::NotRead && is_partial {
                 continue;
             }
-            self.findings.push(finding(check, result, reading));
+            self.findings.push(failed_before(check, result, reading));
             if record == RecordNow::Unchanged {
                 self.still_recorded_in =
                     check.outside.as_ref().map(|line| text::from_path(&line.file).into());
             }
         }
-        are_done_with
+        still_open
     }
 
-    /// The same bytes fail the same checks. No record makes them here, so `accept` can clear them.
-    fn take_over(&mut self, twin: &PackageState) {
-        let path = text::from_path(&twin.path);
-        let finding = Finding::new(
-            Code::FailedBefore,
-            format!("it has the very content with which {path} failed a checksum"),
-        );
-        self.findings.extend(twin.failed.first().map(|check| finding.in_record(&check.record)));
-        self.new.extend(twin.failed.iter().map(|check| Check { outside: None, ..check.clone() }));
-    }
-}
-
-/// Whether the failure is shown to have been the record's, and not the file's.
-fn is_void(check: &Check, record: RecordNow, reading: &Reading, state: &PackageState) -> bool {
-    let is_baseline = state.baseline.is_some() && state.baseline == reading.fingerprint();
-    match record {
-        RecordNow::MeansAnother => true,
-        // These bytes matched a record before this one went wrong.
-        RecordNow::Corrected => is_baseline && state.trust == Trust::VouchedFor,
-        // The baseline includes the package's own records, so they too are as they were.
-        RecordNow::Gone => {
-            is_baseline
-                && check.outside.is_none()
-                && check.member.is_some()
-                && state.trust != Trust::Contradicted
+    /// The same bytes fail the same checks. No record makes the checks here, so `accept` can clear them.
+    fn take_over_from(&mut self, twin: &PackageState) {
+        if let Some(first) = twin.failed.first() {
+            let path = text::from_path(&twin.path);
+            let message = format!("it has the very content with which {path} failed a checksum");
+            self.findings.push(Finding::new(Code::FailedBefore, message).in_record(&first.record));
         }
-        RecordNow::Unchanged => false,
+        for check in &twin.failed {
+            self.new.push(Check { outside: None, ..check.clone() });
+        }
     }
 }
 
-fn finding(check: &Check, result: &Recheck, reading: &Reading) -> Finding {
-    let what = check.digest.as_ref().map_or("size", |digest| digest.algorithm.name());
-    let message = match result {
-        Recheck::Absent => "it was recorded and failed an earlier audit, and it is absent".into(),
-        _ => format!("it failed its recorded {what} in an earlier audit, and has not passed it since"),
+/// The checks that the reading fails, without those that are open already.
+fn newly_failed(reading: &Reading, state: Option<&PackageState>) -> Vec<Check> {
+    let open: Set<_> = match state {
+        Some(state) => state.failed.iter().map(Check::demand).collect(),
+        None => Set::default(),
+    };
+    reading.audit.failed.iter().filter(|check| !open.contains(&check.demand())).cloned().collect()
+}
+
+/// Whether the failure of a check is shown to have been the record's, and not the file's.
+fn was_record_at_fault(
+    check: &Check,
+    record: RecordNow,
+    opened: OpenedWhile,
+    reading: &Reading,
+    state: &PackageState,
+) -> bool {
+    let matches_baseline = state.baseline.is_some() && state.baseline == reading.fingerprint();
+    match record {
+        RecordNow::Unchanged => false,
+        RecordNow::MeansAnother => true,
+        RecordNow::Corrected => {
+            let matched_a_record_before = matches_baseline && state.trust == Trust::VouchedFor;
+            // What a record got wrong while the file was absent was never the file's failure.
+            matched_a_record_before || opened == OpenedWhile::Absent
+        }
+        RecordNow::Gone => {
+            // The baseline includes the package's own records, so they too are as they were.
+            let record_is_in_package = check.outside.is_none() && check.member.is_some();
+            record_is_in_package && matches_baseline && state.trust != Trust::Contradicted
+        }
+    }
+}
+
+/// The finding for an open check that still fails.
+fn failed_before(check: &Check, result: &Recheck, reading: &Reading) -> Finding {
+    let message = if *result == Recheck::Absent {
+        "it was recorded and failed an earlier audit, and it is absent".into()
+    } else {
+        let what = check.digest.as_ref().map_or("size", |digest| digest.algorithm.name());
+        format!("it failed its recorded {what} in an earlier audit, and has not passed it since")
     };
     let mut finding =
         Finding::new(Code::FailedBefore, message).in_record(&check.record.seen_from(&reading.root));

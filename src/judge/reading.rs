@@ -1,4 +1,5 @@
-//! What was read of a package or a loose file, and what its records made of it.
+//! A reading is what was read of one package or loose file, and what its records made of that. It holds plain
+//! values, so the judge needs no access to the files.
 
 use std::path::PathBuf;
 
@@ -7,7 +8,7 @@ use jiff::Timestamp;
 use crate::{
     audit::{Audit, Recheck},
     collection::{Form, Package},
-    model::{Algorithms, Fault, Fingerprint, Inventory, MemberPath, Stamp},
+    model::{Algorithms, Code, Fault, Finding, Fingerprint, Inventory, MemberPath, Severity, Stamp, Verdict},
     standard::Check,
 };
 
@@ -16,33 +17,35 @@ pub struct Reading {
     pub key: PathBuf,
     pub form: Form,
     pub started: Timestamp,
-    /// When it was judged. An event from a later time shows a wrong clock, and not a faster process.
+    /// When the reading was judged. An event from a later time shows a wrong clock, and not a faster process.
     pub finished: Timestamp,
     pub size: u64,
     pub stamp: Option<Stamp>,
-    /// Those that its records use.
+    /// The algorithms that the package's records use.
     pub algorithms: Algorithms,
-    /// The folder that findings show paths from.
+    /// The folder from which findings show the paths of members.
     pub root: MemberPath,
     pub audit: Audit,
     pub content: Content,
-    /// How it fares with the checks that failed before.
+    /// The result of trying again each check that failed in an earlier reading.
     pub rechecks: Vec<Rechecked>,
 }
 
+/// What a reading has to compare with a baseline.
 #[derive(Clone, Default)]
 pub enum Content {
-    /// It could not be read to its end.
+    /// The package or the file could not be read to its end.
     #[default]
     Unknown,
-    /// All the members of a package.
+    /// All the members of a package, and their fingerprint.
     Members(Fingerprint, Inventory),
     /// A loose file's BLAKE3, or the fingerprint of a source that is byte for byte what its receipt describes.
     Fingerprint(Fingerprint),
-    /// The members at and below some paths.
+    /// Only the members at and below the paths that were asked for.
     Part { asked_for: Vec<MemberPath>, members: Inventory },
 }
 
+/// A check that failed in an earlier reading, and was tried again in this one.
 #[derive(Clone, Debug)]
 pub struct Rechecked {
     pub check: Check,
@@ -53,13 +56,13 @@ pub struct Rechecked {
 /// What has become of the outside record of a check that still fails.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum RecordNow {
-    /// It still has that line.
+    /// The record still has the line that failed.
     Unchanged,
-    /// It now gives the digest that the file has, or no longer names a member that is absent.
+    /// The record gives the digest that the file has, or no longer names a member that is absent.
     Corrected,
-    /// It, or the line, is gone. A record inside the package is always taken to be.
+    /// The record, or its line, is gone. A record inside the package always counts as gone.
     Gone,
-    /// The file that the line names as it is written has turned up, so the line never meant this one.
+    /// A file has turned up at the very path that the line gives, so the line never meant this file.
     MeansAnother,
 }
 
@@ -77,13 +80,13 @@ impl Reading {
         }
     }
 
-    /// For a package of whose members nothing can be said.
+    /// Ends a reading before anything can be said of the members. The fault is its only finding.
     pub fn ended_by(mut self, fault: Fault) -> Self {
         self.audit.findings = vec![fault.into()];
         self
     }
 
-    /// Of all its content, if that was read to its end.
+    /// The fingerprint of all the content, if that was read to its end.
     pub fn fingerprint(&self) -> Option<Fingerprint> {
         match self.content {
             Content::Members(fingerprint, _) | Content::Fingerprint(fingerprint) => Some(fingerprint),
@@ -91,11 +94,16 @@ impl Reading {
         }
     }
 
-    /// The same, if its own bytes and records do not keep it from being a baseline.
+    /// The fingerprint, if the package's own bytes and records allow it to be a baseline.
     pub fn sound_content(&self) -> Option<Fingerprint> {
-        self.fingerprint().filter(|_| super::is_sound(&self.audit))
+        let fingerprint = self.fingerprint()?;
+        if self.audit.findings.iter().any(rules_out_baseline) {
+            return None;
+        }
+        Some(fingerprint)
     }
 
+    /// The members, if all of them were read.
     pub fn inventory(&self) -> Option<&Inventory> {
         match &self.content {
             Content::Members(_, inventory) => Some(inventory),
@@ -106,4 +114,14 @@ impl Reading {
     pub(super) fn is_empty_package(&self) -> bool {
         self.inventory().is_some_and(|inventory| inventory.packed().is_empty())
     }
+
+    pub(super) fn was_under_way_at(&self, time: Timestamp) -> bool {
+        self.started < time && time <= self.finished
+    }
+}
+
+fn rules_out_baseline(finding: &Finding) -> bool {
+    let is_damage_or_worse = finding.verdict() <= Verdict::Damaged;
+    let is_unparsable_record = finding.code == Code::RecordMalformed && finding.severity == Severity::Error;
+    is_damage_or_worse || is_unparsable_record
 }

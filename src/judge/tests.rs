@@ -1,4 +1,4 @@
-//! Tables of what was read and what the ledger knows, with the judgement of each.
+//! Each test is a table of what was read and what the ledger knows, with the judgement that must follow.
 
 use std::path::Path;
 
@@ -7,15 +7,15 @@ use jiff::Timestamp;
 use super::*;
 use crate::{
     audit::Recheck,
-    ledger::Fate,
-    model::{Algorithm, Digest, Fault, MemberPath},
+    ledger::{Fate, PackageState},
+    model::{Algorithm, Digest, Fault, Fingerprint, MemberPath},
     standard::{Check, OutsideLine},
 };
 
 const GOOD: Fingerprint = [1; 32];
 const EVIL: Fingerprint = [2; 32];
 
-fn check() -> Check {
+fn check_of_good_bytes() -> Check {
     Check {
         member: None,
         digest: Some(Digest::new(Algorithm::Md5, &[1; 16])),
@@ -25,73 +25,95 @@ fn check() -> Check {
     }
 }
 
-/// What one reading finds.
+/// What one reading of a loose file finds.
 #[derive(Clone, Copy, Debug)]
-enum Step {
-    /// Without a record in sight.
+enum Situation {
+    /// The file has this content, and no record is in sight.
     Alone(Fingerprint),
-    /// The same, after the record has come to this.
+    /// The file has this content and no record is in sight, and the record that it failed has come to this.
     AloneAfter(Fingerprint, RecordNow),
-    /// With the list, which has the digest of the good bytes.
+    /// The file has this content, and lies beside the list, which has the digest of the good bytes.
     Listed(Fingerprint),
-    /// With a list that has neither digest.
+    /// The file has the good bytes, and lies beside a list that has neither digest.
     WronglyListed,
     Unreadable,
 }
 
-use Step::*;
+use Situation::*;
 
-/// The failed check is of the good bytes, unless the list was wrong.
-fn reading(step: Step, state: Option<&PackageState>) -> Reading {
+/// The reading that a situation gives, with a recheck of each check that is open in `state`.
+fn reading(situation: Situation, state: Option<&PackageState>) -> Reading {
     let now = Timestamp::now();
     let mut reading =
         Reading { key: "/c/a".into(), form: Form::Loose, started: now, finished: now, ..Reading::default() };
-    let wrong = Check { digest: Some(Digest::new(Algorithm::Md5, &[9; 16])), ..check() };
-    let (content, record, failed) = match step {
+    let (content, record) = match situation {
         Unreadable => return reading.ended_by(Fault::io("no")),
-        Alone(content) => (content, RecordNow::Unchanged, None),
-        AloneAfter(content, record) => (content, record, None),
-        Listed(content) => (content, RecordNow::Corrected, (content != GOOD).then(check)),
-        WronglyListed => (GOOD, RecordNow::Unchanged, Some(wrong)),
+        Alone(content) => (content, RecordNow::Unchanged),
+        AloneAfter(content, record) => (content, record),
+        Listed(content) => (content, RecordNow::Corrected),
+        WronglyListed => (GOOD, RecordNow::Unchanged),
     };
     reading.content = Content::Fingerprint(content);
-    (reading.audit.is_complete, reading.audit.is_vouched_for) =
-        (matches!(step, Listed(GOOD)), matches!(step, Listed(GOOD)));
-    reading.audit.findings.extend(failed.iter().map(|_| Finding::new(Code::ChecksumMismatch, "")));
-    reading.audit.failed.extend(failed);
-    for open in state.iter().flat_map(|state| &state.failed) {
-        let passes = content == GOOD && *open == check();
-        let result = if passes { Recheck::Passes } else { Recheck::Fails { digest: None, size: 0 } };
-        reading.rechecks.push(Rechecked { check: open.clone(), result, record });
+    match situation {
+        Listed(GOOD) => {
+            reading.audit.is_complete = true;
+            reading.audit.is_vouched_for = true;
+        }
+        Listed(_) => fail(&mut reading, check_of_good_bytes()),
+        WronglyListed => {
+            let wrong_digest = Digest::new(Algorithm::Md5, &[9; 16]);
+            fail(&mut reading, Check { digest: Some(wrong_digest), ..check_of_good_bytes() });
+        }
+        Alone(_) | AloneAfter(..) | Unreadable => {}
+    }
+    if let Some(state) = state {
+        for open in &state.failed {
+            let passes = content == GOOD && *open == check_of_good_bytes();
+            let result = if passes { Recheck::Passes } else { Recheck::Fails { digest: None, size: 0 } };
+            reading.rechecks.push(Rechecked { check: open.clone(), result, record });
+        }
     }
     reading
 }
 
-/// Judges each step, enters its events, and gives the verdicts or the outcomes.
-fn run(steps: &[(Step, Purpose)]) -> (String, Option<PackageState>) {
-    let (mut state, mut results) = (None, Vec::new());
-    for &(step, purpose) in steps {
-        let reading = reading(step, state.as_ref());
-        let judgement = judge(&reading, &Memory { state: state.clone(), ..Memory::default() }, purpose);
+fn fail(reading: &mut Reading, check: Check) {
+    reading.audit.findings.push(Finding::new(Code::ChecksumMismatch, ""));
+    reading.audit.failed.push(check);
+}
+
+/// What several commands in a row come to.
+struct Played {
+    /// The outcome of each command, or its verdict if it has no outcome.
+    results: String,
+    state: Option<PackageState>,
+}
+
+/// Judges each step in turn, and applies its events to the state as the ledger would.
+fn play(steps: &[(Situation, Purpose)]) -> Played {
+    let mut state = None;
+    let mut results = Vec::new();
+    for &(situation, purpose) in steps {
+        let reading = reading(situation, state.as_ref());
+        let known = LedgerKnowledge { state: state.clone(), ..LedgerKnowledge::default() };
+        let judgement = judge(&reading, &known, purpose);
         for event in &judgement.events {
             state = Some(PackageState::after(state, event, reading.started));
         }
-        results.push(
-            judgement
-                .outcome
-                .map_or_else(|| judgement.verdict.unwrap().to_string(), |outcome| outcome.to_string()),
-        );
+        results.push(match judgement.outcome {
+            Some(outcome) => outcome.to_string(),
+            None => judgement.verdict.unwrap().to_string(),
+        });
     }
-    (results.join(" "), state)
+    Played { results: results.join(" "), state }
 }
 
-fn audits(steps: &[Step]) -> Vec<(Step, Purpose)> {
+fn audits(steps: &[Situation]) -> Vec<(Situation, Purpose)> {
     steps.iter().map(|&step| (step, Purpose::Audit)).collect()
 }
 
 #[test]
 fn a_run_of_audits_gives_these_verdicts() {
-    let cases: &[(&[Step], &str)] = &[
+    let cases: &[(&[Situation], &str)] = &[
         (
             &[Alone(GOOD), Alone(GOOD), Alone(EVIL), Alone(EVIL), Alone(GOOD)],
             "unverified unchanged changed changed unchanged",
@@ -114,13 +136,13 @@ fn a_run_of_audits_gives_these_verdicts() {
         (&[Alone(GOOD), WronglyListed, Listed(GOOD)], "unverified damaged damaged"),
     ];
     for (steps, expected) in cases {
-        assert_eq!(run(&audits(steps)).0, *expected, "{steps:?}");
+        assert_eq!(play(&audits(steps)).results, *expected, "{steps:?}");
     }
 }
 
 #[test]
 fn an_accept_after_these_audits_has_this_outcome() {
-    let cases: &[(&[Step], Step, &str)] = &[
+    let cases: &[(&[Situation], Situation, &str)] = &[
         (&[], Alone(GOOD), "accepted unchanged"),
         (&[Alone(GOOD)], Alone(GOOD), "unverified skipped unchanged"),
         (&[Alone(GOOD)], Alone(EVIL), "unverified accepted unchanged"),
@@ -134,13 +156,14 @@ fn an_accept_after_these_audits_has_this_outcome() {
         let steps =
             [audits(before), vec![(step, Purpose::Accept { is_confirmed: false }), (step, Purpose::Audit)]]
                 .concat();
-        assert_eq!(run(&steps).0, expected, "{steps:?}");
+        assert_eq!(play(&steps).results, expected, "{steps:?}");
     }
 }
 
 #[test]
 fn a_new_path_is_held_to_what_it_continues() {
-    let known = |steps: &[Step]| PackageState { path: "/old/a".into(), ..run(&audits(steps)).1.unwrap() };
+    let known =
+        |steps: &[Situation]| PackageState { path: "/old/a".into(), ..play(&audits(steps)).state.unwrap() };
     let cases = [
         (Origin::Moved(known(&[Alone(GOOD)])), GOOD, Verdict::Unchanged, "moved-to moved-from audit"),
         (Origin::Followed(known(&[Alone(GOOD)])), GOOD, Verdict::Unchanged, "found-at inherited audit"),
@@ -161,13 +184,13 @@ fn a_new_path_is_held_to_what_it_continues() {
         (Origin::SameFile(known(&[Alone(GOOD)])), EVIL, Verdict::Changed, "inherited audit"),
     ];
     for (origin, content, verdict, events) in cases {
-        let memory = Memory { origin: Some(origin), ..Memory::default() };
-        let judgement = judge(&reading(Alone(content), None), &memory, Purpose::Audit);
+        let knowledge = LedgerKnowledge { origin: Some(origin), ..LedgerKnowledge::default() };
+        let judgement = judge(&reading(Alone(content), None), &knowledge, Purpose::Audit);
         assert_eq!(
             (judgement.verdict, kinds(&judgement)),
             (Some(verdict), events.into()),
             "{:?}",
-            memory.origin
+            knowledge.origin
         );
     }
 }
@@ -178,9 +201,12 @@ fn kinds(judgement: &Judgement) -> String {
 
 #[test]
 fn an_absence_is_missing_unless_it_is_accounted_for() {
-    let known = |steps: &[Step]| run(&audits(steps)).1.unwrap();
-    let (sound, zip) = (known(&[Alone(GOOD)]), || Whereabouts::Zip("/o/a.zip".into()));
-    let (yes, no) = (Purpose::Accept { is_confirmed: true }, Purpose::Accept { is_confirmed: false });
+    let known = |steps: &[Situation]| play(&audits(steps)).state.unwrap();
+    let sound = known(&[Alone(GOOD)]);
+    let zip = || Whereabouts::Zip("/o/a.zip".into());
+    let yes = Purpose::Accept { is_confirmed: true };
+    let no = Purpose::Accept { is_confirmed: false };
+    // The state, the whereabouts and the purpose; then whether it is missing, and the events.
     let cases = [
         (sound.clone(), Whereabouts::Unknown, Purpose::Audit, true, "audit"),
         (sound.clone(), Whereabouts::Twin("/r/a".into()), Purpose::Audit, true, "audit"),

@@ -1,21 +1,27 @@
-//! The past of packages, with what they inherited from earlier paths.
+//! The queries here read the history of a package, for people to see. A history follows the package back
+//! through its moves, migrations and inherited baselines, and has each event once.
 
 use std::path::Path;
 
 use jiff::Timestamp;
-use rusqlite::OptionalExtension;
+use rusqlite::{OptionalExtension, Row};
 
 use super::{
-    Details, Event, EventKind, LedgerFault, Transaction,
-    columns::{bytes_of, json_at, nanoseconds, optional_name_at, time_of},
+    columns::{bytes_of, json_at, nanoseconds, optional_name_at, size_at, time_at},
+    error::LedgerFault,
+    event::{Details, Event, EventKind},
+    event_row,
+    transaction::Transaction,
 };
 use crate::model::{Set, Verdict};
 
-/// An event with its circumstances.
-pub struct Past {
+const NANOSECONDS_PER_DAY: i64 = 86_400_000_000_000;
+
+/// An event as the ledger holds it, with its details and the run that entered it.
+pub struct RecordedEvent {
     pub event: Event,
     pub details: Details,
-    /// The same in every ledger that holds the event.
+    /// The identifier is the same in every ledger that holds the event.
     pub id: [u8; 16],
     pub user: String,
     pub host: String,
@@ -24,85 +30,114 @@ pub struct Past {
 }
 
 /// The audits of one day that gave one verdict.
-pub struct Day {
+pub struct AuditsOfDay {
+    /// When the day began, in UTC.
     pub start: Timestamp,
     pub verdict: Option<Verdict>,
     pub audits: u64,
 }
 
-impl Transaction<'_> {
-    fn past_until(&self, path: &Path, until: i64) -> Result<Vec<Past>, LedgerFault> {
-        let query = format!(
-            "SELECT {}, details, user, host, tool, sequence, run FROM event JOIN run ON run.id = run WHERE path = ?1 AND time <= ?2",
-            Event::COLUMNS
-        );
-        let read = |row: &rusqlite::Row| {
-            let (sequence, run): (i64, i64) = (row.get(Event::WIDTH + 4)?, row.get(Event::WIDTH + 5)?);
-            let hash = blake3::hash(&[&sequence.to_le_bytes(), &run.to_le_bytes(), bytes_of(path)].concat());
-            let id = hash.as_bytes().first_chunk().copied().unwrap_or_default();
-            Ok(Past {
-                event: Event::from_row(row)?,
-                details: json_at(row, Event::WIDTH)?.unwrap_or_default(),
-                id,
-                user: row.get(Event::WIDTH + 1)?,
-                host: row.get(Event::WIDTH + 2)?,
-                tool: row.get(Event::WIDTH + 3)?,
-                sequence,
-            })
-        };
-        Ok(self
-            .connection
-            .prepare_cached(&query)?
-            .query_map((bytes_of(path), until), read)?
-            .collect::<Result<_, _>>()?)
-    }
+impl RecordedEvent {
+    /// The columns to select after those of the event itself.
+    const MORE_COLUMNS: &str = "details, user, host, tool, sequence, run";
 
+    fn from_row(row: &Row, path: &Path) -> rusqlite::Result<Self> {
+        const DETAILS: usize = event_row::COLUMN_COUNT;
+        const USER: usize = DETAILS + 1;
+        const HOST: usize = DETAILS + 2;
+        const TOOL: usize = DETAILS + 3;
+        const SEQUENCE: usize = DETAILS + 4;
+        const RUN: usize = DETAILS + 5;
+
+        let sequence = row.get(SEQUENCE)?;
+        let run_id = row.get(RUN)?;
+        Ok(Self {
+            event: event_row::read(row, &event_row::SELECTED)?,
+            details: json_at(row, DETAILS)?.unwrap_or_default(),
+            id: event_id(path, sequence, run_id),
+            user: row.get(USER)?,
+            host: row.get(HOST)?,
+            tool: row.get(TOOL)?,
+            sequence,
+        })
+    }
+}
+
+/// The start of a hash over the event's primary key.
+fn event_id(path: &Path, sequence: i64, run_id: i64) -> [u8; 16] {
+    let hash = blake3::hash(&[&sequence.to_le_bytes(), &run_id.to_le_bytes(), bytes_of(path)].concat());
+    hash.as_bytes().first_chunk().copied().unwrap_or_default()
+}
+
+/// Whether the event says where a package went.
+fn is_departure(event: &Event) -> bool {
+    matches!(event.kind, EventKind::MovedTo | EventKind::MigratedTo | EventKind::FoundAt)
+}
+
+/// The path that the package or its baseline came from, if the event says so.
+fn earlier_path(event: &Event) -> Option<&Path> {
+    match event.kind {
+        EventKind::MovedFrom | EventKind::MigratedFrom | EventKind::Inherited => event.other_path.as_deref(),
+        _ => None,
+    }
+}
+
+impl Transaction<'_> {
     /// A path's events, and those of the paths that its package came from, oldest first.
-    pub fn history(&self, path: &Path) -> Result<Vec<Past>, LedgerFault> {
-        let (mut pending, mut seen, mut found) =
-            (self.past_until(path, i64::MAX)?, Set::default(), Vec::new());
-        while let Some(past) = pending.pop() {
-            // The other side of a move or a migration says the same thing again.
-            let is_echo = past.event.path != path
-                && matches!(past.event.kind, EventKind::MovedTo | EventKind::MigratedTo | EventKind::FoundAt);
-            if is_echo || !seen.insert(past.id) {
+    pub fn history(&self, path: &Path) -> Result<Vec<RecordedEvent>, LedgerFault> {
+        let mut pending = self.events_until(path, i64::MAX)?;
+        let mut seen = Set::default();
+        let mut history = Vec::new();
+        while let Some(recorded) = pending.pop() {
+            let event = &recorded.event;
+            // A departure from an earlier path only repeats the arrival at the next path.
+            if event.path != path && is_departure(event) {
                 continue;
             }
-            if let (EventKind::MovedFrom | EventKind::MigratedFrom | EventKind::Inherited, Some(earlier)) =
-                (past.event.kind, &past.event.other_path)
-            {
-                pending.extend(self.past_until(earlier, nanoseconds(past.event.time))?);
+            if !seen.insert(recorded.id) {
+                continue;
             }
-            found.push(past);
+            if let Some(earlier) = earlier_path(event) {
+                pending.extend(self.events_until(earlier, nanoseconds(event.time))?);
+            }
+            history.push(recorded);
         }
-        found.sort_by_key(|past| (past.sequence, past.id));
-        Ok(found)
+        history.sort_by_key(|recorded| (recorded.sequence, recorded.id));
+        Ok(history)
+    }
+
+    /// The events of one path up to and including a time in nanoseconds.
+    fn events_until(&self, path: &Path, until: i64) -> Result<Vec<RecordedEvent>, LedgerFault> {
+        let mut query = self.connection.prepare_cached(&format!(
+            "SELECT {}, {} FROM event JOIN run ON run.id = run WHERE path = ?1 AND time <= ?2",
+            event_row::COLUMNS,
+            RecordedEvent::MORE_COLUMNS
+        ))?;
+        let events = query.query_map((bytes_of(path), until), |row| RecordedEvent::from_row(row, path))?;
+        Ok(events.collect::<Result<_, _>>()?)
     }
 
     /// The identifier that the last audit of a path found.
     pub fn last_id(&self, path: &Path) -> Result<Option<String>, LedgerFault> {
-        let query =
-            "SELECT details ->> 'id' AS id FROM event WHERE path = ?1 AND id NOT NULL ORDER BY sequence DESC";
-        Ok(self.connection.prepare_cached(query)?.query_row([bytes_of(path)], |row| row.get(0)).optional()?)
+        let mut query = self.connection.prepare_cached(
+            "SELECT details ->> 'id' AS id FROM event WHERE path = ?1 AND id NOT NULL ORDER BY sequence DESC",
+        )?;
+        Ok(query.query_row([bytes_of(path)], |row| row.get(0)).optional()?)
     }
 
-    /// The audits of one path. Days are UTC's.
-    pub fn audits_by_day(&self, path: &Path) -> Result<Vec<Day>, LedgerFault> {
-        const DAY: i64 = 86_400_000_000_000;
-        let query = format!(
-            "SELECT time / {DAY} * {DAY}, verdict, count(*) FROM event WHERE path = ?1 AND kind = 'audit' GROUP BY 1, 2"
-        );
-        let read = |row: &rusqlite::Row| {
-            Ok(Day {
-                start: time_of(row.get(0)?),
+    /// Counts the audits of one path, by day and by verdict.
+    pub fn audits_by_day(&self, path: &Path) -> Result<Vec<AuditsOfDay>, LedgerFault> {
+        let mut query = self.connection.prepare_cached(&format!(
+            "SELECT time / {NANOSECONDS_PER_DAY} * {NANOSECONDS_PER_DAY}, verdict, count(*) FROM event \
+             WHERE path = ?1 AND kind = 'audit' GROUP BY 1, 2"
+        ))?;
+        let days = query.query_map([bytes_of(path)], |row| {
+            Ok(AuditsOfDay {
+                start: time_at(row, 0)?,
                 verdict: optional_name_at(row, 1)?,
-                audits: row.get::<_, i64>(2)? as u64,
+                audits: size_at(row, 2)?,
             })
-        };
-        Ok(self
-            .connection
-            .prepare_cached(&query)?
-            .query_map([bytes_of(path)], read)?
-            .collect::<Result<_, _>>()?)
+        })?;
+        Ok(days.collect::<Result<_, _>>()?)
     }
 }

@@ -1,11 +1,15 @@
-//! Baselines and history, in one SQLite file, and the catalogue that caches listings beside it.
+//! The ledger keeps baselines and history in one SQLite file. The catalogue beside it caches listings.
 //!
-//! History is a set of events that only grows. Each package's [`PackageState`] is a fold over its events,
-//! so merging ledgers is a union followed by the same fold.
+//! History is a set of events that only grows. The [`PackageState`] of a path is what its events come to when
+//! they are applied in order. So two ledgers are merged by taking the union of their events, and applying
+//! those again. All reading and writing goes through a [`Transaction`].
 
 mod catalogue;
+mod catalogue_query;
 mod columns;
+mod error;
 mod event;
+mod event_row;
 mod history;
 mod merge;
 mod moves;
@@ -13,134 +17,37 @@ mod opening;
 mod replay;
 mod state;
 mod state_row;
-mod stored;
+mod stored_json;
+mod table_copy;
 mod transaction;
+mod transitions;
 
-use std::{
-    fmt,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::path::{Path, PathBuf};
 
-pub use catalogue::{Catalogue, Entry, Heading, Query};
-pub use event::{Details, Event, EventKind, Facts};
-pub use history::Past;
-use jiff::Timestamp;
+pub use catalogue::{Catalogue, CatalogueEntry, CatalogueHeading};
+pub use catalogue_query::Query;
+pub use error::{LedgerError, LedgerFault};
+pub use event::{Details, Event, EventFacts, EventKind};
+pub use history::RecordedEvent;
 pub use moves::Relocation;
 use parking_lot::Mutex;
-use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+use rusqlite::{Connection, TransactionBehavior};
 pub use state::{Fate, PackageState, Trust};
-pub use transaction::Transaction;
+pub use transaction::{Run, Transaction};
+pub use {CatalogueEntry as Entry, CatalogueHeading as Heading, EventFacts as Facts, RecordedEvent as Past};
 
-use crate::model::text;
+use self::{opening::OpenedLedger, transaction::Access};
 
-const PATIENCE: Duration = Duration::from_secs(20);
-/// The states that are read in one transaction. Between two, other processes get their turn.
-const PAGE: usize = 2048;
+/// How many states are read in one transaction. Between two transactions, other processes get their turn.
+const STATES_PER_PAGE: usize = 2048;
 
 pub struct Ledger {
     pub path: PathBuf,
-    /// It was made when it was opened, and so knew nothing.
+    /// The ledger was made when it was opened, and so knew nothing.
     pub is_new: bool,
     access: Access,
     connection: Mutex<Connection>,
 }
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Access {
-    Write,
-    Read,
-    /// What is written never reaches the file.
-    Rehearsal,
-}
-
-/// One command's part in the history.
-#[derive(Clone, Copy)]
-pub struct Run {
-    id: i64,
-    pub started: Timestamp,
-}
-
-impl Run {
-    pub fn start() -> Self {
-        let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
-        Self { id: (high ^ low) as i64, started: Timestamp::now() }
-    }
-}
-
-/// Names the file, what is wrong with it, and the way out.
-#[derive(Debug)]
-pub struct LedgerError {
-    path: PathBuf,
-    problem: LedgerFault,
-}
-
-#[derive(Debug)]
-pub enum LedgerFault {
-    Sql(rusqlite::Error),
-    Io(std::io::Error),
-    Foreign,
-    Newer(i32),
-    ReadOnly,
-    BaselineCorrupt,
-}
-
-impl LedgerFault {
-    fn corrupt(cause: String) -> Self {
-        let code = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT);
-        Self::Sql(rusqlite::Error::SqliteFailure(code, Some(cause)))
-    }
-}
-
-impl From<rusqlite::Error> for LedgerFault {
-    fn from(error: rusqlite::Error) -> Self {
-        Self::Sql(error)
-    }
-}
-
-impl fmt::Display for LedgerError {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        const RESTORE: &str = "It was left as it is: restore it from a backup";
-        write!(f, "the ledger {} ", text::from_path(&self.path))?;
-        let code = if let LedgerFault::Sql(error) = &self.problem { error.sqlite_error_code() } else { None };
-        match (&self.problem, code) {
-            (LedgerFault::Newer(version), _) => {
-                write!(f, "has format {version}, from a newer fonds. Upgrade fonds")
-            }
-            (LedgerFault::Foreign, _) => write!(f, "is some other program's database. Leave it alone"),
-            (LedgerFault::BaselineCorrupt, _) => {
-                write!(f, "is corrupt: a baseline does not match its fingerprint. {RESTORE}")
-            }
-            (LedgerFault::ReadOnly, _) | (_, Some(ErrorCode::ReadOnly)) => {
-                write!(f, "is read-only. Make it and its folder writable")
-            }
-            (_, Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked)) => {
-                write!(
-                    f,
-                    "has been locked by another process for {} seconds. Let that finish and run this again",
-                    PATIENCE.as_secs()
-                )
-            }
-            (_, Some(ErrorCode::DiskFull)) => write!(f, "lies on a full disk. Free some space"),
-            (
-                LedgerFault::Sql(error),
-                Some(ErrorCode::CannotOpen | ErrorCode::SystemIoFailure | ErrorCode::PermissionDenied),
-            ) => {
-                write!(
-                    f,
-                    "cannot be opened or written ({error}). Check its folder's permissions and free space"
-                )
-            }
-            (LedgerFault::Io(error), _) => {
-                write!(f, "cannot be opened ({error}). Check its path and permissions")
-            }
-            (LedgerFault::Sql(error), _) => write!(f, "is corrupt or no ledger ({error}). {RESTORE}"),
-        }?;
-        write!(f, ", or name another with --ledger FILE, or do without by --no-ledger")
-    }
-}
-
-impl std::error::Error for LedgerError {}
 
 impl Ledger {
     /// Opens a ledger to write to. It is made, or brought up to date, on first use.
@@ -150,29 +57,34 @@ impl Ledger {
 
     /// Opens a ledger that must exist. It may be read-only, and stays as it is.
     pub fn open_to_read(path: &Path) -> Result<Self, LedgerError> {
-        Self::open_with(path, Access::Read, |path| Ok((opening::to_read(path)?, false)))
+        Self::open_with(path, Access::Read, |path| opening::to_read(path).map(OpenedLedger::not_new))
     }
 
-    /// Opens a ledger that must exist for a dry run, which can write to it without changing the file.
+    /// Opens a ledger that must exist, for a dry run. The run can write to it without changing the file.
     pub fn open_to_rehearse(path: &Path) -> Result<Self, LedgerError> {
-        Self::open_with(path, Access::Rehearsal, |path| Ok((opening::to_rehearse(path)?, false)))
+        Self::open_with(path, Access::Rehearsal, |path| opening::to_rehearse(path).map(OpenedLedger::not_new))
     }
 
     /// Stands in, during a dry run, for a ledger that has not been made yet.
     pub fn unmade(path: &Path) -> Result<Self, LedgerError> {
-        Self::open_with(path, Access::Rehearsal, |_| Ok((opening::empty()?, false)))
+        Self::open_with(path, Access::Rehearsal, |_| opening::empty_in_memory().map(OpenedLedger::not_new))
     }
 
     fn open_with(
         path: &Path,
         access: Access,
-        connect: impl FnOnce(&Path) -> Result<(Connection, bool), LedgerFault>,
+        open: impl FnOnce(&Path) -> Result<OpenedLedger, LedgerFault>,
     ) -> Result<Self, LedgerError> {
-        // An absolute path is also never taken for a URI or for `:memory:`.
-        let connected =
-            std::path::absolute(path).map_err(LedgerFault::Io).and_then(|absolute| connect(&absolute));
-        let (connection, is_new) = connected.map_err(|problem| LedgerError { path: path.into(), problem })?;
-        Ok(Self { path: path.into(), is_new, access, connection: Mutex::new(connection) })
+        // SQLite never takes an absolute path for a URI or for `:memory:`.
+        let absolute =
+            std::path::absolute(path).map_err(|error| LedgerError::new(path, LedgerFault::Io(error)))?;
+        let opened = open(&absolute).map_err(|fault| LedgerError::new(path, fault))?;
+        Ok(Self {
+            path: path.into(),
+            is_new: opened.is_new,
+            access,
+            connection: Mutex::new(opened.connection),
+        })
     }
 
     /// Runs `work` on one consistent state of the ledger.
@@ -180,20 +92,21 @@ impl Ledger {
         &self,
         work: impl FnOnce(&Transaction) -> Result<T, LedgerFault>,
     ) -> Result<T, LedgerError> {
-        self.transact(TransactionBehavior::Deferred, None, work)
+        self.transact(TransactionBehavior::Deferred, None, work).map_err(|fault| self.error(fault))
     }
 
-    /// Runs `work` in one transaction, which is on disk when this returns, unless it is part of a longer one.
+    /// Runs `work` in one transaction. That is on disk when this returns, unless it is part of a longer one.
     pub fn write<T>(
         &self,
         run: &Run,
         work: impl FnOnce(&Transaction) -> Result<T, LedgerFault>,
     ) -> Result<T, LedgerError> {
-        match self.access {
-            Access::Write => self.transact(TransactionBehavior::Immediate, Some(run), work),
-            Access::Rehearsal => self.transact(TransactionBehavior::Deferred, Some(run), work),
-            Access::Read => Err(LedgerError { path: self.path.clone(), problem: LedgerFault::ReadOnly }),
-        }
+        let behavior = match self.access {
+            Access::Write => TransactionBehavior::Immediate,
+            Access::Rehearsal => TransactionBehavior::Deferred,
+            Access::Read => return Err(self.error(LedgerFault::ReadOnly)),
+        };
+        self.transact(behavior, Some(run), work).map_err(|fault| self.error(fault))
     }
 
     /// Makes one transaction of all that `work` reads and writes. Each page of an index is then written once,
@@ -202,17 +115,17 @@ impl Ledger {
         &self,
         work: impl FnOnce() -> Result<(), E>,
     ) -> Result<(), E> {
-        let execute = |statement| {
-            let result = self.connection.lock().execute_batch(statement);
-            result.map_err(|error| LedgerError { path: self.path.clone(), problem: error.into() })
-        };
-        if self.access != Access::Write || !self.connection.lock().is_autocommit() {
+        if self.access != Access::Write || is_in_transaction(&self.connection.lock()) {
             return work();
         }
-        execute("BEGIN IMMEDIATE")?;
-        let result = work().and_then(|()| Ok(execute("COMMIT")?));
+        self.execute("BEGIN IMMEDIATE")?;
+        let mut result = work();
+        if result.is_ok() {
+            result = self.execute("COMMIT").map_err(E::from);
+        }
         if result.is_err() {
-            let _ = execute("ROLLBACK");
+            // The first error is the one to report.
+            let _ = self.execute("ROLLBACK");
         }
         result
     }
@@ -226,10 +139,12 @@ impl Ledger {
     ) -> Result<(), E> {
         let mut after: Option<PathBuf> = None;
         loop {
-            let page = self.read(|ledger| ledger.states_under(root, after.as_deref(), PAGE))?;
+            let page = self.read(|ledger| ledger.states_under(root, after.as_deref(), STATES_PER_PAGE))?;
             let Some(last) = page.last() else { return Ok(()) };
             after = Some(last.path.clone());
-            page.into_iter().try_for_each(&mut visit)?;
+            for state in page {
+                visit(state)?;
+            }
         }
     }
 
@@ -238,17 +153,27 @@ impl Ledger {
         behavior: TransactionBehavior,
         run: Option<&Run>,
         work: impl FnOnce(&Transaction) -> Result<T, LedgerFault>,
-    ) -> Result<T, LedgerError> {
+    ) -> Result<T, LedgerFault> {
         let mut connection = self.connection.lock();
-        let attempt = || -> Result<T, LedgerFault> {
-            if !connection.is_autocommit() {
-                return work(&Transaction::new(&connection, self.access, run));
-            }
-            let transaction = connection.transaction_with_behavior(behavior)?;
-            let result = work(&Transaction::new(&transaction, self.access, run))?;
-            transaction.commit()?;
-            Ok(result)
-        };
-        attempt().map_err(|problem| LedgerError { path: self.path.clone(), problem })
+        // Inside `in_one_transaction`, the work joins the transaction that is under way.
+        if is_in_transaction(&connection) {
+            return work(&Transaction::new(&connection, self.access, run));
+        }
+        let transaction = connection.transaction_with_behavior(behavior)?;
+        let result = work(&Transaction::new(&transaction, self.access, run))?;
+        transaction.commit()?;
+        Ok(result)
     }
+
+    fn execute(&self, statement: &str) -> Result<(), LedgerError> {
+        self.connection.lock().execute_batch(statement).map_err(|error| self.error(error.into()))
+    }
+
+    fn error(&self, fault: LedgerFault) -> LedgerError {
+        LedgerError::new(&self.path, fault)
+    }
+}
+
+fn is_in_transaction(connection: &Connection) -> bool {
+    !connection.is_autocommit()
 }

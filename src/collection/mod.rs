@@ -1,24 +1,32 @@
-//! What lies at and below some paths: packages, loose files, and what the records among them say.
+//! A [`Collection`] is what lies at and below the PATHs of a command: packages, loose files, and what the records
+//! among them say.
 //!
-//! A search reads no package, and no ledger. It accounts for everything that it meets.
+//! [`search`] makes it. The search reads no package and no ledger, and it accounts for everything that it meets:
+//! whatever is neither a package nor a loose file is listed as passed over, or counted as excluded.
 
 mod exclusions;
-mod litter;
+mod loose_file;
+mod no_baseline;
 mod outside;
 mod package;
+mod root;
 mod search;
 
 use std::{
+    cmp::Ordering,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 pub use exclusions::Exclusions;
-pub use litter::is_litter;
-pub use outside::{Absentee, UntiedList, read_record};
-pub use package::{Form, LooseFile, Package, Presence, Role};
+pub use loose_file::{LooseFile, Role};
+pub use no_baseline::is_hidden_or_temporary;
+pub use outside::{AbsentPath, UntiedList, read_record};
+pub use package::{Form, Package, Presence};
+pub use root::Root;
 pub use search::{SearchOptions, search};
 use serde::Serialize;
+pub use {AbsentPath as Absentee, is_hidden_or_temporary as is_litter};
 
 use crate::{
     model::{Set, text},
@@ -28,14 +36,14 @@ use crate::{
 /// What a search found.
 #[derive(Clone, Default)]
 pub struct Collection {
-    /// In path order.
+    /// The packages, in path order.
     pub packages: Vec<Package>,
     /// What is neither a package nor a regular file, and the records that name nothing.
     pub passed_over: Vec<PassedOver>,
     /// The regular files that belong to no package, in the order of their keys' bytes.
     pub(crate) loose: Vec<LooseFile>,
-    /// What a record names, and the search did not meet.
-    pub(crate) absentees: Vec<Absentee>,
+    /// The paths that a record names, and at which the search met nothing.
+    pub(crate) absentees: Vec<AbsentPath>,
     pub(crate) untied_lists: Vec<UntiedList>,
     /// The outside records of which every line was read, and tied to a file or to its absence.
     pub(crate) resolved_records: Set<PathBuf>,
@@ -45,88 +53,97 @@ pub struct Collection {
     pub(crate) excluded: u64,
 }
 
-/// One PATH of a command.
-#[derive(Clone, Debug)]
-pub struct Root {
-    /// As it was given.
-    pub path: PathBuf,
-    /// The absolute path by which the ledger knows it.
-    pub key: PathBuf,
-}
-
-/// Something that the search met and that is not audited, so that nobody takes it for audited.
+/// Something that the search met and that is not audited. It is listed so that nobody takes it for audited.
 #[derive(Clone, Debug, Serialize)]
 pub struct PassedOver {
-    /// As it was found.
+    /// The path as it was found.
     #[serde(serialize_with = "text::serialize_path")]
     pub path: PathBuf,
-    /// What it is instead.
+    /// What is at the path, such as "a link to a folder".
     pub reason: &'static str,
 }
 
-impl Root {
-    /// The path that a search of this root gives to a key, and how many folders down that is.
-    pub fn locate(&self, key: &Path) -> Option<(PathBuf, usize)> {
-        let relative = key.strip_prefix(&self.key).ok()?;
-        match relative.components().count() {
-            0 => Some((self.path.clone(), 0)),
-            depth => Some((self.path.join(relative), depth)),
-        }
-    }
+/// Orders paths by their bytes. The order of [`Path`] itself goes by components.
+fn byte_order(a: &Path, b: &Path) -> Ordering {
+    a.as_os_str().cmp(b.as_os_str())
 }
 
 impl Collection {
-    /// Just these of its packages. Each keeps its place below the searched folder, and nothing else is expected.
+    /// A collection of just these packages. Each keeps its place below the searched folder, and nothing else is
+    /// expected.
     pub fn only(mut packages: Vec<Package>) -> Self {
-        packages.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-        let root = |package: &Package| Root { path: package.path.clone(), key: package.key.clone() };
-        Self { roots: packages.iter().map(root).collect(), packages, ..Self::default() }
+        packages.sort_by(|a, b| byte_order(&a.path, &b.path));
+        let roots = packages
+            .iter()
+            .map(|package| Root { path: package.path.clone(), key: package.key.clone() })
+            .collect();
+        Self { roots, packages, ..Self::default() }
     }
 
-    /// Everything that is no package, for a job that leaves loose files alone. In path order.
+    /// Everything that is no package, in path order, for a job that leaves loose files alone.
     pub fn all_but_packages(&self) -> Vec<PassedOver> {
-        let absent = self
-            .absentees
-            .iter()
-            .map(|absentee| (&absentee.package.path, "what a record names, and is not there"));
-        let untied = self.untied_lists.iter().map(|list| (&list.path, "a record that names no package here"));
         let mut all = self.passed_over_with(|_, file| Some(file.description));
-        all.extend(absent.chain(untied).map(|(path, reason)| PassedOver { path: path.clone(), reason }));
-        all.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        for absent in &self.absentees {
+            let path = absent.package.path.clone();
+            all.push(PassedOver { path, reason: "what a record names, and is not there" });
+        }
+        for list in &self.untied_lists {
+            all.push(PassedOver { path: list.path.clone(), reason: outside::NAMES_NO_PACKAGE });
+        }
+        all.sort_by(|a, b| byte_order(&a.path, &b.path));
         all
     }
 
-    /// What was passed over, with each loose file for which `reason`, given its position, has one. In path order.
+    /// What was passed over, together with each loose file for which `reason_for` gives a reason, in path order.
+    /// `reason_for` gets the file and its index, and is not asked about records.
     pub(crate) fn passed_over_with(
         &self,
-        reason: impl Fn(usize, &LooseFile) -> Option<&'static str>,
+        reason_for: impl Fn(usize, &LooseFile) -> Option<&'static str>,
     ) -> Vec<PassedOver> {
-        let files = self.loose.iter().enumerate().filter(|(_, file)| file.role != Role::Record);
-        let loose = files.filter_map(|(index, file)| {
-            Some(PassedOver { reason: reason(index, file)?, path: self.path_of(file) })
-        });
-        let mut all: Vec<PassedOver> = self.passed_over.iter().cloned().chain(loose).collect();
-        all.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        let mut all = self.passed_over.clone();
+        for (index, file) in self.loose.iter().enumerate() {
+            if file.role == Role::Record {
+                continue;
+            }
+            if let Some(reason) = reason_for(index, file) {
+                all.push(PassedOver { path: self.path_of(file), reason });
+            }
+        }
+        all.sort_by(|a, b| byte_order(&a.path, &b.path));
         all.dedup_by(|a, b| a.path == b.path);
         all
     }
 
+    /// The path of a loose file as it was found.
     pub(crate) fn path_of(&self, file: &LooseFile) -> PathBuf {
-        self.roots[file.root].locate(&file.key).map_or_else(|| file.key.to_path_buf(), |(path, _)| path)
+        match self.roots[file.root].locate(&file.key) {
+            Some((path, _depth)) => path,
+            None => file.key.to_path_buf(),
+        }
     }
 
-    /// The position of the loose file of this key.
+    /// A loose file in the form in which it is audited.
+    pub(crate) fn as_package(&self, file: &LooseFile) -> Package {
+        file.to_package(&self.roots[file.root])
+    }
+
+    /// The index of the loose file that has this key.
     pub(crate) fn find_loose(&self, key: &Path) -> Option<usize> {
-        self.loose.binary_search_by(|file| file.key.as_os_str().cmp(key.as_os_str())).ok()
+        self.loose.binary_search_by(|file| byte_order(&file.key, key)).ok()
     }
 
-    /// The unpacked package that a path lies in, by whatever links either is named.
+    /// The unpacked package that a path lies in. Folders are compared by their identity on disk, so either path
+    /// may go through links.
     pub(crate) fn package_around(&self, path: &Path) -> Option<&Package> {
         let key = Location::of(path).key();
         let folders: Vec<_> = key.ancestors().filter_map(|folder| Location::of(folder).stat().ok()).collect();
-        self.packages.iter().find(|package| {
-            let status = package.status().filter(|status| status.is_folder() && !package.is_blocked());
-            status.is_some_and(|status| folders.iter().any(|folder| folder.id == status.id))
-        })
+        for package in &self.packages {
+            let Some(status) = package.status() else { continue };
+            let is_unpacked_package = status.is_folder() && !package.is_blocked();
+            if is_unpacked_package && folders.iter().any(|folder| folder.id == status.id) {
+                return Some(package);
+            }
+        }
+        None
     }
 }

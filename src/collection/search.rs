@@ -1,6 +1,9 @@
-//! Walks folders, and sorts what is in them into packages, records, loose files and the rest.
+//! The search walks the folders under each PATH, and sorts what it meets into packages, records, loose files and
+//! the rest. It never goes into a folder that a standard marks as a package. Whatever may be a package and cannot
+//! be opened becomes a blocked package, so that it fails its audit and is not overlooked.
 
 use std::{
+    ffi::{OsStr, OsString},
     io,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
@@ -8,10 +11,13 @@ use std::{
 };
 
 use super::{
-    Collection, Exclusions, LooseFile, Package, PassedOver, Role, Root,
-    exclusions::IGNORE_FILE,
-    litter,
+    Collection, PassedOver, byte_order,
+    exclusions::{Exclusions, IGNORE_FILE},
+    loose_file::{LooseFile, Role},
+    no_baseline::{belongs_to_ledger, is_hidden_or_temporary, is_ledger},
     outside::{self, FoundRecord},
+    package::Package,
+    root::Root,
 };
 use crate::{
     audit::is_apple_double,
@@ -23,53 +29,23 @@ use crate::{
 };
 
 const LOOSE_FILE: &str = "a loose file";
+const UNFINISHED_OUTPUT: &str = "an unfinished output of fonds";
+
+/// How much of a record is read to see whether it marks its folder as a package.
+const MARKER_HEAD_BYTES: usize = 1 << 20;
+const APPLE_DOUBLE_MAGIC_BYTES: usize = 4;
 
 pub struct SearchOptions<'a> {
     pub exclusions: Exclusions,
     pub name_encoding: Option<NameEncoding>,
     /// The ledger's absolute path, in case it lies among the files.
     pub ledger: Option<&'a Path>,
-    /// Whether to search a link to a folder, given its key. No other is followed.
+    /// Says whether to search a link to a folder, given the link's key. No other link to a folder is followed.
     pub follows_link: &'a dyn Fn(&Path) -> bool,
 }
 
-/// A path in the course of a search.
-struct Place {
-    path: PathBuf,
-    key: PathBuf,
-    depth: usize,
-    /// It, or a folder between it and its PATH, is hidden or temporary.
-    is_litter: bool,
-}
-
-impl Place {
-    fn child(&self, name: &std::ffi::OsStr) -> Self {
-        Self {
-            path: self.path.join(name),
-            key: self.key.join(name),
-            depth: self.depth + 1,
-            is_litter: self.is_litter || litter::is_litter(name.as_bytes()),
-        }
-    }
-
-    fn to_package(&self, status: io::Result<Status>) -> Package {
-        Package::new(self.path.clone(), self.key.clone(), self.depth, status)
-    }
-}
-
-struct Search<'a> {
-    options: SearchOptions<'a>,
-    meter: &'a Meter,
-    written_by_us: Vec<FileId>,
-    /// The index of the PATH that is being searched.
-    root: usize,
-    collection: Collection,
-    records: Vec<FoundRecord>,
-    on_found: &'a mut dyn FnMut(&Package),
-}
-
-/// Searches each root that exists. `on_found` hears of each package at once, before it has its records.
-/// It fails only if it is cancelled.
+/// Searches each root that exists. `on_found` hears of each package at once, before the package has its outside
+/// records. The search fails only if it is cancelled.
 pub fn search<'a>(
     roots: Vec<Root>,
     options: SearchOptions<'a>,
@@ -80,152 +56,314 @@ pub fn search<'a>(
         options,
         meter,
         written_by_us: store::files_written_by_us(),
-        root: 0,
+        current_root: 0,
         collection: Collection::default(),
         records: Vec::new(),
         on_found,
     };
-    for (index, root) in roots.iter().enumerate().filter(|(_, root)| !Location::of(&root.path).is_gone()) {
-        search.root = index;
-        let mut place = Place { path: root.path.clone(), key: root.key.clone(), depth: 0, is_litter: false };
-        match Location::of(&root.path).stat() {
-            Ok(status) if status.is_folder() => search.folder(&place, status)?,
-            status => {
-                place.is_litter = litter::is_litter(file_name(&root.key));
-                search.file(place, status);
-            }
-        }
+    for (index, root) in roots.iter().enumerate() {
+        search.current_root = index;
+        search.visit_root(root)?;
     }
+
     let Search { mut collection, records, options, .. } = search;
-    if roots.len() > 1 {
+    collection.roots = roots;
+    collection.exclusions = Arc::new(options.exclusions);
+    sort_and_drop_repeats(&mut collection);
+    outside::attach_records(&mut collection, records, options.name_encoding, meter);
+    meter.control.check()?;
+    Ok(collection)
+}
+
+/// Where PATHs overlap, a package or a loose file counts as found under the first of them.
+fn sort_and_drop_repeats(collection: &mut Collection) {
+    if collection.roots.len() > 1 {
         let mut seen = Set::default();
         collection.packages.retain(|package| seen.insert(package.key.clone()));
     }
-    collection.packages.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-    collection.loose.sort_unstable_by(|a, b| (a.key.as_os_str(), a.root).cmp(&(b.key.as_os_str(), b.root)));
+    collection.packages.sort_by(|a, b| byte_order(&a.path, &b.path));
+    collection.loose.sort_unstable_by(|a, b| byte_order(&a.key, &b.key).then(a.root.cmp(&b.root)));
     collection.loose.dedup_by(|a, b| a.key == b.key);
     collection.loose.shrink_to_fit();
-    (collection.roots, collection.exclusions) = (roots, Arc::new(options.exclusions));
-    outside::attach(&mut collection, records, options.name_encoding, meter);
-    meter.control.check().map(|()| collection)
 }
 
-/// Whether its extension is that of a text, a picture, a sound or a film.
-fn is_named_as_content(path: &Path) -> bool {
-    mime_guess::from_path(path)
-        .first()
-        .is_some_and(|media_type| media_type.type_() != mime_guess::mime::APPLICATION)
+/// A file or a folder that the search has come to.
+struct SearchedPath {
+    path: PathBuf,
+    key: PathBuf,
+    depth: usize,
+    /// The name is hidden or temporary, or that of a folder between here and the PATH is.
+    is_hidden_or_temporary: bool,
 }
 
-fn is_folder(entry: &FolderEntry) -> bool {
-    entry.status.as_ref().is_ok_and(Status::is_folder)
+impl SearchedPath {
+    fn child(&self, name: &OsStr) -> Self {
+        Self {
+            path: self.path.join(name),
+            key: self.key.join(name),
+            depth: self.depth + 1,
+            is_hidden_or_temporary: self.is_hidden_or_temporary || is_hidden_or_temporary(name.as_bytes()),
+        }
+    }
+
+    fn to_package(&self, status: io::Result<Status>) -> Package {
+        Package::new(self.path.clone(), self.key.clone(), self.depth, status)
+    }
+}
+
+/// A folder that is searched once the files beside it are done.
+struct Subfolder {
+    name: OsString,
+    status: Status,
+}
+
+/// How much the search had found at one moment.
+struct Checkpoint {
+    packages: usize,
+    loose: usize,
+    passed_over: usize,
+    excluded: u64,
+    records: usize,
+}
+
+struct Search<'a> {
+    options: SearchOptions<'a>,
+    meter: &'a Meter,
+    /// The files that this command's output goes to.
+    written_by_us: Vec<FileId>,
+    /// The index of the PATH that is being searched.
+    current_root: usize,
+    collection: Collection,
+    records: Vec<FoundRecord>,
+    on_found: &'a mut dyn FnMut(&Package),
 }
 
 impl Search<'_> {
-    fn found(&mut self, package: Package) {
-        (self.on_found)(&package);
-        self.collection.packages.push(package);
-    }
-
-    fn head(&self, path: &Path, length: usize) -> Vec<u8> {
-        Source::open(path, self.meter).and_then(|source| source.read_range(0, length)).unwrap_or_default()
-    }
-
-    fn marks_package(&self, folder: &Path, entry: &FolderEntry) -> bool {
-        !is_folder(entry)
-            && standard::role_of(entry.name.as_bytes())
-                .is_some_and(|(_, role)| role.marks_root(|| self.head(&folder.join(&entry.name), 1 << 20)))
-    }
-
-    fn folder(&mut self, place: &Place, status: Status) -> Result<(), Fault> {
-        self.meter.control.check()?;
-        let entries = match Location::of(&place.path).list() {
-            Ok(entries) => entries,
-            Err(error) => {
-                let obstacle = Fault::io(format!("the folder cannot be searched: {error}"));
-                self.found(place.to_package(Ok(status)).blocked_by(obstacle));
-                return Ok(());
-            }
-        };
-        if entries.iter().any(|entry| self.marks_package(&place.path, entry)) {
-            self.found(place.to_package(Ok(status)));
+    fn visit_root(&mut self, root: &Root) -> Result<(), Fault> {
+        let location = Location::of(&root.path);
+        if location.is_gone() {
             return Ok(());
         }
-        let found = &self.collection;
-        let (packages, loose, passed_over) =
-            (found.packages.len(), found.loose.len(), found.passed_over.len());
-        let (excluded, records) = (found.excluded, self.records.len());
-        if entries.iter().any(|entry| entry.name == IGNORE_FILE) {
-            self.read_ignore_file(place);
-        }
-        self.entries(place, entries)?;
-        if self.collection.packages.len() == packages
-            && outside::make_package(&self.records[records..], &self.records[..records], &place.key)
-        {
-            self.collection.loose.truncate(loose);
-            self.collection.passed_over.truncate(passed_over);
-            self.collection.excluded = excluded;
-            self.records.truncate(records);
-            self.found(place.to_package(Ok(status)));
+        let mut start = SearchedPath {
+            path: root.path.clone(),
+            key: root.key.clone(),
+            depth: 0,
+            is_hidden_or_temporary: false,
+        };
+        match location.stat() {
+            // A folder that is a PATH may have a hidden name, and its files are content all the same.
+            Ok(status) if status.is_folder() => self.visit_folder(&start, status)?,
+            status => {
+                start.is_hidden_or_temporary = is_hidden_or_temporary(file_name(&root.key));
+                self.visit_file(start, status);
+            }
         }
         Ok(())
     }
 
-    /// One that cannot be used gets a row, and excludes nothing.
-    fn read_ignore_file(&mut self, folder: &Place) {
-        let place = folder.child(IGNORE_FILE.as_ref());
-        let added = Source::read_all(&place.path, limits::RECORD_BYTES, self.meter)
-            .and_then(|bytes| self.options.exclusions.add_file(&folder.key, &bytes).map_err(Fault::io));
-        if let Err(fault) = added {
-            let obstacle = Fault::io(format!("its patterns cannot be used: {fault}"));
-            self.found(place.to_package(Location::of(&place.path).stat()).blocked_by(obstacle));
+    fn visit_folder(&mut self, folder: &SearchedPath, status: Status) -> Result<(), Fault> {
+        self.meter.control.check()?;
+        let entries = match Location::of(&folder.path).list() {
+            Ok(entries) => entries,
+            Err(error) => {
+                let fault = Fault::io(format!("the folder cannot be searched: {error}"));
+                self.add_package(folder.to_package(Ok(status)).blocked_by(fault));
+                return Ok(());
+            }
+        };
+        if entries.iter().any(|entry| self.marks_package(&folder.path, entry)) {
+            self.add_package(folder.to_package(Ok(status)));
+            return Ok(());
+        }
+
+        let before = self.checkpoint();
+        if entries.iter().any(|entry| entry.name == IGNORE_FILE) {
+            self.read_ignore_file(folder);
+        }
+        self.visit_entries(folder, entries)?;
+
+        // Whether a checksum list makes a package of the folder shows only once the folder has been searched.
+        // What was found in it are then members, and no longer loose files.
+        let holds_packages = self.collection.packages.len() != before.packages;
+        let (earlier_records, own_records) = self.records.split_at(before.records);
+        if !holds_packages && outside::lists_make_a_package(&folder.key, own_records, earlier_records) {
+            self.forget_since(&before);
+            self.add_package(folder.to_package(Ok(status)));
+        }
+        Ok(())
+    }
+
+    /// Whether the entry is a record, such as `bagit.txt`, that makes a package of its folder.
+    fn marks_package(&self, folder: &Path, entry: &FolderEntry) -> bool {
+        if is_folder(entry) {
+            return false;
+        }
+        let Some((_standard, role)) = standard::role_of(entry.name.as_bytes()) else { return false };
+        role.marks_root(|| self.first_bytes(&folder.join(&entry.name), MARKER_HEAD_BYTES))
+    }
+
+    /// A `.fondsignore` that cannot be used gets a row in the report, and excludes nothing.
+    fn read_ignore_file(&mut self, folder: &SearchedPath) {
+        let file = folder.child(IGNORE_FILE.as_ref());
+        let added = match Source::read_all(&file.path, limits::RECORD_BYTES, self.meter) {
+            Ok(bytes) => self.options.exclusions.add_file(&folder.key, &bytes).map_err(Fault::io),
+            Err(fault) => Err(fault),
+        };
+        if let Err(cause) = added {
+            let fault = Fault::io(format!("its patterns cannot be used: {cause}"));
+            self.add_package(file.to_package(Location::of(&file.path).stat()).blocked_by(fault));
         }
     }
 
-    fn entries(&mut self, folder: &Place, entries: Vec<FolderEntry>) -> Result<(), Fault> {
-        let mut folders = Vec::new();
+    /// Visits the files first, so that a folder's records are known before the folders below it are searched.
+    fn visit_entries(&mut self, folder: &SearchedPath, entries: Vec<FolderEntry>) -> Result<(), Fault> {
+        let mut subfolders = Vec::new();
         for entry in entries {
             self.meter.control.check()?;
-            let place = folder.child(&entry.name);
-            if self.options.exclusions.matches(&place.key, place.depth, is_folder(&entry)) {
-                self.collection.excluded += 1;
-                continue;
-            }
-            match entry.status {
-                _ if entry.name.as_bytes().ends_with(PARTIAL_SUFFIX.as_bytes()) => {
-                    self.pass_over(place, "an unfinished output of fonds");
+            self.visit_entry(folder, entry, &mut subfolders);
+        }
+        for subfolder in &subfolders {
+            self.visit_folder(&folder.child(&subfolder.name), subfolder.status)?;
+        }
+        Ok(())
+    }
+
+    /// Visits a file at once, and adds a folder to `subfolders`.
+    fn visit_entry(&mut self, folder: &SearchedPath, entry: FolderEntry, subfolders: &mut Vec<Subfolder>) {
+        let child = folder.child(&entry.name);
+        if self.options.exclusions.matches(&child.key, child.depth, is_folder(&entry)) {
+            self.collection.excluded += 1;
+            return;
+        }
+        if is_unfinished_output(entry.name.as_bytes()) {
+            self.pass_over(child, UNFINISHED_OUTPUT);
+            return;
+        }
+        let status = match entry.status {
+            Ok(status) => status,
+            Err(error) => {
+                // An entry that is not found went away while its folder was listed.
+                if error.kind() != io::ErrorKind::NotFound {
+                    self.visit_file(child, Err(error));
                 }
-                Ok(status) if status.is_folder() => folders.push((entry.name, status)),
-                Ok(status) if status.kind == Kind::Symlink => match Location::of(&place.path).stat() {
-                    Ok(target) if target.is_folder() && (self.options.follows_link)(&place.key) => {
-                        folders.push((entry.name, target))
-                    }
-                    target => self.file(place, target),
-                },
-                // It went away while its folder was listed.
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                status => self.file(place, status),
+                return;
+            }
+        };
+        if status.is_folder() {
+            subfolders.push(Subfolder { name: entry.name, status });
+        } else if status.kind == Kind::Symlink {
+            match Location::of(&child.path).stat() {
+                Ok(target) if target.is_folder() && (self.options.follows_link)(&child.key) => {
+                    subfolders.push(Subfolder { name: entry.name, status: target });
+                }
+                target => self.visit_file(child, target),
+            }
+        } else {
+            self.visit_file(child, Ok(status));
+        }
+    }
+
+    /// Sorts anything but a folder that is to be searched. For a link, `status` is that of its target.
+    fn visit_file(&mut self, file: SearchedPath, status: io::Result<Status>) {
+        let name = file_name(&file.path);
+        if is_unfinished_output(name) {
+            self.pass_over(file, UNFINISHED_OUTPUT);
+            return;
+        }
+        if let Ok(status) = &status {
+            if status.is_folder() {
+                self.pass_over(file, "a link to a folder");
+                return;
+            }
+            if is_apple_double(name, || self.first_bytes(&file.path, APPLE_DOUBLE_MAGIC_BYTES)) {
+                self.add_loose(file, status, Role::Litter, LOOSE_FILE);
+                return;
             }
         }
-        folders.iter().try_for_each(|(name, status)| self.folder(&folder.child(name), *status))
+        // Whatever is named like a container is audited as one.
+        if Container::promised_by(&file.path).is_some() {
+            self.add_package(file.to_package(status));
+            return;
+        }
+        match &status {
+            Err(error) if leads_nowhere(error) => self.pass_over(file, "a link that leads nowhere"),
+            Ok(status) if !status.is_file() => self.pass_over(file, "a device, a pipe or a socket"),
+            _ => self.visit_record_or_other_file(file, status),
+        }
     }
 
-    fn pass_over(&mut self, place: Place, reason: &'static str) {
-        self.collection.passed_over.push(PassedOver { path: place.path, reason });
+    fn visit_record_or_other_file(&mut self, file: SearchedPath, status: io::Result<Status>) {
+        // A record that is itself a PATH counts as found in its folder.
+        let depth = file.depth.max(1);
+        if let Some(record) = FoundRecord::read(&file.path, &file.key, depth, self.meter) {
+            self.records.push(record);
+            if let Ok(status) = status {
+                self.add_loose(file, &status, Role::Record, LOOSE_FILE);
+            }
+            return;
+        }
+        match status {
+            Ok(status) => self.sort_by_content(file, status),
+            Err(error) => self.add_package(file.to_package(Err(error))),
+        }
     }
 
-    fn add_loose(&mut self, place: Place, status: &Status, role: Role, description: &'static str) {
-        let is_ours = self.written_by_us.contains(&status.id)
-            || litter::belongs_to_ledger(&place.key, self.options.ledger);
+    /// Opens a file whose name does not tell what it is.
+    fn sort_by_content(&mut self, file: SearchedPath, status: Status) {
+        let content = match examine_content(&file.path, self.meter) {
+            Ok(content) => content,
+            Err(fault) => {
+                if file.is_hidden_or_temporary || is_named_as_content(&file.path) {
+                    self.add_loose(file, &status, Role::Content, "a file that could not be opened");
+                } else {
+                    // The file may be an archive under any name.
+                    self.add_package(file.to_package(Ok(status)).blocked_by(fault));
+                }
+                return;
+            }
+        };
+        match content.recognised {
+            Recognised::Package(container) => {
+                self.add_package(Package { container: Some(container), ..file.to_package(Ok(status)) });
+            }
+            Recognised::OtherArchive(description) => {
+                self.add_loose(file, &status, Role::OtherArchive, description)
+            }
+            Recognised::Other(description) => {
+                let role = if content.is_ledger { Role::Ours } else { Role::Content };
+                self.add_loose(file, &status, role, description);
+            }
+        }
+    }
+
+    /// The start of a file. It is empty if the file cannot be read.
+    fn first_bytes(&self, path: &Path, length: usize) -> Vec<u8> {
+        let Ok(source) = Source::open(path, self.meter) else { return Vec::new() };
+        source.read_range(0, length).unwrap_or_default()
+    }
+
+    fn add_package(&mut self, package: Package) {
+        (self.on_found)(&package);
+        self.collection.packages.push(package);
+    }
+
+    fn pass_over(&mut self, file: SearchedPath, reason: &'static str) {
+        self.collection.passed_over.push(PassedOver { path: file.path, reason });
+    }
+
+    /// Adds a loose file. If it is ours, hidden or temporary, that overrides a role that would give it a baseline.
+    fn add_loose(&mut self, file: SearchedPath, status: &Status, role: Role, description: &'static str) {
+        let is_ours =
+            self.written_by_us.contains(&status.id) || belongs_to_ledger(&file.key, self.options.ledger);
         let role = match role {
             Role::Content if is_ours => Role::Ours,
-            Role::Content | Role::OtherArchive if place.is_litter => Role::Litter,
+            Role::Content | Role::OtherArchive if file.is_hidden_or_temporary => Role::Litter,
             role => role,
         };
         self.collection.loose.push(LooseFile {
-            // A copy takes exactly the room that it needs.
-            key: place.key.as_path().into(),
-            root: self.root,
+            // A copy of the key takes exactly the room that it needs.
+            key: file.key.as_path().into(),
+            root: self.current_root,
             size: status.size,
             stamp: status.stamp(),
             role,
@@ -235,58 +373,47 @@ impl Search<'_> {
         });
     }
 
-    /// `status` is that of what the name leads to.
-    fn file(&mut self, place: Place, status: io::Result<Status>) {
-        let name = file_name(&place.path);
-        match status {
-            _ if name.ends_with(PARTIAL_SUFFIX.as_bytes()) => {
-                self.pass_over(place, "an unfinished output of fonds")
-            }
-            Ok(status) if status.is_folder() => self.pass_over(place, "a link to a folder"),
-            Ok(status) if is_apple_double(name, || self.head(&place.path, 4)) => {
-                self.add_loose(place, &status, Role::Litter, LOOSE_FILE);
-            }
-            // Whatever is named like a container is audited as one.
-            _ if Container::promised_by(&place.path).is_some() => self.found(place.to_package(status)),
-            Err(error) if leads_nowhere(&error) => self.pass_over(place, "a link that leads nowhere"),
-            Ok(status) if !status.is_file() => self.pass_over(place, "a device, a pipe or a socket"),
-            // A record that is named directly counts as found in its folder.
-            _ => match (FoundRecord::read(&place.path, &place.key, place.depth.max(1), self.meter), status) {
-                (Some(record), status) => {
-                    self.records.push(record);
-                    if let Ok(status) = status {
-                        self.add_loose(place, &status, Role::Record, LOOSE_FILE);
-                    }
-                }
-                (None, Ok(status)) => self.file_by_content(place, status),
-                (None, Err(error)) => self.found(place.to_package(Err(error))),
-            },
+    fn checkpoint(&self) -> Checkpoint {
+        Checkpoint {
+            packages: self.collection.packages.len(),
+            loose: self.collection.loose.len(),
+            passed_over: self.collection.passed_over.len(),
+            excluded: self.collection.excluded,
+            records: self.records.len(),
         }
     }
 
-    fn file_by_content(&mut self, place: Place, status: Status) {
-        let recognised = Source::open(&place.path, self.meter)
-            .and_then(|source| Ok((container::recognise(&place.path, &source)?, litter::is_ledger(&source))));
-        match recognised {
-            Ok((Recognised::Package(container), _)) => {
-                self.found(Package { container: Some(container), ..place.to_package(Ok(status)) });
-            }
-            Ok((Recognised::OtherArchive(description), _)) => {
-                self.add_loose(place, &status, Role::OtherArchive, description)
-            }
-            Ok((Recognised::Other(description), is_ledger)) => {
-                self.add_loose(
-                    place,
-                    &status,
-                    if is_ledger { Role::Ours } else { Role::Content },
-                    description,
-                );
-            }
-            Err(_) if place.is_litter || is_named_as_content(&place.path) => {
-                self.add_loose(place, &status, Role::Content, "a file that could not be opened");
-            }
-            // It may be an archive under any name.
-            Err(fault) => self.found(place.to_package(Ok(status)).blocked_by(fault)),
-        }
+    /// Forgets all that was found since the checkpoint, which must not include a package.
+    fn forget_since(&mut self, checkpoint: &Checkpoint) {
+        self.collection.loose.truncate(checkpoint.loose);
+        self.collection.passed_over.truncate(checkpoint.passed_over);
+        self.collection.excluded = checkpoint.excluded;
+        self.records.truncate(checkpoint.records);
     }
+}
+
+/// What a file's bytes show it to be.
+struct FileContent {
+    recognised: Recognised,
+    is_ledger: bool,
+}
+
+fn examine_content(path: &Path, meter: &Meter) -> Result<FileContent, Fault> {
+    let source = Source::open(path, meter)?;
+    let recognised = container::recognise(path, &source)?;
+    Ok(FileContent { recognised, is_ledger: is_ledger(&source) })
+}
+
+/// Whether a file's extension is that of a text, a picture, a sound or a film.
+fn is_named_as_content(path: &Path) -> bool {
+    let Some(media_type) = mime_guess::from_path(path).first() else { return false };
+    media_type.type_() != mime_guess::mime::APPLICATION
+}
+
+fn is_unfinished_output(name: &[u8]) -> bool {
+    name.ends_with(PARTIAL_SUFFIX.as_bytes())
+}
+
+fn is_folder(entry: &FolderEntry) -> bool {
+    entry.status.as_ref().is_ok_and(Status::is_folder)
 }

@@ -1,8 +1,14 @@
-//! Lists that are named after a file, such as `a.tar.md5` or `a.md5`.
+//! A sidecar is a list that is named after a file, such as `a.tar.md5` or `a.md5`. It may hold the digest of that
+//! file, or list the members of that archive, or merely share its name. [`subject_of`] tells which, by the list's
+//! name and by what its lines have found.
 
 use std::path::{Path, PathBuf};
 
-use super::listing::{Listing, Target, without_extension};
+use super::{
+    index::{LineTarget, SearchIndex},
+    paths::{is_named_like_archive, without_extension},
+    resolving::has_file,
+};
 use crate::{
     container::Container,
     model::{MemberPath, file_name},
@@ -14,80 +20,117 @@ use crate::{
 };
 
 /// What a list is about as a whole.
-pub enum Subject {
-    /// Whatever its lines name.
+pub enum ListSubject {
+    /// The list is about whatever its lines name.
     Lines,
-    /// The same, but its faults are this file's.
-    LinesAnd(Target),
-    /// This file, whatever name its one line gives.
-    File(Target),
-    /// The members of this archive.
-    Members(usize),
-    /// An archive that is gone.
-    Gone(PathBuf),
+    /// The list is about whatever its lines name, and its faults count against this file.
+    LinesWithOwner(LineTarget),
+    /// The list is about this file, whatever name its lines give.
+    File(LineTarget),
+    /// The list names the members of the archive that has this index.
+    MembersOf(usize),
+    /// The list is named after an archive that should be at this key, and is gone.
+    AbsentArchive(PathBuf),
 }
 
-/// The only name that a list has, in any number of lines.
+/// The file that a sidecar is named after.
+struct SidecarOwner {
+    key: PathBuf,
+    target: LineTarget,
+}
+
+/// The name that all the lines of a list give, if there is just one.
 pub fn only_name(claims: &[Claim]) -> Option<MemberPath> {
     let first = claims.first()?;
-    claims.iter().all(|claim| claim.name == first.name).then(|| claimed_path(first))
-}
-
-/// The path of the file that a list is named after.
-pub fn namesake(record: &OutsideRecord) -> Option<PathBuf> {
-    Some(record.key.with_file_name(MemberPath::new(record.subject()?).as_path()))
-}
-
-/// `reach` is where the file may lie, if the list is kept in a folder of records.
-pub fn subject_of(record: &OutsideRecord, ties: &[Tie<Target>], reach: &Path, listing: &Listing) -> Subject {
-    let Some(namesake) = namesake(record) else { return Subject::Lines };
-    let is_tied = |tie: &Tie<Target>| matches!(tie, Tie::File(_));
-    let Some((key, target)) = find_subject(&namesake, reach, listing) else {
-        let is_gone = Container::promised_by(&namesake).is_some() && !ties.iter().any(is_tied);
-        return if is_gone { Subject::Gone(namesake) } else { Subject::Lines };
-    };
-    if ties.contains(&Tie::File(target.clone())) {
-        return Subject::LinesAnd(target);
+    if claims.iter().any(|claim| claim.name != first.name) {
+        return None;
     }
-    if only_name(record.claims())
-        .is_some_and(|name| name.name() == file_name(&namesake) || was_renamed(&name, &key))
+    Some(claimed_path(first))
+}
+
+/// The key that a list is named after: `/c/a.tar` for `/c/a.tar.md5`, and `/c/a` for `/c/a.md5`.
+pub fn key_named_after(record: &OutsideRecord) -> Option<PathBuf> {
+    let name = MemberPath::new(record.subject()?);
+    Some(record.key.with_file_name(name.as_path()))
+}
+
+/// `reach` is the folder in which the list's file may lie, if the list is kept in a folder of records.
+pub fn subject_of(
+    record: &OutsideRecord,
+    ties: &[Tie<LineTarget>],
+    reach: &Path,
+    index: &SearchIndex,
+) -> ListSubject {
+    let Some(named_after) = key_named_after(record) else { return ListSubject::Lines };
+    let Some(owner) = find_owner(&named_after, reach, index) else {
+        if is_named_like_archive(&named_after) && !ties.iter().any(has_file) {
+            return ListSubject::AbsentArchive(named_after);
+        }
+        return ListSubject::Lines;
+    };
+
+    if ties.contains(&Tie::File(owner.target.clone())) {
+        return ListSubject::LinesWithOwner(owner.target);
+    }
+    if let Some(written) = only_name(record.claims())
+        && (written.name() == file_name(&named_after) || may_have_been_renamed(&written, &owner.key))
     {
-        return Subject::File(target);
+        return ListSubject::File(owner.target);
     }
-    let is_archive = |tie: &Tie<Target>| matches!(tie, Tie::File(Target::Archive(_)));
-    if file_name(&key) != file_name(&namesake) && !ties.is_empty() {
-        // A stem that they share says less than the list's own lines do.
-        let has_stem = |claim: &Claim| {
-            file_name(&without_extension(claimed_path(claim).as_path())) == file_name(&namesake)
-        };
-        if ties.iter().all(is_tied) || ties.iter().any(is_archive) || record.claims().iter().all(has_stem) {
-            return Subject::Lines;
-        }
+    // A stem that the list shares with a file says less than the list's own lines do.
+    let shares_only_stem = file_name(&owner.key) != file_name(&named_after);
+    if shares_only_stem && lines_stand_alone(record, ties, file_name(&named_after)) {
+        return ListSubject::Lines;
     }
-    match target {
-        Target::Archive(archive) if ties.is_empty() || !ties.iter().all(is_archive) => {
-            Subject::Members(archive)
-        }
-        Target::Neighbour(_) if !ties.iter().all(is_tied) => Subject::File(target),
-        target => Subject::LinesAnd(target),
+
+    let names_only_archives = !ties.is_empty() && ties.iter().all(has_archive);
+    match owner.target {
+        LineTarget::Archive(archive) if !names_only_archives => ListSubject::MembersOf(archive),
+        // The list may name the members of a file that is not audited, and those are not missing.
+        LineTarget::Neighbour(_) if !ties.iter().all(has_file) => ListSubject::File(owner.target),
+        _ => ListSubject::LinesWithOwner(owner.target),
     }
 }
 
-fn find_subject(namesake: &Path, reach: &Path, listing: &Listing) -> Option<(PathBuf, Target)> {
-    let file_at = |key: &Path| {
-        let target =
-            listing.at(key).filter(|target| !matches!(target, Target::Folder(_) | Target::Member(..)))?;
-        Some((key.to_path_buf(), target))
-    };
-    let the_one = |keys: &[&Path]| if let [only] = keys { file_at(only) } else { None };
-    let is_apart = Some(reach) != namesake.parent();
-    file_at(namesake)
-        .or_else(|| is_apart.then(|| the_one(listing.named(file_name(namesake), reach))).flatten())
-        .or_else(|| the_one(listing.with_stem(namesake)))
+/// Looks for the file at the very key, then for the one file of that name in reach, and then for the one file
+/// of that stem.
+fn find_owner(named_after: &Path, reach: &Path, index: &SearchIndex) -> Option<SidecarOwner> {
+    if let Some(owner) = file_at(named_after, index) {
+        return Some(owner);
+    }
+    let is_in_folder_of_records = Some(reach) != named_after.parent();
+    if is_in_folder_of_records
+        && let [only] = index.with_name(file_name(named_after), reach)
+        && let Some(owner) = file_at(only, index)
+    {
+        return Some(owner);
+    }
+    let [only] = index.with_stem(named_after) else { return None };
+    file_at(only, index)
 }
 
-/// An archive may have been renamed together with its list.
-fn was_renamed(written: &MemberPath, subject: &Path) -> bool {
+fn file_at(key: &Path, index: &SearchIndex) -> Option<SidecarOwner> {
+    match index.at(key)? {
+        LineTarget::Folder(_) | LineTarget::Member { .. } => None,
+        target => Some(SidecarOwner { key: key.into(), target }),
+    }
+}
+
+/// An archive may have been renamed together with its list, whose line then still has the old name.
+fn may_have_been_renamed(written: &MemberPath, archive: &Path) -> bool {
     let container = Container::promised_by(written.as_path());
-    container.is_some() && container == Container::promised_by(subject)
+    container.is_some() && container == Container::promised_by(archive)
+}
+
+/// Whether the lines make sense as a list of the files around it, and so need not be the members of an archive.
+fn lines_stand_alone(record: &OutsideRecord, ties: &[Tie<LineTarget>], stem: &[u8]) -> bool {
+    if ties.is_empty() {
+        return false;
+    }
+    let has_the_stem = |claim: &Claim| file_name(&without_extension(claimed_path(claim).as_path())) == stem;
+    ties.iter().all(has_file) || ties.iter().any(has_archive) || record.claims().iter().all(has_the_stem)
+}
+
+fn has_archive(tie: &Tie<LineTarget>) -> bool {
+    matches!(tie, Tie::File(LineTarget::Archive(_)))
 }

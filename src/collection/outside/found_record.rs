@@ -1,0 +1,105 @@
+//! The search reads each checksum list and pointer file as it meets it. A record that cannot be read is kept
+//! with its fault, so that it is not taken for an ordinary file. A receipt is only noted, since it can be large,
+//! and is read with its zip.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use crate::{
+    model::{Fault, file_name, limits},
+    standard::{
+        beside::{self, OutsideRecord},
+        receipt,
+    },
+    store::Source,
+    threads::Meter,
+};
+
+/// An outside record, and where the search found it.
+pub struct FoundRecord {
+    pub path: PathBuf,
+    pub key: PathBuf,
+    /// How many components of the key lie below the PATH. It is zero for a record that lies only beside a PATH.
+    pub depth: usize,
+    kind: FoundKind,
+}
+
+enum FoundKind {
+    /// A checksum list or a pointer file.
+    List(Arc<OutsideRecord>),
+    Receipt,
+}
+
+/// A found record whose lines have been read: a checksum list or a pointer file.
+#[derive(Clone, Copy)]
+pub struct FoundList<'a> {
+    pub found: &'a FoundRecord,
+    pub record: &'a Arc<OutsideRecord>,
+}
+
+impl FoundRecord {
+    /// Returns `None` if the file is no record.
+    pub fn read(path: &Path, key: &Path, depth: usize, meter: &Meter) -> Option<Self> {
+        let kind = if file_name(key).ends_with(receipt::SUFFIX.as_bytes()) {
+            FoundKind::Receipt
+        } else {
+            FoundKind::List(Arc::new(read_record(key, meter)?))
+        };
+        Some(Self { path: path.into(), key: key.into(), depth, kind })
+    }
+
+    pub fn as_list(&self) -> Option<FoundList<'_>> {
+        match &self.kind {
+            FoundKind::List(record) => Some(FoundList { found: self, record }),
+            FoundKind::Receipt => None,
+        }
+    }
+
+    pub fn is_receipt(&self) -> bool {
+        matches!(self.kind, FoundKind::Receipt)
+    }
+
+    /// Whether the record is part of this job. One that lies only beside a PATH is used to check that PATH,
+    /// but what else it names is never reported as missing.
+    pub fn is_under_a_root(&self) -> bool {
+        self.depth > 0
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.key.parent().unwrap_or(&self.key)
+    }
+
+    /// The folders above the record's own, nearest first, as far as the PATH that it was found under.
+    pub fn folders_above(&self) -> impl Iterator<Item = &Path> {
+        self.folder().ancestors().take(self.depth).skip(1)
+    }
+}
+
+/// Reads a checksum list or a pointer file. Returns `None` if the file is neither.
+pub fn read_record(key: &Path, meter: &Meter) -> Option<OutsideRecord> {
+    if !beside::may_be_record(file_name(key)) {
+        return None;
+    }
+    match try_read_record(key, meter) {
+        Ok(record) => record,
+        Err(fault) => Some(OutsideRecord::unreadable(key, fault)),
+    }
+}
+
+/// A large file is read whole only if its start shows it to be a record.
+fn try_read_record(key: &Path, meter: &Meter) -> Result<Option<OutsideRecord>, Fault> {
+    let source = Source::open(key, meter)?;
+    let head = source.read_range(0, limits::RECORD_HEAD_BYTES as usize)?;
+    let mut record = OutsideRecord::read(key, &head);
+    let is_longer_than_head = source.size() > head.len() as u64;
+    if record.is_some() && is_longer_than_head {
+        let bytes = Source::read_all(key, limits::RECORD_BYTES, meter)?;
+        record = OutsideRecord::read(key, &bytes);
+    }
+    if let Some(record) = &mut record {
+        record.modified = source.status.modified;
+    }
+    Ok(record)
+}

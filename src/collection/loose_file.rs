@@ -1,5 +1,5 @@
-//! A loose file is a regular file that belongs to no package. A collection can have millions, so a [`LooseFile`]
-//! holds little, and is turned into a [`Package`] only while it is audited.
+//! A loose file is a regular file that belongs to no package. A collection can have millions, so a
+//! [`LooseFile`] holds little, and is turned into a [`Package`] only while it is audited.
 
 use std::{path::Path, sync::Arc};
 

@@ -1,8 +1,8 @@
-//! A [`Collection`] is what lies at and below the PATHs of a command: packages, loose files, and what the records
-//! among them say.
+//! A [`Collection`] is what lies at and below the PATHs of a command: packages, loose files, and what the
+//! records among them say.
 //!
-//! [`search`] makes it. The search reads no package and no ledger, and it accounts for everything that it meets:
-//! whatever is neither a package nor a loose file is listed as passed over, or counted as excluded.
+//! [`search`] makes it. The search reads no package and no ledger, and it accounts for everything that it
+//! meets: whatever is neither a package nor a loose file is listed as passed over, or counted as excluded.
 
 mod exclusions;
 mod loose_file;
@@ -69,8 +69,8 @@ fn byte_order(a: &Path, b: &Path) -> Ordering {
 }
 
 impl Collection {
-    /// A collection of just these packages. Each keeps its place below the searched folder, and nothing else is
-    /// expected.
+    /// A collection of just these packages. Each keeps its place below the searched folder, and nothing else
+    /// is expected.
     pub fn only(mut packages: Vec<Package>) -> Self {
         packages.sort_by(|a, b| byte_order(&a.path, &b.path));
         let roots = packages
@@ -94,8 +94,8 @@ impl Collection {
         all
     }
 
-    /// What was passed over, together with each loose file for which `reason_for` gives a reason, in path order.
-    /// `reason_for` gets the file and its index, and is not asked about records.
+    /// What was passed over, together with each loose file for which `reason_for` gives a reason, in path
+    /// order. `reason_for` gets the file and its index, and is not asked about records.
     pub(crate) fn passed_over_with(
         &self,
         reason_for: impl Fn(usize, &LooseFile) -> Option<&'static str>,
@@ -132,8 +132,8 @@ impl Collection {
         self.loose.binary_search_by(|file| byte_order(&file.key, key)).ok()
     }
 
-    /// The unpacked package that a path lies in. Folders are compared by their identity on disk, so either path
-    /// may go through links.
+    /// The unpacked package that a path lies in. Folders are compared by their identity on disk, so either
+    /// path may go through links.
     pub(crate) fn package_around(&self, path: &Path) -> Option<&Package> {
         let key = Location::of(path).key();
         let folders: Vec<_> = key.ancestors().filter_map(|folder| Location::of(folder).stat().ok()).collect();

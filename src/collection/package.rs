@@ -1,6 +1,6 @@
-//! A [`Package`] is an archive file or an unpacked package as a search finds it, before it is opened. It knows
-//! where it lies, and what the records outside it say of it. A path that is absent or cannot be opened is a
-//! `Package` too, so that it gets a row in the report.
+//! A [`Package`] is an archive file or an unpacked package as a search finds it, before it is opened. It
+//! knows where it lies, and what the records outside it say of it. A path that is absent or cannot be opened
+//! is a `Package` too, so that it gets a row in the report.
 
 use std::{
     io,
@@ -107,7 +107,8 @@ impl Package {
         Self { beside: Some(Arc::new(beside)), ..self }
     }
 
-    /// Looks at the path again. The package may have been replaced, made readable or put back since it was found.
+    /// Looks at the path again. The package may have been replaced, made readable or put back since it was
+    /// found.
     pub(crate) fn refreshed(self) -> Self {
         let status = Location::of(&self.path).stat();
         let now = Self::new(self.path, self.key, self.depth, status);

@@ -1,6 +1,6 @@
-//! Everything in a collection has two names. Its *path* starts with a PATH as the user gave it, and is shown in
-//! reports. Its *key* is absolute, and is how the ledger knows it. Its *depth* is the number of components below
-//! the PATH, so a PATH itself has a depth of zero.
+//! Everything in a collection has two names. Its *path* starts with a PATH as the user gave it, and is shown
+//! in reports. Its *key* is absolute, and is how the ledger knows it. Its *depth* is the number of components
+//! below the PATH, so a PATH itself has a depth of zero.
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,8 @@ pub struct Root {
 }
 
 impl Root {
-    /// The path and the depth that a search of this root gives to a key. Returns `None` for a key outside the root.
+    /// The path and the depth that a search of this root gives to a key. Returns `None` for a key outside the
+    /// root.
     pub fn locate(&self, key: &Path) -> Option<(PathBuf, usize)> {
         let relative = key.strip_prefix(&self.key).ok()?;
         let depth = relative.components().count();

@@ -1,6 +1,6 @@
-//! The search walks the folders under each PATH, and sorts what it meets into packages, records, loose files and
-//! the rest. It never goes into a folder that a standard marks as a package. Whatever may be a package and cannot
-//! be opened becomes a blocked package, so that it fails its audit and is not overlooked.
+//! The search walks the folders under each PATH, and sorts what it meets into packages, records, loose files
+//! and the rest. It never goes into a folder that a standard marks as a package. Whatever may be a package
+//! and cannot be opened becomes a blocked package, so that it fails its audit and is not overlooked.
 
 use std::{
     ffi::{OsStr, OsString},
@@ -40,12 +40,13 @@ pub struct SearchOptions<'a> {
     pub name_encoding: Option<NameEncoding>,
     /// The ledger's absolute path, in case it lies among the files.
     pub ledger: Option<&'a Path>,
-    /// Says whether to search a link to a folder, given the link's key. No other link to a folder is followed.
+    /// Says whether to search a link to a folder, given the link's key. No other link to a folder is
+    /// followed.
     pub follows_link: &'a dyn Fn(&Path) -> bool,
 }
 
-/// Searches each root that exists. `on_found` hears of each package at once, before the package has its outside
-/// records. The search fails only if it is cancelled.
+/// Searches each root that exists. `on_found` hears of each package at once, before the package has its
+/// outside records. The search fails only if it is cancelled.
 pub fn search<'a>(
     roots: Vec<Root>,
     options: SearchOptions<'a>,
@@ -351,7 +352,8 @@ impl Search<'_> {
         self.collection.passed_over.push(PassedOver { path: file.path, reason });
     }
 
-    /// Adds a loose file. If it is ours, hidden or temporary, that overrides a role that would give it a baseline.
+    /// Adds a loose file. If it is ours, hidden or temporary, that overrides a role that would give it a
+    /// baseline.
     fn add_loose(&mut self, file: SearchedPath, status: &Status, role: Role, description: &'static str) {
         let is_ours =
             self.written_by_us.contains(&status.id) || belongs_to_ledger(&file.key, self.options.ledger);

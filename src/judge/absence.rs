@@ -1,6 +1,6 @@
 //! Nothing known is lost. A package or a loose file that should be at a path, and is not, is `missing` unless
-//! it is shown to have been moved or migrated, or the user accepts its loss. The engine finds out where it may
-//! have gone, and [`judge_absence`] decides whether that accounts for it.
+//! it is shown to have been moved or migrated, or the user accepts its loss. The engine finds out where it
+//! may have gone, and [`judge_absence`] decides whether that accounts for it.
 
 use std::path::{Path, PathBuf};
 
@@ -195,7 +195,8 @@ fn refused(absence: &Absence) -> Judgement {
         .with_outcome(Outcome::Refused, [refusal])
 }
 
-/// The finding says why the package was expected, what is known of its whereabouts, and which record names it.
+/// The finding says why the package was expected, what is known of its whereabouts, and which record names
+/// it.
 fn missing_finding(absence: &Absence) -> Finding {
     let mut message = why_expected(absence);
     if let Some(hint) = hint_of(&absence.whereabouts) {

@@ -1,5 +1,5 @@
-//! A baseline is the content that the ledger expects at a path. The fingerprints alone decide whether a reading
-//! matches it. The members are compared only to tell the user what differs.
+//! A baseline is the content that the ledger expects at a path. The fingerprints alone decide whether a
+//! reading matches it. The members are compared only to tell the user what differs.
 
 use super::reading::{Content, Reading};
 use crate::{

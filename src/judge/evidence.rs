@@ -37,8 +37,8 @@ impl<'a> Evidence<'a> {
     }
 }
 
-/// Whether the reading has passed the very checks that the baseline failed. The baseline was then taken of the
-/// wrong bytes, and the reading is not held to it.
+/// Whether the reading has passed the very checks that the baseline failed. The baseline was then taken of
+/// the wrong bytes, and the reading is not held to it.
 fn is_baseline_superseded(state: &PackageState, failures: &Failures) -> bool {
     state.trust == Trust::Contradicted && failures.have_cleared
 }

@@ -52,8 +52,8 @@ impl Failures {
             failures.hold_to_open_checks(reading, other_name, OpenedWhile::Present);
         }
 
-        // A file that has checks of its own is judged by those. What a list here confirms is no copy of damage,
-        // whatever became of another package.
+        // A file that has checks of its own is judged by those. What a list here confirms is no copy of
+        // damage, whatever became of another package.
         let has_own_checks =
             failures.are_any_left() || !reading.audit.failed.is_empty() || !reading.audit.passed.is_empty();
         if let Some(twin) = &known.failed_twin

@@ -20,8 +20,8 @@ pub struct LedgerKnowledge {
 }
 
 impl LedgerKnowledge {
-    /// The state that the reading is held to: that of its own path, with whatever it inherits from its origin.
-    /// There is none if nothing is expected at the path.
+    /// The state that the reading is held to: that of its own path, with whatever it inherits from its
+    /// origin. There is none if nothing is expected at the path.
     pub fn state_for(&self, reading: &Reading) -> Option<PackageState> {
         let mut state = self.state.clone();
         if let Some(origin) = &self.origin {

@@ -109,8 +109,8 @@ fn arrival_with_failures(kind: EventKind, origin: &PackageState, new_path: &Path
     event
 }
 
-/// The arrival at a path that has the baseline's content. The origin's failures come along only if the baseline
-/// itself is in doubt. Otherwise they were failures of other bytes, or of the record.
+/// The arrival at a path that has the baseline's content. The origin's failures come along only if the
+/// baseline itself is in doubt. Otherwise they were failures of other bytes, or of the record.
 fn arrival_with_same_content(kind: EventKind, origin: &PackageState, new_path: &Path) -> Event {
     let is_baseline_in_doubt = origin.baseline.is_none() || origin.trust == Trust::Contradicted;
     if is_baseline_in_doubt {

@@ -1,13 +1,13 @@
-//! Writing something else to a path at which the ledger expects a package would hide the loss of that package.
-//! `repack`, `pack` and `extract` ask here before they write to such a path.
+//! Writing something else to a path at which the ledger expects a package would hide the loss of that
+//! package. `repack`, `pack` and `extract` ask here before they write to such a path.
 
 use crate::{
     ledger::PackageState,
     model::{Code, Finding, Fingerprint, text},
 };
 
-/// The refusal, if `content` must not be written to the path of `expected`. `source` is the package from which
-/// the content is migrated.
+/// The refusal, if `content` must not be written to the path of `expected`. `source` is the package from
+/// which the content is migrated.
 pub fn objection_to_writing(
     expected: &PackageState,
     content: Option<&Fingerprint>,
@@ -30,7 +30,8 @@ fn may_write(expected: &PackageState, content: Option<&Fingerprint>, source: Opt
     if content == baseline {
         return true;
     }
-    // A zip may be made again from the same source, which is itself refused unless it is unchanged or accepted.
+    // A zip may be made again from the same source, which is itself refused unless it is unchanged or
+    // accepted.
     source.is_some_and(|source| is_source_of(expected, source))
 }
 

@@ -39,7 +39,8 @@ pub enum Content {
     Unknown,
     /// All the members of a package, and their fingerprint.
     Members(Fingerprint, Inventory),
-    /// A loose file's BLAKE3, or the fingerprint of a source that is byte for byte what its receipt describes.
+    /// A loose file's BLAKE3, or the fingerprint of a source that is byte for byte what its receipt
+    /// describes.
     Fingerprint(Fingerprint),
     /// Only the members at and below the paths that were asked for.
     Part { asked_for: Vec<MemberPath>, members: Inventory },

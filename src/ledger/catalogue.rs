@@ -1,6 +1,6 @@
-//! The catalogue is a cache of listings, in a SQLite file beside the ledger. It holds nothing that the packages
-//! do not. So it is never synced, no fault in it is reported, and a corrupt catalogue is deleted: the only cost
-//! is that packages are read again.
+//! The catalogue is a cache of listings, in a SQLite file beside the ledger. It holds nothing that the
+//! packages do not. So it is never synced, no fault in it is reported, and a corrupt catalogue is deleted:
+//! the only cost is that packages are read again.
 
 use std::{
     path::{Path, PathBuf},
@@ -132,7 +132,8 @@ impl Catalogue {
         });
     }
 
-    /// Runs `work`, and gives `None` if it fails. A corrupt catalogue is deleted, so the next command starts anew.
+    /// Runs `work`, and gives `None` if it fails. A corrupt catalogue is deleted, so the next command starts
+    /// anew.
     fn attempt<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Option<T> {
         let mut connection = self.connection.lock();
         let result = work(&mut connection);
@@ -165,8 +166,8 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
-/// A number that changes with each release of fonds and with [`FORMAT_VERSION`]. The shift keeps it within the
-/// signed 32 bits of SQLite's `user_version`.
+/// A number that changes with each release of fonds and with [`FORMAT_VERSION`]. The shift keeps it within
+/// the signed 32 bits of SQLite's `user_version`.
 fn our_version() -> u32 {
     (crc32fast::hash(TOOL.as_bytes()) >> 2) + FORMAT_VERSION
 }

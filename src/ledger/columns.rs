@@ -1,5 +1,5 @@
-//! SQLite has only integers, text and blobs. The functions here convert the ledger's values to those and back:
-//! a path is its bytes, a time is nanoseconds since 1970, and a variant of an enum is its name.
+//! SQLite has only integers, text and blobs. The functions here convert the ledger's values to those and
+//! back: a path is its bytes, a time is nanoseconds since 1970, and a variant of an enum is its name.
 
 use std::{
     ffi::OsString,

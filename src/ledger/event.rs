@@ -1,6 +1,6 @@
-//! An event is one entry in the history of a path, and is never changed once it is stored. Later verdicts rest on
-//! its fields and its [`EventFacts`]. Its [`Details`] are only for people. Both are stored as JSON, so the names
-//! of their fields must not change.
+//! An event is one entry in the history of a path, and is never changed once it is stored. Later verdicts
+//! rest on its fields and its [`EventFacts`]. Its [`Details`] are only for people. Both are stored as JSON,
+//! so the names of their fields must not change.
 
 use std::path::{Path, PathBuf};
 
@@ -91,8 +91,8 @@ pub struct EventFacts {
     /// The event of a migration holds the fingerprint of the zip's members here.
     #[serde(with = "stored_json", skip_serializing_if = "is_default")]
     pub zip_content: Option<Fingerprint>,
-    /// The event is not about the package that was at this path before. It is about a zip that was just written,
-    /// or about another file that a list names.
+    /// The event is not about the package that was at this path before. It is about a zip that was just
+    /// written, or about another file that a list names.
     #[serde(skip_serializing_if = "is_default")]
     pub is_new: bool,
 }

@@ -1,5 +1,5 @@
-//! A merge joins another ledger into this one. The result depends neither on the order of the ledgers nor on how
-//! often each is joined.
+//! A merge joins another ledger into this one. The result depends neither on the order of the ledgers nor on
+//! how often each is joined.
 //!
 //! The merge goes in short transactions, so that audits get their turn. Each transaction leaves the ledger
 //! consistent, and a merge that was stopped is finished by running it again.
@@ -140,8 +140,8 @@ impl CopiedEvent {
     }
 }
 
-/// Copies one page of events, with their runs and inventories, and brings the states of their paths up to date.
-/// The events come in the order of their paths, and then of their sequence.
+/// Copies one page of events, with their runs and inventories, and brings the states of their paths up to
+/// date. The events come in the order of their paths, and then of their sequence.
 struct EventCopier<'a> {
     theirs: &'a Connection,
     ours: &'a Transaction<'a>,

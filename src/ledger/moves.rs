@@ -22,7 +22,8 @@ const LONGEST_CHAIN: usize = 1000;
 
 /// The index `package_by_baseline` holds only this many bytes of each baseline.
 const INDEXED_BYTES: usize = 8;
-/// The condition that a path has a baseline. Its parameters are the indexed bytes, and then the whole baseline.
+/// The condition that a path has a baseline. Its parameters are the indexed bytes, and then the whole
+/// baseline.
 const HAS_BASELINE: &str = "substr(baseline, 1, 8) = ?1 AND baseline = ?2";
 /// [`PackageState::is_known`] as a condition in SQL.
 const IS_KNOWN: &str = "fate = 'present' AND last_seen != 0";

@@ -1,8 +1,9 @@
-//! A ledger is opened to write, to read or for a dry run. Only opening it to write makes a new ledger, or brings
-//! one of version 1 up to date. A file that is corrupt, newer or another program's is never written over.
+//! A ledger is opened to write, to read or for a dry run. Only opening it to write makes a new ledger, or
+//! brings one of version 1 up to date. A file that is corrupt, newer or another program's is never written
+//! over.
 //!
-//! The other two ways leave the file as it is. Where they need tables that can be changed, they make temporary
-//! tables of the same names, which SQLite prefers to the file's own.
+//! The other two ways leave the file as it is. Where they need tables that can be changed, they make
+//! temporary tables of the same names, which SQLite prefers to the file's own.
 
 use std::{fs, path::Path, time::Duration};
 
@@ -148,7 +149,8 @@ fn make_temporary_tables(connection: &Connection, format: LedgerFormat) -> Resul
     Ok(())
 }
 
-/// Fills in what version 2 keeps of each path. Only a failure, a change, a move or a migration needs its events.
+/// Fills in what version 2 keeps of each path. Only a failure, a change, a move or a migration needs its
+/// events.
 fn upgrade_states(connection: &Connection) -> Result<(), LedgerFault> {
     const STATES_PER_PAGE: usize = 256;
     let ledger = Transaction::new(connection, Access::Write, None);

@@ -1,7 +1,8 @@
 //! After a merge or an upgrade, the state of a path is worked out anew from all its events.
 //!
-//! A replay differs from appending the same events in two ways. An event of version 1 is first given the facts
-//! that it lacks. And if merged ledgers have made one file the heir of two packages, only the first move counts.
+//! A replay differs from appending the same events in two ways. An event of version 1 is first given the
+//! facts that it lacks. And if merged ledgers have made one file the heir of two packages, only the first
+//! move counts.
 
 use std::path::{Path, PathBuf};
 

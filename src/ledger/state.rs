@@ -1,5 +1,5 @@
-//! A [`PackageState`] is what the ledger knows of one path after all its events. It holds nothing that does not
-//! follow from those events, so it can always be worked out again. `transitions.rs` has the rules.
+//! A [`PackageState`] is what the ledger knows of one path after all its events. It holds nothing that does
+//! not follow from those events, so it can always be worked out again. `transitions.rs` has the rules.
 
 use std::path::PathBuf;
 
@@ -54,7 +54,8 @@ pub struct PackageState {
     pub verdict: Option<Verdict>,
     /// The time of the last audit.
     pub audited: Option<Timestamp>,
-    /// The sequence number of the last event. That is its time in nanoseconds, but always past the event before.
+    /// The sequence number of the last event. That is its time in nanoseconds, but always past the event
+    /// before.
     pub sequence: i64,
     /// When the run that first met the package started.
     pub first_seen: Timestamp,
@@ -77,7 +78,8 @@ pub struct PackageState {
     pub failed: Vec<Check>,
     /// The last reading that was whole and sound found other content than the baseline's.
     pub has_changed: bool,
-    /// The package has only taken over its predecessor's baseline. The predecessor is still expected at its path.
+    /// The package has only taken over its predecessor's baseline. The predecessor is still expected at its
+    /// path.
     pub is_inherited: bool,
     /// When an accept, a move, a migration or an inheritance last set the baseline.
     pub settled: Option<Timestamp>,

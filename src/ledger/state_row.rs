@@ -1,5 +1,6 @@
-//! The state of a path is stored as one row of the table `package`. The functions here write that row and read
-//! it back. Columns are read by position, because looking up their names would be repeated for every row.
+//! The state of a path is stored as one row of the table `package`. The functions here write that row and
+//! read it back. Columns are read by position, because looking up their names would be repeated for every
+//! row.
 
 use std::path::PathBuf;
 
@@ -137,8 +138,8 @@ pub fn replace(connection: &Connection, state: &PackageState) -> Result<()> {
     write(connection, statement, state)
 }
 
-/// Updates an existing row whose [`IndexedValues`] stay the same. Most audits change none of those, and leaving
-/// the indexes alone saves most of their writing.
+/// Updates an existing row whose [`IndexedValues`] stay the same. Most audits change none of those, and
+/// leaving the indexes alone saves most of their writing.
 pub fn update_unindexed(connection: &Connection, state: &PackageState) -> Result<()> {
     let statement = "UPDATE package SET fate = ?2, verdict = ?4, audited = ?5, sequence = ?6, last_seen = ?8, \
         size = ?9, algorithms = ?10, predecessor = ?11, successor = ?12, stamp = ?14, more = ?16 WHERE path = ?1";

@@ -1,6 +1,6 @@
-//! The ledger's JSON columns hold checks, digests, fingerprints and paths. Their spelling is fixed here, apart from
-//! the types themselves, so that a change to a type cannot make an existing ledger unreadable.
-//! A field is stored in this way if it has the attribute `#[serde(with = "stored_json")]`.
+//! The ledger's JSON columns hold checks, digests, fingerprints and paths. Their spelling is fixed here,
+//! apart from the types themselves, so that a change to a type cannot make an existing ledger unreadable. A
+//! field is stored in this way if it has the attribute `#[serde(with = "stored_json")]`.
 
 use std::{
     ffi::OsString,

@@ -1,5 +1,6 @@
-//! A merge copies the rows of most tables as they are, without knowing what they mean. The code here reads a table
-//! in pages, in the order of its primary key, and inserts rows so that copying one twice changes nothing.
+//! A merge copies the rows of most tables as they are, without knowing what they mean. The code here reads a
+//! table in pages, in the order of its primary key, and inserts rows so that copying one twice changes
+//! nothing.
 
 use rusqlite::{Connection, Row, ToSql, params_from_iter, types::Value};
 
@@ -68,7 +69,8 @@ impl CopiedTable {
         (0..self.key.len()).map(|column| row.get(column)).collect()
     }
 
-    /// Inserts a row that was read from the same table of another ledger. Returns whether it changed the table.
+    /// Inserts a row that was read from the same table of another ledger. Returns whether it changed the
+    /// table.
     pub fn insert(&self, connection: &Connection, row: &Row) -> Result<bool, LedgerFault> {
         let column_count = row.as_ref().column_count();
         let values = (0..column_count).map(|column| row.get_ref(column)).collect::<Result<Vec<_>, _>>()?;

@@ -1,5 +1,5 @@
-//! The rules here say how each event changes the state of its path. They are pure, and an audit, a merge and an
-//! upgrade all use them, so the same events always give the same state.
+//! The rules here say how each event changes the state of its path. They are pure, and an audit, a merge and
+//! an upgrade all use them, so the same events always give the same state.
 //!
 //! An audit sets a baseline where there is none, and replaces only one that a record has shown to be wrong.
 //! A check that has failed stays open until an event clears it, or the path is vacated.
@@ -12,8 +12,8 @@ use super::{
 };
 use crate::model::{Digest, Fingerprint, Verdict};
 
-/// Stands for bytes that failed a check and have no fingerprint. The ledger finds the paths with open checks by
-/// their `failed_content`, so each of them must have one.
+/// Stands for bytes that failed a check and have no fingerprint. The ledger finds the paths with open checks
+/// by their `failed_content`, so each of them must have one.
 const UNKNOWN_CONTENT: Fingerprint = [0; 32];
 
 impl PackageState {
@@ -40,7 +40,8 @@ impl PackageState {
         Self { path: event.path.clone(), first_seen: run_started, ..Self::default() }
     }
 
-    /// A vacated path is new. Only a migrated source that comes back as it was keeps its baseline and its zip.
+    /// A vacated path is new. Only a migrated source that comes back as it was keeps its baseline and its
+    /// zip.
     fn succeeding(vacated: Self, event: &Event, run_started: Timestamp) -> Self {
         let mut state = Self::first_at_path(event, run_started);
         state.sequence = vacated.sequence;
@@ -161,7 +162,8 @@ impl PackageState {
 
     /// The path holds the source of a migration.
     fn apply_migrated_to(&mut self, event: &Event) {
-        // A zip of other content does not stand in for the baseline. A shard that lacked the baseline can make one.
+        // A zip of other content does not stand in for the baseline. A shard that lacked the baseline can
+        // make one.
         if let (Some(migrated), Some(baseline)) = (event.content, self.baseline)
             && migrated != baseline
         {
@@ -178,7 +180,8 @@ impl PackageState {
             self.baseline = event.content;
         }
         self.note_verdict(event);
-        // A loose file's baseline has no inventory, so `is_loose` must describe the baseline and not other bytes.
+        // A loose file's baseline has no inventory, so `is_loose` must describe the baseline and not other
+        // bytes.
         if self.baseline.is_none() || self.baseline == event.content {
             self.is_loose = event.facts.is_loose;
         }

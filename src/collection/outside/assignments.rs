@@ -1,5 +1,5 @@
-//! The collection cannot be changed while its index borrows it. So what the records say of each package and loose
-//! file is first gathered in [`Assignments`], and entered into the collection at the end.
+//! The collection cannot be changed while its index borrows it. So what the records say of each package and
+//! loose file is first gathered in [`Assignments`], and entered into the collection at the end.
 
 use std::{path::PathBuf, sync::Arc};
 

@@ -1,6 +1,6 @@
-//! A line that cannot be read may have been meant for any package near its list. So that damage to a list never
-//! lets a package pass, the list's faults fail the packages that none of its other lines names. They are only
-//! warnings on the packages that it does name.
+//! A line that cannot be read may have been meant for any package near its list. So that damage to a list
+//! never lets a package pass, the list's faults fail the packages that none of its other lines names. They
+//! are only warnings on the packages that it does name.
 
 use std::path::{Path, PathBuf};
 

@@ -1,6 +1,6 @@
 //! The search reads each checksum list and pointer file as it meets it. A record that cannot be read is kept
-//! with its fault, so that it is not taken for an ordinary file. A receipt is only noted, since it can be large,
-//! and is read with its zip.
+//! with its fault, so that it is not taken for an ordinary file. A receipt is only noted, since it can be
+//! large, and is read with its zip.
 
 use std::{
     path::{Path, PathBuf},
@@ -21,7 +21,8 @@ use crate::{
 pub struct FoundRecord {
     pub path: PathBuf,
     pub key: PathBuf,
-    /// How many components of the key lie below the PATH. It is zero for a record that lies only beside a PATH.
+    /// How many components of the key lie below the PATH. It is zero for a record that lies only beside a
+    /// PATH.
     pub depth: usize,
     kind: FoundKind,
 }

@@ -1,6 +1,6 @@
-//! A record may name a file by its exact path, in another spelling, by its bare name, or without its extension.
-//! The [`SearchIndex`] finds what the search has met in each of these ways, and never asks the disk.
-//! The tables for the inexact ways are built on first use, since most collections need none of them.
+//! A record may name a file by its exact path, in another spelling, by its bare name, or without its
+//! extension. The [`SearchIndex`] finds what the search has met in each of these ways, and never asks the
+//! disk. The tables for the inexact ways are built on first use, since most collections need none of them.
 
 use std::{
     cell::OnceCell,
@@ -18,7 +18,8 @@ use crate::{
     model::{Map, MemberPath, NameEncoding, Set, file_name, text, unambiguous},
 };
 
-/// How many of a path's ancestors are tried in another spelling. The limit keeps the work for one line constant.
+/// How many of a path's ancestors are tried in another spelling. The limit keeps the work for one line
+/// constant.
 const MOST_ANCESTORS_RESPELLED: usize = 64;
 
 /// Something that a line can name.
@@ -141,8 +142,8 @@ impl<'a> SearchIndex<'a> {
         }
     }
 
-    /// The one key that differs from this path only in case or Unicode form. The search has not seen the members
-    /// of an unpacked package, so that part of the path stays as it is written.
+    /// The one key that differs from this path only in case or Unicode form. The search has not seen the
+    /// members of an unpacked package, so that part of the path stays as it is written.
     pub fn respelled(&self, path: &MemberPath) -> Option<PathBuf> {
         let by_spelling =
             self.by_spelling.get_or_init(|| unambiguous(self.all_keys().map(|key| (self.folded(key), key))));

@@ -1,8 +1,9 @@
-//! Placement hands the claims and the faults of each outside record to the packages and loose files that they are
-//! about. The lines that have no file are collected, and settled once every other line has been placed.
+//! Placement hands the claims and the faults of each outside record to the packages and loose files that they
+//! are about. The lines that have no file are collected, and settled once every other line has been placed.
 //!
-//! A record's *reach* is the folder in which it may mean a file under another path than the one that it gives.
-//! That is the record's own folder, unless the record is kept in a folder of records such as `checksums`.
+//! A record's *reach* is the folder in which it may mean a file under another path than the one that it
+//! gives. That is the record's own folder, unless the record is kept in a folder of records such as
+//! `checksums`.
 
 use std::{
     collections::BTreeMap,
@@ -70,8 +71,8 @@ pub fn place_records<'a>(
     assignments
 }
 
-/// The indices of the loose files that have the name of a list, but hold no claim and are named by another list.
-/// The program `md5sum` is such a file.
+/// The indices of the loose files that have the name of a list, but hold no claim and are named by another
+/// list. The program `md5sum` is such a file.
 fn files_mistaken_for_lists(
     lists: &[FoundList],
     resolutions: &[Resolution<LineTarget>],
@@ -123,7 +124,8 @@ impl<'a> Placement<'a> {
             self.assignments.of_package(archive).receipt = Some(receipt.key.clone());
             return;
         }
-        // A migration gives the receipt its name just before the zip. While the partial zip exists, none is lost.
+        // A migration gives the receipt its name just before the zip. While the partial zip exists, none is
+        // lost.
         if is_named_like_archive(&zip) && Location::of(&partial_path(&zip)).is_gone() {
             let record = Arc::new(OutsideRecord::naming(&receipt.key, file_name(&zip)));
             self.unmatched.add(UnmatchedLine::new(
@@ -188,8 +190,8 @@ impl<'a> Placement<'a> {
         }
     }
 
-    /// A record reaches from its own folder, unless it lies in a tree that holds only records. It then reaches
-    /// from the folder that holds that tree.
+    /// A record reaches from its own folder, unless it lies in a tree that holds only records. It then
+    /// reaches from the folder that holds that tree.
     fn reach_of(&self, found: &'a FoundRecord) -> &'a Path {
         let folders_below_root = found.folder().ancestors().take(found.depth.saturating_sub(1));
         let outermost = folders_below_root.filter(|folder| is_folder_of_records(file_name(folder))).last();
@@ -265,8 +267,8 @@ impl<'a> Placement<'a> {
         unmatched
     }
 
-    /// Whether a list of which no file is left must all the same have been about this folder, so that its files
-    /// are missing. Any other such list may name the members of some package.
+    /// Whether a list of which no file is left must all the same have been about this folder, so that its
+    /// files are missing. Any other such list may name the members of some package.
     fn must_be_about_its_folder(&self, record: &OutsideRecord, reach: &Path) -> bool {
         let claims = record.claims();
         if claims.is_empty() {

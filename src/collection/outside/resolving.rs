@@ -1,5 +1,5 @@
-//! The resolver in `standard::resolve` decides which file each line of a list means, but knows no files. Here it
-//! is run on the outside lists, with a way to look names up among what the search has met.
+//! The resolver in `standard::resolve` decides which file each line of a list means, but knows no files. Here
+//! it is run on the outside lists, with a way to look names up among what the search has met.
 
 use std::cell::OnceCell;
 
@@ -61,11 +61,12 @@ struct NameLookup<'a, 'collection> {
 }
 
 impl NameLookup<'_, '_> {
-    /// Looks a name up from a folder: as it is written, then with plain slashes and without what editors leave
-    /// around it, and then in another case or Unicode form.
+    /// Looks a name up from a folder: as it is written, then with plain slashes and without what editors
+    /// leave around it, and then in another case or Unicode form.
     fn find(&self, list_index: usize, base: &MemberPath, name: &[u8]) -> Option<LineTarget> {
         let as_written = base.join(name).resolved().and_then(|path| self.index.at(&key_at(&path)));
-        // Any name in an unpacked package passes for a member. It counts only if its tidied form is a path too.
+        // Any name in an unpacked package passes for a member. It counts only if its tidied form is a path
+        // too.
         if as_written.is_some() && !matches!(as_written, Some(LineTarget::Member { .. })) {
             return as_written;
         }
@@ -100,8 +101,8 @@ pub fn has_file(tie: &Tie<LineTarget>) -> bool {
     matches!(tie, Tie::File(_))
 }
 
-/// Unties a list whose only name was found in another folder, and returns the file that was found. That file may
-/// be a mere namesake, while the list's own file is lost.
+/// Unties a list whose only name was found in another folder, and returns the file that was found. That file
+/// may be a mere namesake, while the list's own file is lost.
 pub fn untie_doubtful(list: FoundList, ties: &mut [Tie<LineTarget>]) -> Option<LineTarget> {
     let Some(Tie::File(target)) = ties.first() else { return None };
     if !target.is_audited_file() {
@@ -114,8 +115,8 @@ pub fn untie_doubtful(list: FoundList, ties: &mut [Tie<LineTarget>]) -> Option<L
     Some(namesake)
 }
 
-/// A list that was made right here may also name files on other disks. So once one absolute path has found its
-/// file as it is written, the absolute paths that have no file are taken as they are written too.
+/// A list that was made right here may also name files on other disks. So once one absolute path has found
+/// its file as it is written, the absolute paths that have no file are taken as they are written too.
 pub fn take_absolute_paths_as_written(
     record: &OutsideRecord,
     ties: &mut [Tie<LineTarget>],

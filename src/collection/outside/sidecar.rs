@@ -1,6 +1,6 @@
-//! A sidecar is a list that is named after a file, such as `a.tar.md5` or `a.md5`. It may hold the digest of that
-//! file, or list the members of that archive, or merely share its name. [`subject_of`] tells which, by the list's
-//! name and by what its lines have found.
+//! A sidecar is a list that is named after a file, such as `a.tar.md5` or `a.md5`. It may hold the digest of
+//! that file, or list the members of that archive, or merely share its name. [`subject_of`] tells which, by
+//! the list's name and by what its lines have found.
 
 use std::path::{Path, PathBuf};
 
@@ -122,7 +122,8 @@ fn may_have_been_renamed(written: &MemberPath, archive: &Path) -> bool {
     container.is_some() && container == Container::promised_by(archive)
 }
 
-/// Whether the lines make sense as a list of the files around it, and so need not be the members of an archive.
+/// Whether the lines make sense as a list of the files around it, and so need not be the members of an
+/// archive.
 fn lines_stand_alone(record: &OutsideRecord, ties: &[Tie<LineTarget>], stem: &[u8]) -> bool {
     if ties.is_empty() {
         return false;

@@ -1,6 +1,6 @@
-//! When a PATH is a single file, the search does not visit its folder. The records in that folder still count,
-//! so they are read here. The other files there are only noted, so that a line which names one of them is not
-//! taken to mean the PATH.
+//! When a PATH is a single file, the search does not visit its folder. The records in that folder still
+//! count, so they are read here. The other files there are only noted, so that a line which names one of them
+//! is not taken to mean the PATH.
 
 use std::{
     io,

@@ -1,7 +1,8 @@
 //! A line is unmatched if its path leads to no file. Each such line ends in one of three ways:
 //!
 //! - It is given to the one file of its name, if its record is kept in a folder of records.
-//! - It is dropped, if its path is excluded or lies outside the PATHs, or a zip has taken its archive's place.
+//! - It is dropped, if its path is excluded or lies outside the PATHs, or a zip has taken its archive's
+//!   place.
 //! - It becomes an [`AbsentPath`]. The files of its name under other folders are told to look for its digest.
 
 use std::{
@@ -197,8 +198,8 @@ impl<'a> UnmatchedLines<'a> {
         absent_paths
     }
 
-    /// What should be at the line's path. Returns `None` if the path or the record lies outside every PATH, and so
-    /// is no concern of this job.
+    /// What should be at the line's path. Returns `None` if the path or the record lies outside every PATH,
+    /// and so is no concern of this job.
     fn expected_package(&self, line: &UnmatchedLine) -> Option<Package> {
         if !line.found.is_under_a_root() {
             return None;
@@ -318,8 +319,8 @@ fn digests_by_name(records: &[FoundRecord]) -> Map<Vec<u8>, Set<&Digest>> {
     by_name
 }
 
-/// The archives and loose files in reach that have the name of the line's file. A file that another line names by
-/// its path is left out, unless this line is from a folder of records.
+/// The archives and loose files in reach that have the name of the line's file. A file that another line
+/// names by its path is left out, unless this line is from a folder of records.
 fn find_namesakes(
     line: &UnmatchedLine,
     index: &SearchIndex,

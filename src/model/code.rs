@@ -1,10 +1,12 @@
-//! Every finding code, with what it does to the verdict and what to do about it.
-//! `docs/findings.md` is checked against this table.
+//! Every finding has a code, whose name is stable so that scripts can rely on it. The table here says what each
+//! code does to the verdict, and what the archivist should do about it. A test checks `docs/findings.md`
+//! against this table.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Severity, Verdict};
+use super::{severity::Severity, verdict::Verdict};
 
+/// Makes [`Code`] and its methods from one table.
 macro_rules! codes {
     ($($variant:ident $name:literal $severity:ident $verdict:ident $advice:literal)*) => {
         /// The stable name of a kind of finding.
@@ -38,6 +40,8 @@ macro_rules! codes {
     };
 }
 
+// Each row gives the variant, the name in reports, the usual severity, the best verdict that the code allows,
+// and the advice. Findings of one severity are sorted in the order of these rows.
 codes! {
     PackageMissing "package-missing" Error Missing "Restore it from a replica. If it was removed on purpose, record that with `fonds accept`."
     IoError "io-error" Error Unreadable "Check the permissions, the disk and the mount, then verify again. This says nothing about the package's bytes."

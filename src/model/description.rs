@@ -1,8 +1,9 @@
-//! What a package says about itself, in one shape for every standard.
+//! Each standard describes a package in its own way. A [`Description`] holds what they say in one shape, so that
+//! reports and the explorer need not know the standards. It plays no part in checking the members' bytes.
 
 use serde::{Deserialize, Serialize};
 
-use super::MemberPath;
+use super::path::MemberPath;
 
 /// A package's descriptive metadata. Its texts come from the package: escape them to show them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,7 +35,7 @@ pub struct Resource {
     pub name: String,
     /// Its title.
     pub title: Option<String>,
-    /// Its paths or URLs; none for inline data.
+    /// Its paths or URLs. A resource with inline data has none.
     pub paths: Vec<String>,
     /// Its media type, or else its format.
     pub format: Option<String>,
@@ -45,7 +46,7 @@ pub struct Resource {
 }
 
 impl Description {
-    /// Adds what another record says. What was said first stands.
+    /// Adds what another record says. If both give an identifier, a name, a title or a text, the first stays.
     pub(crate) fn absorb(&mut self, other: Self) {
         for standard in other.standards {
             if !self.standards.contains(&standard) {

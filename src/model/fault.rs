@@ -1,7 +1,11 @@
-//! Why a reading stopped, sorted at its origin so that a disk fault is never taken for damage.
+//! A fault says why a reading stopped. Its kind is set where it arises, and stays the same on its way through
+//! decoders, so a failing disk is never taken for a damaged package.
 
 use std::{fmt, io};
 
+use super::path::MemberPath;
+
+/// The cause of a fault. Only the first three are damage to the package.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FaultKind {
     /// The bytes are wrong.
@@ -10,8 +14,11 @@ pub enum FaultKind {
     Truncated,
     /// The container's own checksum fails.
     Crc,
+    /// The bytes cannot be read without a key.
     Encrypted,
+    /// The package uses a format or a feature that fonds cannot read.
     Unsupported,
+    /// The package is past one of the limits.
     Limit,
     /// The storage would not give the bytes.
     Io,
@@ -19,8 +26,9 @@ pub enum FaultKind {
     Unstable,
     /// What was read could not be written.
     Output,
+    /// The user stopped the work.
     Cancelled,
-    /// A fault of ours.
+    /// The mistake lies in fonds itself.
     Internal,
 }
 
@@ -40,6 +48,7 @@ impl Fault {
         Self::new(FaultKind::Malformed, message)
     }
 
+    /// `what` completes the message, as in "the file ends in the middle of a header".
     pub(crate) fn truncated(what: &str) -> Self {
         Self::new(FaultKind::Truncated, format!("the file ends in the middle of {what}"))
     }
@@ -65,7 +74,7 @@ impl Fault {
     }
 
     /// Names the member in a fault that ends the whole reading.
-    pub(crate) fn in_member(self, member: &super::MemberPath) -> Self {
+    pub(crate) fn in_member(self, member: &MemberPath) -> Self {
         Self { message: format!("{} (in {})", self.message, member.text()), ..self }
     }
 
@@ -74,6 +83,7 @@ impl Fault {
         self.kind == FaultKind::Cancelled
     }
 
+    /// Whether the fault shows that the package's bytes are wrong.
     pub(crate) fn is_damage(&self) -> bool {
         matches!(self.kind, FaultKind::Malformed | FaultKind::Truncated | FaultKind::Crc)
     }
@@ -87,20 +97,25 @@ impl fmt::Display for Fault {
 
 impl std::error::Error for Fault {}
 
+/// Wraps a fault so that it can pass through a decoder, and be unwrapped on the other side.
 impl From<Fault> for io::Error {
     fn from(fault: Fault) -> Self {
         Self::other(fault)
     }
 }
 
-/// For errors out of a decoder. The source wraps each of its own, so the rest are about the bytes.
+/// Sorts an error that comes out of a decoder. The storage wraps each of its own errors as a fault, so any
+/// other error is about the bytes. An error that comes straight from the storage needs `Fault::io` instead.
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
-        match error.downcast::<Self>() {
-            Ok(fault) => fault,
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Self::truncated("the archive"),
-            Err(error) if error.kind() == io::ErrorKind::OutOfMemory => Self::limit(error),
-            Err(error) => Self::malformed(error),
+        let error = match error.downcast::<Self>() {
+            Ok(fault) => return fault,
+            Err(error) => error,
+        };
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => Self::truncated("the archive"),
+            io::ErrorKind::OutOfMemory => Self::limit(error),
+            _ => Self::malformed(error),
         }
     }
 }

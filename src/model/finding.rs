@@ -1,21 +1,15 @@
-//! A coded problem, as a value.
+//! A finding is one thing that an audit has to report. Its code says what kind of thing, and its other fields
+//! say where. Findings sort by their fields in order, which puts the errors first and makes reports repeatable.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Code, Fault, FaultKind, MemberPath, Verdict};
-
-/// How much a finding matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Severity {
-    /// The package fails.
-    Error,
-    /// Worth a look.
-    Warning,
-    /// For the record.
-    Note,
-}
+use super::{
+    code::Code,
+    fault::{Fault, FaultKind},
+    path::MemberPath,
+    severity::Severity,
+    verdict::Verdict,
+};
 
 /// One thing that an audit found. Its texts come from the package: escape them to show them.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -71,42 +65,57 @@ impl Finding {
         Self { pointer: Some(pointer.into()), ..self }
     }
 
+    /// Adds what the record says, and what was found instead.
     pub(crate) fn values(self, expected: impl ToString, actual: impl ToString) -> Self {
         Self { expected: Some(expected.to_string()), actual: Some(actual.to_string()), ..self }
     }
 
-    /// With its paths as they are seen from a package's root.
-    pub(crate) fn seen_from(mut self, root: &MemberPath) -> Self {
-        for path in [&mut self.member, &mut self.record].into_iter().flatten() {
-            *path = path.seen_from(root);
+    /// The same finding, with its paths as they are seen from a package's root.
+    pub(crate) fn seen_from(self, root: &MemberPath) -> Self {
+        Self {
+            member: self.member.map(|member| member.seen_from(root)),
+            record: self.record.map(|record| record.seen_from(root)),
+            ..self
         }
-        self
     }
 
+    /// A copy in which an error is lowered to a warning. A note stays a note.
     pub(crate) fn as_warning(&self) -> Self {
-        Self { severity: self.severity.max(Severity::Warning), ..self.clone() }
+        let severity = match self.severity {
+            Severity::Error | Severity::Warning => Severity::Warning,
+            Severity::Note => Severity::Note,
+        };
+        Self { severity, ..self.clone() }
     }
 
-    /// The best verdict that a package with this finding can have.
+    /// The best verdict that a package with this finding can have. A finding whose severity is not the usual
+    /// one for its code has no effect on the verdict.
     pub fn verdict(&self) -> Verdict {
         if self.severity == self.code.severity() { self.code.verdict() } else { Verdict::Intact }
     }
 
-    /// Where in which record it stems from, such as `manifest-md5.txt line 3`.
+    /// The record that it stems from and the place in that record, such as `manifest-md5.txt line 3`.
     pub fn place(&self) -> Option<String> {
         let record = self.record.as_ref()?.text();
-        Some(match (self.line, self.pointer.as_deref()) {
-            (Some(line), _) => format!("{record} line {line}"),
-            (_, Some(pointer)) if !pointer.is_empty() => format!("{record} at {pointer}"),
-            _ => record.into_owned(),
-        })
+        if let Some(line) = self.line {
+            return Some(format!("{record} line {line}"));
+        }
+        match &self.pointer {
+            Some(pointer) if !pointer.is_empty() => Some(format!("{record} at {pointer}")),
+            _ => Some(record.into_owned()),
+        }
     }
 
     /// The member, the message and the place, in one line.
     pub fn sentence(&self) -> String {
-        let member = self.member.as_ref().map(|member| format!("{}: ", member.text()));
-        let place = self.place().map(|place| format!(" ({place})"));
-        format!("{}{}{}", member.unwrap_or_default(), self.message, place.unwrap_or_default())
+        let mut sentence = match &self.member {
+            Some(member) => format!("{}: {}", member.text(), self.message),
+            None => self.message.clone(),
+        };
+        if let Some(place) = self.place() {
+            sentence += &format!(" ({place})");
+        }
+        sentence
     }
 }
 

@@ -1,10 +1,12 @@
-//! A package's content apart from its container: what the ledger and `compare` go by.
+//! An inventory lists a package's content apart from its container: the path, kind, size and BLAKE3 of each
+//! member. The ledger's baselines and `compare` go by it, so a tar and a zip with the same members have the
+//! same inventory. Ledgers store its packed form and its fingerprint, so neither may ever change.
 
-use serde::{Deserialize, Serialize};
+use std::cmp::Ordering;
 
-use super::{Algorithm, Digest, Kind, Map, MemberPath};
+use super::{algorithm::Algorithm, digest::Digest, member::Kind, path::MemberPath};
 
-/// The BLAKE3 of a packed inventory: equal exactly where the content is.
+/// The BLAKE3 of a packed inventory. Two packages have the same fingerprint exactly if their content is equal.
 pub type Fingerprint = [u8; 32];
 
 /// One member of an [`Inventory`]. A hard link counts as a file.
@@ -20,63 +22,31 @@ impl Item {
     pub fn digest(&self) -> Digest {
         Digest::new(Algorithm::Blake3, &self.blake3)
     }
-
-    fn content(&self) -> (Kind, u64, [u8; 32]) {
-        (self.kind, self.size, self.blake3)
-    }
 }
 
-/// Every member but the folders that hold something, in path order.
-///
-/// The packed form is stored in ledgers and must not change: per item a kind's number, the size
-/// and the path's length as little-endian 64- and 32-bit numbers, the BLAKE3, and the path.
+/// Every member of a package in path order, apart from the folders that hold something.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Inventory {
+    /// One [`PackedItem`] after another.
     packed: Vec<u8>,
 }
 
-const KINDS: [Kind; 7] = [
-    Kind::File,
-    Kind::Folder,
-    Kind::Symlink,
-    Kind::CharacterDevice,
-    Kind::BlockDevice,
-    Kind::Fifo,
-    Kind::Socket,
-];
-
-/// How one path differs between two packages.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "change", rename_all = "lowercase")]
-#[allow(missing_docs, reason = "the variants explain their fields")]
-pub enum Difference {
-    /// Only the second has it.
-    Added { member: MemberPath },
-    /// Only the first has it.
-    Gone { member: MemberPath },
-    /// Both have it, with these digests.
-    Changed { member: MemberPath, before: String, after: String },
-    /// The second has its content under another name.
-    Renamed { member: MemberPath, to: MemberPath },
-}
-
 impl Inventory {
-    /// Takes path, kind, size and BLAKE3 of each member. Members of one name keep their order.
-    pub fn new(mut items: Vec<(&MemberPath, Kind, u64, [u8; 32])>) -> Self {
-        // With the separator first, a folder's content follows it directly.
-        items.sort_by(|a, b| folder_order(a.0.bytes(), b.0.bytes()));
-        items.dedup();
-        let mut packed = Vec::with_capacity(items.iter().map(|item| 45 + item.0.bytes().len()).sum());
-        for (index, &(path, kind, size, blake3)) in items.iter().enumerate() {
-            let holds_next = || items.get(index + 1).is_some_and(|next| next.0.inside(path).is_some());
-            if kind == Kind::Folder && (path.is_top() || holds_next()) {
-                continue;
+    /// Takes the path, kind, size and BLAKE3 of each member. Members of one name keep their order.
+    pub fn new(mut members: Vec<(&MemberPath, Kind, u64, [u8; 32])>) -> Self {
+        members.sort_by(|(one, ..), (other, ..)| folder_order(one.bytes(), other.bytes()));
+        members.dedup();
+        let length = members.iter().map(|(path, ..)| PackedItem::FIXED_BYTES + path.bytes().len()).sum();
+        let mut packed = Vec::with_capacity(length);
+        for (index, &(path, kind, size, blake3)) in members.iter().enumerate() {
+            if kind == Kind::Folder {
+                // Containers differ in whether they list such a folder, and its content implies it.
+                let holds_next = members.get(index + 1).is_some_and(|(next, ..)| next.inside(path).is_some());
+                if holds_next || path.is_top() {
+                    continue;
+                }
             }
-            packed.push(KINDS.iter().position(|&known| known == kind).unwrap_or(0) as u8);
-            packed.extend(size.to_le_bytes());
-            packed.extend((path.bytes().len() as u32).to_le_bytes());
-            packed.extend(blake3);
-            packed.extend(path.bytes());
+            PackedItem { kind, size, blake3, path: path.bytes() }.write(&mut packed);
         }
         Self { packed }
     }
@@ -93,19 +63,19 @@ impl Inventory {
         blake3::hash(&self.packed).into()
     }
 
-    /// A fingerprint of the files alone, with their paths from `root`.
+    /// A fingerprint of the regular files alone, with their paths as they are seen from `root`.
     pub fn fingerprint_from(&self, root: &MemberPath) -> Fingerprint {
-        let prefix = [root.bytes(), if root.is_top() { b"" } else { b"/" }].concat();
+        let prefix = if root.is_top() { Vec::new() } else { [root.bytes(), b"/"].concat() };
         let mut files = Vec::with_capacity(self.packed.len());
-        for (_, _, blake3, path) in self.fields().filter(|fields| fields.0 == Kind::File) {
-            files.extend_from_slice(&blake3);
-            files.extend_from_slice(path.strip_prefix(&prefix[..]).unwrap_or(path));
+        for item in self.packed_items().filter(|item| item.kind == Kind::File) {
+            files.extend_from_slice(&item.blake3);
+            files.extend_from_slice(item.path.strip_prefix(&prefix[..]).unwrap_or(item.path));
         }
         blake3::hash(&files).into()
     }
 
     pub fn items(&self) -> impl Iterator<Item = Item> {
-        self.fields().map(|(kind, size, blake3, path)| Item {
+        self.packed_items().map(|PackedItem { kind, size, blake3, path }| Item {
             path: MemberPath::new(path),
             kind,
             size,
@@ -113,69 +83,97 @@ impl Inventory {
         })
     }
 
-    fn fields(&self) -> impl Iterator<Item = (Kind, u64, [u8; 32], &[u8])> {
+    fn packed_items(&self) -> impl Iterator<Item = PackedItem<'_>> {
         let mut rest = &self.packed[..];
-        std::iter::from_fn(move || {
-            let kind = *KINDS.get(usize::from(*rest.split_off_first()?))?;
-            let size = u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?);
-            let length = u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?);
-            Some((kind, size, rest.split_off(..32)?.try_into().ok()?, rest.split_off(..length as usize)?))
-        })
+        std::iter::from_fn(move || PackedItem::read(&mut rest))
     }
 }
 
-fn folder_order(a: &[u8], b: &[u8]) -> std::cmp::Ordering {
-    let shared = a.iter().zip(b).take_while(|(a, b)| a == b).count();
-    let rank = |path: &[u8]| path.get(shared).map(|&byte| (byte != b'/', byte));
-    rank(a).cmp(&rank(b))
+/// One item as ledgers store it. The numbers are little-endian.
+///
+/// | bytes | field |
+/// | --- | --- |
+/// | 1 | the kind's position in [`STORED_KINDS`] |
+/// | 8 | the size |
+/// | 4 | the length of the path |
+/// | 32 | the BLAKE3 |
+/// | any | the path |
+struct PackedItem<'a> {
+    kind: Kind,
+    size: u64,
+    blake3: [u8; 32],
+    path: &'a [u8],
 }
 
-impl Difference {
-    /// What turns `before` into `after`, in path order.
-    pub(crate) fn between(
-        before: impl Iterator<Item = Item>,
-        after: impl Iterator<Item = Item>,
-    ) -> Vec<Self> {
-        let mut paths: std::collections::BTreeMap<MemberPath, [Vec<Item>; 2]> = Default::default();
-        for (side, item) in before.map(|item| (0, item)).chain(after.map(|item| (1, item))) {
-            paths.entry(item.path.clone()).or_default()[side].push(item);
-        }
-        paths.retain(|_, [before, after]| before != after);
-        let mut arrivals: Map<_, Vec<&MemberPath>> = Map::default();
-        for (path, [before, after]) in paths.iter().rev() {
-            if let ([], [item]) = (&before[..], &after[..])
-                && item.size > 0
-            {
-                arrivals.entry(item.content()).or_default().push(path);
-            }
-        }
-        let shown = |items: &[Item]| {
-            let one = |item: &Item| {
-                if item.kind == Kind::File {
-                    item.digest().to_string()
-                } else {
-                    format!("{} {}", item.kind, item.digest())
-                }
-            };
-            items.iter().map(one).collect::<Vec<_>>().join(", ")
-        };
-        let mut renamed_to = super::Set::default();
-        let mut differences = Vec::new();
-        for (path, [before, after]) in &paths {
-            let member = path.clone();
-            differences.push(match (before.last(), after.last()) {
-                (None, _) => Self::Added { member },
-                (Some(_), Some(_)) => Self::Changed { member, before: shown(before), after: shown(after) },
-                (Some(item), None) => match arrivals.get_mut(&item.content()).and_then(Vec::pop) {
-                    Some(to) => {
-                        renamed_to.insert(to);
-                        Self::Renamed { member, to: to.clone() }
-                    }
-                    None => Self::Gone { member },
-                },
-            });
-        }
-        differences.retain(|found| !matches!(found, Self::Added { member } if renamed_to.contains(member)));
-        differences
+/// A hard link is not among these, and is stored as the first, which is a file.
+const STORED_KINDS: [Kind; 7] = [
+    Kind::File,
+    Kind::Folder,
+    Kind::Symlink,
+    Kind::CharacterDevice,
+    Kind::BlockDevice,
+    Kind::Fifo,
+    Kind::Socket,
+];
+
+impl<'a> PackedItem<'a> {
+    /// The length of all the fields before the path.
+    const FIXED_BYTES: usize = 1 + 8 + 4 + 32;
+
+    fn write(&self, packed: &mut Vec<u8>) {
+        let kind_position = STORED_KINDS.iter().position(|&kind| kind == self.kind).unwrap_or(0);
+        packed.push(kind_position as u8);
+        packed.extend(self.size.to_le_bytes());
+        packed.extend((self.path.len() as u32).to_le_bytes());
+        packed.extend(self.blake3);
+        packed.extend(self.path);
+    }
+
+    /// Takes one item off the front of `rest`. Gives `None` if no whole item is there.
+    fn read(rest: &mut &'a [u8]) -> Option<Self> {
+        let [kind_position] = take_array(rest)?;
+        let kind = *STORED_KINDS.get(usize::from(kind_position))?;
+        let size = u64::from_le_bytes(take_array(rest)?);
+        let path_length = u32::from_le_bytes(take_array(rest)?);
+        let blake3 = take_array(rest)?;
+        let path = rest.split_off(..path_length as usize)?;
+        Some(Self { kind, size, blake3, path })
+    }
+}
+
+fn take_array<const N: usize>(rest: &mut &[u8]) -> Option<[u8; N]> {
+    rest.split_off(..N)?.try_into().ok()
+}
+
+/// Orders paths by their bytes, except that `/` comes before every other byte. A folder's content then follows
+/// the folder directly.
+fn folder_order(one: &[u8], other: &[u8]) -> Ordering {
+    match one.iter().zip(other).find(|(one, other)| one != other) {
+        Some((b'/', _)) => Ordering::Less,
+        Some((_, b'/')) => Ordering::Greater,
+        Some((one, other)) => one.cmp(other),
+        None => one.len().cmp(&other.len()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_packed_form_is_the_stored_one() {
+        let inventory = Inventory::new(vec![(&MemberPath::new("ab"), Kind::Symlink, 258, [7; 32])]);
+        let expected = [&[2][..], &[2, 1, 0, 0, 0, 0, 0, 0], &[2, 0, 0, 0], &[7; 32], b"ab"].concat();
+        assert_eq!(inventory.packed(), expected);
+    }
+
+    #[test]
+    fn only_an_empty_folder_is_listed() {
+        let members = [("a.txt", Kind::File), ("b", Kind::Folder), ("a/x", Kind::File), ("a", Kind::Folder)]
+            .map(|(path, kind)| (MemberPath::new(path), kind));
+        let inventory =
+            Inventory::new(members.iter().map(|(path, kind)| (path, *kind, 0, [0; 32])).collect());
+        let paths: Vec<MemberPath> = inventory.items().map(|item| item.path).collect();
+        assert_eq!(paths, ["a/x", "a.txt", "b"].map(MemberPath::new));
     }
 }

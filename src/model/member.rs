@@ -1,11 +1,12 @@
-//! One entry of a container.
+//! A member is one entry of a container: a file, a folder, a link or a special file. Every container lists its
+//! members in this one shape. A package can have millions, so a [`Member`] is kept small and holds no content.
 
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::MemberPath;
+use super::path::MemberPath;
 
 /// What sort of entry a member is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
@@ -31,9 +32,13 @@ pub enum Kind {
     Socket,
 }
 
-/// The file type bits of a Unix mode.
+/// The bits of a Unix mode that give the file's type (`S_IFMT`).
+const TYPE_MASK: u32 = 0o170_000;
+/// The value of those bits for a regular file (`S_IFREG`).
+const REGULAR_FILE_BITS: u32 = 0o100_000;
+/// The value of those bits for each kind. Unix does not tell a hard link from a regular file.
 const TYPE_BITS: [(Kind, u32); 7] = [
-    (Kind::File, 0o100_000),
+    (Kind::File, REGULAR_FILE_BITS),
     (Kind::Folder, 0o040_000),
     (Kind::Symlink, 0o120_000),
     (Kind::CharacterDevice, 0o020_000),
@@ -58,34 +63,44 @@ impl Kind {
         if self.is_file() { Self::File } else { self }
     }
 
+    /// The kind that a Unix mode gives. An unknown type counts as a regular file.
     pub(crate) fn of_mode(mode: u32) -> Self {
-        let found = TYPE_BITS.iter().find(|(_, bits)| mode & 0o170_000 == *bits);
-        found.map_or(Self::File, |(kind, _)| *kind)
+        match TYPE_BITS.iter().find(|(_, bits)| *bits == mode & TYPE_MASK) {
+            Some(&(kind, _)) => kind,
+            None => Self::File,
+        }
     }
 
+    /// The type bits of a Unix mode for this kind.
     pub(crate) fn mode_bits(self) -> u32 {
-        TYPE_BITS.iter().find(|(kind, _)| *kind == self).unwrap_or(&TYPE_BITS[0]).1
+        match TYPE_BITS.iter().find(|(kind, _)| *kind == self) {
+            Some(&(_, bits)) => bits,
+            None => REGULAR_FILE_BITS,
+        }
     }
 }
 
+/// One member, as its container lists it.
 #[derive(Clone, Debug, Default)]
 pub struct Member {
-    /// Its position in the container, and its identity, since names can repeat.
+    /// Its position in the container. Names can repeat, so this is what identifies a member.
     pub ordinal: usize,
     pub path: MemberPath,
     pub kind: Kind,
+    /// Its size in bytes when it is unpacked.
     pub size: u64,
     /// Where a container with random access keeps it.
     pub offset: u64,
-    /// The bytes that it takes up there.
+    /// The bytes that it takes up in the container, if the container tells.
     pub packed: Option<u64>,
     pub modified: Option<Timestamp>,
-    /// Permissions, with the setuid, setgid and sticky bits.
+    /// Its permissions, with the setuid, setgid and sticky bits.
     pub mode: Option<u16>,
     pub owner: Option<Arc<Owner>>,
     pub extra: Option<Box<Extra>>,
 }
 
+/// A member's user and group, by number and by name. A name is empty if the container gives none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Owner {
     pub uid: u64,
@@ -94,7 +109,7 @@ pub struct Owner {
     pub group: Vec<u8>,
 }
 
-/// What few members have.
+/// The properties that few members have. They are boxed, so that the other members stay small.
 #[derive(Clone, Debug, Default)]
 pub struct Extra {
     /// The member that a hard link names.
@@ -104,12 +119,16 @@ pub struct Extra {
 }
 
 impl Member {
+    /// The path that this member names, if it is a hard link.
     pub fn link(&self) -> Option<&MemberPath> {
         self.extra.as_ref()?.link.as_ref()
     }
 
     pub fn attributes(&self) -> &[(Vec<u8>, Vec<u8>)] {
-        self.extra.as_ref().map_or(&[], |extra| &extra.attributes)
+        match &self.extra {
+            Some(extra) => &extra.attributes,
+            None => &[],
+        }
     }
 
     pub fn add_attribute(&mut self, key: impl Into<Vec<u8>>, value: impl Into<Vec<u8>>) {
@@ -118,18 +137,19 @@ impl Member {
 }
 
 impl Owner {
-    /// Shares the previous member's owner where it is the same, as it nearly always is.
+    /// The owner with these numbers and names. It is nearly always the previous member's owner, and then
+    /// shares that allocation. `previous` is updated for the next member.
     pub fn shared(
         previous: &mut Option<Arc<Self>>,
-        ids: (u64, u64),
+        (uid, gid): (u64, u64),
         user: &[u8],
         group: &[u8],
     ) -> Option<Arc<Self>> {
-        let same =
-            |owner: &Arc<Self>| (owner.uid, owner.gid) == ids && owner.user == user && owner.group == group;
-        if !previous.as_ref().is_some_and(same) {
-            *previous =
-                Some(Arc::new(Self { uid: ids.0, gid: ids.1, user: user.into(), group: group.into() }));
+        let is_same = previous.as_ref().is_some_and(|owner| {
+            owner.uid == uid && owner.gid == gid && owner.user == user && owner.group == group
+        });
+        if !is_same {
+            *previous = Some(Arc::new(Self { uid, gid, user: user.into(), group: group.into() }));
         }
         previous.clone()
     }

@@ -1,4 +1,5 @@
-//! What a command did with a package.
+//! A verdict says what state a package is in. An [`Outcome`] says what a command then did with the package, such
+//! as repacking or refusing it. The two outcomes that mean a problem sort last.
 
 use serde::Serialize;
 

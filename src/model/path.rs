@@ -1,4 +1,6 @@
-//! Names of members: raw bytes, normalised only in their separators.
+//! A member's name is a row of bytes, which need not be UTF-8. A [`MemberPath`] keeps those bytes, and only
+//! tidies the separators. It keeps case, Unicode form, backslashes and `..` as they are, so that an audit can
+//! report them.
 
 use std::{borrow::Cow, ffi::OsStr, fmt, os::unix::ffi::OsStrExt, path::Path};
 
@@ -22,16 +24,18 @@ impl MemberPath {
     /// This path, followed by `relative`.
     pub fn join(&self, relative: impl AsRef<[u8]>) -> Self {
         let relative = relative.as_ref();
-        let separator = usize::from(!self.is_top());
-        let mut bytes = Vec::with_capacity(self.0.len() + separator + relative.len());
+        // With exactly the right capacity, the usual path needs no second allocation to be boxed.
+        let separator_length = if self.is_top() { 0 } else { 1 };
+        let mut bytes = Vec::with_capacity(self.0.len() + separator_length + relative.len());
         bytes.extend_from_slice(&self.0);
-        for part in relative.split(|&byte| byte == b'/') {
-            if !matches!(part, b"" | b".") {
-                if !bytes.is_empty() {
-                    bytes.push(b'/');
-                }
-                bytes.extend_from_slice(part);
+        for component in components(relative) {
+            if matches!(component, b"" | b".") {
+                continue;
             }
+            if !bytes.is_empty() {
+                bytes.push(b'/');
+            }
+            bytes.extend_from_slice(component);
         }
         Self(bytes.into())
     }
@@ -48,21 +52,28 @@ impl MemberPath {
 
     /// The last component.
     pub fn name(&self) -> &[u8] {
-        self.0.rfind_byte(b'/').map_or(&self.0, |at| &self.0[at + 1..])
+        match self.0.rfind_byte(b'/') {
+            Some(slash) => &self.0[slash + 1..],
+            None => &self.0,
+        }
     }
 
-    /// The folder that holds this path.
+    /// The folder that holds this path. The top is its own parent.
     pub fn parent(&self) -> Self {
-        Self(self.0[..self.0.rfind_byte(b'/').unwrap_or(0)].into())
+        match self.0.rfind_byte(b'/') {
+            Some(slash) => Self(self.0[..slash].into()),
+            None => Self::default(),
+        }
     }
 
-    /// Every folder above this path, from the top down.
+    /// Every folder above this path, from the top down. The top always comes first, even for the top itself.
     pub fn ancestors(&self) -> impl Iterator<Item = &[u8]> {
-        let inner = memchr::memchr_iter(b'/', &self.0).map(|at| &self.0[..at]);
-        std::iter::once(&self.0[..0]).chain(inner)
+        let top: &[u8] = b"";
+        let below_top = memchr::memchr_iter(b'/', &self.0).map(|slash| &self.0[..slash]);
+        std::iter::once(top).chain(below_top)
     }
 
-    /// The rest of this path, if it lies strictly inside `folder`.
+    /// The rest of this path, if it lies strictly inside `folder`. Every path lies inside the top.
     pub fn inside(&self, folder: &Self) -> Option<&[u8]> {
         if folder.is_top() {
             return Some(&self.0);
@@ -70,26 +81,27 @@ impl MemberPath {
         self.0.strip_prefix(&*folder.0)?.strip_prefix(b"/")
     }
 
-    /// This path as seen from `root`. What lies outside the root keeps its whole path.
+    /// This path as seen from `root`. A path outside the root stays whole.
     pub fn seen_from(&self, root: &Self) -> Self {
         Self(self.inside(root).unwrap_or(&self.0).into())
     }
 
     /// Whether a component is `..`.
     pub fn climbs(&self) -> bool {
-        self.0.split(|&byte| byte == b'/').any(|part| part == b"..")
+        components(&self.0).any(|component| component == b"..")
     }
 
-    /// This path with each `..` applied, unless one leaves the top.
+    /// This path with each `..` applied. Gives `None` if a `..` would leave the top.
     pub(crate) fn resolved(&self) -> Option<Self> {
-        let mut parts = Vec::new();
-        for part in self.0.split(|&byte| byte == b'/') {
-            match part {
-                b".." => _ = parts.pop()?,
-                part => parts.push(part),
+        let mut kept = Vec::new();
+        for component in components(&self.0) {
+            if component == b".." {
+                kept.pop()?;
+            } else {
+                kept.push(component);
             }
         }
-        Some(Self(parts.join(&b'/').into()))
+        Some(Self(kept.join(&b'/').into()))
     }
 
     /// The same bytes as a relative file system path.
@@ -97,10 +109,14 @@ impl MemberPath {
         Path::new(OsStr::from_bytes(&self.0))
     }
 
-    /// The name as text, with `\xNN` for bytes that are not UTF-8. Not yet safe for a terminal.
+    /// The name as text, with `\xNN` for bytes that are not UTF-8. It is not yet safe for a terminal.
     pub fn text(&self) -> Cow<'_, str> {
         text::from_bytes(&self.0)
     }
+}
+
+fn components(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    path.split(|&byte| byte == b'/')
 }
 
 /// The last component of a file system path, as bytes.
@@ -121,6 +137,7 @@ impl fmt::Debug for MemberPath {
     }
 }
 
+/// A format for people, such as JSON, gets the path as text. A binary format gets the exact bytes.
 impl Serialize for MemberPath {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {

@@ -1,8 +1,15 @@
-//! Text that came from a package, made safe to show.
+//! Names and descriptions come from packages, so they may hold any bytes, even some that would drive a terminal.
+//! [`from_bytes`] turns such bytes into text, and [`printable`] makes text safe to show. The other functions
+//! here spell sizes, counts and excerpts in the same way for every message.
 
 use std::{borrow::Cow, fmt::Write, os::unix::ffi::OsStrExt, path::Path};
 
 use unicode_normalization::UnicodeNormalization;
+
+/// A quoted value is cut after this many characters.
+const EXCERPT_CHARACTERS: usize = 80;
+/// A file name that is made from an identifier is cut to this length, which leaves room for extensions.
+const FILE_NAME_BYTES: usize = 200;
 
 /// Bytes as text, with `\xNN` for whatever is not UTF-8.
 pub fn from_bytes(bytes: &[u8]) -> Cow<'_, str> {
@@ -12,6 +19,7 @@ pub fn from_bytes(bytes: &[u8]) -> Cow<'_, str> {
     let mut text = String::new();
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());
+        // Writing to a string cannot fail.
         let _ = write!(text, "{}", chunk.invalid().escape_ascii());
     }
     Cow::Owned(text)
@@ -22,17 +30,24 @@ pub fn from_path(path: &Path) -> Cow<'_, str> {
     from_bytes(path.as_os_str().as_bytes())
 }
 
-/// For serde's `serialize_with`: a path that is not UTF-8 must not fail a report.
+/// Serves as serde's `serialize_with` for a path, so that a path that is not UTF-8 cannot fail a report.
 pub fn serialize_path<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(&from_path(path))
 }
 
 /// Whether a character could drive a terminal, reorder a line or hide in one.
 pub fn is_unprintable(character: char) -> bool {
-    character.is_control()
-        || matches!(character,
-            '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
-            | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{fffe}' | '\u{ffff}')
+    match character {
+        // These set the direction of writing.
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' => true,
+        // These separate lines and paragraphs.
+        '\u{2028}' | '\u{2029}' => true,
+        // These have no width. The range also holds the directional isolates.
+        '\u{200b}' | '\u{2060}'..='\u{206f}' | '\u{feff}' => true,
+        // These mark annotations, or are no characters at all.
+        '\u{fff9}'..='\u{fffb}' | '\u{fffe}' | '\u{ffff}' => true,
+        _ => character.is_control(),
+    }
 }
 
 /// One line that is safe for a terminal: unprintable characters become escapes such as `\r`.
@@ -51,7 +66,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(safe)
 }
 
-/// Appends the text in lower case and NFC, so that its spellings are equal.
+/// Appends the text in lower case and NFC, so that different spellings of one name become equal.
 pub fn fold_case(text: &[u8], into: &mut Vec<u8>) {
     match str::from_utf8(text) {
         Ok(text) if !text.is_ascii() => into.extend(text.nfc().collect::<String>().to_lowercase().bytes()),
@@ -61,7 +76,7 @@ pub fn fold_case(text: &[u8], into: &mut Vec<u8>) {
 
 /// The start of a long value, for quoting in a message.
 pub fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(80) {
+    match text.char_indices().nth(EXCERPT_CHARACTERS) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.to_owned(),
     }
@@ -69,10 +84,14 @@ pub fn excerpt(text: &str) -> String {
 
 /// An identifier as a file name that every file system takes.
 pub fn file_name_for(id: &str) -> String {
-    let safe = |c: char| if c.is_alphanumeric() || "-_.".contains(c) { c } else { '_' };
-    let name: String = id.trim().chars().map(safe).collect();
+    let name: String = id.trim().chars().map(safe_in_file_name).collect();
+    // A leading dot would hide the file, and a leading hyphen would pass for an option.
     let name = name.trim_start_matches(['.', '-']);
-    name[..name.floor_char_boundary(200)].into()
+    name[..name.floor_char_boundary(FILE_NAME_BYTES)].into()
+}
+
+fn safe_in_file_name(character: char) -> char {
+    if character.is_alphanumeric() || matches!(character, '-' | '_' | '.') { character } else { '_' }
 }
 
 /// A size such as `1.50 MiB`.

@@ -1,7 +1,12 @@
-//! The one word that sums up a package.
+//! A verdict is the one word that sums up a package. The verdicts are ordered worst first, so a smaller verdict
+//! is a worse one: `verdict <= Verdict::Damaged` means "damaged or worse".
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+const EXIT_SUCCESS: u8 = 0;
+const EXIT_FAILURE: u8 = 1;
+const EXIT_UNVERIFIED: u8 = 3;
 
 /// What an audit concluded, worst first: a package gets the first that applies.
 #[derive(
@@ -50,8 +55,9 @@ impl Verdict {
     /// The exit status that this verdict asks for.
     pub fn exit_status(self) -> u8 {
         match self {
-            Self::Unverified => 3,
-            verdict => u8::from(verdict.is_failure()),
+            Self::Unchanged | Self::Intact => EXIT_SUCCESS,
+            Self::Missing | Self::Unreadable | Self::Damaged | Self::Changed | Self::Invalid => EXIT_FAILURE,
+            Self::Unverified => EXIT_UNVERIFIED,
         }
     }
 }

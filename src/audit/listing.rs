@@ -1,9 +1,11 @@
-//! A package's description and members, as `show`, the catalogue and the explorer use them.
+//! A [`Listing`] is what is kept of a package once it has been read: its description and its members.
+//! `show` and the explorer display it. The catalogue stores it, so its fields and their order are a stored
+//! format.
 
 use serde::{Deserialize, Serialize};
 
-use super::{MatchedClaims, Survey};
-use crate::model::{Description, Digests, Kind, MemberPath};
+use super::{matching::MatchedClaims, survey::Survey};
+use crate::model::{Description, Digest, Digests, Kind, MemberPath};
 
 /// What an audit found of one member.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -26,30 +28,30 @@ pub enum MemberState {
 /// A package's description and members.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Listing {
-    /// What it says about itself.
+    /// What the package says about itself.
     pub description: Description,
-    /// The folder that holds its descriptor.
+    /// The folder that holds the package's descriptor.
     pub root: MemberPath,
-    /// In the container's order.
+    /// The members, in the container's order.
     pub members: Vec<Listed>,
 }
 
 /// One member of a [`Listing`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Listed {
-    /// From the top of the container.
+    /// Its path from the top of the container.
     pub path: MemberPath,
-    /// What sort of entry it is.
+    /// Whether it is a file, a folder, a link or something else.
     pub kind: Kind,
-    /// Unpacked.
+    /// Its size in bytes when it is unpacked.
     pub size: u64,
-    /// The bytes that it takes up, where the container tells.
+    /// The bytes that it takes up in the container, if the container tells.
     pub packed: Option<u64>,
-    /// In seconds since 1970.
+    /// Its time of modification, in seconds since 1970.
     pub modified: Option<i64>,
-    /// What the audit found, if the listing comes from one.
+    /// What the audit found, if the listing comes from an audit.
     pub state: MemberState,
-    /// The index of the member that holds its content: its own, unless it is a hard link.
+    /// The index of the member that holds its content. Only a hard link has another than its own.
     pub origin: usize,
     digests: Digests,
 }
@@ -57,33 +59,26 @@ pub struct Listed {
 impl Listed {
     /// Its recorded digests and, after an audit, those that were computed, as `algorithm:hex`.
     pub fn digests(&self) -> impl Iterator<Item = String> {
-        self.digests.iter().map(|(algorithm, bytes)| crate::model::Digest::new(algorithm, bytes).to_string())
+        self.digests.iter().map(|(algorithm, bytes)| Digest::new(algorithm, bytes).to_string())
     }
 }
 
 impl Listing {
+    /// `states` is indexed by ordinal, and is empty if nothing was checked.
     pub(super) fn new(mut survey: Survey, matched: MatchedClaims, states: &[MemberState]) -> Self {
         let origins: Vec<usize> = (0..survey.members().len()).map(|ordinal| survey.origin(ordinal)).collect();
-        let mut digests: Vec<Digests> = survey.readings.drain(..).map(|reading| reading.digests).collect();
-        for (ordinal, &origin) in origins.iter().enumerate().filter(|(ordinal, origin)| ordinal != *origin) {
-            digests[ordinal] = digests[origin].clone();
-        }
-        for (_, claim, ordinal) in matched.matched_claims() {
-            if let Some(digest) = claim
-                .digest
-                .as_ref()
-                .filter(|digest| !digests[ordinal].iter().any(|(_, known)| *known == *digest.bytes))
-            {
-                digests[ordinal].insert(digest.algorithm, &digest.bytes);
-            }
-        }
+        let mut digests = take_computed_digests(&mut survey, &origins);
+        add_recorded_digests(&mut digests, &matched);
+
+        // The claims are freed before the members are built, which lowers the peak of memory.
         let MatchedClaims { parsed, root, .. } = matched;
         drop(parsed.manifests);
+
         let is_compressed_whole = survey.container.codec().is_some();
         let members = survey.contents.members.into_iter().zip(digests).map(|(member, digests)| Listed {
             kind: member.kind,
             size: member.size,
-            packed: member.packed.filter(|_| !is_compressed_whole),
+            packed: if is_compressed_whole { None } else { member.packed },
             modified: member.modified.map(|time| time.as_second()),
             state: states.get(member.ordinal).copied().unwrap_or_default(),
             origin: origins[member.ordinal],
@@ -91,5 +86,27 @@ impl Listing {
             digests,
         });
         Self { description: parsed.description, root, members: members.collect() }
+    }
+}
+
+/// Moves each member's digests out of the survey. A hard link gets a copy of its origin's.
+fn take_computed_digests(survey: &mut Survey, origins: &[usize]) -> Vec<Digests> {
+    let mut digests: Vec<Digests> = survey.readings.drain(..).map(|reading| reading.digests).collect();
+    for (ordinal, &origin) in origins.iter().enumerate() {
+        if origin != ordinal {
+            digests[ordinal] = digests[origin].clone();
+        }
+    }
+    digests
+}
+
+/// Adds each recorded digest to its member's digests, unless the same value is there already.
+fn add_recorded_digests(digests: &mut [Digests], matched: &MatchedClaims) {
+    for found in matched.claims_on_members() {
+        let Some(recorded) = &found.claim.digest else { continue };
+        let known = &mut digests[found.ordinal];
+        if known.algorithm_giving(&recorded.bytes).is_none() {
+            known.insert(recorded.algorithm, &recorded.bytes);
+        }
     }
 }

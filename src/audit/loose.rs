@@ -1,8 +1,9 @@
-//! Reads a file that belongs to no package.
+//! A loose file belongs to no package, and has no members. Its audit hashes the file, and checks the claims
+//! that the records around it make on its bytes.
 
 use std::path::Path;
 
-use super::{Audit, whole_file};
+use super::{reconcile::Audit, whole_file};
 use crate::{
     model::{Algorithm, Algorithms, Digests, Fault},
     standard::beside::OutsideClaims,
@@ -10,32 +11,36 @@ use crate::{
     threads::Meter,
 };
 
-/// One reading of a loose file.
+/// One loose file after its audit.
 pub struct ExaminedFile {
     pub status: Status,
-    /// With its BLAKE3.
+    /// The file's digests, which always include its BLAKE3.
     pub digests: Digests,
     pub audit: Audit,
 }
 
-/// Hashes the file, with `also` besides what its records need, and holds it against them.
+/// Holds a loose file against its records. The digests in `also` are taken whatever the records ask for.
 pub fn examine_loose(
     path: &Path,
-    beside: &OutsideClaims,
+    outside: &OutsideClaims,
     also: Algorithms,
     meter: &Meter,
 ) -> Result<ExaminedFile, Fault> {
-    let (mut digests, status) = Source::digests(path, beside.algorithms() | also | Algorithm::Blake3, meter)?;
-    whole_file::complete_digests(&beside.whole, path, &mut digests, meter)?;
-    let checked = whole_file::check(beside, &digests, status.size, "this loose file");
-    let mut audit = Audit {
+    let algorithms = outside.algorithms() | also | Algorithm::Blake3;
+    let (mut digests, status) = Source::digests(path, algorithms, meter)?;
+    whole_file::complete_digests(&outside.whole, path, &mut digests, meter)?;
+
+    let checked = whole_file::check(outside, &digests, status.size, "this loose file");
+    let mut findings = checked.findings;
+    findings.extend_from_slice(&outside.findings);
+    findings.sort();
+    let audit = Audit {
+        findings,
         is_complete: checked.is_confirmed,
         is_vouched_for: !checked.passed.is_empty(),
         passed: checked.passed,
         failed: checked.failed,
-        findings: [checked.findings, beside.findings.clone()].concat(),
         ..Audit::default()
     };
-    audit.findings.sort();
     Ok(ExaminedFile { status, digests, audit })
 }

@@ -1,19 +1,21 @@
-//! Tries checks that failed in an earlier reading on what was read now.
+//! The ledger keeps each check that failed until it passes, even if its record has gone since. The functions
+//! here repeat such checks on the digests of the present audit. They read nothing.
 
 use super::{
-    Examined, ExaminedFile,
-    claims::{Answer, answer},
+    comparison::{ClaimResult, compare},
+    examined::Examined,
+    loose::ExaminedFile,
 };
 use crate::{
     model::{Digest, Digests, Map, Member, MemberPath},
     standard::Check,
 };
 
-/// How an earlier failure fares now.
+/// The result of repeating a check that failed in an earlier audit.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Recheck {
     Passes,
-    /// With what the file has instead.
+    /// The file has this digest and size instead.
     Fails {
         digest: Option<Digest>,
         size: u64,
@@ -24,52 +26,54 @@ pub enum Recheck {
     NotRead,
 }
 
-fn recheck(check: &Check, digests: Option<&Digests>, size: u64) -> Recheck {
-    let Some(digests) = digests else { return Recheck::NotRead };
-    let wanted = check.digest.as_ref();
-    // Its record may not have named the algorithm.
-    let fits_another = wanted.is_some_and(|wanted| digests.algorithm_giving(&wanted.bytes).is_some());
-    match answer(wanted.filter(|_| !fits_another), check.size, digests, size) {
-        Answer::Confirmed | Answer::Consistent => Recheck::Passes,
-        Answer::Contradicted => {
-            Recheck::Fails { digest: wanted.and_then(|wanted| digests.digest(wanted.algorithm)), size }
-        }
-        Answer::Unknown => Recheck::NotRead,
-    }
-}
-
 impl ExaminedFile {
     pub fn recheck(&self, check: &Check) -> Recheck {
         match check.member {
             Some(_) => Recheck::Absent,
-            None => recheck(check, Some(&self.digests), self.status.size),
+            None => repeat(check, &self.digests, self.status.size),
         }
     }
 }
 
 impl Examined {
-    /// One answer for each check, in their order.
+    /// Gives one result for each check, in the order of the checks.
     pub fn recheck(&self, checks: &[Check]) -> Vec<Recheck> {
         if checks.is_empty() {
             return Vec::new();
         }
+        let with_content = self.survey.members().iter().filter(|member| member.kind.has_content());
+        let members = with_content.map(|member| (&member.path, member)).collect();
+        checks.iter().map(|check| self.recheck_one(check, &members)).collect()
+    }
+
+    fn recheck_one(&self, check: &Check, members: &Map<&MemberPath, &Member>) -> Recheck {
         let survey = &self.survey;
-        let files = survey.members().iter().filter(|member| member.kind.has_content());
-        let members: Map<&MemberPath, &Member> = files.map(|member| (&member.path, member)).collect();
-        let answer = |check: &Check| {
-            let Some(path) = &check.member else {
-                return recheck(check, Some(&survey.whole_file), survey.size());
-            };
-            // A good copy may have a wrapper folder that the damaged one lacked.
-            let found = members.get(path).or_else(|| members.get(&self.root().join(path.bytes())));
-            match found {
-                Some(member) if self.was_asked_for(member) => {
-                    recheck(check, survey.whole_digests(member.ordinal), member.size)
-                }
-                None if !survey.contents.broken_off && self.matched.chosen.is_none() => Recheck::Absent,
-                _ => Recheck::NotRead,
-            }
+        let Some(path) = &check.member else {
+            return repeat(check, &survey.whole_file, survey.size());
         };
-        checks.iter().map(answer).collect()
+        // A good copy may have a wrapper folder that the damaged copy lacked.
+        let found = members.get(path).or_else(|| members.get(&self.root().join(path.bytes())));
+        let Some(member) = found else {
+            let saw_everything = !survey.contents.broken_off && self.covers_all_members();
+            return if saw_everything { Recheck::Absent } else { Recheck::NotRead };
+        };
+        match survey.whole_digests(member.ordinal) {
+            Some(digests) if self.was_asked_for(member) => repeat(check, digests, member.size),
+            _ => Recheck::NotRead,
+        }
+    }
+}
+
+fn repeat(check: &Check, digests: &Digests, size: u64) -> Recheck {
+    let expected = check.digest.as_ref();
+    // The record may not have named its algorithm, so a match by any algorithm settles the digest.
+    let unsettled = expected.filter(|digest| digests.algorithm_giving(&digest.bytes).is_none());
+    match compare(unsettled, check.size, digests, size) {
+        ClaimResult::Confirmed | ClaimResult::Consistent => Recheck::Passes,
+        ClaimResult::Contradicted => {
+            let digest = expected.and_then(|expected| digests.digest(expected.algorithm));
+            Recheck::Fails { digest, size }
+        }
+        ClaimResult::Unknown => Recheck::NotRead,
     }
 }

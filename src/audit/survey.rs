@@ -1,168 +1,201 @@
-//! What one reading of a package saw.
+//! A [`Survey`] holds what was seen of a package: its members, how far each could be read, and their
+//! digests. It holds nothing that a record claims.
+//!
+//! A hard link has no bytes of its own. Every question about its content is answered from its *origin*,
+//! which is the earlier member that holds the bytes.
 
-use super::incidental::{self, Head};
+use super::non_content::{self, FirstBytes};
 use crate::{
     container::{Container, Contents},
-    model::{Digests, Fault, Finding, Inventory, Kind, Map, Member, MemberPath},
+    model::{Digests, Fault, Finding, Inventory, Kind, Map, Member, MemberPath, Verdict},
     store::Status,
 };
 
+/// What an inventory holds in place of a BLAKE3 for a member without content, such as a folder.
+const NO_BLAKE3: [u8; 32] = [0; 32];
+
+/// What was seen of one package.
 pub struct Survey {
     pub container: Container,
-    /// None for a folder.
+    /// The status of the archive file. A folder has none.
     pub status: Option<Status>,
     pub contents: Contents,
-    /// By ordinal.
-    pub(super) readings: Vec<Reading>,
-    /// For each hard link, the member that holds its content.
+    /// One reading for each member, indexed by ordinal.
+    pub(super) readings: Vec<MemberReading>,
+    /// The ordinal of each hard link, with the ordinal of its origin.
     origins: Map<usize, usize>,
+    /// The digests of the archive file itself.
     pub whole_file: Digests,
 }
 
+/// What was seen of one member's bytes.
 #[derive(Clone, Default)]
-pub struct Reading {
+pub struct MemberReading {
     pub digests: Digests,
-    pub extent: Extent,
-    pub head: Head,
+    pub status: ReadStatus,
+    pub first_bytes: FirstBytes,
 }
 
+/// How the reading of a member went. If a member is read twice, the later variant in this list counts.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Extent {
+pub enum ReadStatus {
     #[default]
     Unread,
+    /// All its bytes came, and passed the container's own checks.
     Sound,
     /// All its bytes came, but the container found fault with them.
     Faulty,
-    /// Only part of it came, so its digests say nothing.
+    /// Only some of its bytes came, so its digests say nothing.
     Partial,
 }
 
 impl Survey {
-    pub(super) fn new(container: Container, status: Option<Status>, contents: Contents) -> Self {
-        let readings = vec![Reading::default(); contents.members.len()];
-        let mut survey = Self {
-            container,
-            status,
-            contents,
-            readings,
-            origins: Map::default(),
-            whole_file: Digests::default(),
-        };
-        if survey.members().iter().any(|member| member.kind == Kind::HardLink) {
-            survey.resolve_hard_links();
+    pub(super) fn new(container: Container, status: Option<Status>, mut contents: Contents) -> Self {
+        let readings = vec![MemberReading::default(); contents.members.len()];
+        let origins = find_origins(&mut contents);
+        for (&link, &origin) in &origins {
+            let Member { kind, size, .. } = contents.members[origin];
+            let link = &mut contents.members[link];
+            // A second name for a symbolic link or a device is itself a symbolic link or a device.
+            link.kind = if kind == Kind::File { Kind::HardLink } else { kind };
+            link.size = size;
         }
-        survey
+        Self { container, status, contents, readings, origins, whole_file: Digests::default() }
     }
 
-    fn resolve_hard_links(&mut self) {
-        let mut earlier: Map<&[u8], usize> = Map::default();
-        for member in &self.contents.members {
-            if let Some(target) = member.link() {
-                match earlier
-                    .get(target.bytes())
-                    .filter(|&&found| self.contents.members[found].kind != Kind::Folder)
-                {
-                    Some(found) => {
-                        _ = self.origins.insert(member.ordinal, *self.origins.get(found).unwrap_or(found))
-                    }
-                    None => {
-                        let fault = Fault::malformed(format!(
-                            "it is a hard link to {}, which the tar does not hold",
-                            target.text()
-                        ));
-                        self.contents.findings.push(Finding::from(fault).about(&member.path));
-                    }
-                }
-            }
-            earlier.insert(member.path.bytes(), member.ordinal);
-        }
-        for (&link, &origin) in &self.origins {
-            let Member { kind, size, .. } = self.contents.members[origin];
-            let link = &mut self.contents.members[link];
-            (link.kind, link.size) = (if kind == Kind::File { Kind::HardLink } else { kind }, size);
-        }
-    }
-
+    /// The members, indexed by ordinal.
     pub fn members(&self) -> &[Member] {
         &self.contents.members
     }
 
-    /// The member that holds this one's content: itself, unless it is a hard link.
+    /// The ordinal of the member that holds a member's content. Only a hard link has another than its own.
     pub fn origin(&self, ordinal: usize) -> usize {
         self.origins.get(&ordinal).copied().unwrap_or(ordinal)
     }
 
-    pub(super) fn reading(&self, ordinal: usize) -> &Reading {
+    pub(super) fn reading(&self, ordinal: usize) -> &MemberReading {
         &self.readings[self.origin(ordinal)]
     }
 
+    /// The digests of as much of a member as could be read.
     pub fn digests(&self, ordinal: usize) -> &Digests {
         &self.reading(ordinal).digests
     }
 
-    /// The digests of a member whose bytes all came.
+    /// The digests of a member, if all its bytes came.
     pub(super) fn whole_digests(&self, ordinal: usize) -> Option<&Digests> {
         let reading = self.reading(ordinal);
-        matches!(reading.extent, Extent::Sound | Extent::Faulty).then_some(&reading.digests)
+        match reading.status {
+            ReadStatus::Sound | ReadStatus::Faulty => Some(&reading.digests),
+            ReadStatus::Unread | ReadStatus::Partial => None,
+        }
     }
 
     /// Whether two members are of one kind, and have the same bytes.
     pub fn are_alike(&self, one: usize, other: usize) -> bool {
-        let content =
-            |ordinal: usize| (self.members()[ordinal].kind.unpacked(), self.digests(ordinal).blake3());
-        content(one) == content(other)
+        let members = self.members();
+        members[one].kind.unpacked() == members[other].kind.unpacked()
+            && self.digests(one).blake3() == self.digests(other).blake3()
+    }
+
+    /// Whether the container reported no damage, and nothing that it could not read.
+    pub(super) fn container_is_sound(&self) -> bool {
+        self.contents.findings.iter().all(|finding| finding.verdict() > Verdict::Damaged)
     }
 
     pub(super) fn is_added_by_archiver(&self, member: &Member) -> bool {
-        match self.reading(member.ordinal) {
-            _ if !member.kind.is_file() => false,
-            Reading { extent: Extent::Sound, head, .. } => {
-                incidental::is_added_by_archiver(&member.path, member.size, *head)
-            }
-            // Its package has failed anyway, or it was not asked for.
-            _ => incidental::is_named_by_archiver(&member.path),
+        if !member.kind.is_file() {
+            return false;
+        }
+        let reading = self.reading(member.ordinal);
+        if reading.status == ReadStatus::Sound {
+            non_content::is_added_by_archiver(&member.path, member.size, reading.first_bytes)
+        } else {
+            // The name is enough here: the package has failed anyway, or the member was not asked for.
+            non_content::is_named_by_archiver(&member.path)
         }
     }
 
-    /// The deepest folder that holds every file, less what an archiver may have put beside it.
+    /// The deepest folder that holds every file, apart from those that an archiver may have added.
     pub fn common_folder(&self) -> MemberPath {
-        let files = self
+        let mut files = self
             .members()
             .iter()
-            .filter(|member| member.kind != Kind::Folder && !incidental::is_named_by_archiver(&member.path));
-        let mut paths = files.map(|member| &member.path);
-        let first = paths.next().map(MemberPath::parent).unwrap_or_default();
-        paths.fold(first, |mut folder, path| {
-            while path.inside(&folder).is_none() {
+            .filter(|member| member.kind != Kind::Folder && !non_content::is_named_by_archiver(&member.path));
+        let Some(first) = files.next() else { return MemberPath::default() };
+        let mut folder = first.path.parent();
+        for file in files {
+            while file.path.inside(&folder).is_none() {
                 folder = folder.parent();
             }
-            folder
-        })
+        }
+        folder
     }
 
-    /// The size on disk.
+    /// The size on disk: that of the archive file, or of all the files in a folder.
     pub fn size(&self) -> u64 {
-        self.status.map_or_else(|| self.files().1, |status| status.size)
+        if let Some(status) = self.status {
+            return status.size;
+        }
+        let (_count, bytes) = self.files();
+        bytes
     }
 
-    /// The number of regular files, and their bytes.
+    /// The number of regular files, and the sum of their sizes.
     pub fn files(&self) -> (u64, u64) {
-        let files = self.members().iter().filter(|member| member.kind.is_file());
-        files
-            .fold((0, 0), |(count, bytes): (u64, u64), member| (count + 1, bytes.saturating_add(member.size)))
+        let mut count = 0;
+        let mut bytes: u64 = 0;
+        for file in self.members().iter().filter(|member| member.kind.is_file()) {
+            count += 1;
+            bytes = bytes.saturating_add(file.size);
+        }
+        (count, bytes)
     }
 
-    /// Every member that was read, with the BLAKE3 of as much as came.
+    /// Every member that was read, with the BLAKE3 of as many of its bytes as came.
     pub fn inventory(&self) -> Inventory {
         self.inventory_of(self.members().iter())
     }
 
     pub(super) fn inventory_of<'a>(&self, members: impl Iterator<Item = &'a Member>) -> Inventory {
-        let items = members.filter_map(|member| {
-            let blake3 =
-                if member.kind.has_content() { self.digests(member.ordinal).blake3()? } else { [0; 32] };
-            Some((&member.path, member.kind.unpacked(), member.size, blake3))
-        });
-        Inventory::new(items.collect())
+        let mut items = Vec::new();
+        for member in members {
+            let blake3 = if member.kind.has_content() {
+                self.digests(member.ordinal).blake3()
+            } else {
+                Some(NO_BLAKE3)
+            };
+            if let Some(blake3) = blake3 {
+                items.push((&member.path, member.kind.unpacked(), member.size, blake3));
+            }
+        }
+        Inventory::new(items)
     }
+}
+
+/// Finds the origin of each hard link. A link that names no earlier member, or names a folder, gets a finding.
+fn find_origins(contents: &mut Contents) -> Map<usize, usize> {
+    let mut origins = Map::default();
+    if !contents.members.iter().any(|member| member.kind == Kind::HardLink) {
+        return origins;
+    }
+    let mut earlier: Map<&[u8], &Member> = Map::default();
+    for member in &contents.members {
+        if let Some(target_path) = member.link() {
+            match earlier.get(target_path.bytes()) {
+                Some(target) if target.kind != Kind::Folder => {
+                    // The target may itself be a hard link.
+                    let origin = origins.get(&target.ordinal).copied().unwrap_or(target.ordinal);
+                    origins.insert(member.ordinal, origin);
+                }
+                _ => {
+                    let message =
+                        format!("it is a hard link to {}, which the tar does not hold", target_path.text());
+                    contents.findings.push(Finding::from(Fault::malformed(message)).about(&member.path));
+                }
+            }
+        }
+        earlier.insert(member.path.bytes(), member);
+    }
+    origins
 }

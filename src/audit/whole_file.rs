@@ -1,8 +1,9 @@
-//! Claims on a file's own bytes: an archive's, or those of a loose file.
+//! A record outside a package can make claims on a file's own bytes, whether that file is an archive or a
+//! loose file. The functions here compute the digests that such claims need, and check the claims.
 
 use std::path::Path;
 
-use super::claims::{Answer, answer, mismatch};
+use super::comparison::{ClaimResult, compare, mismatch_finding};
 use crate::{
     model::{Algorithms, Digest, Digests, Fault, Finding},
     standard::{
@@ -13,19 +14,20 @@ use crate::{
     threads::Meter,
 };
 
-/// What the claims on a whole file come to.
+/// The result of checking every claim on one whole file.
 #[derive(Default)]
-pub struct WholeFile {
-    /// A digest matched, and none failed.
+pub struct CheckedFile {
+    /// A digest matched, and no claim failed.
     pub is_confirmed: bool,
-    /// The digests of lists and pointer files that matched. A receipt vouches for no more than its source.
+    /// The digests of lists and pointer files that matched. A receipt's digest is left out, because a
+    /// receipt vouches for no more than its source did.
     pub passed: Vec<Digest>,
     pub failed: Vec<Check>,
     pub findings: Vec<Finding>,
 }
 
-/// Reads the file again for whatever digests its claims still lack. Where a guessed algorithm fails, that
-/// includes the others of its length.
+/// Reads the file again if its claims need digests that `digests` lacks. If an algorithm was only guessed
+/// from a digest's length and has not matched, the other algorithms of that length are needed too.
 pub fn complete_digests(
     claims: &[FileClaim],
     path: &Path,
@@ -35,54 +37,71 @@ pub fn complete_digests(
     let mut needed = Algorithms::NONE;
     for claim in claims {
         let Some(digest) = claim.digest() else { continue };
-        needed = needed | digest.algorithm;
+        needed.insert(digest.algorithm);
         if claim.record.manifest.guessed && digests.algorithm_giving(&digest.bytes).is_none() {
-            needed = needed | digest.algorithm.and_lookalikes();
+            needed.insert(digest.algorithm.and_lookalikes());
         }
     }
     let lacking = needed.without(digests.algorithms());
     if !lacking.is_empty() {
-        digests.merge(Source::digests(path, lacking, meter)?.0);
+        let (computed, _status) = Source::digests(path, lacking, meter)?;
+        digests.merge(computed);
     }
     Ok(())
 }
 
-/// The claim with the algorithm that fits, if its record names none.
-fn with_fitting_algorithm(claim: &FileClaim, digests: &Digests) -> Claim {
-    let mut fitted = claim.claim().clone();
-    if let Some(digest) = fitted.digest.as_mut().filter(|_| claim.record.manifest.guessed) {
-        digest.algorithm = digests.algorithm_giving(&digest.bytes).unwrap_or(digest.algorithm);
-    }
-    fitted
-}
-
-/// Holds a file's digests and size against what is claimed of it. `what` names the file in messages.
-pub fn check(beside: &OutsideClaims, digests: &Digests, size: u64, what: &str) -> WholeFile {
-    let mut result = WholeFile::default();
-    for line in &beside.whole {
-        let claim = with_fitting_algorithm(line, digests);
-        match answer(claim.digest.as_ref(), claim.size, digests, size) {
-            Answer::Confirmed => {
-                result.is_confirmed = true;
-                if !line.record.manifest.is_receipt {
-                    result.passed.extend(line.digest().cloned());
+/// Holds a file's digests and size against the claims on it. `subject` names the file in messages.
+pub fn check(outside: &OutsideClaims, digests: &Digests, size: u64, subject: &str) -> CheckedFile {
+    let mut checked = CheckedFile::default();
+    let mut any_digest_matched = false;
+    for file_claim in &outside.whole {
+        let claim = with_fitting_algorithm(file_claim, digests);
+        match compare(claim.digest.as_ref(), claim.size, digests, size) {
+            ClaimResult::Confirmed => {
+                any_digest_matched = true;
+                if let Some(digest) = file_claim.digest()
+                    && !file_claim.record.manifest.is_receipt
+                {
+                    checked.passed.push(digest.clone());
                 }
             }
-            Answer::Contradicted => {
-                result.findings.push(mismatch(line.record.name(), &claim, digests, size, what));
-                result.failed.push(line.to_check());
+            ClaimResult::Contradicted => {
+                checked.findings.push(mismatch_finding(
+                    file_claim.record.name(),
+                    &claim,
+                    digests,
+                    size,
+                    subject,
+                ));
+                checked.failed.push(file_claim.to_check());
             }
-            Answer::Consistent | Answer::Unknown => {}
+            ClaimResult::Consistent | ClaimResult::Unknown => {}
         }
     }
-    for digest in beside.sought.iter().flat_map(|claims| claims.iter()).filter_map(FileClaim::digest) {
-        if digests.get(digest.algorithm) == Some(&digest.bytes) {
-            result.is_confirmed = true;
-            result.passed.push(digest.clone());
+
+    // A claim on a file of the same name in another folder counts only if it matches.
+    let on_namesakes = outside.sought.iter().flat_map(|claims| claims.iter());
+    for digest in on_namesakes.filter_map(FileClaim::digest) {
+        if digests.confirms(digest) {
+            any_digest_matched = true;
+            checked.passed.push(digest.clone());
         }
     }
-    result.is_confirmed &= result.failed.is_empty();
-    result.passed.sort();
-    result.passed.dedup();
-    result
+
+    checked.is_confirmed = any_digest_matched && checked.failed.is_empty();
+    checked.passed.sort();
+    checked.passed.dedup();
+    checked
+}
+
+/// A copy of the claim. If its record names no algorithm, the copy has the algorithm that gives its digest.
+fn with_fitting_algorithm(file_claim: &FileClaim, digests: &Digests) -> Claim {
+    let mut claim = file_claim.claim().clone();
+    if file_claim.record.manifest.guessed
+        && let Some(digest) = &mut claim.digest
+        && let Some(algorithm) = digests.algorithm_giving(&digest.bytes)
+    {
+        digest.algorithm = algorithm;
+    }
+    claim
 }

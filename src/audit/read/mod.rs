@@ -1,0 +1,282 @@
+//! Every pass over a package's members goes through a [`PackageReader`]. The first pass lists the members
+//! and holds the records. Later passes compute the digests that are still lacking.
+//!
+//! An *indexed* container (a zip, a plain tar or a folder) gives any member at any time, so it is hashed only
+//! once its records have said how, and on several threads. A *stream* gives its members only from start to
+//! end, so the first pass does as much as it can, and a second pass is made only if something is lacking.
+
+mod collector;
+mod guess;
+mod hash_workers;
+mod held_members;
+mod selection;
+mod unchecked;
+mod work_units;
+
+pub use selection::read_start;
+pub use unchecked::{peek, stamp_of_folder};
+
+use self::{
+    collector::{Collected, Collector, HashPlan, standard_of},
+    guess::AlgorithmGuess,
+    hash_workers::HashWorkers,
+    held_members::HeldMembers,
+    selection::SelectedMembers,
+};
+use super::{
+    request::{Consumer, Depth, Options},
+    survey::{ReadStatus, Survey},
+};
+use crate::{
+    container::{Access, Archive, Content, Contents, Indexed, Stream, Visitor},
+    model::{Algorithms, Fault, Finding, Kind, Map, Member},
+    standard::Records,
+};
+
+/// An opened package, which can be read as often as the audit needs.
+pub struct PackageReader<'a> {
+    archive: &'a Archive<'a>,
+    container: OpenContainer<'a>,
+    held: HeldMembers,
+}
+
+enum OpenContainer<'a> {
+    Indexed(Box<dyn Indexed + 'a>),
+    Stream(Box<dyn Stream + 'a>),
+}
+
+/// The result of one pass over some members.
+struct Pass {
+    /// What the container found wrong with the members.
+    findings: Vec<Finding>,
+    collected: Collected,
+}
+
+impl<'a> PackageReader<'a> {
+    /// Lists the members and holds the records. A stream that is to be checked is hashed on the way.
+    pub fn list(archive: &'a Archive, options: &Options, depth: &mut Depth) -> Result<(Self, Survey), Fault> {
+        let with_attributes = matches!(depth, Depth::Copy(_));
+        let (container, contents, collected) = match archive.access(with_attributes)? {
+            Access::Indexed(indexed, mut contents) => {
+                let collected = read_records(&*indexed, &mut contents)?;
+                (OpenContainer::Indexed(indexed), contents, collected)
+            }
+            Access::Stream(stream) => {
+                let mut collector = collector_for_first_pass(archive, &*stream, options, depth);
+                let contents = stream.walk(&mut collector)?;
+                (OpenContainer::Stream(stream), contents, collector.finish())
+            }
+        };
+        let mut survey = Survey::new(archive.container, archive.status(), contents);
+        let held_by_ordinal = collected.add_to(&mut survey);
+        let mut reader = Self { archive, container, held: HeldMembers::new(&survey, held_by_ordinal) };
+        reader.read_linked_records(&survey)?;
+        Ok((reader, survey))
+    }
+
+    /// A record that is a hard link has no bytes of its own in the tar, so it gets those of its origin.
+    /// One pass fetches all the origins that are not held.
+    fn read_linked_records(&mut self, survey: &Survey) -> Result<(), Fault> {
+        let links = self.held.linked_records(survey)?;
+        let unheld = self.held.unheld_origins(survey, &links);
+        let mut fetched = Map::default();
+        self.read_again(survey, &unheld, &mut |member: &Member, content: &mut Content| {
+            let mut bytes = Vec::new();
+            while let Some(piece) = content.next_piece() {
+                bytes.extend_from_slice(piece);
+            }
+            if content.finish().is_ok() {
+                fetched.insert(member.ordinal, bytes);
+            }
+            Ok(())
+        })?;
+        self.held.fill_linked_records(survey, links, &fetched);
+        Ok(())
+    }
+
+    /// The members that may be records, for the standards to parse.
+    pub fn records_mut(&mut self) -> &mut Records {
+        &mut self.held.records
+    }
+
+    pub fn is_stream(&self) -> bool {
+        matches!(self.container, OpenContainer::Stream(_))
+    }
+
+    /// Fails if the members are no longer those that were listed.
+    pub fn check_unchanged(&self) -> Result<(), Fault> {
+        match &self.container {
+            OpenContainer::Indexed(indexed) => indexed.check_unchanged(),
+            OpenContainer::Stream(_) => Ok(()),
+        }
+    }
+
+    /// Gives these members to the visitor, and returns what the container found wrong with them.
+    /// The ordinals must be sorted, and the members come in that order.
+    pub fn read_again(
+        &self,
+        survey: &Survey,
+        ordinals: &[usize],
+        visitor: &mut dyn Visitor,
+    ) -> Result<Vec<Finding>, Fault> {
+        if ordinals.is_empty() {
+            return Ok(Vec::new());
+        }
+        match &self.container {
+            OpenContainer::Indexed(indexed) => indexed.read(&members_at(survey, ordinals), visitor),
+            OpenContainer::Stream(stream) => {
+                self.archive.meter.expect(survey.size());
+                let contents = stream.walk(&mut SelectedMembers { ordinals, visitor })?;
+                Ok(contents.findings)
+            }
+        }
+    }
+
+    /// Reads each member in `scope` that is unread or lacks a needed digest, and adds the results to the
+    /// survey. A consumer gets every member in `scope`. `needed` is indexed by ordinal.
+    pub fn read_lacking(
+        &self,
+        survey: &mut Survey,
+        scope: &[usize],
+        needed: &[Algorithms],
+        consumer: Option<&mut dyn Consumer>,
+    ) -> Result<(), Fault> {
+        let lacking: Vec<Algorithms> = needed
+            .iter()
+            .zip(&survey.readings)
+            .map(|(needed, reading)| needed.without(reading.digests.algorithms()))
+            .collect();
+        let mut due = scope.to_vec();
+        if consumer.is_none() {
+            due.retain(|&ordinal| self.needs_reading(survey, ordinal, lacking[ordinal]));
+        }
+        let passes = match (&self.container, consumer) {
+            (OpenContainer::Indexed(indexed), None) => {
+                self.read_in_parallel(&**indexed, survey, &due, &lacking)?
+            }
+            (_, consumer) => vec![self.read_in_order(survey, &due, &lacking, consumer)?],
+        };
+        for pass in passes {
+            survey.contents.findings.extend(pass.findings);
+            pass.collected.add_to(survey);
+        }
+        Ok(())
+    }
+
+    fn needs_reading(&self, survey: &Survey, ordinal: usize, lacking: Algorithms) -> bool {
+        match survey.readings[ordinal].status {
+            ReadStatus::Unread => {
+                let is_hard_link = survey.members()[ordinal].link().is_some();
+                // An indexed container checks a member only when it is read, so there even a member that
+                // needs no digest is read once.
+                !is_hard_link && (!self.is_stream() || !lacking.is_empty())
+            }
+            ReadStatus::Sound | ReadStatus::Faulty => !lacking.is_empty(),
+            // The digests of a part of a member would say nothing.
+            ReadStatus::Partial => false,
+        }
+    }
+
+    /// Reads the members on this thread. Those of a stream come from memory where that is possible.
+    fn read_in_order(
+        &self,
+        survey: &Survey,
+        ordinals: &[usize],
+        lacking: &[Algorithms],
+        consumer: Option<&mut dyn Consumer>,
+    ) -> Result<Pass, Fault> {
+        // A consumer needs its members in order, so it gets either all of them from memory or none.
+        let are_all_held = ordinals.iter().all(|&ordinal| self.held.bytes(ordinal).is_some());
+        let may_use_memory = self.is_stream() && (are_all_held || consumer.is_none());
+
+        let stream = match &self.container {
+            OpenContainer::Stream(stream) => Some(&**stream),
+            OpenContainer::Indexed(_) => None,
+        };
+        let workers = hash_workers_beside(self.archive, stream, consumer.as_deref());
+        let mut collector = Collector::new(HashPlan::Exact(lacking), workers, consumer);
+        let mut from_container = Vec::new();
+        for &ordinal in ordinals {
+            match self.held.bytes(ordinal) {
+                Some(bytes) if may_use_memory => collector.visit_held(&survey.members()[ordinal], bytes)?,
+                _ => from_container.push(ordinal),
+            }
+        }
+        let findings = self.read_again(survey, &from_container, &mut collector)?;
+        Ok(Pass { findings, collected: collector.finish() })
+    }
+
+    /// Shares the members of an indexed container between this thread and the spare cores.
+    fn read_in_parallel(
+        &self,
+        indexed: &dyn Indexed,
+        survey: &Survey,
+        ordinals: &[usize],
+        lacking: &[Algorithms],
+    ) -> Result<Vec<Pass>, Fault> {
+        let cores = &self.archive.meter.cores;
+        let mut members = members_at(survey, ordinals);
+        members.sort_by_key(|member| member.offset);
+        let units = work_units::divide(&members, cores.total());
+
+        let read_unit = |passes: &mut Vec<Pass>, unit: &&[&Member]| -> Result<(), Fault> {
+            let workers = match work_units::large_member(unit) {
+                Some(_) => HashWorkers::with_spare_cores(cores),
+                None => HashWorkers::on_this_thread(),
+            };
+            let mut collector = Collector::new(HashPlan::Exact(lacking), workers, None);
+            let findings = indexed.read(unit, &mut collector)?;
+            passes.push(Pass { findings, collected: collector.finish() });
+            Ok(())
+        };
+        let passes_by_thread = cores.share(&units, Vec::new, read_unit)?;
+        Ok(passes_by_thread.into_iter().flatten().collect())
+    }
+}
+
+fn members_at<'s>(survey: &'s Survey, ordinals: &[usize]) -> Vec<&'s Member> {
+    ordinals.iter().map(|&ordinal| &survey.members()[ordinal]).collect()
+}
+
+/// Reads those members of an indexed container that may be records.
+fn read_records(indexed: &dyn Indexed, contents: &mut Contents) -> Result<Collected, Fault> {
+    let records: Vec<&Member> = contents
+        .members
+        .iter()
+        .filter(|member| member.kind == Kind::File && standard_of(member).is_some())
+        .collect();
+    let mut collector = Collector::without_hashing(None);
+    let findings = indexed.read(&records, &mut collector)?;
+    contents.findings.extend(findings);
+    Ok(collector.finish())
+}
+
+fn collector_for_first_pass<'a, 'c>(
+    archive: &Archive,
+    stream: &dyn Stream,
+    options: &Options,
+    depth: &'a mut Depth<'c>,
+) -> Collector<'a, 'c> {
+    let consumer = match depth {
+        Depth::Describe => return Collector::without_hashing(None),
+        Depth::Choose { candidates, .. } => return Collector::without_hashing(Some(*candidates)),
+        Depth::Verify => None,
+        Depth::Copy(consumer) => Some(&mut **consumer),
+    };
+    let guess = AlgorithmGuess::new(archive, stream, options);
+    let workers = hash_workers_beside(archive, Some(stream), consumer.as_deref());
+    Collector::new(HashPlan::Guess(guess), workers, consumer)
+}
+
+/// Hashing gets the spare cores only if neither the decoder nor the consumer has more use for them.
+fn hash_workers_beside(
+    archive: &Archive,
+    stream: Option<&dyn Stream>,
+    consumer: Option<&dyn Consumer>,
+) -> HashWorkers {
+    if stream.is_some_and(Stream::needs_cores) || consumer.is_some_and(Consumer::needs_cores) {
+        HashWorkers::on_this_thread()
+    } else {
+        HashWorkers::with_spare_cores(&archive.meter.cores)
+    }
+}

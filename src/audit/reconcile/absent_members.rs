@@ -1,0 +1,124 @@
+//! A claim that found no member names a file that is absent. Each such file gets one finding, however many
+//! records name it. The file counts as missing unless `fetch.txt` says where it lives, or the reading broke
+//! off before the end of the container.
+
+use std::collections::BTreeMap;
+
+use super::checked_claims::{CheckedClaims, record_names};
+use crate::{
+    audit::{
+        matching::{MatchedClaims, UnmatchedClaim},
+        survey::Survey,
+    },
+    model::{Code, Digest, Finding, Kind, Map, MemberPath, Set, text},
+    standard::leaves_package,
+};
+
+/// The claims on the members that are present must have been checked first.
+pub fn check(survey: &Survey, matched: &MatchedClaims, checked: &mut CheckedClaims) {
+    let mut claims_by_path: BTreeMap<MemberPath, Vec<UnmatchedClaim>> = BTreeMap::new();
+    for unmatched in matched.unmatched_claims() {
+        match path_in_package(unmatched) {
+            Some(path) => claims_by_path.entry(path).or_default().push(unmatched),
+            None => checked.findings.push(unsafe_path_finding(unmatched)),
+        }
+    }
+    if claims_by_path.is_empty() {
+        return;
+    }
+
+    let folders = folder_paths(survey);
+    let unlisted = unlisted_members_by_digest(survey, checked);
+    for (path, claims) in claims_by_path {
+        // A claim without a digest or a size asks only that the path exists, and a folder meets that.
+        let asks_only_existence =
+            claims.iter().all(|one| one.claim.digest.is_none() && one.claim.size.is_none());
+        if asks_only_existence && folders.contains(path.bytes()) {
+            continue;
+        }
+        let (code, message) = explain_absence(&claims, &unlisted, survey, &matched.root);
+        if code == Code::MemberMissing && matched.covers_all_members() {
+            for unmatched in &claims {
+                checked.add_failure(unmatched.manifest, unmatched.claim, &path);
+            }
+        }
+        if let Some(UnmatchedClaim { manifest, claim }) = claims.first() {
+            let mut finding = claim.place.finding(&manifest.record, code, message).about(&path);
+            finding.expected = claim.digest.as_ref().map(Digest::to_string);
+            checked.findings.push(finding);
+        }
+    }
+}
+
+/// The path at which the claim's file should be. Gives `None` if the claim's name leaves the package.
+fn path_in_package(UnmatchedClaim { manifest, claim }: UnmatchedClaim) -> Option<MemberPath> {
+    // A name that starts with `..` may still end inside the package, and a checksum list may hold the absolute
+    // paths of the machine that wrote it.
+    let may_be_inside = claim.name.starts_with(b"..") || manifest.relocatable;
+    if leaves_package(&claim.name) && !may_be_inside {
+        return None;
+    }
+    manifest.base.join(&claim.name).resolved()
+}
+
+fn unsafe_path_finding(UnmatchedClaim { manifest, claim }: UnmatchedClaim) -> Finding {
+    let message = format!("\"{}\" leaves the package", text::from_bytes(&claim.name));
+    claim.place.finding(&manifest.record, Code::UnsafePath, message)
+}
+
+/// The code and the message for the file that these claims name.
+fn explain_absence(
+    claims: &[UnmatchedClaim],
+    unlisted: &Map<&[u8], &MemberPath>,
+    survey: &Survey,
+    root: &MemberPath,
+) -> (Code, String) {
+    if claims.iter().any(|one| one.claim.fetchable) {
+        return (Code::ContentElsewhere, "it is not in the package; fetch.txt says where it lives".into());
+    }
+    if survey.contents.broken_off {
+        return (Code::NotReached, "it was not reached".into());
+    }
+    let mut digests = claims.iter().filter_map(|one| one.claim.digest.as_ref());
+    if let Some(renamed) = digests.find_map(|digest| unlisted.get(&digest.bytes[..])) {
+        let other_name = renamed.seen_from(root);
+        let message =
+            format!("it is absent, but its content is there under another name: {}", other_name.text());
+        return (Code::MemberMissing, message);
+    }
+    let records = record_names(claims.iter().map(|one| one.manifest), root);
+    (Code::MemberMissing, format!("it is listed in {records}, but is absent"))
+}
+
+/// The path of every folder, whether it is a member itself or only holds members.
+fn folder_paths(survey: &Survey) -> Set<&[u8]> {
+    let mut folders = Set::default();
+    for member in survey.members() {
+        folders.extend(member.path.ancestors());
+        if member.kind == Kind::Folder {
+            folders.insert(member.path.bytes());
+        }
+    }
+    folders
+}
+
+/// The unlisted members by the value of each of their digests. Of several with one digest, the first in path
+/// order is kept. Empty members are left out, because all of them are alike.
+fn unlisted_members_by_digest<'s>(
+    survey: &'s Survey,
+    checked: &CheckedClaims,
+) -> Map<&'s [u8], &'s MemberPath> {
+    let mut by_digest: Map<&[u8], &MemberPath> = Map::default();
+    for member in survey.members() {
+        if checked.members[member.ordinal].is_listed || member.size == 0 {
+            continue;
+        }
+        for (_algorithm, value) in survey.digests(member.ordinal).iter() {
+            let first = by_digest.entry(value).or_insert(&member.path);
+            if member.path < **first {
+                *first = &member.path;
+            }
+        }
+    }
+    by_digest
+}

@@ -1,10 +1,15 @@
-//! The containers that there are: their names, their first bytes, and what reads each.
+//! This is the list of containers. Each has a variant of [`Container`], and each but the folder has a row
+//! in [`FORMATS`], which gives its extensions, the test of its first bytes, and the code that reads it.
 
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Access, codec::Codec, sevenz, tar, zip};
+use super::{
+    access::{Access, Attributes},
+    codec::{self, Codec},
+    sevenz, tar, zip,
+};
 use crate::{
     model::{Fault, file_name},
     store::Source,
@@ -12,6 +17,7 @@ use crate::{
 
 /// The outer form of a package.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(strum::EnumIter))]
 #[allow(missing_docs, reason = "the names say it all")]
 pub enum Container {
     #[serde(rename = "zip")]
@@ -32,53 +38,114 @@ pub enum Container {
     SevenZ,
     #[serde(rename = "folder")]
     Folder,
+    // A new variant goes here, at the end, since the catalogue stores a container by its position.
 }
 
-struct Row {
+/// A container that is a file.
+struct FileFormat {
     container: Container,
-    /// The first is its name.
+    /// The first extension is also the container's name.
     extensions: &'static [&'static str],
-    /// Whether it always carries checksums of its own.
+    /// Whether the container always carries checksums of its own.
     has_crc: bool,
-    form: Form,
+    read_by: ReadBy,
 }
 
-enum Form {
-    /// Whether a file's first block is its, and what opens it, with or without attributes.
-    Own(fn(&[u8]) -> bool, for<'a> fn(&'a Source<'a>, bool) -> Result<Access<'a>, Fault>),
-    TarIn(Codec),
+enum ReadBy {
+    OwnReader {
+        /// Says whether a file that starts with these bytes is in this format.
+        starts: fn(&[u8]) -> bool,
+        open: for<'a> fn(&'a Source<'a>, Attributes) -> Result<Access<'a>, Fault>,
+    },
+    /// The tar reader reads what this codec decodes.
+    TarIn(&'static dyn Codec),
 }
 
-const fn row(container: Container, extensions: &'static [&'static str], has_crc: bool, form: Form) -> Row {
-    Row { container, extensions, has_crc, form }
-}
-
-/// A tar comes first, since its first member's name could be any magic.
-const CONTAINERS: &[Row] = &[
-    row(Container::Tar, &["tar"], false, Form::Own(tar::is_header, tar::open)),
-    row(Container::Zip, &["zip", "wacz"], true, Form::Own(zip::starts_zip, zip::open)),
-    row(Container::SevenZ, &["7z"], true, Form::Own(sevenz::starts_7z, sevenz::open)),
-    row(Container::TarGz, &["tar.gz", "tgz"], true, Form::TarIn(Codec::Gzip)),
-    row(Container::TarBz2, &["tar.bz2", "tbz2", "tbz"], true, Form::TarIn(Codec::Bzip2)),
-    row(Container::TarXz, &["tar.xz", "txz"], true, Form::TarIn(Codec::Xz)),
-    row(Container::TarZst, &["tar.zst", "tzst"], false, Form::TarIn(Codec::Zstd)),
-    row(Container::TarZ, &["tar.Z", "taz"], false, Form::TarIn(Codec::Compress)),
+/// The first row that fits a file counts. The tar comes first, since it starts with the name of a member,
+/// which could look like any other format's magic number.
+const FORMATS: &[FileFormat] = &[
+    FileFormat {
+        container: Container::Tar,
+        extensions: &["tar"],
+        has_crc: false,
+        read_by: ReadBy::OwnReader { starts: tar::is_header, open: tar::open_plain },
+    },
+    FileFormat {
+        container: Container::Zip,
+        extensions: &["zip", "wacz"],
+        has_crc: true,
+        read_by: ReadBy::OwnReader { starts: zip::starts_zip, open: zip::open },
+    },
+    FileFormat {
+        container: Container::SevenZ,
+        extensions: &["7z"],
+        has_crc: true,
+        read_by: ReadBy::OwnReader { starts: sevenz::starts_7z, open: sevenz::open },
+    },
+    FileFormat {
+        container: Container::TarGz,
+        extensions: &["tar.gz", "tgz"],
+        has_crc: true,
+        read_by: ReadBy::TarIn(&codec::gzip::Gzip),
+    },
+    FileFormat {
+        container: Container::TarBz2,
+        extensions: &["tar.bz2", "tbz2", "tbz"],
+        has_crc: true,
+        read_by: ReadBy::TarIn(&codec::bzip2::Bzip2),
+    },
+    FileFormat {
+        container: Container::TarXz,
+        extensions: &["tar.xz", "txz"],
+        has_crc: true,
+        read_by: ReadBy::TarIn(&codec::lzma::Xz),
+    },
+    FileFormat {
+        container: Container::TarZst,
+        extensions: &["tar.zst", "tzst"],
+        has_crc: false,
+        read_by: ReadBy::TarIn(&codec::zstd::Zstd),
+    },
+    FileFormat {
+        container: Container::TarZ,
+        extensions: &["tar.Z", "taz"],
+        has_crc: false,
+        read_by: ReadBy::TarIn(&codec::lzw::UnixCompress),
+    },
 ];
 
-const BARE_CODEC_EXTENSIONS: [&str; 5] = ["gz", "bz2", "xz", "zst", "Z"];
-pub(super) fn without_extension<'n>(name: &'n [u8], extension: &str) -> Option<&'n [u8]> {
-    let (stem, end) = name.split_at_checked(name.len().checked_sub(extension.len())?)?;
-    stem.strip_suffix(b".").filter(|_| end.eq_ignore_ascii_case(extension.as_bytes()))
+impl FileFormat {
+    fn codec(&self) -> Option<&'static dyn Codec> {
+        match self.read_by {
+            ReadBy::OwnReader { .. } => None,
+            ReadBy::TarIn(codec) => Some(codec),
+        }
+    }
+
+    fn fits_name(&self, name: &[u8]) -> bool {
+        self.extensions.iter().any(|extension| has_extension(name, extension))
+    }
+
+    fn fits_first_bytes(&self, head: &[u8]) -> bool {
+        match self.read_by {
+            ReadBy::OwnReader { starts, .. } => starts(head),
+            ReadBy::TarIn(codec) => codec.starts_stream(head),
+        }
+    }
 }
 
 impl Container {
-    fn row(self) -> Option<&'static Row> {
-        CONTAINERS.iter().find(|row| row.container == self)
+    /// Returns `None` for a folder.
+    fn format(self) -> Option<&'static FileFormat> {
+        FORMATS.iter().find(|format| format.container == self)
     }
 
     /// The name that reports use, such as `tar.gz`.
     pub fn name(self) -> &'static str {
-        self.row().map_or("folder", |row| row.extensions[0])
+        match self.format() {
+            Some(format) => format.extensions[0],
+            None => "folder",
+        }
     }
 
     /// Whether it is a tar, compressed or not.
@@ -86,40 +153,97 @@ impl Container {
         self == Self::Tar || self.codec().is_some()
     }
 
-    pub(crate) fn codec(self) -> Option<Codec> {
-        if let Form::TarIn(codec) = self.row()?.form { Some(codec) } else { None }
+    /// The codec of a compressed tar.
+    pub(crate) fn codec(self) -> Option<&'static dyn Codec> {
+        self.format()?.codec()
     }
 
+    /// Whether the container always carries checksums of its own.
     pub(crate) fn has_crc(self) -> bool {
-        self.row().is_some_and(|row| row.has_crc)
+        self.format().is_some_and(|format| format.has_crc)
     }
 
     /// The container that a file's name promises.
     pub(crate) fn promised_by(path: &Path) -> Option<Self> {
-        let promised = |extension: &&str| without_extension(file_name(path), extension).is_some();
-        CONTAINERS.iter().find(|row| row.extensions.iter().any(promised)).map(|row| row.container)
+        let name = file_name(path);
+        let format = FORMATS.iter().find(|format| format.fits_name(name))?;
+        Some(format.container)
     }
 
-    /// A file name without the extension of its container.
+    /// A file name without the extension of its container, or else without that of a codec, such as `gz`.
     pub(crate) fn stem(name: &[u8]) -> &[u8] {
-        let extensions = CONTAINERS.iter().flat_map(|row| row.extensions).chain(&BARE_CODEC_EXTENSIONS);
-        let mut stems = extensions.filter_map(|extension| without_extension(name, extension));
-        stems.find(|stem| !stem.is_empty()).unwrap_or(name)
+        let of_containers = FORMATS.iter().flat_map(|format| format.extensions).copied();
+        let of_codecs = FORMATS.iter().filter_map(FileFormat::codec).map(|codec| codec.extension());
+        for extension in of_containers.chain(of_codecs) {
+            if let Some(stem) = without_extension(name, extension)
+                && !stem.is_empty()
+            {
+                return stem;
+            }
+        }
+        name
     }
 
-    /// What the first bytes say.
-    pub(super) fn of_head(head: &[u8]) -> Option<Self> {
-        let fits = |row: &&Row| match row.form {
-            Form::Own(starts, _) => starts(head),
-            Form::TarIn(codec) => Codec::of_head(head) == Some(codec),
-        };
-        CONTAINERS.iter().find(fits).map(|row| row.container)
+    /// The container that a file's first bytes show.
+    pub(super) fn of_first_bytes(head: &[u8]) -> Option<Self> {
+        let format = FORMATS.iter().find(|format| format.fits_first_bytes(head))?;
+        Some(format.container)
     }
 
-    pub(super) fn open<'a>(self, source: &'a Source<'a>, attributes: bool) -> Result<Access<'a>, Fault> {
-        match self.row().ok_or_else(|| Fault::io("it is not a folder"))?.form {
-            Form::Own(_, open) => open(source, attributes),
-            Form::TarIn(codec) => Ok(tar::open_compressed(source, codec, attributes)),
+    /// Opens a file as this container.
+    pub(super) fn open<'a>(
+        self,
+        source: &'a Source<'a>,
+        attributes: Attributes,
+    ) -> Result<Access<'a>, Fault> {
+        let Some(format) = self.format() else { return Err(Fault::io("it is not a folder")) };
+        match format.read_by {
+            ReadBy::OwnReader { open, .. } => open(source, attributes),
+            ReadBy::TarIn(codec) => Ok(tar::open_compressed(source, codec, attributes)),
+        }
+    }
+}
+
+/// Whether the name ends in a dot and this extension, in upper or lower case.
+pub(super) fn has_extension(name: &[u8], extension: &str) -> bool {
+    without_extension(name, extension).is_some()
+}
+
+fn without_extension<'n>(name: &'n [u8], extension: &str) -> Option<&'n [u8]> {
+    let extension_start = name.len().checked_sub(extension.len())?;
+    let (stem_and_dot, end) = name.split_at(extension_start);
+    if !end.eq_ignore_ascii_case(extension.as_bytes()) {
+        return None;
+    }
+    stem_and_dot.strip_suffix(b".")
+}
+
+#[cfg(test)]
+mod tests {
+    use strum::IntoEnumIterator;
+
+    use super::*;
+
+    #[test]
+    fn every_container_has_a_row_under_its_serde_name() {
+        for container in Container::iter() {
+            assert_eq!(serde_json::to_value(container).unwrap(), container.name(), "see FORMATS");
+        }
+    }
+
+    #[test]
+    fn containers_keep_the_positions_that_catalogues_store() {
+        let stored = ["zip", "tar", "tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.Z", "7z", "folder"];
+        let names: Vec<&str> = Container::iter().map(Container::name).collect();
+        assert!(names.starts_with(&stored), "a new variant must come last: {names:?}");
+    }
+
+    #[test]
+    fn stems() {
+        let cases =
+            [("a.tar.gz", "a"), ("a.TGZ", "a"), ("a.txt.gz", "a.txt"), ("azip", "azip"), (".zip", ".zip")];
+        for (name, stem) in cases {
+            assert_eq!(Container::stem(name.as_bytes()), stem.as_bytes(), "{name}");
         }
     }
 }

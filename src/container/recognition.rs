@@ -1,11 +1,11 @@
-//! Recognises a container by its content, and by its name only where the content is destroyed.
+//! A container is known by its content. Its name counts only where its first bytes are destroyed, so that
+//! a damaged package is reported as damaged, and never passed over as some other file.
 
 use std::{io::Read, path::Path};
 
 use super::{
-    Container,
     codec::{Concatenated, Decoded},
-    kind::without_extension,
+    kind::{Container, has_extension},
     tar, zip,
 };
 use crate::{
@@ -13,83 +13,125 @@ use crate::{
     store::Source,
 };
 
-const DOCUMENT_EXTENSIONS: &str = "docx docm dotx xlsx xlsm xltx pptx ppsx vsdx odt ods odp odg ott epub jar war ear apk kmz xps whl pages numbers key";
+/// The first bytes of a Windows program, which may be a self-extracting zip.
+const WINDOWS_PROGRAM_MAGIC: &[u8] = b"MZ";
+const RAR_MAGIC: &[u8] = b"Rar!";
+
+/// Files with these extensions are zips in form, but are documents or programs, not packages.
+const DOCUMENT_EXTENSIONS: &[&str] = &[
+    "docx", "docm", "dotx", "xlsx", "xlsm", "xltx", "pptx", "ppsx", "vsdx", "odt", "ods", "odp", "odg",
+    "ott", "epub", "jar", "war", "ear", "apk", "kmz", "xps", "whl", "pages", "numbers", "key",
+];
+/// A zip is a document if the name of its first member starts with one of these.
 const DOCUMENT_FIRST_MEMBERS: [&[u8]; 4] = [b"mimetype", b"[Content_Types].xml", b"_rels/", b"META-INF/"];
 
 /// The container of a file that is known to be a package.
-pub(super) fn of_package(path: &Path, source: &Source) -> Result<Container, Fault> {
+pub(super) fn container_of_package(path: &Path, source: &Source) -> Result<Container, Fault> {
     let head = source.read_range(0, tar::BLOCK)?;
-    let promised = Container::promised_by(path);
-    match (Container::of_head(&head), promised) {
-        (Some(container), _) => Ok(container),
-        _ if head.is_empty() => Err(Fault::malformed("the file is empty")),
+    if let Some(container) = Container::of_first_bytes(&head) {
+        return Ok(container);
+    }
+    if head.is_empty() {
+        return Err(Fault::malformed("the file is empty"));
+    }
+    match Container::promised_by(path) {
         // A zip is found from its end, and a tar goes on after a broken header.
-        (None, Some(container @ (Container::Zip | Container::Tar))) => Ok(container),
-        (None, None) if head.starts_with(b"MZ") => Ok(Container::Zip),
-        (None, promised) => {
-            let start = if head.iter().all(|&byte| byte == 0) {
-                "starts with zeros"
-            } else {
-                "does not start like one"
-            };
-            let promised =
-                promised.map_or("an archive".into(), |container| format!("a {}", container.name()));
-            Err(Fault::malformed(format!("it should be {promised}, but {start}")))
-        }
+        Some(container @ (Container::Zip | Container::Tar)) => Ok(container),
+        Some(container) => Err(wrong_start(&format!("a {}", container.name()), &head)),
+        None if head.starts_with(WINDOWS_PROGRAM_MAGIC) => Ok(Container::Zip),
+        None => Err(wrong_start("an archive", &head)),
     }
 }
 
-/// What a file is, whose name promises no container.
+fn wrong_start(expected: &str, head: &[u8]) -> Fault {
+    let is_zeros = head.iter().all(|&byte| byte == 0);
+    let start = if is_zeros { "starts with zeros" } else { "does not start like one" };
+    Fault::malformed(format!("it should be {expected}, but {start}"))
+}
+
+/// What a file turns out to be when its name promises no container.
 pub enum Recognised {
     Package(Container),
-    /// An archive whose members cannot be read, with what it is.
+    /// An archive whose members cannot be read. The text says what it is.
     OtherArchive(&'static str),
-    /// With the reason why it is none.
+    /// Any other file. The text says why it is not a package.
     Other(&'static str),
 }
 
+/// Looks into a file whose name promises no container.
 pub fn recognise(path: &Path, source: &Source) -> Result<Recognised, Fault> {
     let name = file_name(path);
     if is_split_part(name) {
         return Ok(Recognised::OtherArchive("a part of a split archive"));
     }
     let head = source.read_range(0, tar::BLOCK)?;
-    let is_document = || {
-        DOCUMENT_EXTENSIONS.split(' ').any(|extension| without_extension(name, extension).is_some())
-            || DOCUMENT_FIRST_MEMBERS
-                .iter()
-                .any(|first| head.get(30..).is_some_and(|name| name.starts_with(first)))
-    };
-    Ok(match Container::of_head(&head) {
-        Some(Container::Zip) if is_document() => Recognised::Other("a document in zip form"),
-        Some(container) if holds_no_tar(container, source)? => {
-            Recognised::Other("a compressed file that holds no tar")
+    if let Some(container) = Container::of_first_bytes(&head) {
+        if container == Container::Zip && is_document(name, &head) {
+            return Ok(Recognised::Other("a document in zip form"));
         }
-        Some(container) => Recognised::Package(container),
-        None if head.starts_with(b"MZ") && zip::ends_zip(source)? => Recognised::Package(Container::Zip),
-        None if head.starts_with(b"Rar!") => {
-            Recognised::OtherArchive("a rar archive, which fonds cannot read")
+        if is_compressed_without_tar(container, source)? {
+            return Ok(Recognised::Other("a compressed file that holds no tar"));
         }
-        None => Recognised::Other("a loose file"),
-    })
+        return Ok(Recognised::Package(container));
+    }
+    if head.starts_with(WINDOWS_PROGRAM_MAGIC) && zip::ends_zip(source)? {
+        return Ok(Recognised::Package(Container::Zip));
+    }
+    if head.starts_with(RAR_MAGIC) {
+        return Ok(Recognised::OtherArchive("a rar archive, which fonds cannot read"));
+    }
+    Ok(Recognised::Other("a loose file"))
 }
 
-/// A stream that breaks before its first block could be a tar, so it is audited as one.
-fn holds_no_tar(container: Container, source: &Source) -> Result<bool, Fault> {
+/// Whether a zip with this name and these first bytes is a document.
+fn is_document(name: &[u8], head: &[u8]) -> bool {
+    if DOCUMENT_EXTENSIONS.iter().any(|extension| has_extension(name, extension)) {
+        return true;
+    }
+    // The name of the first member follows the fixed part of its local header.
+    let first_member = head.get(zip::format::LOCAL_HEADER_BYTES as usize..).unwrap_or_default();
+    DOCUMENT_FIRST_MEMBERS.iter().any(|start| first_member.starts_with(start))
+}
+
+/// A stream that breaks before its first block could hold a tar, so it counts as a tar and is audited.
+fn is_compressed_without_tar(container: Container, source: &Source) -> Result<bool, Fault> {
     let Some(codec) = container.codec() else { return Ok(false) };
-    let (mut input, mut decoder) = (source.span(), Concatenated::new(codec, source.meter)?);
-    let mut head = Vec::new();
-    let read = Decoded::new(&mut decoder, &mut input).take(tar::BLOCK as u64).read_to_end(&mut head);
+    let mut input = source.span();
+    let mut decoder = Concatenated::new(codec, source.meter)?;
+    let mut first_block = Vec::new();
+    let decoded =
+        Decoded::new(&mut decoder, &mut input).take(tar::BLOCK as u64).read_to_end(&mut first_block);
     source.check_reads()?;
-    Ok(read.is_ok() && !tar::is_header(&head))
+    Ok(decoded.is_ok() && !tar::is_header(&first_block))
 }
 
-/// `x.z01`, `x.zip.001`, `x.tar.gz.aa` or `x.tar.part1`.
+/// Whether the name is like `x.z01`, `x.zip.001`, `x.tar.gz.aa` or `x.tar.part1`.
 fn is_split_part(name: &[u8]) -> bool {
     let Some(dot) = memchr::memrchr(b'.', name) else { return false };
-    let (stem, end) = (&name[..dot], &name[dot + 1..]);
-    let is_number =
-        |digits: &[u8]| digits.len() > 1 && digits.len() < 5 && digits.iter().all(u8::is_ascii_digit);
-    let counts = is_number(end) || end.starts_with(b"part") || matches!(end, [b'a', b'a'..=b'z']);
-    end.strip_prefix(b"z").is_some_and(is_number) || (counts && Container::stem(stem) != stem)
+    let (stem, extension) = (&name[..dot], &name[dot + 1..]);
+    if extension.strip_prefix(b"z").is_some_and(is_part_number) {
+        return true;
+    }
+    let is_suffix_of_split = matches!(extension, [b'a', b'a'..=b'z']);
+    let counts_parts = is_part_number(extension) || extension.starts_with(b"part") || is_suffix_of_split;
+    counts_parts && Container::stem(stem) != stem
+}
+
+fn is_part_number(digits: &[u8]) -> bool {
+    (2..=4).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_split_part;
+
+    #[test]
+    fn names_of_split_parts() {
+        for name in ["x.z01", "x.zip.001", "x.tar.gz.aa", "x.tar.part1"] {
+            assert!(is_split_part(name.as_bytes()), "{name}");
+        }
+        for name in ["x", "x.zip", "x.z1", "x.001", "x.zip.1", "x.zip.20240", "x.txt.aa"] {
+            assert!(!is_split_part(name.as_bytes()), "{name}");
+        }
+    }
 }

@@ -1,25 +1,29 @@
-//! Every stream of a file, one after another, and what lies in and around them that is not their content.
+//! A compressed file may hold several streams, whose contents join up. [`Concatenated`] decodes them all,
+//! and accounts for every byte in and around them that is not content. Zeros between and after the streams
+//! are tape padding. Any other such byte becomes an attribute or a finding.
 
 use std::io::BufRead;
 
-use super::{Codec, Decoder, HeaderField, skippable};
+use super::decoder::{Advanced, Codec, Decoder, HeaderField, MAGIC_BYTES};
 use crate::{
+    container::contents::Attribute,
     model::{Code, Fault, Finding, limits},
     store::Span,
     threads::Meter,
 };
 
 /// About what an attribute takes in memory besides its value.
-const ATTRIBUTE_BYTES: u64 = 128;
+const BYTES_PER_ATTRIBUTE: u64 = 128;
 
-/// Zeros between and after the streams are tape padding.
+/// Decodes every stream of a file, one after another.
 pub struct Concatenated {
-    codec: Codec,
+    codec: &'static dyn Codec,
     current: Box<dyn Decoder>,
     is_at_start_of_stream: bool,
     finished_streams: u64,
     /// Names, comments and extra fields from the streams' headers.
-    pub attributes: Vec<(Vec<u8>, Vec<u8>)>,
+    pub attributes: Vec<Attribute>,
+    /// About what `attributes` takes in memory.
     attribute_bytes: u64,
     /// The bytes of skippable frames, and of header fields that are too large to keep.
     stray_bytes: u64,
@@ -28,7 +32,7 @@ pub struct Concatenated {
 }
 
 impl Concatenated {
-    pub fn new(codec: Codec, meter: &Meter) -> Result<Self, Fault> {
+    pub fn new(codec: &'static dyn Codec, meter: &Meter) -> Result<Self, Fault> {
         Ok(Self {
             codec,
             current: codec.decoder(meter)?,
@@ -41,42 +45,57 @@ impl Concatenated {
         })
     }
 
-    fn keep(&mut self, field: HeaderField) {
-        let total = self.attribute_bytes + field.length + ATTRIBUTE_BYTES;
-        match field.value {
-            Some(value) if total <= limits::HEADER_BYTES => {
-                self.attribute_bytes = total;
-                self.attributes.push((field.key.into(), value));
-            }
-            _ => self.stray_bytes += field.length,
+    /// Keeps the field as an attribute if there is room, and otherwise counts it as stray bytes.
+    fn note_header_field(&mut self, field: HeaderField) {
+        let total = self.attribute_bytes + field.length + BYTES_PER_ATTRIBUTE;
+        if let Some(value) = field.value
+            && total <= limits::HEADER_BYTES
+        {
+            self.attribute_bytes = total;
+            self.attributes.push((field.key.into(), value));
+        } else {
+            self.stray_bytes += field.length;
         }
+    }
+
+    /// Goes on to the next stream, if another follows.
+    fn start_next_stream(&mut self, input: &mut Span) -> Result<Advanced, Fault> {
+        skip_zeros(input)?;
+        if !self.codec.starts_stream(&input.peek(MAGIC_BYTES)?) {
+            self.trailing_bytes = input.remaining();
+            return Ok(Advanced::ToEnd);
+        }
+        self.current = self.codec.decoder(input.source.meter)?;
+        self.is_at_start_of_stream = true;
+        Ok(Advanced::ToOutput)
+    }
+}
+
+fn skip_zeros(input: &mut Span) -> Result<(), Fault> {
+    loop {
+        let zeros = input.fill_buf()?.iter().take_while(|&&byte| byte == 0).count();
+        if zeros == 0 {
+            return Ok(());
+        }
+        input.consume(zeros);
     }
 }
 
 impl Decoder for Concatenated {
-    fn advance(&mut self, input: &mut Span) -> Result<bool, Fault> {
-        let is_at_start = std::mem::take(&mut self.is_at_start_of_stream);
-        if is_at_start && self.codec == Codec::Zstd {
-            self.stray_bytes += skippable::stray_bytes(input, self.finished_streams)?;
+    fn advance(&mut self, input: &mut Span) -> Result<Advanced, Fault> {
+        if self.is_at_start_of_stream {
+            self.is_at_start_of_stream = false;
+            self.stray_bytes += self.codec.stray_bytes_ahead(input, self.finished_streams)?;
         }
-        let has_more = self.current.advance(input)?;
+        let advanced = self.current.advance(input)?;
         for field in self.current.take_header_fields() {
-            self.keep(field);
+            self.note_header_field(field);
         }
-        if has_more {
-            return Ok(true);
+        if advanced == Advanced::ToOutput {
+            return Ok(Advanced::ToOutput);
         }
         self.finished_streams += 1;
-        while let zeros @ 1.. = input.fill_buf()?.iter().take_while(|&&byte| byte == 0).count() {
-            input.consume(zeros);
-        }
-        if Codec::of_head(&input.peek(6)?) != Some(self.codec) {
-            self.trailing_bytes = input.remaining();
-            return Ok(false);
-        }
-        self.current = self.codec.decoder(input.source.meter)?;
-        self.is_at_start_of_stream = true;
-        Ok(true)
+        self.start_next_stream(input)
     }
 
     fn output(&self) -> &[u8] {
@@ -86,7 +105,7 @@ impl Decoder for Concatenated {
     fn passed_over(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
         if self.stray_bytes > 0 {
-            let place = if self.codec == Codec::Zstd { "skippable zstd frames" } else { "gzip headers" };
+            let place = self.codec.place_of_stray_bytes();
             let message = format!("{} bytes that belong to no member lie in {place}", self.stray_bytes);
             findings.push(Finding::new(Code::StrayBytes, message));
         }

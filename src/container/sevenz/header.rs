@@ -1,119 +1,142 @@
-//! Reads the header once before the crate does, for what the crate neither checks nor keeps.
+//! The header of a 7z is read here once before the crate reads it, for what the crate neither checks nor
+//! keeps. A header that passes matches its CRC, and cannot make the crate exceed our limits on memory.
+//!
+//! The header is usually packed. Its place then holds only a "HeaderInfo" (see 7zFormat), which describes
+//! the packed header as a block.
 
 use std::io::{self, BufReader, Read};
 
 use sevenz_rust2::{Archive, Password};
 
 use super::{
-    MAGIC, START_HEADER_BYTES,
-    block::Blocks,
-    fault,
-    outline::{Outline, Properties, id},
+    blocks::SevenZBlocks,
+    errors::fault_of,
+    header_input::id,
+    outline::Outline,
+    signature::{SIGNATURE_HEADER_BYTES, StartHeader},
 };
 use crate::{
-    container::zip::format::Fields,
+    container::contents::Attribute,
     model::{Fault, FaultKind, Finding, limits, text},
     store::Source,
 };
 
-/// More than enough to say where a packed header lies, and how it is packed.
+/// This is more than enough to say where a packed header lies, and how it is packed.
 const PACKED_HEADER_INFO_BYTES: u64 = 64 * limits::KIB;
 
-#[derive(Default)]
-pub(super) struct Header {
-    /// The archive ends here.
+/// What we know of a header beyond what the crate tells us.
+pub struct CheckedHeader {
+    /// Where the header, and with it the 7z, ends in the file.
     pub end: u64,
-    /// What the start header, the header and its packed form take of the file.
+    /// What the signature header, the header and its packed form take of the file.
     pub stored_bytes: u64,
     /// Comments and unknown properties.
-    pub attributes: Properties,
+    pub attributes: Vec<Attribute>,
     /// Damage that leaves the members readable.
     pub damage: Option<Finding>,
 }
 
-/// Fails if the header is damaged, or would make the crate take more memory than the limits allow.
-pub(super) fn read(source: &Source) -> Result<Header, Fault> {
-    let start_header = source.read_range(0, START_HEADER_BYTES as usize)?;
-    let mut fields = Fields(start_header.get(8..).unwrap_or_default());
-    if fields.number(4) != u64::from(crc32fast::hash(fields.0)) {
-        return Err(Fault::new(FaultKind::Crc, "the 7z start header does not match its CRC"));
+impl CheckedHeader {
+    /// Fails if the header is damaged, or would make the crate take more memory than the limits allow.
+    pub fn read(source: &Source) -> Result<Self, Fault> {
+        let start_header = StartHeader::read(source)?;
+        let start = SIGNATURE_HEADER_BYTES.saturating_add(start_header.next_header_offset);
+        let size = start_header.next_header_size;
+        let crc = start_header.next_header_crc;
+        let end = start.saturating_add(size);
+        if end > source.size() {
+            return Err(Fault::truncated("the archive, before its list of members"));
+        }
+        let stored_bytes = SIGNATURE_HEADER_BYTES + size;
+        let mut header = Self { end, stored_bytes, attributes: Vec::new(), damage: None };
+        let mut span = source.span();
+        span.select(start, end);
+        let is_packed = span.peek(1)? == [id::ENCODED_HEADER];
+        if is_packed {
+            let header_info = span.peek(PACKED_HEADER_INFO_BYTES as usize)?;
+            if crc32fast::hash(&header_info) != crc {
+                return Err(crc_mismatch());
+            }
+            let after_id = header_info.get(1..).unwrap_or_default();
+            header.read_packed(after_id, source)?;
+        } else {
+            header.attributes = check_unpacked_header(&mut span, size, Some(crc.into()), source)?;
+        }
+        Ok(header)
     }
-    let start = START_HEADER_BYTES.saturating_add(fields.number(8));
-    let size = fields.number(8);
-    let crc = fields.number(4);
-    let end = start.saturating_add(size);
-    if end > source.size() {
-        return Err(Fault::truncated("the archive, before its list of members"));
-    }
-    let mut header = Header { end, stored_bytes: START_HEADER_BYTES + size, ..Header::default() };
-    let mut span = source.span();
-    span.select(start, end);
-    if span.peek(1)? != [id::ENCODED_HEADER] {
-        header.attributes = outline(&mut span, size, Some(crc), source)?;
-        return Ok(header);
-    }
-    let stored = span.peek(PACKED_HEADER_INFO_BYTES as usize)?;
-    if u64::from(crc32fast::hash(&stored)) != crc {
-        return Err(crc_mismatch());
-    }
-    header.read_packed(&stored[1..], source)?;
-    Ok(header)
-}
 
-impl Header {
+    /// Decodes and checks the packed header that `streams_info` describes.
     fn read_packed(&mut self, streams_info: &[u8], source: &Source) -> Result<(), Fault> {
+        const ONLY_BLOCK: usize = 0;
         let archive = as_archive_of_one_file(streams_info, source)?;
-        let Some(block) = archive.blocks.first() else {
+        let Some(block) = archive.blocks.get(ONLY_BLOCK) else {
             return Err(Fault::malformed("the 7z does not say where its header lies"));
         };
-        let (size, crc) = (block.get_unpack_size(), block.has_crc.then_some(block.crc));
-        let blocks = Blocks { source, archive: &archive };
-        self.stored_bytes = self.stored_bytes.saturating_add(blocks.packed_size(0));
-        blocks.read_whole(0, &mut |input| {
-            self.attributes = outline(input, size, crc, source)?;
-            // The crate stops at the header's last byte, while 7-Zip also wants its stream to end soundly.
-            match input.read(&mut [0]).map_err(Fault::from) {
-                Ok(0) => {}
-                Err(fault) if !fault.is_damage() => return Err(fault),
-                _ => {
-                    self.damage =
-                        Some(Fault::malformed("the end of the 7z's packed header is corrupt").into())
-                }
+        let size = block.get_unpack_size();
+        let crc = if block.has_crc { Some(block.crc) } else { None };
+        let blocks = SevenZBlocks { source, archive: &archive };
+        self.stored_bytes = self.stored_bytes.saturating_add(blocks.packed_size(ONLY_BLOCK));
+        blocks.read_single_file(ONLY_BLOCK, &mut |input| {
+            self.attributes = check_unpacked_header(input, size, crc, source)?;
+            if !is_at_sound_end(input)? {
+                self.damage = Some(Fault::malformed("the end of the 7z's packed header is corrupt").into());
             }
             Ok(())
         })
     }
 }
 
-/// The crate does not give out a packed header, but decodes it as the content of a made-up archive.
+/// The crate stops at the last byte of a packed header, while 7-Zip also wants its stream to end soundly.
+fn is_at_sound_end(input: &mut dyn Read) -> Result<bool, Fault> {
+    match input.read(&mut [0]).map_err(Fault::from) {
+        Ok(length) => Ok(length == 0),
+        Err(fault) if fault.is_damage() => Ok(false),
+        Err(fault) => Err(fault),
+    }
+}
+
+/// The crate does not give out a packed header. It does decode one as the content of a file, so this makes up
+/// an archive whose only file lies where the packed header does.
 fn as_archive_of_one_file(streams_info: &[u8], source: &Source) -> Result<Archive, Fault> {
-    let mut rest = streams_info;
-    Outline::new(&mut rest, source.size()).packed_header_info()?;
-    let header = [
-        &[id::HEADER, id::MAIN_STREAMS_INFO],
-        &streams_info[..streams_info.len() - rest.len()],
-        &[id::SUB_STREAMS_INFO, id::END, id::END],
-        &[id::FILES_INFO, 1, id::END, id::END],
-    ]
-    .concat();
-    let (offset, size, crc) = (0u64, header.len() as u64, crc32fast::hash(&header));
-    let start = [&offset.to_le_bytes()[..], &size.to_le_bytes(), &crc.to_le_bytes()].concat();
-    let version = b"\0\x04";
-    let bytes = [MAGIC, version, &crc32fast::hash(&start).to_le_bytes(), &start, &header].concat();
-    Archive::read(&mut io::Cursor::new(bytes), &Password::empty()).map_err(fault)
+    let mut unread = streams_info;
+    Outline::new(&mut unread, source.size()).check_packed_header_info()?;
+    let pack_and_coders_info = &streams_info[..streams_info.len() - unread.len()];
+    let file_count = 1;
+
+    let mut header = vec![id::HEADER, id::MAIN_STREAMS_INFO];
+    header.extend(pack_and_coders_info);
+    header.extend([id::SUB_STREAMS_INFO, id::END]);
+    header.push(id::END); // This ends the streams info.
+    header.extend([id::FILES_INFO, file_count, id::END]);
+    header.push(id::END); // This ends the header.
+
+    let start_header = StartHeader {
+        next_header_offset: 0,
+        next_header_size: header.len() as u64,
+        next_header_crc: crc32fast::hash(&header),
+    };
+    let archive = [start_header.to_signature_header(), header].concat();
+    Archive::read(&mut io::Cursor::new(archive), &Password::empty()).map_err(fault_of)
 }
 
 /// Checks the `size` bytes of a header, and returns its attributes.
-fn outline(input: &mut dyn Read, size: u64, crc: Option<u64>, source: &Source) -> Result<Properties, Fault> {
+fn check_unpacked_header(
+    input: &mut dyn Read,
+    size: u64,
+    recorded_crc: Option<u64>,
+    source: &Source,
+) -> Result<Vec<Attribute>, Fault> {
     if size > limits::DECODER_WINDOW_BYTES {
         let most = text::size(limits::DECODER_WINDOW_BYTES);
         return Err(Fault::limit(format!("its list of members is larger than {most}")));
     }
     let mut input = BufReader::new(flate2::CrcReader::new(input.take(size)));
-    let outlined = Outline::new(&mut input, source.size()).header(size);
-    // A count that rot has raised is damage, and no limit. So the CRC has the first word.
+    let outlined = Outline::new(&mut input, source.size()).check_header(size);
+    // Damage can raise a count above a limit, and must still be reported as damage. So the rest of the
+    // header is read, and a wrong CRC counts before any fault of the outline.
     io::copy(&mut input, &mut io::sink())?;
-    if crc.is_some_and(|crc| crc != u64::from(input.get_ref().crc().sum())) {
+    let actual_crc = u64::from(input.get_ref().crc().sum());
+    if recorded_crc.is_some_and(|recorded| recorded != actual_crc) {
         return Err(crc_mismatch());
     }
     outlined

@@ -1,42 +1,86 @@
-//! Pax extended headers. Records are split by their length, since values can hold newlines.
+//! A pax header gives values that a tar header has no room for (POSIX, "pax Extended Header"). Each of its
+//! fields has the form `<length> <keyword>=<value>\n`, where the length counts the whole field.
+//! Fields are split by that length, since a value can hold a newline.
 
 use bstr::ByteSlice;
 use jiff::Timestamp;
 
 use crate::model::Fault;
 
-/// Keywords and values, in their order.
-pub type Records = Vec<(Vec<u8>, Vec<u8>)>;
+/// What POSIX calls an extended header record.
+#[derive(Debug, PartialEq, Eq)]
+pub struct PaxField {
+    pub keyword: Vec<u8>,
+    pub value: Vec<u8>,
+}
 
-pub fn parse(mut data: &[u8]) -> Result<Records, Fault> {
-    let mut records = Records::new();
-    while data.first().is_some_and(|&byte| byte != 0) {
-        records.push(take_record(&mut data).ok_or_else(|| Fault::malformed("a pax header is corrupt"))?);
+#[derive(Debug, Default)]
+pub struct PaxHeader {
+    /// The fields in their order. A keyword can repeat.
+    pub fields: Vec<PaxField>,
+}
+
+impl PaxHeader {
+    /// Reads fields up to the end of the data, or up to a zero byte.
+    pub fn parse(data: &[u8]) -> Result<Self, Fault> {
+        let mut fields = Vec::new();
+        let mut rest = data;
+        while rest.first().is_some_and(|&byte| byte != 0) {
+            let field = take_field(&mut rest).ok_or_else(|| Fault::malformed("a pax header is corrupt"))?;
+            fields.push(field);
+        }
+        Ok(Self { fields })
     }
-    Ok(records)
+
+    /// The last value of this keyword. An empty value cancels the keyword.
+    pub fn value(&self, keyword: &str) -> Option<&[u8]> {
+        let field = self.fields.iter().rfind(|field| field.keyword == keyword.as_bytes())?;
+        if field.value.is_empty() { None } else { Some(&field.value) }
+    }
+
+    /// Adds a field in the place of any earlier field with its keyword.
+    pub fn replace(&mut self, field: PaxField) {
+        self.fields.retain(|earlier| earlier.keyword != field.keyword);
+        self.fields.push(field);
+    }
 }
 
-fn take_record(data: &mut &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {
-    let space = data.find_byte(b' ')?;
-    let length = decimal(&data[..space])?.try_into().ok()?;
-    let record = data.split_off(..length)?.get(space + 1..)?.strip_suffix(b"\n")?;
-    let (key, value) = record.split_once_str("=")?;
-    Some((key.into(), value.into()))
+/// Takes one field off the front of `rest`. Returns `None` if the field is corrupt.
+fn take_field(rest: &mut &[u8]) -> Option<PaxField> {
+    let space = rest.find_byte(b' ')?;
+    let length = usize::try_from(decimal(&rest[..space])?).ok()?;
+    let whole_field = rest.split_off(..length)?;
+    let assignment = whole_field.get(space + 1..)?.strip_suffix(b"\n")?;
+    let (keyword, value) = assignment.split_once_str("=")?;
+    Some(PaxField { keyword: keyword.into(), value: value.into() })
 }
 
-/// A number that fits in 63 bits, so that a sum of two cannot overflow.
+/// Reads a number that fits in 63 bits, so that a sum of two such numbers cannot overflow.
 pub fn decimal(digits: &[u8]) -> Option<u64> {
-    digits.to_str().ok()?.parse::<i64>().ok()?.try_into().ok()
+    let number: i64 = digits.to_str().ok()?.parse().ok()?;
+    number.try_into().ok()
 }
 
-/// Seconds since 1970, with an optional sign and fraction.
+/// Reads seconds since 1970, with an optional sign and fraction (POSIX, "pax Extended Header File Times").
 pub fn time(value: &[u8]) -> Option<Timestamp> {
     let value = value.to_str().ok()?;
     let (seconds, fraction) = value.split_once('.').unwrap_or((value, ""));
-    let mut digits = fraction.chars().chain(std::iter::repeat('0')).take(9);
-    let nanoseconds = digits.try_fold(0, |sum, digit| Some(sum * 10 + digit.to_digit(10)? as i32))?;
-    Timestamp::new(seconds.parse().ok()?, if value.starts_with('-') { -nanoseconds } else { nanoseconds })
-        .ok()
+    let mut nanoseconds = nanoseconds_in(fraction)?;
+    if value.starts_with('-') {
+        nanoseconds = -nanoseconds;
+    }
+    Timestamp::new(seconds.parse().ok()?, nanoseconds).ok()
+}
+
+/// Reads the first nine digits of a fraction of a second. Missing digits are zeros.
+fn nanoseconds_in(fraction: &str) -> Option<i32> {
+    let mut digits = fraction.chars();
+    let mut nanoseconds = 0;
+    for _ in 0..9 {
+        let digit = digits.next().unwrap_or('0').to_digit(10)?;
+        nanoseconds = nanoseconds * 10 + digit as i32;
+    }
+    Some(nanoseconds)
 }
 
 #[cfg(test)]
@@ -45,9 +89,10 @@ mod tests {
 
     #[test]
     fn a_value_may_hold_a_newline() {
-        assert_eq!(parse(b"12 path=a\nb\n").unwrap(), [(b"path".to_vec(), b"a\nb".to_vec())]);
-        assert!(parse(b"13 path=a\nb\n").is_err());
-        assert!(parse(b"0 path=a\n").is_err());
+        let expected = PaxField { keyword: b"path".to_vec(), value: b"a\nb".to_vec() };
+        assert_eq!(PaxHeader::parse(b"12 path=a\nb\n").unwrap().fields, [expected]);
+        assert!(PaxHeader::parse(b"13 path=a\nb\n").is_err());
+        assert!(PaxHeader::parse(b"0 path=a\n").is_err());
     }
 
     #[test]

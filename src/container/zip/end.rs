@@ -1,46 +1,184 @@
-//! Finds a zip's end record, and from it the central directory.
+//! A zip is read from its end, where the end record says where the directory lies. A large zip also has a
+//! zip64 end record with wider fields, and a locator that points to it:
+//!
+//! ```text
+//! members | directory | zip64 end record | zip64 locator | end record | comment
+//! ```
+//!
+//! An end record is accepted only if it agrees with the zip64 record, and a directory starts where it says.
 
 use std::ops::Range;
 
 use memchr::memmem;
 
-use super::format::{self, Fields};
+use super::format;
 use crate::{
+    container::fields::FieldReader,
     model::{Fault, FaultKind},
     store::Source,
 };
 
-const END_BYTES: usize = 22;
-const LOCATOR_BYTES: usize = 20;
-const END64_BYTES: usize = 56;
-/// Most zips end with their end record; a comment or padding can push it this far back.
-const SEARCHES: [usize; 2] = [1 << 10, 2 << 20];
+/// Most zips end with their end record, so a short search comes first. A comment or padding can push the
+/// record further back.
+const SEARCH_LENGTHS: [usize; 2] = [1 << 10, 2 << 20];
+/// Other bytes can look like an end record. One search tries no more places than this.
+const MOST_CANDIDATES: usize = 64;
 
-pub struct End {
+/// What the end of a zip says about the zip.
+pub struct ZipEnd {
+    /// Where the directory lies in the file.
     pub directory: Range<u64>,
+    /// The number of entries that the directory should have.
     pub entries: u64,
-    /// Without zip64, writers let the count wrap or saturate.
-    pub count_is_exact: bool,
-    /// What was put in front of the zip without correcting its offsets.
-    pub shift: u64,
+    is_zip64: bool,
+    /// The number of bytes that were put in front of the zip without correcting its offsets.
+    pub offset_shift: u64,
     pub comment: Vec<u8>,
+    /// The number of bytes in the file after the comment.
     pub bytes_after: u64,
 }
 
-pub fn ends_zip(source: &Source) -> Result<bool, Fault> {
-    let found = find(source).is_ok();
-    source.check_reads().map(|()| found)
+impl ZipEnd {
+    /// Whether the end record fits a directory of so many entries. Without zip64, writers let a count that
+    /// exceeds 16 bits wrap round, or stop at the largest value.
+    pub fn fits_entry_count(&self, found: u64) -> bool {
+        const LARGEST: u64 = u16::MAX as u64;
+        if self.is_zip64 || found <= LARGEST {
+            return self.entries == found;
+        }
+        self.entries == LARGEST || self.entries == found & LARGEST
+    }
 }
 
-pub fn find(source: &Source) -> Result<End, Fault> {
+/// The fields that the end record and the zip64 end record both have, in their order.
+#[derive(Clone, Copy)]
+struct DirectoryFields {
+    this_disk: u64,
+    /// The disk on which the directory starts.
+    directory_disk: u64,
+    entries_on_this_disk: u64,
+    entries: u64,
+    directory_size: u64,
+    directory_offset: u64,
+}
+
+/// The end of central directory record (APPNOTE 4.3.16).
+struct EndRecord<'a> {
+    fields: DirectoryFields,
+    comment: &'a [u8],
+    bytes_after: u64,
+}
+
+impl<'a> EndRecord<'a> {
+    /// The size of the record without its comment.
+    const FIXED_BYTES: usize = 22;
+
+    /// `bytes` run from the record's signature to the end of the file.
+    fn parse(bytes: &'a [u8]) -> Result<Self, Fault> {
+        let mut record = FieldReader::new(bytes);
+        let _signature = record.u32();
+        let fields = DirectoryFields {
+            this_disk: record.u16().into(),
+            directory_disk: record.u16().into(),
+            entries_on_this_disk: record.u16().into(),
+            entries: record.u16().into(),
+            directory_size: record.u32().into(),
+            directory_offset: record.u32().into(),
+        };
+        let comment_length = usize::from(record.u16());
+        if bytes.len() < Self::FIXED_BYTES + comment_length {
+            return Err(Fault::truncated("the zip's end record"));
+        }
+        let comment = record.bytes(comment_length);
+        Ok(Self { fields, comment, bytes_after: record.rest().len() as u64 })
+    }
+
+    /// Whether each field holds the low bits of the zip64 record's field, or else its own largest value.
+    fn agrees_with(&self, zip64: &DirectoryFields) -> bool {
+        let own = &self.fields;
+        stands_for(own.this_disk, zip64.this_disk, u16::MAX.into())
+            && stands_for(own.directory_disk, zip64.directory_disk, u16::MAX.into())
+            && stands_for(own.entries_on_this_disk, zip64.entries_on_this_disk, u16::MAX.into())
+            && stands_for(own.entries, zip64.entries, u16::MAX.into())
+            && stands_for(own.directory_size, zip64.directory_size, u32::MAX.into())
+            && stands_for(own.directory_offset, zip64.directory_offset, u32::MAX.into())
+    }
+}
+
+fn stands_for(narrow: u64, wide: u64, largest_narrow: u64) -> bool {
+    narrow == largest_narrow || narrow == wide & largest_narrow
+}
+
+/// The zip64 end of central directory locator (APPNOTE 4.3.15).
+struct Zip64Locator {
+    record_offset: u64,
+}
+
+impl Zip64Locator {
+    const BYTES: usize = 20;
+
+    fn parse(bytes: &[u8]) -> Option<Self> {
+        let mut locator = FieldReader::after_signature(bytes, format::END64_LOCATOR)?;
+        let _record_disk = locator.u32();
+        let record_offset = locator.u64();
+        let _disks = locator.u32();
+        Some(Self { record_offset })
+    }
+}
+
+/// The zip64 end of central directory record (APPNOTE 4.3.14).
+struct Zip64EndRecord {
+    /// Where the record starts in the file.
+    start: u64,
+    /// The size of the record without its signature and this field.
+    size_of_rest: u64,
+    fields: DirectoryFields,
+}
+
+impl Zip64EndRecord {
+    /// The size of the record without its extensible data, which few zips have.
+    const FIXED_BYTES: usize = 56;
+    const SIGNATURE_AND_SIZE_BYTES: u64 = 12;
+
+    fn parse(bytes: &[u8], start: u64) -> Option<Self> {
+        let mut record = FieldReader::after_signature(bytes, format::END64)?;
+        let size_of_rest = record.u64();
+        let _version_made_by = record.u16();
+        let _version_needed = record.u16();
+        let fields = DirectoryFields {
+            this_disk: record.u32().into(),
+            directory_disk: record.u32().into(),
+            entries_on_this_disk: record.u64(),
+            entries: record.u64(),
+            directory_size: record.u64(),
+            directory_offset: record.u64(),
+        };
+        Some(Self { start, size_of_rest, fields })
+    }
+
+    fn ends_at(&self, position: u64) -> bool {
+        self.size_of_rest.checked_add(self.start + Self::SIGNATURE_AND_SIZE_BYTES) == Some(position)
+    }
+}
+
+/// Whether the file ends as a zip does.
+pub fn ends_zip(source: &Source) -> Result<bool, Fault> {
+    let is_found = find(source).is_ok();
+    source.check_reads()?;
+    Ok(is_found)
+}
+
+/// Finds the last sound end record. If there is none, the fault is that of the last unsound record.
+pub fn find(source: &Source) -> Result<ZipEnd, Fault> {
     let mut first_fault = None;
-    for length in SEARCHES {
-        let start = source.size().saturating_sub(length as u64);
-        let tail = source.read_range(start, length)?;
-        for at in memmem::rfind_iter(&tail, format::END).take(64) {
-            match read_at(source, start + at as u64, &tail[at..]) {
-                Err(fault) if fault.is_damage() => _ = first_fault.get_or_insert(fault),
-                found => return found,
+    for length in SEARCH_LENGTHS {
+        let tail_start = source.size().saturating_sub(length as u64);
+        let tail = source.read_range(tail_start, length)?;
+        for index in memmem::rfind_iter(&tail, format::END).take(MOST_CANDIDATES) {
+            match read_end_at(source, tail_start + index as u64, &tail[index..]) {
+                Ok(end) => return Ok(end),
+                Err(fault) if fault.is_damage() => first_fault = first_fault.or(Some(fault)),
+                Err(fault) => return Err(fault),
             }
         }
     }
@@ -49,56 +187,64 @@ pub fn find(source: &Source) -> Result<End, Fault> {
     }))
 }
 
-fn read_at(source: &Source, position: u64, bytes: &[u8]) -> Result<End, Fault> {
-    let corrupt = || Fault::malformed("the zip's end record disagrees with its directory");
-    let mut fields = Fields(&bytes[4..]);
-    let short = [2, 2, 2, 2, 4, 4].map(|length| fields.number(length));
-    let comment_length = usize::from(fields.short());
-    if bytes.len() < END_BYTES + comment_length {
-        return Err(Fault::truncated("the zip's end record"));
+/// Reads and checks the end record at `position`. `bytes` are those of the file from there on.
+fn read_end_at(source: &Source, position: u64, bytes: &[u8]) -> Result<ZipEnd, Fault> {
+    let record = EndRecord::parse(bytes)?;
+    let zip64 = find_zip64_record(source, position)?;
+    let (fields, directory_end) = match &zip64 {
+        Some(zip64) => (zip64.fields, zip64.start),
+        None => (record.fields, position),
+    };
+    if fields.this_disk > 0 && fields.directory_disk > 0 {
+        let message = "it is the last part of a split zip; join the parts with `zip -s 0`";
+        return Err(Fault::new(FaultKind::Unsupported, message));
     }
-    let comment = fields.bytes(comment_length).into();
-    let wide = read_zip64(source, position)?;
-    let (directory_end, values) = wide.unwrap_or((position, short));
-    let saturated = [0xffff, 0xffff, 0xffff, 0xffff, format::IN_ZIP64, format::IN_ZIP64];
-    let agrees =
-        |index: usize| short[index] == saturated[index] || short[index] == values[index] & saturated[index];
-    let [disk, directory_disk, entries_here, entries, size, offset] = values;
-    if disk > 0 && directory_disk > 0 {
-        return Err(Fault::new(
-            FaultKind::Unsupported,
-            "it is the last part of a split zip; join the parts with `zip -s 0`",
-        ));
+
+    // The directory is found by its size, since its offset is too low if something was put in front.
+    let directory_start = directory_end.checked_sub(fields.directory_size).ok_or_else(disagreement)?;
+    let offset_shift = directory_start.checked_sub(fields.directory_offset).ok_or_else(disagreement)?;
+    let directory = directory_start..directory_end;
+    if !directory.is_empty() && !starts_central_header(source, directory.start)? {
+        return Err(disagreement());
     }
-    let start = directory_end.checked_sub(size).ok_or_else(corrupt)?;
-    let shift = start.checked_sub(offset).ok_or_else(corrupt)?;
-    let starts_directory = size == 0 || source.read_range(start, 4)? == format::CENTRAL_HEADER;
-    if !(0..6).all(agrees) || entries_here != entries || disk != directory_disk || !starts_directory {
-        return Err(corrupt());
+    let is_on_one_disk =
+        fields.entries_on_this_disk == fields.entries && fields.this_disk == fields.directory_disk;
+    if !is_on_one_disk || !record.agrees_with(&fields) {
+        return Err(disagreement());
     }
-    let bytes_after = fields.0.len() as u64;
-    Ok(End {
-        directory: start..directory_end,
-        entries,
-        count_is_exact: wide.is_some(),
-        shift,
-        comment,
-        bytes_after,
+    Ok(ZipEnd {
+        directory,
+        entries: fields.entries,
+        is_zip64: zip64.is_some(),
+        offset_shift,
+        comment: record.comment.into(),
+        bytes_after: record.bytes_after,
     })
 }
 
-/// The place and the values of the zip64 end record, if a locator precedes `position`.
-fn read_zip64(source: &Source, position: u64) -> Result<Option<(u64, [u64; 6])>, Fault> {
-    let Some(locator_at) = position.checked_sub(LOCATOR_BYTES as u64) else { return Ok(None) };
-    let locator = source.read_range(locator_at, LOCATOR_BYTES)?;
-    let Some(locator) = locator.strip_prefix(format::END64_LOCATOR) else { return Ok(None) };
-    // The second place is where it lies when something was put in front of the zip.
-    for start in [Fields(&locator[4..]).number(8), locator_at.saturating_sub(END64_BYTES as u64)] {
-        let record = source.read_range(start, END64_BYTES)?;
-        let Some(mut fields) = record.strip_prefix(format::END64).map(Fields) else { continue };
-        if fields.number(8).checked_add(start + 12) == Some(locator_at) {
-            let _versions = fields.bytes(4);
-            return Ok(Some((start, [4, 4, 8, 8, 8, 8].map(|length| fields.number(length)))));
+fn starts_central_header(source: &Source, position: u64) -> Result<bool, Fault> {
+    Ok(source.read_range(position, format::SIGNATURE_BYTES)? == format::CENTRAL_HEADER)
+}
+
+fn disagreement() -> Fault {
+    Fault::malformed("the zip's end record disagrees with its directory")
+}
+
+/// Returns the zip64 end record, or `None` if no locator precedes the end record.
+fn find_zip64_record(source: &Source, end_record_start: u64) -> Result<Option<Zip64EndRecord>, Fault> {
+    let Some(locator_start) = end_record_start.checked_sub(Zip64Locator::BYTES as u64) else {
+        return Ok(None);
+    };
+    let locator_bytes = source.read_range(locator_start, Zip64Locator::BYTES)?;
+    let Some(locator) = Zip64Locator::parse(&locator_bytes) else { return Ok(None) };
+    // If something was put in front of the zip, the locator's offset is wrong, so the usual place is tried too.
+    let usual_start = locator_start.saturating_sub(Zip64EndRecord::FIXED_BYTES as u64);
+    for start in [locator.record_offset, usual_start] {
+        let bytes = source.read_range(start, Zip64EndRecord::FIXED_BYTES)?;
+        if let Some(record) = Zip64EndRecord::parse(&bytes, start)
+            && record.ends_at(locator_start)
+        {
+            return Ok(Some(record));
         }
     }
     Err(Fault::malformed("the zip64 end record is corrupt"))

@@ -1,29 +1,50 @@
-//! The numbers and fields of the zip format (PKWARE's APPNOTE), for the reader and the writer.
-
-use std::io::Read;
+//! These are the numbers of the zip format, and its way of writing a time. The reader and the writer
+//! both take them from here. Section numbers are those of PKWARE's APPNOTE.
 
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 
-use crate::{model::Fault, store::Span};
+pub use crate::container::nt_time::to_nt_time;
 
+/// The signature of a local file header (4.3.7).
 pub const LOCAL_HEADER: &[u8; 4] = b"PK\x03\x04";
+/// The signature of a header in the central directory (4.3.12).
 pub const CENTRAL_HEADER: &[u8; 4] = b"PK\x01\x02";
+/// The optional signature of a data descriptor (4.3.9).
 pub const DESCRIPTOR: &[u8; 4] = b"PK\x07\x08";
+/// The signature of the end of central directory record (4.3.16).
 pub const END: &[u8; 4] = b"PK\x05\x06";
+/// The signature of the zip64 end of central directory record (4.3.14).
 pub const END64: &[u8; 4] = b"PK\x06\x06";
+/// The signature of the zip64 end of central directory locator (4.3.15).
 pub const END64_LOCATOR: &[u8; 4] = b"PK\x06\x07";
-const LOCAL_HEADER_BYTES: u64 = 30;
+pub const SIGNATURE_BYTES: usize = 4;
+
+/// The size of a local header without its name and extra fields.
+pub const LOCAL_HEADER_BYTES: u64 = 30;
+/// The size of a central header without its name, extra fields and comment.
 pub const CENTRAL_HEADER_BYTES: u64 = 46;
 
+// These are the compression methods (4.4.5).
 pub const STORED: u16 = 0;
 pub const DEFLATED: u16 = 8;
+pub const DEFLATE64: u16 = 9;
+pub const BZIP2: u16 = 12;
+pub const LZMA: u16 = 14;
+pub const ZSTD_DEPRECATED: u16 = 20;
+pub const ZSTD: u16 = 93;
+pub const XZ: u16 = 95;
 
+// These are the general purpose flags (4.4.4).
 pub const FLAG_ENCRYPTED: u16 = 1;
-/// For deflate: packed at the highest level. For LZMA: the stream has an end mark.
+/// A deflated member was packed at the highest level.
 pub const FLAG_MAXIMUM: u16 = 1 << 1;
+/// The stream of an LZMA member has an end mark.
+pub const FLAG_LZMA_END_MARK: u16 = 1 << 1;
+/// The CRC and the sizes follow the member's data, in a data descriptor.
 pub const FLAG_DESCRIPTOR: u16 = 1 << 3;
 pub const FLAG_UTF8: u16 = 1 << 11;
 
+// These are the IDs of extra fields (4.5 and 4.6).
 pub const EXTRA_ZIP64: u16 = 0x0001;
 pub const EXTRA_NTFS: u16 = 0x000a;
 pub const EXTRA_TIME: u16 = 0x5455;
@@ -31,146 +52,98 @@ pub const EXTRA_OLD_UNIX: u16 = 0x5855;
 pub const EXTRA_UNICODE_PATH: u16 = 0x7075;
 pub const EXTRA_OWNER: u16 = 0x7875;
 
+// These are the systems on which a member was packed (4.4.2).
+pub const HOST_DOS: u8 = 0;
 pub const HOST_UNIX: u8 = 3;
-/// A 32-bit field with this value stands for one in a zip64 record.
+pub const HOST_NTFS: u8 = 10;
+/// Info-ZIP has this number for NTFS, although APPNOTE gives it to MVS.
+pub const HOST_NTFS_OF_INFO_ZIP: u8 = 11;
+pub const HOST_VFAT: u8 = 14;
+pub const HOST_MACOS: u8 = 19;
+
+/// A 32-bit field with this value stands for a field in a zip64 record (4.4.1.4 and 4.5.3).
 pub const IN_ZIP64: u64 = u32::MAX as u64;
 
-/// Little-endian fields, taken from the front. Past the end they read as zero.
-pub struct Fields<'a>(pub &'a [u8]);
+/// Whether a zip starts with these bytes. A zip without members starts with its end record.
+pub fn starts_zip(head: &[u8]) -> bool {
+    head.starts_with(LOCAL_HEADER) || head.starts_with(END)
+}
 
-impl<'a> Fields<'a> {
-    pub fn bytes(&mut self, length: usize) -> &'a [u8] {
-        self.0.split_off(..length.min(self.0.len())).unwrap_or_default()
+/// Some bits of a DOS date and time (4.4.6). The date is the high half, and the time the low half.
+struct DosField {
+    lowest_bit: u32,
+    bits: u32,
+}
+
+const DOS_YEARS_SINCE_1980: DosField = DosField { lowest_bit: 25, bits: 7 };
+const DOS_MONTH: DosField = DosField { lowest_bit: 21, bits: 4 };
+const DOS_DAY: DosField = DosField { lowest_bit: 16, bits: 5 };
+const DOS_HOUR: DosField = DosField { lowest_bit: 11, bits: 5 };
+const DOS_MINUTE: DosField = DosField { lowest_bit: 5, bits: 6 };
+const DOS_PAIRS_OF_SECONDS: DosField = DosField { lowest_bit: 0, bits: 5 };
+
+const FIRST_DOS_TIME: DateTime = DateTime::constant(1980, 1, 1, 0, 0, 0, 0);
+const LAST_DOS_TIME: DateTime = DateTime::constant(2107, 12, 31, 23, 59, 58, 0);
+
+impl DosField {
+    fn read(&self, dos_time: u32) -> i8 {
+        let mask = (1 << self.bits) - 1;
+        ((dos_time >> self.lowest_bit) & mask) as i8
     }
 
-    pub fn number(&mut self, length: usize) -> u64 {
-        self.bytes(length).iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
-    }
-
-    pub fn short(&mut self) -> u16 {
-        self.number(2) as u16
+    fn holding(&self, value: i8) -> u32 {
+        (value as u32) << self.lowest_bit
     }
 }
 
-/// Each extra field's number and data.
-pub fn extra_fields(extra: &[u8]) -> impl Iterator<Item = (u16, Fields<'_>)> {
-    let mut rest = Fields(extra);
-    std::iter::from_fn(move || {
-        (rest.0.len() >= 4).then(|| {
-            let (id, length) = (rest.short(), rest.short());
-            (id, Fields(rest.bytes(length.into())))
-        })
-    })
-}
-
-/// What local and central headers have in common. One value is reused for many headers.
-#[derive(Default)]
-pub struct Header {
-    pub flags: u16,
-    pub method: u16,
-    pub dos_time: u32,
-    pub crc: u32,
-    pub packed: u64,
-    pub size: u64,
-    pub host: u8,
-    pub external: u32,
-    pub offset: u64,
-    lengths: [usize; 2],
-    variable: Vec<u8>,
-}
-
-impl Header {
-    /// Reads a header with this signature. Returns false if there is none here, or it is cut off.
-    pub fn read(&mut self, span: &mut Span, signature: &[u8; 4]) -> Result<bool, Fault> {
-        let central = signature == CENTRAL_HEADER;
-        let fixed = &mut [0; CENTRAL_HEADER_BYTES as usize]
-            [..if central { CENTRAL_HEADER_BYTES } else { LOCAL_HEADER_BYTES } as usize];
-        if span.remaining() < fixed.len() as u64 {
-            return Ok(false);
-        }
-        span.read_exact(fixed)?;
-        let Some(mut fields) = fixed.strip_prefix(signature).map(Fields) else { return Ok(false) };
-        if central {
-            self.host = (fields.short() >> 8) as u8;
-        }
-        let _version_needed = fields.short();
-        (self.flags, self.method) = (fields.short(), fields.short());
-        (self.dos_time, self.crc) = (fields.number(4) as u32, fields.number(4) as u32);
-        (self.packed, self.size) = (fields.number(4), fields.number(4));
-        self.lengths = [fields.short().into(), fields.short().into()];
-        let comment_length = usize::from(fields.short());
-        let (_disk, _internal) = (fields.short(), fields.short());
-        (self.external, self.offset) = (fields.number(4) as u32, fields.number(4));
-        self.variable.resize(self.lengths[0] + self.lengths[1] + comment_length, 0);
-        if span.remaining() < self.variable.len() as u64 {
-            return Ok(false);
-        }
-        span.read_exact(&mut self.variable)?;
-        let mut values = [self.size, self.packed, self.offset];
-        if let Some(mut wide) = self.extra(EXTRA_ZIP64) {
-            for value in values.iter_mut().filter(|value| **value == IN_ZIP64) {
-                *value = if wide.0.is_empty() { *value } else { wide.number(8) };
-            }
-        }
-        [self.size, self.packed, self.offset] = values;
-        Ok(true)
-    }
-
-    pub fn name(&self) -> &[u8] {
-        &self.variable[..self.lengths[0]]
-    }
-
-    pub fn extras(&self) -> impl Iterator<Item = (u16, Fields<'_>)> {
-        extra_fields(&self.variable[self.lengths[0]..][..self.lengths[1]])
-    }
-
-    pub fn extra(&self, id: u16) -> Option<Fields<'_>> {
-        self.extras().find_map(|(found, fields)| (found == id).then_some(fields))
-    }
-
-    pub fn comment(&self) -> &[u8] {
-        &self.variable[self.lengths[0] + self.lengths[1]..]
-    }
+pub fn year_of_dos_time(dos_time: u32) -> i16 {
+    FIRST_DOS_TIME.year() + i16::from(DOS_YEARS_SINCE_1980.read(dos_time))
 }
 
 /// DOS times have no zone. They are read and written as UTC, so that no result depends on the machine.
-pub fn from_dos_time(dos: u32) -> Option<Timestamp> {
-    let part = |shift: u32, bits: u32| (dos >> shift & ((1 << bits) - 1)) as i8;
+pub fn from_dos_time(dos_time: u32) -> Option<Timestamp> {
+    let nanosecond = 0;
     let time = DateTime::new(
-        1980 + i16::from(part(25, 7)),
-        part(21, 4),
-        part(16, 5),
-        part(11, 5),
-        part(5, 6),
-        part(0, 5) * 2,
-        0,
+        year_of_dos_time(dos_time),
+        DOS_MONTH.read(dos_time),
+        DOS_DAY.read(dos_time),
+        DOS_HOUR.read(dos_time),
+        DOS_MINUTE.read(dos_time),
+        DOS_PAIRS_OF_SECONDS.read(dos_time) * 2,
+        nanosecond,
     );
     TimeZone::UTC.to_timestamp(time.ok()?).ok()
 }
 
+/// A time outside the range of DOS becomes the nearest inside it, and a missing time becomes the first.
 pub fn to_dos_time(time: Option<Timestamp>) -> u32 {
-    let (first, last) =
-        (DateTime::constant(1980, 1, 1, 0, 0, 0, 0), DateTime::constant(2107, 12, 31, 23, 59, 58, 0));
-    let time = time.map_or(first, |time| TimeZone::UTC.to_datetime(time).clamp(first, last));
-    let parts = [
-        ((time.year() - 1980) as i8, 25),
-        (time.month(), 21),
-        (time.day(), 16),
-        (time.hour(), 11),
-        (time.minute(), 5),
-        (time.second() / 2, 0),
-    ];
-    parts.iter().map(|&(value, shift)| (value as u32) << shift).sum()
+    let time = match time {
+        Some(time) => TimeZone::UTC.to_datetime(time).clamp(FIRST_DOS_TIME, LAST_DOS_TIME),
+        None => FIRST_DOS_TIME,
+    };
+    DOS_YEARS_SINCE_1980.holding((time.year() - FIRST_DOS_TIME.year()) as i8)
+        | DOS_MONTH.holding(time.month())
+        | DOS_DAY.holding(time.day())
+        | DOS_HOUR.holding(time.hour())
+        | DOS_MINUTE.holding(time.minute())
+        | DOS_PAIRS_OF_SECONDS.holding(time.second() / 2)
 }
 
-/// Tenths of a microsecond from 1601, as NTFS and 7z count, to 1970.
-pub const NT_EPOCH: i128 = 116_444_736_000_000_000;
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-pub fn from_nt_time(ticks: u64) -> Option<Timestamp> {
-    let nanoseconds = (i128::from(ticks) - NT_EPOCH) * 100;
-    Timestamp::new((nanoseconds / 1_000_000_000) as i64, (nanoseconds % 1_000_000_000) as i32).ok()
-}
-
-pub fn to_nt_time(time: Timestamp) -> Option<u64> {
-    (time.as_nanosecond() / 100 + NT_EPOCH).try_into().ok()
+    #[test]
+    fn dos_times_have_even_seconds_from_1980_to_2107() {
+        let cases = [
+            ("1970-01-01T00:00:00Z", 0x0021_0000, "1980-01-01T00:00:00Z"),
+            ("2001-02-03T04:05:07Z", 0x2a43_20a3, "2001-02-03T04:05:06Z"),
+            ("2200-01-01T00:00:00Z", 0xff9f_bf7d, "2107-12-31T23:59:58Z"),
+        ];
+        for (written, dos_time, read) in cases {
+            assert_eq!(to_dos_time(written.parse().ok()), dos_time);
+            assert_eq!(from_dos_time(dos_time), Some(read.parse().unwrap()));
+        }
+        assert_eq!(from_dos_time(0), None);
+    }
 }

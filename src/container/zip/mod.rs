@@ -1,22 +1,20 @@
-//! Reads zips strictly: the end record, the directory and the local headers must agree, and every
-//! byte of the file must belong to one of them. The `zip` crate collapses duplicate names, accepts
-//! short members and trusts the entry count, so it only serves to prove our own zips.
+//! A zip is a row of members, each behind a local header, then a directory of them, then an end record.
+//! The reader here is strict: all three must agree, and every byte of the file must be accounted for.
+//!
+//! The `zip` crate collapses duplicate names, accepts short members and trusts the entry count, so it only
+//! serves to prove our own zips. "APPNOTE" in these files is PKWARE's ".ZIP File Format Specification", 6.3.
 
+mod descriptor;
 mod directory;
 mod end;
+mod extra;
 pub mod format;
+mod header;
+mod member;
+mod methods;
 mod reader;
+mod stray;
 
 pub use end::ends_zip;
-
-use super::Access;
-use crate::{model::Fault, store::Source};
-
-pub fn starts_zip(head: &[u8]) -> bool {
-    [format::LOCAL_HEADER, format::END].iter().any(|signature| head.starts_with(*signature))
-}
-
-pub(super) fn open<'a>(source: &'a Source<'a>, attributes: bool) -> Result<Access<'a>, Fault> {
-    let (entries, contents) = directory::read(source, attributes)?;
-    Ok(Access::Indexed(Box::new(reader::Reader { source, entries }), contents))
-}
+pub use format::starts_zip;
+pub(super) use reader::open;

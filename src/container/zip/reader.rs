@@ -1,175 +1,215 @@
-//! Reads a zip's members, and holds each local header and data descriptor against the directory.
+//! This reads the members of a zip that has been listed. A member is sound only if its content has the
+//! directory's size and CRC, and its local header and data descriptor agree with the directory too.
+//! Damage to one member is a finding about that member, and the other members are still read.
 
-use std::io::{BufRead, Read};
+use std::io::BufRead;
 
 use super::{
-    directory::{self, Entry},
-    format::{self, Fields, Header},
+    descriptor::{self, DataDescriptor},
+    directory::{self, DirectoryEntry},
+    format,
+    header::{HeaderKind, ZipHeader},
+    methods::{self, Unpacking},
+    stray,
 };
 use crate::{
     container::{
-        Content, Indexed, Visitor,
-        codec::{self, Codec, Decoded, Decoder, Inflate},
-        walk::Failing,
+        access::{Access, Attributes, Indexed},
+        codec::{Decoded, Inflate},
+        visitor::{Content, FailingInput, Soundness, Visitor},
     },
     model::{Fault, FaultKind, Finding, Member},
     store::{Source, Span},
+    threads::Control,
 };
 
-pub struct Reader<'a> {
-    pub source: &'a Source<'a>,
-    /// By ordinal.
-    pub entries: Vec<Entry>,
+struct ListedZip<'a> {
+    source: &'a Source<'a>,
+    /// Each member's entry lies at the member's ordinal.
+    entries: Vec<DirectoryEntry>,
 }
 
-impl Indexed for Reader<'_> {
+pub fn open<'a>(source: &'a Source<'a>, attributes: Attributes) -> Result<Access<'a>, Fault> {
+    let listing = directory::list(source, attributes)?;
+    let zip = ListedZip { source, entries: listing.entries };
+    Ok(Access::Indexed(Box::new(zip), listing.contents))
+}
+
+impl ListedZip<'_> {
+    fn entry(&self, member: &Member) -> &DirectoryEntry {
+        &self.entries[member.ordinal]
+    }
+}
+
+impl Indexed for ListedZip<'_> {
     fn read(&self, members: &[&Member], visitor: &mut dyn Visitor) -> Result<Vec<Finding>, Fault> {
-        let (mut span, mut header, mut inflate) = (self.source.span(), Header::default(), Inflate::default());
+        let mut reader = ZipMemberReader {
+            span: self.source.span(),
+            local: ZipHeader::default(),
+            inflate: Inflate::new(),
+        };
         let mut findings = Vec::new();
-        // Neighbours are fetched together, and nothing that lies between other members.
-        for run in members.chunk_by(|a, b| self.entries[a.ordinal].limit == b.offset) {
-            span.plan_until(run.last().map_or(0, |last| self.entries[last.ordinal].limit));
-            for member in run {
-                let found = self.read_member(member, &mut span, &mut header, &mut inflate, visitor)?;
+        // Members that lie side by side are fetched together. What lies between other members is not fetched.
+        for neighbours in members.chunk_by(|member, next| self.entry(member).limit == next.offset) {
+            if let Some(last) = neighbours.last() {
+                reader.span.plan_until(self.entry(last).limit);
+            }
+            for member in neighbours {
+                let about_member = reader.read_member(member, self.entry(member), visitor)?;
                 self.source.check_reads().map_err(|fault| fault.in_member(&member.path))?;
-                let found = found.unwrap_or_else(|fault| vec![fault.into()]);
-                findings.extend(found.into_iter().map(|finding| finding.about(&member.path)));
+                for finding in about_member {
+                    findings.push(finding.about(&member.path));
+                }
             }
         }
         Ok(findings)
     }
 }
 
-impl Reader<'_> {
-    /// The outer error is the visitor's, the inner one the member's.
+/// What one thread reuses from one member to the next.
+struct ZipMemberReader<'a> {
+    span: Span<'a>,
+    /// The local header of the member that is being read.
+    local: ZipHeader,
+    inflate: Inflate,
+}
+
+/// The data of a member, ready to be read.
+struct OpenedData {
+    unpacking: Unpacking,
+    /// Where the data ends in the file.
+    end: u64,
+}
+
+impl ZipMemberReader<'_> {
+    /// Gives the member to the visitor, and returns what is wrong with the member. This fails only if the
+    /// visitor fails or the user cancels.
     fn read_member(
-        &self,
+        &mut self,
         member: &Member,
-        span: &mut Span,
-        header: &mut Header,
-        inflate: &mut Inflate,
+        entry: &DirectoryEntry,
         visitor: &mut dyn Visitor,
-    ) -> Result<Result<Vec<Finding>, Fault>, Fault> {
-        let entry = &self.entries[member.ordinal];
-        let control = &self.source.meter.control;
-        let mut give = |input: &mut dyn BufRead| {
-            Content::new(input, member.size, Some(entry.crc), control).deliver(member, visitor)
+    ) -> Result<Vec<Finding>, Fault> {
+        let control = &self.span.source.meter.control;
+        let mut data = match self.open_data(member, entry) {
+            Ok(data) => data,
+            Err(fault) => return deliver_unopened(member, fault, visitor, control),
         };
-        let opened = find_data(member, entry, span, header)
-            .and_then(|end| Ok((end, rare_decoder(member, entry, span)?)));
-        let mut findings = Vec::new();
-        let (end, outcome) = match opened {
-            Err(fault) => (0, give(&mut Failing(fault))?),
-            Ok((end, Some(mut decoder))) => {
-                let outcome = give(&mut Decoded::new(&mut *decoder, span))?;
-                findings = decoder.passed_over();
-                (end, outcome)
+        let input: &mut dyn BufRead = match &mut data.unpacking {
+            Unpacking::AsStored => &mut self.span,
+            Unpacking::Inflate => {
+                self.inflate.restart();
+                &mut Decoded::new(&mut self.inflate, &mut self.span)
             }
-            // Some writers give an empty member no compressed stream at all.
-            Ok((end, None)) if entry.method == format::STORED || span.remaining() == 0 => (end, give(span)?),
-            Ok((end, None)) => {
-                inflate.restart();
-                (end, give(&mut Decoded::new(inflate, span))?)
-            }
+            Unpacking::Rare(decoder) => &mut Decoded::new(decoder.as_mut(), &mut self.span),
         };
-        Ok(outcome.and_then(|()| {
-            if span.position() != end {
-                return Err(Fault::malformed("its compressed data is shorter than the directory says"));
-            }
-            check_local_header(member, entry, header)?;
-            span.select(end, entry.limit);
-            if header.flags & format::FLAG_DESCRIPTOR != 0 {
-                skip_descriptor(member, entry, span)?;
-            }
-            findings.extend(directory::unowned(
-                self.source,
-                span.position()..entry.limit,
-                "after this member",
-            )?);
-            Ok(findings)
-        }))
+        let soundness =
+            Content::new(input, member.size, Some(entry.crc), control).deliver(member, visitor)?;
+        if let Soundness::Faulty(fault) = soundness {
+            return Ok(vec![fault.into()]);
+        }
+        match self.check_after_content(member, entry, &data) {
+            Ok(findings) => Ok(findings),
+            Err(fault) => Ok(vec![fault.into()]),
+        }
+    }
+
+    /// Reads the member's local header, and narrows the span to the member's data.
+    fn open_data(&mut self, member: &Member, entry: &DirectoryEntry) -> Result<OpenedData, Fault> {
+        self.span.select(member.offset, entry.limit);
+        let is_header = self.local.read(&mut self.span, HeaderKind::Local)?;
+        if !is_header {
+            let offset = member.offset;
+            let message = format!("its local header is not at byte {offset}, where the directory puts it");
+            return Err(Fault::malformed(message));
+        }
+        if self.local.method != entry.method || is_encrypted(self.local.flags) != is_encrypted(entry.flags) {
+            return Err(disagreement("how it is packed"));
+        }
+        if is_encrypted(entry.flags) {
+            return Err(Fault::new(FaultKind::Encrypted, "it is encrypted"));
+        }
+        let start = self.span.position();
+        let end = start.saturating_add(packed_size(member));
+        if end > entry.limit {
+            return Err(Fault::malformed("by its recorded size it overlaps what follows it"));
+        }
+        self.span.select(start, end);
+        let unpacking = methods::unpacking_of(member, entry, &mut self.span)?;
+        Ok(OpenedData { unpacking, end })
+    }
+
+    /// Checks all else in the member's part of the file, once its content has proved sound. The findings are
+    /// about bytes there that belong to no member.
+    fn check_after_content(
+        &mut self,
+        member: &Member,
+        entry: &DirectoryEntry,
+        data: &OpenedData,
+    ) -> Result<Vec<Finding>, Fault> {
+        if self.span.position() != data.end {
+            return Err(Fault::malformed("its compressed data is shorter than the directory says"));
+        }
+        self.check_local_header(member, entry)?;
+        self.span.select(data.end, entry.limit);
+        if self.local.has_descriptor() {
+            let expected =
+                DataDescriptor { crc: entry.crc, packed_size: packed_size(member), size: member.size };
+            descriptor::check_and_skip(&mut self.span, &expected)?;
+        }
+        let mut findings = match &data.unpacking {
+            Unpacking::Rare(decoder) => decoder.passed_over(),
+            Unpacking::AsStored | Unpacking::Inflate => Vec::new(),
+        };
+        let rest = self.span.position()..entry.limit;
+        if let Some(finding) = stray::finding_for(self.span.source, rest, "after this member")? {
+            findings.push(finding);
+        }
+        Ok(findings)
+    }
+
+    fn check_local_header(&self, member: &Member, entry: &DirectoryEntry) -> Result<(), Fault> {
+        if crc32fast::hash(self.local.name()) != entry.name_crc {
+            return Err(disagreement("its name"));
+        }
+        if !self.agrees(self.local.crc.into(), entry.crc.into()) {
+            return Err(disagreement("its CRC-32"));
+        }
+        if !self.agrees(self.local.size, member.size)
+            || !self.agrees(self.local.packed_size, packed_size(member))
+        {
+            return Err(disagreement("its size"));
+        }
+        Ok(())
+    }
+
+    /// A local header may leave a value open if a data descriptor gives it.
+    fn agrees(&self, local_value: u64, central_value: u64) -> bool {
+        let is_left_open = self.local.has_descriptor() && matches!(local_value, 0 | format::IN_ZIP64);
+        is_left_open || local_value == central_value
     }
 }
 
-/// Selects the member's compressed bytes, and returns where they end.
-fn find_data(member: &Member, entry: &Entry, span: &mut Span, header: &mut Header) -> Result<u64, Fault> {
-    span.select(member.offset, entry.limit);
-    if !header.read(span, format::LOCAL_HEADER)? {
-        return Err(Fault::malformed(format!(
-            "its local header is not at byte {}, where the directory puts it",
-            member.offset
-        )));
-    }
-    if header.method != entry.method || (header.flags ^ entry.flags) & format::FLAG_ENCRYPTED != 0 {
-        return Err(disagreement("how it is packed"));
-    }
-    if entry.flags & format::FLAG_ENCRYPTED != 0 {
-        return Err(Fault::new(FaultKind::Encrypted, "it is encrypted"));
-    }
-    let end = span.position().saturating_add(member.packed.unwrap_or(0));
-    if end > entry.limit {
-        return Err(Fault::malformed("by its recorded size it overlaps what follows it"));
-    }
-    span.select(span.position(), end);
-    Ok(end)
+/// Lets the visitor meet a member that could not be opened, and returns the finding that says why.
+fn deliver_unopened(
+    member: &Member,
+    fault: Fault,
+    visitor: &mut dyn Visitor,
+    control: &Control,
+) -> Result<Vec<Finding>, Fault> {
+    let mut input = FailingInput(fault.clone());
+    let _always_faulty = Content::new(&mut input, member.size, None, control).deliver(member, visitor)?;
+    Ok(vec![fault.into()])
 }
 
-fn rare_decoder(member: &Member, entry: &Entry, span: &mut Span) -> Result<Option<Box<dyn Decoder>>, Fault> {
-    let meter = span.source.meter;
-    Ok(Some(match entry.method {
-        format::STORED | format::DEFLATED => return Ok(None),
-        _ if span.remaining() == 0 => return Ok(None),
-        9 => codec::deflate64(),
-        12 => Codec::Bzip2.decoder(meter)?,
-        14 => {
-            let mut header = [0; 9];
-            span.read_exact(&mut header)?;
-            codec::lzma1(&header[4..], (entry.flags & format::FLAG_MAXIMUM == 0).then_some(member.size))?
-        }
-        20 | 93 => Box::new(codec::Concatenated::new(Codec::Zstd, meter)?),
-        95 => Codec::Xz.decoder(meter)?,
-        method => {
-            return Err(Fault::new(
-                FaultKind::Unsupported,
-                format!("it is packed with zip method {method}, which fonds cannot read"),
-            ));
-        }
-    }))
+fn packed_size(member: &Member) -> u64 {
+    member.packed.unwrap_or(0)
+}
+
+fn is_encrypted(flags: u16) -> bool {
+    flags & format::FLAG_ENCRYPTED != 0
 }
 
 fn disagreement(what: &str) -> Fault {
     Fault::malformed(format!("its local header and the zip's directory disagree on {what}"))
-}
-
-fn check_local_header(member: &Member, entry: &Entry, header: &Header) -> Result<(), Fault> {
-    let deferred = header.flags & format::FLAG_DESCRIPTOR != 0;
-    let agrees =
-        |local: u64, central: u64| local == central || (deferred && matches!(local, 0 | format::IN_ZIP64));
-    if crc32fast::hash(header.name()) != entry.name_crc {
-        Err(disagreement("its name"))
-    } else if !agrees(header.crc.into(), entry.crc.into()) {
-        Err(disagreement("its CRC-32"))
-    } else if !agrees(header.size, member.size) || !agrees(header.packed, member.packed.unwrap_or(0)) {
-        Err(disagreement("its size"))
-    } else {
-        Ok(())
-    }
-}
-
-/// A descriptor may lack its signature, and has sizes of four or eight bytes.
-fn skip_descriptor(member: &Member, entry: &Entry, span: &mut Span) -> Result<(), Fault> {
-    let bytes = span.peek(24)?;
-    let expected = [entry.crc.into(), member.packed.unwrap_or(0), member.size];
-    let fits = |&(signed, width): &(usize, usize)| {
-        let mut fields = Fields(&bytes);
-        bytes.len() >= signed + 4 + 2 * width
-            && format::DESCRIPTOR.starts_with(fields.bytes(signed))
-            && [4, width, width].map(|length| fields.number(length)) == expected
-    };
-    let (signed, width) = [(4, 8), (0, 8), (4, 4), (0, 4)]
-        .into_iter()
-        .find(fits)
-        .ok_or_else(|| Fault::malformed("its data descriptor disagrees with the zip's directory"))?;
-    span.consume(signed + 4 + 2 * width);
-    Ok(())
 }

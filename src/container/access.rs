@@ -1,0 +1,49 @@
+//! A container gives up its members' bytes in one of two ways: in any order, or only from start to end.
+//! Each container implements one of the two traits here.
+//!
+//! In both traits, damage is a finding and the reading goes on where it can. An error ends the reading.
+
+use super::{contents::Contents, visitor::Visitor};
+use crate::model::{Fault, Finding, Member};
+
+/// How a container gives up its members' bytes.
+pub enum Access<'a> {
+    /// The members can be read in any order, on any number of threads. They were listed on opening.
+    Indexed(Box<dyn Indexed + 'a>, Contents),
+    /// The members can be read only from the first to the last.
+    Stream(Box<dyn Stream + 'a>),
+}
+
+/// Whether a reading collects what only a migration needs, such as extended attributes and comments.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Attributes {
+    Keep,
+    Omit,
+}
+
+/// A container whose members are known before any of them is read.
+pub trait Indexed: Sync {
+    /// Delivers these members in this order, and returns what was wrong with them.
+    fn read(&self, members: &[&Member], visitor: &mut dyn Visitor) -> Result<Vec<Finding>, Fault>;
+
+    /// Fails if the members are no longer those that were listed.
+    fn check_unchanged(&self) -> Result<(), Fault> {
+        Ok(())
+    }
+}
+
+/// A container that has to be decoded from its start.
+pub trait Stream {
+    /// Offers every member to the visitor, and reads the container to its last byte.
+    fn walk(&self, visitor: &mut dyn Visitor) -> Result<Contents, Fault>;
+
+    /// Names or text from further on, where they can be had without decoding what comes before.
+    fn tail(&self) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// Whether the stream's decoder has more use for spare cores than any hash has.
+    fn needs_cores(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,78 @@
+//! An [`Archive`] is a package that is open for reading, whether it is a file or a folder.
+//! It holds the file open, so every pass over the package reads the same file.
+
+use std::path::Path;
+
+use super::{
+    access::{Access, Attributes},
+    folder,
+    kind::Container,
+    recognition,
+};
+use crate::{
+    model::{Algorithms, Digests, Fault},
+    store::{Source, Status},
+    threads::Meter,
+};
+
+/// An opened package.
+pub struct Archive<'m> {
+    pub container: Container,
+    path: &'m Path,
+    pub meter: &'m Meter,
+    /// The package's file. A folder has none.
+    source: Option<Source<'m>>,
+}
+
+impl<'m> Archive<'m> {
+    /// Opens a folder, or a file by its content. `whole_file` names the digests to take of the file itself.
+    pub fn open(
+        path: &'m Path,
+        is_folder: bool,
+        whole_file: Algorithms,
+        meter: &'m Meter,
+    ) -> Result<Self, Fault> {
+        if is_folder {
+            return Ok(Self { container: Container::Folder, path, meter, source: None });
+        }
+        let mut source = Source::open(path, meter)?;
+        source.hash_whole_file(whole_file);
+        let container = recognition::container_of_package(path, &source)?;
+        Ok(Self { container, path, meter, source: Some(source) })
+    }
+
+    /// The size of the package's file. A folder has none.
+    pub fn size(&self) -> Option<u64> {
+        self.source.as_ref().map(Source::size)
+    }
+
+    /// With `keep_attributes`, members carry what only a migration needs, such as extended attributes.
+    pub fn access(&self, keep_attributes: bool) -> Result<Access<'_>, Fault> {
+        let attributes = if keep_attributes { Attributes::Keep } else { Attributes::Omit };
+        match &self.source {
+            Some(source) => self.container.open(source, attributes),
+            None => folder::open(self.path, self.meter, attributes),
+        }
+    }
+
+    /// The status of the package's file when it was opened. A folder has none.
+    pub fn status(&self) -> Option<Status> {
+        self.source.as_ref().map(|source| source.status)
+    }
+
+    /// The digests of the file itself that [`Self::open`] was asked for. A folder has none.
+    pub fn whole_file_digests(&self) -> Result<Digests, Fault> {
+        match &self.source {
+            Some(source) => source.tapped_digests(),
+            None => Ok(Digests::default()),
+        }
+    }
+
+    /// Fails if a read failed or the file changed, since nothing that was seen can then be trusted.
+    pub fn check_unchanged(&self) -> Result<(), Fault> {
+        match &self.source {
+            Some(source) => source.check_unchanged(self.path),
+            None => Ok(()),
+        }
+    }
+}

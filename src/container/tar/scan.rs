@@ -1,0 +1,55 @@
+//! This is the one pass over a tar that both a plain and a compressed tar make. It lists every member, and
+//! leaves it to its caller what happens to each member's data. Damage ends the pass with a finding, and the
+//! members up to there stay listed.
+
+use super::{
+    blocks::{TarBlocks, TarInput},
+    members::{HeaderReader, TarMember},
+};
+use crate::{
+    container::{access::Attributes, contents::Contents, visitor::Soundness},
+    model::Fault,
+};
+
+/// What the caller of [`scan`] did with a member's data.
+pub enum DataHandled {
+    /// The caller read or skipped the data. Unless the data was faulty, the input stands at its end.
+    Passed(Soundness),
+    /// The caller wants neither this member nor any later member.
+    Stop,
+}
+
+/// Lists the members of a tar, and calls `handle_data` with the input at the start of each member's data.
+pub fn scan<I: TarInput>(
+    input: &mut I,
+    attributes: Attributes,
+    mut handle_data: impl FnMut(&TarMember, &mut I) -> Result<DataHandled, Fault>,
+) -> Result<Contents, Fault> {
+    let mut contents = Contents::default();
+    let mut blocks = TarBlocks::new(input);
+    let mut headers = HeaderReader::new(attributes);
+    loop {
+        let found = match headers.next_member(&mut blocks, &mut contents) {
+            Ok(Some(found)) => found,
+            Ok(None) => break,
+            Err(fault) => {
+                contents.break_off(fault, None)?;
+                // Damage behind the end marker, such as a bad gzip trailer, hides no member.
+                contents.broken_off = !blocks.is_past_end_marker();
+                break;
+            }
+        };
+        let passed = match handle_data(&found, blocks.input)? {
+            DataHandled::Passed(Soundness::Sound) => blocks.finish_data(found.stored_bytes),
+            DataHandled::Passed(Soundness::Faulty(fault)) => Err(fault),
+            DataHandled::Stop => break,
+        };
+        if let Err(fault) = passed {
+            contents.break_off(fault, Some(&found.member))?;
+            contents.add(found.member)?;
+            break;
+        }
+        contents.add(found.member)?;
+    }
+    Ok(contents)
+}

@@ -1,0 +1,57 @@
+//! Each member of a zip has its own compression method (APPNOTE 4.4.5). This picks the decoder for it.
+//! A method that we cannot read is reported as unsupported, and never as damage.
+
+use std::io::Read;
+
+use super::{directory::DirectoryEntry, format};
+use crate::{
+    container::codec::{self, Codec, Concatenated, Decoder, bzip2::Bzip2, lzma, zstd::Zstd},
+    model::{Fault, FaultKind, Member},
+    store::Span,
+};
+
+/// How a member's data becomes its content.
+pub enum Unpacking {
+    /// The data is the content.
+    AsStored,
+    /// Deflate is the usual method, so the reader keeps one decoder for all such members.
+    Inflate,
+    /// A rare method gets a decoder of its own for each member.
+    Rare(Box<dyn Decoder>),
+}
+
+/// `data` must be the member's data. It is moved past any header that the method puts in front of its stream.
+pub fn unpacking_of(member: &Member, entry: &DirectoryEntry, data: &mut Span) -> Result<Unpacking, Fault> {
+    // Some writers give an empty member no compressed stream at all.
+    if data.remaining() == 0 {
+        return Ok(Unpacking::AsStored);
+    }
+    let meter = data.source.meter;
+    let decoder = match entry.method {
+        format::STORED => return Ok(Unpacking::AsStored),
+        format::DEFLATED => return Ok(Unpacking::Inflate),
+        format::DEFLATE64 => codec::deflate64_decoder(),
+        format::BZIP2 => Bzip2.decoder(meter)?,
+        format::LZMA => lzma_decoder(member, entry, data)?,
+        format::ZSTD | format::ZSTD_DEPRECATED => Box::new(Concatenated::new(&Zstd, meter)?),
+        format::XZ => lzma::Xz.decoder(meter)?,
+        method => {
+            let message = format!("it is packed with zip method {method}, which fonds cannot read");
+            return Err(Fault::new(FaultKind::Unsupported, message));
+        }
+    };
+    Ok(Unpacking::Rare(decoder))
+}
+
+/// Reads the LZMA properties header (APPNOTE 5.8.8), and makes a decoder for the stream after it.
+fn lzma_decoder(member: &Member, entry: &DirectoryEntry, data: &mut Span) -> Result<Box<dyn Decoder>, Fault> {
+    let mut sdk_version = [0; 2];
+    let mut properties_size = [0; 2];
+    let mut properties = [0; lzma::LZMA_PROPERTIES_BYTES];
+    data.read_exact(&mut sdk_version)?;
+    data.read_exact(&mut properties_size)?;
+    data.read_exact(&mut properties)?;
+    let has_end_mark = entry.flags & format::FLAG_LZMA_END_MARK != 0;
+    let size = if has_end_mark { None } else { Some(member.size) };
+    lzma::lzma1_decoder(&properties, size)
+}

@@ -1,5 +1,5 @@
-//! This is the list of containers. Each has a variant of [`Container`], and each but the folder has a row
-//! in [`FORMATS`], which gives its extensions, the test of its first bytes, and the code that reads it.
+//! Every container has a variant of [`Container`]. Every container but the folder also has a row in
+//! [`FORMATS`], which gives its extensions, the test of its first bytes, and the code that reads it.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! These are the two traits that a codec implements, and the adapter that makes a reader of any decoder.
+//! A [`Codec`] knows its streams and makes a [`Decoder`] for each. [`Decoded`] makes a reader of a decoder.
 //!
 //! A decoder gives out all that it could decode before it reports damage, so that the members in front of
 //! the damage can still be checked.

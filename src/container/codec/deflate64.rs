@@ -1,4 +1,4 @@
-//! Deflate64 is deflate with a window of 64 KiB. It occurs only in zips, and the `deflate64` crate decodes it.
+//! Deflate64 is deflate with a window of 64 KiB. The `deflate64` crate decodes it for zips.
 
 use deflate64::InflaterManaged;
 

@@ -1,4 +1,5 @@
-//! This decodes the `.Z` format of Unix `compress`. The crates that read it hold the whole file in memory.
+//! `.Z` is the format of Unix `compress`. We decode it ourselves, since the crates that read it hold the
+//! whole file in memory.
 //!
 //! The format is defined only by that program. A header of three bytes is followed by LZW codes, lowest
 //! bit first. Each code stands for a string in a table that grows as the codes are read, and the codes

@@ -1,5 +1,5 @@
-//! This finds the blocks of a 7z in the file, and has two ways to decode them. A block in plain LZMA, LZMA2 or
-//! bzip2 can go to the decoders that tars use, which are faster than the crate's. The crate decodes any block.
+//! A block of a 7z can be decoded in two ways. A block in plain LZMA, LZMA2 or bzip2 can go to the decoders
+//! that tars use, which are faster than the crate's. Any other block goes to the crate.
 
 use std::{io::Read, ops::ControlFlow};
 

@@ -1,4 +1,4 @@
-//! This is the walk over a whole 7z. The empty members come first, and then the members of each block.
+//! A walk over a 7z offers the empty members first, and then the members of each block.
 //! Bytes that lie neither in a block with members nor in the header get a finding.
 
 use std::io::{self, Read};

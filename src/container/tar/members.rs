@@ -115,7 +115,7 @@ impl HeaderReader {
         Self { attributes, metadata: SharedMetadata::default(), hole_bytes: 0 }
     }
 
-    /// Returns the next member, or `None` at the end of the tar. What belongs to no member goes to `contents`.
+    /// Returns the next member, or `None` at the end. What belongs to no member goes to `contents`.
     pub fn next_member(
         &mut self,
         blocks: &mut TarBlocks<impl TarInput>,

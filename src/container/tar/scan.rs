@@ -1,5 +1,5 @@
-//! This is the one pass over a tar that both a plain and a compressed tar make. It lists every member, and
-//! leaves it to its caller what happens to each member's data. Damage ends the pass with a finding, and the
+//! Plain and compressed tars are listed by the same pass, [`scan`]. The pass finds every member, and its
+//! caller decides what happens to each member's data. Damage ends the pass with a finding, and the
 //! members up to there stay listed.
 
 use super::{

@@ -237,7 +237,7 @@ fn find_zip64_record(source: &Source, end_record_start: u64) -> Result<Option<Zi
     };
     let locator_bytes = source.read_range(locator_start, Zip64Locator::BYTES)?;
     let Some(locator) = Zip64Locator::parse(&locator_bytes) else { return Ok(None) };
-    // If something was put in front of the zip, the locator's offset is wrong, so the usual place is tried too.
+    // Bytes put in front of the zip make the locator's offset wrong, so the usual place is tried too.
     let usual_start = locator_start.saturating_sub(Zip64EndRecord::FIXED_BYTES as u64);
     for start in [locator.record_offset, usual_start] {
         let bytes = source.read_range(start, Zip64EndRecord::FIXED_BYTES)?;

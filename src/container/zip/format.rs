@@ -1,5 +1,5 @@
-//! These are the numbers of the zip format, and its way of writing a time. The reader and the writer
-//! both take them from here. Section numbers are those of PKWARE's APPNOTE.
+//! The zip reader and the zip writer both take the format's numbers, and its way of writing a time,
+//! from here. Section numbers are those of PKWARE's APPNOTE.
 
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 

@@ -1,5 +1,5 @@
-//! This turns a zip header into a member. Writers differ in where they put a name, a time and a mode, so the
-//! rules for which field counts are all here.
+//! Zip writers differ in where they put a member's name, time and mode. The functions here turn a header
+//! into a member, and hold all the rules for which field counts.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! Each member of a zip has its own compression method (APPNOTE 4.4.5). This picks the decoder for it.
+//! Each member of a zip has its own compression method (APPNOTE 4.4.5). The decoder for it is chosen here.
 //! A method that we cannot read is reported as unsupported, and never as damage.
 
 use std::io::Read;

@@ -1,4 +1,4 @@
-//! This reads the members of a zip that has been listed. A member is sound only if its content has the
+//! A zip's members are read in any order, once they are listed. A member is sound only if its content has the
 //! directory's size and CRC, and its local header and data descriptor agree with the directory too.
 //! Damage to one member is a finding about that member, and the other members are still read.
 

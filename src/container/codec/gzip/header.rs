@@ -1,4 +1,4 @@
-//! This reads the header and the trailer of a gzip stream (RFC 1952, section 2.3.1). The header's optional
+//! A gzip stream has a header and a trailer (RFC 1952, section 2.3.1). The header's optional
 //! fields can hold anything, so they are returned, and a migration can keep them.
 
 use std::io::{BufRead, Read};

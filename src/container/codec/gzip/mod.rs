@@ -1,4 +1,4 @@
-//! A gzip stream is a header, a deflate stream and a trailer (RFC 1952, section 2.3, which calls it a member).
+//! A gzip stream is a header, a deflate stream and a trailer. RFC 1952, section 2.3, calls it a member.
 //!
 //! We read the header and the trailer ourselves. A library that meets a bad trailer throws away the output
 //! of that call, and with it the tar's members that were sound.

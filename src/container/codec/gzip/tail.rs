@@ -1,4 +1,4 @@
-//! This takes a look at the end of a gzip file without decoding what lies before.
+//! The end of a gzip file can be looked at without decoding what lies before.
 //!
 //! A deflate block can be decoded by itself, except for what it copies from earlier blocks. That is
 //! enough to see which checksums a record at the end of a tar holds. The result is only ever a hint.

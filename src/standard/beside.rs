@@ -1,28 +1,126 @@
-//! Records that lie beside packages: checksum lists, Archivematica's pointer files and receipts.
+//! Three kinds of record lie beside packages: checksum lists, Archivematica's pointer files and receipts.
+//! The code here reads each into an [`OutsideRecord`], and gathers what they say of one package in its
+//! [`OutsideClaims`]. Which package a line means is decided in `collection`.
 
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use jiff::Timestamp;
-
+pub use super::manifest::OutsideRecord;
 use super::{
-    Check, Claim, Manifest, OutsideLine, ParsedRecords, Place,
+    Check, Claim, Manifest, OutsideLine, Place,
     checksums::{self, ListName},
-    mets,
-    receipt::{Receipt, Unusable},
+    mets, paths,
+    receipt::{self, Receipt, Unusable},
 };
 use crate::model::{Algorithms, Code, Digest, Fault, Finding, MemberPath, NameEncoding, Verdict, file_name};
 
-/// A list, a pointer file or a receipt.
-pub struct OutsideRecord {
-    /// Its absolute path.
-    pub key: PathBuf,
-    pub modified: Option<Timestamp>,
-    pub is_list: bool,
-    pub manifest: Manifest,
-    pub findings: Vec<Finding>,
+/// Says whether a file of this name may be a record of the archives around it.
+pub fn may_be_record(name: &[u8]) -> bool {
+    if paths::is_apple_double(name) {
+        return false;
+    }
+    is_pointer_file(name) || ListName::of(name).is_some()
+}
+
+/// Archivematica writes a METS named `pointer.<uuid>.xml`, which has the digest of an archive.
+fn is_pointer_file(name: &[u8]) -> bool {
+    name.starts_with(b"pointer.") && name.ends_with(b".xml")
+}
+
+/// Findings name an outside record by its file name alone.
+fn record_name(key: &Path) -> MemberPath {
+    MemberPath::new(file_name(key))
+}
+
+impl OutsideRecord {
+    /// Reads a list or a pointer file. Returns `None` if the file turns out to be no record.
+    pub fn read(key: &Path, mut bytes: &[u8]) -> Option<Self> {
+        let name = record_name(key);
+        let mut parsed = if is_pointer_file(name.bytes()) {
+            mets::parse(&name, &mut bytes)
+        } else {
+            checksums::read(&name, bytes)?
+        };
+        let manifest = parsed.manifests.pop()?;
+        Some(Self::list_or_pointer_file(key, manifest, parsed.findings))
+    }
+
+    /// Makes a record without claims, for a file that may be a record and cannot be read.
+    pub fn unreadable(key: &Path, fault: Fault) -> Self {
+        let name = record_name(key);
+        let finding = Finding::from(fault).in_record(&name);
+        Self::list_or_pointer_file(key, Manifest::new(&name), vec![finding])
+    }
+
+    /// Makes a record that claims only that `subject`, the file that it is named after, exists.
+    pub fn naming(key: &Path, subject: &[u8]) -> Self {
+        Self::with_one_claim(key, Claim::new(subject, None, Place::Unknown))
+    }
+
+    /// Makes the record for a receipt, with only the receipt's claim on the zip's own bytes.
+    pub fn of_receipt(key: &Path, claim: Claim) -> Self {
+        let mut record = Self::with_one_claim(key, claim);
+        record.manifest.is_receipt = true;
+        record
+    }
+
+    fn list_or_pointer_file(key: &Path, manifest: Manifest, findings: Vec<Finding>) -> Self {
+        let is_list = !is_pointer_file(file_name(key));
+        Self { key: key.into(), modified: None, is_list, manifest, findings }
+    }
+
+    fn with_one_claim(key: &Path, claim: Claim) -> Self {
+        let manifest = Manifest { claims: vec![claim], ..Manifest::new(&record_name(key)) };
+        Self { key: key.into(), modified: None, is_list: false, manifest, findings: Vec::new() }
+    }
+
+    /// Returns the record's file name.
+    pub fn name(&self) -> &MemberPath {
+        &self.manifest.record
+    }
+
+    pub fn claims(&self) -> &[Claim] {
+        &self.manifest.claims
+    }
+
+    /// Returns the name of the file that a list is named after, such as `x.tar` for `x.tar.md5`.
+    pub fn subject(&self) -> Option<&[u8]> {
+        ListName::of(self.name().name())?.subject
+    }
+
+    /// Returns the findings that keep a part of the record from being checked.
+    pub fn faults(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.verdict().is_failure())
+    }
+
+    /// If a claim has no digest, adds the findings that may say why: those on the claim's line, and those
+    /// on the record as a whole.
+    fn explain_missing_digest(&self, claim: &Claim, findings: &mut Vec<Finding>) {
+        if claim.digest.is_some() {
+            return;
+        }
+        for finding in &self.findings {
+            if finding.line.is_none() || finding.line == claim.place.line() {
+                findings.push(finding.clone());
+            }
+        }
+    }
+
+    /// Returns where one of the record's claims stands. The claim may be a copy that has been given a
+    /// member's name, so the name as it was written is looked up by the line's number.
+    pub fn line_of(&self, claim: &Claim) -> OutsideLine {
+        let written = self.claim_at(claim.place).unwrap_or(claim);
+        OutsideLine { file: self.key.clone(), name: written.name.to_vec(), vacant: None }
+    }
+
+    /// The claims are in the order of their lines, which allows a binary search.
+    fn claim_at(&self, place: Place) -> Option<&Claim> {
+        let line = place.line()?;
+        let index = self.claims().binary_search_by_key(&Some(line), |claim| claim.place.line()).ok()?;
+        self.claims().get(index)
+    }
 }
 
 /// One claim of an outside record on a whole file.
@@ -32,106 +130,8 @@ pub struct FileClaim {
     index: usize,
 }
 
-/// What records outside one package or loose file say of it.
-#[derive(Clone, Default)]
-pub struct OutsideClaims {
-    /// Claims on its own bytes.
-    pub whole: Vec<FileClaim>,
-    /// Claims on files of its name in other folders. They count only where their digest matches.
-    pub sought: Vec<Arc<[FileClaim]>>,
-    /// Records of its members.
-    pub manifests: Vec<Manifest>,
-    pub findings: Vec<Finding>,
-    pub has_list: bool,
-    /// The receipt's absolute path. It is read only when the archive is, since it can be large.
-    pub receipt: Option<PathBuf>,
-    pub name_encoding: Option<NameEncoding>,
-}
-
-fn is_pointer_file(name: &[u8]) -> bool {
-    name.starts_with(b"pointer.") && name.ends_with(b".xml")
-}
-
-/// Whether a file of this name may speak of the archives around it.
-pub fn may_be_record(name: &[u8]) -> bool {
-    !name.starts_with(b"._") && (is_pointer_file(name) || ListName::of(name).is_some())
-}
-
-impl OutsideRecord {
-    /// Reads a list or a pointer file. `None` if it turns out to be no record.
-    pub fn read(key: &Path, mut bytes: &[u8]) -> Option<Self> {
-        let name = MemberPath::new(file_name(key));
-        let ParsedRecords { mut manifests, findings, .. } = match is_pointer_file(name.bytes()) {
-            true => mets::parse(&name, &mut bytes),
-            false => checksums::read(&name, bytes)?,
-        };
-        Some(Self::new(key, manifests.pop()?, findings))
-    }
-
-    /// Stands for a file that may be a record, and cannot be read.
-    pub fn unreadable(key: &Path, fault: Fault) -> Self {
-        let name = MemberPath::new(file_name(key));
-        Self::new(key, Manifest::new(&name), vec![Finding::from(fault).in_record(&name)])
-    }
-
-    /// A record that says of the file that it is named after only that it exists.
-    pub fn naming(key: &Path, subject: &[u8]) -> Self {
-        let claims = vec![Claim::new(subject, None, Place::Unknown)];
-        let manifest = Manifest { claims, ..Manifest::new(&MemberPath::new(file_name(key))) };
-        Self { is_list: false, ..Self::new(key, manifest, Vec::new()) }
-    }
-
-    /// A receipt as a record of its zip's own bytes, with this one claim.
-    pub fn of_receipt(key: &Path, claim: Claim) -> Self {
-        let name = MemberPath::new(file_name(key));
-        let manifest = Manifest { claims: vec![claim], is_receipt: true, ..Manifest::new(&name) };
-        Self { is_list: false, ..Self::new(key, manifest, Vec::new()) }
-    }
-
-    fn new(key: &Path, manifest: Manifest, findings: Vec<Finding>) -> Self {
-        Self {
-            key: key.into(),
-            modified: None,
-            is_list: !is_pointer_file(file_name(key)),
-            manifest,
-            findings,
-        }
-    }
-
-    pub fn name(&self) -> &MemberPath {
-        &self.manifest.record
-    }
-
-    pub fn claims(&self) -> &[Claim] {
-        &self.manifest.claims
-    }
-
-    /// The name of the file that it is named after.
-    pub fn subject(&self) -> Option<&[u8]> {
-        ListName::of(self.name().name())?.subject
-    }
-
-    /// The findings that keep a part of it from being checked.
-    pub fn faults(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| finding.verdict().is_failure())
-    }
-
-    /// What kept a claim from having a digest.
-    fn findings_on(&self, claim: &Claim) -> impl Iterator<Item = &Finding> {
-        let findings = if claim.digest.is_none() { &self.findings[..] } else { &[] };
-        findings.iter().filter(|finding| finding.line.is_none_or(|line| claim.place == Place::Line(line)))
-    }
-
-    /// Where one of its claims stands, also after the claim has been given a member's name.
-    pub fn line_of(&self, claim: &Claim) -> OutsideLine {
-        let number = |claim: &Claim| if let Place::Line(number) = claim.place { Some(number) } else { None };
-        let found = self.claims().binary_search_by_key(&number(claim), number).ok();
-        let written = found.filter(|_| number(claim).is_some()).map_or(claim, |index| &self.claims()[index]);
-        OutsideLine { file: self.key.clone(), name: written.name.to_vec(), vacant: None }
-    }
-}
-
 impl FileClaim {
+    /// `index` must be that of one of the record's claims.
     pub fn new(record: &Arc<OutsideRecord>, index: usize) -> Self {
         Self { record: record.clone(), index }
     }
@@ -156,34 +156,58 @@ impl FileClaim {
     }
 }
 
+/// What the records outside one package or loose file say of it.
+#[derive(Clone, Default)]
+pub struct OutsideClaims {
+    /// The claims on the file's own bytes.
+    pub whole: Vec<FileClaim>,
+    /// The claims on files of the same name in other folders. Such a claim counts only if its digest matches.
+    pub sought: Vec<Arc<[FileClaim]>>,
+    /// The claims on the package's members.
+    pub manifests: Vec<Manifest>,
+    pub findings: Vec<Finding>,
+    /// At least one of the records is a checksum list.
+    pub has_list: bool,
+    /// The receipt's absolute path. A receipt can be large, so it is read only when the archive is.
+    pub receipt: Option<PathBuf>,
+    /// The encoding that the receipt says the names were converted from.
+    pub name_encoding: Option<NameEncoding>,
+}
+
 impl OutsideClaims {
-    /// What the claims on the whole file need.
+    /// Returns the algorithms that the claims on the whole file need.
     pub fn algorithms(&self) -> Algorithms {
         let sought = self.sought.iter().flat_map(|claims| claims.iter());
-        self.whole.iter().chain(sought).filter_map(|claim| Some(claim.digest()?.algorithm)).collect()
+        let digests = self.whole.iter().chain(sought).filter_map(FileClaim::digest);
+        digests.map(|digest| digest.algorithm).collect()
     }
 
-    /// The records that speak of it, other than its receipt.
+    /// Returns the record behind each claim on the whole file and behind each manifest. The receipt is not
+    /// among them until [`Self::add_receipt`] has read it.
     pub fn records(&self) -> impl Iterator<Item = &OutsideRecord> {
+        let of_whole_file = self.whole.iter().map(|claim| &*claim.record);
         let of_members = self.manifests.iter().filter_map(|manifest| manifest.outside.as_deref());
-        self.whole.iter().map(|claim| &*claim.record).chain(of_members)
+        of_whole_file.chain(of_members)
     }
 
+    /// Adds a claim on the file's own bytes.
     pub fn add_claim(&mut self, claim: FileClaim) {
         self.has_list |= claim.record.is_list;
-        self.findings.extend(claim.record.findings_on(claim.claim()).cloned());
+        claim.record.explain_missing_digest(claim.claim(), &mut self.findings);
         self.whole.push(claim);
     }
 
-    /// Takes a list that names an archive's members.
+    /// Adds a list whose lines all name members of this archive.
     pub fn add_list_of_members(&mut self, record: &Arc<OutsideRecord>) {
         self.manifests.push(Manifest { outside: Some(record.clone()), ..record.manifest.clone() });
     }
 
-    /// Takes claims whose names start at the top of an unpacked package.
+    /// Adds some of a record's claims. Their names must start at the top of this unpacked package.
     pub fn add_member_claims(&mut self, record: &Arc<OutsideRecord>, claims: Vec<Claim>) {
         self.has_list |= record.is_list;
-        self.findings.extend(claims.iter().flat_map(|claim| record.findings_on(claim)).cloned());
+        for claim in &claims {
+            record.explain_missing_digest(claim, &mut self.findings);
+        }
         self.manifests.push(Manifest {
             claims,
             guessed: record.manifest.guessed,
@@ -193,37 +217,50 @@ impl OutsideClaims {
         });
     }
 
+    /// Reads the receipt at `key`, and adds its claims on the zip and on the members. A receipt that cannot
+    /// be used gives a finding and no claim.
     pub fn add_receipt(&mut self, key: &Path, bytes: &[u8]) {
-        let name = MemberPath::new(file_name(key));
-        let finding = |code, message: &str| Place::Unknown.finding(&name, code, message);
+        let name = record_name(key);
         let receipt = match Receipt::parse(bytes) {
             Ok(receipt) => receipt,
-            Err(newer @ Unusable::Newer(_)) => {
-                return self.findings.push(finding(Code::Unsupported, &newer.to_string()));
-            }
-            Err(malformed) => {
-                return self.findings.push(finding(Code::RecordMalformed, &malformed.to_string()));
+            Err(unusable) => {
+                let code = match unusable {
+                    Unusable::Newer(_) => Code::Unsupported,
+                    Unusable::Malformed(_) => Code::RecordMalformed,
+                };
+                self.report(&name, code, &unusable.to_string());
+                return;
             }
         };
         let (Some(manifest), Some(claim)) = (receipt.manifest(&name), receipt.claim_on_zip()) else {
-            return self
-                .findings
-                .push(finding(Code::RecordMalformed, "the receipt holds a digest that is none"));
+            self.report(&name, Code::RecordMalformed, "the receipt holds a digest that is none");
+            return;
         };
         let record = Arc::new(OutsideRecord::of_receipt(key, claim));
         self.whole.push(FileClaim::new(&record, 0));
         self.manifests.push(Manifest { outside: Some(record), ..manifest });
         self.name_encoding = receipt.name_encoding.and_then(|label| label.parse().ok());
-        if receipt.source.verdict == Verdict::Damaged {
+        self.report_harm_to_source(&name, &receipt.source);
+    }
+
+    /// The zip is whole in itself, so it cannot show what its source had already lost.
+    fn report_harm_to_source(&mut self, receipt: &MemberPath, source: &receipt::Source) {
+        if source.verdict == Verdict::Damaged {
             let message = "the receipt says that it was migrated from a damaged source";
-            self.findings.push(finding(Code::MigratedDamaged, message));
+            self.report(receipt, Code::MigratedDamaged, message);
         }
-        // The zip is whole in itself, and so cannot show this.
-        let was_cut = |found: &Finding| found.code == Code::EndMarkerMissing && found.verdict().is_failure();
-        if receipt.source.findings.iter().any(was_cut) {
+        let lacked_end_marker = source
+            .findings
+            .iter()
+            .any(|finding| finding.code == Code::EndMarkerMissing && finding.verdict().is_failure());
+        if lacked_end_marker {
             let message =
                 "the receipt says that its source had no end marker, so members may have been cut off";
-            self.findings.push(finding(Code::EndMarkerMissing, message));
+            self.report(receipt, Code::EndMarkerMissing, message);
         }
+    }
+
+    fn report(&mut self, record: &MemberPath, code: Code, message: &str) {
+        self.findings.push(Finding::new(code, message).in_record(record));
     }
 }

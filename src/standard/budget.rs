@@ -1,7 +1,6 @@
-//! Keeps the memory for a package's descriptors, inventories and METS files in proportion to their size.
-//!
-//! An entry takes some hundred bytes once it is parsed, however short it is written. Real entries
-//! have names and digests, so they are long enough to stay within the budget.
+//! The budget keeps the memory for a package's descriptors, inventories and METS files in proportion to
+//! their size. An entry takes some hundred bytes once it is parsed, however short it is written. Real
+//! entries have names and digests, so they are long enough to stay within the budget.
 
 use std::{
     cell::Cell,
@@ -10,12 +9,16 @@ use std::{
 
 use crate::model::{Fault, limits, memory, text};
 
-/// About what each of these takes in memory until the package is judged.
+/// A file that a record names takes about this much memory until the package is judged.
 pub const BYTES_PER_FILE: u64 = 400;
+/// A JSON value, or the fixity of a PREMIS object, takes about this much.
 pub const BYTES_PER_VALUE: u64 = 150;
+/// A column of a table's schema takes about this much.
 pub const BYTES_PER_COLUMN: u64 = 110;
 
-/// The records of a package share one budget, so that many small ones gain nothing.
+/// The memory that parsers may fill. It grows with each byte of text that they read.
+///
+/// The records of a package share a budget, so that many small records gain nothing over a large one.
 #[derive(Default)]
 pub struct MemoryBudget {
     text_bytes: Cell<u64>,
@@ -25,19 +28,20 @@ pub struct MemoryBudget {
 impl MemoryBudget {
     /// Raises the budget for so many more bytes of a record.
     pub fn add_text(&self, bytes: usize) {
-        self.text_bytes.set(self.text_bytes.get().saturating_add(bytes as u64));
+        let total = self.text_bytes.get().saturating_add(bytes as u64);
+        self.text_bytes.set(total);
     }
 
-    /// Raises the budget as a streamed record is read.
+    /// Wraps a streamed record, so that the budget rises as the record is read.
     pub fn counting<R: Read>(&self, record: R) -> impl Read {
-        Counting { record, budget: self }
+        CountedRecord { record, budget: self }
     }
 
-    /// Asked before the memory is taken.
+    /// Charges the budget for `count` things, or fails. A parser calls this before it takes the memory.
     pub fn spend(&self, count: usize, bytes_each: u64) -> Result<(), Fault> {
-        let spent = self.spent_bytes.get().saturating_add((count as u64).saturating_mul(bytes_each));
-        let for_text = self.text_bytes.get().saturating_mul(limits::PARSED_BYTES_PER_BYTE);
-        if spent > limits::PARSED_BYTES.saturating_add(for_text) {
+        let cost = (count as u64).saturating_mul(bytes_each);
+        let spent = self.spent_bytes.get().saturating_add(cost);
+        if spent > self.limit() {
             return Err(Fault::limit(format!(
                 "its entries are so many and so short that they would take more than {} of memory",
                 text::size(limits::PARSED_BYTES)
@@ -47,14 +51,19 @@ impl MemoryBudget {
         self.spent_bytes.set(spent);
         Ok(())
     }
+
+    fn limit(&self) -> u64 {
+        let for_text = self.text_bytes.get().saturating_mul(limits::PARSED_BYTES_PER_BYTE);
+        limits::PARSED_BYTES.saturating_add(for_text)
+    }
 }
 
-struct Counting<'b, R> {
+struct CountedRecord<'b, R> {
     record: R,
     budget: &'b MemoryBudget,
 }
 
-impl<R: Read> Read for Counting<'_, R> {
+impl<R: Read> Read for CountedRecord<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.record.read(buffer)?;
         self.budget.add_text(length);

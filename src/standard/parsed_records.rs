@@ -1,237 +1,71 @@
-//! What every standard reduces to: claims about members, zones that must be listed, and a description.
+//! Every standard states what its records say in the one shape that is defined here. The audit knows
+//! nothing else of a standard, so what is not stated here is not checked.
 
-use std::sync::Arc;
+use super::{claim::Joined, manifest::Manifest, zone::Zone};
+use crate::model::{Code, Description, Finding, Map, MemberPath, Set};
 
-use bstr::ByteSlice;
-use encoding_rs::Encoding;
-
-use super::beside::OutsideRecord;
-use crate::model::{Algorithm, Code, Description, Digest, Finding, Map, MemberPath, Set, limits, text};
-
+/// What the records of one package say. All standards add to the same value.
+///
+/// | to state | a standard uses |
+/// | --- | --- |
+/// | that the package follows it | [`follows`](Self::follows) |
+/// | that a file is a record, and not content | [`Root::open`](super::Root::open) |
+/// | that a path has a digest or a size | a [`Claim`](super::Claim) in a [`Manifest`], and then [`add_manifest`](Self::add_manifest) |
+/// | that all files of a folder must be listed, or that none needs a checksum | an entry in [`zones`](Self::zones) |
+/// | that a record is wrong | [`report`](Self::report), which says how to choose the code |
+/// | that a required record is absent | [`report_missing`](Self::report_missing) |
+/// | a title, an identifier and other metadata | `absorb` on [`description`](Self::description) |
+///
+/// Every `MemberPath` here starts at the top of the container, and not at the root. A standard makes
+/// such a path with `root.folder.join(..)`. Only the name in a claim is relative, to its manifest's base.
 #[derive(Default)]
 pub struct ParsedRecords {
+    /// The shallowest folders that hold a marker, in path order. They are known before any standard runs.
     pub roots: Vec<MemberPath>,
+    /// Zones and joined claims refer to these by their index.
     pub manifests: Vec<Manifest>,
     pub joined: Vec<Joined>,
-    /// The deepest zone around a member applies to it.
+    /// Each zone is keyed by its folder. The deepest zone around a member applies to that member.
     pub zones: Map<MemberPath, Zone>,
-    /// Files that served as records, and so are not content.
+    /// These files served as records, and so are not content.
     pub records: Set<MemberPath>,
-    /// Further records that a streamed one points to.
+    /// A stream parser lists here the further records that its record points to, for its standard to read.
     pub references: Vec<MemberPath>,
-    /// Folders that a standard requires, with the record that makes it apply.
+    /// These payload folders must exist. Each must also be a [`Zone::Sealed`], or it is never found.
     pub required_folders: Vec<MemberPath>,
+    /// A finding that is pushed here directly escapes the limit of [`Self::add_finding`].
     pub findings: Vec<Finding>,
+    /// A standard fills a `Description` of its own, names its record in `descriptors`, and passes the
+    /// whole to `absorb`. An earlier standard's title and identifier then stand.
     pub description: Description,
-    /// How often each record was reported under each code.
-    pub(super) reported: Map<(Option<MemberPath>, Code), usize>,
-}
-
-pub enum Zone {
-    /// What lies here needs no checksum.
-    Exempt,
-    /// Every file here must be listed.
-    Sealed {
-        /// By index.
-        manifests: Vec<usize>,
-        /// By each of the manifests, rather than by any.
-        by_each: bool,
-        /// A `.DS_Store` is no exception.
-        strict: bool,
-        /// The bytes and files that it should hold, and the finding for when it does not.
-        totals: Option<((u64, u64), Box<Finding>)>,
-    },
-}
-
-/// One record's claims.
-#[derive(Clone, Default)]
-pub struct Manifest {
-    pub record: MemberPath,
-    /// The folder that names are relative to.
-    pub base: MemberPath,
-    pub claims: Vec<Claim>,
-    /// Other ways in which this record may have spelled a name.
-    pub spellings: Vec<Spelling>,
-    /// Its names may be relative to another folder, such as one on the machine that wrote it.
-    pub relocatable: bool,
-    /// It does not name its algorithm, which was taken from the digests' length.
-    pub guessed: bool,
-    /// It lies below the root, so it is mere payload if another manifest has its digest.
-    pub nested: bool,
-    /// It records a symbolic link by its target's name, where others mean the file behind it.
-    pub is_receipt: bool,
-    /// The record that it stems from, if that lies outside the package.
-    pub outside: Option<Arc<OutsideRecord>>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Spelling {
-    /// `%0D`, `%0A` and `%25`, which BagIt 1.0 prescribes.
-    BagPercent,
-    /// The same in an older bag, or left undone in a 1.0 bag.
-    BagPercentOtherwise {
-        decode: bool,
-    },
-    UrlPercent,
-    UrlPlus,
-    /// The name ends in a carriage return, which was not escaped and so passed for the line's end.
-    BareReturn,
-    /// With spaces, quotes or a `*` around it, as editors and spreadsheets leave it.
-    Decorated,
-    /// The list `scan.md5` holds a lone digest, and means `scan.tif`.
-    WithoutExtension,
-    /// The member's name is in the record's own legacy encoding.
-    Raw(&'static Encoding),
-}
-
-/// "This path has this size or digest." With neither, it only has to exist.
-#[derive(Clone)]
-pub struct Claim {
-    pub name: Box<[u8]>,
-    pub digest: Option<Digest>,
-    pub size: Option<u64>,
-    pub place: Place,
-    /// The record says where to fetch it, so its absence is no damage.
-    pub fetchable: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Place {
-    Line(u32),
-    /// The index of a Data Package's resource.
-    Resource(u32),
-    Unknown,
-}
-
-/// A claim about several members, one after another.
-pub struct Joined {
-    pub manifest: usize,
-    /// The manifest's claims that name the parts.
-    pub parts: std::ops::Range<usize>,
-    pub digest: Option<Digest>,
-    pub size: Option<u64>,
-}
-
-impl Claim {
-    pub fn new(name: impl AsRef<[u8]>, digest: Option<Digest>, place: Place) -> Self {
-        Self { name: name.as_ref().into(), digest, size: None, place, fetchable: false }
-    }
-}
-
-impl Place {
-    pub fn finding(self, record: &MemberPath, code: Code, message: impl Into<String>) -> Finding {
-        let finding = Finding::new(code, message).in_record(record);
-        match self {
-            Self::Line(line) => finding.at_line(line),
-            Self::Resource(index) => finding.at_pointer(format!("/resources/{index}")),
-            Self::Unknown => finding,
-        }
-    }
-}
-
-impl Manifest {
-    /// A manifest whose names are relative to its own folder.
-    pub fn new(record: &MemberPath) -> Self {
-        Self { record: record.clone(), base: record.parent(), ..Self::default() }
-    }
+    /// This counts the findings of each record under each code.
+    pub(super) finding_counts: Map<(Option<MemberPath>, Code), usize>,
 }
 
 impl ParsedRecords {
+    /// Notes that the package follows a standard. The name is one word in lower case, such as `bagit`.
+    /// Reports show it and receipts store it, so it must never change.
     pub fn follows(&mut self, standard: &str) {
-        self.description.absorb(Description { standards: vec![standard.into()], ..Description::default() });
+        let standards = &mut self.description.standards;
+        if !standards.iter().any(|known| known == standard) {
+            standards.push(standard.into());
+        }
     }
 
-    /// Returns the manifest's index.
-    pub fn add(&mut self, mut manifest: Manifest) -> usize {
+    /// Hands over a record's claims, and returns the index by which a zone refers to them.
+    pub fn add_manifest(&mut self, mut manifest: Manifest) -> usize {
+        let index = self.manifests.len();
         manifest.claims.shrink_to_fit();
         self.manifests.push(manifest);
-        self.manifests.len() - 1
+        index
     }
 
-    pub fn report(&mut self, record: &MemberPath, place: Place, code: Code, message: impl Into<String>) {
-        self.add_finding(place.finding(record, code, message));
-    }
-
-    /// Drops it if its record has too many of its kind: a binary file under a record's name would give one for each line.
-    pub fn add_finding(&mut self, mut finding: Finding) {
-        let count = self.reported.entry((finding.record.clone(), finding.code)).or_default();
-        *count += 1;
-        match count.checked_sub(limits::BAD_LINES) {
-            None | Some(0) => {}
-            Some(1) => finding.message = "more of the same follows from here on".into(),
-            Some(_) => return,
-        }
-        self.findings.push(finding);
-    }
-
-    pub fn lacks(&mut self, path: &MemberPath, message: &str) {
-        self.findings.push(Finding::new(Code::RecordMissing, message).about(path));
-    }
-
-    /// Reads a digest whose algorithm a record names, and reports what is wrong with either.
-    pub fn digest(
-        &mut self,
-        record: &MemberPath,
-        place: Place,
-        algorithm: &str,
-        hex: &[u8],
-    ) -> Option<Digest> {
-        let Some(known) = Algorithm::named(algorithm) else {
-            self.unknown_algorithm(record, place, algorithm);
-            return None;
-        };
-        let digest = Digest::from_hex(known, hex.trim_ascii());
-        if digest.is_none() {
-            let message = format!(
-                "\"{}\" is no {} digest, which has {} hex digits",
-                text::excerpt(&hex.to_str_lossy()),
-                known.name(),
-                known.length() * 2
-            );
-            self.report(record, place, Code::RecordMalformed, message);
-        }
-        digest
-    }
-
-    pub fn unknown_algorithm(&mut self, record: &MemberPath, place: Place, algorithm: &str) {
-        let message = format!(
-            "the algorithm \"{}\" is unknown, so its digests were not checked",
-            text::excerpt(algorithm)
-        );
-        let said = |earlier: &Finding| earlier.message == message && earlier.record.as_ref() == Some(record);
-        if !self.findings.iter().rev().take(limits::BAD_LINES).any(said) {
-            self.report(record, place, Code::UnknownAlgorithm, message);
-        }
-    }
-
-    /// Takes over the claims, findings and description of a record that was parsed by itself.
+    /// Takes over the manifests, the findings and the description of a record that was parsed by itself.
+    ///
+    /// All else in `other` is dropped, its zones too, and its manifests get new indexes.
     pub fn absorb(&mut self, other: Self) {
         self.manifests.extend(other.manifests);
         self.findings.extend(other.findings);
         self.description.absorb(other.description);
-    }
-}
-
-/// Whether a name is absolute, climbs, or would be expanded by a shell, on Unix or on Windows.
-pub fn leaves_package(name: &[u8]) -> bool {
-    matches!(name, [b'/' | b'\\' | b'~', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', b'/' | b'\\', ..])
-        || name.split(|byte| b"/\\".contains(byte)).any(|part| part == b"..")
-}
-
-pub fn is_url(text: &str) -> bool {
-    let is_scheme = |scheme: &str| {
-        scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
-    };
-    text.split_once("://")
-        .is_some_and(|(scheme, _)| is_scheme(scheme) && !scheme.eq_ignore_ascii_case("file"))
-}
-
-/// A name less what [`Spelling::Decorated`] allows around it.
-pub fn undecorated(name: &[u8]) -> Vec<u8> {
-    let name = name.trim_ascii();
-    let name = name.strip_prefix(b"*").unwrap_or(name);
-    match name {
-        [b'"', quoted @ .., b'"'] => quoted.replace("\"\"", "\""),
-        name => name.into(),
     }
 }

@@ -1,5 +1,6 @@
-//! The receipt beside a migrated zip, and the mark in the comment of one whose source was damaged.
-//! Both are stored formats: see `docs/migrating.md`.
+//! A receipt lies beside each migrated zip, and records the zip, its members and its source. A zip whose
+//! source was damaged also has a mark in its comment. Both are stored formats, which `docs/migrating.md`
+//! describes: every later version must read them, so no field here may change its name or meaning.
 
 use std::{
     collections::BTreeMap,
@@ -10,27 +11,29 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Claim, Manifest, Place, json};
-use crate::model::{Digest, Finding, Fingerprint, Kind, MemberPath, Verdict};
+use crate::model::{Algorithm, Digest, Finding, Fingerprint, Kind, MemberPath, Verdict};
 
 pub const SUFFIX: &str = ".receipt.json";
 pub const FORMAT: &str = "fonds-receipt";
 pub const VERSION: u32 = 1;
-/// Starts the comment of a zip that was saved from a damaged source.
+/// This text starts the comment of a zip that was saved from a damaged source.
 pub const DAMAGE_MARK: &str = "fonds-damage/1: ";
 
+/// Returns the path of a zip's receipt.
 pub fn path_for(zip: &Path) -> PathBuf {
     let mut path = zip.as_os_str().to_owned();
     path.push(SUFFIX);
     path.into()
 }
 
-/// Later versions add codes, and a stored finding of such a code must not make its whole record unreadable.
+/// Reads stored findings, and leaves out those that this version cannot read. Later versions add codes,
+/// and a finding with such a code must not make its whole record unreadable.
 pub fn known_findings<'de, D: serde::Deserializer<'de>>(stored: D) -> Result<Vec<Finding>, D::Error> {
     let stored = Vec::<serde_json::Value>::deserialize(stored)?;
     Ok(stored.into_iter().filter_map(|finding| serde_json::from_value(finding).ok()).collect())
 }
 
-/// Text where the bytes are UTF-8, and `{"hex": "…"}` where they are not.
+/// A name or a value in JSON. It is a string where the bytes are UTF-8, and `{"hex": "…"}` where they are not.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Bytes {
@@ -40,10 +43,13 @@ pub enum Bytes {
 
 impl Bytes {
     pub fn new(bytes: &[u8]) -> Self {
-        str::from_utf8(bytes)
-            .map_or_else(|_| Self::Raw { hex: const_hex::encode(bytes) }, |text| Self::Text(text.into()))
+        match str::from_utf8(bytes) {
+            Ok(text) => Self::Text(text.into()),
+            Err(_) => Self::Raw { hex: const_hex::encode(bytes) },
+        }
     }
 
+    /// Returns the bytes, or none if the hex digits cannot be read.
     pub fn to_vec(&self) -> Vec<u8> {
         match self {
             Self::Text(text) => text.clone().into(),
@@ -52,7 +58,8 @@ impl Bytes {
     }
 }
 
-/// `M` is the list of members, so that a writer can stream it and a reader can skip it.
+/// A whole receipt. The list of members has the type `M`, so that a writer can stream the list and a
+/// reader can skip it.
 #[derive(Serialize, Deserialize)]
 pub struct Receipt<M = Vec<Entry>> {
     pub format: String,
@@ -60,22 +67,24 @@ pub struct Receipt<M = Vec<Entry>> {
     pub tool: String,
     pub time: Timestamp,
     pub source: Source,
+    /// The zip that the receipt lies beside.
     pub output: File,
     /// The encoding that names were converted from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name_encoding: Option<String>,
     /// The fingerprint of `members`, which shows an edit or a flipped bit in that list.
     pub fingerprint: String,
-    /// The kinds of thing that the source had and the zip has not.
+    /// The kinds of metadata that the source had, and that only the receipt keeps.
     pub only_in_receipt: Vec<String>,
-    /// What belonged to no member of the source.
+    /// The names and values of the source's attributes that belonged to no member.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attributes: Vec<(Bytes, Bytes)>,
-    /// Entries of the source that the zip does not hold.
+    /// The entries of the source that the zip does not hold.
     pub omitted: Vec<Entry>,
     pub members: M,
 }
 
+/// The file of the source or of the zip, taken as a whole.
 #[derive(Serialize, Deserialize)]
 pub struct File {
     pub name: Bytes,
@@ -83,6 +92,7 @@ pub struct File {
     pub digest: String,
 }
 
+/// The package that the zip was made from, as its audit found it at the time.
 #[derive(Serialize, Deserialize)]
 pub struct Source {
     #[serde(flatten)]
@@ -92,22 +102,25 @@ pub struct Source {
     pub id: Option<String>,
     pub package_name: Option<String>,
     pub title: Option<String>,
-    /// Its regular files, and their bytes.
+    /// The number of regular files.
     pub members: u64,
+    /// The bytes of those files.
     pub bytes: u64,
-    /// Of all its entries, as a ledger's baseline has it.
+    /// The fingerprint of all entries, as a baseline in the ledger has it.
     pub fingerprint: String,
     /// The checksums in outside records that the source's own file matched.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checksums: Vec<String>,
     pub verdict: Verdict,
-    /// The source's coverage: its content members, and how many of them matched a checksum.
+    /// The number of members that are content.
     pub content: u64,
+    /// How many of those members matched a checksum.
     pub verified: u64,
     #[serde(deserialize_with = "known_findings")]
     pub findings: Vec<Finding>,
 }
 
+/// One member of the zip, or one entry of the source that was omitted.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Entry {
     pub path: Bytes,
@@ -133,12 +146,12 @@ pub struct Entry {
     pub hard_link_to: Option<Bytes>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub attributes: BTreeMap<String, Bytes>,
-    /// Why the zip does not hold it.
+    /// Why the zip does not hold an omitted entry.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
 }
 
-/// As much of an [`Entry`] as an audit needs.
+/// The fields of an [`Entry`] that an audit needs.
 #[derive(Deserialize)]
 pub struct Fixity {
     pub path: Bytes,
@@ -147,9 +160,10 @@ pub struct Fixity {
     pub blake3: Option<String>,
 }
 
-/// Why a file is no receipt that this version can use.
+/// Why this version of fonds cannot use a receipt.
 pub enum Unusable {
     Malformed(serde_json::Error),
+    /// The receipt has this version, which is later than [`VERSION`].
     Newer(u32),
 }
 
@@ -163,47 +177,60 @@ impl std::fmt::Display for Unusable {
 }
 
 impl Source {
-    /// The fingerprint of its members, unless it was damaged.
+    /// Returns the fingerprint of the source's members, unless the source was damaged or worse.
     pub fn sound_content(&self) -> Option<Fingerprint> {
-        const_hex::decode_to_array(&self.fingerprint).ok().filter(|_| self.verdict > Verdict::Damaged)
+        if self.verdict <= Verdict::Damaged {
+            return None;
+        }
+        const_hex::decode_to_array(&self.fingerprint).ok()
     }
 }
 
 impl Receipt<Vec<Fixity>> {
     pub fn parse(bytes: &[u8]) -> Result<Self, Unusable> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
+        match json::parse::<Self>(bytes) {
+            Ok(receipt) if receipt.version > VERSION => Err(Unusable::Newer(receipt.version)),
+            Ok(receipt) => Ok(receipt),
+            // A newer receipt may have another shape, and must not be taken for a damaged receipt.
+            Err(error) => match stated_version(bytes) {
+                Some(version) if version > VERSION => Err(Unusable::Newer(version)),
+                _ => Err(Unusable::Malformed(error)),
+            },
         }
-        let receipt: serde_json::Result<Self> = json::parse(bytes);
-        let version = receipt.as_ref().map_or_else(
-            |_| json::parse::<Versioned>(bytes).map_or(VERSION, |found| found.version),
-            |receipt| receipt.version,
-        );
-        if version > VERSION { Err(Unusable::Newer(version)) } else { receipt.map_err(Unusable::Malformed) }
     }
 
-    /// Its claim on the zip's own bytes, unless the digest in it is none.
+    /// Returns the receipt's claim on the zip's own bytes, or `None` if that digest cannot be read.
     pub fn claim_on_zip(&self) -> Option<Claim> {
-        let claim = Claim::new("", Some(Digest::parse(&self.output.digest)?), Place::Unknown);
-        Some(Claim { size: Some(self.output.size), ..claim })
+        let digest = Digest::parse(&self.output.digest)?;
+        Some(Claim::new("", Some(digest), Place::Unknown).with_size(Some(self.output.size)))
     }
 
-    /// Its claims on the zip's members, unless a digest in it is none.
+    /// Returns the receipt's claims on the zip's members, or `None` if any digest is absent or cannot be
+    /// read. `name` is the receipt's file name.
     pub fn manifest(&self, name: &MemberPath) -> Option<Manifest> {
-        let claim = |member: &Fixity| {
-            let digest = Digest::from_hex(crate::model::Algorithm::Blake3, member.blake3.as_ref()?)?;
-            Some(Claim {
-                size: Some(member.size),
-                ..Claim::new(member.path.to_vec(), Some(digest), Place::Unknown)
-            })
-        };
-        let claims = self
-            .members
-            .iter()
-            .filter(|member| member.kind.has_content())
-            .map(claim)
-            .collect::<Option<_>>()?;
-        Some(Manifest { claims, is_receipt: true, ..Manifest::new(name) })
+        let mut manifest = Manifest { is_receipt: true, ..Manifest::new(name) };
+        for member in &self.members {
+            if member.kind.has_content() {
+                manifest.claims.push(member.to_claim()?);
+            }
+        }
+        Some(manifest)
     }
+}
+
+impl Fixity {
+    fn to_claim(&self) -> Option<Claim> {
+        let digest = Digest::from_hex(Algorithm::Blake3, self.blake3.as_ref()?)?;
+        Some(Claim::new(self.path.to_vec(), Some(digest), Place::Unknown).with_size(Some(self.size)))
+    }
+}
+
+/// Reads only the version of a receipt, whatever else the receipt holds.
+fn stated_version(bytes: &[u8]) -> Option<u32> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    let versioned: Versioned = json::parse(bytes).ok()?;
+    Some(versioned.version)
 }

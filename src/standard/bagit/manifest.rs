@@ -1,151 +1,153 @@
-//! A bag's manifests and `fetch.txt`.
+//! A bag's manifest has a digest and a path on each line, and names its algorithm in its file name. A
+//! payload manifest lists what is under `data/` (RFC 8493, section 2.1.3), and a tag manifest lists the
+//! other files (section 2.2.1). Each line that is not blank gives a claim, a finding or both.
 
 use bstr::ByteSlice;
 use encoding_rs::UTF_8;
 
-use super::{PAYLOAD, tags::Declaration};
+use super::{
+    declaration::Declaration,
+    paths::{is_payload, without_tool_prefix},
+};
 use crate::{
-    model::{Algorithm, Code, Digest, Map, MemberPath, text},
+    model::{Algorithm, Code, Digest, Map, MemberPath},
     standard::{
-        Claim, Manifest, ParsedRecords, Place, Root, Spelling, lines, parsed_records::leaves_package,
+        Claim, Manifest, ParsedRecords, Place, Spelling, leaves_package,
+        lines::{self, quoted},
     },
 };
 
-/// A manifest's path without what checksum tools put before it.
-fn bare(name: &[u8]) -> &[u8] {
-    let name = name.strip_prefix(b"*").unwrap_or(name);
-    name.strip_prefix(b"./").or(name.strip_prefix(b".\\")).unwrap_or(name)
+#[derive(Clone, Copy, PartialEq)]
+pub enum ManifestKind {
+    Payload,
+    Tag,
 }
 
-fn is_payload(name: &[u8]) -> bool {
-    matches!(name.strip_prefix(PAYLOAD.as_bytes()), Some([b'/' | b'\\', ..]))
+/// What a name such as `manifest-md5.txt` or `tagmanifest-sha512.txt` says.
+#[derive(Clone, Copy)]
+pub struct ManifestName<'a> {
+    pub kind: ManifestKind,
+    /// The algorithm as it is written, which we may not know.
+    pub algorithm: &'a str,
 }
 
-fn quoted(bytes: &[u8]) -> String {
-    format!("\"{}\"", text::excerpt(&text::from_bytes(bytes)))
+impl<'a> ManifestName<'a> {
+    pub fn of(file_name: &'a [u8]) -> Option<Self> {
+        let (kind, rest) = match file_name.strip_prefix(b"tag") {
+            Some(rest) => (ManifestKind::Tag, rest),
+            None => (ManifestKind::Payload, file_name),
+        };
+        let algorithm = rest.strip_prefix(b"manifest-")?.strip_suffix(b".txt")?;
+        Some(Self { kind, algorithm: algorithm.to_str().ok()? })
+    }
 }
 
+/// Reads one manifest. If its algorithm is unknown, its claims say only that the files exist.
 pub fn read(
     path: &MemberPath,
+    manifest_name: ManifestName,
     bytes: &[u8],
-    algorithm_name: &str,
-    is_tag_manifest: bool,
     declaration: &Declaration,
     parsed: &mut ParsedRecords,
 ) -> Manifest {
-    let mut manifest = Manifest::new(path);
-    manifest.spellings.extend(declaration.is_final.then_some(Spelling::BagPercent));
-    manifest.spellings.push(Spelling::BagPercentOtherwise { decode: !declaration.is_final });
-    manifest.spellings.extend((declaration.encoding != UTF_8).then_some(Spelling::Raw(declaration.encoding)));
-    manifest.spellings.extend([Spelling::BareReturn, Spelling::Decorated]);
-    let algorithm = Algorithm::named(algorithm_name);
+    let algorithm = Algorithm::named(manifest_name.algorithm);
     if algorithm.is_none() {
-        parsed.unknown_algorithm(path, Place::Unknown, algorithm_name);
+        parsed.report_unknown_algorithm(path, Place::Unknown, manifest_name.algorithm);
     }
     let content = declaration.decode(path, bytes, parsed);
-    let mut seen: Map<&[u8], u32> = Map::default();
-    let mut has_prefixes = false;
-    for (line, bytes) in lines::numbered(&content) {
-        let mut report = |code, message: String| parsed.report(path, Place::Line(line), code, message);
-        let (hex, written) = lines::first_word(bytes);
-        let name = bare(written);
-        let digest = algorithm.and_then(|algorithm| Digest::from_hex(algorithm, hex));
-        if name.is_empty() || (digest.is_none() && algorithm.is_some()) {
-            report(
-                Code::RecordMalformed,
-                format!("{} is not a {algorithm_name} digest followed by a path", quoted(bytes)),
-            );
-            if !is_payload(name) {
-                continue;
-            }
+    let mut parser = ManifestParser {
+        path,
+        manifest_name,
+        algorithm,
+        declaration,
+        parsed,
+        last_line_of: Map::default(),
+        has_reported_prefix: false,
+    };
+    let mut manifest = Manifest { spellings: spellings(declaration), ..Manifest::new(path) };
+    for (number, line) in lines::numbered(&content) {
+        if let Some(claim) = parser.read_line(number, line) {
+            manifest.claims.push(claim);
         }
-        if leaves_package(name) {
-            report(Code::UnsafePath, format!("{} leaves the bag", quoted(name)));
-            continue;
-        }
-        if is_payload(name) == is_tag_manifest {
-            let rule = if is_tag_manifest {
-                "a tag manifest must not list payload"
-            } else {
-                "a payload manifest must list only what is under data/"
-            };
-            report(Code::RuleBroken, format!("{rule}, but it lists {}", quoted(name)));
-        }
-        if let Some(earlier) = seen.insert(name, line) {
-            let code = if declaration.is_final { Code::RuleBroken } else { Code::RecordTolerated };
-            report(code, format!("{} is already listed in line {earlier}", quoted(name)));
-        }
-        if name != written && !std::mem::replace(&mut has_prefixes, true) {
-            report(Code::RecordTolerated, "its paths start with \"*\" or \"./\"".into());
-        }
-        manifest.claims.push(Claim::new(name, digest, Place::Line(line)));
     }
     manifest
 }
 
-#[derive(Default)]
-pub struct FetchList {
-    path: MemberPath,
-    /// Each decoded name, with its line and whether a manifest lists it.
-    names: Map<Vec<u8>, (u32, bool)>,
-}
-
-/// Tools differ on whether these names are encoded, so both sides are compared decoded, and trimmed.
-fn fetch_key(name: &[u8]) -> Vec<u8> {
-    percent_encoding::percent_decode(name.trim_ascii_end()).collect::<Vec<u8>>().replace("\\", "/")
-}
-
-pub fn read_fetch_list(root: &Root, declaration: &Declaration, parsed: &mut ParsedRecords) -> FetchList {
-    let Some(path) = root.find("fetch.txt") else { return FetchList::default() };
-    let content = declaration.decode(&path, root.open(&path, parsed).unwrap_or_default(), parsed);
-    let mut names = Map::default();
-    for (line, bytes) in lines::numbered(&content) {
-        let mut report = |code, message: String| parsed.report(&path, Place::Line(line), code, message);
-        let (length, name) = lines::first_word(lines::first_word(bytes).1);
-        let name = bare(name);
-        if name.is_empty() || (length != b"-" && !length.iter().all(u8::is_ascii_digit)) {
-            report(Code::RecordMalformed, format!("{} is not a URL, a length and a path", quoted(bytes)));
-        } else if leaves_package(name) {
-            report(Code::UnsafePath, format!("{} leaves the bag", quoted(name)));
-        } else if !is_payload(name) {
-            report(
-                Code::RuleBroken,
-                format!("only payload may be fetched, but {} is not under data/", quoted(name)),
-            );
-        } else {
-            names.insert(fetch_key(name), (line, false));
-        }
+fn spellings(declaration: &Declaration) -> Vec<Spelling> {
+    let mut spellings = if declaration.is_1_0_or_later {
+        vec![Spelling::BagPercent, Spelling::BagPercentOtherwise { decode: false }]
+    } else {
+        vec![Spelling::BagPercentOtherwise { decode: true }]
+    };
+    if declaration.encoding != UTF_8 {
+        spellings.push(Spelling::Raw(declaration.encoding));
     }
-    FetchList { path, names }
+    spellings.push(Spelling::BareReturn);
+    spellings.push(Spelling::Decorated);
+    spellings
 }
 
-impl FetchList {
-    pub fn mark(&mut self, manifest: &mut Manifest) {
-        if self.names.is_empty() {
-            return;
-        }
-        for claim in &mut manifest.claims {
-            if let Some((_, listed)) = self.names.get_mut(&fetch_key(&claim.name)) {
-                (claim.fetchable, *listed) = (true, true);
+struct ManifestParser<'a> {
+    path: &'a MemberPath,
+    manifest_name: ManifestName<'a>,
+    algorithm: Option<Algorithm>,
+    declaration: &'a Declaration,
+    parsed: &'a mut ParsedRecords,
+    /// For each path so far, this has the number of the last line that listed it.
+    last_line_of: Map<&'a [u8], u32>,
+    has_reported_prefix: bool,
+}
+
+impl<'a> ManifestParser<'a> {
+    fn read_line(&mut self, number: u32, line: &'a [u8]) -> Option<Claim> {
+        let (hex, written_name) = lines::first_word(line);
+        let name = without_tool_prefix(written_name);
+        let digest = self.algorithm.and_then(|algorithm| Digest::from_hex(algorithm, hex));
+
+        let has_bad_digest = self.algorithm.is_some() && digest.is_none();
+        if name.is_empty() || has_bad_digest {
+            let algorithm = self.manifest_name.algorithm;
+            let message = format!("{} is not a {algorithm} digest followed by a path", quoted(line));
+            self.report(number, Code::RecordMalformed, message);
+            // A payload file is still listed by such a line, and so must still exist.
+            if !is_payload(name) {
+                return None;
             }
         }
+        // No path may lead out of the bag (section 5.1).
+        if leaves_package(name) {
+            self.report(number, Code::UnsafePath, format!("{} leaves the bag", quoted(name)));
+            return None;
+        }
+        self.check_folder(number, name);
+        self.check_repetition(number, name);
+        if name != written_name && !self.has_reported_prefix {
+            self.has_reported_prefix = true;
+            self.report(number, Code::RecordTolerated, "its paths start with \"*\" or \"./\"");
+        }
+        Some(Claim::new(name, digest, Place::Line(number)))
     }
 
-    pub fn report_unlisted(self, parsed: &mut ParsedRecords) {
-        let mut unlisted: Vec<_> = self
-            .names
-            .iter()
-            .filter(|(_, (_, listed))| !listed)
-            .map(|(name, (line, _))| (*line, name))
-            .collect();
-        unlisted.sort();
-        for (line, name) in unlisted {
-            parsed.report(
-                &self.path,
-                Place::Line(line),
-                Code::RuleBroken,
-                format!("{} is to be fetched, but no manifest lists it", quoted(name)),
-            );
-        }
+    /// Each kind of manifest may list only its own kind of file (sections 2.1.3 and 2.2.1).
+    fn check_folder(&mut self, number: u32, name: &[u8]) {
+        let broken_rule = match self.manifest_name.kind {
+            ManifestKind::Tag if is_payload(name) => "a tag manifest must not list payload",
+            ManifestKind::Payload if !is_payload(name) => {
+                "a payload manifest must list only what is under data/"
+            }
+            _ => return,
+        };
+        self.report(number, Code::RuleBroken, format!("{broken_rule}, but it lists {}", quoted(name)));
+    }
+
+    /// From 1.0 on, a manifest must list a file exactly once (section 2.1.3).
+    fn check_repetition(&mut self, number: u32, name: &'a [u8]) {
+        let Some(earlier) = self.last_line_of.insert(name, number) else { return };
+        let code = if self.declaration.is_1_0_or_later { Code::RuleBroken } else { Code::RecordTolerated };
+        self.report(number, code, format!("{} is already listed in line {earlier}", quoted(name)));
+    }
+
+    fn report(&mut self, number: u32, code: Code, message: impl Into<String>) {
+        self.parsed.report(self.path, Place::Line(number), code, message);
     }
 }

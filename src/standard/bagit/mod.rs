@@ -1,77 +1,112 @@
-//! BagIt 0.93 to 1.0 (RFC 8493).
+//! A bag keeps its payload in `data/`, and lists it in manifests beside that folder. Bags of BagIt 0.93
+//! to 1.0 are checked here for being complete and valid (RFC 8493, section 3). All sections that this
+//! folder cites are those of RFC 8493, which defines version 1.0.
 
+mod bag_info;
+mod declaration;
+mod fetch;
 mod manifest;
+mod paths;
 mod tags;
 
-use bstr::ByteSlice;
-
-use self::tags::Declaration;
+use self::{
+    declaration::Declaration,
+    fetch::FetchList,
+    manifest::{ManifestKind, ManifestName},
+};
 use super::{ParsedRecords, Place, Role, Root, Standard, Zone};
 use crate::model::{Algorithm, Code, MemberPath, limits};
 
-const DECLARATION: &str = "bagit.txt";
-const PAYLOAD: &str = "data";
+pub use self::{declaration::DECLARATION, paths::PAYLOAD_FOLDER};
 
 pub struct BagIt;
 
-/// Whether a file name is a tag manifest's, and the algorithm that it names.
-fn manifest_name(name: &[u8]) -> Option<(bool, &str)> {
-    let untagged = name.strip_prefix(b"tag");
-    let algorithm = untagged.unwrap_or(name).strip_prefix(b"manifest-")?.strip_suffix(b".txt")?;
-    Some((untagged.is_some(), algorithm.to_str().ok()?))
-}
-
 impl Standard for BagIt {
-    fn role(&self, name: &[u8]) -> Option<Role> {
-        match (name, manifest_name(name)) {
-            (b"bagit.txt", _) => Some(Role::Marker),
-            (_, Some((_, algorithm))) if Algorithm::named(algorithm).is_some() => Some(Role::Marker),
-            (b"bag-info.txt" | b"package-info.txt" | b"fetch.txt", _) | (_, Some(_)) => Some(Role::Record),
+    fn role(&self, file_name: &[u8]) -> Option<Role> {
+        if let Some(manifest) = ManifestName::of(file_name) {
+            // A manifest marks a bag too, so that a bag which has lost its declaration is still checked.
+            let is_known = Algorithm::named(manifest.algorithm).is_some();
+            return Some(if is_known { Role::Marker } else { Role::Record });
+        }
+        match file_name {
+            b"bagit.txt" => Some(Role::Marker),
+            b"bag-info.txt" | b"package-info.txt" | b"fetch.txt" => Some(Role::Record),
             _ => None,
         }
     }
 
     fn parse(&self, root: &mut Root, parsed: &mut ParsedRecords) {
-        if !root.top_records().any(|path| self.role(path.name()) == Some(Role::Marker)) {
+        let is_bag = root.top_records().any(|path| self.role(path.name()) == Some(Role::Marker));
+        if !is_bag {
             return;
         }
         parsed.follows("bagit");
         let declaration = Declaration::read(root, parsed);
-        let totals = tags::read_info(root, &declaration, parsed);
-        let mut fetchable = manifest::read_fetch_list(root, &declaration, parsed);
-        let manifests: Vec<(&MemberPath, (bool, &str))> =
-            root.top_records().filter_map(|path| Some((path, manifest_name(path.name())?))).collect();
-        if let Some((path, _)) = manifests.get(limits::MANIFESTS) {
+        let totals = bag_info::read(root, &declaration, parsed);
+        let mut fetch_list = FetchList::read(root, &declaration, parsed);
+
+        let manifests = find_manifests(root);
+        if let Some(one_too_many) = manifests.get(limits::MANIFESTS) {
             let message = format!("the bag has more than {} manifests", limits::MANIFESTS);
-            return parsed.report(path, Place::Unknown, Code::LimitExceeded, message);
+            parsed.report(one_too_many.path, Place::Unknown, Code::LimitExceeded, message);
+            return;
         }
-        let mut payload_manifests = Vec::new();
-        for &(path, (is_tag_manifest, algorithm)) in &manifests {
-            let Some(bytes) = root.open(path, parsed) else { continue };
-            let mut manifest = manifest::read(path, bytes, algorithm, is_tag_manifest, &declaration, parsed);
-            if !is_tag_manifest {
-                fetchable.mark(&mut manifest);
-            }
-            let index = parsed.add(manifest);
-            if !is_tag_manifest {
-                payload_manifests.push(index);
-            }
+        let payload_manifests = add_manifests(&manifests, root, &declaration, &mut fetch_list, parsed);
+        // A bag must have a payload manifest (section 2.1.3).
+        if !manifests.iter().any(|manifest| manifest.name.kind == ManifestKind::Payload) {
+            parsed.report_missing(&root.folder.join("manifest-*.txt"), "the bag has no payload manifest");
         }
-        if manifests.iter().all(|(_, (is_tag_manifest, _))| *is_tag_manifest) {
-            parsed.lacks(&root.folder.join("manifest-*.txt"), "the bag has no payload manifest");
-        }
-        fetchable.report_unlisted(parsed);
-        let payload = root.folder.join(PAYLOAD);
-        parsed.required_folders.push(payload.clone());
+        fetch_list.report_unlisted(parsed);
+
+        // Whatever lies outside the payload is a tag file, and needs no checksum (section 2.2.4).
         parsed.zones.insert(root.folder.clone(), Zone::Exempt);
-        parsed.zones.insert(
-            payload,
-            Zone::Sealed {
-                manifests: payload_manifests,
-                by_each: declaration.is_final,
-                strict: true,
-                totals,
-            },
-        );
+        // The payload folder must exist (section 2.1.2). From 1.0 on, each payload manifest must list
+        // every file in it, where earlier versions ask for only one of them to do so (section 3).
+        let payload = root.folder.join(PAYLOAD_FOLDER);
+        parsed.required_folders.push(payload.clone());
+        let by_each = declaration.is_1_0_or_later;
+        parsed
+            .zones
+            .insert(payload, Zone::Sealed { manifests: payload_manifests, by_each, strict: true, totals });
     }
+}
+
+struct ManifestFile<'a> {
+    path: &'a MemberPath,
+    name: ManifestName<'a>,
+}
+
+fn find_manifests<'a>(root: &'a Root) -> Vec<ManifestFile<'a>> {
+    let mut manifests = Vec::new();
+    for path in root.top_records() {
+        if let Some(name) = ManifestName::of(path.name()) {
+            manifests.push(ManifestFile { path, name });
+        }
+    }
+    manifests
+}
+
+/// Adds the claims of every manifest that can be read, and returns the indexes of the payload manifests.
+fn add_manifests(
+    files: &[ManifestFile],
+    root: &Root,
+    declaration: &Declaration,
+    fetch_list: &mut FetchList,
+    parsed: &mut ParsedRecords,
+) -> Vec<usize> {
+    let mut payload_manifests = Vec::new();
+    for file in files {
+        let Some(bytes) = root.open(file.path, parsed) else { continue };
+        let mut manifest = manifest::read(file.path, file.name, bytes, declaration, parsed);
+        match file.name.kind {
+            ManifestKind::Payload => {
+                fetch_list.mark_fetchable(&mut manifest);
+                payload_manifests.push(parsed.add_manifest(manifest));
+            }
+            ManifestKind::Tag => {
+                parsed.add_manifest(manifest);
+            }
+        }
+    }
+    payload_manifests
 }

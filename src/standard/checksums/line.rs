@@ -1,113 +1,232 @@
-//! The forms in which one line can hold a name and its digests.
+//! A line of a checksum list holds a name and one or more digests, in a form that depends on the tool
+//! that wrote it. Each form has a parser here, and they are tried in turn. `docs/standards.md` shows the
+//! forms under "Checksum lists". A list with a header is read by `table.rs`.
 
 use bstr::ByteSlice;
 
 use crate::{
     model::{Algorithm, limits},
-    standard::lines::{first_word, is_hex},
+    standard::lines::{SHORTEST_DIGEST_DIGITS, first_word, is_hex},
 };
 
+/// These bytes can stand between a name and a digest.
+const SEPARATORS: &[u8] = b" \t,;";
+const CRC_DIGITS: usize = 8;
+/// A longer first word is not looked up as the name of an algorithm.
+const LONGEST_LEADING_ALGORITHM: usize = 11;
+/// Longer text before a `(` is not taken for the name of an algorithm.
+const LONGEST_TAG: usize = 23;
+
+/// What one line, or one row of a table, says of a file.
 #[derive(Default)]
-pub struct Line {
-    /// Empty for a lone digest.
+pub struct ListEntry {
+    /// The name is empty for a lone digest.
     pub name: Vec<u8>,
-    /// Each with its algorithm, where the list names one.
-    pub digests: Vec<(Option<String>, Vec<u8>)>,
+    pub digests: Vec<WrittenDigest>,
     pub size: Option<u64>,
 }
 
-impl Line {
-    pub fn new(name: &[u8], algorithm: Option<&[u8]>, hex: &[u8]) -> Self {
-        Self {
-            name: name.into(),
-            digests: vec![(algorithm.map(|name| name.to_str_lossy().into()), hex.into())],
-            size: None,
-        }
+/// A digest as a list writes it. Its digits have not been checked against its algorithm.
+pub struct WrittenDigest {
+    /// The algorithm, if the line or its column names one.
+    pub algorithm: Option<String>,
+    pub hex: Vec<u8>,
+}
+
+impl ListEntry {
+    fn with_one_digest(name: &[u8], algorithm: Option<&[u8]>, hex: &[u8]) -> Self {
+        let algorithm = algorithm.map(|name| name.to_str_lossy().into_owned());
+        Self { name: name.into(), digests: vec![WrittenDigest { algorithm, hex: hex.into() }], size: None }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ListKind {
+    /// The list's name says that it holds CRCs. Its lines usually have the name first.
+    Sfv,
+    /// In any other list, eight hex digits would be a date rather than a digest.
+    General,
+}
+
+impl ListKind {
+    fn accepts(self, word: &[u8]) -> bool {
+        is_digest(word) || (self == Self::Sfv && is_crc(word))
     }
 }
 
 fn is_digest(word: &[u8]) -> bool {
-    word.len() >= 32 && word.len().is_multiple_of(2) && is_hex(word)
+    word.len() >= SHORTEST_DIGEST_DIGITS && word.len().is_multiple_of(2) && is_hex(word)
 }
 
 fn is_crc(word: &[u8]) -> bool {
-    word.len() == 8 && is_hex(word)
+    word.len() == CRC_DIGITS && is_hex(word)
 }
 
 fn unquoted(word: &[u8]) -> &[u8] {
-    if let [b'"', inner @ .., b'"'] = word { inner } else { word }
-}
-
-/// `expects_crc` lets eight hex digits pass for a digest, which in other lists would be a date.
-pub fn parse(line: &[u8], expects_crc: bool) -> Option<Line> {
-    let is_value = |word: &[u8]| is_digest(word) || (expects_crc && is_crc(word));
-    let escaped = line.strip_prefix(b"\\");
-    let line = escaped.unwrap_or(line);
-    let last = || digests_last(line, &is_value);
-    let first = || digest_first(line, &is_value);
-    let mut parsed =
-        tagged(line).or_else(|| if expects_crc { last().or_else(first) } else { first().or_else(last) })?;
-    if escaped.is_some() {
-        let pieces =
-            parsed.name.split_str(r"\\").map(|piece| piece.replace(r"\n", "\n").replace(r"\r", "\r"));
-        parsed.name = bstr::join(r"\", pieces);
+    match word {
+        [b'"', inner @ .., b'"'] => inner,
+        _ => word,
     }
-    Some(parsed)
 }
 
-/// `hex  name`, `hex *name`, `hex,name`, a lone `hex`, or PowerShell's `SHA256 hex name`.
-fn digest_first(line: &[u8], is_value: &dyn Fn(&[u8]) -> bool) -> Option<Line> {
-    let (word, rest) = first_word(line);
-    let (algorithm, line) = if word.len() < 12 && Algorithm::named(word).is_some() {
-        (Some(word), rest)
-    } else {
-        (None, line.trim_ascii_start())
-    };
-    let (hex, rest) = line.split_at(line.find_byteset(b" \t,;").unwrap_or(line.len()));
+/// Reads a line in whichever form fits it.
+pub fn parse(line: &[u8], kind: ListKind) -> Option<ListEntry> {
+    // GNU's tools start a line with a backslash if they have escaped its name.
+    let Some(escaped_line) = line.strip_prefix(b"\\") else { return parse_any_form(line, kind) };
+    let mut entry = parse_any_form(escaped_line, kind)?;
+    entry.name = unescaped(&entry.name);
+    Some(entry)
+}
+
+fn parse_any_form(line: &[u8], kind: ListKind) -> Option<ListEntry> {
+    if let Some(entry) = parse_tagged(line) {
+        return Some(entry);
+    }
+    match kind {
+        ListKind::Sfv => parse_digests_last(line, kind).or_else(|| parse_digest_first(line, kind)),
+        ListKind::General => parse_digest_first(line, kind).or_else(|| parse_digests_last(line, kind)),
+    }
+}
+
+/// Undoes `\\`, `\n` and `\r`. The name is split at `\\` first, so that `\\n` gives no line feed.
+fn unescaped(name: &[u8]) -> Vec<u8> {
+    let pieces = name.split_str(r"\\").map(|piece| piece.replace(r"\n", "\n").replace(r"\r", "\r"));
+    bstr::join(r"\", pieces)
+}
+
+/// Reads BSD's `SHA256 (name) = hex` and OpenSSL's `SHA2-256(name)= hex`.
+fn parse_tagged(line: &[u8]) -> Option<ListEntry> {
+    let (before_name, rest) = line.split_once_str("(")?;
+    let (before_equals, after_equals) = rest.rsplit_once_str("=")?;
+    let algorithm = before_name.trim_ascii();
+    let name = before_equals.trim_ascii_end().strip_suffix(b")")?;
+    let hex = after_equals.trim_ascii();
+    if algorithm.len() > LONGEST_TAG || !is_one_word(algorithm) || !is_one_word(hex) {
+        return None;
+    }
+    // A digest of standard input names no file.
+    let name = if name == b"stdin" { b"" } else { name };
+    Some(ListEntry::with_one_digest(name, Some(algorithm), hex))
+}
+
+fn is_one_word(text: &[u8]) -> bool {
+    !text.is_empty() && !text.contains(&b' ')
+}
+
+/// Reads `hex  name`, `hex *name`, `hex,name`, a lone `hex`, and PowerShell's `SHA256 hex name`.
+fn parse_digest_first(line: &[u8], kind: ListKind) -> Option<ListEntry> {
+    let (word, after_word) = first_word(line);
+    let starts_with_algorithm = word.len() <= LONGEST_LEADING_ALGORITHM && Algorithm::named(word).is_some();
+    let algorithm = if starts_with_algorithm { Some(word) } else { None };
+    let from_digest = if starts_with_algorithm { after_word } else { line.trim_ascii_start() };
+
+    let digest_end = from_digest.find_byteset(SEPARATORS).unwrap_or(from_digest.len());
+    let (hex, after_digest) = from_digest.split_at(digest_end);
     let hex = unquoted(hex);
-    let name = match rest {
+    if !kind.accepts(hex) {
+        return None;
+    }
+
+    let mut name = name_after_digest(after_digest);
+    // PowerShell pads its columns with spaces, and a blank name is no name.
+    if starts_with_algorithm || name.trim_ascii().is_empty() {
+        name = name.trim_ascii();
+    }
+    // A digest of standard input names no file.
+    if name == b"-" {
+        name = b"";
+    }
+    Some(ListEntry::with_one_digest(name, algorithm, hex))
+}
+
+/// Removes the separator from the text that follows a digest.
+fn name_after_digest(text: &[u8]) -> &[u8] {
+    match text {
         [b' ', b'*', name @ ..] | [b',' | b';', name @ ..] => name,
-        // Exactly GNU's form, so any further space belongs to the name.
-        [b' ', b' ', name @ ..] if algorithm.is_none() && !name.starts_with(b"  ") => name,
-        rest => rest.trim_ascii_start(),
-    };
-    let name = if algorithm.is_some() || name.trim_ascii().is_empty() { name.trim_ascii() } else { name };
-    is_value(hex).then(|| Line::new(if name == b"-" { b"" } else { name }, algorithm, hex))
+        // GNU's form has exactly two spaces, so a third belongs to the name. Four or more are padding.
+        [b' ', b' ', name @ ..] if !name.starts_with(b"  ") => name,
+        _ => text.trim_ascii_start(),
+    }
 }
 
-/// `SHA256 (name) = hex` or `SHA2-256(name)= hex`.
-fn tagged(line: &[u8]) -> Option<Line> {
-    let (algorithm, rest) = line.split_once_str("(")?;
-    let (name, hex) = rest.rsplit_once_str("=")?;
-    let (algorithm, name, hex) =
-        (algorithm.trim_ascii(), name.trim_ascii_end().strip_suffix(b")")?, hex.trim_ascii());
-    let is_word = algorithm.len() < 24 && !algorithm.contains(&b' ') && !algorithm.is_empty();
-    (is_word && !hex.is_empty() && !hex.contains(&b' '))
-        .then(|| Line::new(if name == b"stdin" { b"" } else { name }, Some(algorithm), hex))
-}
-
-/// SFV's `name crc`, and `name hex hex` as rhash and spreadsheets write it.
-fn digests_last(line: &[u8], is_value: &dyn Fn(&[u8]) -> bool) -> Option<Line> {
-    let (mut parsed, mut name) = (Line::default(), line.trim_ascii_end());
-    while let Some(at) = name.rfind_byteset(b" \t,;") {
-        let word = unquoted(&name[at + 1..]);
-        let fits = if parsed.digests.is_empty() {
-            is_value(word)
-        } else {
-            is_digest(&parsed.digests[0].1) && (is_digest(word) || is_crc(word))
+/// Reads SFV's `name crc`, and `name hex hex` as rhash and spreadsheets write it. The digests are taken
+/// from the end of the line, and whatever is left is the name.
+fn parse_digests_last(line: &[u8], kind: ListKind) -> Option<ListEntry> {
+    let mut digests: Vec<WrittenDigest> = Vec::new();
+    let mut rest = line.trim_ascii_end();
+    while let Some(separator) = rest.rfind_byteset(SEPARATORS) {
+        let word = unquoted(&rest[separator + 1..]);
+        let is_further_digest = match digests.first() {
+            None => kind.accepts(word),
+            // A line that ends in a CRC has no other digest, so a word before the CRC belongs to the name.
+            Some(last_in_line) => is_digest(&last_in_line.hex) && (is_digest(word) || is_crc(word)),
         };
-        if !fits || parsed.digests.len() == limits::CLAIMS_PER_ENTRY {
+        if !is_further_digest || digests.len() == limits::CLAIMS_PER_ENTRY {
             break;
         }
-        parsed.digests.push((None, word.into()));
-        name = name[..at].trim_ascii_end();
+        digests.push(WrittenDigest { algorithm: None, hex: word.into() });
+        rest = rest[..separator].trim_ascii_end();
     }
-    parsed.name = name.into();
-    (!parsed.digests.is_empty() && !name.is_empty()).then_some(parsed)
+    if digests.is_empty() || rest.is_empty() {
+        return None;
+    }
+    Some(ListEntry { name: rest.into(), digests, size: None })
 }
 
-/// The first of certutil's three lines: `SHA256 hash of name:`.
-pub fn certutil_heading(line: &[u8]) -> Option<(&[u8], &[u8])> {
-    let (algorithm, rest) = first_word(line);
-    Some((algorithm, rest.strip_prefix(b"hash of ")?.trim_ascii_end().strip_suffix(b":")?))
+/// The first of certutil's three lines, `SHA256 hash of name:`. The digest follows on the second line.
+pub struct CertutilHeading<'a> {
+    algorithm: &'a [u8],
+    name: &'a [u8],
+}
+
+impl<'a> CertutilHeading<'a> {
+    pub fn of(line: &'a [u8]) -> Option<Self> {
+        let (algorithm, rest) = first_word(line);
+        let name = rest.strip_prefix(b"hash of ")?.trim_ascii_end().strip_suffix(b":")?;
+        Some(Self { algorithm, name })
+    }
+
+    pub fn entry(&self, digest_line: &[u8]) -> ListEntry {
+        let mut name = self.name;
+        // Only the certutil that puts spaces between its digits writes the word "file" before the name.
+        if digest_line.trim_ascii().contains(&b' ') {
+            name = name.strip_prefix(b"file ").unwrap_or(name);
+        }
+        ListEntry::with_one_digest(name, Some(self.algorithm), &digest_line.replace(" ", ""))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// In each line, `HEX` stands for a digest.
+    #[test]
+    fn each_form_gives_its_name_and_its_digests() {
+        let cases = [
+            ("HEX  a b", Some(("a b", 1))),
+            ("HEX   a", Some((" a", 1))),
+            ("HEX     a", Some(("a", 1))),
+            ("HEX *a", Some(("a", 1))),
+            ("\"HEX\",a", Some(("a", 1))),
+            ("HEX  -", Some(("", 1))),
+            ("\\HEX  a\\nb\\\\n", Some(("a\nb\\n", 1))),
+            ("MD5   HEX   a  ", Some(("a", 1))),
+            ("MD5 (a (1)) = HEX", Some(("a (1)", 1))),
+            ("MD5(stdin)= HEX", Some(("", 1))),
+            ("a 0123abcd HEX", Some(("a", 2))),
+            ("a 20240101", None),
+        ];
+        for (line, expected) in cases {
+            let entry = parse(line.replace("HEX", &"ab".repeat(16)).as_bytes(), ListKind::General);
+            let found = entry.as_ref().map(|entry| (entry.name.to_str().unwrap(), entry.digests.len()));
+            assert_eq!(found, expected, "{line}");
+        }
+    }
+
+    #[test]
+    fn an_sfv_line_has_one_crc() {
+        let entry = parse(b"scan 20240101 0123abcd", ListKind::Sfv).unwrap();
+        assert_eq!(entry.name, b"scan 20240101");
+    }
 }

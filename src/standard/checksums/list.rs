@@ -1,168 +1,215 @@
-//! Reads one checksum list, whatever tool wrote it.
+//! One checksum list is read here, whatever tool wrote it. Comments, titles and headers are passed over.
+//! Any other line that cannot be read is reported, since it may have been an entry. A file whose name
+//! only suggests a list, and whose content does not bear that out, gives nothing at all.
 
-use bstr::ByteSlice;
 use encoding_rs::UTF_8;
 
 use super::{
-    ListName,
-    line::{self, Line},
-    table::Table,
+    line::{self, CertutilHeading, ListEntry, ListKind, WrittenDigest},
+    name::ListName,
+    table::ListTable,
 };
 use crate::{
-    model::{Algorithm, Code, MemberPath, text},
-    standard::{Claim, Manifest, ParsedRecords, Place, Spelling, lines},
+    model::{Algorithm, Code, MemberPath},
+    standard::{
+        Claim, Manifest, ParsedRecords, Place, Spelling,
+        lines::{self, quoted},
+    },
 };
 
-/// A file whose name only suggests a list is none if this many lines pass without an entry.
+/// A file whose name only suggests a list is no list if more lines than this pass without an entry.
 const LONGEST_TITLE: usize = 20;
-/// Trying a line as a table's header is slow, so only the first are tried.
+/// Trying a line as a table's header is slow, so only the lines up to this number are tried.
 const LAST_HEADER_LINE: u32 = 200;
+/// A line with so many hex digits in a row may be a damaged entry, and is not taken for a title.
+const SUSPECT_HEX_DIGITS: usize = 14;
+/// A CRC has only eight digits, so fewer are enough in an SFV file.
+const SUSPECT_HEX_DIGITS_IN_SFV: usize = 6;
 
-/// Comments, and the frame around a signed list or around certutil's output.
-fn is_remark(line: &[u8]) -> bool {
-    let starts = ["#", ";", "//", "%%%%", "-----", "Hash: ", "CertUtil:", "sep="];
-    starts.iter().any(|start| line.trim_ascii_start().starts_with(start.as_bytes()))
+/// These start comments, and the frames that PGP, certutil and spreadsheets put around a list.
+const REMARK_STARTS: [&str; 8] = ["#", ";", "//", "%%%%", "-----", "Hash: ", "CertUtil:", "sep="];
+/// In a signed list, no entry comes after this line.
+const SIGNATURE_START: &[u8] = b"-----BEGIN PGP SIGNATURE";
+
+/// Returns the list's claims and findings, or `None` if the file is no list.
+pub fn read(path: &MemberPath, bytes: &[u8]) -> Option<ParsedRecords> {
+    let mut parser = ListParser::new(path, ListName::of(path.name())?);
+    let content = lines::decode(bytes, UTF_8);
+    let mut lines = lines::numbered(&content).take_while(|(_, line)| !line.starts_with(SIGNATURE_START));
+    while let Some((number, line)) = lines.next() {
+        if let Some(table) = parser.table_started_by(number, line) {
+            parser.table = Some(table);
+            continue;
+        }
+        if is_remark(line, parser.kind) {
+            continue;
+        }
+        let entry = if let Some(table) = &parser.table {
+            table.parse_row(line)
+        } else if let Some(heading) = CertutilHeading::of(line) {
+            lines.next().map(|(_, digest_line)| heading.entry(digest_line))
+        } else {
+            line::parse(line, parser.kind)
+        };
+        match entry {
+            Some(entry) => parser.add_entry(&entry, Place::Line(number)),
+            None if parser.has_too_long_a_title() => return None,
+            None => parser.report_unparsed(line, Place::Line(number)),
+        }
+    }
+    parser.finish()
 }
 
-/// The list's claims and findings, or `None` if the file is no list.
-pub fn read(path: &MemberPath, bytes: &[u8]) -> Option<ParsedRecords> {
-    let name = ListName::of(path.name())?;
-    let content = lines::decode(bytes, UTF_8);
-    let mut list = List {
-        path,
-        name,
-        parsed: ParsedRecords::default(),
-        manifest: Manifest {
+fn is_remark(line: &[u8], kind: ListKind) -> bool {
+    // An SFV entry starts with its name, and a name can start with `#`.
+    if kind == ListKind::Sfv && line.starts_with(b"#") && !line.starts_with(b"# ") {
+        return false;
+    }
+    let line = line.trim_ascii_start();
+    REMARK_STARTS.iter().any(|start| line.starts_with(start.as_bytes()))
+}
+
+struct ListParser<'a> {
+    path: &'a MemberPath,
+    list_name: ListName<'a>,
+    kind: ListKind,
+    /// Once a header has been found, every later line is read as a row of this table.
+    table: Option<ListTable>,
+    unparsed_lines: usize,
+    manifest: Manifest,
+    parsed: ParsedRecords,
+}
+
+impl<'a> ListParser<'a> {
+    fn new(path: &'a MemberPath, list_name: ListName<'a>) -> Self {
+        let kind =
+            if list_name.algorithm == Some(Algorithm::Crc32) { ListKind::Sfv } else { ListKind::General };
+        let manifest = Manifest {
             relocatable: true,
             spellings: vec![Spelling::BareReturn, Spelling::Decorated],
             ..Manifest::new(path)
-        },
-    };
-    let expects_crc = list.name.algorithm == Some(Algorithm::Crc32);
-    let (mut table, mut unparsed) = (None::<Table>, 0);
-    let mut rows =
-        lines::numbered(&content).take_while(|(_, row)| !row.starts_with(b"-----BEGIN PGP SIGNATURE"));
-    while let Some((number, row)) = rows.next() {
-        let in_title = list.manifest.claims.is_empty();
-        if ((in_title && number <= LAST_HEADER_LINE) || row.starts_with(b"%%%%"))
-            && let Some(header) = Table::of_header(row)
-        {
-            table = Some(header);
-            continue;
-        }
-        // An SFV entry starts with its name, which can look like a remark.
-        if is_remark(row) && !(expects_crc && row.starts_with(b"#") && !row.starts_with(b"# ")) {
-            continue;
-        }
-        let result = match (&table, line::certutil_heading(row)) {
-            (Some(table), _) => table.parse(row),
-            (None, Some((algorithm, name))) => rows.next().map(|(_, hex)| {
-                let spaced = hex.trim_ascii().contains(&b' ');
-                // Only the certutil that spaces its digits writes the word "file".
-                Line::new(
-                    name.strip_prefix(b"file ").filter(|_| spaced).unwrap_or(name),
-                    Some(algorithm),
-                    &hex.replace(" ", ""),
-                )
-            }),
-            (None, None) => line::parse(row, expects_crc),
         };
-        match result {
-            Some(line) => list.add(line, Place::Line(number)),
-            None if in_title && unparsed > LONGEST_TITLE && !list.name.is_certain => return None,
-            None => {
-                unparsed += 1;
-                list.reject(row, Place::Line(number), expects_crc);
-            }
+        Self {
+            path,
+            list_name,
+            kind,
+            table: None,
+            unparsed_lines: 0,
+            manifest,
+            parsed: ParsedRecords::default(),
         }
     }
-    list.finish(unparsed)
-}
 
-struct List<'a> {
-    path: &'a MemberPath,
-    name: ListName<'a>,
-    parsed: ParsedRecords,
-    manifest: Manifest,
-}
+    fn is_before_first_claim(&self) -> bool {
+        self.manifest.claims.is_empty()
+    }
 
-impl List<'_> {
-    fn add(&mut self, line: Line, place: Place) {
-        let name = if line.name.is_empty() { self.name.subject.unwrap_or_default() } else { &line.name };
-        if line.digests.is_empty() && !line.name.is_empty() {
-            let message = format!("the row \"{}\" has no digest", text::excerpt(&text::from_bytes(name)));
-            self.parsed.report(self.path, place, Code::RecordTolerated, message);
+    /// A header comes before the entries. Only hashdeep's header, which starts with `%%%%`, may come again.
+    fn table_started_by(&self, number: u32, line: &[u8]) -> Option<ListTable> {
+        let is_near_start = self.is_before_first_claim() && number <= LAST_HEADER_LINE;
+        if is_near_start || line.starts_with(b"%%%%") { ListTable::of_header(line) } else { None }
+    }
+
+    fn has_too_long_a_title(&self) -> bool {
+        !self.list_name.is_certain && self.is_before_first_claim() && self.unparsed_lines > LONGEST_TITLE
+    }
+
+    fn add_entry(&mut self, entry: &ListEntry, place: Place) {
+        if entry.digests.is_empty() {
+            if !entry.name.is_empty() {
+                let message = format!("the row {} has no digest", quoted(&entry.name));
+                self.report(place, Code::RecordTolerated, message);
+            }
+            return;
         }
-        if line.name.is_empty()
-            && !name.contains(&b'.')
-            && self.name.subject.is_some()
-            && !line.digests.is_empty()
-            && self.manifest.claims.is_empty()
-        {
+        let name = if entry.name.is_empty() { self.subject_of_lone_digest() } else { &entry.name };
+        for digest in &entry.digests {
+            self.add_claim(name, digest, entry.size, place);
+        }
+    }
+
+    /// A lone digest covers the file that the list is named after. The name is empty if there is none.
+    fn subject_of_lone_digest(&mut self) -> &'a [u8] {
+        let Some(subject) = self.list_name.subject else { return b"" };
+        // `scan.md5` may mean `scan.tif`.
+        if !subject.contains(&b'.') && self.is_before_first_claim() {
             self.manifest.spellings.push(Spelling::WithoutExtension);
         }
-        for (named, hex) in &line.digests {
-            let by_list_name = self.name.algorithm.filter(|algorithm| algorithm.length() * 2 == hex.len());
-            self.manifest.guessed |= named.is_none() && by_list_name.is_none();
-            let implied = by_list_name
-                .or(Algorithm::with_hex_length(hex.len()))
-                .or(self.name.algorithm)
-                .map(Algorithm::name);
-            match named.as_deref().or(implied).filter(|_| !name.is_empty()) {
-                Some(algorithm) => {
-                    let digest = self.parsed.digest(self.path, place, algorithm, hex);
-                    self.manifest.claims.push(Claim { size: line.size, ..Claim::new(name, digest, place) });
-                }
-                None if name.is_empty() => {
-                    self.parsed.report(self.path, place, Code::RecordMalformed, "the digest names no file")
-                }
-                None => self.parsed.report(
-                    self.path,
-                    place,
-                    Code::RecordMalformed,
-                    format!("no known algorithm has {} hex digits", hex.len()),
-                ),
-            }
-        }
+        subject
     }
 
-    /// A line with nothing like a digest in it cannot have been an entry, so nothing is lost with it.
-    fn reject(&mut self, row: &[u8], place: Place, expects_crc: bool) {
-        let longest_hex = row.split(|byte| !byte.is_ascii_hexdigit()).map(<[u8]>::len).max().unwrap_or(0);
-        let quoted = text::excerpt(&text::from_bytes(row));
-        let is_title = self.manifest.claims.is_empty() && longest_hex < if expects_crc { 6 } else { 14 };
-        if is_title {
-            self.parsed.report(
-                self.path,
-                place,
-                Code::RecordTolerated,
-                format!("\"{quoted}\" was taken for a title"),
-            );
+    fn add_claim(&mut self, name: &[u8], written: &WrittenDigest, size: Option<u64>, place: Place) {
+        let algorithm = match &written.algorithm {
+            Some(named) => Some(named.as_str()),
+            None => self.infer_algorithm(written.hex.len()).map(Algorithm::name),
+        };
+        if name.is_empty() {
+            self.report(place, Code::RecordMalformed, "the digest names no file");
+            return;
+        }
+        let Some(algorithm) = algorithm else {
+            let message = format!("no known algorithm has {} hex digits", written.hex.len());
+            self.report(place, Code::RecordMalformed, message);
+            return;
+        };
+        let digest = self.parsed.read_digest(self.path, place, algorithm, &written.hex);
+        self.manifest.claims.push(Claim::new(name, digest, place).with_size(size));
+    }
+
+    /// Finds the algorithm of a digest whose line names none. The list's name decides if the length fits.
+    /// Otherwise the algorithm is a guess, and the manifest says so.
+    fn infer_algorithm(&mut self, hex_digits: usize) -> Option<Algorithm> {
+        if let Some(algorithm) = self.list_name.algorithm
+            && algorithm.length() * 2 == hex_digits
+        {
+            return Some(algorithm);
+        }
+        self.manifest.guessed = true;
+        Algorithm::with_hex_length(hex_digits).or(self.list_name.algorithm)
+    }
+
+    /// A line before the first claim, with nothing like a digest in it, cannot have been an entry. Nothing
+    /// is lost with such a line, so it gives only a warning.
+    fn report_unparsed(&mut self, line: &[u8], place: Place) {
+        self.unparsed_lines += 1;
+        let suspect_digits = match self.kind {
+            ListKind::Sfv => SUSPECT_HEX_DIGITS_IN_SFV,
+            ListKind::General => SUSPECT_HEX_DIGITS,
+        };
+        if self.is_before_first_claim() && longest_run_of_hex(line) < suspect_digits {
+            self.report(place, Code::RecordTolerated, format!("{} was taken for a title", quoted(line)));
         } else {
-            self.parsed.report(
-                self.path,
+            self.report(
                 place,
                 Code::RecordMalformed,
-                format!("\"{quoted}\" is not a digest with a name"),
+                format!("{} is not a digest with a name", quoted(line)),
             );
         }
     }
 
-    fn finish(mut self, unparsed: usize) -> Option<ParsedRecords> {
-        let entries = self.manifest.claims.len();
-        if !self.name.is_certain && (entries == 0 || unparsed > entries + LONGEST_TITLE) {
+    fn report(&mut self, place: Place, code: Code, message: impl Into<String>) {
+        self.parsed.report(self.path, place, code, message);
+    }
+
+    fn finish(mut self) -> Option<ParsedRecords> {
+        let claims = self.manifest.claims.len();
+        let looks_like_list = claims > 0 && self.unparsed_lines <= claims + LONGEST_TITLE;
+        if !self.list_name.is_certain && !looks_like_list {
             return None;
         }
-        if entries == 0 {
-            self.parsed.report(
-                self.path,
+        if claims == 0 {
+            self.report(
                 Place::Unknown,
                 Code::RecordMalformed,
                 "the checksum list has no entry that can be read",
             );
         }
-
-        self.parsed.add(self.manifest);
+        self.parsed.add_manifest(self.manifest);
         Some(self.parsed)
     }
+}
+
+fn longest_run_of_hex(line: &[u8]) -> usize {
+    let runs = line.split(|byte| !byte.is_ascii_hexdigit());
+    runs.map(<[u8]>::len).max().unwrap_or(0)
 }

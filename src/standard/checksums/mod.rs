@@ -1,4 +1,6 @@
-//! Checksum lists inside a package, such as `MD5SUMS` or `scan.tif.sha256`.
+//! A checksum list, such as `MD5SUMS` or `scan.tif.sha256`, follows no one standard, and may lie anywhere
+//! in a package. The code here reads the lists among the files that no other standard has used. A list
+//! never makes its folder a root, and never demands that all files be listed.
 
 mod line;
 mod list;
@@ -15,37 +17,45 @@ use crate::model::MemberPath;
 pub struct Checksums;
 
 impl Standard for Checksums {
-    fn role(&self, name: &[u8]) -> Option<Role> {
-        ListName::of(name).map(|_| Role::Record)
+    fn role(&self, file_name: &[u8]) -> Option<Role> {
+        if ListName::of(file_name).is_some() { Some(Role::Record) } else { None }
     }
 
     fn may_start_record(&self, path: &MemberPath, head: &[u8]) -> bool {
         read(path, head).is_some()
     }
 
+    /// Unlike the other standards, this is also called for the top of a container that is not a root. It
+    /// then reads the lists that lie outside all roots.
     fn parse(&self, root: &mut Root, parsed: &mut ParsedRecords) {
-        let is_root = parsed.roots.binary_search(&root.folder).is_ok();
+        let is_real_root = parsed.roots.binary_search(&root.folder).is_ok();
         for path in root.records() {
-            let in_a_root = || {
-                path.ancestors()
-                    .any(|above| parsed.roots.binary_search_by(|root| root.bytes().cmp(above)).is_ok())
-            };
-            if (!is_root && in_a_root()) || parsed.records.contains(path) {
+            let was_read_with_its_root = !is_real_root && lies_in_any(path, &parsed.roots);
+            if was_read_with_its_root || parsed.records.contains(path) {
                 continue;
             }
             if root.is_refused(path) && self.role(path.name()).is_some() {
+                // Opening the list reports the limit that it is past.
                 root.open(path, parsed);
                 continue;
             }
             let Some(mut list) = read(path, root.peek(path)) else { continue };
-            let nested = is_root && path.parent() != root.folder;
-            // Whether a nested one is a record or payload is settled once the others are matched.
-            if !nested {
+            let is_nested = is_real_root && path.parent() != root.folder;
+            if is_nested {
+                // The audit settles whether this list is a record or payload, once the others are matched.
+                for manifest in &mut list.manifests {
+                    manifest.nested = true;
+                }
+            } else {
                 root.open(path, parsed);
                 parsed.follows("checksums");
             }
-            list.manifests.iter_mut().for_each(|manifest| manifest.nested = nested);
             parsed.absorb(list);
         }
     }
+}
+
+/// `roots` must be in path order.
+fn lies_in_any(path: &MemberPath, roots: &[MemberPath]) -> bool {
+    path.ancestors().any(|folder| roots.binary_search_by(|root| root.bytes().cmp(folder)).is_ok())
 }

@@ -1,78 +1,120 @@
-//! Tells checksum lists by their names.
+//! A checksum list is first known by its name, such as `MD5SUMS`, `x.tar.sha256` or `checksums.csv`. The
+//! name may also give the list's algorithm, and the file that the list is about. The test here runs for
+//! every member, so it allocates nothing for a name that is plainly no list's.
 
 use bstr::ByteSlice;
 
 use crate::model::Algorithm;
 
-const TEXT_EXTENSIONS: [&[u8]; 6] = [b"txt", b"csv", b"tsv", b"lst", b"list", b"asc"];
-const LIST_WORDS: [&[u8]; 11] = [
-    b"checksum",
-    b"checksums",
-    b"hash",
-    b"hashes",
-    b"hashdeep",
-    b"sum",
-    b"sums",
-    b"digest",
-    b"digests",
-    b"fixity",
-    b"manifest",
+/// These extensions say only that a file is text, so the part of the name before them is looked at.
+const TEXT_EXTENSIONS: [&str; 6] = ["txt", "csv", "tsv", "lst", "list", "asc"];
+/// These words suggest a list without naming an algorithm.
+const LIST_WORDS: [&str; 11] = [
+    "checksum",
+    "checksums",
+    "hash",
+    "hashes",
+    "hashdeep",
+    "sum",
+    "sums",
+    "digest",
+    "digests",
+    "fixity",
+    "manifest",
 ];
+/// Any other word that we take for an algorithm has a digit among its first [`DIGIT_WITHIN`] bytes.
+const ALGORITHM_WORDS_WITHOUT_DIGIT: [&str; 4] = ["sfv", "sha", "shasum", "shasums"];
+const DIGIT_WITHIN: usize = 6;
+const SHORTEST_ALGORITHM_WORD: usize = 2;
+const LONGEST_ALGORITHM_WORD: usize = 15;
 
+/// What the name of a possible checksum list says.
 pub struct ListName<'a> {
     pub algorithm: Option<Algorithm>,
-    /// The name alone makes it a list. Otherwise its content has to.
+    /// The name alone makes the file a list. Otherwise the file's content has to.
     pub is_certain: bool,
-    /// The file that it is named after, which a lone digest covers.
+    /// The file that the list is named after, which a lone digest covers.
     pub subject: Option<&'a [u8]>,
 }
 
-/// `md5`, `md5sum` or `MD5SUMS`.
-fn algorithm_of(word: &[u8]) -> Option<Algorithm> {
-    let word = Some(word).filter(|word| (2..16).contains(&word.len()))?.to_ascii_lowercase();
-    Algorithm::named(word.strip_suffix(b"sums").or(word.strip_suffix(b"sum")).unwrap_or(&word))
-}
-
-fn is_among(word: &[u8], words: &[&[u8]]) -> bool {
-    words.iter().any(|known| word.eq_ignore_ascii_case(known))
-}
-
 impl<'a> ListName<'a> {
+    /// Returns `None` if a file of this name is no list.
     pub fn of(name: &'a [u8]) -> Option<Self> {
-        let without_text =
-            name.rsplit_once_str(".").filter(|(_, extension)| is_among(extension, &TEXT_EXTENSIONS));
-        let stem = without_text.map_or(name, |(stem, _)| stem);
-        let (subject, last) =
-            stem.rsplit_once_str(".").map_or((None, stem), |(subject, last)| (Some(subject), last));
-        // This runs for every member, and nearly all are settled here.
-        let hints = |word: &[u8]| {
-            matches!(
-                word.first().map(u8::to_ascii_lowercase),
-                Some(b'b' | b'c' | b'd' | b'f' | b'h' | b'm' | b's')
-            )
-        };
-        let may_name_algorithm = |word: &[u8]| {
-            hints(word)
-                && (word.iter().take(6).any(u8::is_ascii_digit)
-                    || is_among(word, &[b"sfv", b"sha", b"shasum", b"shasums"]))
-        };
-        let algorithm = |word: &[u8]| may_name_algorithm(word).then(|| algorithm_of(word)).flatten();
-        let words = || last.split(|byte| !byte.is_ascii_alphanumeric());
-        let whole = algorithm(last);
-        let found = whole.or_else(|| words().find_map(algorithm));
-        let is_list = found.is_some() || words().any(|word| is_among(word, &LIST_WORDS));
-        let belongs_to_others = || {
-            subject == Some(b"inventory.json")
-                || (name.ends_with(b".txt")
-                    && found.is_some()
-                    && (name.starts_with(b"manifest-") || name.starts_with(b"tagmanifest-")))
-        };
-        let is_certain = whole.is_some()
-            && last.len() > 2
-            && !last.eq_ignore_ascii_case(b"sha")
-            && (without_text.is_none() || subject.is_some());
-        (is_list && !belongs_to_others()).then_some(Self { algorithm: found, is_certain, subject })
+        let parts = NameParts::of(name);
+        let algorithm_of_whole_label = algorithm_named_by(parts.label);
+        let algorithm = algorithm_of_whole_label.or_else(|| parts.label_words().find_map(algorithm_named_by));
+        if algorithm.is_none() && !parts.label_words().any(|word| is_among(word, &LIST_WORDS)) {
+            return None;
+        }
+        let is_ocfl_sidecar = parts.subject == Some(b"inventory.json");
+        let is_bag_manifest = algorithm.is_some() && is_named_like_bag_manifest(name);
+        if is_ocfl_sidecar || is_bag_manifest {
+            return None;
+        }
+        let is_certain = algorithm_of_whole_label.is_some() && !parts.may_mean_something_else();
+        Some(Self { algorithm, is_certain, subject: parts.subject })
     }
+}
+
+/// A name such as `scan.tif.md5.txt` has the subject `scan.tif`, the label `md5` and a text extension.
+struct NameParts<'a> {
+    subject: Option<&'a [u8]>,
+    label: &'a [u8],
+    has_text_extension: bool,
+}
+
+impl<'a> NameParts<'a> {
+    fn of(name: &'a [u8]) -> Self {
+        let (stem, has_text_extension) = match name.rsplit_once_str(".") {
+            Some((stem, extension)) if is_among(extension, &TEXT_EXTENSIONS) => (stem, true),
+            _ => (name, false),
+        };
+        match stem.rsplit_once_str(".") {
+            Some((subject, label)) => Self { subject: Some(subject), label, has_text_extension },
+            None => Self { subject: None, label: stem, has_text_extension },
+        }
+    }
+
+    fn label_words(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.label.split(|byte| !byte.is_ascii_alphanumeric())
+    }
+
+    /// Other files have short extensions such as `.b2` and `.sha` too, and `md5.txt` may be a text about MD5.
+    fn may_mean_something_else(&self) -> bool {
+        let is_ambiguous_label = self.label.len() <= 2 || self.label.eq_ignore_ascii_case(b"sha");
+        is_ambiguous_label || (self.has_text_extension && self.subject.is_none())
+    }
+}
+
+fn is_named_like_bag_manifest(name: &[u8]) -> bool {
+    name.ends_with(b".txt") && (name.starts_with(b"manifest-") || name.starts_with(b"tagmanifest-"))
+}
+
+/// Reads a word such as `md5`, `md5sum` or `MD5SUMS`.
+fn algorithm_named_by(word: &[u8]) -> Option<Algorithm> {
+    if !may_name_algorithm(word) {
+        return None;
+    }
+    let word = word.to_ascii_lowercase();
+    let name = word.strip_suffix(b"sums").or(word.strip_suffix(b"sum")).unwrap_or(&word);
+    Algorithm::named(name)
+}
+
+/// This quick test settles nearly every word, before the slower look-up. A new algorithm must pass it.
+fn may_name_algorithm(word: &[u8]) -> bool {
+    let Some(first) = word.first() else { return false };
+    if !matches!(first.to_ascii_lowercase(), b'b' | b'c' | b'd' | b'f' | b'h' | b'm' | b's') {
+        return false;
+    }
+    if !(SHORTEST_ALGORITHM_WORD..=LONGEST_ALGORITHM_WORD).contains(&word.len()) {
+        return false;
+    }
+    let has_early_digit = word.iter().take(DIGIT_WITHIN).any(u8::is_ascii_digit);
+    has_early_digit || is_among(word, &ALGORITHM_WORDS_WITHOUT_DIGIT)
+}
+
+fn is_among(word: &[u8], words: &[&str]) -> bool {
+    words.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
 }
 
 #[cfg(test)]

@@ -1,329 +1,191 @@
-//! Ties the lines of checksum lists to files, inside a package and outside one.
+//! The resolver ties the lines of checksum lists to files, inside a package and outside one.
 //!
 //! A list may have been made in another folder, or on another machine, so its paths may have to lose
-//! leading folders and start somewhere else. This module is pure: it sees lists and a way to look up
-//! a name, and counts nothing. `docs/standards.md` gives its rules under "Which file a line means".
+//! leading folders and start somewhere else. The resolver is pure: it sees lists and a way to look up a
+//! name, and never counts how many files are left. `docs/standards.md` gives its rules under "Which file
+//! a line means".
 
-use std::hash::Hash;
+mod route;
+mod starts;
+mod written_path;
 
-use bstr::ByteSlice;
+use std::{collections::BTreeSet, hash::Hash};
 
-use super::ListName;
+use self::{
+    route::Route,
+    starts::{ListStarts, PathStart},
+    written_path::{WrittenPath, shared_folder},
+};
+pub use self::{starts::is_folder_of_records, written_path::claimed_path};
 use crate::{
     model::{Map, MemberPath},
-    standard::{Claim, leaves_package, undecorated},
+    standard::Claim,
 };
 
-/// No real path is this deep. The limit keeps the work for one line constant.
-const MOST_FOLDERS: usize = 32;
-
-/// A list, by its place in the tree of names.
+/// A checksum list, and where it lies in the tree of names.
 pub struct List<'a> {
     pub path: &'a MemberPath,
-    /// The folder that its paths should start in.
+    /// The folder that the list's paths should start in.
     pub folder: &'a MemberPath,
-    /// What that folder is called. The top of a package goes by the package's name.
+    /// The name of that folder. The top of a package goes by the package's name.
     pub folder_name: &'a [u8],
-    /// The folders above that one where they may start instead, nearest first.
+    /// The folders above `folder` in which the paths may start instead, nearest first.
     pub above: Vec<MemberPath>,
     pub claims: &'a [Claim],
 }
 
-/// What one line means.
+/// What one line means. `F` is whatever the caller knows a file by.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Tie<F> {
-    /// This file, whether or not the digest matches.
+    /// The line means this file, whether or not the digest matches.
     File(F),
-    /// A file that should be at this path, and is not.
+    /// The line means a file that should be at this path, and is not.
     Absent(MemberPath),
-    /// A path that climbs out of the tree.
+    /// The line's path climbs out of the tree.
     Nowhere,
 }
 
-/// How the lines of one list are read.
+/// What the lines of one list mean.
 pub struct Resolution<F> {
-    /// By claim.
+    /// Each claim of the list has the tie at its own index.
     pub ties: Vec<Tie<F>>,
-    /// The leading folders that were left out, if the paths do not simply start in the list's folder.
+    /// The leading folders that were left out, if the paths do not simply start in the list's folder. This
+    /// is the empty path if they lose nothing but start in another folder.
     pub left_out: Option<MemberPath>,
-    /// The list has one relative name, and that was found only in another folder. Its own file may just
-    /// as well be lost, and this one a namesake.
+    /// The list has one relative name, and that name was found only in another folder. The list's own file
+    /// may just as well be lost, and the file that was found may be a namesake.
     pub is_doubtful: bool,
 }
 
-/// Looks up a name, as a line of the list of this index spells it, from a folder.
+/// Looks for a file. It is given the index of a list, a folder, and a path from that folder as the list
+/// spells it.
 pub type Find<'a, F> = &'a dyn Fn(usize, &MemberPath, &[u8]) -> Option<F>;
 
-/// A claim's name with plain slashes, and without what editors leave around it.
-pub fn claimed_path(claim: &Claim) -> MemberPath {
-    MemberPath::new(undecorated(&claim.name).replace("\\", "/"))
-}
-
-/// Whether a folder of this name is a place for records, which then speak of what lies beside it.
-pub fn is_folder_of_records(name: &[u8]) -> bool {
-    let others = ["admin", "logs", "manifests", "metadata", "pointers"];
-    ListName::of(name).is_some() || others.iter().any(|other| name.eq_ignore_ascii_case(other.as_bytes()))
-}
-
-/// The leading folders of a line's path.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-struct Prefix {
-    is_absolute: bool,
-    folders: MemberPath,
-}
-
-/// One way to read a path: it loses a prefix, and starts in a folder.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Start {
-    /// An index of [`Reader::bases`]. An earlier folder wins, and then a shorter prefix.
-    base: usize,
-    prefix: Prefix,
-}
-
-struct Line<'a> {
-    claim: &'a Claim,
-    path: MemberPath,
-    is_absolute: bool,
-}
-
-impl<'a> Line<'a> {
-    fn of(claim: &'a Claim) -> Self {
-        let path = claimed_path(claim);
-        let is_absolute = !path.climbs() && leaves_package(&undecorated(&claim.name));
-        Self { claim, path, is_absolute }
-    }
-
-    /// What it could lose, starting with nothing.
-    fn prefixes(&self) -> impl Iterator<Item = Prefix> {
-        let most = if self.path.climbs() { 1 } else { MOST_FOLDERS };
-        let folders = self.path.ancestors().take(most).map(MemberPath::new);
-        folders.map(|folders| Prefix { is_absolute: self.is_absolute, folders })
-    }
-}
-
-/// Reads the lines of one list.
-struct Reader<'a, F> {
-    index: usize,
-    list: &'a List<'a>,
-    find: Find<'a, F>,
-    /// The list's own folder, those beside it, and those above it.
-    bases: Vec<MemberPath>,
-    /// The index of the first of those above.
-    first_above: usize,
-    /// The folder that all relative paths lie in. They lose no more than this, or a file that was moved
-    /// up would pass.
-    shared: MemberPath,
-    /// For each prefix with which some line finds a file, the best folder in which one does.
-    starts: Map<Prefix, usize>,
-}
-
-impl<'a, F> Reader<'a, F> {
-    fn new(index: usize, list: &'a List<'a>, find: Find<'a, F>) -> Self {
-        let mut bases = vec![list.folder.clone()];
-        // `x.md5` may list the folder `x`, and Archivematica keeps the list of `objects` in `metadata`.
-        bases.extend(ListName::of(list.path.name()).and_then(|name| Some(list.folder.join(name.subject?))));
-        if list.folder.name() == b"metadata" {
-            bases.push(list.folder.parent().join("objects"));
-        }
-        let first_above = bases.len();
-        bases.extend(list.above.iter().take(MOST_FOLDERS).cloned());
-        let lines = list.claims.iter().map(Line::of);
-        let shared = shared_folder(lines.filter(|line| !line.is_absolute && !line.path.climbs()));
-        let mut reader = Self { index, list, find, bases, first_above, shared, starts: Map::default() };
-        for line in list.claims.iter().map(Line::of) {
-            reader.learn_from(&line);
-        }
-        reader
-    }
-
-    fn file_at(&self, start: &Start, line: &Line) -> Option<F> {
-        let base = &self.bases[start.base];
-        match start.prefix.folders.is_top() {
-            true => (self.find)(self.index, base, &line.claim.name),
-            false => (self.find)(self.index, base, line.path.inside(&start.prefix.folders)?),
-        }
-    }
-
-    fn may_lose(&self, prefix: &Prefix) -> bool {
-        prefix.is_absolute || prefix.folders == self.shared || self.shared.inside(&prefix.folders).is_some()
-    }
-
-    /// Notes the best start from which this line finds a file, unless a known one does that already.
-    fn learn_from(&mut self, line: &Line) {
-        if let Some(known) = self.start_of(line)
-            && (known.base == 0 && known.prefix == Prefix::default() || self.file_at(&known, line).is_some())
-        {
-            return;
-        }
-        for base in 0..self.bases.len() {
-            let mut starts =
-                line.prefixes().filter(|prefix| self.may_lose(prefix)).map(|prefix| Start { base, prefix });
-            let found = starts.find(|start| self.file_at(start, line).is_some());
-            drop(starts);
-            if let Some(start) = found {
-                let best = self.starts.entry(start.prefix).or_insert(base);
-                *best = base.min(*best);
-                return;
-            }
-        }
-    }
-
-    /// The best of the known starts that fit this line.
-    fn start_of(&self, line: &Line) -> Option<Start> {
-        line.prefixes().filter_map(|prefix| Some(Start { base: *self.starts.get(&prefix)?, prefix })).min()
-    }
-
-    /// The leading folders of a path that was written from above the list's folder, up to that folder.
-    fn prefix_through_own_folder(&self, line: &Line) -> Option<Prefix> {
-        let own = self.list.folder_name;
-        let named = line
-            .prefixes()
-            .filter(|prefix| !own.is_empty() && prefix.folders.name() == own && self.may_lose(prefix));
-        named.last()
-    }
-
-    /// Whether the list's own place or paths point to this start, rather than only the files found there.
-    fn is_evident(&self, start: &Start, line: &Line) -> bool {
-        if start.base >= self.first_above {
-            let below_base = self.list.folder.seen_from(&self.bases[start.base]);
-            return below_base.bytes().split_str("/").next().is_some_and(is_folder_of_records);
-        }
-        if start.prefix.folders.is_top() {
-            return true;
-        }
-        match self.prefix_through_own_folder(line) {
-            Some(_) => start.prefix.folders.name() == self.list.folder_name,
-            None => line.is_absolute,
-        }
-    }
-
-    /// Where the file of a line should be, from this start or else from the likeliest.
-    fn absence(&self, start: Option<&Start>, line: &Line, shared_absolute: &MemberPath) -> Tie<F> {
-        let (base, prefix) = match (start, self.prefix_through_own_folder(line)) {
-            (Some(start), _) => (&self.bases[start.base], start.prefix.folders.clone()),
-            (None, Some(prefix)) => (self.list.folder, prefix.folders),
-            (None, None) if line.is_absolute => (self.list.folder, shared_absolute.clone()),
-            (None, None) => (self.list.folder, MemberPath::default()),
-        };
-        let mut rest = line.path.seen_from(&prefix);
-        // What lies there belongs to another line.
-        if (self.find)(self.index, base, rest.bytes()).is_some() {
-            rest = line.path.clone();
-        }
-        base.join(rest.bytes()).resolved().map_or(Tie::Nowhere, Tie::Absent)
-    }
-}
-
-fn shared_folder<'a>(mut lines: impl Iterator<Item = Line<'a>>) -> MemberPath {
-    let mut shared = lines.next().map(|line| line.path.parent()).unwrap_or_default();
-    while !shared.is_top()
-        && let Some(line) = lines.next()
-    {
-        while line.path.inside(&shared).is_none() {
-            shared = shared.parent();
-        }
-    }
-    shared
-}
-
-/// How a line came to a file.
-#[derive(Clone, PartialEq)]
-struct Route {
-    prefix: Prefix,
-    is_evident: bool,
-}
-
-impl Route {
-    /// Whether a line that came this way owns the file, and one that came the other way does not.
-    fn outranks(&self, other: &Self) -> bool {
-        let (own, others) = (&self.prefix, &other.prefix);
-        let loses_less = own.is_absolute == others.is_absolute
-            && own.folders != others.folders
-            && others.folders.inside(&own.folders).is_some();
-        match other.is_evident {
-            false => self.is_evident || loses_less,
-            // Of `/mnt/a` and `/mnt/k/a`, only the first can mean `a`.
-            true => loses_less && others.is_absolute && !own.folders.is_top(),
-        }
-    }
-}
-
-/// Ties every line of these lists. `is_owned` tells the files that a record of another kind names.
+/// Ties every line of these lists. `is_owned` says whether a record of another kind names a file.
 pub fn resolve<F: Clone + Eq + Hash>(
     lists: &[List],
     find: Find<F>,
     is_owned: &dyn Fn(&F) -> bool,
 ) -> Vec<Resolution<F>> {
-    let readers: Vec<Reader<F>> =
-        lists.iter().enumerate().map(|(index, list)| Reader::new(index, list, find)).collect();
-    // Only a line that loses folders or starts elsewhere can be outranked.
-    let is_plain =
-        |reader: &Reader<F>| reader.starts.iter().all(|(prefix, &base)| base == 0 && prefix.folders.is_top());
-    let routes = if readers.iter().all(is_plain) { Map::default() } else { routes_to_files(&readers) };
-    let plain_route = Route { prefix: Prefix::default(), is_evident: true };
-    let is_outranked = |file: &F, route: &Route| {
-        (is_owned(file) && plain_route.outranks(route))
-            || routes.get(file).is_some_and(|others| others.iter().any(|other| other.outranks(route)))
-    };
-    readers.iter().map(|reader| resolve_one(reader, &is_outranked)).collect()
+    let mut starts_by_list = Vec::with_capacity(lists.len());
+    for (index, list) in lists.iter().enumerate() {
+        starts_by_list.push(ListStarts::learn(index, list, find));
+    }
+    let rivals = Rivals::among(&starts_by_list, is_owned);
+    starts_by_list.iter().map(|starts| resolve_list(starts, &rivals)).collect()
 }
 
-/// The folder that a list's paths start in: its own, unless they find files only from another.
+/// Returns the folder that a list's paths start in. That is the list's own folder, unless the paths find
+/// files only from another.
 pub fn base_of<F>(list: &List, find: Find<F>) -> MemberPath {
-    let reader = Reader::new(0, list, find);
-    reader.bases[reader.starts.values().copied().min().unwrap_or(0)].clone()
+    ListStarts::learn(0, list, find).best_base().clone()
 }
 
-fn follow<F>(reader: &Reader<F>, line: &Line) -> Option<(Start, Route, F)> {
-    let start = reader.start_of(line)?;
-    let file = reader.file_at(&start, line)?;
-    let route = Route { prefix: start.prefix.clone(), is_evident: reader.is_evident(&start, line) };
-    Some((start, route, file))
+/// A file that a line has found, and how the line came to it.
+struct FoundFile<F> {
+    file: F,
+    start: PathStart,
+    route: Route,
 }
 
-fn routes_to_files<F: Eq + Hash>(readers: &[Reader<F>]) -> Map<F, Vec<Route>> {
-    let mut routes: Map<F, Vec<Route>> = Map::default();
-    for reader in readers {
-        for (_, route, file) in reader.list.claims.iter().filter_map(|claim| follow(reader, &Line::of(claim)))
-        {
-            let known = routes.entry(file).or_insert_with(|| Vec::with_capacity(1));
-            if !known.contains(&route) {
-                known.push(route);
+/// Follows a line from the best of the starts that its list has shown to work.
+fn follow<F>(starts: &ListStarts<F>, written: &WrittenPath) -> Option<FoundFile<F>> {
+    let start = starts.best_for(written)?;
+    let file = starts.file_at(&start, written)?;
+    let route = Route { lost: start.lost.clone(), is_evident: starts.is_evident(&start, written) };
+    Some(FoundFile { file, start, route })
+}
+
+/// The lines and the other records that may have a better right to a file than a given line has.
+struct Rivals<'a, F> {
+    /// For each file, this has the different routes by which lines come to it.
+    routes: Map<F, Vec<Route>>,
+    is_owned: &'a dyn Fn(&F) -> bool,
+}
+
+impl<'a, F: Eq + Hash> Rivals<'a, F> {
+    fn among(starts_by_list: &[ListStarts<F>], is_owned: &'a dyn Fn(&F) -> bool) -> Self {
+        let mut rivals = Self { routes: Map::default(), is_owned };
+        // Only a line that loses folders or starts elsewhere can be outranked.
+        if starts_by_list.iter().all(ListStarts::are_all_direct) {
+            return rivals;
+        }
+        for starts in starts_by_list {
+            for claim in starts.list.claims {
+                if let Some(found) = follow(starts, &WrittenPath::of(claim)) {
+                    rivals.add(found);
+                }
             }
         }
+        rivals
     }
-    routes
+
+    fn add(&mut self, found: FoundFile<F>) {
+        // Nearly every file has one route, and there can be millions of files.
+        let routes = self.routes.entry(found.file).or_insert_with(|| Vec::with_capacity(1));
+        if !routes.contains(&found.route) {
+            routes.push(found.route);
+        }
+    }
+
+    fn outrank(&self, found: &FoundFile<F>) -> bool {
+        if (self.is_owned)(&found.file) && Route::direct().outranks(&found.route) {
+            return true;
+        }
+        let Some(routes) = self.routes.get(&found.file) else { return false };
+        routes.iter().any(|other| other.outranks(&found.route))
+    }
 }
 
-fn resolve_one<F>(reader: &Reader<F>, is_outranked: &dyn Fn(&F, &Route) -> bool) -> Resolution<F> {
-    let claims = reader.list.claims;
-    let has_one_name = claims.iter().all(|claim| claim.name == claims[0].name);
+fn resolve_list<F: Eq + Hash>(starts: &ListStarts<F>, rivals: &Rivals<F>) -> Resolution<F> {
+    let claims = starts.list.claims;
+    let has_one_name = claims.windows(2).all(|pair| pair[0].name == pair[1].name);
     let mut resolution =
         Resolution { ties: Vec::with_capacity(claims.len()), left_out: None, is_doubtful: false };
-    let mut fruitful = std::collections::BTreeSet::new();
-    for line in claims.iter().map(Line::of) {
-        let Some((start, route, file)) =
-            follow(reader, &line).filter(|(_, route, file)| !is_outranked(file, route))
-        else {
-            resolution.ties.push(Tie::Nowhere);
-            continue;
+    let mut proven_starts = BTreeSet::new();
+    for claim in claims {
+        let written = WrittenPath::of(claim);
+        let found = match follow(starts, &written) {
+            Some(found) if !rivals.outrank(&found) => found,
+            _ => {
+                // `place_absent_files` replaces this tie, once all other lines are known.
+                resolution.ties.push(Tie::Nowhere);
+                continue;
+            }
         };
-        if start.base > 0 || !start.prefix.folders.is_top() {
-            resolution.left_out.get_or_insert_with(|| start.prefix.folders.clone());
+        if resolution.left_out.is_none() && !found.start.is_direct() {
+            resolution.left_out = Some(found.start.lost.folders.clone());
         }
-        resolution.is_doubtful = has_one_name && !route.is_evident && !line.is_absolute;
-        resolution.ties.push(Tie::File(file));
-        fruitful.insert(start);
+        resolution.is_doubtful = has_one_name && !found.route.is_evident && !written.is_absolute;
+        resolution.ties.push(Tie::File(found.file));
+        proven_starts.insert(found.start);
     }
-    // A start that led only to the files of other lines says nothing of where the rest should be.
-    let shared_absolute = shared_folder(claims.iter().map(Line::of).filter(|line| line.is_absolute));
-    for (tie, claim) in resolution.ties.iter_mut().zip(claims).filter(|(tie, _)| matches!(tie, Tie::Nowhere))
-    {
-        let line = Line::of(claim);
-        let start = reader.start_of(&line).filter(|start| fruitful.contains(start));
-        *tie = reader.absence(start.as_ref(), &line, &shared_absolute);
-    }
+    place_absent_files(starts, &proven_starts, &mut resolution.ties);
     resolution
+}
+
+/// Says for each line without a file where that file should be.
+///
+/// A start is proven if a line of this list got its own file from there. A start that led only to the
+/// files of other lines says nothing of where the rest should be.
+fn place_absent_files<F>(starts: &ListStarts<F>, proven_starts: &BTreeSet<PathStart>, ties: &mut [Tie<F>]) {
+    let claims = starts.list.claims;
+    let absolute_paths = claims.iter().map(WrittenPath::of).filter(|written| written.is_absolute);
+    let shared_by_absolute = shared_folder(absolute_paths);
+    for (tie, claim) in ties.iter_mut().zip(claims) {
+        if matches!(tie, Tie::File(_)) {
+            continue;
+        }
+        let written = WrittenPath::of(claim);
+        let expected = match starts.best_for(&written) {
+            Some(start) if proven_starts.contains(&start) => starts.expected_path(&start, &written),
+            _ => starts.expected_path(&starts.likeliest_for(&written, &shared_by_absolute), &written),
+        };
+        *tie = match expected {
+            Some(path) => Tie::Absent(path),
+            None => Tie::Nowhere,
+        };
+    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
-//! Parses a descriptor. As one tree it would take ten to sixty times its size, so an audit takes
-//! its resources one at a time, and leaves their inline data unparsed.
+//! As one tree, a descriptor would take ten to sixty times its size in memory. So an audit parses the
+//! package's own properties first, then takes the resources one at a time, and leaves their inline data
+//! unparsed. Whatever cannot be parsed is reported here.
 
 use std::borrow::Cow;
 
@@ -7,21 +8,26 @@ use encoding_rs::{Encoding, UTF_8};
 use serde::de::IgnoredAny;
 use serde_json::{Value, value::RawValue};
 
-use super::DESCRIPTOR;
 use crate::{
     model::{Code, Fault, Finding, MemberPath, limits},
     standard::{
         ParsedRecords, Place,
         budget::{BYTES_PER_FILE, MemoryBudget},
-        json::{self, JsonError, Tree, TreeParser},
+        json::{self, JsonError, JsonTree, TreeParser},
         lines,
     },
 };
 
-/// What goes wrong in reading it is reported, and gives `None`.
+/// The standard requires this name (Data Package, "Descriptor").
+pub const DESCRIPTOR: &str = "datapackage.json";
+
+/// If one of these keys is repeated, its earlier value may have held a claim.
+const KEYS_WITH_CLAIMS: [&str; 5] = ["/resources", "/path", "/hash", "/bytes", "/stats"];
+
+/// The text of a descriptor. Each method that gives `None` has reported why.
 pub struct Descriptor<'a> {
     pub path: &'a MemberPath,
-    /// In UTF-8, also where the file is UTF-16 or YAML.
+    /// This is JSON in UTF-8, even if the file is UTF-16 or YAML.
     pub json: Cow<'a, [u8]>,
 }
 
@@ -37,67 +43,86 @@ impl<'a> Descriptor<'a> {
         let message = "the descriptor is YAML, where the standard asks for JSON";
         parsed.report(path, Place::Unknown, Code::RecordTolerated, message);
         let json = parse_yaml(path, &text, parsed)?.to_string();
-        Some(Self { path, json: json.into_bytes().into() })
+        Some(Self { path, json: Cow::Owned(json.into_bytes()) })
     }
 
-    /// All of it, for a custom profile or to write it anew.
-    pub fn whole(&self, parsed: &mut ParsedRecords) -> Option<Value> {
+    /// Parses the descriptor as one tree, for a custom profile or to write it anew.
+    pub fn parse_whole(&self, parsed: &mut ParsedRecords) -> Option<Value> {
         let most_values = limits::JSON_VALUES + self.json.len() / limits::JSON_BYTES_PER_VALUE;
         json::parse_value(self.path, &self.json, most_values, parsed)
     }
 
-    /// The package's own properties. The tree's bulk is its resources.
-    pub fn package(&self, parsed: &mut ParsedRecords) -> Option<Tree<'_>> {
-        let result = self.piece(&self.json, String::new(), "resources", parsed);
-        result.map_err(|error| error.report(self.path, parsed)).ok()
+    /// Parses the package's own properties. The tree's unparsed array holds the resources.
+    pub fn parse_package(&self, parsed: &mut ParsedRecords) -> Option<JsonTree<'_>> {
+        match self.parse_piece(&self.json, String::new(), "resources", parsed) {
+            Ok(tree) => Some(tree),
+            Err(error) => {
+                parsed.add_finding(error.finding(self.path));
+                None
+            }
+        }
     }
 
-    /// A resource that cannot be read is reported at its pointer, since its lines are not the file's.
-    pub fn resource(&self, index: usize, raw: &RawValue, parsed: &mut ParsedRecords) -> Option<Value> {
-        match self.piece(raw.get().as_bytes(), format!("/resources/{index}"), "data", parsed) {
+    /// Parses one resource. An error is reported at the resource's pointer, since the line numbers of its
+    /// text are not those of the file.
+    pub fn parse_resource(&self, index: usize, raw: &RawValue, parsed: &mut ParsedRecords) -> Option<Value> {
+        match self.parse_piece(raw.get().as_bytes(), resource_pointer(index), "data", parsed) {
             Ok(tree) => Some(tree.value),
             Err(error) => {
-                let finding = error.finding(self.path).at_pointer(format!("/resources/{index}"));
+                let finding = error.finding(self.path).at_pointer(resource_pointer(index));
                 parsed.add_finding(Finding { line: None, ..finding });
                 None
             }
         }
     }
 
-    fn piece<'j>(
+    /// Parses the piece of the descriptor that lies at `pointer`, and reports its repeated keys.
+    fn parse_piece<'j>(
         &self,
         json: &'j [u8],
         pointer: String,
-        bulk_key: &str,
+        unparsed_key: &str,
         parsed: &mut ParsedRecords,
-    ) -> Result<Tree<'j>, JsonError> {
-        let on_repeated_key =
-            &mut |pointer: &str| parsed.add_finding(repeated_key(pointer).in_record(self.path));
-        TreeParser { most_values: limits::JSON_VALUES, bulk_key: Some(bulk_key), pointer, on_repeated_key }
-            .parse(json)
+    ) -> Result<JsonTree<'j>, JsonError> {
+        let parser = TreeParser {
+            most_values: limits::JSON_VALUES,
+            unparsed_key: Some(unparsed_key),
+            pointer,
+            on_repeated_key: &mut |pointer| parsed.add_finding(repeated_key(pointer).in_record(self.path)),
+        };
+        parser.parse(json)
     }
+}
+
+pub fn resource_pointer(index: usize) -> String {
+    format!("/resources/{index}")
 }
 
 /// Cuts the array of resources into the text of each, once the budget has room for so many.
 pub fn split_resources<'j>(array: &'j str, budget: &MemoryBudget) -> Result<Vec<&'j RawValue>, Fault> {
-    // These items take no memory.
-    let count = serde_json::from_str::<Vec<IgnoredAny>>(array).map_err(Fault::malformed)?.len();
-    budget.spend(count, BYTES_PER_FILE)?;
+    // An `IgnoredAny` has no size, so the resources can be counted without taking memory.
+    let ignored: Vec<IgnoredAny> = serde_json::from_str(array).map_err(Fault::malformed)?;
+    budget.spend(ignored.len(), BYTES_PER_FILE)?;
     serde_json::from_str(array).map_err(Fault::malformed)
 }
 
 fn repeated_key(pointer: &str) -> Finding {
-    let hides_claim = pointer.starts_with("/resources")
-        && ["/resources", "/path", "/hash", "/bytes", "/stats"].iter().any(|key| pointer.ends_with(key));
-    let code = if hides_claim { Code::RecordMalformed } else { Code::RecordTolerated };
+    let may_hide_claim =
+        pointer.starts_with("/resources") && KEYS_WITH_CLAIMS.iter().any(|key| pointer.ends_with(key));
+    let code = if may_hide_claim { Code::RecordMalformed } else { Code::RecordTolerated };
     Finding::new(code, "the key stands twice, with different values; the last was used").at_pointer(pointer)
 }
 
 fn parse_yaml(path: &MemberPath, text: &[u8], parsed: &mut ParsedRecords) -> Option<Value> {
-    let report = |error: serde_saphyr::Error| {
-        let place = error.location().map_or(Place::Unknown, |location| Place::Line(location.line() as u32));
-        let code = if error.budget_breach().is_some() { Code::LimitExceeded } else { Code::RecordMalformed };
-        parsed.report(path, place, code, format!("the YAML cannot be read: {}", error.without_snippet()));
+    let error = match serde_saphyr::from_slice(text) {
+        Ok(value) => return Some(value),
+        Err(error) => error,
     };
-    serde_saphyr::from_slice(text).map_err(report).ok()
+    let place = match error.location() {
+        Some(location) => Place::Line(location.line() as u32),
+        None => Place::Unknown,
+    };
+    let code = if error.budget_breach().is_some() { Code::LimitExceeded } else { Code::RecordMalformed };
+    parsed.report(path, place, code, format!("the YAML cannot be read: {}", error.without_snippet()));
+    None
 }

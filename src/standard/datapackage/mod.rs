@@ -1,52 +1,53 @@
-//! Data Package 1.0 and 2.0, and WACZ, which is one.
+//! A Data Package has one descriptor, `datapackage.json`, which describes the package and lists its
+//! resources. Versions 1.0 and 2.0 are read here, and so is WACZ, which is a Data Package with a digest
+//! of its descriptor. The standard has no numbered sections, so this folder cites its headings.
 
+mod checker;
 mod describe;
 mod descriptor;
+mod package_rules;
+mod properties;
+mod resource_rules;
 mod resources;
-mod rules;
-mod schema;
 
 use serde_json::Value;
 
-pub use schema::Schema;
-
-use self::{descriptor::Descriptor, rules::Rules};
+pub use self::descriptor::DESCRIPTOR;
+use self::{
+    checker::{Checker, Edition},
+    descriptor::Descriptor,
+    properties::{columns_of, paths_of, text_of},
+    resource_rules::ResourceNames,
+};
 use super::{
-    Claim, Manifest, ParsedRecords, Place, Role, Root, Spelling, Standard,
+    Claim, Manifest, ParsedRecords, Place, Role, Root, Schema, Spelling, Standard, bagit,
     budget::{BYTES_PER_COLUMN, BYTES_PER_FILE, BYTES_PER_VALUE, MemoryBudget},
     json,
 };
-use crate::model::{Fault, Finding, MemberPath, limits};
+use crate::model::{Fault, MemberPath, limits};
 
-pub const DESCRIPTOR: &str = "datapackage.json";
-const DESCRIPTORS: [&str; 3] = [DESCRIPTOR, "datapackage.yaml", "datapackage.yml"];
+/// If a folder has several of these files, only the first is read.
+const DESCRIPTOR_NAMES: [&str; 3] = [DESCRIPTOR, "datapackage.yaml", "datapackage.yml"];
 const WACZ_DIGEST: &str = "datapackage-digest.json";
 
 pub struct DataPackage;
 
 impl Standard for DataPackage {
-    fn role(&self, name: &[u8]) -> Option<Role> {
-        if DESCRIPTORS.iter().any(|known| known.as_bytes() == name) {
+    fn role(&self, file_name: &[u8]) -> Option<Role> {
+        if DESCRIPTOR_NAMES.iter().any(|known| known.as_bytes() == file_name) {
             Some(Role::Marker)
+        } else if file_name == WACZ_DIGEST.as_bytes() {
+            Some(Role::Record)
         } else {
-            (name == WACZ_DIGEST.as_bytes()).then_some(Role::Record)
+            None
         }
     }
 
     fn parse(&self, root: &mut Root, parsed: &mut ParsedRecords) {
-        let folders = if root.find("bagit.txt").is_some() { &["", "data"][..] } else { &[""] };
-        for folder in folders {
-            let Some(path) = DESCRIPTORS.iter().find_map(|name| root.find(format!("{folder}/{name}"))) else {
-                continue;
-            };
-            parsed.follows("datapackage");
-            if let Some(bytes) = root.open(&path, parsed)
-                && let Some(descriptor) = Descriptor::decode(&path, bytes, parsed)
-                && let Err(fault) = read(&descriptor, root, parsed)
-            {
-                parsed.add_finding(Finding::from(fault).in_record(&path));
-            }
-            parsed.description.descriptors.push(path);
+        read_descriptor_in("", root, parsed);
+        // A bag may have a Data Package as its payload.
+        if root.find(bagit::DECLARATION).is_some() {
+            read_descriptor_in(bagit::PAYLOAD_FOLDER, root, parsed);
         }
         if let Some(path) = root.find(WACZ_DIGEST) {
             read_wacz_digest(&path, root, parsed);
@@ -54,109 +55,87 @@ impl Standard for DataPackage {
     }
 }
 
-/// A whole descriptor as one tree.
+/// Parses a whole descriptor into one tree, and checks no rule. A failure is reported, and gives `None`.
 pub fn parse(path: &MemberPath, bytes: &[u8], parsed: &mut ParsedRecords) -> Option<Value> {
-    Descriptor::decode(path, bytes, parsed)?.whole(parsed)
+    Descriptor::decode(path, bytes, parsed)?.parse_whole(parsed)
 }
 
-/// Fails if the descriptor is past the package's budget of memory.
-fn read(descriptor: &Descriptor, root: &Root, parsed: &mut ParsedRecords) -> Result<(), Fault> {
-    let (path, budget) = (descriptor.path, root.budget);
-    let Some(package) = descriptor.package(parsed) else { return Ok(()) };
-    budget.add_text(descriptor.json.len());
-    budget.spend(package.size, BYTES_PER_VALUE)?;
-    let resources = descriptor::split_resources(package.bulk.unwrap_or("[]"), budget)?;
-    if package.value.get("wacz_version").is_some() {
+/// Reads the descriptor in a folder of the root, if there is one.
+fn read_descriptor_in(folder: &str, root: &Root, parsed: &mut ParsedRecords) {
+    let Some(path) = DESCRIPTOR_NAMES.iter().find_map(|name| root.find(format!("{folder}/{name}"))) else {
+        return;
+    };
+    parsed.follows("datapackage");
+    if let Some(bytes) = root.open(&path, parsed)
+        && let Some(descriptor) = Descriptor::decode(&path, bytes, parsed)
+        && let Err(fault) = read_descriptor(&descriptor, root, parsed)
+    {
+        parsed.report_fault(&path, fault);
+    }
+    parsed.description.descriptors.push(path);
+}
+
+/// Checks a descriptor's rules, and adds its claims and its description. This fails if the descriptor is
+/// past the package's budget of memory before its first resource is read.
+fn read_descriptor(descriptor: &Descriptor, root: &Root, parsed: &mut ParsedRecords) -> Result<(), Fault> {
+    let record = descriptor.path;
+    let Some(package) = descriptor.parse_package(parsed) else { return Ok(()) };
+    root.budget.add_text(descriptor.json.len());
+    root.budget.spend(package.value_count, BYTES_PER_VALUE)?;
+    let raw_resources = descriptor::split_resources(package.unparsed_array.unwrap_or("[]"), root.budget)?;
+
+    let edition = Edition::of(&package.value);
+    if edition.is_wacz {
         parsed.follows("wacz");
     }
-    let mut rules = Rules::for_package(&package.value);
-    let mut report = |finding: Finding| parsed.add_finding(finding.in_record(path));
-    rules.check_package(&package.value, !resources.is_empty(), root.schema.is_some(), &mut report);
+    let mut checker = Checker::new(edition, record, parsed);
+    package_rules::check(&mut checker, &package.value, raw_resources.len(), root.schema);
     let mut description = describe::package(&package.value);
     // Each tree may be large, so only one is held at a time.
     drop(package);
 
-    let mut manifest = Manifest { spellings: vec![Spelling::UrlPercent], ..Manifest::new(path) };
-    for (index, raw) in resources.into_iter().enumerate() {
-        let Some(resource) = descriptor.resource(index, raw, parsed) else { continue };
-        if let Err(fault) = pay_for_lists(&resource, budget) {
-            parsed.add_finding(Finding::from(fault).in_record(path));
+    let mut manifest = Manifest { spellings: vec![Spelling::UrlPercent], ..Manifest::new(record) };
+    let mut names = ResourceNames::default();
+    for (index, raw) in raw_resources.into_iter().enumerate() {
+        let Some(resource) = descriptor.parse_resource(index, raw, parsed) else { continue };
+        if let Err(fault) = charge_for_parts_and_columns(&resource, root.budget) {
+            parsed.report_fault(record, fault);
             break;
         }
-        rules.check_resource(index, &resource, &mut |finding| parsed.add_finding(finding.in_record(path)));
+        resource_rules::check(&mut Checker::new(edition, record, parsed), index, &resource, &mut names);
         resources::add_claims(index, &resource, &mut manifest, parsed);
         description.resources.push(describe::resource(&resource));
     }
     parsed.description.absorb(description);
-    parsed.add(manifest);
+    parsed.add_manifest(manifest);
     if let Some(schema) = root.schema {
-        apply_profile(schema, descriptor, parsed);
+        apply_custom_profile(schema, descriptor, parsed);
     }
     Ok(())
 }
 
-/// What a resource keeps in memory beyond its one file: further parts, and the columns of its table.
-fn pay_for_lists(resource: &Value, budget: &MemoryBudget) -> Result<(), Fault> {
-    budget.spend(paths_of(resource).len().saturating_sub(1), BYTES_PER_FILE)?;
+/// Each resource has been charged for one file. It also keeps its further parts and its columns in memory.
+fn charge_for_parts_and_columns(resource: &Value, budget: &MemoryBudget) -> Result<(), Fault> {
+    let further_parts = paths_of(resource).len().saturating_sub(1);
+    budget.spend(further_parts, BYTES_PER_FILE)?;
     budget.spend(columns_of(resource).len(), BYTES_PER_COLUMN)
 }
 
-fn apply_profile(schema: &Schema, descriptor: &Descriptor, parsed: &mut ParsedRecords) {
-    let Some(whole) = descriptor.whole(parsed) else { return };
+fn apply_custom_profile(schema: &Schema, descriptor: &Descriptor, parsed: &mut ParsedRecords) {
+    let Some(whole) = descriptor.parse_whole(parsed) else { return };
     for finding in schema.check(&whole) {
         parsed.add_finding(finding.in_record(descriptor.path));
     }
 }
 
+/// A WACZ records the digest of its descriptor as `{"hash": "sha256:…"}`.
 fn read_wacz_digest(path: &MemberPath, root: &Root, parsed: &mut ParsedRecords) {
-    let Some(record) =
-        root.open(path, parsed).and_then(|bytes| json::parse_value(path, bytes, limits::JSON_VALUES, parsed))
-    else {
-        return;
-    };
-    let (algorithm, hex) =
-        text_of(&record, "hash").unwrap_or_default().split_once(':').unwrap_or(("sha256", ""));
-    let digest = parsed.digest(path, Place::Unknown, algorithm, hex.as_bytes());
-    parsed.add(Manifest {
-        claims: vec![Claim::new(DESCRIPTOR, digest, Place::Unknown)],
-        ..Manifest::new(path)
-    });
-}
-
-/// A property, where an empty string counts as absent.
-fn property<'v>(object: &'v Value, key: &str) -> Option<&'v Value> {
-    object.get(key).filter(|value| value.as_str() != Some(""))
-}
-
-fn text_of<'v>(object: &'v Value, key: &str) -> Option<&'v str> {
-    property(object, key)?.as_str()
-}
-
-fn items_of<'v>(object: &'v Value, key: &str) -> &'v [Value] {
-    object.get(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
-}
-
-fn columns_of(resource: &Value) -> &[Value] {
-    resource.get("schema").map_or(&[], |schema| items_of(schema, "fields"))
-}
-
-/// A resource's one or several locations. Before 1.0, `url` stood for `path`.
-fn paths_of(resource: &Value) -> Vec<&str> {
-    match property(resource, "path").or(property(resource, "url")) {
-        Some(Value::Array(parts)) => parts.iter().filter_map(Value::as_str).collect(),
-        single => single.and_then(Value::as_str).into_iter().collect(),
-    }
-}
-
-/// `hash` or `bytes`, also from the older `stats`.
-fn statistic<'v>(resource: &'v Value, key: &str) -> Option<&'v Value> {
-    property(resource, key).or_else(|| property(resource.get("stats")?, key))
-}
-
-/// A size, also where it is wrongly written as text or as `12.0`.
-fn size_of(resource: &Value) -> Option<u64> {
-    let bytes = statistic(resource, "bytes")?;
-    let whole =
-        bytes.as_f64().filter(|number| number.fract() == 0.0 && *number >= 0.0).map(|number| number as u64);
-    bytes.as_u64().or(whole).or_else(|| bytes.as_str()?.trim().parse().ok())
+    let Some(bytes) = root.open(path, parsed) else { return };
+    let Some(record) = json::parse_value(path, bytes, limits::JSON_VALUES, parsed) else { return };
+    let hash = text_of(&record, "hash").unwrap_or_default();
+    // A hash of any other form is reported as a SHA-256 digest without digits.
+    let (algorithm, hex) = hash.split_once(':').unwrap_or(("sha256", ""));
+    let digest = parsed.read_digest(path, Place::Unknown, algorithm, hex.as_bytes());
+    let claim = Claim::new(DESCRIPTOR, digest, Place::Unknown);
+    parsed.add_manifest(Manifest { claims: vec![claim], ..Manifest::new(path) });
 }

@@ -1,81 +1,119 @@
-//! The claims that a descriptor's resources make.
+//! A resource claims that its file has a `hash` and a size in `bytes`. If its `path` is an array, the
+//! claim is about all those files joined together (Data Resource, "Multiple Files"). The claims are made
+//! here, whatever rules the resource breaks.
 
 use serde_json::Value;
 
-use super::{paths_of, size_of, statistic, text_of};
+use super::properties::{paths_of, size_of, statistic, text_of};
 use crate::{
     model::{Algorithm, Code, Digest, MemberPath},
     standard::{
         Claim, Joined, Manifest, ParsedRecords, Place,
-        parsed_records::{is_url, leaves_package},
+        paths::{is_url, leaves_package},
     },
 };
 
-/// `manifest` must be the next that is added to the parsed.
+/// frictionless-py 5 wrote digests under these keys of `stats`.
+const STATS_ALGORITHMS: [&str; 2] = ["md5", "sha256"];
+
+/// Adds the claims of the resource at `index`. Joined claims refer to `manifest` by its index, so it must
+/// be the next manifest that is added to `parsed`.
 pub fn add_claims(index: usize, resource: &Value, manifest: &mut Manifest, parsed: &mut ParsedRecords) {
-    let (path, place) = (&manifest.record, Place::Resource(index as u32));
+    let place = Place::Resource(index as u32);
     let parts = paths_of(resource);
-    let (urls, local): (Vec<&str>, Vec<&str>) = parts
-        .iter()
-        .filter(|part| !leaves_package(part.as_bytes()) || is_url(part))
-        .partition(|part| is_url(part));
-    for url in urls {
-        parsed.findings.push(place.finding(
-            path,
-            Code::ContentElsewhere,
-            format!("a resource lives at {url}"),
-        ));
-    }
-    let (digests, size) = (digests(path, resource, place, parsed), size_of(resource));
-    let first = manifest.claims.len();
-    if let ([name], 1) = (&local[..], parts.len()) {
-        manifest
-            .claims
-            .extend(digests.into_iter().map(|digest| Claim { size, ..Claim::new(name, digest, place) }));
+    let local_parts = keep_local(&parts, &manifest.record, place, parsed);
+    let digests = read_digests(resource, &manifest.record, place, parsed);
+    let size = size_of(resource);
+    let is_all_local = !parts.is_empty() && local_parts.len() == parts.len();
+
+    if is_all_local && let [only] = local_parts[..] {
+        for digest in digests {
+            manifest.claims.push(Claim::new(only, digest, place).with_size(size));
+        }
         return;
     }
-    manifest.claims.extend(local.iter().map(|name| Claim::new(name, None, place)));
-    if !parts.is_empty() && local.len() == parts.len() {
-        let joined = |digest| Joined {
-            manifest: parsed.manifests.len(),
-            parts: first..manifest.claims.len(),
-            digest,
-            size,
-        };
-        let claims: Vec<_> =
-            digests.into_iter().filter(|digest| digest.is_some() || size.is_some()).map(joined).collect();
-        parsed.joined.extend(claims);
+
+    // Each part must exist. The digest and the size can be checked only if no part lies elsewhere.
+    let first_part = manifest.claims.len();
+    for part in local_parts {
+        manifest.claims.push(Claim::new(part, None, place));
+    }
+    if !is_all_local {
+        return;
+    }
+    for digest in digests {
+        if digest.is_some() || size.is_some() {
+            let parts = first_part..manifest.claims.len();
+            parsed.joined.push(Joined { manifest: parsed.manifests.len(), parts, digest, size });
+        }
     }
 }
 
-/// Every digest of a resource, or a single `None`.
-fn digests(
-    path: &MemberPath,
+/// Returns the parts that lie in the package, and reports each URL. A path that leaves the package is
+/// left to the rules to report.
+fn keep_local<'v>(
+    parts: &[&'v str],
+    record: &MemberPath,
+    place: Place,
+    parsed: &mut ParsedRecords,
+) -> Vec<&'v str> {
+    let mut local_parts = Vec::new();
+    for &part in parts {
+        if is_url(part) {
+            let message = format!("a resource lives at {part}");
+            parsed.findings.push(place.finding(record, Code::ContentElsewhere, message));
+        } else if !leaves_package(part.as_bytes()) {
+            local_parts.push(part);
+        }
+    }
+    local_parts
+}
+
+/// Returns the digest for each claim that the resource makes. A digest that cannot be read gives a claim
+/// without one, and so does a resource that has no digest at all.
+fn read_digests(
     resource: &Value,
+    record: &MemberPath,
     place: Place,
     parsed: &mut ParsedRecords,
 ) -> Vec<Option<Digest>> {
-    let hash = statistic(resource, "hash").and_then(Value::as_str).map(|hash| {
-        let by_length = Algorithm::with_hex_length(hash.trim().len()).unwrap_or(Algorithm::Md5).name();
-        hash.split_once(':').unwrap_or((text_of(resource, "hashing").unwrap_or(by_length), hash))
-    });
-    // frictionless-py 5 wrote these.
-    let by_name = ["md5", "sha256"]
-        .into_iter()
-        .filter_map(|algorithm| Some((algorithm, text_of(resource.get("stats")?, algorithm)?)));
-    let earlier = parsed.findings.len();
-    let mut digests: Vec<_> = hash
-        .into_iter()
-        .chain(by_name)
-        .map(|(algorithm, hex)| parsed.digest(path, place, algorithm, hex.as_bytes()))
-        .collect();
-    let key = if resource.get("hash").is_some() { "/hash" } else { "/stats" };
-    parsed.findings[earlier..]
-        .iter_mut()
-        .filter_map(|finding| finding.pointer.as_mut())
-        .for_each(|pointer| pointer.push_str(key));
+    let first_new_finding = parsed.findings.len();
+    let mut digests = Vec::new();
+    if let Some(hash) = statistic(resource, "hash").and_then(Value::as_str) {
+        let (algorithm, hex) = split_hash(hash, resource);
+        digests.push(parsed.read_digest(record, place, algorithm, hex.as_bytes()));
+    }
+    if let Some(stats) = resource.get("stats") {
+        for algorithm in STATS_ALGORITHMS {
+            if let Some(hex) = text_of(stats, algorithm) {
+                digests.push(parsed.read_digest(record, place, algorithm, hex.as_bytes()));
+            }
+        }
+    }
+
+    // The findings on these digests point to the resource, and can point to its property.
+    let property = if resource.get("hash").is_some() { "/hash" } else { "/stats" };
+    for finding in &mut parsed.findings[first_new_finding..] {
+        if let Some(pointer) = &mut finding.pointer {
+            pointer.push_str(property);
+        }
+    }
+
     if digests.is_empty() {
         digests.push(None);
     }
     digests
+}
+
+/// Splits a hash into the name of its algorithm and its digits. A hash without a prefix such as `sha1:`
+/// is MD5 (Data Resource, "hash"), but we first go by the older property `hashing`, and by the length.
+fn split_hash<'v>(hash: &'v str, resource: &'v Value) -> (&'v str, &'v str) {
+    if let Some((algorithm, hex)) = hash.split_once(':') {
+        return (algorithm, hex);
+    }
+    if let Some(algorithm) = text_of(resource, "hashing") {
+        return (algorithm, hash);
+    }
+    let algorithm = Algorithm::with_hex_length(hash.trim().len()).unwrap_or(Algorithm::Md5);
+    (algorithm.name(), hash)
 }

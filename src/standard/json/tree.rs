@@ -1,4 +1,6 @@
-//! Parses JSON into a tree of bounded size, and notices repeated keys on the way.
+//! A tree of JSON values takes many times the memory of its text. The parser here stops at a given number
+//! of values, and can leave one large array as text for its caller to take piece by piece. It also tells
+//! of each key near the top that an object repeats with another value.
 
 use std::fmt::{self, Write};
 
@@ -8,133 +10,172 @@ use serde::{
 };
 use serde_json::{Map, Value, value::RawValue};
 
-use super::JsonError;
+use crate::{
+    model::{Code, Finding, MemberPath},
+    standard::Place,
+};
 
-/// Repeated keys are looked for down to this depth.
+/// Repeated keys are told of down to this depth, which is that of `/resources/0/stats/hash`.
 const DEEPEST_POINTER: usize = 4;
 
-pub struct Tree<'j> {
+pub enum JsonError {
+    Malformed(serde_json::Error),
+    TooLarge { most_values: usize },
+}
+
+impl JsonError {
+    pub fn finding(self, record: &MemberPath) -> Finding {
+        match self {
+            Self::Malformed(error) => {
+                let message = format!("the JSON cannot be read: {error}");
+                Place::Line(error.line() as u32).finding(record, Code::RecordMalformed, message)
+            }
+            Self::TooLarge { most_values } => {
+                let message = format!("more than {most_values} of its values would have to be held at once");
+                Place::Unknown.finding(record, Code::LimitExceeded, message)
+            }
+        }
+    }
+}
+
+pub struct JsonTree<'j> {
     pub value: Value,
-    /// The text of the array that was set aside. The tree has an empty one in its place.
-    pub bulk: Option<&'j str>,
-    /// How many values the tree has.
-    pub size: usize,
+    /// The text of the array that was left unparsed. The tree has an empty array in its place.
+    pub unparsed_array: Option<&'j str>,
+    pub value_count: usize,
 }
 
 pub struct TreeParser<'a> {
+    /// The parsing fails if the tree would have more values than this.
     pub most_values: usize,
-    /// If the outermost object has an array under this key, that is left unparsed.
-    pub bulk_key: Option<&'a str>,
-    /// Where the JSON lies in its record.
+    /// An array or an object under this key of the outermost object is left unparsed.
+    pub unparsed_key: Option<&'a str>,
+    /// Where the JSON lies in its record, as a JSON pointer. It is empty for a whole record.
     pub pointer: String,
-    /// Gets the pointer of each key that is repeated with another value. The last value counts.
+    /// This is called with the pointer of each key that is repeated with another value. The last value counts.
     pub on_repeated_key: &'a mut dyn FnMut(&str),
 }
 
 impl TreeParser<'_> {
-    pub fn parse(self, json: &[u8]) -> Result<Tree<'_>, JsonError> {
-        let (top, most_values) = (self.pointer.matches('/').count(), self.most_values);
-        let mut walk = Walk { parser: self, top, depth: top, values: 0, bulk: None };
-        let mut deserializer = serde_json::Deserializer::from_slice(json);
-        let parsed = walk.deserialize(&mut deserializer).and_then(|value| deserializer.end().map(|()| value));
-        match parsed {
-            Ok(value) => Ok(Tree { value, bulk: walk.bulk, size: walk.values }),
-            Err(_) if walk.values > most_values => Err(JsonError::TooLarge { most_values }),
+    pub fn parse(self, json: &[u8]) -> Result<JsonTree<'_>, JsonError> {
+        let most_values = self.most_values;
+        let depth = self.pointer.matches('/').count();
+        let mut builder =
+            TreeBuilder { parser: self, outermost_depth: depth, depth, value_count: 0, unparsed_array: None };
+        match builder.build(json) {
+            Ok(value) => Ok(JsonTree {
+                value,
+                unparsed_array: builder.unparsed_array,
+                value_count: builder.value_count,
+            }),
+            Err(_) if builder.value_count > most_values => Err(JsonError::TooLarge { most_values }),
             Err(error) => Err(JsonError::Malformed(error)),
         }
     }
 }
 
-struct Walk<'a, 'j> {
+/// serde_json calls this visitor for each value. The parser's pointer follows the current value.
+struct TreeBuilder<'a, 'j> {
     parser: TreeParser<'a>,
-    /// The depth of the outermost value in its record, and that of the current one.
-    top: usize,
+    /// The depth at which the outermost value lies in its record.
+    outermost_depth: usize,
+    /// The depth at which the current value lies in its record.
     depth: usize,
-    values: usize,
-    bulk: Option<&'j str>,
+    value_count: usize,
+    unparsed_array: Option<&'j str>,
 }
 
-impl<'j> Walk<'_, 'j> {
+impl<'j> TreeBuilder<'_, 'j> {
+    fn build(&mut self, json: &'j [u8]) -> serde_json::Result<Value> {
+        let mut deserializer = serde_json::Deserializer::from_slice(json);
+        let value = self.deserialize(&mut deserializer)?;
+        deserializer.end()?;
+        Ok(value)
+    }
+
     /// Runs `parse` one level down, under this key or index.
     fn inside<T>(&mut self, step: impl fmt::Display, parse: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.parser.pointer.len();
+        let outer_length = self.parser.pointer.len();
         self.depth += 1;
         if self.depth <= DEEPEST_POINTER {
             // Writing to a string cannot fail.
             let _ = write!(self.parser.pointer, "/{step}");
         }
-        let parsed = parse(self);
+        let result = parse(self);
         self.depth -= 1;
-        self.parser.pointer.truncate(outer);
-        parsed
+        self.parser.pointer.truncate(outer_length);
+        result
     }
 
-    fn repeated_key(&mut self) {
-        if self.depth <= DEEPEST_POINTER {
-            (self.parser.on_repeated_key)(&self.parser.pointer);
-        }
-    }
-
-    /// Parses the value of `key` into the object.
-    fn property<A: MapAccess<'j>>(
+    /// Parses the value of `key`, and puts it into the object.
+    fn add_property<A: MapAccess<'j>>(
         &mut self,
         key: &str,
         map: &mut A,
         object: &mut Map<String, Value>,
     ) -> Result<(), A::Error> {
-        let earlier_bulk = self.bulk;
-        let is_bulk = self.depth == self.top + 1 && self.parser.bulk_key == Some(key);
-        let value = if is_bulk {
-            self.set_aside(map.next_value()?).map_err(A::Error::custom)?
+        let stays_unparsed = self.depth == self.outermost_depth + 1 && self.parser.unparsed_key == Some(key);
+        let earlier_array = self.unparsed_array;
+        let value = if stays_unparsed {
+            self.leave_unparsed(map.next_value()?).map_err(A::Error::custom)?
         } else {
             map.next_value_seed(&mut *self)?
         };
-        if object.get(key).is_some_and(|earlier| *earlier != value || (is_bulk && earlier_bulk != self.bulk))
-        {
-            self.repeated_key();
+        if let Some(earlier) = object.get(key) {
+            // Two unparsed arrays look alike in the tree, so their texts are compared.
+            let differs = *earlier != value || (stays_unparsed && earlier_array != self.unparsed_array);
+            if differs && self.depth <= DEEPEST_POINTER {
+                (self.parser.on_repeated_key)(&self.parser.pointer);
+            }
         }
         object.insert(key.into(), value);
         Ok(())
     }
 
-    /// Returns what stands for the value in the tree. Of an array or an object, that is only its type.
-    fn set_aside(&mut self, raw: &'j RawValue) -> serde_json::Result<Value> {
+    /// Returns what stands for the value in the tree. An array or an object keeps only its type there.
+    fn leave_unparsed(&mut self, raw: &'j RawValue) -> serde_json::Result<Value> {
         let json = raw.get();
-        self.bulk = json.starts_with('[').then_some(json);
-        match json.as_bytes().first() {
-            Some(b'[') => Ok(Value::Array(Vec::new())),
-            Some(b'{') => Ok(Value::Object(Map::new())),
-            _ => serde_json::from_str(json),
+        if json.starts_with('[') {
+            self.unparsed_array = Some(json);
+            return Ok(Value::Array(Vec::new()));
         }
+        self.unparsed_array = None;
+        if json.starts_with('{') {
+            return Ok(Value::Object(Map::new()));
+        }
+        serde_json::from_str(json)
     }
 }
 
-/// A key as a step of a JSON pointer (RFC 6901).
-struct Escaped<'k>(&'k str);
+/// Shows a key as one step of a JSON pointer (RFC 6901, section 3).
+struct PointerStep<'k>(&'k str);
 
-impl fmt::Display for Escaped<'_> {
+impl fmt::Display for PointerStep<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.chars().try_for_each(|character| match character {
-            '~' => f.write_str("~0"),
-            '/' => f.write_str("~1"),
-            _ => f.write_char(character),
-        })
+        for character in self.0.chars() {
+            match character {
+                '~' => f.write_str("~0")?,
+                '/' => f.write_str("~1")?,
+                _ => f.write_char(character)?,
+            }
+        }
+        Ok(())
     }
 }
 
-impl<'j> DeserializeSeed<'j> for &mut Walk<'_, 'j> {
+impl<'j> DeserializeSeed<'j> for &mut TreeBuilder<'_, 'j> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'j>>(self, deserializer: D) -> Result<Value, D::Error> {
-        self.values += 1;
-        if self.values > self.parser.most_values {
+        self.value_count += 1;
+        if self.value_count > self.parser.most_values {
             return Err(D::Error::custom("too many values"));
         }
         deserializer.deserialize_any(self)
     }
 }
 
-impl<'j> Visitor<'j> for &mut Walk<'_, 'j> {
+impl<'j> Visitor<'j> for &mut TreeBuilder<'_, 'j> {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -167,7 +208,7 @@ impl<'j> Visitor<'j> for &mut Walk<'_, 'j> {
 
     fn visit_seq<A: SeqAccess<'j>>(self, mut sequence: A) -> Result<Value, A::Error> {
         let mut items = Vec::new();
-        while let Some(item) = self.inside(items.len(), |walk| sequence.next_element_seed(walk))? {
+        while let Some(item) = self.inside(items.len(), |builder| sequence.next_element_seed(builder))? {
             items.push(item);
         }
         Ok(Value::Array(items))
@@ -176,7 +217,7 @@ impl<'j> Visitor<'j> for &mut Walk<'_, 'j> {
     fn visit_map<A: MapAccess<'j>>(self, mut map: A) -> Result<Value, A::Error> {
         let mut object = Map::new();
         while let Some(key) = map.next_key::<String>()? {
-            self.inside(Escaped(&key), |walk| walk.property(&key, &mut map, &mut object))?;
+            self.inside(PointerStep(&key), |builder| builder.add_property(&key, &mut map, &mut object))?;
         }
         Ok(Value::Object(object))
     }

@@ -1,438 +1,82 @@
-//! Reads one METS document: its files, the PREMIS fixity that they point to, and its description.
+//! One METS document is read here in a single pass. Each element is given a context by its name and its
+//! parent, and is handed to the part that needs it: the files, the PREMIS fixity, the embedded content or
+//! the description. A document that is not well formed is reported, and still gives the claims that
+//! could be read.
 
 use std::io::Read;
 
+use percent_encoding::percent_decode_str;
+
 use super::{
-    embedded::Embedded,
-    xml::{self, Element, Handler},
+    context::{ElementContext, Vocabulary},
+    describe,
+    embedded::EmbeddedContent,
+    files::{self, ListedFile, local_path},
+    fixity::FixityAttributes,
+    premis::{PremisElement, PremisSections},
 };
 use crate::{
-    model::{Algorithm, Code, Digest, Fault, Finding, Map, MemberPath, limits, text::excerpt},
+    model::{Code, Fault, Finding, MemberPath, limits, text::excerpt},
     standard::{
-        Claim, Manifest, ParsedRecords, Place, Spelling,
+        ParsedRecords, Place,
         budget::{BYTES_PER_FILE, BYTES_PER_VALUE, MemoryBudget},
-        parsed_records::is_url,
+        xml::{self, Element, ElementText, Handler, XmlError},
     },
 };
 
-const MOST_FIELDS: usize = 200;
-const LONGEST_TEXT: usize = 1 << 16;
+/// Once the text of a value has so many bytes, the rest of it is dropped.
+const LONGEST_TEXT: usize = 64 << 10;
+/// The path in an `mptr` is kept as a file, and in two spellings as a reference.
+const COPIES_OF_POINTER: u64 = 3;
 
-/// What an open element is to us.
-#[derive(Clone, PartialEq)]
-enum Context {
-    /// METS structure.
-    Structure,
-    Administrative(Option<String>),
-    Technical(Option<String>),
-    Descriptive,
-    File,
-    /// Inside a `techMD` or a `dmdSec`.
-    InTechnical,
-    InDescriptive,
-    Characteristics,
-    Premis(&'static str),
-    Term(String),
-    /// A `binData` for which a checksum or a size is recorded.
-    Embedded,
-    Ignored,
-}
-
-#[derive(Default)]
-struct Fixity {
-    digests: Vec<Digest>,
-    size: Option<u64>,
-    /// Of an object's layers, the outermost is what is stored.
-    level: u32,
-}
-
-/// What a `file`, an `mdRef` or an `mdWrap` says of its content, as it is written.
-#[derive(Default)]
-struct FixityAttributes {
-    checksum: Option<String>,
-    checksum_type: Option<String>,
-    size: Option<String>,
-    /// `ADMID`, which names the sections with further fixity.
-    sections: Option<String>,
-    line: u32,
-}
-
-impl FixityAttributes {
-    fn of(element: &Element) -> Result<Self, Fault> {
-        let [checksum, checksum_type, size, sections] =
-            element.attributes(["CHECKSUM", "CHECKSUMTYPE", "SIZE", "ADMID"])?;
-        Ok(Self { checksum, checksum_type, size, sections, line: element.line })
-    }
-}
-
-struct File {
-    href: Option<String>,
-    url: Option<String>,
-    sections: Option<String>,
-    own: Fixity,
-    line: u32,
-}
-
-struct Document<'a> {
-    path: &'a MemberPath,
-    budget: &'a MemoryBudget,
-    parsed: ParsedRecords,
-    open: Vec<Context>,
-    files: Vec<File>,
-    fixities: Vec<Fixity>,
-    /// The fixity under each `techMD` and `amdSec` identifier.
-    sections: Map<String, usize>,
-    in_administrative: Vec<usize>,
-    layers: Vec<Fixity>,
-    /// The algorithm and the digest of the open `fixity` element.
-    pair: [String; 2],
-    line: u32,
-    /// The text of the open element, if it is a value that we read.
-    text: String,
-    /// Those of the last element that has such attributes. A `binData` lies directly in that one.
-    attributes: FixityAttributes,
-    embedded: Option<Embedded>,
-    /// The root's `LABEL` and `OBJID`.
-    fallback: [Option<String>; 2],
-}
-
+/// Reads a METS. The result has exactly one manifest, and follows `mets` only if the root element is right.
 pub fn parse(path: &MemberPath, input: &mut dyn Read, budget: &MemoryBudget) -> ParsedRecords {
-    let mut document = Document {
-        path,
-        budget,
-        parsed: ParsedRecords::default(),
-        open: Vec::new(),
-        files: Vec::new(),
-        fixities: Vec::new(),
-        sections: Map::default(),
-        in_administrative: Vec::new(),
-        layers: Vec::new(),
-        pair: Default::default(),
-        line: 1,
-        text: String::new(),
-        attributes: FixityAttributes::default(),
-        embedded: None,
-        fallback: [None, None],
-    };
-    match xml::stream(&mut budget.counting(input), &mut document) {
-        Err((line, fault)) if fault.is_damage() => document.parsed.report(
-            path,
-            Place::Line(line),
-            Code::RecordMalformed,
-            format!("the METS cannot be read: {fault}"),
-        ),
-        Err((line, fault)) => {
-            // The package is unreadable, and millions of claims would only use up the memory.
-            document.files = Vec::new();
-            document.parsed.findings.push(Finding::from(fault).in_record(path).at_line(line))
-        }
-        Ok(()) => {}
+    let mut document = MetsDocument::new(path, budget);
+    if let Err(error) = xml::stream(&mut budget.counting(input), &mut document) {
+        document.report_error(error);
     }
     document.finish()
 }
 
-/// The path in an href, or `None` if it points outside.
-fn local_path<'h>(href: &'h str, location_type: Option<&str>) -> Option<&'h str> {
-    let remote = is_url(href)
-        || href.starts_with("urn:")
-        || matches!(location_type, Some("URN" | "HANDLE" | "DOI" | "ARK" | "PURL"));
-    // In `file://data/x`, data is a folder and not a host.
-    (!remote).then(|| href.strip_prefix("file:").map_or(href, |rest| rest.trim_start_matches('/')))
+struct MetsDocument<'a> {
+    path: &'a MemberPath,
+    budget: &'a MemoryBudget,
+    parsed: ParsedRecords,
+    files: Vec<ListedFile>,
+    premis: PremisSections,
+    /// The root's `LABEL` is the title, unless a `dmdSec` gives one.
+    label: Option<String>,
+    /// The root's `OBJID` is the identifier, unless a `dmdSec` gives one.
+    object_id: Option<String>,
+
+    /// The contexts of the open elements, outermost first.
+    open_elements: Vec<ElementContext>,
+    /// The line of the element that was opened last.
+    line: u32,
+    /// The text of the innermost open element, if that element is a value that we read.
+    text: String,
+    /// The attributes of the last `file`, `mdRef` or `mdWrap`. A `binData` is the content of that element.
+    attributes: FixityAttributes,
+    /// The content of the open `binData`, if it is being checked.
+    embedded: Option<EmbeddedContent>,
 }
 
-impl Document<'_> {
-    fn open_structure(&mut self, element: &Element) -> Result<Context, Fault> {
-        Ok(match element.name() {
-            "amdSec" => {
-                let [id] = element.attributes(["ID"])?;
-                Context::Administrative(id)
-            }
-            "techMD" | "dmdSec" => match element.attributes(["ID", "STATUS"])? {
-                [_, Some(status)] if matches!(&status[..], "superseded" | "deleted") => Context::Ignored,
-                [id, _] if element.name() == "techMD" => Context::Technical(id),
-                _ => Context::Descriptive,
-            },
-            "fileGrp" | "file" if element.attributes(["USE"])?[0].as_deref() == Some("deleted") => {
-                Context::Ignored
-            }
-            "file" => {
-                self.add_file()?;
-                Context::File
-            }
-            "mptr" => {
-                let [href, location_type] = element.attributes(["href", "LOCTYPE"])?;
-                if let Some(name) =
-                    href.as_deref().and_then(|href| local_path(href, location_type.as_deref()))
-                {
-                    self.budget.spend(1, BYTES_PER_FILE + 3 * name.len() as u64)?;
-                    let spellings = [name.into(), name.replace('+', " ")]
-                        .map(|name: String| percent_encoding::percent_decode_str(&name).collect::<Vec<u8>>());
-                    self.parsed
-                        .references
-                        .extend(spellings.iter().filter_map(|name| self.path.parent().join(name).resolved()));
-                    self.files.push(File {
-                        href: Some(name.into()),
-                        url: None,
-                        sections: None,
-                        own: Fixity::default(),
-                        line: element.line,
-                    });
-                }
-                Context::Ignored
-            }
-            "xmlData" => Context::Ignored,
-            _ => Context::Structure,
-        })
-    }
-
-    fn add_file(&mut self) -> Result<(), Fault> {
-        let own = self.fixity_in_attributes();
-        let FixityAttributes { sections, line, .. } = &self.attributes;
-        self.budget.spend(1, BYTES_PER_FILE + sections.as_ref().map_or(0, String::len) as u64)?;
-        self.files.push(File { href: None, url: None, sections: sections.clone(), own, line: *line });
-        Ok(())
-    }
-
-    fn fixity_in_attributes(&mut self) -> Fixity {
-        let place = Place::Line(self.attributes.line);
-        let size = self.attributes.size.clone().and_then(|size| self.size(&size, place));
-        let mut fixity = Fixity { size, ..Fixity::default() };
-        if let Some(hex) = &self.attributes.checksum {
-            let by_length = Algorithm::with_hex_length(hex.trim().len()).map_or("unnamed", Algorithm::name);
-            let algorithm = self.attributes.checksum_type.as_deref().unwrap_or(by_length);
-            fixity.digests.extend(self.parsed.digest(self.path, place, algorithm, hex.as_bytes()));
+impl Handler for MetsDocument<'_> {
+    fn open(&mut self, namespace: &str, element: &Element) -> Result<ElementText, Fault> {
+        if self.files.len() + self.premis.count() > limits::METS_ENTRIES {
+            let message = format!("it has more than {} files and sections", limits::METS_ENTRIES);
+            return Err(Fault::limit(message));
         }
-        fixity
-    }
-
-    /// The fixity in the sections that an `ADMID` names.
-    fn linked<'s>(&'s self, ids: Option<&'s str>) -> impl Iterator<Item = &'s Fixity> {
-        let ids = ids.unwrap_or_default().split_whitespace();
-        ids.filter_map(|id| self.fixities.get(*self.sections.get(id)?))
-    }
-
-    /// The schema puts administrative sections before the files, so all fixity is known by now.
-    fn open_embedded(&mut self) -> Context {
-        let own = self.fixity_in_attributes();
-        let sections = self.attributes.sections.take();
-        let fixities = || std::iter::once(&own).chain(self.linked(sections.as_deref()));
-        let digests: Vec<Digest> =
-            fixities().flat_map(|fixity| &fixity.digests).take(limits::CLAIMS_PER_ENTRY).cloned().collect();
-        let sizes: Vec<u64> =
-            fixities().filter_map(|fixity| fixity.size).take(limits::CLAIMS_PER_ENTRY).collect();
-        if digests.is_empty() && sizes.is_empty() {
-            return Context::Ignored;
-        }
-        self.embedded = Some(Embedded::new(digests, sizes));
-        Context::Embedded
-    }
-
-    fn close_embedded(&mut self) {
-        if let Some(finding) = self.embedded.take().and_then(Embedded::mismatch) {
-            self.parsed.add_finding(finding.in_record(self.path).at_line(self.attributes.line));
-        }
-    }
-
-    fn size(&mut self, text: &str, place: Place) -> Option<u64> {
-        let size = text.trim().parse().ok();
-        if size.is_none() {
-            self.parsed.report(
-                self.path,
-                place,
-                Code::RecordMalformed,
-                format!("\"{}\" is no size in bytes", excerpt(text)),
-            );
-        }
-        size
-    }
-
-    fn locate(&mut self, element: &Element) -> Result<(), Fault> {
-        let [href, reference, location_type] = element.attributes(["href", "LOCREF", "LOCTYPE"])?;
-        let (Some(href), Some(file)) = (href.or(reference), self.files.last_mut()) else { return Ok(()) };
-        self.budget.spend(1, href.len() as u64)?;
-        match local_path(&href, location_type.as_deref()) {
-            Some(name) => _ = file.href.get_or_insert_with(|| name.into()),
-            None => file.url = Some(href),
-        }
-        Ok(())
-    }
-
-    /// An `mdRef` with neither size nor digest can be a mere citation, so it claims nothing.
-    fn add_metadata_file(&mut self, element: &Element) -> Result<(), Fault> {
-        self.add_file()?;
-        self.locate(element)?;
-        self.files
-            .pop_if(|file| file.href.is_none() || (file.own.digests.is_empty() && file.own.size.is_none()));
-        Ok(())
-    }
-
-    fn close_premis(&mut self, name: &str, text: &str) {
-        let place = Place::Line(self.line);
-        let size = (name == "size" && !text.is_empty()).then(|| self.size(text, place)).flatten();
-        let Some(layer) = self.layers.last_mut() else { return };
-        match name {
-            "messageDigestAlgorithm" => self.pair[0] = text.into(),
-            "messageDigest" => self.pair[1] = text.into(),
-            "compositionLevel" => layer.level = text.parse().unwrap_or(0),
-            "size" => layer.size = size,
-            _ => {
-                let [algorithm, hex] = std::mem::take(&mut self.pair);
-                if !hex.is_empty() {
-                    layer.digests.extend(self.parsed.digest(self.path, place, &algorithm, hex.as_bytes()));
-                }
-            }
-        }
-    }
-
-    fn close_term(&mut self, name: String, text: &str) {
-        let description = &mut self.parsed.description;
-        if text.is_empty() || description.fields.len() >= MOST_FIELDS {
-            return;
-        }
-        match &name[..] {
-            "title" if description.title.is_none() => description.title = Some(text.into()),
-            "identifier" if description.id.is_none() => description.id = Some(text.into()),
-            "description" | "abstract" if description.text.is_none() => description.text = Some(text.into()),
-            "subject" | "topic" if description.keywords.len() < MOST_FIELDS => {
-                description.keywords.push(text.into())
-            }
-            _ => description.fields.push((name, text.into())),
-        }
-    }
-
-    fn finish(mut self) -> ParsedRecords {
-        let mut manifest = Manifest {
-            spellings: vec![Spelling::UrlPercent, Spelling::UrlPlus],
-            relocatable: true,
-            ..Manifest::new(self.path)
-        };
-        for file in std::mem::take(&mut self.files) {
-            let place = Place::Line(file.line);
-            let Some(href) = file.href else {
-                let elsewhere = file.url.map(|url| {
-                    place.finding(self.path, Code::ContentElsewhere, format!("a file lives at {url}"))
-                });
-                self.parsed.findings.extend(elsewhere);
-                continue;
-            };
-            let first = manifest.claims.len();
-            let claims =
-                std::iter::once(&file.own).chain(self.linked(file.sections.as_deref())).flat_map(|fixity| {
-                    let size_alone = (fixity.digests.is_empty() && fixity.size.is_some()).then_some(None);
-                    let digests = fixity.digests.iter().cloned().map(Some).chain(size_alone);
-                    digests.map(|digest| Claim { size: fixity.size, ..Claim::new(&href, digest, place) })
-                });
-            manifest.claims.extend(claims.take(limits::CLAIMS_PER_ENTRY + 1));
-            if manifest.claims.len() - first > limits::CLAIMS_PER_ENTRY {
-                let message = format!("a file has more than {} digests and sizes", limits::CLAIMS_PER_ENTRY);
-                self.parsed.report(self.path, place, Code::LimitExceeded, message);
-                manifest.claims.truncate(first);
-            }
-            if manifest.claims.len() == first {
-                manifest.claims.push(Claim::new(&href, None, place));
-            }
-            // One short reference to a shared section can give a file many claims.
-            let further_claims = manifest.claims.len() - first - 1;
-            if let Err(fault) = self.budget.spend(further_claims, BYTES_PER_FILE + href.len() as u64) {
-                self.parsed.add_finding(Finding::from(fault).in_record(self.path));
-                manifest.claims.clear();
-                break;
-            }
-        }
-        self.parsed.add(manifest);
-        let [label, id] = self.fallback;
-        let description = &mut self.parsed.description;
-        (description.title, description.id) =
-            (description.title.take().or(label), description.id.take().or(id));
-        description.descriptors.push(self.path.clone());
-        self.parsed
-    }
-}
-
-impl Handler for Document<'_> {
-    fn open(&mut self, namespace: &str, element: &Element) -> Result<bool, Fault> {
-        const PREMIS_VALUES: [&str; 5] =
-            ["fixity", "messageDigestAlgorithm", "messageDigest", "compositionLevel", "size"];
-        let is_mets = || {
-            matches!(
-                namespace.trim_end_matches('/'),
-                "http://www.loc.gov/METS" | "http://www.loc.gov/METS/v2"
-            )
-        };
-        let is_premis = || {
-            namespace.starts_with("http://www.loc.gov/premis/")
-                || namespace.starts_with("info:lc/xmlns/premis")
-        };
-        let is_term = || {
-            namespace.starts_with("http://purl.org/dc/") || namespace.starts_with("http://www.loc.gov/mods")
-        };
-        if self.files.len() + self.fixities.len() + self.layers.len() > limits::METS_ENTRIES {
-            return Err(Fault::limit(format!(
-                "it has more than {} files and sections",
-                limits::METS_ENTRIES
-            )));
-        }
-        let name = element.name();
         self.line = element.line;
         self.text.clear();
-        if matches!(name, "file" | "mdRef" | "mdWrap") && is_mets() {
+        let vocabulary = Vocabulary::of(namespace);
+        if vocabulary == Vocabulary::Mets && matches!(element.name(), "file" | "mdRef" | "mdWrap") {
             self.attributes = FixityAttributes::of(element)?;
         }
-        let context = match self.open.last() {
-            None if is_mets() && name == "mets" => {
-                self.fallback = element.attributes(["LABEL", "OBJID"])?;
-                self.parsed.follows("mets");
-                Context::Structure
-            }
-            None => {
-                return Err(Fault::malformed(format!(
-                    "its root element is <{name}> in the namespace \"{namespace}\""
-                )));
-            }
-            Some(_) if name == "binData" && is_mets() => self.open_embedded(),
-            Some(Context::Structure | Context::Technical(_) | Context::Descriptive)
-                if name == "mdRef" && is_mets() =>
-            {
-                self.add_metadata_file(element)?;
-                Context::Ignored
-            }
-            Some(Context::Structure | Context::Administrative(_)) if is_mets() => {
-                self.open_structure(element)?
-            }
-            Some(Context::File) if name == "FLocat" && is_mets() => {
-                self.locate(element)?;
-                Context::Ignored
-            }
-            Some(Context::Technical(_) | Context::InTechnical) => match name {
-                "object"
-                    if element.attributes(["type"])?[0]
-                        .as_ref()
-                        .is_some_and(|kind| kind.ends_with("bitstream")) =>
-                {
-                    Context::Ignored
-                }
-                "objectCharacteristics" if is_premis() => {
-                    self.budget.spend(1, BYTES_PER_VALUE)?;
-                    self.layers.push(Fixity::default());
-                    Context::Characteristics
-                }
-                _ => Context::InTechnical,
-            },
-            Some(Context::Characteristics | Context::Premis(_)) if is_premis() => PREMIS_VALUES
-                .into_iter()
-                .find(|known| *known == name)
-                .map_or(Context::Ignored, Context::Premis),
-            // These describe another work.
-            Some(Context::Term(_) | Context::InDescriptive) if name == "relatedItem" => Context::Ignored,
-            Some(Context::Descriptive | Context::InDescriptive | Context::Term(_)) if is_term() => {
-                Context::Term(name.into())
-            }
-            Some(Context::Descriptive | Context::InDescriptive) => Context::InDescriptive,
-            Some(_) => Context::Ignored,
-        };
-        let wants_text = matches!(context, Context::Premis(_) | Context::Term(_) | Context::Embedded);
-        self.open.push(context);
-        Ok(wants_text)
+        let context = self.open_element(namespace, vocabulary, element)?;
+        let text = if context.has_text_to_read() { ElementText::Wanted } else { ElementText::Skipped };
+        self.open_elements.push(context);
+        Ok(text)
     }
 
     fn text(&mut self, piece: &str) {
@@ -444,7 +88,9 @@ impl Handler for Document<'_> {
     }
 
     fn unexpanded_entity(&mut self, name: &str, line: u32) {
-        if matches!(self.open.last(), Some(Context::Ignored | Context::InDescriptive | Context::Term(_))) {
+        if let Some(context) = self.open_elements.last()
+            && !context.may_hold_claims()
+        {
             return;
         }
         let message =
@@ -455,27 +101,288 @@ impl Handler for Document<'_> {
     fn close(&mut self) {
         let text = std::mem::take(&mut self.text);
         let text = text.trim();
-        match self.open.pop() {
-            Some(Context::Embedded) => self.close_embedded(),
-            Some(Context::Premis(name)) => self.close_premis(name, text),
-            Some(Context::Term(name)) => self.close_term(name, text),
-            Some(Context::File) => _ = self.files.pop_if(|file| file.href.is_none() && file.url.is_none()),
-            Some(Context::Technical(id)) => {
-                let Some(outermost) = self.layers.drain(..).rev().max_by_key(|layer| layer.level) else {
-                    return;
-                };
-                self.sections.extend(id.map(|id| (id, self.fixities.len())));
-                self.in_administrative.push(self.fixities.len());
-                self.fixities.push(outermost);
+        let Some(context) = self.open_elements.pop() else { return };
+        match context {
+            ElementContext::File => self.close_file(),
+            ElementContext::AdministrativeSection { id } => self.premis.close_administrative_section(id),
+            ElementContext::TechnicalSection { id } => self.premis.close_technical_section(id),
+            ElementContext::Premis(element) => {
+                self.premis.close_element(element, text, self.path, Place::Line(self.line), &mut self.parsed);
             }
-            Some(Context::Administrative(id)) => {
-                // A section that describes several files does not say which one a reference means.
-                if let (Some(id), &[only]) = (id, &self.in_administrative[..]) {
-                    self.sections.insert(id, only);
-                }
-                self.in_administrative.clear();
-            }
+            ElementContext::Term { name } => describe::add_term(&mut self.parsed.description, name, text),
+            ElementContext::EmbeddedContent => self.close_embedded_content(),
             _ => {}
         }
+    }
+}
+
+impl<'a> MetsDocument<'a> {
+    fn new(path: &'a MemberPath, budget: &'a MemoryBudget) -> Self {
+        Self {
+            path,
+            budget,
+            parsed: ParsedRecords::default(),
+            files: Vec::new(),
+            premis: PremisSections::default(),
+            label: None,
+            object_id: None,
+            open_elements: Vec::new(),
+            line: 1,
+            text: String::new(),
+            attributes: FixityAttributes::default(),
+            embedded: None,
+        }
+    }
+
+    /// Takes what the start tag says, and returns the element's context.
+    fn open_element(
+        &mut self,
+        namespace: &str,
+        vocabulary: Vocabulary,
+        element: &Element,
+    ) -> Result<ElementContext, Fault> {
+        let Some(parent) = self.open_elements.last() else {
+            return self.open_root(namespace, vocabulary, element);
+        };
+        let name = element.name();
+        if vocabulary == Vocabulary::Mets && name == "binData" {
+            return Ok(self.open_embedded_content());
+        }
+        if vocabulary == Vocabulary::Mets && name == "mdRef" && parent.may_hold_metadata_reference() {
+            self.add_metadata_file(element)?;
+            return Ok(ElementContext::Ignored);
+        }
+        match parent {
+            ElementContext::Structure | ElementContext::AdministrativeSection { .. } => {
+                self.open_in_structure(vocabulary, element)
+            }
+            ElementContext::File => self.open_in_file(vocabulary, element),
+            ElementContext::TechnicalSection { .. } | ElementContext::InTechnicalSection => {
+                self.open_in_technical_section(vocabulary, element)
+            }
+            ElementContext::ObjectCharacteristics | ElementContext::Premis(_) => {
+                Ok(context_in_premis(vocabulary, name))
+            }
+            ElementContext::DescriptiveSection
+            | ElementContext::InDescriptiveSection
+            | ElementContext::Term { .. } => Ok(context_in_description(parent, vocabulary, name)),
+            ElementContext::EmbeddedContent | ElementContext::Ignored => Ok(ElementContext::Ignored),
+        }
+    }
+
+    fn open_root(
+        &mut self,
+        namespace: &str,
+        vocabulary: Vocabulary,
+        element: &Element,
+    ) -> Result<ElementContext, Fault> {
+        let name = element.name();
+        if vocabulary != Vocabulary::Mets || name != "mets" {
+            let message = format!("its root element is <{name}> in the namespace \"{namespace}\"");
+            return Err(Fault::malformed(message));
+        }
+        [self.label, self.object_id] = element.attributes(["LABEL", "OBJID"])?;
+        self.parsed.follows("mets");
+        Ok(ElementContext::Structure)
+    }
+
+    fn open_in_structure(
+        &mut self,
+        vocabulary: Vocabulary,
+        element: &Element,
+    ) -> Result<ElementContext, Fault> {
+        if vocabulary != Vocabulary::Mets {
+            return Ok(ElementContext::Ignored);
+        }
+        let name = element.name();
+        // Archivematica keeps the entries of files that it has removed.
+        if matches!(name, "fileGrp" | "file") && element.attribute("USE")?.as_deref() == Some("deleted") {
+            return Ok(ElementContext::Ignored);
+        }
+        match name {
+            "amdSec" => Ok(ElementContext::AdministrativeSection { id: element.attribute("ID")? }),
+            "techMD" | "dmdSec" => context_of_metadata_section(element),
+            "file" => {
+                self.add_file()?;
+                Ok(ElementContext::File)
+            }
+            "mptr" => {
+                self.add_pointer(element)?;
+                Ok(ElementContext::Ignored)
+            }
+            "xmlData" => Ok(ElementContext::Ignored),
+            _ => Ok(ElementContext::Structure),
+        }
+    }
+
+    fn open_in_file(&mut self, vocabulary: Vocabulary, element: &Element) -> Result<ElementContext, Fault> {
+        if vocabulary == Vocabulary::Mets && element.name() == "FLocat" {
+            self.locate_last_file(element)?;
+        }
+        Ok(ElementContext::Ignored)
+    }
+
+    fn open_in_technical_section(
+        &mut self,
+        vocabulary: Vocabulary,
+        element: &Element,
+    ) -> Result<ElementContext, Fault> {
+        if is_bitstream(element)? {
+            return Ok(ElementContext::Ignored);
+        }
+        if vocabulary == Vocabulary::Premis && element.name() == "objectCharacteristics" {
+            self.budget.spend(1, BYTES_PER_VALUE)?;
+            self.premis.open_layer();
+            return Ok(ElementContext::ObjectCharacteristics);
+        }
+        Ok(ElementContext::InTechnicalSection)
+    }
+
+    /// Adds a file for the `file` or `mdRef` that has just opened. The file has no location yet.
+    fn add_file(&mut self) -> Result<(), Fault> {
+        let fixity = self.attributes.read_fixity(self.path, &mut self.parsed);
+        let section_ids = self.attributes.section_ids.as_deref();
+        let id_bytes = section_ids.unwrap_or_default().len() as u64;
+        self.budget.spend(1, BYTES_PER_FILE + id_bytes)?;
+        self.files.push(ListedFile {
+            fixity,
+            section_ids: section_ids.map(String::from),
+            line: self.attributes.line,
+            ..ListedFile::default()
+        });
+        Ok(())
+    }
+
+    /// Takes the location in an `FLocat` or an `mdRef`. METS 1 has it in `xlink:href`, and METS 2 in `LOCREF`.
+    fn locate_last_file(&mut self, element: &Element) -> Result<(), Fault> {
+        let [href, locref, location_type] = element.attributes(["href", "LOCREF", "LOCTYPE"])?;
+        let Some(location) = href.or(locref) else { return Ok(()) };
+        let Some(file) = self.files.last_mut() else { return Ok(()) };
+        self.budget.spend(1, location.len() as u64)?;
+        file.add_location(location, location_type.as_deref());
+        Ok(())
+    }
+
+    /// A `file` without a location, such as one whose content is embedded, names no member.
+    fn close_file(&mut self) {
+        self.files.pop_if(|file| file.path.is_none() && file.url.is_none());
+    }
+
+    /// Adds the file that an `mdRef` names. An `mdRef` that points outside the package, or that has neither
+    /// a size nor a digest, can be a mere citation, and so claims nothing.
+    fn add_metadata_file(&mut self, element: &Element) -> Result<(), Fault> {
+        self.add_file()?;
+        self.locate_last_file(element)?;
+        self.files.pop_if(|file| file.path.is_none() || file.fixity.is_empty());
+        Ok(())
+    }
+
+    /// An `mptr` names another METS. That file must exist, and is read as a further record.
+    fn add_pointer(&mut self, element: &Element) -> Result<(), Fault> {
+        let [href, location_type] = element.attributes(["href", "LOCTYPE"])?;
+        let Some(href) = href else { return Ok(()) };
+        let Some(name) = local_path(&href, location_type.as_deref()) else { return Ok(()) };
+        self.budget.spend(1, BYTES_PER_FILE + COPIES_OF_POINTER * name.len() as u64)?;
+        // A `+` in the href may or may not stand for a space.
+        for spelling in [name, &name.replace('+', " ")] {
+            let decoded: Vec<u8> = percent_decode_str(spelling).collect();
+            if let Some(path) = self.path.parent().join(decoded).resolved() {
+                self.parsed.references.push(path);
+            }
+        }
+        self.files.push(ListedFile { path: Some(name.into()), line: element.line, ..ListedFile::default() });
+        Ok(())
+    }
+
+    /// The schema puts administrative sections before the files, so all fixity of a `binData` is known by
+    /// the time that it opens.
+    fn open_embedded_content(&mut self) -> ElementContext {
+        let own = self.attributes.read_fixity(self.path, &mut self.parsed);
+        let section_ids = self.attributes.section_ids.take();
+        let in_sections = self.premis.named_by(section_ids.as_deref());
+        match EmbeddedContent::expecting(std::iter::once(&own).chain(in_sections)) {
+            Some(embedded) => {
+                self.embedded = Some(embedded);
+                ElementContext::EmbeddedContent
+            }
+            None => ElementContext::Ignored,
+        }
+    }
+
+    fn close_embedded_content(&mut self) {
+        let Some(embedded) = self.embedded.take() else { return };
+        if let Some(mismatch) = embedded.mismatch() {
+            self.parsed.add_finding(mismatch.in_record(self.path).at_line(self.attributes.line));
+        }
+    }
+
+    fn report_error(&mut self, XmlError { line, fault }: XmlError) {
+        if fault.is_damage() {
+            let message = format!("the METS cannot be read: {fault}");
+            self.parsed.report(self.path, Place::Line(line), Code::RecordMalformed, message);
+        } else {
+            // The package is unreadable, and millions of claims would only use up the memory.
+            self.files = Vec::new();
+            self.parsed.findings.push(Finding::from(fault).in_record(self.path).at_line(line));
+        }
+    }
+
+    fn finish(self) -> ParsedRecords {
+        let mut parsed = self.parsed;
+        let manifest = files::to_manifest(self.files, &self.premis, self.path, self.budget, &mut parsed);
+        parsed.add_manifest(manifest);
+        let description = &mut parsed.description;
+        if description.title.is_none() {
+            description.title = self.label;
+        }
+        if description.id.is_none() {
+            description.id = self.object_id;
+        }
+        description.descriptors.push(self.path.clone());
+        parsed
+    }
+}
+
+/// Gives the context of a `techMD` or a `dmdSec`. Its `STATUS` may say that the section is out of date.
+fn context_of_metadata_section(element: &Element) -> Result<ElementContext, Fault> {
+    let [id, status] = element.attributes(["ID", "STATUS"])?;
+    if matches!(status.as_deref(), Some("superseded" | "deleted")) {
+        Ok(ElementContext::Ignored)
+    } else if element.name() == "techMD" {
+        Ok(ElementContext::TechnicalSection { id })
+    } else {
+        Ok(ElementContext::DescriptiveSection)
+    }
+}
+
+/// A PREMIS object of the type `bitstream` describes a part of a file, so its fixity is not the file's.
+fn is_bitstream(element: &Element) -> Result<bool, Fault> {
+    if element.name() != "object" {
+        return Ok(false);
+    }
+    let object_type = element.attribute("type")?;
+    Ok(object_type.is_some_and(|name| name.ends_with("bitstream")))
+}
+
+fn context_in_premis(vocabulary: Vocabulary, name: &str) -> ElementContext {
+    if vocabulary == Vocabulary::Premis
+        && let Some(element) = PremisElement::named(name)
+    {
+        return ElementContext::Premis(element);
+    }
+    ElementContext::Ignored
+}
+
+fn context_in_description(parent: &ElementContext, vocabulary: Vocabulary, name: &str) -> ElementContext {
+    // The terms in a `relatedItem` of MODS describe another work.
+    if name == "relatedItem" && !matches!(parent, ElementContext::DescriptiveSection) {
+        return ElementContext::Ignored;
+    }
+    if vocabulary == Vocabulary::Descriptive {
+        return ElementContext::Term { name: name.into() };
+    }
+    match parent {
+        ElementContext::Term { .. } => ElementContext::Ignored,
+        _ => ElementContext::InDescriptiveSection,
     }
 }

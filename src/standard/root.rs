@@ -1,0 +1,86 @@
+//! A standard sees a package only through a [`Root`], which shows the records below one folder. Opening
+//! a file there is also what makes it a record, so that the audit does not count it as content.
+
+use super::{
+    budget::MemoryBudget,
+    parsed_records::ParsedRecords,
+    records::{Record, Records},
+    schema::Schema,
+};
+use crate::model::{Finding, MemberPath};
+
+/// The root folder of a package, with the records below it.
+///
+/// A standard gets a record's path from [`find`](Self::find) or [`records`](Self::records), and its bytes
+/// from [`open`](Self::open). Only files to which some standard gave a role are there to be found.
+pub struct Root<'a> {
+    /// The root's path from the top of the container.
+    pub folder: MemberPath,
+    pub(super) records: &'a mut Records,
+    /// The user's own Data Package profile.
+    pub schema: Option<&'a Schema>,
+    /// All standards charge what they keep of JSON records to this budget.
+    pub(super) budget: &'a MemoryBudget,
+}
+
+impl Root<'_> {
+    /// Returns the path of every record of every standard, at any depth and in path order.
+    pub fn records(&self) -> impl Iterator<Item = &MemberPath> {
+        let paths_from_here = self.records.0.range(self.folder.clone()..).map(|(path, _)| path);
+        // The paths that start like the folder lie together, but `bag2/x` is among those of `bag`.
+        paths_from_here
+            .take_while(|path| path.bytes().starts_with(self.folder.bytes()))
+            .filter(|path| path.inside(&self.folder).is_some())
+    }
+
+    /// Returns the path of every record that lies directly in the root.
+    pub fn top_records(&self) -> impl Iterator<Item = &MemberPath> {
+        self.records().filter(|path| path.parent() == self.folder)
+    }
+
+    /// Looks for a record by its path from the root, and returns its path from the top of the container.
+    pub fn find(&self, relative: impl AsRef<[u8]>) -> Option<MemberPath> {
+        let path = self.folder.join(relative);
+        if self.records.0.contains_key(&path) { Some(path) } else { None }
+    }
+
+    /// Says whether a file was past a limit, and so was not kept.
+    pub fn is_refused(&self, path: &MemberPath) -> bool {
+        matches!(self.records.0.get(path), Some(Record::Refused(_)))
+    }
+
+    /// Returns a file's bytes without making it a record. They are empty if the file was not kept.
+    pub fn peek(&self, path: &MemberPath) -> &[u8] {
+        match self.records.0.get(path) {
+            Some(record) => record.bytes(),
+            None => &[],
+        }
+    }
+
+    /// Uses a file as a record, so that it is not content, and returns its bytes.
+    ///
+    /// This returns `None` if the file is absent, was streamed, or cannot be read. In the last case the
+    /// reason is reported here or by the container, and the standard has nothing to add.
+    pub fn open(&self, path: &MemberPath, parsed: &mut ParsedRecords) -> Option<&[u8]> {
+        let record = self.records.0.get(path)?;
+        parsed.records.insert(path.clone());
+        match record {
+            Record::Bytes(bytes) => Some(bytes),
+            Record::Refused(fault) => {
+                parsed.findings.push(Finding::from(fault.clone()).about(path));
+                None
+            }
+            Record::Parsed(_) | Record::Broken => None,
+        }
+    }
+
+    /// Does what [`Self::open`] does, for a record that went through a stream parser. The caller passes the
+    /// result to [`ParsedRecords::absorb`]. A second call for the same path gives an empty result.
+    pub fn take_parsed(&mut self, path: &MemberPath, parsed: &mut ParsedRecords) -> Option<ParsedRecords> {
+        self.open(path, parsed);
+        match self.records.0.get_mut(path)? {
+            Record::Parsed(streamed) => Some(std::mem::take(streamed)),
+            Record::Bytes(_) | Record::Broken | Record::Refused(_) => None,
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! With `--schema`, the user gives a custom Data Package profile as a file of JSON Schema. It is compiled
+//! once here and applied to each descriptor. A reference in it is never fetched.
+
+use serde_json::Value;
+
+use super::json;
+use crate::model::{Code, Finding, limits, text};
+
+/// A compiled JSON Schema. References are never fetched.
+pub struct Schema(jsonschema::Validator);
+
+impl Schema {
+    /// Compiles the schema in `json`, or says why that cannot be done.
+    pub fn parse(json: &[u8]) -> Result<Self, String> {
+        let schema: Value = json::parse(json).map_err(|error| format!("it is not JSON: {error}"))?;
+        match jsonschema::options().with_retriever(OfflineRetriever).build(&schema) {
+            Ok(validator) => Ok(Self(validator)),
+            Err(error) => Err(format!("it is no usable JSON Schema: {error}")),
+        }
+    }
+
+    /// Returns the first violations in a descriptor, each at its JSON pointer.
+    pub(super) fn check(&self, descriptor: &Value) -> Vec<Finding> {
+        self.0.iter_errors(descriptor).take(limits::BAD_LINES).map(violation).collect()
+    }
+}
+
+fn violation(error: jsonschema::ValidationError) -> Finding {
+    // The library's message would quote the whole value, which can be the whole descriptor.
+    let excerpt = text::excerpt(&error.instance().to_string());
+    let message = error.masked_with(excerpt).to_string();
+    Finding::new(Code::SchemaViolation, message).at_pointer(error.instance_path().to_string())
+}
+
+/// Answers the references in a schema without any I/O.
+struct OfflineRetriever;
+
+impl jsonschema::Retrieve for OfflineRetriever {
+    fn retrieve(
+        &self,
+        uri: &jsonschema::Uri<String>,
+    ) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
+        // Our own rules check the standard's profiles, so the schema `true`, which allows all, stands in.
+        if is_standard_profile(uri.as_str()) {
+            return Ok(Value::Bool(true));
+        }
+        Err("fonds never fetches a reference; copy what it names into the file".into())
+    }
+}
+
+/// Says whether a name or a URL means the plain Data Package profile, of any version.
+pub(super) fn is_standard_profile(profile: &str) -> bool {
+    let is_bare_name = !profile.contains('/');
+    let is_official_url = profile.contains("://datapackage.org/") || profile.contains("frictionlessdata.io/");
+    if !is_bare_name && !is_official_url {
+        return false;
+    }
+    let file_name = profile.trim_end_matches('#').rsplit('/').next().unwrap_or_default();
+    matches!(file_name.trim_end_matches(".json"), "datapackage" | "data-package")
+}

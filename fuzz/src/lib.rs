@@ -18,7 +18,7 @@ pub fn audit(files: &[(&str, &[u8])]) {
     let (engine, control) =
         (Engine::new(Settings { jobs: Some(NonZeroUsize::MIN), ..Settings::default() }), Control::default());
     let collection = engine.discover(&paths[..1], &control, &mut |_| ()).unwrap();
-    if engine.open(&collection.packages[0], &control).unwrap().bytes.unwrap_or(0) <= LARGEST_AUDITED {
+    if engine.open(&collection.packages[0], &control).unwrap().identity.bytes.unwrap_or(0) <= LARGEST_AUDITED {
         let mut check = |reports: Vec<fonds::Report>| {
             assert!(
                 reports

@@ -11,8 +11,9 @@ use std::{
 };
 
 use super::{
-    Collection, PassedOver, byte_order,
+    Collection, PassedOver,
     exclusions::{Exclusions, IGNORE_FILE},
+    found::byte_order,
     loose_file::{LooseFile, Role},
     no_baseline::{belongs_to_ledger, is_hidden_or_temporary, is_ledger},
     outside::{self, FoundRecord},

@@ -162,7 +162,7 @@ impl FolderReader<'_> {
         if source.status.version != self.member_versions[member.ordinal] {
             return self.deliver(member, &mut FailingInput(Fault::unstable()), visitor);
         }
-        let mut span = Span::new(&source, std::mem::take(buffer));
+        let mut span = Span::with_buffer(&source, std::mem::take(buffer));
         let soundness = self.deliver(member, &mut span, visitor)?;
         *buffer = span.into_buffer();
         match soundness {

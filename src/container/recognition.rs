@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     model::{Fault, file_name},
-    store::Source,
+    store::{Source, Span},
 };
 
 /// The first bytes of a Windows program, which may be a self-extracting zip.
@@ -96,7 +96,7 @@ fn is_document(name: &[u8], head: &[u8]) -> bool {
 /// A stream that breaks before its first block could hold a tar, so it counts as a tar and is audited.
 fn is_compressed_without_tar(container: Container, source: &Source) -> Result<bool, Fault> {
     let Some(codec) = container.codec() else { return Ok(false) };
-    let mut input = source.span();
+    let mut input = Span::of(source);
     let mut decoder = Concatenated::new(codec, source.meter)?;
     let mut first_block = Vec::new();
     let decoded =

@@ -8,7 +8,7 @@ use std::{
     path::Path,
 };
 
-use super::{failed_to, refusal};
+use super::failure::{failed_to, refusal};
 use crate::{
     audit::{Consumer, Examined, MemberState, Survey},
     model::{Fault, Finding, Kind, Map, Member, MemberPath, Set, limits},

@@ -8,6 +8,7 @@
 mod deflate;
 mod descriptor;
 pub mod extract;
+mod failure;
 mod naming;
 pub mod pack;
 mod placer;
@@ -22,14 +23,3 @@ mod zip_records;
 mod zip_writer;
 
 pub use naming::leaves_folder_on_windows;
-
-use crate::model::{Code, Fault, Finding};
-
-fn refusal(cause: impl Into<String>) -> Finding {
-    Finding::new(Code::Refused, cause)
-}
-
-/// Returns a function for `map_err`, whose fault says which step of writing failed.
-fn failed_to<E: std::fmt::Display>(step: &str) -> impl Fn(E) -> Fault + '_ {
-    move |error| Fault::output(format!("{step} failed: {error}"))
-}

@@ -2,7 +2,7 @@
 //! the zip is unpacked. The checks here find the names that break this promise, and the names that come
 //! twice. They look only at the survey of the source, and write nothing.
 
-use super::refusal;
+use super::failure::refusal;
 use crate::{
     audit::Survey,
     model::{Code, Finding, Kind, Map, Member, MemberPath, Set, limits, text},

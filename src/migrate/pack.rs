@@ -10,11 +10,10 @@ pub use super::descriptor::Metadata;
 use super::{
     deflate::Effort,
     descriptor::{self, JsonObject, PackedFile},
-    failed_to,
+    failure::{failed_to, refusal},
     naming::{self, RepeatedNames},
     placer::Placer,
     proof::{self, ExpectedEntry},
-    refusal,
     staged_zip::StagedZip,
     zip_builder::ZipBuilder,
     zip_entry::EntryMetadata,

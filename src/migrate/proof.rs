@@ -8,7 +8,7 @@ use std::{error::Error, io::BufRead, ops::Range, path::Path};
 
 use flate2::{Decompress, FlushDecompress, Status};
 
-use super::failed_to;
+use super::failure::failed_to;
 use crate::{
     model::{Algorithm, Digest, Fault, MemberPath, text},
     store::{Source, Span},
@@ -69,12 +69,12 @@ fn compare_entries(
     sizes: &[u64],
     expected: impl Fn(usize) -> ExpectedEntry + Sync,
 ) -> Result<(), String> {
-    let archive = zip::ZipArchive::new(source.span()).map_err(|error| error.to_string())?;
+    let archive = zip::ZipArchive::new(Span::of(source)).map_err(|error| error.to_string())?;
     if archive.len() != sizes.len() {
         return Err(format!("it has {} entries, not {}", archive.len(), sizes.len()));
     }
     let new_checker =
-        || EntryChecker { archive: archive.clone(), data: source.span(), inflater: Inflater::new() };
+        || EntryChecker { archive: archive.clone(), data: Span::of(source), inflater: Inflater::new() };
     source.meter.cores.share(&units_of_work(sizes), new_checker, |checker, indices| {
         for index in indices.clone() {
             let entry = expected(index);
@@ -213,7 +213,8 @@ mod tests {
             std::fs::write(file.path(), stream).unwrap();
             let meter = Meter::new(&Control::default(), &Cores::new(1), 0);
             let (source, mut content) = (Source::open(file.path(), &meter).unwrap(), Vec::new());
-            let outcome = Inflater::new().read(&mut source.span(), |bytes| content.extend_from_slice(bytes));
+            let outcome =
+                Inflater::new().read(&mut Span::of(&source), |bytes| content.extend_from_slice(bytes));
             outcome.ok().map(|()| content)
         };
         // One stored block. The first bit says whether it is the last.

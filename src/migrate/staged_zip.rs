@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use super::failed_to;
+use super::failure::failed_to;
 use crate::{
     model::{Fault, text},
     standard::receipt,

@@ -6,7 +6,7 @@ use std::{io, ops::Range};
 
 use super::{
     deflate::{CHUNK_BYTES, ChunkPosition, Deflater, Effort},
-    failed_to,
+    failure::failed_to,
     zip_entry::EntryMetadata,
     zip_writer::{Chunk, ZipWriter},
 };

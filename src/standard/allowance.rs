@@ -5,11 +5,14 @@
 use std::io::Read;
 
 use super::{
-    StreamParser,
+    ParsedRecords,
     budget::{BYTES_PER_FILE, MemoryBudget},
     records::Record,
 };
 use crate::model::{Fault, MemberPath, limits, memory, text};
+
+/// Parses the record at a path as it streams by, and charges what it keeps to the budget.
+pub type StreamParser = fn(&MemberPath, &mut dyn Read, &MemoryBudget) -> ParsedRecords;
 
 /// How much of their limits the records of one package have used.
 #[derive(Default)]

@@ -4,6 +4,7 @@
 
 mod blake3_tree;
 mod disk;
+mod interface;
 mod location;
 mod source;
 mod span;
@@ -11,84 +12,10 @@ mod staged;
 mod status;
 mod whole_file_hasher;
 
-use std::{
-    ffi::OsString,
-    io,
-    path::{Path, PathBuf},
-};
-
 pub use disk::{MemberFile, StagedFolder, files_written_by_us};
+pub use interface::{FolderEntry, Links, OpenFile, Store};
 pub use location::{Location, leads_nowhere};
 pub use source::Source;
 pub use span::{Span, read_buffered};
 pub use staged::{PARTIAL_SUFFIX, StagedFile, StagedWriter, partial_path};
 pub use status::{FileId, Status, Version};
-
-/// What to do with a symbolic link at the end of a path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Links {
-    /// The path means what the link leads to.
-    Follow,
-    /// The path means the link itself.
-    Keep,
-}
-
-/// One name in a folder. Its status is that of a link itself, and not of the link's target.
-pub struct FolderEntry {
-    pub name: OsString,
-    pub status: io::Result<Status>,
-}
-
-/// A kind of storage. A path that holds nothing gives [`io::ErrorKind::NotFound`], and nothing else does.
-pub trait Store: Sync {
-    /// Returns every name in a folder with its status, in any order.
-    fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>>;
-
-    /// Returns every name in a folder, in any order.
-    fn names(&self, folder: &Path) -> io::Result<Vec<OsString>>;
-
-    fn stat(&self, path: &Path, links: Links) -> io::Result<Status>;
-
-    fn open(&self, path: &Path, links: Links) -> io::Result<Box<dyn OpenFile>>;
-
-    /// Returns the target of a symbolic link, as it is written.
-    fn read_link(&self, path: &Path) -> io::Result<PathBuf>;
-
-    /// Returns the absolute path without any link in it.
-    fn resolve(&self, path: &Path) -> io::Result<PathBuf>;
-
-    /// Returns what is stored about a file apart from its status, as the keywords and values of pax records.
-    fn attributes(&self, path: &Path) -> io::Result<Vec<(Vec<u8>, Vec<u8>)>>;
-
-    /// Returns the number of bytes that could still be written below a folder.
-    fn free_space(&self, folder: &Path) -> io::Result<u64>;
-
-    /// Begins a new file in a folder that exists. Gives [`io::ErrorKind::WouldBlock`] while another run
-    /// is known to be staging the same path. Whether the path is taken shows only on publishing.
-    fn stage(&self, path: &Path) -> io::Result<Box<dyn StagedFile>>;
-
-    /// Begins to unpack into a folder. That needs links, modes and renames, which only a disk has.
-    fn stage_folder(&self, _folder: &Path) -> io::Result<StagedFolder> {
-        Err(io::Error::new(io::ErrorKind::Unsupported, "members can be unpacked only to a disk"))
-    }
-
-    /// Makes a folder and those above it, unless they exist or the store has no folders.
-    fn make_folder(&self, folder: &Path) -> io::Result<()>;
-
-    /// Fails if no file can be made in the folder. The check leaves nothing there.
-    fn check_writable(&self, folder: &Path) -> io::Result<()>;
-
-    /// Fails if the folder holds anything.
-    fn remove_empty_folder(&self, folder: &Path) -> io::Result<()>;
-
-    fn remove_file(&self, path: &Path) -> io::Result<()>;
-}
-
-/// An opened file, which any number of threads may read at once.
-pub trait OpenFile: Send + Sync {
-    /// Returns the file's current status, whatever has become of its name.
-    fn status(&self) -> io::Result<Status>;
-
-    /// Fills the whole buffer, or fails.
-    fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
-}

@@ -4,7 +4,7 @@
 
 use std::{io, path::Path, sync::OnceLock};
 
-use super::{Links, Location, OpenFile, PARTIAL_SUFFIX, Span, Status, whole_file_hasher::WholeFileHasher};
+use super::{Links, Location, OpenFile, PARTIAL_SUFFIX, Status, whole_file_hasher::WholeFileHasher};
 use crate::{
     model::{Algorithms, Digests, Fault, text},
     threads::Meter,
@@ -59,11 +59,6 @@ impl<'m> Source<'m> {
 
     pub fn size(&self) -> u64 {
         self.status.size
-    }
-
-    /// Returns a new cursor at the start of the file.
-    pub fn span(&self) -> Span<'_> {
-        Span::new(self, Vec::new())
     }
 
     /// Reads `length` bytes from `offset`, or fewer if the file ends before that.

@@ -28,8 +28,13 @@ pub struct Span<'s> {
 }
 
 impl<'s> Span<'s> {
-    /// `buffer` may be empty, or may come from [`Self::into_buffer`] to save an allocation.
-    pub fn new(source: &'s Source<'s>, buffer: Vec<u8>) -> Self {
+    /// Returns a cursor at the start of the file.
+    pub fn of(source: &'s Source<'s>) -> Self {
+        Self::with_buffer(source, Vec::new())
+    }
+
+    /// The buffer comes from [`Self::into_buffer`], which saves an allocation.
+    pub fn with_buffer(source: &'s Source<'s>, buffer: Vec<u8>) -> Self {
         let end = source.size();
         Self {
             source,

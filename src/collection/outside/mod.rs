@@ -24,7 +24,6 @@ mod unmatched;
 pub use absent::{AbsentPath, UntiedList};
 pub use folder_package::lists_make_a_package;
 pub use found_record::{FoundRecord, read_record};
-pub use placement::NAMES_NO_PACKAGE;
 
 use self::index::SearchIndex;
 use super::Collection;

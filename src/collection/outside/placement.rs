@@ -23,6 +23,7 @@ use super::{
     unmatched::{UnmatchedLine, UnmatchedLines},
 };
 use crate::{
+    collection::found::NAMES_NO_PACKAGE,
     model::{Fault, Set, file_name},
     standard::{
         Claim,
@@ -32,9 +33,6 @@ use crate::{
     store::{Location, partial_path},
     threads::Meter,
 };
-
-/// The reason for which a record is passed over when none of its files is there.
-pub const NAMES_NO_PACKAGE: &str = "a record that names no package here";
 
 /// Works out what the records say of each package and loose file, and what else they name.
 pub fn place_records<'a>(

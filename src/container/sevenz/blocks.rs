@@ -58,7 +58,7 @@ impl<'a> SevenZBlocks<'a> {
         let first_stream_start = SIGNATURE_HEADER_BYTES.checked_add(self.archive.pack_pos())?;
         let start = first_stream_start.checked_add(offset)?;
         let end = start.checked_add(size)?;
-        let mut span = self.source.span();
+        let mut span = Span::of(self.source);
         span.plan_until(end);
         span.select(start, end);
         Some(span)
@@ -110,7 +110,7 @@ impl<'a> SevenZBlocks<'a> {
     ) -> Result<(), Fault> {
         let threads = 1;
         let password = Password::empty();
-        let mut span = self.source.span();
+        let mut span = Span::of(self.source);
         let decoder = BlockDecoder::new_with_memory_limit(
             threads,
             MEMORY_LIMIT_KIB,

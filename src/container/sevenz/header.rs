@@ -18,7 +18,7 @@ use super::{
 use crate::{
     container::contents::Attribute,
     model::{Fault, FaultKind, Finding, limits, text},
-    store::Source,
+    store::{Source, Span},
 };
 
 /// This is more than enough to say where a packed header lies, and how it is packed.
@@ -49,7 +49,7 @@ impl CheckedHeader {
         }
         let stored_bytes = SIGNATURE_HEADER_BYTES + size;
         let mut header = Self { end, stored_bytes, attributes: Vec::new(), damage: None };
-        let mut span = source.span();
+        let mut span = Span::of(source);
         span.select(start, end);
         let is_packed = span.peek(1)? == [id::ENCODED_HEADER];
         if is_packed {

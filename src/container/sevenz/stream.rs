@@ -19,7 +19,7 @@ use crate::{
         visitor::{Content, Soundness, Visitor},
     },
     model::{Code, Fault, Finding, Member},
-    store::Source,
+    store::{Source, Span},
 };
 
 struct SevenZStream<'a> {
@@ -31,8 +31,9 @@ struct SevenZStream<'a> {
 
 pub fn open<'a>(source: &'a Source<'a>, attributes: Attributes) -> Result<Access<'a>, Fault> {
     let header = CheckedHeader::read(source)?;
-    let archive = Archive::read_with_memory_limit(&mut source.span(), &Password::empty(), MEMORY_LIMIT_KIB)
-        .map_err(fault_of)?;
+    let archive =
+        Archive::read_with_memory_limit(&mut Span::of(source), &Password::empty(), MEMORY_LIMIT_KIB)
+            .map_err(fault_of)?;
     let entries = SevenZEntries::new(archive);
     Ok(Access::Stream(Box::new(SevenZStream { source, header, entries, attributes })))
 }
@@ -120,7 +121,7 @@ impl SevenZStream<'_> {
 
     /// Zeros after the end of the 7z are padding.
     fn note_trailing_bytes(&self, findings: &mut Vec<Finding>) {
-        let mut rest = self.source.span();
+        let mut rest = Span::of(self.source);
         rest.select(self.header.end, self.source.size());
         let length = rest.remaining();
         let is_padding = rest.bytes().all(|byte| matches!(byte, Ok(0)));

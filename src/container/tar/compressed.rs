@@ -14,7 +14,7 @@ use crate::{
         visitor::{Visitor, Want},
     },
     model::Fault,
-    store::Source,
+    store::{Source, Span},
 };
 
 struct CompressedTar<'a> {
@@ -34,7 +34,7 @@ pub fn open_compressed<'a>(
 impl Stream for CompressedTar<'_> {
     fn walk(&self, visitor: &mut dyn Visitor) -> Result<Contents, Fault> {
         let meter = self.source.meter;
-        let mut span = self.source.span();
+        let mut span = Span::of(self.source);
         let mut decoder = Concatenated::new(self.codec, meter)?;
         let mut tar = Decoded::new(&mut decoder, &mut span);
         let mut contents = scan(&mut tar, self.attributes, |found, input| {

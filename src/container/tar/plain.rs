@@ -12,7 +12,7 @@ use crate::{
         visitor::Visitor,
     },
     model::{Fault, Finding, Map, Member},
-    store::Source,
+    store::{Source, Span},
 };
 
 struct PlainTar<'a> {
@@ -23,7 +23,7 @@ struct PlainTar<'a> {
 
 pub fn open_plain<'a>(source: &'a Source<'a>, attributes: Attributes) -> Result<Access<'a>, Fault> {
     let mut layouts = Map::default();
-    let mut span = source.span();
+    let mut span = Span::of(source);
     span.jump_to(0);
     let contents = scan(&mut span, attributes, |found, input| {
         if !matches!(found.layout, ContentLayout::Whole) {
@@ -36,7 +36,7 @@ pub fn open_plain<'a>(source: &'a Source<'a>, attributes: Attributes) -> Result<
 
 impl Indexed for PlainTar<'_> {
     fn read(&self, members: &[&Member], visitor: &mut dyn Visitor) -> Result<Vec<Finding>, Fault> {
-        let mut span = self.source.span();
+        let mut span = Span::of(self.source);
         let last_end = members.iter().map(|member| end_of_data(member)).max();
         span.plan_until(last_end.unwrap_or(0));
         for member in members {

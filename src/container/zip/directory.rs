@@ -17,7 +17,7 @@ use crate::{
         contents::{Contents, check_member_count},
     },
     model::{Fault, Member, Owner},
-    store::Source,
+    store::{Source, Span},
 };
 
 /// One wrong size or offset makes at most this many entries overlap. More are the sign of a zip bomb.
@@ -91,7 +91,7 @@ impl ZipListing {
         // A count that the directory has no room for is damage, and must not be taken for a limit.
         let room = (end.directory.end - end.directory.start) / format::CENTRAL_HEADER_BYTES;
         check_member_count(end.entries.min(room))?;
-        let mut span = source.span();
+        let mut span = Span::of(source);
         span.select(end.directory.start, end.directory.end);
         let mut header = ZipHeader::default();
         while span.remaining() > 0 {
@@ -150,7 +150,7 @@ impl ZipListing {
 
     /// Follows the local headers from the start of the file, for as long as they state their sizes.
     fn read_local_headers(&mut self, source: &Source) -> Result<(), Fault> {
-        let mut span = source.span();
+        let mut span = Span::of(source);
         let mut header = ZipHeader::default();
         loop {
             let offset = span.position();

@@ -44,7 +44,7 @@ impl ListedZip<'_> {
 impl Indexed for ListedZip<'_> {
     fn read(&self, members: &[&Member], visitor: &mut dyn Visitor) -> Result<Vec<Finding>, Fault> {
         let mut reader = ZipMemberReader {
-            span: self.source.span(),
+            span: Span::of(self.source),
             local: ZipHeader::default(),
             inflate: Inflate::new(),
         };

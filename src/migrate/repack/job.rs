@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::{
     audit::{self, Depth, Examined, Options, Subject},
     judge::Judgement,
-    migrate::{deflate::Effort, refusal},
+    migrate::{deflate::Effort, failure::refusal},
     model::{Algorithm, Digest, Fault, Finding, Fingerprint, Inventory, MemberPath, file_name, limits},
     standard::receipt::{self, Bytes, Fixity, Receipt},
     store::{Location, Source},

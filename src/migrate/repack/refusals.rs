@@ -7,9 +7,9 @@ use crate::{
     audit::{Examined, Survey},
     judge::Judgement,
     migrate::{
+        failure::refusal,
         naming::{self, RepeatedNames},
         placer::ZipLayout,
-        refusal,
         staged_zip::StagedZip,
     },
     model::{Code, Fault, Finding, MemberPath, Severity, Verdict, limits, text},

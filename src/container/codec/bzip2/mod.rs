@@ -173,7 +173,7 @@ fn decode_last_block(source: &Source) -> Option<Vec<u8>> {
     if source.size() <= SMALL_FILE_BYTES {
         return None;
     }
-    let mut input = source.span();
+    let mut input = Span::of(source);
     input.select(source.size() - SEARCHED_BYTES, source.size());
     let mut cutter = Cutter::default();
     let mut last_block = None;

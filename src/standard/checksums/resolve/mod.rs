@@ -5,34 +5,24 @@
 //! name, and never counts how many files are left. `docs/standards.md` gives its rules under "Which file
 //! a line means".
 
+mod input;
 mod route;
 mod starts;
 mod written_path;
 
 use std::{collections::BTreeSet, hash::Hash};
 
+pub use self::{
+    input::{Find, List},
+    starts::is_folder_of_records,
+    written_path::claimed_path,
+};
 use self::{
     route::Route,
     starts::{ListStarts, PathStart},
     written_path::{WrittenPath, shared_folder},
 };
-pub use self::{starts::is_folder_of_records, written_path::claimed_path};
-use crate::{
-    model::{Map, MemberPath},
-    standard::Claim,
-};
-
-/// A checksum list, and where it lies in the tree of names.
-pub struct List<'a> {
-    pub path: &'a MemberPath,
-    /// The folder that the list's paths should start in.
-    pub folder: &'a MemberPath,
-    /// The name of that folder. The top of a package goes by the package's name.
-    pub folder_name: &'a [u8],
-    /// The folders above `folder` in which the paths may start instead, nearest first.
-    pub above: Vec<MemberPath>,
-    pub claims: &'a [Claim],
-}
+use crate::model::{Map, MemberPath};
 
 /// What one line means. `F` is whatever the caller knows a file by.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,10 +46,6 @@ pub struct Resolution<F> {
     /// may just as well be lost, and the file that was found may be a namesake.
     pub is_doubtful: bool,
 }
-
-/// Looks for a file. It is given the index of a list, a folder, and a path from that folder as the list
-/// spells it.
-pub type Find<'a, F> = &'a dyn Fn(usize, &MemberPath, &[u8]) -> Option<F>;
 
 /// Ties every line of these lists. `is_owned` says whether a record of another kind names a file.
 pub fn resolve<F: Clone + Eq + Hash>(
@@ -191,6 +177,7 @@ fn place_absent_files<F>(starts: &ListStarts<F>, proven_starts: &BTreeSet<PathSt
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::standard::Claim;
     use crate::standard::Place;
 
     /// Each list is its path and then its lines. A result is a file, `-` and a path for an absence, and

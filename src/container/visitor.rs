@@ -76,6 +76,11 @@ impl<'a> Content<'a> {
     /// Hands the content to the visitor, then reads the rest. Fails if the visitor fails or the user cancels.
     pub(super) fn deliver(mut self, member: &Member, visitor: &mut dyn Visitor) -> Result<Soundness, Fault> {
         visitor.visit(member, &mut self)?;
+        self.check_rest()
+    }
+
+    /// Reads what is left, and says whether the whole member was sound. Fails if the user cancels.
+    pub(super) fn check_rest(mut self) -> Result<Soundness, Fault> {
         match self.finish() {
             Ok(()) => Ok(Soundness::Sound),
             Err(fault) if fault.is_cancelled() => Err(fault),

@@ -11,7 +11,7 @@ use std::{
 use super::failure::{failed_to, refusal};
 use crate::{
     audit::{Consumer, Examined, MemberState, Survey},
-    model::{Fault, Finding, Kind, Map, Member, MemberPath, Set, limits},
+    model::{Fault, Finding, Kind, Member, MemberPath, Set, limits},
     store::{Location, MemberFile, StagedFolder},
 };
 
@@ -53,7 +53,8 @@ impl Extractor {
         if let Some(chosen) = chosen {
             self.discard_unwanted_link_targets(&examined.survey, chosen, &wanted)?;
         }
-        for member in wanted.values() {
+        // The last name comes first, so that a damaged `a.damaged` makes room for a damaged `a`.
+        for member in wanted.values().rev() {
             if examined.audit.states[member.ordinal] == MemberState::Damaged {
                 self.mark_as_damaged(&member.path)?;
             }
@@ -72,7 +73,7 @@ impl Extractor {
         &mut self,
         survey: &Survey,
         chosen: &Set<usize>,
-        wanted: &Map<&MemberPath, &Member>,
+        wanted: &BTreeMap<&MemberPath, &Member>,
     ) -> Result<(), Fault> {
         for &ordinal in chosen {
             let origin = &survey.members()[survey.origin(ordinal)];
@@ -208,8 +209,11 @@ fn replaces_earlier_file(member: &Member) -> bool {
 }
 
 /// Maps each name to the last of the chosen files and links that has the name.
-fn last_of_each_name<'s>(survey: &'s Survey, chosen: Option<&Set<usize>>) -> Map<&'s MemberPath, &'s Member> {
-    let mut last = Map::default();
+fn last_of_each_name<'s>(
+    survey: &'s Survey,
+    chosen: Option<&Set<usize>>,
+) -> BTreeMap<&'s MemberPath, &'s Member> {
+    let mut last = BTreeMap::new();
     for member in survey.members() {
         let is_chosen = chosen.is_none_or(|chosen| chosen.contains(&member.ordinal));
         if is_chosen && replaces_earlier_file(member) {

@@ -2,6 +2,8 @@
 //! the zip is unpacked. The checks here find the names that break this promise, and the names that come
 //! twice. They look only at the survey of the source, and write nothing.
 
+use std::collections::BTreeMap;
+
 use super::failure::refusal;
 use crate::{
     audit::Survey,
@@ -26,7 +28,7 @@ impl PathDigest {
 #[derive(Default)]
 pub struct RepeatedNames {
     /// This maps the ordinal of each replaced member to that of the next member with its name.
-    replaced_by: Map<usize, usize>,
+    replaced_by: BTreeMap<usize, usize>,
     /// A replaced member may hold the content of hard links that stay in the zip. This maps the ordinal
     /// of such a member to the first of those links.
     surviving_links: Map<usize, Member>,
@@ -35,7 +37,7 @@ pub struct RepeatedNames {
 impl RepeatedNames {
     pub fn of(survey: &Survey, rename: Rename) -> Self {
         let mut latest_with_name = Map::default();
-        let mut replaced_by = Map::default();
+        let mut replaced_by = BTreeMap::new();
         for member in survey.members() {
             let name = rename(&member.path);
             if name.is_top() {
@@ -78,7 +80,6 @@ impl RepeatedNames {
                 conflicts.push(&survey.members()[earlier]);
             }
         }
-        conflicts.sort_by_key(|member| member.ordinal);
         conflicts
     }
 }

@@ -84,6 +84,7 @@ pub fn write(
         problems: problems.len(),
         unverified: others.iter().filter(|report| is_unverified(report)).count(),
         is_unfinished: summary.is_unfinished(),
+        has_unchecked_files: summary.has_unchecked_files(),
     };
 
     let page = HtmlPage {
@@ -131,6 +132,7 @@ struct PageConclusion {
     /// The packages that have no problem, but are unverified or have no verdict.
     unverified: usize,
     is_unfinished: bool,
+    has_unchecked_files: bool,
 }
 
 impl PageConclusion {
@@ -147,6 +149,8 @@ impl PageConclusion {
         } else if self.unverified > 0 {
             let unverified = self.unverified;
             format!("No problem was found, but {unverified} of {packages} could not be fully verified.")
+        } else if self.has_unchecked_files {
+            format!("No problem was found in {packages}, but other files could not be checked.")
         } else {
             format!("No problem was found in {packages}.")
         }
@@ -155,7 +159,7 @@ impl PageConclusion {
     fn status(&self) -> u8 {
         if self.problems > 0 {
             exit_status::FAILURE
-        } else if self.is_unfinished || self.unverified > 0 {
+        } else if self.is_unfinished || self.unverified > 0 || self.has_unchecked_files {
             exit_status::UNVERIFIED
         } else {
             exit_status::SUCCESS

@@ -154,9 +154,12 @@ impl Summary {
         if self.has_outcomes() {
             return false;
         }
-        self.verdicts.contains_key(&Verdict::Unverified)
-            || self.holds_only_new_files
-            || !self.unchecked_lists.is_empty()
+        self.verdicts.contains_key(&Verdict::Unverified) || self.has_unchecked_files()
+    }
+
+    /// Whether files outside the packages had nothing to be checked against, or a list had nothing to check.
+    pub(super) fn has_unchecked_files(&self) -> bool {
+        self.holds_only_new_files || !self.unchecked_lists.is_empty()
     }
 
     /// Whether the job stopped before it had done all that it was asked to.

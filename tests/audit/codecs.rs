@@ -92,18 +92,20 @@ fn a_wrong_or_cut_trailer_is_damage_though_the_members_matched() {
 
 #[test]
 fn a_gzip_header_with_every_field() {
-    let mut encoder = flate2::GzBuilder::new()
-        .filename("p.tar")
-        .comment("note")
-        .extra(*b"AB\0\0")
-        .write(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(&packing::tar(&sample())).unwrap();
-    let mut gzip = encoder.finish().unwrap();
-    let end = position(&gzip, "note\0") + 5;
-    gzip[3] |= 2;
-    gzip.splice(end..end, (crc32fast::hash(&gzip[..end]) as u16).to_le_bytes());
-    audit_bytes("p.tar.gz", &gzip).intact();
-    audit_bytes("p.tar.gz", &flipped(&gzip, end - 2)).is("damaged", &["crc-mismatch"]);
+    for padding in [0, 2_500_000] {
+        let mut encoder = flate2::GzBuilder::new()
+            .filename("p.tar")
+            .comment(" ".repeat(padding) + "note")
+            .extra(*b"AB\0\0")
+            .write(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(&packing::tar(&sample())).unwrap();
+        let mut gzip = encoder.finish().unwrap();
+        let end = position(&gzip, "note\0") + 5;
+        gzip[3] |= 2;
+        gzip.splice(end..end, (crc32fast::hash(&gzip[..end]) as u16).to_le_bytes());
+        audit_bytes("p.tar.gz", &gzip).intact();
+        audit_bytes("p.tar.gz", &flipped(&gzip, end - 2)).is("damaged", &["crc-mismatch"]);
+    }
 }
 
 #[test]

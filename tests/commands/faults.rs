@@ -191,7 +191,7 @@ fn a_signal_ends_the_run_cleanly_and_never_as_a_pass() {
         let scratch = Scratch::new();
         scratch.package("a.tar", &heavy_bag(500_000));
         let running = scratch.start("repack a.tar --to out --bandwidth 1K");
-        wait_until(|| !scratch.tree("out").is_empty());
+        wait_until(|| scratch.tree("out").iter().any(|name| name.starts_with(".a.zip")));
         running.signal(signal);
         let summary = &running.finish().exits(status).document()["summary"];
         assert!(summary["interrupted"] == true && summary["left_over"] == 1, "{summary}");

@@ -100,3 +100,15 @@ fn the_page_stands_alone_and_gives_each_problem_its_next_step() {
     .for_each(|words| holds(&page, words));
     assert!(["src=", "href=", "url(", "@import"].iter().all(|reference| !page.contains(reference)));
 }
+
+#[test]
+fn the_page_is_not_green_while_a_list_is_unchecked() {
+    let scratch = Scratch::new();
+    scratch.package("in/a.zip", &bag("one"));
+    holds(&scratch.words("verify in --format html").exits(0).stdout, "headline s0");
+
+    scratch.write("in/MD5SUMS", format!("{0}  /mnt/x/b.tif\n{0}  /mnt/x/c.tif\n", "ab".repeat(16)));
+    let page = scratch.words("verify in --format html").exits(3).stdout;
+    holds(&page, "headline s3");
+    holds(&page, "but other files could not be checked");
+}

@@ -58,6 +58,15 @@ fn a_mismatch_is_loud_and_never_gets_the_members_name() {
 }
 
 #[test]
+fn a_damaged_member_is_kept_beside_one_that_has_its_marked_name() {
+    let scratch = Scratch::new();
+    let list = format!("{0}  a\n{0}  a.damaged\n", "ab".repeat(16));
+    scratch.package("p.tar", &packing::files(&[("a", "1"), ("a.damaged", "2"), ("MD5SUMS", &list)]));
+    scratch.json("extract p.tar --to out").exits(1);
+    assert_eq!([scratch.read("out/a.damaged"), scratch.read("out/a.damaged.damaged")], [b"1", b"2"]);
+}
+
+#[test]
 fn a_folder_never_takes_the_place_of_a_file_or_a_link_in_silence() {
     for first in [Regular, Symlink] {
         let scratch = Scratch::new();

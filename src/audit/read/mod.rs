@@ -29,7 +29,7 @@ use super::{
 };
 use crate::{
     container::{Access, Archive, Content, Contents, Indexed, Stream, Visitor},
-    model::{Algorithms, Fault, Finding, Kind, Map, Member},
+    model::{Algorithms, Code, Fault, Finding, Kind, Map, Member, Verdict},
     standard::Records,
 };
 
@@ -111,9 +111,30 @@ impl<'a> PackageReader<'a> {
         }
     }
 
-    /// Gives these members to the visitor, and returns what the container found wrong with them.
-    /// The ordinals must be sorted, and the members come in that order.
+    /// Gives these members to the visitor once more. The ordinals must be sorted, and the members come in
+    /// that order.
+    ///
+    /// This fails if a member has become unreadable since the survey, because the part of it that the visitor
+    /// got would pass for damage.
     pub fn read_again(
+        &self,
+        survey: &Survey,
+        ordinals: &[usize],
+        visitor: &mut dyn Visitor,
+    ) -> Result<(), Fault> {
+        for finding in self.visit_members(survey, ordinals, visitor)? {
+            if finding.verdict() == Verdict::Unreadable && !survey.contents.findings.contains(&finding) {
+                return Err(match finding.code {
+                    Code::ChangedWhileRead => Fault::unstable(),
+                    _ => Fault::io(finding.sentence()),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives these members to the visitor, and returns what the container found wrong with them.
+    fn visit_members(
         &self,
         survey: &Survey,
         ordinals: &[usize],
@@ -202,7 +223,7 @@ impl<'a> PackageReader<'a> {
                 _ => from_container.push(ordinal),
             }
         }
-        let findings = self.read_again(survey, &from_container, &mut collector)?;
+        let findings = self.visit_members(survey, &from_container, &mut collector)?;
         Ok(Pass { findings, collected: collector.finish() })
     }
 
@@ -278,5 +299,31 @@ fn hash_workers_beside(
         HashWorkers::on_this_thread()
     } else {
         HashWorkers::with_spare_cores(&archive.meter.cores)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::{
+        model::FaultKind,
+        threads::{Control, Cores, Meter},
+    };
+
+    #[test]
+    fn a_member_that_cannot_be_read_again_is_a_fault_of_the_storage() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("part.csv"), "id\n1\n").unwrap();
+        let meter = Meter::new(&Control::default(), &Cores::new(1), 0);
+        let archive = Archive::open(folder.path(), true, Algorithms::NONE, &meter).unwrap();
+        let (reader, survey) =
+            PackageReader::list(&archive, &Options::default(), &mut Depth::Verify).unwrap();
+        let mut ignore = |_: &Member, _: &mut Content| Ok(());
+        reader.read_again(&survey, &[0], &mut ignore).unwrap();
+
+        fs::write(folder.path().join("part.csv"), "id\n").unwrap();
+        assert_eq!(reader.read_again(&survey, &[0], &mut ignore).unwrap_err().kind, FaultKind::Unstable);
     }
 }

@@ -21,12 +21,8 @@ use crate::{
 const LARGEST_BUFFER_BYTES: u64 = 128 << 10;
 
 /// Gives the content to the visitor if the visitor wants it, and checks the content either way.
-pub fn offer(member: &Member, mut content: Content, visitor: &mut dyn Visitor) -> Result<Soundness, Fault> {
-    if visitor.want(member) == Want::Read {
-        content.deliver(member, visitor)
-    } else {
-        Ok(content.finish().into())
-    }
+pub fn offer(member: &Member, content: Content, visitor: &mut dyn Visitor) -> Result<Soundness, Fault> {
+    if visitor.want(member) == Want::Read { content.deliver(member, visitor) } else { content.check_rest() }
 }
 
 /// Reads one block, whose members are `members`, and returns what is wrong with the block.

@@ -89,7 +89,10 @@ impl EmbeddedContent {
         }
         for recorded in self.recorded_sizes {
             if recorded != self.decoded_bytes {
-                let message = "the content of a binData does not have its recorded size";
+                let message = format!(
+                    "the content of a binData has {} bytes, and {recorded} are recorded",
+                    self.decoded_bytes
+                );
                 return Some(Finding::new(Code::SizeMismatch, message).values(recorded, self.decoded_bytes));
             }
         }

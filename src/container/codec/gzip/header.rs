@@ -25,8 +25,6 @@ const RESERVED_FLAGS: u8 = 0b1110_0000;
 
 /// A longer name or comment than this is only counted.
 const LONGEST_KEPT_TEXT: u64 = limits::MIB;
-/// No more of a header than this is read again for its CRC.
-const LONGEST_CHECKED_HEADER: u64 = limits::MIB;
 
 /// What is needed of the ten bytes with which every header starts.
 struct FixedHeader {
@@ -119,10 +117,15 @@ fn read_text(key: &'static str, input: &mut Span) -> Result<HeaderField, Fault> 
 
 /// The field `CRC16` holds the low half of the CRC-32 of all the header's bytes before it.
 fn check_header_crc(input: &mut Span, header_start: u64) -> Result<(), Fault> {
-    let length = (input.position() - header_start).min(LONGEST_CHECKED_HEADER);
-    let header = input.source.read_range(header_start, length as usize)?;
+    let header_end = input.position();
+    let mut hasher = crc32fast::Hasher::new();
+    // A comment can be of any length, so the header is read again in pieces.
+    for start in (header_start..header_end).step_by(limits::MIB as usize) {
+        let length = (header_end - start).min(limits::MIB);
+        hasher.update(&input.source.read_range(start, length as usize)?);
+    }
     let recorded = read_u16(input)?;
-    if crc32fast::hash(&header) as u16 != recorded {
+    if hasher.finalize() as u16 != recorded {
         return Err(Fault::new(FaultKind::Crc, "the gzip header does not match its CRC"));
     }
     Ok(())

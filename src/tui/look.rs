@@ -1,101 +1,142 @@
-//! The styles, and what becomes of them on a terminal without colour or without UTF-8.
+//! Terminals differ in what they can show. The views always draw in full colour and in Unicode, and a [`Look`]
+//! then rewrites the finished frame for a terminal that has fewer colours or only ASCII.
 
 use jiff::{Timestamp, tz::TimeZone};
 use ratatui::{
-    buffer::Buffer,
-    style::{Color, Modifier, Style},
+    buffer::{Buffer, Cell},
+    style::{Color, Modifier},
 };
-use ratatui_image::picker::Picker;
 use unicode_normalization::UnicodeNormalization;
 
-// Middle tones of the fixed palette: they read on white and on black, whatever the terminal's theme.
-pub const PLAIN: Style = Style::new();
-pub const STRONG: Style = Style::new().add_modifier(Modifier::BOLD);
-pub const MUTED: Style = Style::new().fg(Color::Indexed(244));
-pub const ACCENT: Style = Style::new().fg(Color::Indexed(32));
-pub const HEADING: Style = ACCENT.add_modifier(Modifier::BOLD);
-pub const GOOD: Style = Style::new().fg(Color::Indexed(35));
-pub const DOUBTFUL: Style = Style::new().fg(Color::Indexed(172));
-pub const BAD: Style = Style::new().fg(Color::Indexed(167)).add_modifier(Modifier::BOLD);
-pub const LITERAL: Style = Style::new().fg(Color::Indexed(133));
-pub const SELECTED: Style = Style::new().fg(Color::Indexed(231)).bg(Color::Indexed(25));
+use super::picture::Graphics;
 
 /// How many colours the terminal shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Colours {
-    /// The user asked for none.
+    /// The user asked for no colour.
     None,
-    /// The usual 256.
+    /// The terminal has the usual palette of 256 colours.
     Palette,
-    /// Any.
+    /// The terminal shows any colour.
     True,
 }
 
-/// What the terminal can show, and the time zone of whoever reads it.
+/// What the terminal can show, and the time zone of the user.
 #[derive(Clone)]
 pub struct Look {
     pub(super) colours: Colours,
     pub(super) is_unicode: bool,
-    pub(super) picker: Option<Picker>,
+    /// The terminal's own way to draw pixels, if it has one.
+    pub(super) graphics: Option<Graphics>,
     zone: TimeZone,
 }
 
 impl Look {
-    /// With times in UTC.
+    /// Makes a look that shows times in UTC.
     pub fn new(colours: Colours, is_unicode: bool) -> Self {
-        Self { colours, is_unicode, picker: None, zone: TimeZone::UTC }
+        Self { colours, is_unicode, graphics: None, zone: TimeZone::UTC }
     }
 
     pub(super) fn from_environment() -> Self {
-        let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable).unwrap_or_default();
-        let colours = match (variable("NO_COLOR"), variable("COLORTERM").as_deref()) {
-            (Some(_), _) => Colours::None,
-            (None, Some("truecolor" | "24bit")) => Colours::True,
-            (None, _) => Colours::Palette,
-        };
-        let is_unicode = locale.to_lowercase().replace('-', "").contains("utf8");
-        Self { zone: TimeZone::system(), ..Self::new(colours, is_unicode) }
+        Self {
+            colours: colours_from_environment(),
+            is_unicode: locale_is_utf8(),
+            graphics: None,
+            zone: TimeZone::system(),
+        }
     }
 
-    pub(super) fn time(&self, time: Timestamp, format: &str) -> String {
+    /// Writes a time in the user's zone, by a `strftime` format.
+    pub(super) fn format_time(&self, time: Timestamp, format: &str) -> String {
         self.zone.to_datetime(time).strftime(format).to_string()
     }
 
-    pub(super) fn moment(&self, time: Timestamp) -> String {
-        self.time(time, "%Y-%m-%d %H:%M")
+    pub(super) fn date_and_time(&self, time: Timestamp) -> String {
+        self.format_time(time, "%Y-%m-%d %H:%M")
     }
 
-    /// Rewrites a finished frame for this terminal, so that no view has to care.
+    /// Rewrites a finished frame for this terminal, so that no view has to care what the terminal can show.
     pub(super) fn adapt(&self, buffer: &mut Buffer) {
         for cell in &mut buffer.content {
             match self.colours {
-                Colours::None => {
-                    cell.modifier.set(Modifier::REVERSED, cell.bg != Color::Reset);
-                    (cell.fg, cell.bg) = (Color::Reset, Color::Reset);
+                Colours::None => remove_colour(cell),
+                Colours::Palette => {
+                    cell.fg = nearest_in_palette(cell.fg);
+                    cell.bg = nearest_in_palette(cell.bg);
                 }
-                Colours::Palette => (cell.fg, cell.bg) = (from_palette(cell.fg), from_palette(cell.bg)),
                 Colours::True => {}
             }
             if !self.is_unicode && !cell.symbol().is_ascii() {
-                cell.set_char(in_ascii(cell.symbol()));
+                cell.set_char(nearest_in_ascii(cell.symbol()));
             }
         }
     }
 }
 
-fn from_palette(colour: Color) -> Color {
-    let Color::Rgb(red, green, blue) = colour else { return colour };
-    let (least, most) = (red.min(green).min(blue), red.max(green).max(blue));
-    if most - least < 20 {
-        return Color::Indexed(232 + (green.saturating_sub(3) / 10).min(23));
-    }
-    let step = |level: u8| if level < 48 { 0 } else { (level.max(75) - 35) / 40 };
-    Color::Indexed(16 + 36 * step(red) + 6 * step(green) + step(blue))
+/// Reads an environment variable. An empty value counts as unset.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn in_ascii(symbol: &str) -> char {
-    match symbol.nfd().next().unwrap_or(' ') {
+fn colours_from_environment() -> Colours {
+    if variable("NO_COLOR").is_some() {
+        return Colours::None;
+    }
+    match variable("COLORTERM").as_deref() {
+        Some("truecolor" | "24bit") => Colours::True,
+        _ => Colours::Palette,
+    }
+}
+
+fn locale_is_utf8() -> bool {
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable).unwrap_or_default();
+    locale.to_lowercase().replace('-', "").contains("utf8")
+}
+
+/// A cell that had a background colour is shown in reverse video, so that the cursor stays visible.
+fn remove_colour(cell: &mut Cell) {
+    let had_background = cell.bg != Color::Reset;
+    cell.modifier.set(Modifier::REVERSED, had_background);
+    cell.fg = Color::Reset;
+    cell.bg = Color::Reset;
+}
+
+/// The palette has 16 colours of the theme, then a cube of 6 x 6 x 6 colours, then 24 greys.
+fn nearest_in_palette(colour: Color) -> Color {
+    const FIRST_OF_CUBE: u8 = 16;
+    const FIRST_GREY: u8 = 232;
+    /// A colour whose red, green and blue lie closer together than this is taken for a grey.
+    const GREY_SPREAD: u8 = 20;
+
+    let Color::Rgb(red, green, blue) = colour else { return colour };
+    let spread = red.max(green).max(blue) - red.min(green).min(blue);
+    if spread < GREY_SPREAD {
+        return Color::Indexed(FIRST_GREY + grey_step(green));
+    }
+    Color::Indexed(FIRST_OF_CUBE + 36 * cube_step(red) + 6 * cube_step(green) + cube_step(blue))
+}
+
+/// Picks the nearest of the palette's 24 greys, whose levels are 8, 18 and so on up to 238.
+fn grey_step(level: u8) -> u8 {
+    (level.saturating_sub(3) / 10).min(23)
+}
+
+/// Picks the nearest of the cube's six levels, which are 0, 95, 135, 175, 215 and 255.
+fn cube_step(level: u8) -> u8 {
+    match level {
+        0..48 => 0,
+        48..115 => 1,
+        115..155 => 2,
+        155..195 => 3,
+        195..235 => 4,
+        235.. => 5,
+    }
+}
+
+fn nearest_in_ascii(symbol: &str) -> char {
+    // Decomposing a letter puts its accents after it, where they are dropped.
+    let base = symbol.nfd().next().unwrap_or(' ');
+    match base {
         '─' | '·' | '–' | '—' => '-',
         '│' => '|',
         '╭' | '╮' | '╰' | '╯' | '✓' => '+',
@@ -108,7 +149,26 @@ fn in_ascii(symbol: &str) -> char {
         '↑' => '^',
         '‘' | '’' => '\'',
         '“' | '”' => '"',
-        base if base.is_ascii() => base,
+        _ if base.is_ascii() => base,
         _ => '?',
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_colour_becomes_its_nearest_in_the_palette() {
+        let cases = [
+            (Color::Rgb(255, 0, 0), Color::Indexed(196)),
+            (Color::Rgb(0, 95, 135), Color::Indexed(24)),
+            (Color::Rgb(0, 0, 0), Color::Indexed(232)),
+            (Color::Rgb(255, 255, 255), Color::Indexed(255)),
+            (Color::Indexed(32), Color::Indexed(32)),
+        ];
+        for (colour, expected) in cases {
+            assert_eq!(nearest_in_palette(colour), expected, "{colour}");
+        }
     }
 }

@@ -1,14 +1,22 @@
-//! The explorer. `update` turns a message into effects and `view` draws the state; neither does I/O.
-//! `work` carries out the effects on other threads, and answers with messages. The three share `page` and
-//! `state`, and none knows another.
+//! The explorer is the full-screen interface to a collection.
+//!
+//! `update` turns a message into a new state and a list of effects, and `view` draws the state. Neither does
+//! any I/O. `work` carries out the effects on other threads, and answers with messages. These three share
+//! `state` and `page`, and none of them imports another. `explorer` joins them, and `terminal` connects the
+//! whole to a real terminal.
 
 mod explorer;
 mod layout;
 mod look;
 mod message;
 mod page;
+mod passage;
+#[cfg_attr(not(feature = "pictures"), path = "no_picture.rs")]
+mod picture;
 mod preview;
+mod screen;
 mod state;
+mod style;
 mod terminal;
 mod text;
 mod update;
@@ -20,7 +28,7 @@ use std::path::PathBuf;
 pub use explorer::Explorer;
 pub use look::{Colours, Look};
 pub use message::Request;
-pub use terminal::Screen;
+pub use screen::Screen;
 
 use crate::engine::{Error, Settings};
 

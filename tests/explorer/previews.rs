@@ -16,6 +16,7 @@ fn previewing(name: &str, bytes: &[u8]) -> Journey {
     journey
 }
 
+#[cfg(feature = "pictures")]
 fn picture(width: u32, height: u32, format: image::ImageFormat) -> Vec<u8> {
     let mut bytes = std::io::Cursor::new(Vec::new());
     let halves = |x, _| image::Rgb(if x < width / 2 { [250, 0, 0] } else { [0, 0, 250] });
@@ -57,6 +58,7 @@ fn the_rest_is_hex() {
     previewing("a.bin", b"\0\x01AB").line(&["00000  00 01 41 42", "..AB"]);
 }
 
+#[cfg(feature = "pictures")]
 #[test]
 fn scans_are_pictures_whatever_their_names() {
     use image::ImageFormat::{Jpeg, Png, Tiff};
@@ -70,6 +72,13 @@ fn scans_are_pictures_whatever_their_names() {
     }
 }
 
+#[cfg(not(feature = "pictures"))]
+#[test]
+fn without_the_feature_a_picture_is_hex() {
+    previewing("a.png", b"\x89PNG\r\n\x1a\n\0\0").shows(&["89 50 4e 47", "hex"]).lacks("picture");
+}
+
+#[cfg(feature = "pictures")]
 #[test]
 fn a_picture_that_is_broken_or_too_large_says_so() {
     let mut png = picture(40, 30, image::ImageFormat::Png);

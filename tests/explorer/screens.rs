@@ -70,6 +70,7 @@ fn without_colour_or_utf8_every_screen_is_plain_ascii_and_keeps_its_meaning() {
     journey.line(&["* x damaged", "two-bad-files"]).line(&["+ 9 intact"]);
 }
 
+#[cfg(feature = "pictures")]
 #[test]
 fn without_true_colour_pictures_keep_to_the_palette() {
     let mut journey = Journey::through_fixtures_with(SMALL, Look::new(Colours::Palette, true));

@@ -148,6 +148,7 @@ fn no_color_and_the_c_locale_are_heeded() {
     assert!(pty.screen().cell(3, 5).unwrap().inverse());
 }
 
+#[cfg(feature = "pictures")]
 #[test]
 fn a_terminal_that_has_sixels_gets_them() {
     let mut command = Scratch::new().command(FONDS);

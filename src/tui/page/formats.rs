@@ -1,4 +1,5 @@
-//! A package's bytes by file format, as a bar chart.
+//! The Formats tab is a bar chart of a package's bytes by file format. A file's format is taken from its
+//! extension alone, and no content is read.
 
 use ratatui::text::Line;
 
@@ -6,57 +7,77 @@ use crate::{
     audit::Listing,
     model::{Map, text},
     tui::{
-        look::{ACCENT, MUTED, PLAIN, STRONG},
-        state::Share,
+        state::FormatShare,
+        style::{ACCENT, MUTED, PLAIN, STRONG},
         text::{number, pad, span},
     },
 };
 
+/// Any further formats share one bar.
 const MOST_FORMATS: usize = 40;
+const FORMAT_WIDTH: usize = 8;
+/// The format and the figures before a bar take up this many columns, with one to spare after the bar.
+const WIDTH_BESIDE_BAR: u16 = 38;
 
-impl Share {
-    fn add(&mut self, files: u64, bytes: u64) {
-        (self.files, self.bytes) = (self.files + files, self.bytes.saturating_add(bytes));
-    }
-}
-
-/// Largest first.
-pub fn shares(listing: &Listing) -> Vec<Share> {
-    let mut by_spelling: Map<&[u8], Share> = Map::default();
+/// Adds up the files of a listing by format. The format with the most bytes comes first.
+pub fn format_shares(listing: &Listing) -> Vec<FormatShare> {
+    // Counting by the raw extension first spares making a lower-case text for every member.
+    let mut by_extension: Map<&[u8], FormatShare> = Map::default();
     for member in listing.members.iter().filter(|member| member.kind.is_file()) {
-        let name = member.path.name();
-        let extension =
-            name.iter().rposition(|&byte| byte == b'.').filter(|&at| at > 0).map(|at| &name[at + 1..]);
-        by_spelling.entry(extension.unwrap_or(b"(none)")).or_default().add(1, member.size);
+        let extension = extension_of(member.path.name()).unwrap_or(b"(none)");
+        add_to(by_extension.entry(extension).or_default(), 1, member.size);
     }
-    let mut by_format: Map<String, Share> = Map::default();
-    for (spelling, share) in by_spelling {
-        by_format.entry(text::from_bytes(spelling).to_lowercase()).or_default().add(share.files, share.bytes);
+    let mut by_format: Map<String, FormatShare> = Map::default();
+    for (extension, share) in by_extension {
+        let format = text::from_bytes(extension).to_lowercase();
+        add_to(by_format.entry(format).or_default(), share.files, share.bytes);
     }
-    let mut shares: Vec<Share> =
-        by_format.into_iter().map(|(format, share)| Share { format, ..share }).collect();
-    shares.sort_by(|a, b| b.bytes.cmp(&a.bytes).then_with(|| a.format.cmp(&b.format)));
-    let mut others = Share { format: "(others)".into(), ..Share::default() };
-    shares.drain(MOST_FORMATS.min(shares.len())..).for_each(|share| others.add(share.files, share.bytes));
-    shares.extend((others.files > 0).then_some(others));
+
+    let mut shares: Vec<FormatShare> =
+        by_format.into_iter().map(|(format, share)| FormatShare { format, ..share }).collect();
+    shares.sort_by(|left, right| right.bytes.cmp(&left.bytes).then_with(|| left.format.cmp(&right.format)));
+    if shares.len() > MOST_FORMATS {
+        let mut others = FormatShare { format: "(others)".into(), files: 0, bytes: 0 };
+        for share in shares.drain(MOST_FORMATS..) {
+            add_to(&mut others, share.files, share.bytes);
+        }
+        shares.push(others);
+    }
     shares
 }
 
-pub fn chart(shares: &[Share], width: u16) -> Vec<Line<'static>> {
-    let room = f64::from(width.saturating_sub(38));
-    let total = shares.iter().map(|share| share.bytes as f64).sum::<f64>().max(1.0);
-    let largest = shares.iter().map(|share| share.bytes).max().unwrap_or(0).max(1) as f64;
-    let bar = |share: &Share| {
+/// A dot at the very start of a name begins no extension.
+fn extension_of(name: &[u8]) -> Option<&[u8]> {
+    match name.iter().rposition(|&byte| byte == b'.') {
+        None | Some(0) => None,
+        Some(dot) => Some(&name[dot + 1..]),
+    }
+}
+
+fn add_to(share: &mut FormatShare, files: u64, bytes: u64) {
+    share.files += files;
+    share.bytes = share.bytes.saturating_add(bytes);
+}
+
+/// Draws a line for each format. The largest format's bar fills the room that there is.
+pub fn chart(shares: &[FormatShare], width: u16) -> Vec<Line<'static>> {
+    let longest_bar = f64::from(width.saturating_sub(WIDTH_BESIDE_BAR));
+    // Both divisors are at least one, even if every file is empty.
+    let total_bytes = shares.iter().map(|share| share.bytes as f64).sum::<f64>().max(1.0);
+    let most_bytes = shares.iter().map(|share| share.bytes).max().unwrap_or(0).max(1) as f64;
+
+    let headings = format!("{:FORMAT_WIDTH$}{:>9}{:>12}{:>7}", "Format", "Files", "Size", "Share");
+    let mut lines = vec![Line::from(span(headings, MUTED))];
+    for share in shares {
         let bytes = share.bytes as f64;
-        let figures = format!(
-            "{:>9}{:>12}{:>6.1}%  ",
-            number(share.files),
-            text::size(share.bytes),
-            100.0 * bytes / total
-        );
-        let bar = "█".repeat((room * bytes / largest).ceil() as usize);
-        Line::from(vec![span(pad(&share.format, 8), STRONG), span(figures, PLAIN), span(bar, ACCENT)])
-    };
-    let heading = span(format!("{:8}{:>9}{:>12}{:>7}", "Format", "Files", "Size", "Share"), MUTED);
-    [heading.into()].into_iter().chain(shares.iter().map(bar)).collect()
+        let percent = 100.0 * bytes / total_bytes;
+        let figures = format!("{:>9}{:>12}{percent:>6.1}%  ", number(share.files), text::size(share.bytes));
+        let bar_length = (longest_bar * bytes / most_bytes).ceil() as usize;
+        lines.push(Line::from(vec![
+            span(pad(&share.format, FORMAT_WIDTH), STRONG),
+            span(figures, PLAIN),
+            span("█".repeat(bar_length), ACCENT),
+        ]));
+    }
+    lines
 }

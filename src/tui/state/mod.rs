@@ -1,133 +1,45 @@
-//! All that the explorer knows, as plain data.
+//! The state is all that the explorer knows, as plain data. Nothing here does I/O or starts a thread.
+//!
+//! [`ExplorerState`] is the root. Its two large parts are the [`PackageTable`], with a row for each package,
+//! and the [`CurrentPackage`], which holds what has been read of the package under the cursor.
 
+mod column;
+mod current_package;
 mod cursor;
-mod detail;
+mod explorer_state;
+mod facet;
+mod focus;
 mod fuzzy_filter;
+mod health;
 mod job;
+mod ledger_history;
+mod log;
+mod marks;
+mod member_states;
+mod member_tree;
 mod package_table;
 mod popup;
+mod preview;
+mod radix_sort;
 mod row;
-mod sort;
-mod tally;
-mod tree;
+mod row_texts;
+mod ticket;
+mod totals;
 
-use std::path::PathBuf;
-
-pub use cursor::{Cursor, Motion};
-pub use detail::{Body, Contents, Detail, Past, Peek, Preview, Share};
-pub use job::{Action, Job, Task};
-pub use package_table::{Facet, PackageTable, Search};
-pub use popup::{Choice, Form, Plan, Popup};
-use ratatui::layout::Size;
-pub use row::{Basis, Health, MemberStates, Presence, Row};
-pub use sort::Column;
-pub use tree::{Mark, Node, Tree};
-
-use super::{Look, text::Passage};
-use crate::model::text;
-
-/// Tells the answer to the latest request from answers that came too late.
-pub type Ticket = u64;
-
-/// What the keys act on: the table, a tab of the open package, or one member.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-pub enum Focus {
-    Collection,
-    Overview,
-    Members,
-    Findings,
-    History,
-    Formats,
-    Raw,
-    Preview,
-}
-
-impl Focus {
-    pub const TABS: [Self; 6] =
-        [Self::Overview, Self::Members, Self::Findings, Self::History, Self::Formats, Self::Raw];
-
-    /// The tab that it belongs to.
-    pub fn tab(self) -> Self {
-        if self == Self::Preview { Self::Members } else { self }
-    }
-}
-
-/// One line of news above the footer.
-pub struct Notice {
-    pub text: String,
-    pub is_trouble: bool,
-}
-
-pub struct State {
-    pub look: Look,
-    pub size: Size,
-    /// The paths that are explored, as text.
-    pub place: String,
-    pub has_ledger: bool,
-    pub ledger_error: Option<String>,
-    pub passed_over: usize,
-    pub packages: PackageTable,
-    /// The current package.
-    pub detail: Option<Detail>,
-    pub focus: Focus,
-    /// Whether keys go into the filter.
-    pub is_filtering: bool,
-    pub popup: Option<Popup>,
-    pub jobs: Vec<Job>,
-    pub notice: Option<Notice>,
-    /// What each job came to, newest first.
-    pub log: Vec<Passage>,
-    last_ticket: Ticket,
-}
-
-impl State {
-    pub fn new(paths: &[PathBuf], has_ledger: bool, look: Look) -> Self {
-        let base = if let [only] = paths { only.clone() } else { PathBuf::new() };
-        Self {
-            look,
-            size: Size::ZERO,
-            place: paths.iter().map(|path| text::from_path(path)).collect::<Vec<_>>().join(", "),
-            has_ledger,
-            ledger_error: None,
-            passed_over: 0,
-            packages: PackageTable::below(base),
-            detail: None,
-            focus: Focus::Collection,
-            is_filtering: false,
-            popup: None,
-            jobs: Vec::new(),
-            notice: None,
-            log: Vec::new(),
-            last_ticket: 0,
-        }
-    }
-
-    pub fn ticket(&mut self) -> Ticket {
-        self.last_ticket += 1;
-        self.last_ticket
-    }
-
-    pub fn say(&mut self, text: impl Into<String>) {
-        self.notice = Some(Notice { text: text.into(), is_trouble: false });
-    }
-
-    /// The current package's row and detail.
-    pub fn current(&self) -> Option<(&Row, &Detail)> {
-        self.detail.as_ref().map(|detail| (&**self.packages.row(detail.row), detail))
-    }
-
-    /// The jobs that the user started.
-    pub fn own_jobs(&self) -> impl DoubleEndedIterator<Item = &Job> {
-        self.jobs.iter().filter(|job| job.action != Action::Scan)
-    }
-
-    pub fn shows_progress(&self) -> bool {
-        !self.jobs.is_empty() || matches!(self.popup, Some(Popup::Form(Form { plan: Plan::Pending(..), .. })))
-    }
-
-    pub fn is_idle(&self) -> bool {
-        !self.shows_progress()
-            && !self.packages.needs_refresh()
-            && self.detail.as_ref().is_none_or(Detail::is_loaded)
-    }
-}
+pub use column::Column;
+pub use current_package::{CurrentPackage, FormatShare, PackageContents};
+pub use cursor::{Cursor, Direction, Motion};
+pub use explorer_state::{ExplorerState, Notice};
+pub use facet::Facet;
+pub use focus::Focus;
+pub use health::Health;
+pub use job::{Job, JobAction, Task};
+pub use ledger_history::LedgerHistory;
+pub use member_states::MemberStates;
+pub use member_tree::{MemberTree, MemberVerdict, TreeNode};
+pub use package_table::{MemberSearch, PackageTable};
+pub use popup::{FormPlan, Menu, MenuChoice, Popup, TaskForm};
+pub use preview::{Preview, PreviewBody, PreviewSlot, PreviewTarget};
+pub use row::{PackageRow, RowBasis, RowPresence};
+pub use ticket::Ticket;
+pub use totals::CollectionTotals;

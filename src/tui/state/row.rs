@@ -1,192 +1,173 @@
-//! One package in the table, and what its verdict rests on.
+//! A row is one package in the table. What is known of the package arrives in any order: from the search,
+//! from the ledger, from its descriptor and from audits. A row promises that nothing but another audit
+//! replaces the report of an audit, and that an old pass never hides a later sign of trouble.
 
-use std::sync::Arc;
+use std::path::Path;
 
 use jiff::Timestamp;
-use ratatui::{style::Style, text::Span};
 
+use super::{health::Health, ledger_history::LedgerHistory, member_states::MemberStates};
 use crate::{
-    audit::{Listing, MemberState},
     engine::Remembered,
+    judge::Judgement,
     model::{Finding, Verdict},
     report::{Action, AuditResult, Outcome, Report},
-    tui::{look, text::span},
 };
-
-/// The word in the verdict column, worst first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Health {
-    Missing,
-    /// The ledger or a record expects it. Only an audit can tell whether it is missing, or was moved or migrated.
-    Gone,
-    Unreadable,
-    Damaged,
-    Changed,
-    Invalid,
-    Unverified,
-    /// It passed an audit, and was written to afterwards.
-    Outdated,
-    #[default]
-    Unaudited,
-    Unchanged,
-    Intact,
-}
-
-impl From<Verdict> for Health {
-    fn from(verdict: Verdict) -> Self {
-        match verdict {
-            Verdict::Missing => Self::Missing,
-            Verdict::Unreadable => Self::Unreadable,
-            Verdict::Damaged => Self::Damaged,
-            Verdict::Changed => Self::Changed,
-            Verdict::Invalid => Self::Invalid,
-            Verdict::Unverified => Self::Unverified,
-            Verdict::Unchanged => Self::Unchanged,
-            Verdict::Intact => Self::Intact,
-        }
-    }
-}
-
-impl Health {
-    pub fn is_problem(self) -> bool {
-        self <= Self::Invalid
-    }
-
-    pub fn sign(self) -> (&'static str, Style) {
-        match self {
-            Self::Intact => ("✓", look::GOOD),
-            Self::Unchanged => ("=", look::GOOD),
-            Self::Unaudited => ("·", look::MUTED),
-            Self::Unverified | Self::Outdated => ("?", look::DOUBTFUL),
-            Self::Changed | Self::Invalid => ("!", look::BAD),
-            Self::Missing | Self::Gone | Self::Unreadable | Self::Damaged => ("✗", look::BAD),
-        }
-    }
-
-    pub fn badge(self) -> Span<'static> {
-        let (sign, style) = self.sign();
-        span(format!("{sign} {self}"), style)
-    }
-}
 
 /// Where a row's report comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Basis {
-    /// The search. Any verdict is the ledger's.
+pub enum RowBasis {
+    /// The search has found the package. Any verdict is the ledger's.
     #[default]
     Found,
-    /// Its descriptor. Any verdict is the ledger's.
+    /// The package's descriptor has been read. Any verdict is the ledger's.
     Described,
-    /// An audit since the explorer started.
+    /// The package has been audited since the explorer started.
     Audited,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Presence {
+pub enum RowPresence {
     #[default]
     Present,
     Gone,
-    /// The ledger has accounted for its going, so it is no longer shown.
+    /// The package is gone and the ledger has accounted for that, so its row is not shown.
     Retired,
 }
 
-/// What an audit found of each member: a byte apiece, so that no listing need be kept.
-#[derive(Clone)]
-pub struct MemberStates {
-    shape: blake3::Hash,
-    states: Arc<[MemberState]>,
-}
-
-fn shape_of(listing: &Listing) -> blake3::Hash {
-    let mut hasher = blake3::Hasher::new();
-    for member in &listing.members {
-        hasher.update(member.path.bytes()).update(&[0]).update(&member.size.to_le_bytes());
-    }
-    hasher.finalize()
-}
-
-impl MemberStates {
-    pub fn of(listing: &Listing) -> Self {
-        Self { shape: shape_of(listing), states: listing.members.iter().map(|member| member.state).collect() }
-    }
-
-    /// The states, if this listing has the members that were audited.
-    pub fn for_listing(&self, listing: &Listing) -> Option<&[MemberState]> {
-        (self.shape == shape_of(listing)).then_some(&self.states)
-    }
-}
-
 #[derive(Clone, Default)]
-pub struct Row {
+pub struct PackageRow {
+    /// This follows from the other fields. The table updates it after every change.
     pub health: Health,
-    pub presence: Presence,
-    pub basis: Basis,
+    pub presence: RowPresence,
+    pub basis: RowBasis,
     pub report: Report,
-    pub states: Option<MemberStates>,
-    /// When its file was last written to, if that was looked at since its audit.
+    /// What an audit since the explorer started has found of each member.
+    pub member_states: Option<MemberStates>,
+    /// When the package's file was last written to, if we have looked at the file since its audit.
     pub touched: Option<Timestamp>,
-    /// The worst that a mere listing has met since its audit.
-    pub fault: Option<Finding>,
+    /// The worst failure that a mere listing of the package has met since its audit.
+    pub listing_failure: Option<Finding>,
 }
 
-impl Row {
+impl PackageRow {
+    /// Makes the row of a package of which only the path is known.
+    pub(super) fn at(path: &Path) -> Self {
+        Self { report: Report { path: path.into(), ..Report::default() }, ..Self::default() }
+    }
+
+    /// Returns the package's title, or else its short name.
     pub fn title(&self) -> Option<&str> {
-        self.report.identity.title.as_deref().or(self.report.identity.name.as_deref())
+        let identity = &self.report.identity;
+        identity.title.as_deref().or(identity.name.as_deref())
+    }
+
+    pub fn was_audited_in_this_run(&self) -> bool {
+        self.basis == RowBasis::Audited
+    }
+
+    pub fn has_failed_its_audit(&self) -> bool {
+        self.report.audit.verdict.is_some_and(Verdict::is_failure)
     }
 
     pub fn was_touched_since_audit(&self) -> bool {
-        self.touched.zip(self.report.audit.time).is_some_and(|(touched, audited)| touched > audited)
-    }
-
-    pub(super) fn assess(&mut self) {
-        let fault = self.fault.as_ref().map(Finding::verdict);
-        self.health = match (self.report.audit.verdict, fault) {
-            (Some(Verdict::Missing), _) => Health::Missing,
-            _ if self.presence != Presence::Present => Health::Gone,
-            (Some(verdict), _) if verdict.is_failure() => verdict.into(),
-            (_, Some(fault)) => fault.into(),
-            _ if self.was_touched_since_audit() => Health::Outdated,
-            (verdict, None) => verdict.map_or(Health::Unaudited, Health::from),
-        };
-    }
-
-    pub fn remember(&mut self, past: &Remembered) {
-        if self.basis != Basis::Audited {
-            (self.report.audit.verdict, self.report.audit.time, self.touched) =
-                (past.verdict, past.audited, past.touched);
-            self.presence = if past.is_gone { Presence::Gone } else { Presence::Present };
+        match (self.touched, self.report.audit.time) {
+            (Some(touched), Some(audited)) => touched > audited,
+            _ => false,
         }
     }
 
-    /// Keeps the worst of these findings if it shows, without an audit, that something is wrong.
-    pub fn note_faults(&mut self, findings: &[Finding]) {
-        let worst = findings.iter().min_by_key(|finding| finding.verdict());
-        self.fault = worst.filter(|worst| worst.verdict() <= Verdict::Damaged).cloned().or(self.fault.take());
+    /// Returns the findings behind the row's health. For a failure that only the ledger knows of, they come
+    /// from `history`.
+    pub fn findings<'a>(&'a self, history: &'a LedgerHistory) -> &'a [Finding] {
+        if self.has_failed_its_audit() {
+            if !self.was_audited_in_this_run() && !history.findings.is_empty() {
+                return &history.findings;
+            }
+        } else if let Some(failure) = &self.listing_failure
+            && !self.report.findings.contains(failure)
+        {
+            return std::slice::from_ref(failure);
+        }
+        &self.report.findings
     }
 
-    pub fn describe(&mut self, report: Report) {
-        if self.basis != Basis::Audited {
-            self.note_faults(&report.findings);
-            self.report = Report {
-                audit: AuditResult {
-                    verdict: self.report.audit.verdict,
-                    time: self.report.audit.time,
-                    ..report.audit
-                },
-                ..report
-            };
-            self.basis = Basis::Described;
+    pub(super) fn update_health(&mut self) {
+        self.health = self.assess_health();
+    }
+
+    fn assess_health(&self) -> Health {
+        let verdict = self.report.audit.verdict;
+        if verdict == Some(Verdict::Missing) {
+            return Health::Missing;
+        }
+        if self.presence != RowPresence::Present {
+            return Health::Gone;
+        }
+        if let Some(verdict) = verdict
+            && verdict.is_failure()
+        {
+            return Health::from(verdict);
+        }
+        if let Some(failure) = &self.listing_failure {
+            return Health::from(failure.verdict());
+        }
+        if self.was_touched_since_audit() {
+            return Health::Outdated;
+        }
+        verdict.map_or(Health::Unaudited, Health::from)
+    }
+
+    /// Takes the container and the size that the search saw, unless more is known already.
+    pub fn take_search_result(&mut self, found: &Report) {
+        if self.basis == RowBasis::Found {
+            self.report.identity.container = found.identity.container;
+            self.report.identity.size = found.identity.size;
         }
     }
 
-    pub fn take_audit(&mut self, report: Report, states: Option<MemberStates>) {
-        let presence = match (report.outcome(), report.audit.verdict) {
-            (Some(Outcome::Retired), _) => Presence::Retired,
-            (_, Some(Verdict::Missing)) => Presence::Gone,
-            _ => Presence::Present,
+    /// Takes the ledger's last verdict, unless there has been an audit in this run.
+    pub fn take_remembered(&mut self, remembered: &Remembered) {
+        if self.was_audited_in_this_run() {
+            return;
+        }
+        self.report.amend(|earlier| Judgement::remembered(remembered.verdict, earlier.findings));
+        self.report.audit.time = remembered.audited;
+        self.touched = remembered.touched;
+        self.presence = if remembered.is_gone { RowPresence::Gone } else { RowPresence::Present };
+    }
+
+    /// Keeps the worst finding of a listing, if that finding shows without an audit that something is wrong.
+    pub fn note_listing_failure(&mut self, findings: &[Finding]) {
+        if let Some(worst) = findings.iter().min_by_key(|finding| finding.verdict())
+            && worst.verdict() <= Verdict::Damaged
+        {
+            self.listing_failure = Some(worst.clone());
+        }
+    }
+
+    /// Takes the report of a listing, unless there has been an audit in this run. The ledger's verdict stays.
+    pub fn take_description(&mut self, listed: Report) {
+        if self.was_audited_in_this_run() {
+            return;
+        }
+        self.note_listing_failure(&listed.findings);
+        let remembered = &self.report.audit;
+        let audit = AuditResult { verdict: remembered.verdict, time: remembered.time, ..listed.audit };
+        self.report = Report { audit, ..listed };
+        self.basis = RowBasis::Described;
+    }
+
+    /// Takes the report of an audit, in place of all that was known before.
+    pub fn take_audit(&mut self, audited: Report, member_states: Option<MemberStates>) {
+        let presence = if audited.outcome() == Some(Outcome::Retired) {
+            RowPresence::Retired
+        } else if audited.audit.verdict == Some(Verdict::Missing) {
+            RowPresence::Gone
+        } else {
+            RowPresence::Present
         };
-        let report = Report { action: Action::None, ..report };
-        *self = Self { presence, basis: Basis::Audited, report, states, ..Self::default() };
+        let report = Report { action: Action::None, ..audited };
+        *self = Self { presence, basis: RowBasis::Audited, report, member_states, ..Self::default() };
     }
 }

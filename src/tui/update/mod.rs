@@ -1,100 +1,93 @@
-//! Turns a message into a new state and the effects that it needs. No I/O happens here.
+//! `update` turns a message into a new state, and into the effects that this state needs. No I/O happens here.
+//!
+//! A key goes to `keys`, which passes it on to whatever has the keyboard. An answer from another thread goes to
+//! `results`. After either, `loading` asks for whatever the screen needs and does not have.
 
 mod actions;
-mod collection;
+mod form_keys;
+mod key_meanings;
 mod keys;
-mod package;
-mod popups;
+mod loading;
+mod navigation;
+mod package_keys;
+mod popup_keys;
 mod results;
+mod selection;
+mod table_keys;
 
-use ratatui::layout::Size;
+use std::time::Instant;
 
 use super::{
-    layout::{Areas, inside},
-    message::{Effect, Message, Work},
-    state::{Action, Basis, Detail, Focus, Peek, State, Task},
+    layout::Areas,
+    message::{Effect, Message, Request},
+    state::{ExplorerState, Focus, FormPlan, JobAction, Popup, Task, TaskForm},
 };
 
-type Effects = Vec<Effect>;
-
-/// The effects that start the explorer.
-pub fn begin(state: &mut State) -> Effects {
-    actions::start(state, Task::on_everything(Action::Scan))
+/// Returns the effects that start the explorer.
+pub fn begin(state: &mut ExplorerState) -> Vec<Effect> {
+    actions::start(state, Task::on_everything(JobAction::Scan))
 }
 
-pub fn update(state: &mut State, message: Message) -> Effects {
-    let mut effects = match message {
-        Message::Key(key) => keys::press(state, key),
-        other => results::take(state, other),
-    };
-    open_current(state, &mut effects);
+pub fn update(state: &mut ExplorerState, message: Message) -> Vec<Effect> {
+    let mut effects = take_message(state, message);
+    effects.extend(loading::load_current_package(state));
     let areas = Areas::of(state);
-    preview_current(state, &areas, &mut effects);
-    match (state.focus, &mut state.detail) {
-        (Focus::Collection, _) => {
-            state.packages.cursor.settle(state.packages.shown.len(), areas.page(state.focus))
-        }
-        (Focus::Members, Some(Detail { tree, .. })) => {
-            tree.cursor.settle(tree.shown.len(), areas.page(state.focus))
-        }
-        _ => {}
-    }
+    effects.extend(loading::load_preview(state, &areas));
+    remember_scrolling(state, &areas);
     effects
 }
 
-fn discard(value: impl Send + 'static) -> Effect {
-    Effect::Work(Work::Discard(Box::new(value)))
+fn take_message(state: &mut ExplorerState, message: Message) -> Vec<Effect> {
+    match message {
+        Message::Key(key) => return keys::press(state, key),
+        Message::SearchFailed(error) => return vec![Effect::Ask(Request::Fail(error))],
+        Message::Opened(ticket, opened) => return results::take_opened(state, ticket, opened),
+        Message::Previewed(ticket, preview) => return results::take_preview(state, ticket, preview),
+
+        // The other messages have no effects.
+        Message::Resize(size) => state.size = size,
+        Message::Tick(now) => prepare_frame(state, now),
+        Message::Found(reports) => results::take_found(state, &reports),
+        Message::SearchEnded { passed_over, log_entry } => {
+            state.passed_over = passed_over;
+            state.log.add(log_entry);
+        }
+        Message::Remembered(packages) => results::take_remembered(state, &packages),
+        Message::LedgerFailed(cause) => results::take_ledger_failure(state, cause),
+        Message::Described(reports) => results::take_described(state, reports),
+        Message::Audited(packages) => results::take_audited(state, packages),
+        Message::Vanished(paths) => results::take_vanished(state, &paths),
+        Message::Matched(ticket, reports) => results::take_matches(state, ticket, reports),
+        Message::JobEnded(ticket, ending) => results::take_job_ending(state, ticket, ending),
+        Message::Planned(ticket, plan) => results::take_plan(state, ticket, plan),
+        Message::HistoryRead(ticket, history) => results::take_history(state, ticket, history),
+    }
+    Vec::new()
 }
 
-/// Keeps the detail on the current package, and up with its latest audit.
-fn open_current(state: &mut State, effects: &mut Effects) {
-    let open = state.detail.as_ref().map(|detail| detail.row);
-    let wanted = if state.focus == Focus::Collection { state.packages.current() } else { open };
-    if wanted != open {
-        effects.extend(state.detail.take().map(discard));
+/// Does the work that is due once for each frame, rather than once for each result.
+fn prepare_frame(state: &mut ExplorerState, now: Instant) {
+    for job in &mut state.jobs {
+        job.update_progress(now);
     }
-    let Some(index) = wanted else { return };
-    let row = state.packages.row(index).clone();
-    let audited = row.report.audit.time.filter(|_| row.basis == Basis::Audited);
-    if state.detail.as_ref().is_none_or(|detail| detail.audited != audited) {
-        let ticket = state.ticket();
-        let detail = state.detail.get_or_insert_default();
-        (detail.row, detail.audited, detail.ticket, detail.is_opening) = (index, audited, ticket, true);
-        detail.finding.index = 0;
-        let (earlier, look) = (detail.contents.clone(), state.look.clone());
-        effects.push(Effect::Work(Work::Open { ticket, row, earlier, look }));
+    if let Some(Popup::Form(TaskForm { plan: FormPlan::Pending(job), .. })) = &mut state.popup {
+        job.update_progress(now);
+    }
+    if state.packages.needs_refresh() {
+        state.packages.refresh();
     }
 }
 
-/// Asks for the preview that the screen has room for, unless it has been asked for.
-fn preview_current(state: &mut State, areas: &Areas, effects: &mut Effects) {
-    let ticket = state.ticket();
-    let Some(detail) = &mut state.detail else { return };
-    let Some(contents) = detail.contents.clone() else { return };
-    let (member, frame) = match state.focus {
-        Focus::Members if areas.is_wide => (detail.tree.current_member(), areas.aside),
-        Focus::Preview => (detail.tree.current_member(), areas.main),
-        Focus::Raw => (contents.descriptors.get(detail.descriptor).copied(), areas.main),
-        _ => (None, areas.main),
-    };
-    let wanted = member.map(|member| (member, Size::from(inside(frame))));
-    if wanted == detail.peek.as_ref().map(|peek| (peek.member, peek.size)) {
-        return;
-    }
-    // While only the size changes, the old preview is better than a blank.
-    let earlier = detail.peek.take();
-    let (kept, dropped) =
-        if earlier.as_ref().map(|peek| peek.member) == member { (earlier, None) } else { (None, earlier) };
-    effects.extend(dropped.map(discard));
-    if let Some((member, size)) = wanted {
-        let preview = kept.and_then(|peek| peek.preview);
-        detail.peek = Some(Peek { ticket, member, size, preview, is_loading: true });
-        effects.push(Effect::Work(Work::Preview {
-            ticket,
-            contents,
-            member,
-            size,
-            look: state.look.clone(),
-        }));
+/// The view cannot change the state, so the window that it is going to show is stored here.
+fn remember_scrolling(state: &mut ExplorerState, areas: &Areas) {
+    let page_height = areas.page_height(state.focus);
+    if state.focus == Focus::Collection {
+        let packages = &mut state.packages;
+        packages.cursor.remember_window(packages.shown.len(), page_height);
+    } else if state.focus == Focus::Members
+        && let Some(current) = &mut state.current
+    {
+        let tree = &mut current.tree;
+        tree.cursor.remember_window(tree.shown.len(), page_height);
     }
 }

@@ -1,166 +1,180 @@
-//! Takes in what the workers have found.
+//! The functions here take the answers of other threads into the state, one function for each kind of answer.
+//! An answer whose ticket is no longer awaited never reaches the form, the search or the current package.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
-use super::{Effects, discard, package};
+use super::navigation;
 use crate::{
-    report::Report,
+    engine::Remembered,
+    report::{Action, Report},
     tui::{
-        Request, look,
-        message::{Effect, Ending, Message},
+        message::{AuditedPackage, Effect, JobEnding, OpenedPackage},
+        passage::Passage,
         state::{
-            Action, Basis, Contents, Focus, Form, Notice, Plan, Popup, Presence, Row, State, Ticket, Tree,
+            CurrentPackage, ExplorerState, Focus, FormPlan, JobAction, LedgerHistory, Notice,
+            PackageContents, PackageRow, Popup, Preview, RowBasis, RowPresence, Ticket,
         },
-        text::Passage,
+        style::{BAD, STRONG},
     },
 };
 
-const LONGEST_LOG: usize = 600;
-
-fn change(state: &mut State, report: Report, change: impl FnOnce(&mut Row, Report)) {
-    let index = state.packages.index_of(&report.path);
-    state.packages.change(index, |row| change(row, report));
-}
-
-pub fn take(state: &mut State, message: Message) -> Effects {
-    match message {
-        Message::Key(_) => {}
-        Message::Resize(size) => state.size = size,
-        Message::Tick(now) => {
-            state.jobs.iter_mut().for_each(|job| job.sample(now));
-            if let Some(Popup::Form(Form { plan: Plan::Pending(job), .. })) = &mut state.popup {
-                job.sample(now);
-            }
-            if state.packages.needs_refresh() {
-                state.packages.refresh();
-            }
-        }
-        Message::Found(reports) => reports.into_iter().for_each(|report| {
-            change(state, report, |row, report| {
-                if row.basis == Basis::Found {
-                    (row.report.identity.container, row.report.identity.size) =
-                        (report.identity.container, report.identity.size);
-                }
-            });
-        }),
-        Message::Searched { passed_over, sentences } => {
-            state.passed_over = passed_over;
-            log(state, sentences.into_iter().map(|sentence| Passage::new(sentence, look::PLAIN)).collect());
-        }
-        Message::Remembered(pasts) => {
-            pasts
-                .iter()
-                .for_each(|past| change(state, past.package.blank_report(), |row, _| row.remember(past)));
-        }
-        Message::LedgerFailed(error) => {
-            log(state, vec![Passage::new(&error, look::BAD)]);
-            state.ledger_error = Some(error);
-        }
-        Message::Failed(error) => return vec![Effect::Ask(Request::Fail(error))],
-        Message::Described(reports) => {
-            reports.into_iter().for_each(|report| change(state, report, Row::describe))
-        }
-        Message::Audited(audits) => {
-            for (report, states) in audits {
-                change(state, report, |row, report| row.take_audit(report, states));
-            }
-        }
-        Message::Vanished(paths) => {
-            let presence = if state.has_ledger { Presence::Retired } else { Presence::Gone };
-            for path in paths {
-                change(state, Report { path, ..Report::default() }, |row, _| row.presence = presence);
-            }
-        }
-        Message::Matched(ticket, reports) => {
-            reports.into_iter().for_each(|report| add_hit(state, ticket, report))
-        }
-        Message::Finished(ticket, ending) => finish(state, ticket, ending),
-        Message::Planned(ticket, planned) => {
-            if let Some(Popup::Form(form)) = &mut state.popup
-                && matches!(&form.plan, Plan::Pending(job) if job.ticket == ticket)
-            {
-                form.plan = planned.map_or_else(Plan::Impossible, Plan::Ready);
-            }
-        }
-        Message::Recounted(ticket, past) => {
-            if let Some(detail) = state.detail.as_mut().filter(|detail| detail.ticket == ticket) {
-                detail.past = past;
-            }
-        }
-        Message::Opened(ticket, opened) => return open(state, ticket, opened),
-        Message::Previewed(ticket, preview) => {
-            let peek = state.detail.as_mut().and_then(|detail| detail.peek.as_mut());
-            let Some(peek) = peek.filter(|peek| peek.ticket == ticket) else { return vec![discard(preview)] };
-            peek.is_loading = false;
-            return peek.preview.replace(preview).map(discard).into_iter().collect();
-        }
-    }
-    Vec::new()
-}
-
-fn add_hit(state: &mut State, ticket: Ticket, mut report: Report) {
-    let index = state.packages.index_of(&report.path);
-    if let Some(search) = state.packages.search.as_mut().filter(|search| search.ticket == ticket) {
-        search.hits.insert(
-            index,
-            match std::mem::take(&mut report.action) {
-                crate::report::Action::Matched(members) => members,
-                _ => Vec::new(),
-            },
-        );
-    }
-    state.packages.change(index, |row| row.describe(report));
-}
-
-fn log(state: &mut State, mut entry: Vec<Passage>) {
-    if !entry.is_empty() {
-        entry.push(Passage::default());
-        state.log.splice(..0, entry);
-        state.log.truncate(LONGEST_LOG);
+pub fn take_found(state: &mut ExplorerState, reports: &[Report]) {
+    for report in reports {
+        let index = state.packages.find_or_add(&report.path);
+        state.packages.change(index, |row| row.take_search_result(report));
     }
 }
 
-fn finish(state: &mut State, ticket: Ticket, Ending { headline, details, is_trouble }: Ending) {
-    let Some(job) = state.jobs.extract_if(.., |job| job.ticket == ticket).last() else { return };
-    if job.action == Action::Scan && !is_trouble {
+pub fn take_remembered(state: &mut ExplorerState, packages: &[Remembered]) {
+    for remembered in packages {
+        let index = state.packages.find_or_add(&remembered.package.path);
+        state.packages.change(index, |row| row.take_remembered(remembered));
+    }
+}
+
+pub fn take_ledger_failure(state: &mut ExplorerState, cause: String) {
+    state.log.add(vec![Passage::new(&cause, BAD)]);
+    state.ledger_error = Some(cause);
+}
+
+pub fn take_described(state: &mut ExplorerState, reports: Vec<Report>) {
+    for report in reports {
+        let index = state.packages.find_or_add(&report.path);
+        state.packages.change(index, |row| row.take_description(report));
+    }
+}
+
+pub fn take_audited(state: &mut ExplorerState, packages: Vec<AuditedPackage>) {
+    for AuditedPackage { report, member_states } in packages {
+        let index = state.packages.find_or_add(&report.path);
+        state.packages.change(index, |row| row.take_audit(report, member_states));
+    }
+}
+
+pub fn take_vanished(state: &mut ExplorerState, paths: &[PathBuf]) {
+    // With a ledger, the audit would have reported the package as missing unless its going was accounted for.
+    let presence = if state.has_ledger { RowPresence::Retired } else { RowPresence::Gone };
+    for path in paths {
+        let index = state.packages.find_or_add(path);
+        state.packages.change(index, |row| row.presence = presence);
+    }
+}
+
+pub fn take_matches(state: &mut ExplorerState, ticket: Ticket, reports: Vec<Report>) {
+    for mut report in reports {
+        let index = state.packages.find_or_add(&report.path);
+        if let Some(search) = &mut state.packages.search
+            && search.ticket == ticket
+        {
+            let members = match std::mem::take(&mut report.action) {
+                Action::Matched(members) => members,
+                Action::None | Action::Attempted { .. } => Vec::new(),
+            };
+            search.hits.insert(index, members);
+        }
+        state.packages.change(index, |row| row.take_description(report));
+    }
+}
+
+pub fn take_job_ending(state: &mut ExplorerState, ticket: Ticket, ending: JobEnding) {
+    let Some(position) = state.jobs.iter().position(|job| job.ticket == ticket) else { return };
+    let job = state.jobs.remove(position);
+    // The user did not ask for the scan, so only its failure is news.
+    if job.action == JobAction::Scan && !ending.is_trouble {
         return;
     }
-    let text = format!("{}: {headline}", job.action);
-    let heading = Passage::new(&text, if is_trouble { look::BAD } else { look::STRONG });
-    log(state, [heading].into_iter().chain(details).collect());
-    state.notice = Some(Notice { text, is_trouble });
-    if state.own_jobs().next().is_none() {
-        state.popup.take_if(|popup| matches!(popup, Popup::ConfirmQuit));
+    let text = format!("{}: {}", job.action, ending.headline);
+    let style = if ending.is_trouble { BAD } else { STRONG };
+    let mut log_entry = vec![Passage::new(&text, style)];
+    log_entry.extend(ending.details);
+    state.log.add(log_entry);
+    state.notice = Some(Notice { text, is_trouble: ending.is_trouble });
+
+    if matches!(state.popup, Some(Popup::ConfirmQuit)) && !state.has_user_jobs() {
+        state.popup = None;
     }
 }
 
-fn open(state: &mut State, ticket: Ticket, opened: Result<Box<(Arc<Contents>, Tree)>, String>) -> Effects {
-    let Some(detail) = state.detail.as_mut().filter(|detail| detail.ticket == ticket) else {
-        return vec![discard(opened)];
+pub fn take_plan(state: &mut ExplorerState, ticket: Ticket, plan: Result<Vec<Passage>, String>) {
+    let Some(Popup::Form(form)) = &mut state.popup else { return };
+    let is_awaited = matches!(&form.plan, FormPlan::Pending(job) if job.ticket == ticket);
+    if !is_awaited {
+        return;
+    }
+    form.plan = match plan {
+        Ok(passages) => FormPlan::Ready(passages),
+        Err(cause) => FormPlan::Impossible(cause),
     };
-    detail.is_opening = false;
-    detail.failure = opened.as_ref().err().cloned();
-    let Ok(opened) = opened else { return Vec::new() };
-    let (contents, mut tree) = *opened;
-    let is_first = detail.contents.is_none();
-    if is_first {
-        tree.set_query(detail.tree.query());
-    } else {
-        tree.resume(&mut detail.tree);
+}
+
+pub fn take_history(state: &mut ExplorerState, ticket: Ticket, history: LedgerHistory) {
+    if let Some(current) = &mut state.current
+        && current.ticket == ticket
+    {
+        current.history = history;
     }
-    let is_same = detail.contents.as_ref().is_some_and(|earlier| Arc::ptr_eq(earlier, &contents));
-    let peek = detail.peek.take_if(|_| !is_same);
-    let earlier =
-        (detail.contents.replace(contents.clone()), std::mem::replace(&mut detail.tree, tree), peek);
-    state.packages.change(detail.row, |row| {
-        row.touched = contents.touched;
-        row.note_faults(&contents.report.findings);
-        if row.basis == Basis::Found && row.presence == Presence::Present {
-            row.describe(contents.report.clone());
+}
+
+pub fn take_preview(state: &mut ExplorerState, ticket: Ticket, preview: Preview) -> Vec<Effect> {
+    let slot = state.current.as_mut().and_then(|current| current.preview_slot.as_mut());
+    let Some(slot) = slot.filter(|slot| slot.ticket == ticket) else {
+        return vec![Effect::discard(preview)];
+    };
+    slot.is_loading = false;
+    match slot.preview.replace(preview) {
+        Some(earlier) => vec![Effect::discard(earlier)],
+        None => Vec::new(),
+    }
+}
+
+pub fn take_opened(
+    state: &mut ExplorerState,
+    ticket: Ticket,
+    opened: Result<Box<OpenedPackage>, String>,
+) -> Vec<Effect> {
+    let Some(current) = state.current.as_mut().filter(|current| current.ticket == ticket) else {
+        return vec![Effect::discard(opened)];
+    };
+    current.is_opening = false;
+    let opened = match opened {
+        Ok(opened) => *opened,
+        Err(cause) => {
+            current.failure = Some(cause);
+            return Vec::new();
         }
-    });
-    if is_first && state.focus != Focus::Collection {
-        package::reveal_hit(state);
+    };
+    current.failure = None;
+
+    let is_first_opening = current.contents.is_none();
+    state.packages.change(current.row_index, |row| learn_from_contents(row, &opened.contents));
+    let discard_earlier = replace_contents(current, opened);
+    // If the user went into the package before its members arrived, there was no hit to go to at that time.
+    if is_first_opening && state.focus != Focus::Collection {
+        navigation::reveal_first_hit(state);
     }
-    vec![discard(earlier)]
+    vec![discard_earlier]
+}
+
+/// Opening a package may show what the scan has not reached yet, or what has changed since the scan.
+fn learn_from_contents(row: &mut PackageRow, contents: &PackageContents) {
+    row.touched = contents.touched;
+    row.note_listing_failure(&contents.report.findings);
+    if row.basis == RowBasis::Found && row.presence == RowPresence::Present {
+        row.take_description(contents.report.clone());
+    }
+}
+
+/// Puts new contents in place, and keeps the user's place in them. The effect frees what they replace.
+fn replace_contents(current: &mut CurrentPackage, opened: OpenedPackage) -> Effect {
+    let OpenedPackage { contents, mut tree } = opened;
+    match &current.contents {
+        // The user may have typed a filter while the members were being read.
+        None => tree.set_query(current.tree.query()),
+        Some(_) => tree.take_over_from(&mut current.tree),
+    }
+    let is_same_listing = current.contents.as_ref().is_some_and(|earlier| Arc::ptr_eq(earlier, &contents));
+    let stale_preview = if is_same_listing { None } else { current.preview_slot.take() };
+    let earlier_contents = current.contents.replace(contents);
+    let earlier_tree = std::mem::replace(&mut current.tree, tree);
+    Effect::discard((earlier_contents, earlier_tree, stale_preview))
 }

@@ -1,4 +1,5 @@
-//! The lines at the bottom: jobs, news, filters and keys.
+//! The bottom of the screen has a row for each running job, a row for each piece of news, and a last row with
+//! the filters and the keys in use.
 
 use ratatui::{
     buffer::Buffer,
@@ -6,94 +7,140 @@ use ratatui::{
     text::{Line, Span},
 };
 
-use super::draw::{ends, inset};
+use super::draw::{draw_ends, inset};
 use crate::tui::{
     layout::{Areas, take_top},
-    look::{BAD, DOUBTFUL, HEADING, MUTED, PLAIN, SELECTED, STRONG},
-    page::{keys, progress},
-    state::{Action, Focus, State},
+    page::{key_hints, progress},
+    state::{ExplorerState, Focus, Job, JobAction},
+    style::{BAD, DOUBTFUL, HEADING, MUTED, PLAIN, SELECTED, STRONG},
     text::{fit, fit_end, number, pad, span},
 };
 
-fn hint((key, what): &(&str, &str)) -> [Span<'static>; 2] {
-    [span(key, HEADING), span(format!(" {what}  "), MUTED)]
-}
+const JOB_NAME_WIDTH: usize = 11;
+/// A job's name, its figures and its key need about this many columns. Its bar gets the rest.
+const WIDTH_BESIDE_BAR: u16 = 66;
+const NARROWEST_BAR: usize = 8;
+const WIDEST_BAR: usize = 50;
+const WIDEST_SEARCH_WORDS: usize = 16;
 
-fn news(words: &str, is_trouble: bool, area: Rect, buffer: &mut Buffer) {
-    let more: Line = if is_trouble {
-        [span("o", HEADING), span(" details", MUTED)].into_iter().collect()
-    } else {
-        Line::default()
-    };
-    let room = usize::from(area.width).saturating_sub(more.width() + 1);
-    ends(span(fit(words, room), if is_trouble { BAD } else { STRONG }).into(), more, area, buffer);
-}
-
-/// What narrows the view, and how much is left.
-fn filters(state: &State, width: usize) -> Vec<Span<'static>> {
-    let packages = &state.packages;
-    let (mut labels, mut query, mut shown) = (Vec::new(), "", 0);
-    match (state.focus, &state.detail) {
-        (Focus::Collection, _) => {
-            labels.extend(packages.search.iter().map(|search| format!("member: {}", fit(&search.text, 16))));
-            labels.extend(packages.facets.iter().map(|facet| facet.label()));
-            (query, shown) = (packages.query(), packages.shown.len());
-        }
-        (Focus::Members, Some(detail)) => (query, shown) = (detail.tree.query(), detail.tree.shown.len()),
-        _ => {}
+pub fn draw(state: &ExplorerState, areas: &Areas, buffer: &mut Buffer) {
+    for (job, row) in state.jobs.iter().zip(inset(areas.jobs).rows()) {
+        draw_job(job, row, buffer);
     }
-    labels
-        .extend((state.is_filtering || !query.is_empty()).then(|| format!("/{}", fit_end(query, width / 3))));
-    let mut spans: Vec<Span> = labels
-        .into_iter()
-        .flat_map(|label| [span(label, DOUBTFUL.patch(STRONG)), span("  ", PLAIN)])
-        .collect();
-    if state.is_filtering {
-        spans.pop();
-        spans.extend([span(" ", SELECTED), span(" ", PLAIN)]);
-    }
-    if !spans.is_empty() {
-        spans.push(span(format!("{} shown  ", number(shown)), PLAIN));
-    }
-    if packages.marks > 0 && state.focus == Focus::Collection {
-        spans.push(span(format!("● {} marked  ", number(packages.marks)), STRONG));
-    }
-    spans
-}
-
-fn keys(state: &State, area: Rect, buffer: &mut Buffer) {
-    let is_browsing = state.popup.is_none() && !state.is_filtering;
-    let mut always: Line =
-        [("?", "help"), ("q", "quit")].iter().filter(|_| is_browsing).flat_map(hint).collect();
-    always
-        .spans
-        .last_mut()
-        .into_iter()
-        .for_each(|last| last.content = last.content.trim_end().to_owned().into());
-    let mut line =
-        Line::from(if state.popup.is_none() { filters(state, area.width.into()) } else { Vec::new() });
-    for hint in keys::in_use(state).iter().map(hint) {
-        if line.width() + hint.iter().map(Span::width).sum::<usize>() + always.width() > area.width.into() {
-            break;
-        }
-        line.extend(hint);
-    }
-    ends(line, always, area, buffer);
-}
-
-pub fn draw(state: &State, areas: &Areas, buffer: &mut Buffer) {
-    for (job, area) in state.jobs.iter().zip(inset(areas.jobs).rows()) {
-        let mut line = Line::from(span(pad(&job.action.to_string(), 11), STRONG));
-        line.extend(progress(job, usize::from(area.width.saturating_sub(66)).clamp(8, 50)));
-        let cancel = (job.action != Action::Scan).then(|| [span("c", HEADING), span(" cancel", MUTED)]);
-        ends(line, cancel.into_iter().flatten().collect(), area, buffer);
-    }
-    let mut area = inset(areas.notice);
-    if let Some(error) = &state.ledger_error {
-        news(&format!("The ledger cannot be used: {error}"), true, take_top(&mut area, 1), buffer);
+    let mut notices = inset(areas.notices);
+    if let Some(cause) = &state.ledger_error {
+        draw_bad_news(&format!("The ledger cannot be used: {cause}"), take_top(&mut notices, 1), buffer);
     }
     if let Some(notice) = &state.notice {
-        news(&notice.text, notice.is_trouble, area, buffer);
+        if notice.is_trouble {
+            draw_bad_news(&notice.text, notices, buffer);
+        } else {
+            draw_good_news(&notice.text, notices, buffer);
+        }
     }
-    keys(state, inset(areas.footer), buffer);
+    draw_last_row(state, inset(areas.footer), buffer);
+}
+
+fn key_and_meaning(key: &str, meaning: &str) -> Line<'static> {
+    Line::from(vec![span(key, HEADING), span(format!(" {meaning}"), MUTED)])
+}
+
+/// Writes a key and its meaning, with a gap before whatever follows.
+fn key_and_meaning_with_gap(key: &str, meaning: &str) -> Line<'static> {
+    key_and_meaning(key, &format!("{meaning}  "))
+}
+
+fn draw_job(job: &Job, area: Rect, buffer: &mut Buffer) {
+    let bar_width = usize::from(area.width.saturating_sub(WIDTH_BESIDE_BAR)).clamp(NARROWEST_BAR, WIDEST_BAR);
+    let mut line = Line::from(span(pad(&job.action.to_string(), JOB_NAME_WIDTH), STRONG));
+    line.extend(progress(job, bar_width));
+    let cancel = if job.action == JobAction::Scan { Line::default() } else { key_and_meaning("c", "cancel") };
+    draw_ends(line, cancel, area, buffer);
+}
+
+fn draw_good_news(text: &str, area: Rect, buffer: &mut Buffer) {
+    let room = usize::from(area.width).saturating_sub(1);
+    draw_ends(span(fit(text, room), STRONG).into(), Line::default(), area, buffer);
+}
+
+fn draw_bad_news(text: &str, area: Rect, buffer: &mut Buffer) {
+    let details = key_and_meaning("o", "details");
+    let room = usize::from(area.width).saturating_sub(details.width() + 1);
+    draw_ends(span(fit(text, room), BAD).into(), details, area, buffer);
+}
+
+/// Draws the filters, then as many keys as fit, and at the right the keys for help and for quitting.
+fn draw_last_row(state: &ExplorerState, area: Rect, buffer: &mut Buffer) {
+    let width = usize::from(area.width);
+    let mut left = Line::default();
+    let mut right = Line::default();
+    if state.popup.is_none() {
+        left.extend(filters_and_marks(state, width));
+        if !state.is_filtering {
+            right.extend(key_and_meaning_with_gap("?", "help"));
+            right.extend(key_and_meaning("q", "quit"));
+        }
+    }
+    for hint in key_hints::for_footer(state) {
+        let hint = key_and_meaning_with_gap(hint.keys, hint.meaning);
+        if left.width() + hint.width() + right.width() > width {
+            break;
+        }
+        left.extend(hint);
+    }
+    draw_ends(left, right, area, buffer);
+}
+
+/// What narrows the list on the screen, and how many items are left.
+#[derive(Default)]
+struct Narrowing<'s> {
+    /// These name the search for members and the facets.
+    labels: Vec<String>,
+    query: &'s str,
+    shown: usize,
+}
+
+fn narrowing(state: &ExplorerState) -> Narrowing<'_> {
+    match (state.focus, &state.current) {
+        (Focus::Collection, _) => {
+            let packages = &state.packages;
+            let mut labels = Vec::new();
+            if let Some(search) = &packages.search {
+                labels.push(format!("member: {}", fit(&search.words, WIDEST_SEARCH_WORDS)));
+            }
+            labels.extend(packages.facets.iter().map(|facet| facet.label()));
+            Narrowing { labels, query: packages.query(), shown: packages.shown.len() }
+        }
+        (Focus::Members, Some(current)) => {
+            Narrowing { labels: Vec::new(), query: current.tree.query(), shown: current.tree.shown.len() }
+        }
+        _ => Narrowing::default(),
+    }
+}
+
+fn filters_and_marks(state: &ExplorerState, width: usize) -> Vec<Span<'static>> {
+    let Narrowing { labels, query, shown } = narrowing(state);
+    let label_style = DOUBTFUL.patch(STRONG);
+    let mut spans = Vec::new();
+    for label in labels {
+        spans.extend([span(label, label_style), span("  ", PLAIN)]);
+    }
+
+    let query_label = span(format!("/{}", fit_end(query, width / 3)), label_style);
+    if state.is_filtering {
+        let cursor = span(" ", SELECTED);
+        spans.extend([query_label, cursor, span(" ", PLAIN)]);
+    } else if !query.is_empty() {
+        spans.extend([query_label, span("  ", PLAIN)]);
+    }
+
+    let is_narrowed = !spans.is_empty();
+    if is_narrowed {
+        spans.push(span(format!("{} shown  ", number(shown)), PLAIN));
+    }
+    let marked = state.packages.marks.count();
+    if marked > 0 && state.focus == Focus::Collection {
+        spans.push(span(format!("● {} marked  ", number(marked)), STRONG));
+    }
+    spans
 }

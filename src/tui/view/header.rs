@@ -1,67 +1,116 @@
-//! The two lines at the top.
+//! The header is the two rows at the top. Over the table it has the totals of the collection and the count of
+//! each verdict. Over an open package it has the package's path, its verdict and its tabs.
 
 use ratatui::{buffer::Buffer, layout::Rect, text::Line};
 
-use super::draw::{ends, inset, lines};
+use super::draw::{draw_ends, draw_line, inset};
 use crate::{
     model::text,
     tui::{
         layout::take_top,
-        look::{DOUBTFUL, HEADING, MUTED, PLAIN, SELECTED, STRONG},
-        state::{Detail, Focus, Row, State},
+        state::{CollectionTotals, CurrentPackage, ExplorerState, Focus},
+        style::{DOUBTFUL, HEADING, MUTED, PLAIN, SELECTED, STRONG},
         text::{fit_end, number, span},
     },
 };
 
-fn banner(place: &str, right: Line, area: Rect, buffer: &mut Buffer) {
-    let room = usize::from(area.width).saturating_sub(right.width() + 9);
-    ends(Line::from(vec![span("fonds  ", HEADING), span(fit_end(place, room), STRONG)]), right, area, buffer);
+/// Which counts of verdicts have a word beside their sign.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum VerdictWords {
+    All,
+    OnlyProblems,
 }
 
-pub fn of_collection(state: &State, area: Rect, buffer: &mut Buffer) {
-    let (tally, mut area) = (&state.packages.tally, inset(area));
-    let noun = if tally.packages == 1 { "package" } else { "packages" };
-    let mut totals = format!("{} {noun} · {}", number(tally.packages), text::size(tally.bytes));
-    if tally.tars > 0 {
-        let share = 100.0 * tally.tar_bytes as f64 / tally.bytes.max(1) as f64;
-        totals += &format!(" · {} still tar ({share:.0}% of bytes)", number(tally.tars));
-    }
-    banner(&state.place, span(totals, PLAIN).into(), take_top(&mut area, 1), buffer);
-    let counts = |is_terse: bool| -> Line {
-        let present = tally.healths.iter().filter(|(_, count)| **count > 0);
-        present
-            .map(|(health, &count)| {
-                let (sign, style) = health.sign();
-                let word =
-                    if is_terse && !health.is_problem() { String::new() } else { format!(" {health}") };
-                span(format!("{sign} {}{word}  ", number(count)), style)
-            })
-            .collect()
-    };
-    let caveats = [
-        (state.passed_over > 0).then(|| format!("{} passed over", number(state.passed_over))),
-        (!state.has_ledger).then(|| "no ledger".into()),
-    ];
-    let caveats = caveats.into_iter().flatten().collect::<Vec<_>>().join(" · ");
-    let caveats = span(caveats, DOUBTFUL);
-    let is_tight = counts(false).width() + caveats.width() > usize::from(area.width) + 1;
-    ends(counts(is_tight), caveats.into(), area, buffer);
-}
-
-pub fn of_package(state: &State, row: &Row, detail: &Detail, area: Rect, buffer: &mut Buffer) {
+pub fn draw_for_collection(state: &ExplorerState, area: Rect, buffer: &mut Buffer) {
+    let totals = &state.packages.totals;
     let mut area = inset(area);
-    let audited =
-        row.report.audit.time.map(|time| span(format!("  audited {}", state.look.moment(time)), MUTED));
-    let verdict = [row.health.badge()].into_iter().chain(audited).collect();
-    banner(&row.report.path_text(), verdict, take_top(&mut area, 1), buffer);
-    let tabs = Focus::TABS.into_iter().zip(1..).flat_map(|(tab, key)| {
-        let label = match row.findings(&detail.past).len() {
-            count if tab == Focus::Findings && count > 0 => format!("{tab} ({}) ", number(count)),
-            _ => format!("{tab} "),
+    draw_first_row(
+        &state.paths_text,
+        span(totals_text(totals), PLAIN).into(),
+        take_top(&mut area, 1),
+        buffer,
+    );
+
+    let caveats = span(caveats_text(state), DOUBTFUL);
+    let mut counts = verdict_counts(totals, VerdictWords::All);
+    // The counts end in two spaces, of which only one is needed.
+    if counts.width() + caveats.width() > usize::from(area.width) + 1 {
+        counts = verdict_counts(totals, VerdictWords::OnlyProblems);
+    }
+    draw_ends(counts, caveats.into(), area, buffer);
+}
+
+pub fn draw_for_package(state: &ExplorerState, current: &CurrentPackage, area: Rect, buffer: &mut Buffer) {
+    let row = state.row_of(current);
+    let mut area = inset(area);
+    let mut verdict = Line::from(row.health.badge());
+    if let Some(time) = row.report.audit.time {
+        verdict.push_span(span(format!("  audited {}", state.look.date_and_time(time)), MUTED));
+    }
+    draw_first_row(&row.report.path_text(), verdict, take_top(&mut area, 1), buffer);
+    draw_line(tabs(state.focus.tab(), row.findings(&current.history).len()), area, buffer);
+}
+
+/// Draws the program's name and a path at the left, and `right` at the right.
+fn draw_first_row(path: &str, right: Line, area: Rect, buffer: &mut Buffer) {
+    const GAP: usize = 2;
+    let program = span("fonds  ", HEADING);
+    let path_width = usize::from(area.width).saturating_sub(program.width() + GAP + right.width());
+    let left = Line::from(vec![program, span(fit_end(path, path_width), STRONG)]);
+    draw_ends(left, right, area, buffer);
+}
+
+fn totals_text(totals: &CollectionTotals) -> String {
+    let noun = if totals.packages == 1 { "package" } else { "packages" };
+    let mut words = format!("{} {noun} · {}", number(totals.packages), text::size(totals.bytes));
+    if totals.tars > 0 {
+        let percent = 100.0 * totals.tar_bytes as f64 / totals.bytes.max(1) as f64;
+        words += &format!(" · {} still tar ({percent:.0}% of bytes)", number(totals.tars));
+    }
+    words
+}
+
+fn verdict_counts(totals: &CollectionTotals, words: VerdictWords) -> Line<'static> {
+    let mut line = Line::default();
+    for (health, &count) in &totals.by_health {
+        if count == 0 {
+            continue;
+        }
+        let mut text = format!("{} {}", health.sign(), number(count));
+        if words == VerdictWords::All || health.is_problem() {
+            text += &format!(" {health}");
+        }
+        line.push_span(span(text + "  ", health.style()));
+    }
+    line
+}
+
+/// Says what the counts of verdicts leave out.
+fn caveats_text(state: &ExplorerState) -> String {
+    let mut caveats = Vec::new();
+    if state.passed_over > 0 {
+        caveats.push(format!("{} passed over", number(state.passed_over)));
+    }
+    if !state.has_ledger {
+        caveats.push("no ledger".to_owned());
+    }
+    caveats.join(" · ")
+}
+
+fn tabs(open_tab: Focus, finding_count: usize) -> Line<'static> {
+    let mut line = Line::default();
+    for (position, tab) in Focus::TABS.into_iter().enumerate() {
+        let key = format!(" {} ", position + 1);
+        let label = if tab == Focus::Findings && finding_count > 0 {
+            format!("{tab} ({}) ", number(finding_count))
+        } else {
+            format!("{tab} ")
         };
-        let (of_key, of_label) =
-            if tab == state.focus.tab() { (SELECTED, SELECTED.patch(STRONG)) } else { (MUTED, PLAIN) };
-        [span(format!(" {key} "), of_key), span(label, of_label)]
-    });
-    lines([tabs.collect()], area, buffer);
+        if tab == open_tab {
+            line.extend([span(key, SELECTED), span(label, SELECTED.patch(STRONG))]);
+        } else {
+            line.extend([span(key, MUTED), span(label, PLAIN)]);
+        }
+    }
+    line
 }

@@ -1,99 +1,37 @@
-//! The tabs of an open package.
+//! An open package shows one tab at a time. The tabs that are pages of text are drawn here, and each of the
+//! others has a file of its own.
 
-use ratatui::{
-    buffer::Buffer,
-    layout::Rect,
-    text::Line,
-    widgets::{Paragraph, Widget},
-};
-use ratatui_image::Image;
+use ratatui::{buffer::Buffer, layout::Rect};
 
 use super::{
-    draw::{frame, lines, position},
-    members,
+    draw::{Border, draw_lines, scroll_remark},
+    findings, members, preview,
 };
 use crate::tui::{
-    layout::{Areas, inside, take_top},
-    look::{HEADING, MUTED},
+    layout::{Areas, inside},
     page,
-    state::{Body, Detail, Focus, Row, State},
-    text::{Passage, span, wrapped},
+    state::{CurrentPackage, ExplorerState, Focus},
 };
 
-pub fn draw(state: &State, row: &Row, detail: &Detail, areas: &Areas, buffer: &mut Buffer) {
+pub fn draw(state: &ExplorerState, current: &CurrentPackage, areas: &Areas, buffer: &mut Buffer) {
     match state.focus {
         Focus::Members => {
-            members::draw(state, detail, areas, buffer);
-            preview(state, detail, "Choose a file to see it here.", areas.aside, buffer);
+            members::draw(current, &state.look, areas, buffer);
+            preview::draw(state, current, areas.aside, buffer);
         }
-        Focus::Preview => preview(state, detail, "Choose a file to see it here.", areas.main, buffer),
-        Focus::Raw => preview(state, detail, "It has no descriptor.", areas.main, buffer),
-        Focus::Findings => findings(state, row, detail, areas.main, buffer),
-        _ => {
-            let room = inside(areas.main);
-            let end = detail.scroll + usize::from(room.height);
-            let page = page::lines(state, room.width, end + 1);
-            frame("", if page.len() > end { "more ↓" } else { "" }, areas.main, buffer);
-            let top = detail.scroll.min(page.len().saturating_sub(room.height.into()));
-            lines(page.into_iter().skip(top), room, buffer);
-        }
+        Focus::Preview | Focus::Raw => preview::draw(state, current, areas.main, buffer),
+        Focus::Findings => findings::draw(state, current, areas.main, buffer),
+        _ => draw_page(state, current, areas.main, buffer),
     }
 }
 
-fn findings(state: &State, row: &Row, detail: &Detail, area: Rect, buffer: &mut Buffer) {
-    let findings = row.findings(&detail.past);
-    let current = detail.finding.index.min(findings.len().saturating_sub(1));
-    let mut area = frame("", &position(current, findings.len()), area, buffer);
-    let standing = page::standing(row, &detail.past, &state.look).wrap(area.width.into());
-    let height = standing.len() as u16 + 1;
-    lines(standing, take_top(&mut area, height), buffer);
-    if findings.is_empty() {
-        return lines([span("No findings.", MUTED).into()], area, buffer);
-    }
-    let entry = |index: usize| {
-        let mut entry: Vec<Line> =
-            wrapped(&page::finding(&findings[index]), area.width.saturating_sub(2)).collect();
-        let margin = span(if index == current { "│ " } else { "  " }, HEADING);
-        entry.iter_mut().for_each(|line| line.spans.insert(0, margin.clone()));
-        entry.push(Line::default());
-        entry
-    };
-    // Findings differ in height, so the first to show is found by going back from the current one.
-    let mut used = 0;
-    let fits = |index: &usize| {
-        used += entry(*index).len();
-        used <= usize::from(area.height) + 1
-    };
-    let top = (0..=current).rev().take_while(fits).last().unwrap_or(current);
-    lines((top..findings.len()).flat_map(entry), area, buffer);
-}
-
-fn preview(state: &State, detail: &Detail, otherwise: &str, area: Rect, buffer: &mut Buffer) {
-    let (Some(peek), Some(contents)) = (&detail.peek, &detail.contents) else {
-        let room = frame("", "", area, buffer);
-        let hint = page::absence(detail).unwrap_or_else(|| Passage::new(otherwise, MUTED));
-        return lines(hint.wrap(room.width.into()), room, buffer);
-    };
-    let name = contents.listing.members[peek.member].path.seen_from(&contents.listing.root);
-    let caption =
-        peek.preview.as_ref().map(|preview| &*preview.caption).filter(|caption| !caption.is_empty());
-    let remark = caption.into_iter().chain(["preview, not verified"]).collect::<Vec<_>>().join(" · ");
-    let room = frame(&name.text(), &remark, area, buffer);
-    match peek.preview.as_ref().map(|preview| &preview.body) {
-        None => lines([span("Reading…", MUTED).into()], room, buffer),
-        Some(Body::Lines(all)) => {
-            let top = detail.scroll.min(all.len().saturating_sub(room.height.into()));
-            let shown: Vec<Line> = all[top..].iter().take(room.height.into()).cloned().collect();
-            Paragraph::new(shown).scroll((0, detail.sideways)).render(room, buffer);
-        }
-        // A terminal's own graphics would cover a pop-up.
-        Some(Body::Picture(_)) if state.popup.is_some() => {}
-        Some(Body::Picture(picture)) => {
-            let size = picture.size();
-            let (left, top) =
-                (room.width.saturating_sub(size.width) / 2, room.height.saturating_sub(size.height) / 2);
-            let middle = Rect::new(room.x + left, room.y + top, size.width, size.height);
-            Image::new(picture).render(middle.intersection(room), buffer);
-        }
-    }
+fn draw_page(state: &ExplorerState, current: &CurrentPackage, area: Rect, buffer: &mut Buffer) {
+    let room = inside(area);
+    let height = usize::from(room.height);
+    let end_of_shown = current.scroll_down + height;
+    // One line more than is shown tells whether the page goes on.
+    let lines = page::tab_lines(state, current, room.width, end_of_shown + 1);
+    Border::with_remark(scroll_remark(end_of_shown, lines.len())).draw(area, buffer);
+    let top = current.scroll_down.min(lines.len().saturating_sub(height));
+    draw_lines(lines.into_iter().skip(top), room, buffer);
 }

@@ -1,4 +1,5 @@
-//! The open pop-up, over the panes.
+//! The open pop-up is drawn last, in the middle of the screen. The panes behind it are greyed out. The footer
+//! is not, because it names the pop-up's keys.
 
 use ratatui::{
     buffer::Buffer,
@@ -7,23 +8,33 @@ use ratatui::{
     widgets::{Clear, Widget},
 };
 
-use super::draw::{frame, lines};
-use crate::tui::{layout::take_top, look::MUTED, page::sheet, state::State};
+use super::draw::{Border, draw_lines, scroll_remark};
+use crate::tui::{layout::take_top, page::popup_text, state::ExplorerState, style::MUTED};
 
-pub fn draw(state: &State, buffer: &mut Buffer) {
-    let Some(sheet) = sheet(state) else { return };
-    let (screen, room) = (buffer.area, sheet.room(state.size.height));
-    let (width, height) = (sheet.width + 4, (sheet.fixed.len() + room + 2) as u16);
-    let (left, top) = (screen.width.saturating_sub(width) / 2, screen.height.saturating_sub(height) / 2);
-    let area = Rect::new(left, top, width, height).intersection(screen);
-    let behind = Rect { height: screen.height.saturating_sub(1), ..screen };
-    buffer.set_style(behind, Style::reset().patch(MUTED));
-    // The margin sets it off from the text behind, and takes in any wide character that its edge would split.
-    Clear.render(Rect::new(left.saturating_sub(1), top, width + 2, height).intersection(screen), buffer);
-    let scroll = sheet.scroll.min(sheet.last_scroll(state.size.height));
-    let mut area =
-        frame(&sheet.title, if scroll + room < sheet.body.len() { "more ↓" } else { "" }, area, buffer);
-    let fixed = take_top(&mut area, sheet.fixed.len() as u16);
-    lines(sheet.fixed, fixed, buffer);
-    lines(sheet.body.into_iter().skip(scroll), area, buffer);
+// The border, with its free column on either side, adds this much to the size of the text.
+const BORDER_COLUMNS: u16 = 4;
+const BORDER_ROWS: usize = 2;
+
+pub fn draw(state: &ExplorerState, buffer: &mut Buffer) {
+    let Some(text) = popup_text(state) else { return };
+    let screen = buffer.area;
+    let above_footer = Rect { height: screen.height.saturating_sub(1), ..screen };
+    buffer.set_style(above_footer, Style::reset().patch(MUTED));
+
+    let visible_lines = text.visible_lines(state.size.height);
+    let width = text.width + BORDER_COLUMNS;
+    let height = (text.fixed.len() + visible_lines + BORDER_ROWS) as u16;
+    let left = screen.width.saturating_sub(width) / 2;
+    let top = screen.height.saturating_sub(height) / 2;
+    // A margin sets the pop-up off from the text behind, and takes in any wide character that its edge would split.
+    let with_margin = Rect::new(left.saturating_sub(1), top, width + 2, height);
+    Clear.render(with_margin.intersection(screen), buffer);
+
+    let scroll = text.scroll.min(text.last_scroll(state.size.height));
+    let border =
+        Border { title: &text.title, remark: scroll_remark(scroll + visible_lines, text.body.len()) };
+    let mut room = border.draw(Rect::new(left, top, width, height).intersection(screen), buffer);
+    let fixed_area = take_top(&mut room, text.fixed.len() as u16);
+    draw_lines(text.fixed, fixed_area, buffer);
+    draw_lines(text.body.into_iter().skip(scroll), room, buffer);
 }

@@ -1,8 +1,14 @@
-//! Each action, as the engine call of its command.
+//! Each job is the same engine call as its command, with the default options. Its reports are passed to the
+//! table as they come, and only the report of a real audit may change a row's verdict.
 
 use std::{ffi::OsString, path::PathBuf};
 
-use super::Context;
+use super::{
+    context::WorkContext,
+    export::export,
+    job_log::{CANCELLED, PackageRemarks},
+    scan,
+};
 use crate::{
     engine::{Collection, Error, Package, RepackOptions, Schedule, Sink},
     ledger::Query,
@@ -10,197 +16,198 @@ use crate::{
     report::{Outcome, Report, Summary},
     threads::Control,
     tui::{
-        look::{BAD, MUTED, PLAIN},
-        message::{Ending, Message},
-        state::{Action, MemberStates, Task, Ticket},
-        text::{Passage, number, pad, span},
+        message::{AuditedPackage, JobEnding, Message},
+        state::{JobAction, MemberStates, Task, Ticket},
     },
 };
 
-/// The log names no more packages than this for one job.
-const MOST_DETAILS: usize = 200;
-const CANCELLED: &str = "cancelled.";
-
-impl Ending {
-    pub fn plain(headline: String) -> Self {
-        Self { headline, details: Vec::new(), is_trouble: false }
-    }
-}
-
-/// Why a package came to no good, or where its output went.
-pub fn remark(report: &Report) -> Option<String> {
-    let cause = report
-        .errors()
-        .next()
-        .or(report.findings.last().filter(|_| report.outcome() == Some(Outcome::Skipped)));
-    let output =
-        report.output().map(|output| &output.path).filter(|_| report.outcome() != Some(Outcome::Refused));
-    let name = report.file_name();
-    match (output, cause) {
-        (Some(output), _) => Some(format!("{name} → {}", text::from_path(output))),
-        (None, Some(cause)) => Some(format!("{}: {}", report.path_text(), cause.sentence())),
-        (None, None) => None,
-    }
-}
-
-/// The worst first, so that a narrow screen never cuts it off.
-fn headline(summary: &Summary) -> String {
-    let counts: Vec<String> = if summary.outcomes.is_empty() {
-        summary.verdicts.iter().map(|(verdict, &count)| format!("{} {verdict}", number(count))).collect()
-    } else {
-        summary
-            .outcomes
-            .iter()
-            .rev()
-            .map(|(outcome, &count)| format!("{} {outcome}", number(count)))
-            .collect()
+pub fn run(
+    context: &WorkContext,
+    ticket: Ticket,
+    task: &Task,
+    control: &Control,
+) -> Result<JobEnding, Error> {
+    let ending = match &task.action {
+        JobAction::Scan => scan::scan(context, control).map(|()| JobEnding::without_trouble(String::new())),
+        JobAction::VerifyAll => verify_all(context, control),
+        JobAction::Verify => verify(context, task, control),
+        JobAction::Accept => accept(context, task, control),
+        JobAction::Repack => repack(context, task, control),
+        JobAction::Extract(member) => extract(context, task, member.as_slice(), control),
+        JobAction::Export => export(context, task, control),
+        JobAction::Search => search_members(context, ticket, &task.text, control),
     };
-    match (summary.interrupted, counts.join(", ")) {
-        (true, counts) if counts.is_empty() => CANCELLED.into(),
-        (false, counts) if counts.is_empty() => "nothing is left to report.".into(),
-        (true, counts) => format!("cancelled after {counts}."),
-        (false, counts) => format!("{counts}."),
+    match ending {
+        Err(Error::Fault(fault)) if fault.is_cancelled() => Ok(JobEnding::without_trouble(CANCELLED.into())),
+        ending => ending,
     }
 }
 
-impl Context {
-    pub(super) fn run(&self, ticket: Ticket, task: &Task, control: &Control) -> Result<Ending, Error> {
-        let (engine, schedule) = (&self.engine, Schedule::default());
-        let ending = match &task.action {
-            Action::Scan => self.scan(control).map(|()| Ending::plain(String::new())),
-            Action::VerifyAll => self.audit(&self.holdings.all()?, |sink| {
-                let collection = engine.discover(&self.paths, control, &mut |_| ())?;
-                self.adopt(&collection);
-                engine.verify(&collection, &schedule, control, sink)
-            }),
-            Action::Verify => {
-                let chosen = self.holdings.chosen(&task.rows)?;
-                let present = engine.without_absent(chosen.clone())?;
-                self.audit(&chosen.packages, |sink| engine.verify(&present, &schedule, control, sink))
-            }
-            Action::Accept => {
-                let chosen = self.holdings.chosen(&task.rows)?.packages;
-                let paths: Vec<PathBuf> = chosen.iter().map(|package| package.path.clone()).collect();
-                self.audit(&chosen, |sink| engine.accept(&paths, &task.text, control, sink))
-            }
-            Action::Repack => self.audit(&[], |sink| self.repack(task, false, control, sink)),
-            Action::Extract(member) => {
-                self.audit(&[], |sink| self.extract(task, member.as_slice(), control, sink))
-            }
-            Action::Export => self.export(task, control),
-            Action::Search => self.search_members(ticket, &task.text, control),
-        };
-        match ending {
-            Err(Error::Fault(fault)) if fault.is_cancelled() => Ok(Ending::plain(CANCELLED.into())),
-            ending => ending,
-        }
+/// Takes the reports of a job that reaches verdicts. It sends them to the table, and gathers the job's log.
+struct ReportRelay<'c> {
+    context: &'c WorkContext,
+    reported_paths: Set<OsString>,
+    remarks: PackageRemarks,
+}
+
+impl<'c> ReportRelay<'c> {
+    fn new(context: &'c WorkContext) -> Self {
+        Self { context, reported_paths: Set::default(), remarks: PackageRemarks::default() }
     }
 
-    /// Runs a job that reaches verdicts, and passes them on. It should account for each `expected` package.
-    fn audit(
-        &self,
-        expected: &[Package],
-        job: impl FnOnce(Sink) -> Result<Summary, Error>,
-    ) -> Result<Ending, Error> {
-        let (mut reported, mut troubles, mut others) = (Set::<OsString>::default(), Vec::new(), Vec::new());
-        let summary = job(&mut |reports| {
-            for report in &reports {
-                reported.insert(report.path.clone().into());
-                let (remarks, style) = if report.errors().next().is_some() {
-                    (&mut troubles, BAD)
-                } else {
-                    (&mut others, MUTED)
-                };
-                let outcome = report.outcome().map(|outcome| outcome.to_string());
-                let word =
-                    outcome.or(report.audit.verdict.map(|verdict| verdict.to_string())).unwrap_or_default();
-                if remarks.len() < MOST_DETAILS {
-                    remarks.extend(
-                        remark(report)
-                            .map(|remark| Passage::new(remark, PLAIN).led_by(span(pad(&word, 12), style))),
-                    );
-                }
-            }
-            // A verdict copied from a receipt has no time, and is no audit.
-            let audits = reports
-                .into_iter()
-                .filter(|report| report.audit.time.is_some() || report.outcome() == Some(Outcome::Retired));
-            let with_states = audits.map(|mut report| {
-                let states = report.listing.take().map(|listing| MemberStates::of(&listing));
-                (report, states)
-            });
-            self.send_all(with_states, Message::Audited);
-        })?;
+    fn take(&mut self, reports: Vec<Report>) {
+        for report in &reports {
+            self.reported_paths.insert(report.path.clone().into());
+            self.remarks.add(report);
+        }
+        let audits = reports.into_iter().filter(changes_its_row).map(without_listing);
+        self.context.send_in_batches(audits, Message::Audited);
+    }
+
+    /// Ends a job that should have reported on each `expected` package. Any such package that got no report,
+    /// and is gone, is sent as vanished.
+    fn finish_expecting(self, expected: &[Package], summary: &Summary) -> JobEnding {
         if !summary.interrupted {
-            let vanished = expected
-                .iter()
-                .filter(|package| !reported.contains(package.path.as_os_str()) && package.is_gone());
-            self.send_all(vanished.map(|package| package.path.clone()), Message::Vanished);
+            let vanished = expected.iter().filter(|package| !self.has_reported(package) && package.is_gone());
+            self.context.send_in_batches(vanished.map(|package| package.path.clone()), Message::Vanished);
         }
-        let mut details: Vec<_> = summary.lines().iter().map(|line| Passage::new(line, PLAIN)).collect();
-        let headline = headline(&summary);
-        details.extend(troubles.into_iter().chain(others).take(MOST_DETAILS));
-        Ok(Ending { headline, details, is_trouble: summary.exit_status() == 1 })
+        self.finish(summary)
     }
 
-    pub(super) fn repack(
-        &self,
-        task: &Task,
-        dry_run: bool,
-        control: &Control,
-        sink: Sink,
-    ) -> Result<Summary, Error> {
-        let options =
-            RepackOptions { to: self.holdings.destination(&task.text)?, dry_run, ..RepackOptions::default() };
-        self.engine.repack(&self.holdings.chosen(&task.rows)?, &options, control, sink)
+    fn has_reported(&self, package: &Package) -> bool {
+        self.reported_paths.contains(package.path.as_os_str())
     }
 
-    /// Each package with the folder that it is extracted to.
-    pub(super) fn extractions(&self, task: &Task) -> Result<Vec<(Package, PathBuf)>, Error> {
-        let chosen = self.holdings.chosen(&task.rows)?;
-        let folders = chosen.folders_below(&self.holdings.destination(&task.text)?);
-        self.holdings.admit(&folders)?;
-        Ok(chosen.packages.into_iter().zip(folders).collect())
+    fn finish(self, summary: &Summary) -> JobEnding {
+        self.remarks.into_ending(summary)
     }
+}
 
-    fn extract(
-        &self,
-        task: &Task,
-        members: &[MemberPath],
-        control: &Control,
-        sink: Sink,
-    ) -> Result<Summary, Error> {
-        let mut summary = Summary::default();
-        for (package, folder) in self.extractions(task)? {
-            let mut report = match self.engine.extract(&package, members, &folder, control) {
-                Err(_) if control.is_cancelled() => return Ok(Summary { interrupted: true, ..summary }),
-                report => report?,
-            };
-            summary.add(&report);
-            // It was not entered as an audit, so it may add a failure but never clear one.
-            report
-                .audit
-                .time
-                .take_if(|_| report.audit.verdict.is_none_or(|verdict| verdict > Verdict::Changed));
-            sink(vec![report]);
+/// A verdict that was copied from a receipt has no time, and is no audit.
+fn changes_its_row(report: &Report) -> bool {
+    report.audit.time.is_some() || report.outcome() == Some(Outcome::Retired)
+}
+
+/// Replaces a report's listing with the states of its members, which take far less memory.
+fn without_listing(mut report: Report) -> AuditedPackage {
+    let member_states = report.listing.take().map(|listing| MemberStates::of(&listing));
+    AuditedPackage { report, member_states }
+}
+
+/// Searches the folders again, and audits all that is there.
+fn verify_all(context: &WorkContext, control: &Control) -> Result<JobEnding, Error> {
+    let known = context.packages.all()?;
+    let collection = context.engine.discover(&context.paths, control, &mut |_| ())?;
+    scan::adopt(context, &collection);
+    let mut relay = ReportRelay::new(context);
+    let summary = context
+        .engine
+        .verify(&collection, &Schedule::default(), control, &mut |reports| relay.take(reports))?;
+    Ok(relay.finish_expecting(&known, &summary))
+}
+
+fn verify(context: &WorkContext, task: &Task, control: &Control) -> Result<JobEnding, Error> {
+    let chosen = context.packages.of_rows(&task.rows)?;
+    let present = context.engine.without_absent(chosen.clone())?;
+    let mut relay = ReportRelay::new(context);
+    let summary =
+        context.engine.verify(&present, &Schedule::default(), control, &mut |reports| relay.take(reports))?;
+    Ok(relay.finish_expecting(&chosen.packages, &summary))
+}
+
+fn accept(context: &WorkContext, task: &Task, control: &Control) -> Result<JobEnding, Error> {
+    let chosen = context.packages.of_rows(&task.rows)?.packages;
+    let paths: Vec<PathBuf> = chosen.iter().map(|package| package.path.clone()).collect();
+    let reason = &task.text;
+    let mut relay = ReportRelay::new(context);
+    let summary = context.engine.accept(&paths, reason, control, &mut |reports| relay.take(reports))?;
+    Ok(relay.finish_expecting(&chosen, &summary))
+}
+
+/// Returns the options of a repack. The plan and the job both use these.
+pub fn repack_options(context: &WorkContext, task: &Task) -> Result<RepackOptions, Error> {
+    Ok(RepackOptions { to: context.packages.destination(&task.text)?, ..RepackOptions::default() })
+}
+
+fn repack(context: &WorkContext, task: &Task, control: &Control) -> Result<JobEnding, Error> {
+    let options = repack_options(context, task)?;
+    let chosen = context.packages.of_rows(&task.rows)?;
+    let mut relay = ReportRelay::new(context);
+    let summary = context.engine.repack(&chosen, &options, control, &mut |reports| relay.take(reports))?;
+    Ok(relay.finish(&summary))
+}
+
+/// A package, and the folder into which it is to be extracted.
+pub struct Extraction {
+    pub package: Package,
+    pub folder: PathBuf,
+}
+
+/// Gives each package of a task its folder. The plan and the job both use these.
+pub fn extractions(context: &WorkContext, task: &Task) -> Result<Vec<Extraction>, Error> {
+    let chosen = context.packages.of_rows(&task.rows)?;
+    let folders = chosen.folders_below(&context.packages.destination(&task.text)?);
+    context.packages.require_outside_packages(&folders)?;
+    let pairs = chosen.packages.into_iter().zip(folders);
+    Ok(pairs.map(|(package, folder)| Extraction { package, folder }).collect())
+}
+
+/// Extracts these members of each package, or every member if none is named.
+fn extract(
+    context: &WorkContext,
+    task: &Task,
+    members: &[MemberPath],
+    control: &Control,
+) -> Result<JobEnding, Error> {
+    let mut relay = ReportRelay::new(context);
+    let mut summary = Summary::default();
+    for Extraction { package, folder } in extractions(context, task)? {
+        let mut report = match context.engine.extract(&package, members, &folder, control) {
+            Ok(report) => report,
+            Err(_) if control.is_cancelled() => {
+                summary.interrupted = true;
+                break;
+            }
+            Err(error) => return Err(error),
+        };
+        summary.add(&report);
+        // An extraction is not entered as an audit, so it may add a failure to a row but never clear one.
+        // Without a time, the report leaves its row alone.
+        let has_found_harm = report.audit.verdict.is_some_and(|verdict| verdict <= Verdict::Changed);
+        if !has_found_harm {
+            report.audit.time = None;
         }
-        Ok(summary)
+        relay.take(vec![report]);
     }
+    Ok(relay.finish(&summary))
+}
 
-    fn search_members(&self, ticket: Ticket, words: &str, control: &Control) -> Result<Ending, Error> {
-        let present = self.holdings.all()?.into_iter().filter(|package| !package.is_gone());
-        let (collection, mut members) = (Collection::chosen(present.collect()), 0);
-        let summary =
-            self.engine.list(&collection, Some(&Query::new(words)), control, &mut |mut reports| {
-                reports.retain(|report| report.matches().is_some() || report.errors().next().is_some());
-                members += reports.iter().filter_map(Report::matches).map(<[_]>::len).sum::<usize>();
-                self.send_all(reports, |reports| Message::Matched(ticket, reports));
-            })?;
-        let mut headline = format!("{} found.", text::count(members, "member"));
-        if summary.not_read > 0 {
-            headline +=
-                &format!(" {} could not be searched in full.", text::count(summary.not_read, "package"));
+fn search_members(
+    context: &WorkContext,
+    ticket: Ticket,
+    words: &str,
+    control: &Control,
+) -> Result<JobEnding, Error> {
+    let mut packages = context.packages.all()?;
+    packages.retain(|package| !package.is_gone());
+    let collection = Collection::chosen(packages);
+
+    let mut members_found = 0;
+    let sink: Sink = &mut |mut reports| {
+        reports.retain(|report| report.matches().is_some() || report.errors().next().is_some());
+        for members in reports.iter().filter_map(Report::matches) {
+            members_found += members.len();
         }
-        Ok(Ending::plain(if summary.interrupted { format!("cancelled after {headline}") } else { headline }))
+        context.send_in_batches(reports, |batch| Message::Matched(ticket, batch));
+    };
+    let summary = context.engine.list(&collection, Some(&Query::new(words)), control, sink)?;
+
+    let mut headline = format!("{} found.", text::count(members_found, "member"));
+    if summary.not_read > 0 {
+        headline += &format!(" {} could not be searched in full.", text::count(summary.not_read, "package"));
     }
+    if summary.interrupted {
+        headline = format!("cancelled after {headline}");
+    }
+    Ok(JobEnding::without_trouble(headline))
 }

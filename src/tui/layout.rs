@@ -1,4 +1,5 @@
-//! The layout says where each pane lies, for a screen of any size. A pane that has no room gets an empty area.
+//! The layout says where each pane lies, for a screen of any size. A pane that has no room gets an empty
+//! area.
 //!
 //! `update` needs the layout as much as `view` does: to move by a page, and to ask for a preview of the right
 //! size.

@@ -1,5 +1,5 @@
-//! Terminals differ in what they can show. The views always draw in full colour and in Unicode, and a [`Look`]
-//! then rewrites the finished frame for a terminal that has fewer colours or only ASCII.
+//! Terminals differ in what they can show. The views always draw in full colour and in Unicode, and a
+//! [`Look`] then rewrites the finished frame for a terminal that has fewer colours or only ASCII.
 
 use jiff::{Timestamp, tz::TimeZone};
 use ratatui::{

@@ -124,7 +124,8 @@ pub enum Work {
     Run(Ticket, Task, Control),
     /// Find out what a task would do. The answer is [`Message::Planned`].
     Plan(Ticket, Task, Control),
-    /// Read a package's history and members. The answers are [`Message::HistoryRead`] and [`Message::Opened`].
+    /// Read a package's history and members. The answers are [`Message::HistoryRead`] and
+    /// [`Message::Opened`].
     Open(OpenRequest),
     /// Read the start of a member. The answer is [`Message::Previewed`].
     Preview(PreviewRequest),

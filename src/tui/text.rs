@@ -43,7 +43,8 @@ pub fn fit(text: &str, width: usize) -> String {
     format!("{}…", &text[..kept])
 }
 
-/// Escapes a text, and cuts off its start if it is too wide. This suits names, which tend to differ at the end.
+/// Escapes a text, and cuts off its start if it is too wide. This suits names, which tend to differ at the
+/// end.
 pub fn fit_end(text: &str, width: usize) -> String {
     let text = printable(text);
     if text.width() <= width {

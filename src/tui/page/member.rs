@@ -2,7 +2,8 @@
 
 use crate::audit::Listed;
 
-/// Returns a member's recorded digest, if it has one. The BLAKE3 that every audit computes is the last choice.
+/// Returns a member's recorded digest, if it has one. The BLAKE3 that every audit computes is the last
+/// choice.
 pub fn digest_of(member: &Listed) -> Option<String> {
     // A member's recorded digests come after any that an audit computed, so the last is the best.
     let mut last_blake3 = None;

@@ -1,5 +1,5 @@
-//! The Overview tab shows what a package says about itself. A descriptor can be of any length, so each section
-//! stops at a limit, and then says that there is more.
+//! The Overview tab shows what a package says about itself. A descriptor can be of any length, so each
+//! section stops at a limit, and then says that there is more.
 
 use ratatui::style::Style;
 

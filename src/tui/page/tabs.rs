@@ -34,7 +34,8 @@ pub fn tab_line_count(state: &ExplorerState, current: &CurrentPackage, width: u1
     tab_lines(state, current, width, usize::MAX).len()
 }
 
-/// Returns the lines of the open tab, if that is a page. A long page is wrapped only as far as `lines_needed`.
+/// Returns the lines of the open tab, if that is a page. A long page is wrapped only as far as
+/// `lines_needed`.
 pub fn tab_lines(
     state: &ExplorerState,
     current: &CurrentPackage,

@@ -1,5 +1,6 @@
 //! A member that is no picture is previewed as text if its bytes look like text, and otherwise in hex. Its
-//! extension decides whether text is shown as a table or highlighted. The caption says if only a part is shown.
+//! extension decides whether text is shown as a table or highlighted. The caption says if only a part is
+//! shown.
 
 use encoding_rs::UTF_8;
 

@@ -1,4 +1,5 @@
-//! Binary content is previewed as a hex dump. Each line has an offset, the bytes in hex, and the bytes in ASCII.
+//! Binary content is previewed as a hex dump. Each line has an offset, the bytes in hex, and the bytes in
+//! ASCII.
 
 use ratatui::text::Line;
 

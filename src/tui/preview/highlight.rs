@@ -80,7 +80,8 @@ fn json_token(text: &str) -> Token {
     Token { length: end_of_literal.unwrap_or(text.len()), style: LITERAL }
 }
 
-/// Measures the string at the start of the text, with its quotes. A string that is not closed ends with its line.
+/// Measures the string at the start of the text, with its quotes. A string that is not closed ends with its
+/// line.
 fn json_string_length(text: &str) -> usize {
     let mut is_escaped = false;
     for (offset, character) in text.char_indices().skip(1) {
@@ -127,7 +128,8 @@ impl XmlTokenizer {
     }
 }
 
-/// Measures the text up to and including `end`, which is looked for after the first byte. That byte must be ASCII.
+/// Measures the text up to and including `end`, which is looked for after the first byte. That byte must be
+/// ASCII.
 fn length_through(text: &str, end: &str) -> usize {
     match text[1..].find(end) {
         Some(offset) => 1 + offset + end.len(),

@@ -13,7 +13,8 @@ use crate::tui::text::start_of;
 
 /// This many bytes of a text may lie between two letters of a word.
 const LONGEST_GAP: usize = 3;
-/// These bytes follow each field. They are longer than a gap, so no word reaches from one field into the next.
+/// These bytes follow each field. They are longer than a gap, so no word reaches from one field into the
+/// next.
 const SEPARATOR: [u8; LONGEST_GAP + 1] = [0; LONGEST_GAP + 1];
 const MOST_FIELDS: usize = 4;
 /// Only this many bytes of a field are searched, so that its normalised length fits in a `u16`.
@@ -40,7 +41,8 @@ pub struct FuzzyFilter {
 }
 
 impl FuzzyFilter {
-    /// Adds the next item, or replaces the fields of an earlier item. Returns whether the item's text changed.
+    /// Adds the next item, or replaces the fields of an earlier item. Returns whether the item's text
+    /// changed.
     pub fn set_item<'f>(&mut self, item: usize, fields: impl IntoIterator<Item = &'f str>) -> bool {
         let start = self.texts.len();
         let field_lengths = self.append_fields(fields);

@@ -84,8 +84,8 @@ pub struct MemberTree {
 }
 
 impl MemberTree {
-    /// Builds the tree of a listing. The members get their verdicts from `states` and `findings`. The states in
-    /// the listing itself are not used, because they may come from the catalogue, and so from any time.
+    /// Builds the tree of a listing. The members get their verdicts from `states` and `findings`. The states
+    /// in the listing itself are not used, because they may come from the catalogue, and so from any time.
     pub fn new(listing: &Listing, states: &[MemberState], findings: &[Finding]) -> Self {
         let failures = worst_failure_by_path(findings);
         let mut tree = Self { nodes: Vec::with_capacity(listing.members.len()), ..Self::default() };
@@ -226,7 +226,8 @@ impl MemberTree {
         self.nodes[self.current_index()?].member()
     }
 
-    /// Works out which nodes are shown. The cursor stays on its node, or goes to the nearest before that node.
+    /// Works out which nodes are shown. The cursor stays on its node, or goes to the nearest before that
+    /// node.
     fn refresh(&mut self) {
         let current = self.current_index().unwrap_or(0);
         self.shown.clear();
@@ -290,7 +291,8 @@ impl MemberTree {
         (0..self.nodes.len()).rfind(|&index| self.path(index) == path.bytes())
     }
 
-    /// Puts the cursor on a node. It clears the filter and unfolds the folders above, which could hide the node.
+    /// Puts the cursor on a node. It clears the filter and unfolds the folders above, which could hide the
+    /// node.
     pub fn reveal(&mut self, index: usize) {
         for earlier in &mut self.nodes[..index] {
             if earlier.holds(index) {

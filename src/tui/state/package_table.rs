@@ -1,7 +1,8 @@
 //! The table has a row for each package, and works out which rows are shown and in which order.
 //!
 //! A row's *index* is given when the row is added, and never changes. Its *position* is its place among the
-//! rows that are shown. Changes to rows are gathered, and the table is sorted and filtered once for each frame.
+//! rows that are shown. Changes to rows are gathered, and the table is sorted and filtered once for each
+//! frame.
 
 use std::{
     ffi::OsString,

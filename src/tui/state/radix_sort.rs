@@ -58,7 +58,8 @@ pub fn sorted_indices(texts: &[&[u8]]) -> Vec<u32> {
     keys.into_iter().map(SortKey::index).collect()
 }
 
-/// Sorts the keys of one tie by the next bytes in which their texts differ, and adds what still ties to `ties`.
+/// Sorts the keys of one tie by the next bytes in which their texts differ, and adds what still ties to
+/// `ties`.
 fn sort_by_next_chunk(texts: &[&[u8]], all_keys: &mut [SortKey], tie: Tie, ties: &mut Vec<Tie>) {
     let keys = &mut all_keys[tie.keys.clone()];
     // Paths often share a long start, which would otherwise cost a pass for every four bytes.

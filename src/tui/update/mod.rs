@@ -1,7 +1,8 @@
-//! `update` turns a message into a new state, and into the effects that this state needs. No I/O happens here.
+//! `update` turns a message into a new state, and into the effects that this state needs. No I/O happens
+//! here.
 //!
-//! A key goes to `keys`, which passes it on to whatever has the keyboard. An answer from another thread goes to
-//! `results`. After either, `loading` asks for whatever the screen needs and does not have.
+//! A key goes to `keys`, which passes it on to whatever has the keyboard. An answer from another thread goes
+//! to `results`. After either, `loading` asks for whatever the screen needs and does not have.
 
 mod actions;
 mod form_keys;

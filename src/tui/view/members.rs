@@ -1,5 +1,5 @@
-//! The tree of members is drawn in two forms: in full on the Members tab, with the facts of the current member
-//! below it, and as an outline in a small pane below the table.
+//! The tree of members is drawn in two forms: in full on the Members tab, with the facts of the current
+//! member below it, and as an outline in a small pane below the table.
 
 use ratatui::{buffer::Buffer, layout::Rect, style::Style, text::Line};
 

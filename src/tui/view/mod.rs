@@ -1,5 +1,5 @@
-//! `view` draws the state into a buffer. It changes no state and does no I/O. It builds only the rows that are
-//! visible, so a frame takes no longer for a large collection than for a small one.
+//! `view` draws the state into a buffer. It changes no state and does no I/O. It builds only the rows that
+//! are visible, so a frame takes no longer for a large collection than for a small one.
 
 mod below_table;
 mod draw;

@@ -26,7 +26,8 @@ pub fn draw(state: &ExplorerState, buffer: &mut Buffer) {
     let height = (text.fixed.len() + visible_lines + BORDER_ROWS) as u16;
     let left = screen.width.saturating_sub(width) / 2;
     let top = screen.height.saturating_sub(height) / 2;
-    // A margin sets the pop-up off from the text behind, and takes in any wide character that its edge would split.
+    // A margin sets the pop-up off from the text behind, and takes in any wide character that its edge would
+    // split.
     let with_margin = Rect::new(left.saturating_sub(1), top, width + 2, height);
     Clear.render(with_margin.intersection(screen), buffer);
 

@@ -1,5 +1,6 @@
-//! [`BackgroundWork`] starts each piece of work on a thread, and collects the answers in one channel. Starting
-//! work never blocks. At the end it waits for every job that may write, so that none is cut off halfway.
+//! [`BackgroundWork`] starts each piece of work on a thread, and collects the answers in one channel.
+//! Starting work never blocks. At the end it waits for every job that may write, so that none is cut off
+//! halfway.
 
 use std::{path::PathBuf, sync::Arc, thread::JoinHandle};
 

@@ -1,6 +1,6 @@
 //! An export writes the rows that are shown to a file, as `fonds verify` would report them. It verifies
-//! nothing, so each row gets a note on the age of its verdict, and a verdict that no longer holds is left out.
-//! The file appears only when it is complete, and never replaces another.
+//! nothing, so each row gets a note on the age of its verdict, and a verdict that no longer holds is left
+//! out. The file appears only when it is complete, and never replaces another.
 
 use std::{
     io::{self, BufWriter},

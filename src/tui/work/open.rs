@@ -1,5 +1,6 @@
 //! Opening a package reads its history and its listing, and prepares all that its tabs show. It verifies
-//! nothing. A member is shown as verified only if the package has not changed since the audit that verified it.
+//! nothing. A member is shown as verified only if the package has not changed since the audit that verified
+//! it.
 
 use std::sync::Arc;
 

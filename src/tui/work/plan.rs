@@ -1,5 +1,6 @@
-//! A plan tells the user what a task would do, before the user confirms it. Making a plan writes no output. It
-//! checks the destination in the same way as the job, so a destination that the job would refuse fails here.
+//! A plan tells the user what a task would do, before the user confirms it. Making a plan writes no output.
+//! It checks the destination in the same way as the job, so a destination that the job would refuse fails
+//! here.
 
 use std::path::Path;
 

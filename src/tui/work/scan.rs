@@ -1,5 +1,6 @@
-//! The scan is the job with which the explorer starts. It searches the folders, recalls the ledger's verdicts,
-//! and then reads every descriptor. Rows are sent while it runs, so the table fills at once. It audits nothing.
+//! The scan is the job with which the explorer starts. It searches the folders, recalls the ledger's
+//! verdicts, and then reads every descriptor. Rows are sent while it runs, so the table fills at once. It
+//! audits nothing.
 
 use std::{
     path::PathBuf,

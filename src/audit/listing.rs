@@ -59,7 +59,11 @@ pub struct Listed {
 impl Listed {
     /// Its recorded digests and, after an audit, those that were computed, as `algorithm:hex`.
     pub fn digests(&self) -> impl Iterator<Item = String> {
-        self.digests.iter().map(|(algorithm, bytes)| Digest::new(algorithm, bytes).to_string())
+        self.typed_digests().map(|digest| digest.to_string())
+    }
+
+    pub(crate) fn typed_digests(&self) -> impl Iterator<Item = Digest> {
+        self.digests.iter().map(|(algorithm, bytes)| Digest::new(algorithm, bytes))
     }
 }
 

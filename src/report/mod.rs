@@ -35,5 +35,5 @@ pub use history_output::write_history;
 pub use package::{Action, AuditResult, Coverage, Identity, Output, Report};
 pub use printer::Printer;
 pub use show::write_package;
-pub use summary::{LooseFiles, Summary};
+pub use summary::{LooseFiles, Summary, left_out_lines};
 pub use terminal::TerminalText;

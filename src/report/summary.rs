@@ -139,7 +139,7 @@ impl Summary {
         !self.outcomes.is_empty()
     }
 
-    fn has_failure(&self) -> bool {
+    pub(crate) fn has_failure(&self) -> bool {
         if self.not_read > 0 {
             return true;
         }
@@ -291,7 +291,7 @@ fn shows_failed_reading(finding: &Finding) -> bool {
 }
 
 /// The sentences about what the search met and did not audit. Each reason gets a line, with a few of its paths.
-pub(super) fn left_out_lines(passed_over: &[PassedOver], excluded: u64) -> Vec<String> {
+pub fn left_out_lines(passed_over: &[PassedOver], excluded: u64) -> Vec<String> {
     let mut lines = Vec::new();
     if excluded > 0 {
         lines.push(format!("{} excluded, and not audited.", text::count(excluded, "item")));

@@ -13,6 +13,7 @@ mod budget;
 mod hints;
 mod records;
 mod root;
+#[cfg_attr(not(feature = "json-schema"), path = "no_schema.rs")]
 mod schema;
 
 // What a standard states.

@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use super::json;
+use super::{datapackage::profile_name::is_standard_profile, json};
 use crate::model::{Code, Finding, limits, text};
 
 /// A compiled JSON Schema. References are never fetched.
@@ -46,15 +46,4 @@ impl jsonschema::Retrieve for OfflineRetriever {
         }
         Err("fonds never fetches a reference; copy what it names into the file".into())
     }
-}
-
-/// Says whether a name or a URL means the plain Data Package profile, of any version.
-pub(super) fn is_standard_profile(profile: &str) -> bool {
-    let is_bare_name = !profile.contains('/');
-    let is_official_url = profile.contains("://datapackage.org/") || profile.contains("frictionlessdata.io/");
-    if !is_bare_name && !is_official_url {
-        return false;
-    }
-    let file_name = profile.trim_end_matches('#').rsplit('/').next().unwrap_or_default();
-    matches!(file_name.trim_end_matches(".json"), "datapackage" | "data-package")
 }

@@ -21,11 +21,20 @@ pub enum Colours {
     True,
 }
 
+/// Which characters the terminal shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Characters {
+    /// The locale is not UTF-8.
+    Ascii,
+    /// The locale is UTF-8.
+    Unicode,
+}
+
 /// What the terminal can show, and the time zone of the user.
 #[derive(Clone)]
 pub struct Look {
     pub(super) colours: Colours,
-    pub(super) is_unicode: bool,
+    pub(super) characters: Characters,
     /// The terminal's own way to draw pixels, if it has one.
     pub(super) graphics: Option<Graphics>,
     zone: TimeZone,
@@ -33,14 +42,14 @@ pub struct Look {
 
 impl Look {
     /// Makes a look that shows times in UTC.
-    pub fn new(colours: Colours, is_unicode: bool) -> Self {
-        Self { colours, is_unicode, graphics: None, zone: TimeZone::UTC }
+    pub fn new(colours: Colours, characters: Characters) -> Self {
+        Self { colours, characters, graphics: None, zone: TimeZone::UTC }
     }
 
     pub(super) fn from_environment() -> Self {
         Self {
             colours: colours_from_environment(),
-            is_unicode: locale_is_utf8(),
+            characters: characters_from_environment(),
             graphics: None,
             zone: TimeZone::system(),
         }
@@ -66,7 +75,7 @@ impl Look {
                 }
                 Colours::True => {}
             }
-            if !self.is_unicode && !cell.symbol().is_ascii() {
+            if self.characters == Characters::Ascii && !cell.symbol().is_ascii() {
                 cell.set_char(nearest_in_ascii(cell.symbol()));
             }
         }
@@ -88,9 +97,13 @@ fn colours_from_environment() -> Colours {
     }
 }
 
-fn locale_is_utf8() -> bool {
+fn characters_from_environment() -> Characters {
     let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable).unwrap_or_default();
-    locale.to_lowercase().replace('-', "").contains("utf8")
+    if locale.to_lowercase().replace('-', "").contains("utf8") {
+        Characters::Unicode
+    } else {
+        Characters::Ascii
+    }
 }
 
 /// A cell that had a background colour is shown in reverse video, so that the cursor stays visible.

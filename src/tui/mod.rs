@@ -26,7 +26,7 @@ mod work;
 use std::path::PathBuf;
 
 pub use explorer::Explorer;
-pub use look::{Colours, Look};
+pub use look::{Characters, Colours, Look};
 pub use message::Request;
 pub use screen::Screen;
 

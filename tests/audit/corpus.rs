@@ -54,6 +54,7 @@ fn departs_from_the_profile(version: &str, pointer: &str, value: &Value) -> bool
 }
 
 #[test]
+#[cfg(feature = "json-schema")]
 #[ignore = "needs the public corpus"]
 fn descriptors_are_invalid_where_the_official_profiles_say_so() {
     let keys = "$schema profile name id title description homepage version created contributors keywords image licenses sources resources custom";

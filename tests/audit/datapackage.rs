@@ -235,6 +235,15 @@ fn one_id_on_different_content_is_reported() {
 }
 
 #[test]
+#[cfg(not(feature = "json-schema"))]
+fn a_build_without_json_schema_refuses_a_schema() {
+    let scratch = Scratch::new();
+    scratch.package("p", &package()).write("s.json", "{}");
+    assert!(scratch.json("verify p --schema s.json").exits(2).stderr.contains("built without"));
+}
+
+#[test]
+#[cfg(feature = "json-schema")]
 fn a_custom_profile_is_applied_only_from_a_file() {
     let scratch = Scratch::new();
     scratch.package("p", &changed(&package(), &[("/$schema", json!("https://example.org/profile.json"))]));

@@ -8,7 +8,7 @@ use std::{
 use crossterm::event::{KeyCode, KeyEvent};
 use fonds::{
     Settings,
-    tui::{Colours, Explorer, Look, Request},
+    tui::{Characters, Colours, Explorer, Look, Request},
 };
 use ratatui::{Terminal, backend::TestBackend, buffer::Buffer};
 use unicode_width::UnicodeWidthStr;
@@ -41,12 +41,17 @@ impl Journey {
 
     /// On the scratch folder's `aips`, with its ledger.
     pub fn through(scratch: &Scratch, size: (u16, u16)) -> Self {
-        Self::with(vec![scratch.path("aips")], Some(scratch.ledger()), size, Look::new(Colours::True, true))
+        Self::with(
+            vec![scratch.path("aips")],
+            Some(scratch.ledger()),
+            size,
+            Look::new(Colours::True, Characters::Unicode),
+        )
     }
 
     /// On the sound and the damaged fixtures, without a ledger.
     pub fn through_fixtures(size: (u16, u16)) -> Self {
-        Self::through_fixtures_with(size, Look::new(Colours::True, true))
+        Self::through_fixtures_with(size, Look::new(Colours::True, Characters::Unicode))
     }
 
     pub fn through_fixtures_with(size: (u16, u16), look: Look) -> Self {

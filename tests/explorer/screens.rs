@@ -1,6 +1,6 @@
 //! Every screen, on every kind of terminal.
 
-use fonds::tui::{Colours, Look, Request};
+use fonds::tui::{Characters, Colours, Look, Request};
 use ratatui::style::{Color, Modifier};
 
 use crate::{
@@ -59,7 +59,7 @@ fn no_run_of_keys_breaks_it() {
 
 #[test]
 fn without_colour_or_utf8_every_screen_is_plain_ascii_and_keeps_its_meaning() {
-    let mut journey = Journey::through_fixtures_with(SMALL, Look::new(Colours::None, false));
+    let mut journey = Journey::through_fixtures_with(SMALL, Look::new(Colours::None, Characters::Ascii));
     assert!(journey.buffer()[(5, 3)].modifier.contains(Modifier::REVERSED), "the cursor shows");
     for keys in TOUR {
         assert!(journey.keys(keys).text().is_ascii(), "{}", journey.text());
@@ -73,7 +73,7 @@ fn without_colour_or_utf8_every_screen_is_plain_ascii_and_keeps_its_meaning() {
 #[cfg(feature = "pictures")]
 #[test]
 fn without_true_colour_pictures_keep_to_the_palette() {
-    let mut journey = Journey::through_fixtures_with(SMALL, Look::new(Colours::Palette, true));
+    let mut journey = Journey::through_fixtures_with(SMALL, Look::new(Colours::Palette, Characters::Unicode));
     journey.keys("⏎2/page⏎⏎").shows(&["TIFF"]);
     assert!(matches!(journey.buffer()[(40, 12)].bg, Color::Indexed(_)));
 }

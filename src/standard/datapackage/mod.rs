@@ -6,6 +6,7 @@ mod checker;
 mod describe;
 mod descriptor;
 mod package_rules;
+pub mod profile_name;
 mod properties;
 mod resource_rules;
 mod resources;

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::checker::{Checker, JsonNode, MUST, SHOULD};
 use crate::{
     model::Code,
-    standard::{Schema, schema::is_standard_profile},
+    standard::{Schema, datapackage::profile_name::is_standard_profile},
 };
 
 /// Checks a package. Its array of resources was left unparsed and looks empty, so `resource_count` says

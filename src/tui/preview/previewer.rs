@@ -13,7 +13,7 @@ use crate::{
     model::text,
     threads::Control,
     tui::{
-        look::{Colours, Look},
+        look::{Characters, Colours, Look},
         message::PreviewRequest,
         picture::{Picture, PictureFormat},
         state::{PackageContents, Preview, PreviewBody},
@@ -129,7 +129,7 @@ fn start_of(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn preview_picture(picture: &Picture, size: Size, look: &Look) -> Preview {
-    let body = if look.colours == Colours::None || !look.is_unicode {
+    let body = if look.colours == Colours::None || look.characters == Characters::Ascii {
         PreviewBody::Lines(picture.in_letters(size))
     } else {
         match picture.in_colour(size, look.graphics.as_ref()) {

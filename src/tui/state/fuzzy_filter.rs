@@ -161,19 +161,44 @@ fn holds_word(text: &[u8], word: &[u8]) -> bool {
     }
 }
 
-/// Whether the rest of the word follows its first byte, which lies at `start`. Each byte of the word is tied
-/// to its nearest occurrence in the text.
+/// Whether the rest of the word follows its first byte, which lies at `start`.
+///
+/// The nearest occurrence of a byte may be too far from the next byte while a later one is not, as with `abc`
+/// in `abxbxxxc`. So all the places where the word so far can end are kept.
 fn word_goes_on_from(text: &[u8], start: usize, word: &[u8]) -> bool {
-    let mut rest = &text[start + 1..];
+    let mut rest = &text[start..];
+    // Bit `n` is set if the word so far can end at `rest[n]`.
+    let mut ends = 1_u64;
     for pair in word.windows(2) {
         let (previous, wanted) = (pair[0], pair[1]);
-        let longest_gap = if must_be_adjacent(previous, wanted) { 0 } else { LONGEST_GAP };
-        let Some(gap) = rest.iter().take(longest_gap + 1).position(|&byte| byte == wanted) else {
+        let mut in_reach = ends << 1;
+        if !must_be_adjacent(previous, wanted) {
+            for gap in 1..=LONGEST_GAP {
+                in_reach |= ends << (1 + gap);
+            }
+        }
+        let reach = (u64::BITS - in_reach.leading_zeros()) as usize;
+        ends = in_reach & places_of(wanted, &rest[..reach.min(rest.len())]);
+        if ends == 0 {
             return false;
-        };
-        rest = &rest[gap + 1..];
+        }
+        // The bytes before the first end are of no more use, and their bits make room for later ones.
+        let unused = ends.trailing_zeros();
+        rest = &rest[unused as usize..];
+        ends >>= unused;
     }
     true
+}
+
+/// Sets bit `n` where `bytes[n]` is the wanted byte. There must be at most 64 bytes.
+fn places_of(wanted: u8, bytes: &[u8]) -> u64 {
+    let mut places = 0;
+    for (at, &byte) in bytes.iter().enumerate() {
+        if byte == wanted {
+            places |= 1 << at;
+        }
+    }
+    places
 }
 
 /// Digits must stand together, or a number would match nearly any identifier. The bytes of a character
@@ -230,6 +255,18 @@ mod tests {
         for (query, expected) in cases {
             filter.set_query(query);
             assert_eq!((0..3).filter(|&item| filter.passes(item)).collect::<Vec<_>>(), expected, "{query}");
+        }
+    }
+
+    #[test]
+    fn a_letter_need_not_be_its_nearest_occurrence() {
+        let mut filter = FuzzyFilter::default();
+        filter.set_query("abc");
+        for (text, passes) in
+            [("axxbxxxc", true), ("abxbxxxc", true), ("abxxxxc", false), ("abxxxbxxxc", false)]
+        {
+            filter.set_item(0, [text]);
+            assert_eq!(filter.passes(0), passes, "{text}");
         }
     }
 

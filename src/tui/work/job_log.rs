@@ -17,8 +17,6 @@ pub const CANCELLED: &str = "cancelled.";
 /// The log names no more packages than this for one job.
 const MOST_REMARKS: usize = 200;
 const RESULT_WORD_WIDTH: usize = 12;
-/// A command exits with this status if anything has failed.
-const EXIT_FAILURE: u8 = 1;
 
 /// What the log is going to say of single packages. It is gathered while the job runs.
 #[derive(Default)]
@@ -44,7 +42,7 @@ impl PackageRemarks {
         let mut details: Vec<Passage> =
             summary.lines().iter().map(|line| Passage::new(line, PLAIN)).collect();
         details.extend(self.with_errors.into_iter().chain(self.others).take(MOST_REMARKS));
-        JobEnding { headline: headline(summary), details, is_trouble: summary.exit_status() == EXIT_FAILURE }
+        JobEnding { headline: headline(summary), details, is_trouble: summary.has_failure() }
     }
 }
 

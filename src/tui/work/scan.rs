@@ -15,7 +15,7 @@ use super::{
 use crate::{
     engine::{Collection, Error},
     model::Set,
-    report::{PassedOver, Summary},
+    report::left_out_lines,
     threads::Control,
     tui::{message::Message, passage::Passage, style::PLAIN},
 };
@@ -96,11 +96,4 @@ pub fn adopt(context: &WorkContext, collection: &Collection) {
     let lines = left_out_lines(&passed_over, collection.excluded);
     let log_entry = lines.iter().map(|line| Passage::new(line, PLAIN)).collect();
     context.send(Message::SearchEnded { passed_over: passed_over.len(), log_entry });
-}
-
-/// Returns the sentences in which a summary names what was passed over or excluded.
-fn left_out_lines(passed_over: &[PassedOver], excluded: u64) -> Vec<String> {
-    let summary = Summary { passed_over: passed_over.to_vec(), excluded, ..Summary::default() };
-    // The first sentence of a summary counts the packages.
-    summary.lines().into_iter().skip(1).collect()
 }

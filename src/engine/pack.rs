@@ -1,14 +1,18 @@
-//! Makes a new package.
+//! `fonds pack` makes a new package of a folder of files. The zip is written and proven in `migrate`, which knows no
+//! ledger, so the engine answers its questions.
+//!
+//! A file that has failed its baseline is not packed, and the zip does not take the path of a missing package. A
+//! finished zip gets its baseline at once.
 
 use std::path::Path;
 
 use super::{
-    Collection, Engine, Error, Package, discover::keep_out, knowledge::Knowledge, reading::Attempt,
-    recording::Occasion,
+    error::Error, instance::Engine, knowledge::Knowledge, preconditions::require_outside_packages,
+    reading::PreparedReading, recording::Occasion,
 };
 use crate::{
-    audit::Examined,
-    collection::Form,
+    audit::{Examined, Options},
+    collection::{Collection, Form, Package},
     judge::{Content, Judgement, Reading},
     migrate::pack::{self, Metadata, Referee},
     model::{Fault, FaultKind, Finding, Fingerprint, Map, MemberPath, Outcome, Verdict},
@@ -16,63 +20,8 @@ use crate::{
     threads::{Control, Meter},
 };
 
-/// Answers a packing's questions from the ledger.
-struct Packing<'a> {
-    engine: &'a Engine,
-    knowledge: &'a Knowledge,
-    attempt: &'a Attempt<'a>,
-    meter: &'a Meter,
-}
-
-impl Packing<'_> {
-    /// How the loose files that the ledger knows in the folder fail their baselines.
-    fn failures_of_loose_files(&self, folder: &Reading) -> Result<Vec<Finding>, Error> {
-        let Some((ledger, inventory)) = self.knowledge.ledger.as_ref().zip(folder.inventory()) else {
-            return Ok(Vec::new());
-        };
-        let members: Map<MemberPath, Fingerprint> =
-            inventory.items().map(|item| (item.path, item.blake3)).collect();
-        let mut failures = Vec::new();
-        ledger.for_each_state_under(&folder.key, |state| {
-            let member = MemberPath::new(
-                state.path.strip_prefix(&folder.key).unwrap_or(&state.path).as_os_str().as_encoded_bytes(),
-            );
-            if let Some(&blake3) = members.get(&member).filter(|_| state.is_known() && state.is_loose) {
-                let reading = Reading {
-                    key: state.path,
-                    form: Form::Loose,
-                    content: Content::Fingerprint(blake3),
-                    ..Reading::default()
-                };
-                let findings = self.knowledge.judge(&reading, None)?.findings.into_iter();
-                failures.extend(findings.map(|finding| finding.about(&member)));
-            }
-            Ok::<_, Error>(())
-        })?;
-        Ok(failures)
-    }
-}
-
-impl Referee for Packing<'_> {
-    fn judge(&self, folder: &Examined) -> Result<Judgement, Fault> {
-        let mut reading = self.attempt.reading_of(folder, self.meter);
-        let failures = self.failures_of_loose_files(&reading).map_err(Fault::output)?;
-        reading
-            .audit
-            .findings
-            .extend(failures.into_iter().filter(|finding| finding.verdict() <= Verdict::Changed));
-        self.knowledge.judge(&reading, None).map_err(Fault::output)
-    }
-
-    fn objection_to(&self, output: &Path, content: &Fingerprint) -> Result<Option<Finding>, Fault> {
-        self.knowledge
-            .objection_to_writing(&self.engine.known_name(output), Some(content), None)
-            .map_err(Fault::output)
-    }
-}
-
 impl Engine {
-    /// Packs a folder of files as `<id>.zip` in `to`, proves it, and gives it its baseline.
+    /// Packs a folder of files as `<id>.zip` in `to`, proves the zip, and gives it its baseline.
     pub fn pack(
         &self,
         folder: &Path,
@@ -81,47 +30,48 @@ impl Engine {
         smallest: bool,
         control: &Control,
     ) -> Result<Report, Error> {
-        let source = Package { key: self.known_name(folder), ..Package::at(folder) };
-        source.subject().map_err(|fault| Error::about(folder, fault))?;
-        if !source.is_folder() {
-            return Err(Error::about(folder, "it is not a folder"));
+        let source = self.folder_to_pack(folder)?;
+        let collection = Collection::only(vec![source.clone()]);
+        require_outside_packages(&collection, to, "the output")?;
+        if let Some(ledger) = &self.settings.ledger {
+            require_outside_packages(&collection, ledger, "the ledger")?;
         }
-        let alone = Collection::only(vec![source.clone()]);
-        keep_out(&alone, to, "the output")?;
-        self.settings.ledger.iter().try_for_each(|ledger| keep_out(&alone, ledger, "the ledger"))?;
-        self.ledger()?;
-        let knowledge = self.knowledge_to_record(&alone)?;
-        let attempt = Attempt::new(&source, &knowledge, None);
-        let packed = self.alone(0, control, |meter| {
-            let referee = Packing { engine: self, knowledge: &knowledge, attempt: &attempt, meter };
-            let options =
-                crate::audit::Options { of_members: self.options(&attempt).of_members, ..Default::default() };
-            pack::pack(&pack::Job {
-                folder: &source.key,
-                to,
-                metadata,
-                smallest,
-                options,
-                referee: &referee,
-                meter,
-            })
+        // A ledger that cannot be written must stop the job before the zip is made.
+        self.writable_ledger()?;
+        let knowledge = self.knowledge_to_record(&collection)?;
+        let prepared = PreparedReading::new(&source, &knowledge);
+        let result = self.run_alone(0, control, |meter| {
+            let referee = &PackReferee { engine: self, knowledge: &knowledge, prepared: &prepared, meter };
+            let of_members = self.audit_options_for(&prepared).of_members;
+            let options = Options { of_members, ..Options::default() };
+            pack::pack(&pack::Job { folder: &source.key, to, metadata, smallest, options, referee, meter })
         });
-        let unpacked = |outcome, findings| {
-            source.blank_report().with(Judgement::default().with_outcome(outcome, findings))
-        };
-        match packed {
+        match result {
             Ok(pack::Outcome::Packed(output, examined)) => {
                 self.record_packed(&source, &output, *examined, &knowledge, control)
             }
-            Ok(pack::Outcome::Refused(findings)) => Ok(unpacked(Outcome::Refused, findings)),
+            Ok(pack::Outcome::Refused(findings)) => Ok(not_packed(&source, Outcome::Refused, findings)),
             Err(fault) if fault.is_cancelled() => Err(fault.into()),
-            Err(fault) if fault.kind == FaultKind::Output => {
-                Ok(unpacked(Outcome::Failed, vec![fault.into()]))
+            Err(fault) => {
+                let outcome =
+                    if fault.kind == FaultKind::Output { Outcome::Failed } else { Outcome::Refused };
+                Ok(not_packed(&source, outcome, vec![fault.into()]))
             }
-            Err(fault) => Ok(unpacked(Outcome::Refused, vec![fault.into()])),
         }
     }
 
+    fn folder_to_pack(&self, folder: &Path) -> Result<Package, Error> {
+        let source = Package { key: self.key_of(folder), ..Package::at(folder) };
+        if let Err(fault) = source.subject() {
+            return Err(Error::about(folder, fault));
+        }
+        if !source.is_folder() {
+            return Err(Error::about(folder, "it is not a folder"));
+        }
+        Ok(source)
+    }
+
+    /// Enters the audit of the new zip, and returns the report of the packing.
     fn record_packed(
         &self,
         source: &Package,
@@ -130,14 +80,13 @@ impl Engine {
         knowledge: &Knowledge,
         control: &Control,
     ) -> Result<Report, Error> {
-        let zip = Package { key: self.known_name(output), ..Package::at(output) };
+        let zip = Package { key: self.key_of(output), ..Package::at(output) };
         let meter = Meter::new(&control.without_progress(), &self.cores(), 0);
-        let reading = Attempt::new(&zip, knowledge, None).reading_of(&examined, &meter);
-        let mut read = self.finish_reading(&zip, reading, examined);
-        // Its version was taken under the temporary name.
-        read.entry = None;
-        let mut report =
-            self.record(knowledge, vec![read], Occasion::AUDIT, |_| Ok(()))?.pop().unwrap_or_default();
+        let reading = PreparedReading::new(&zip, knowledge).reading_of(&examined, &meter);
+        let mut unjudged = self.finish_reading(&zip, reading, examined);
+        // The zip was examined under its temporary name, so the version in the entry is already out of date.
+        unjudged.catalogue_entry = None;
+        let mut report = self.record(knowledge, vec![unjudged], Occasion::AUDIT)?.pop().unwrap_or_default();
         // The row is about the folder that was packed, and the zip is its output.
         let output = Output::new(output, report.identity.size);
         report.path = source.path.clone();
@@ -145,5 +94,60 @@ impl Engine {
         report.identity.size = report.identity.bytes;
         report.set_outcome(Outcome::Packed);
         Ok(report.with_output(output))
+    }
+}
+
+fn not_packed(source: &Package, outcome: Outcome, findings: Vec<Finding>) -> Report {
+    source.blank_report().with(Judgement::default().with_outcome(outcome, findings))
+}
+
+/// Answers a packing's questions from the ledger.
+struct PackReferee<'a> {
+    engine: &'a Engine,
+    knowledge: &'a Knowledge,
+    prepared: &'a PreparedReading<'a>,
+    meter: &'a Meter,
+}
+
+impl PackReferee<'_> {
+    /// Holds each member of the folder that the ledger knows as a loose file to its baseline. Returns the failures.
+    fn failures_of_loose_files(&self, folder: &Reading) -> Result<Vec<Finding>, Error> {
+        let mut failures = Vec::new();
+        let (Some(ledger), Some(inventory)) = (&self.knowledge.ledger, folder.inventory()) else {
+            return Ok(failures);
+        };
+        let contents: Map<MemberPath, Fingerprint> =
+            inventory.items().map(|member| (member.path, member.blake3)).collect();
+        ledger.for_each_state_under(&folder.key, |state| -> Result<(), Error> {
+            if !state.is_known() || !state.is_loose {
+                return Ok(());
+            }
+            let relative = state.path.strip_prefix(&folder.key).unwrap_or(&state.path);
+            let member = MemberPath::new(relative.as_os_str().as_encoded_bytes());
+            let Some(&blake3) = contents.get(&member) else { return Ok(()) };
+            let content = Content::Fingerprint(blake3);
+            let reading = Reading { key: state.path, form: Form::Loose, content, ..Reading::default() };
+            for finding in self.knowledge.judge(&reading, None)?.findings {
+                if finding.verdict() <= Verdict::Changed {
+                    failures.push(finding.about(&member));
+                }
+            }
+            Ok(())
+        })?;
+        Ok(failures)
+    }
+}
+
+impl Referee for PackReferee<'_> {
+    fn judge(&self, folder: &Examined) -> Result<Judgement, Fault> {
+        let mut reading = self.prepared.reading_of(folder, self.meter);
+        let failures = self.failures_of_loose_files(&reading).map_err(Fault::output)?;
+        reading.audit.findings.extend(failures);
+        self.knowledge.judge(&reading, None).map_err(Fault::output)
+    }
+
+    fn objection_to(&self, output: &Path, content: &Fingerprint) -> Result<Option<Finding>, Fault> {
+        let zip = self.engine.key_of(output);
+        self.knowledge.objection_to_writing(&zip, Some(content), None).map_err(Fault::output)
     }
 }

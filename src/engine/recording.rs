@@ -1,81 +1,115 @@
-//! Takes readings to the judge, with what the ledger knows of each, and enters what comes of that.
+//! Readings and absences go to the judge with what the ledger knows of them, and the judge's events are entered
+//! in the ledger. A batch of readings is judged and entered in one transaction, so each reading is held to the
+//! ledger as it is at that moment.
 
 use jiff::Timestamp;
 
-use super::{Engine, Error, knowledge::Knowledge, reading::Read};
+use super::{error::Error, instance::Engine, knowledge::Knowledge, reading::UnjudgedReading};
 use crate::{
-    judge::{self, Judgement, Memory, Purpose, Reading},
-    ledger::{Details, Entry, LedgerFault, Transaction},
+    collection::Package,
+    judge::{self, Absence, Judgement, Memory, Purpose, Reading},
+    ledger::{Details, Entry, EventKind, LedgerFault, Transaction},
     model::Outcome,
     report::Report,
 };
 
-/// Why readings are entered.
+/// Why readings and absences are entered.
 #[derive(Clone, Copy)]
 pub struct Occasion<'a> {
     pub purpose: Purpose,
-    /// What the user said, for the history.
+    /// The reason that the user gave, for the history.
     pub reason: Option<&'a str>,
 }
 
 impl Occasion<'_> {
     pub const AUDIT: Self = Self { purpose: Purpose::Audit, reason: None };
+
+    /// Returns the details for an event that has nothing to tell but the user's reason.
+    pub fn details(&self) -> Details {
+        Details { reason: self.reason.map(String::from), ..Details::default() }
+    }
 }
 
 impl Engine {
-    /// Judges readings and enters them, with whatever `more` adds, in one transaction. Returns their reports.
+    /// Judges readings and enters them in one transaction. Returns their reports, in the same order.
     pub(super) fn record(
         &self,
         knowledge: &Knowledge,
-        mut reads: Vec<Read>,
+        readings: Vec<UnjudgedReading>,
         occasion: Occasion,
-        more: impl FnOnce(&Transaction) -> Result<(), LedgerFault>,
     ) -> Result<Vec<Report>, Error> {
-        let Some(ledger) = self.ledger()? else {
-            let without_memory = |read: Read| {
-                read.report.audited(judge::judge(&read.reading, &Memory::default(), occasion.purpose))
-            };
-            return Ok(reads.into_iter().map(without_memory).collect());
+        self.record_with(knowledge, readings, occasion, |_| Ok(()))
+    }
+
+    /// Like [`Self::record`], and runs `enter_more` at the end of the same transaction.
+    pub(super) fn record_with(
+        &self,
+        knowledge: &Knowledge,
+        mut readings: Vec<UnjudgedReading>,
+        occasion: Occasion,
+        enter_more: impl FnOnce(&Transaction) -> Result<(), LedgerFault>,
+    ) -> Result<Vec<Report>, Error> {
+        let Some(ledger) = self.writable_ledger()? else {
+            let reports =
+                readings.into_iter().map(|unjudged| unjudged.judge_without_ledger(occasion.purpose));
+            return Ok(reports.collect());
         };
-        let entries: Vec<Entry> = reads.iter_mut().filter_map(|read| read.entry.take()).collect();
+        let entries: Vec<Entry> =
+            readings.iter_mut().filter_map(|unjudged| unjudged.catalogue_entry.take()).collect();
         std::thread::scope(|scope| {
-            // The catalogue is written while the ledger waits for the disk.
-            let _ = std::thread::Builder::new().spawn_scoped(scope, || self.cache(&entries));
+            // The catalogue is written while the ledger waits for the disk. It is only a cache, so the job goes
+            // on if no thread can be started.
+            let _ = std::thread::Builder::new().spawn_scoped(scope, || self.store_in_catalogue(&entries));
             let reports = ledger.write(&knowledge.run, |ledger| {
-                let mut reports = Vec::with_capacity(reads.len());
-                for Read { mut reading, report, file, .. } in reads {
-                    reading.finished = Timestamp::now();
-                    let memory = knowledge.recall_and_trace(ledger, &reading, file, occasion.purpose)?;
-                    let judgement = judge::judge(&reading, &memory, occasion.purpose);
-                    reports.push(enter(ledger, &reading, memory, judgement, report, occasion.reason)?);
+                let mut reports = Vec::with_capacity(readings.len());
+                for unjudged in readings {
+                    reports.push(judge_and_enter(ledger, knowledge, unjudged, occasion)?);
                 }
-                knowledge.save(ledger)?;
-                more(ledger).map(|()| reports)
-            });
-            Ok(reports?)
+                knowledge.save_relocations(ledger)?;
+                enter_more(ledger)?;
+                Ok(reports)
+            })?;
+            Ok(reports)
         })
     }
 
-    /// Judges a reading for a command that is no audit. The ledger is written to only if a check fails that it
-    /// does not know to fail, since that must not be forgotten.
-    pub(super) fn consult_judge(&self, knowledge: &Knowledge, read: &Read) -> Result<Judgement, Error> {
-        let judgement = knowledge.judge(&read.reading, read.file)?;
+    /// Judges a reading for a command that is no audit. The ledger is written to only if a check fails that is
+    /// not yet known to fail, since a failure must not be forgotten.
+    pub(super) fn judge_and_keep_failures(
+        &self,
+        knowledge: &Knowledge,
+        unjudged: &UnjudgedReading,
+    ) -> Result<Judgement, Error> {
+        let judgement = knowledge.judge(&unjudged.reading, unjudged.file)?;
         if judgement.has_new_failure() && self.settings.ledger.is_some() {
-            let copy = Read {
-                reading: read.reading.clone(),
-                report: read.report.clone(),
-                entry: None,
-                file: read.file,
+            let copy = UnjudgedReading {
+                reading: unjudged.reading.clone(),
+                report: unjudged.report.clone(),
+                catalogue_entry: None,
+                file: unjudged.file,
             };
             // The command has failed the package already, and a ledger that is read-only must not hide that.
-            let _ = self.record(knowledge, vec![copy], Occasion::AUDIT, |_| Ok(()));
+            let _ = self.record(knowledge, vec![copy], Occasion::AUDIT);
         }
         Ok(judgement)
     }
 }
 
-/// Enters the events of a judgement, and returns the finished report.
-pub fn enter(
+fn judge_and_enter(
+    ledger: &Transaction,
+    knowledge: &Knowledge,
+    unjudged: UnjudgedReading,
+    occasion: Occasion,
+) -> Result<Report, LedgerFault> {
+    let UnjudgedReading { mut reading, report, file, .. } = unjudged;
+    reading.finished = Timestamp::now();
+    let memory = knowledge.recall_and_trace(ledger, &reading, file, occasion.purpose)?;
+    let judgement = judge::judge(&reading, &memory, occasion.purpose);
+    enter_reading(ledger, &reading, memory, judgement, report, occasion.reason)
+}
+
+/// Enters the events of a reading's judgement, and returns the finished report.
+pub fn enter_reading(
     ledger: &Transaction,
     reading: &Reading,
     memory: Memory,
@@ -85,20 +119,68 @@ pub fn enter(
 ) -> Result<Report, LedgerFault> {
     let mut events = std::mem::take(&mut judgement.events);
     let report = report.audited(judgement);
-    let Some(last) = events.pop() else { return Ok(report) };
-    if let Some((content, inventory)) = last.content.zip(reading.inventory())
-        && memory.state.as_ref().is_none_or(|state| state.baseline != Some(content))
+    // The last event is the one about the package itself.
+    let Some(own_event) = events.pop() else { return Ok(report) };
+    let old_baseline = memory.state.as_ref().and_then(|state| state.baseline);
+    if let Some(content) = own_event.content
+        && let Some(inventory) = reading.inventory()
+        && old_baseline != Some(content)
     {
         ledger.store_inventory(&content, inventory)?;
     }
-    let reason = reason.filter(|_| report.outcome() == Some(Outcome::Accepted)).map(String::from);
+    let is_accepted = report.outcome() == Some(Outcome::Accepted);
+    let reason = if is_accepted { reason.map(String::from) } else { None };
     let details = Details { reason, ..report.details() };
     if events.is_empty() {
-        ledger.append_after(memory.state, &last, &details)?;
-    } else {
-        let of_others = Details { reason: details.reason.clone(), ..Details::default() };
-        events.iter().try_for_each(|event| ledger.append(event, &of_others))?;
-        ledger.append(&last, &details)?;
+        // The state in the memory is still current, so the ledger need not read it again.
+        ledger.append_after(memory.state, &own_event, &details)?;
+        return Ok(report);
     }
+    let reason_only = Details { reason: details.reason.clone(), ..Details::default() };
+    for event in &events {
+        ledger.append(event, &reason_only)?;
+    }
+    ledger.append(&own_event, &details)?;
     Ok(report)
+}
+
+/// What the user is told of an absence.
+pub enum SettledAbsence {
+    /// The absence gets a row.
+    Reported(Box<Report>),
+    /// The package's zip stands in for it. The summary counts such packages.
+    RetiredAsMigrated,
+    /// There is nothing to tell here, as when the row of the new path tells of a move.
+    Unreported,
+}
+
+/// Judges an absence, and enters the events if there is a ledger.
+pub fn enter_absence(
+    ledger: Option<&Transaction>,
+    package: &Package,
+    absence: &Absence,
+    occasion: Occasion,
+) -> Result<SettledAbsence, LedgerFault> {
+    let mut judgement = judge::judge_absence(absence, occasion.purpose);
+    let mut events = std::mem::take(&mut judgement.events);
+    if judgement.verdict.is_none() && judgement.outcome.is_none() {
+        if let Some(ledger) = ledger {
+            ledger.append_all(&events)?;
+        }
+        let is_migrated = events.iter().any(|event| event.kind == EventKind::RetiredMigrated);
+        return Ok(if is_migrated { SettledAbsence::RetiredAsMigrated } else { SettledAbsence::Unreported });
+    }
+    let mut report = package.blank_report().audited(judgement);
+    if let Some(ledger) = ledger {
+        if !absence.is_loose {
+            report.identity.id = ledger.last_id(&package.key)?;
+        }
+        if let Some(own_event) = events.pop() {
+            ledger.append_all(&events)?;
+            let is_retired = own_event.kind == EventKind::Retire;
+            let reason = if is_retired { occasion.reason.map(String::from) } else { None };
+            ledger.append(&own_event, &Details { reason, ..report.details() })?;
+        }
+    }
+    Ok(SettledAbsence::Reported(Box::new(report)))
 }

@@ -1,52 +1,21 @@
-//! Which packages a run takes, and in what order.
+//! A schedule decides which packages an audit takes, and in what order.
+//!
+//! Sizes and times of modification only decide whether a package is due. They are never evidence of fixity, and
+//! in any doubt the package is due.
 
-use std::{os::unix::ffi::OsStrExt, path::Path, str::FromStr, time::Duration};
+use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::item::Item;
+use super::{shard::Shard, target::AuditTarget, workers::uncounted_meter};
 use crate::{
     audit,
     collection::{Collection, Package},
     ledger::{PackageState, Trust},
-    model::{Algorithms, Stamp, Verdict, padded_start},
+    model::{Algorithms, Stamp, Verdict},
     store::Location,
-    threads::{Control, Cores, Meter},
+    threads::Control,
 };
-
-/// One of several equal shares of a collection, written `I/N`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shard {
-    index: u64,
-    count: u64,
-}
-
-/// Goes by the path below the searched folder alone, so that every machine and every version agrees.
-pub(super) fn is_in_share(relative: &Path, share: Option<Shard>) -> bool {
-    let Some(Shard { index, count }) = share else { return true };
-    let hash = blake3::hash(relative.as_os_str().as_bytes());
-    u64::from_le_bytes(padded_start(hash.as_bytes())) % count == index - 1
-}
-
-impl Package {
-    pub(super) fn is_in(&self, share: Option<Shard>) -> bool {
-        // A folder that cannot be searched may hold packages of every share.
-        share.is_none() || is_in_share(&self.relative(), share) || (self.is_folder() && self.is_blocked())
-    }
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let shard = text
-            .split_once('/')
-            .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }));
-        shard
-            .filter(|shard| (1..=shard.count).contains(&shard.index))
-            .ok_or("expected I/N with I from 1 to N, such as 2/8")
-    }
-}
 
 /// Narrows an audit. The default takes everything.
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,96 +28,156 @@ pub struct Schedule {
     pub shard: Option<Shard>,
 }
 
-/// What failed comes first, then what was never audited, then the oldest.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Urgency {
+/// The order of a scheduled audit. Failures come first, then what was never audited, then the oldest audits.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Urgency {
     Failed(Timestamp),
-    Never,
-    Audited(Timestamp),
+    NeverAudited,
+    Passed(Timestamp),
 }
 
 impl Urgency {
     pub fn of(last: Option<&LastAudit>) -> Self {
-        match last.and_then(|last| last.verdict.zip(last.time)) {
-            Some((verdict, time)) if verdict.is_failure() => Self::Failed(time),
-            Some((_, time)) => Self::Audited(time),
-            None => Self::Never,
-        }
+        let Some(last) = last else { return Self::NeverAudited };
+        let (Some(verdict), Some(time)) = (last.verdict, last.time) else { return Self::NeverAudited };
+        if verdict.is_failure() { Self::Failed(time) } else { Self::Passed(time) }
     }
 }
 
-/// As much of a path's state as it takes to plan its audit.
+/// As much of a path's state as it takes to plan its next audit.
 #[derive(Clone, Copy)]
-pub(super) struct LastAudit {
+pub struct LastAudit {
     pub verdict: Option<Verdict>,
     pub time: Option<Timestamp>,
     pub size: u64,
     stamp: Option<Stamp>,
-    /// What its records needed, if it has been read whole.
+    /// The algorithms that the package's records need. They are known once the package has been read whole.
     pub algorithms: Option<Algorithms>,
+    /// The baseline has matched a record outside the package.
     is_vouched_for: bool,
 }
 
 impl LastAudit {
     pub fn of(state: &PackageState) -> Self {
+        // A package that was found elsewhere has been away since its audit, so a pass no longer counts.
+        let has_been_away = state.found_at.is_some();
+        let has_failed = state.verdict.is_some_and(Verdict::is_failure);
         Self {
-            // What was found elsewhere has been away since its audit.
-            verdict: state.verdict.filter(|verdict| verdict.is_failure() || state.found_at.is_none()),
+            verdict: if has_been_away && !has_failed { None } else { state.verdict },
             time: state.audited,
             size: state.size,
             stamp: state.stamp,
-            algorithms: state.baseline.map(|_| state.algorithms),
+            algorithms: if state.baseline.is_some() { Some(state.algorithms) } else { None },
             is_vouched_for: state.trust == Trust::VouchedFor,
         }
     }
 
+    /// Whether an audit with `--due period` must read the target again.
     pub fn is_due(
         &self,
         period: Duration,
         now: Timestamp,
-        item: &Item,
+        target: &AuditTarget,
         collection: &Collection,
         control: &Control,
     ) -> bool {
-        let Urgency::Audited(time) = Urgency::of(Some(self)) else { return true };
-        // An audit from the future shows a wrong clock, and must not put off the next for years.
-        let is_old = Duration::try_from(now.duration_since(time)).map_or(true, |age| age >= period);
-        if is_old {
+        let Urgency::Passed(audited) = Urgency::of(Some(self)) else { return true };
+        if has_expired(audited, period, now) {
             return true;
         }
-        if let Item::Loose(file) = item
+        if let AuditTarget::Loose(file) = target
             && !file.is_listed()
         {
             return self.stamp != Some(file.stamp);
         }
-        let package = item.package(collection);
-        self.has_unheard_record(&package, time) || self.differs(&package, time, control)
+        let package = target.package(collection);
+        self.has_unchecked_record(&package, audited) || self.looks_modified(&package, audited, control)
     }
 
-    /// Whether a list has been written since the audit, or was out of its sight.
-    fn has_unheard_record(&self, package: &Package, audited: Timestamp) -> bool {
+    /// Whether a record outside the package was out of the audit's sight, is faulty, or was written since.
+    fn has_unchecked_record(&self, package: &Package, audited: Timestamp) -> bool {
         let beside = package.beside();
         let has_digest =
             beside.whole.iter().any(|claim| claim.digest().is_some()) || !beside.manifests.is_empty();
-        (has_digest && !self.is_vouched_for)
-            || beside.findings.iter().any(|finding| finding.verdict().is_failure())
-            || beside.records().any(|record| record.modified.is_some_and(|modified| modified > audited))
+        if has_digest && !self.is_vouched_for {
+            return true;
+        }
+        if beside.findings.iter().any(|finding| finding.verdict().is_failure()) {
+            return true;
+        }
+        beside.records().any(|record| record.modified.is_some_and(|modified| modified > audited))
     }
 
-    /// Whether its size or its time of modification, or those of its members, are not as the audit saw them.
-    fn differs(&self, package: &Package, audited: Timestamp, control: &Control) -> bool {
+    /// Whether the size or the time of modification, of the package or of a member, is not as the audit saw it.
+    fn looks_modified(&self, package: &Package, audited: Timestamp, control: &Control) -> bool {
         let Some(status) = package.status().or_else(|| Location::of(&package.path).stat().ok()) else {
             return true;
         };
-        match (self.stamp, status.is_folder()) {
-            (Some(stamp), false) => stamp != status.stamp(),
-            (Some(stamp), true) => {
-                let meter = Meter::new(&control.without_progress(), &Cores::new(1), 0);
-                audit::stamp_of_folder(&package.path, &meter).ok() != Some(stamp)
-            }
-            // A ledger of version 1 has only the size.
-            (None, false) => status.size != self.size || status.modified > Some(audited),
-            (None, true) => true,
+        let Some(stamp) = self.stamp else {
+            // A ledger of version 1 has no stamps, and only the size of a file.
+            let is_newer = status.modified.is_some_and(|modified| modified > audited);
+            return status.is_folder() || status.size != self.size || is_newer;
+        };
+        if status.is_folder() {
+            audit::stamp_of_folder(&package.path, &uncounted_meter(control)).ok() != Some(stamp)
+        } else {
+            status.stamp() != stamp
+        }
+    }
+}
+
+/// Whether an audit is at least `period` old.
+fn has_expired(audited: Timestamp, period: Duration, now: Timestamp) -> bool {
+    match Duration::try_from(now.duration_since(audited)) {
+        Ok(age) => age >= period,
+        // An audit from the future shows a wrong clock, and must not put off the next audit for years.
+        Err(_) => true,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(second: i64) -> Timestamp {
+        Timestamp::from_second(second).unwrap()
+    }
+
+    #[test]
+    fn urgency_follows_the_last_verdict() {
+        // Each case has the verdict, where the package was found since, and the urgency.
+        let cases = [
+            (Some(Verdict::Intact), None, Urgency::Passed(at(5))),
+            (Some(Verdict::Unverified), None, Urgency::Passed(at(5))),
+            (Some(Verdict::Damaged), None, Urgency::Failed(at(5))),
+            (None, None, Urgency::NeverAudited),
+            (Some(Verdict::Intact), Some("/elsewhere"), Urgency::NeverAudited),
+            (Some(Verdict::Missing), Some("/elsewhere"), Urgency::Failed(at(5))),
+        ];
+        for (verdict, found_at, expected) in cases {
+            let found_at = found_at.map(Into::into);
+            let state = PackageState { verdict, found_at, audited: Some(at(5)), ..PackageState::default() };
+            assert_eq!(Urgency::of(Some(&LastAudit::of(&state))), expected, "{state:?}");
+        }
+        assert_eq!(Urgency::of(None), Urgency::NeverAudited);
+    }
+
+    #[test]
+    fn failures_come_first_and_recent_passes_last() {
+        let order = [
+            Urgency::Failed(at(8)),
+            Urgency::Failed(at(9)),
+            Urgency::NeverAudited,
+            Urgency::Passed(at(1)),
+            Urgency::Passed(at(2)),
+        ];
+        assert!(order.is_sorted());
+    }
+
+    #[test]
+    fn an_audit_expires_after_the_period_or_if_it_lies_in_the_future() {
+        for (audited, expected) in [(39, true), (40, true), (41, false), (100, false), (101, true)] {
+            assert_eq!(has_expired(at(audited), Duration::from_secs(60), at(100)), expected, "{audited}");
         }
     }
 }

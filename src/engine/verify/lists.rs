@@ -1,150 +1,170 @@
-//! Lines of outside lists that only a digest can tie to a file, and lists that nothing ties.
+//! A line of an outside list may lead to no file by its path, and yet mean a file of the same name under other
+//! folders. Only the digest can show that, so such lines are settled here, after the reading.
+//!
+//! A list of which no line can be tied to a file is reported as unchecked until the user accepts it.
 
 use std::path::{Path, PathBuf};
 
-use super::{AuditRun, worklist::Gone};
+use super::audit_run::AuditRun;
 use crate::{
-    collection::{Absentee, Collection, PassedOver, Role, UntiedList},
-    engine::{Error, schedule::is_in_share},
+    collection::{Absentee, Collection, Package, PassedOver, Role, Root, UntiedList},
+    engine::{error::Error, worklist::GoneTarget},
     judge::{Expectation, Judgement, Purpose, Whereabouts},
-    ledger::{Details, Event, EventKind, Fate},
+    ledger::{Event, EventKind, Fate},
     model::{Algorithm, Algorithms, Code, Digest, Finding, Fingerprint, Outcome, Set, text},
     report::Report,
     standard::beside::FileClaim,
     store::Source,
 };
 
-/// Whether one of the PATHs is a record.
-pub fn names_a_list(collection: &Collection) -> bool {
-    named_records(collection).next().is_some()
+/// Returns the PATHs that are themselves records.
+pub fn named_records(collection: &Collection) -> impl Iterator<Item = &Root> {
+    collection.roots.iter().filter(|root| is_record(collection, &root.key))
 }
 
-fn named_records(collection: &Collection) -> impl Iterator<Item = &crate::collection::Root> {
-    let is_record = |key: &Path| {
-        collection.find_loose(key).is_some_and(|file| collection.loose[file].role == Role::Record)
-    };
-    collection.roots.iter().filter(move |root| is_record(&root.key))
+fn is_record(collection: &Collection, key: &Path) -> bool {
+    collection.find_loose(key).is_some_and(|index| collection.loose[index].role == Role::Record)
 }
 
 impl AuditRun<'_> {
-    fn digests_of(&self, key: &Path, algorithms: Algorithms) -> Result<Vec<Digest>, Error> {
-        let digests = self.engine.alone(0, self.control, |meter| Source::digests(key, algorithms, meter));
-        self.control.check()?;
-        let digests = digests.map(|(digests, _)| digests).unwrap_or_default();
-        Ok(digests.iter().map(|(algorithm, bytes)| Digest::new(algorithm, bytes)).collect())
+    /// Looks for what a record names among the files of the same name. One file stands for at most one path, so
+    /// the file that is found is added to `taken`.
+    pub fn look_among_namesakes(
+        &self,
+        gone: &GoneTarget,
+        taken: &mut Set<PathBuf>,
+    ) -> Result<Whereabouts, Error> {
+        if let Some(key) = self.namesake_with_digest(&gone.package, &gone.namesakes, taken)? {
+            taken.insert(key.clone());
+            return Ok(Whereabouts::UnderOtherFolders);
+        }
+        if let [only] = &gone.namesakes[..]
+            && !taken.contains(only)
+        {
+            return Ok(Whereabouts::Namesake(only.clone()));
+        }
+        Ok(Whereabouts::Unknown)
     }
 
-    /// Whether a file has one of these digests. One that this run has not read is hashed now, unless it has
-    /// matched before: then its own audit tells whether it still does.
-    fn has_digest(&self, key: &Path, wanted: &[&Digest]) -> Result<bool, Error> {
-        let is_among = |digests: &[Digest]| wanted.iter().any(|digest| digests.contains(digest));
-        if let Some(matched) = self.matched.get(key) {
-            return Ok(is_among(matched));
-        }
-        let state = self.knowledge.ask(|ledger| ledger.state(key))?;
-        if state.is_some_and(|state| state.is_known() && is_among(&state.checksums)) {
-            return Ok(true);
-        }
-        Ok(is_among(&self.digests_of(key, wanted.iter().map(|digest| digest.algorithm).collect())?))
-    }
-
+    /// Finds a namesake that is not taken, and has one of the digests that the records give for `named`.
     fn namesake_with_digest<'k>(
         &self,
+        named: &Package,
         namesakes: &'k [PathBuf],
-        claims: &[FileClaim],
         taken: &Set<PathBuf>,
     ) -> Result<Option<&'k PathBuf>, Error> {
-        let wanted: Vec<&Digest> = claims.iter().filter_map(FileClaim::digest).collect();
-        for key in namesakes.iter().filter(|key| !taken.contains(*key)) {
-            if self.has_digest(key, &wanted)? {
+        let wanted: Vec<&Digest> = named.beside().whole.iter().filter_map(FileClaim::digest).collect();
+        for key in namesakes {
+            if !taken.contains(key) && self.has_digest(key, &wanted)? {
                 return Ok(Some(key));
             }
         }
         Ok(None)
     }
 
-    /// One file stands for at most one path, and is then added to `taken`.
-    pub(super) fn look_among_namesakes(
-        &self,
-        gone: &Gone,
-        taken: &mut Set<PathBuf>,
-    ) -> Result<Whereabouts, Error> {
-        Ok(
-            match (
-                self.namesake_with_digest(&gone.namesakes, &gone.package.beside().whole, taken)?,
-                &gone.namesakes[..],
-            ) {
-                (Some(key), _) => {
-                    taken.insert(key.clone());
-                    Whereabouts::UnderOtherFolders
-                }
-                (None, [only]) if !taken.contains(only) => Whereabouts::Namesake(only.clone()),
-                (None, _) => Whereabouts::Unknown,
-            },
-        )
+    /// Whether a file has one of these digests. A file that this run has not read is hashed here, unless it has
+    /// matched before: then its own audit tells whether it still does.
+    fn has_digest(&self, key: &Path, wanted: &[&Digest]) -> Result<bool, Error> {
+        if let Some(matched) = self.matched_digests.get(key) {
+            return Ok(contains_any(matched, wanted));
+        }
+        if let Some(state) = self.knowledge.state_of(key)?
+            && state.is_known()
+            && contains_any(&state.checksums, wanted)
+        {
+            return Ok(true);
+        }
+        let algorithms = wanted.iter().map(|digest| digest.algorithm).collect();
+        Ok(contains_any(&self.hash_file(key, algorithms)?, wanted))
     }
 
-    /// A list of which one digest has turned up misses the rest. Any other is unchecked until it is accepted.
-    pub(super) fn settle_untied_lists(
+    /// Hashes a whole file. A file that cannot be read has no digests.
+    fn hash_file(&self, key: &Path, algorithms: Algorithms) -> Result<Vec<Digest>, Error> {
+        let result = self.engine.run_alone(0, self.control, |meter| Source::digests(key, algorithms, meter));
+        self.control.check()?;
+        let Ok((digests, _)) = result else { return Ok(Vec::new()) };
+        Ok(digests.iter().map(|(algorithm, bytes)| Digest::new(algorithm, bytes)).collect())
+    }
+
+    /// Settles the lists that no path ties to a file. If one digest of such a list has turned up, the list belongs
+    /// here, and all that it names is added to `gone`.
+    pub fn settle_untied_lists(
         &mut self,
         lists: &[&UntiedList],
-        gone: &mut Vec<Gone>,
+        gone: &mut Vec<GoneTarget>,
     ) -> Result<(), Error> {
         let mut expected: Set<PathBuf> = gone.iter().map(|gone| gone.package.key.clone()).collect();
         for list in lists {
             if self.is_tied_by_digest(list)? {
                 for Absentee { package, namesakes, .. } in list.absentees.iter().cloned() {
                     if expected.insert(package.key.clone()) {
-                        gone.push(Gone { package, expectation: Expectation::Named, last: None, namesakes });
+                        let expectation = Expectation::Named;
+                        gone.push(GoneTarget { package, expectation, last_audit: None, namesakes });
                     }
                 }
-            } else if is_in_share(&list.relative, self.schedule.shard) {
-                self.settle_unchecked(list)?;
+            } else if self.schedule.shard.is_none_or(|shard| shard.contains(&list.relative)) {
+                self.settle_unchecked_list(list)?;
             }
         }
         if self.occasion.purpose != Purpose::Audit {
-            let is_tied = |root: &&crate::collection::Root| lists.iter().all(|list| list.key != root.key);
-            for root in named_records(self.collection).filter(is_tied) {
-                let remark =
-                    Finding::new(Code::Skipped, "its lines lead to files; accept those, and not the record");
-                let judgement = Judgement::default().with_outcome(Outcome::Skipped, [remark]);
-                self.rows.add(vec![Report { path: root.path.clone(), ..Report::default() }.with(judgement)]);
-            }
+            self.skip_tied_records(lists);
         }
         Ok(())
     }
 
     fn is_tied_by_digest(&self, list: &UntiedList) -> Result<bool, Error> {
+        let none_taken = Set::default();
         for absentee in &list.absentees {
-            if self
-                .namesake_with_digest(&absentee.namesakes, &absentee.package.beside().whole, &Set::default())?
-                .is_some()
-            {
+            if self.namesake_with_digest(&absentee.package, &absentee.namesakes, &none_taken)?.is_some() {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    /// An accept holds for the list as it is, and not for one that has been written to since.
-    fn settle_unchecked(&mut self, list: &UntiedList) -> Result<(), Error> {
-        let digests = self.digests_of(&list.key, Algorithm::Blake3.into())?;
+    /// Reports or accepts a list that names nothing here. An accept holds for the list as it is, and lapses when
+    /// the list is written to.
+    fn settle_unchecked_list(&mut self, list: &UntiedList) -> Result<(), Error> {
+        let digests = self.hash_file(&list.key, Algorithm::Blake3.into())?;
         let content: Option<Fingerprint> = digests.first().and_then(|digest| (*digest.bytes).try_into().ok());
-        let state = self.knowledge.ask(|ledger| ledger.state(&list.key))?;
-        if content.is_some()
-            && state.is_some_and(|state| state.fate == Fate::Unchecked && state.baseline == content)
-        {
+        let state = self.knowledge.state_of(&list.key)?;
+        let was_accepted =
+            state.is_some_and(|state| state.fate == Fate::Unchecked && state.baseline == content);
+        if content.is_some() && was_accepted {
             let reason = "a list that names nothing here, which was accepted";
             self.rows.summary.passed_over.push(PassedOver { path: list.path.clone(), reason });
-        } else if self.occasion.purpose != Purpose::Audit && content.is_some() {
+        } else if content.is_some() && self.occasion.purpose != Purpose::Audit {
             let event = Event { content, ..Event::new(&list.key, EventKind::AcceptList) };
-            let details = Details { reason: self.occasion.reason.map(String::from), ..Details::default() };
-            self.write(|ledger| ledger.append(&event, &details))?;
-            let judgement = Judgement::default().with_outcome(Outcome::Accepted, []);
-            self.rows.add(vec![Report { path: list.path.clone(), ..Report::default() }.with(judgement)]);
+            let details = self.occasion.details();
+            self.write_to_ledger(|ledger| ledger.append(&event, &details))?;
+            self.add_row_for_record(&list.path, Judgement::default().with_outcome(Outcome::Accepted, []));
         } else {
             self.rows.summary.unchecked_lists.push(text::from_path(&list.path).into());
         }
         Ok(())
     }
+
+    /// Tells a user who has named a record to `accept` that only an untied list can be accepted.
+    fn skip_tied_records(&mut self, untied: &[&UntiedList]) {
+        for root in named_records(self.collection) {
+            if untied.iter().any(|list| list.key == root.key) {
+                continue;
+            }
+            let remark =
+                Finding::new(Code::Skipped, "its lines lead to files; accept those, and not the record");
+            self.add_row_for_record(
+                &root.path,
+                Judgement::default().with_outcome(Outcome::Skipped, [remark]),
+            );
+        }
+    }
+
+    fn add_row_for_record(&mut self, path: &Path, judgement: Judgement) {
+        let report = Report { path: path.into(), ..Report::default() };
+        self.rows.add(vec![report.with(judgement)]);
+    }
+}
+
+fn contains_any(digests: &[Digest], wanted: &[&Digest]) -> bool {
+    wanted.iter().any(|digest| digests.contains(digest))
 }

@@ -1,89 +1,117 @@
-//! A run that reads only part of a collection also reads the new files that may be its lost packages.
+//! A run with a shard or a time limit reads only part of a collection. A lost package may have moved to a path that
+//! the run does not read, and must not be reported as missing for that. So the run also reads the lookalikes: the
+//! new files and folders that have the size of a lost package.
 
-use super::{
-    AuditRun,
-    worklist::{Entry, Gone},
-};
+use super::audit_run::AuditRun;
 use crate::{
     audit::{self, Depth},
     collection::Package,
-    engine::{Error, recording::Occasion},
+    engine::{
+        error::Error,
+        reading::UnjudgedReading,
+        recording::Occasion,
+        worklist::{GoneTarget, PresentTarget},
+    },
     judge::{Expectation, Origin, Purpose},
-    model::{Map, Set},
+    ledger::{LedgerFault, Transaction},
+    model::{Fingerprint, Map, Set},
 };
 
 impl AuditRun<'_> {
     /// Lost twins can be paired with new files in several ways. Every shard pairs them first and in the same
-    /// order, so that their ledgers agree when they are merged.
-    pub(super) fn pair_twins_like_every_shard(&self, entries: &[Entry]) -> Result<(), Error> {
-        let mut by_size: Map<u64, Vec<&Gone>> = Map::default();
+    /// order, so that the ledgers of the shards agree when they are merged.
+    pub fn pair_twins_like_every_shard(&self, all: &[PresentTarget]) -> Result<(), Error> {
+        let mut by_size: Map<u64, Vec<&GoneTarget>> = Map::default();
         for gone in &self.gone {
-            if let (Expectation::Known, Some(last)) = (&gone.expectation, gone.last) {
-                by_size.entry(last.size).or_default().push(gone);
+            if gone.was_seen_at_its_path()
+                && let Some(last_audit) = gone.last_audit
+            {
+                by_size.entry(last_audit.size).or_default().push(gone);
             }
         }
-        let possible_twins: Vec<&Gone> =
-            by_size.into_values().filter(|all| all.len() > 1).flatten().collect();
-        self.trace_unread_lookalikes(entries, &possible_twins)
+        let possible_twins: Vec<&GoneTarget> =
+            by_size.into_values().filter(|of_one_size| of_one_size.len() > 1).flatten().collect();
+        self.trace_unread_lookalikes(all, &possible_twins)
     }
 
-    /// A package may have moved into another share, or be among those left over. Only one of its size can be it.
-    pub(super) fn trace_unread_lookalikes(&self, entries: &[Entry], gone: &[&Gone]) -> Result<(), Error> {
-        let old_size = |gone: &Gone| match &gone.expectation {
-            Expectation::Known => gone.last.map(|last| last.size),
-            Expectation::Relocated(old) => Some(old.size),
-            Expectation::Named | Expectation::NamedBefore => None,
-        };
-        let old_content = |gone: &Gone| {
-            if let Expectation::Relocated(old) = &gone.expectation { old.baseline } else { None }
-        };
-        let relocated: Set<_> = gone.iter().copied().filter_map(old_content).collect();
-        let sizes: Set<u64> = gone.iter().copied().filter_map(old_size).collect();
-        for entry in entries
-            .iter()
-            .filter(|entry| entry.last.is_none() && entry.item.is_content() && !sizes.is_empty())
-        {
-            let package = entry.item.package(self.collection);
-            let is_unread = || {
-                Ok::<_, Error>(
-                    !self
-                        .knowledge
-                        .ask(|ledger| ledger.state(&package.key))?
-                        .is_some_and(|state| state.is_known()),
-                )
-            };
-            if !(package.is_folder() || sizes.contains(&entry.item.size()))
-                || !is_unread()?
-                || !self.has_size_among(&package, &sizes)
-            {
-                continue;
-            }
-            let read = self.read_alone(&package)?;
-            let is_moved = self.write(|ledger| {
-                let memory =
-                    self.knowledge.recall_and_trace(ledger, &read.reading, read.file, Purpose::Audit)?;
-                let origin =
-                    memory.origin.filter(|origin| matches!(origin, Origin::Moved(_) | Origin::Followed(_)));
-                origin.iter().try_for_each(|origin| ledger.append_all(&origin.events(&package.key)))?;
-                Ok(matches!(origin, Some(Origin::Moved(_))))
-            })?;
-            // What makes up for a package of a relocated folder is counted, and so has to be known.
-            if !is_moved && read.reading.sound_content().is_some_and(|content| relocated.contains(&content)) {
-                self.engine.record(self.knowledge, vec![read], Occasion::AUDIT, |_| Ok(()))?;
+    /// Reads the lookalikes of the `sought` packages that are still unread, and enters the moves that they show.
+    pub fn trace_unread_lookalikes(
+        &self,
+        all: &[PresentTarget],
+        sought: &[&GoneTarget],
+    ) -> Result<(), Error> {
+        let sizes: Set<u64> = sought.iter().filter_map(|gone| known_size(gone)).collect();
+        if sizes.is_empty() {
+            return Ok(());
+        }
+        let relocated_contents: Set<Fingerprint> =
+            sought.iter().filter_map(|gone| gone.state_in_old_folder()?.baseline).collect();
+        for present in all.iter().filter(|present| present.is_new_content()) {
+            let package = present.target.package(self.collection);
+            if self.is_unread_lookalike(&package, present.target.size(), &sizes)? {
+                self.trace_lookalike(&package, &relocated_contents)?;
             }
         }
         Ok(())
     }
 
-    /// A folder's size is known only once it has been listed.
-    fn has_size_among(&self, package: &Package, sizes: &Set<u64>) -> bool {
-        let list = |meter: &_| {
-            audit::examine(&package.subject()?, self.engine.plain_options(), Depth::Describe, meter)
-        };
-        !package.is_folder()
-            || self
-                .engine
-                .alone(0, self.control, list)
-                .is_ok_and(|listed| sizes.contains(&listed.survey.size()))
+    /// `file_size` is the size that the search found, which says nothing for a folder.
+    fn is_unread_lookalike(
+        &self,
+        package: &Package,
+        file_size: u64,
+        sizes: &Set<u64>,
+    ) -> Result<bool, Error> {
+        if !package.is_folder() {
+            return Ok(sizes.contains(&file_size) && !self.knowledge.is_known(&package.key)?);
+        }
+        if self.knowledge.is_known(&package.key)? {
+            return Ok(false);
+        }
+        // A folder's size is known only once the folder has been listed.
+        let listed = self.engine.run_alone(0, self.control, |meter| {
+            audit::examine(&package.subject()?, self.engine.audit_options(), Depth::Describe, meter)
+        });
+        Ok(listed.is_ok_and(|listed| sizes.contains(&listed.survey.size())))
+    }
+
+    fn trace_lookalike(&self, package: &Package, relocated_contents: &Set<Fingerprint>) -> Result<(), Error> {
+        let unjudged = self.read_alone(package)?;
+        let origin = self.write_to_ledger(|ledger| self.enter_origin(ledger, &unjudged))?;
+        if matches!(origin, Some(Origin::Moved(_))) {
+            return Ok(());
+        }
+        // A twin that makes up for a package of a relocated folder is counted in the ledger, so it has to be known.
+        if let Some(content) = unjudged.reading.sound_content()
+            && relocated_contents.contains(&content)
+        {
+            self.engine.record(self.knowledge, vec![unjudged], Occasion::AUDIT)?;
+        }
+        Ok(())
+    }
+
+    /// Finds what a reading continues. If that is a lost package, the move is entered, but not the audit.
+    fn enter_origin(
+        &self,
+        ledger: &Transaction,
+        unjudged: &UnjudgedReading,
+    ) -> Result<Option<Origin>, LedgerFault> {
+        let reading = &unjudged.reading;
+        let memory = self.knowledge.recall_and_trace(ledger, reading, unjudged.file, Purpose::Audit)?;
+        if let Some(origin) = &memory.origin
+            && matches!(origin, Origin::Moved(_) | Origin::Followed(_))
+        {
+            ledger.append_all(&origin.events(&reading.key))?;
+        }
+        Ok(memory.origin)
+    }
+}
+
+/// Returns the size that a lost package had. A package that only a record names was never measured.
+fn known_size(gone: &GoneTarget) -> Option<u64> {
+    match &gone.expectation {
+        Expectation::Known => gone.last_audit.map(|last_audit| last_audit.size),
+        Expectation::Relocated(old) => Some(old.size),
+        Expectation::Named | Expectation::NamedBefore => None,
     }
 }

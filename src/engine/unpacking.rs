@@ -1,0 +1,97 @@
+//! `extract` and `cat` take members out of a package, and verify them on the way. The steps here are those that
+//! both commands share. Their report has the outcome `extracted` only if every byte that was asked for was right.
+
+use super::{error::Error, instance::Engine, knowledge::Knowledge, reading::PreparedReading};
+use crate::{
+    audit::{Depth, Examined, Survey},
+    judge::{Content, Judgement, Reading},
+    model::{Code, Fault, FaultKind, Finding, MemberPath, Outcome, Verdict},
+    report::Report,
+    threads::Control,
+};
+
+/// A package from which members have been taken.
+pub struct UnpackedPackage {
+    pub reading: Reading,
+    pub examined: Examined,
+}
+
+/// A request for some or all members of one package.
+pub struct Unpacking<'a> {
+    pub engine: &'a Engine,
+    pub knowledge: &'a Knowledge,
+    pub prepared: &'a PreparedReading<'a>,
+    /// The names that the user gave. Without any, the whole package is meant.
+    pub names: &'a [MemberPath],
+    pub control: &'a Control,
+}
+
+impl Unpacking<'_> {
+    pub fn is_of_whole_package(&self) -> bool {
+        self.names.is_empty()
+    }
+
+    /// Reads the members that were asked for. `depth` says where their bytes go.
+    pub fn read(&self, depth: Depth) -> Result<UnpackedPackage, Fault> {
+        self.engine.run_alone(self.prepared.package.size(), self.control, |meter| {
+            let examined = self.engine.examine(self.prepared, depth, meter)?;
+            let mut reading = self.prepared.reading_of(&examined, meter);
+            if !self.is_of_whole_package() && !examined.survey.contents.broken_off {
+                let members = examined.members_asked_for();
+                reading.content = Content::Part { asked_for: self.paths_asked_for(&examined), members };
+            }
+            Ok(UnpackedPackage { reading, examined })
+        })
+    }
+
+    /// Returns the paths in the container that the names mean. A name that means nothing is left out.
+    pub fn paths_asked_for(&self, examined: &Examined) -> Vec<MemberPath> {
+        self.names.iter().filter_map(|name| path_meant_by(name, &examined.survey, examined.root())).collect()
+    }
+
+    /// Judges what was read, and makes the report. `refusals` name the members that were not unpacked.
+    pub fn report(
+        &self,
+        result: Result<UnpackedPackage, Fault>,
+        refusals: Vec<Finding>,
+    ) -> Result<Report, Error> {
+        let unjudged = match result {
+            Ok(UnpackedPackage { reading, examined }) => {
+                self.engine.finish_reading(self.prepared.package, reading, examined)
+            }
+            // These faults say nothing about the package.
+            Err(fault) if matches!(fault.kind, FaultKind::Output | FaultKind::Cancelled) => {
+                return Err(fault.into());
+            }
+            Err(fault) => self.prepared.ended_by(fault),
+        };
+        let judgement = self.engine.judge_and_keep_failures(self.knowledge, &unjudged)?;
+        let is_complete = refusals.is_empty() && are_bytes_right(&judgement);
+        let outcome = if is_complete { Outcome::Extracted } else { Outcome::Refused };
+        let judgement = judgement.with_outcome(outcome, refusals);
+        let mut report = unjudged.report;
+        if self.is_of_whole_package() {
+            return Ok(report.audited(judgement));
+        }
+        // Reading a part is no audit of the package.
+        report.audit.coverage = None;
+        report.listing = None;
+        Ok(report.with(judgement.of_a_part()))
+    }
+}
+
+fn are_bytes_right(judgement: &Judgement) -> bool {
+    judgement.verdict.is_some_and(|verdict| verdict > Verdict::Changed)
+        && !judgement.has(Code::DuplicateConflict)
+        && !judgement.has(Code::NotReached)
+}
+
+pub fn is_at_or_in(path: &MemberPath, place: &MemberPath) -> bool {
+    path == place || path.inside(place).is_some()
+}
+
+/// Finds the path that a name means. A name starts at the package's root, or else at the top of its container.
+pub fn path_meant_by(name: &MemberPath, survey: &Survey, root: &MemberPath) -> Option<MemberPath> {
+    let exists = |path: &MemberPath| survey.members().iter().any(|member| is_at_or_in(&member.path, path));
+    [root.join(name.bytes()), name.clone()].into_iter().find(exists)
+}

@@ -1,0 +1,107 @@
+//! The steps here hold the search against the ledger. What the search found gets its last audit, and what the
+//! ledger expects and the search did not find is added to the worklist.
+
+use std::path::Path;
+
+use super::{
+    builder::{NamedDigest, WorklistBuilder, all_absentees, expected_package, holds_package},
+    contents::{EnclosedFile, GoneTarget},
+};
+use crate::{
+    collection::{Absentee, Form, Package, Root},
+    engine::{error::Error, roots::outermost, schedule::LastAudit, target::AuditTarget},
+    ledger::PackageState,
+    model::Map,
+    store::Location,
+};
+
+impl WorklistBuilder<'_, '_> {
+    /// Goes through every path that the ledger has under the PATHs.
+    pub fn add_known(&mut self) -> Result<(), Error> {
+        let Some(ledger) = self.knowledge.ledger.clone() else { return Ok(()) };
+        let absentees: Map<&Path, &Absentee> = all_absentees(self.collection)
+            .map(|absentee| (absentee.package.key.as_path(), absentee))
+            .collect();
+        for root in outermost(&self.collection.roots) {
+            ledger.for_each_state_under(&root.key, |state| -> Result<(), Error> {
+                match self.position_of_found(&state.path) {
+                    Some(index) => self.note_found(index, &state),
+                    None => self.note_not_found(root, absentees.get(state.path.as_path()).copied(), state),
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    fn note_found(&mut self, index: usize, state: &PackageState) {
+        if !state.is_known() {
+            return;
+        }
+        let present = &mut self.list.present[index];
+        present.last_audit = Some(LastAudit::of(state));
+        // An archive without an extension looks like a loose file once its first bytes are lost.
+        if let AuditTarget::Loose(file) = present.target
+            && !state.is_loose
+        {
+            let package = Package { form: Form::Package, ..self.collection.as_package(file) };
+            present.target = AuditTarget::Recalled(Box::new(package.refreshed()));
+        }
+    }
+
+    /// `absentee` holds the lines that name the same path, if there are any.
+    fn note_not_found(&mut self, root: &Root, absentee: Option<&Absentee>, state: PackageState) {
+        if absentee.is_none() && !self.departed.is_empty() {
+            self.note_departure(&state);
+        }
+        if !state.is_expected() {
+            return;
+        }
+        let Some(mut package) = expected_package(self.collection, root, &state.path, &state) else { return };
+        package.beside = absentee.and_then(|absentee| absentee.package.beside.clone());
+        if state.was_never_seen() {
+            self.never_seen.insert(state.path.clone(), state);
+        } else if state.is_loose
+            && let Some(around) = self.found_package_around(&state.path)
+        {
+            self.list.enclosed.push(EnclosedFile { state, file: package, package: around });
+        } else {
+            self.add_expected(GoneTarget::known(package, &state));
+        }
+    }
+
+    /// Notes a path that is gone, because a list may name the same file by an older path.
+    fn note_departure(&mut self, state: &PackageState) {
+        for digest in &state.checksums {
+            if let Some(paths) = self.departed.get_mut(&NamedDigest::new(&state.path, digest)) {
+                paths.push(state.path.clone());
+            }
+        }
+    }
+
+    /// A PATH inside a known unpacked package has no baselines of its own, so the package is audited in its place.
+    pub fn add_packages_around_roots(&mut self) -> Result<(), Error> {
+        for root in outermost(&self.collection.roots) {
+            if self.position_of_found(&root.key).is_some()
+                || Location::of(&root.key).is_gone()
+                || holds_package(self.collection, &root.key)
+            {
+                continue;
+            }
+            if let Some(package) = self.known_package_around(&root.key)? {
+                self.add_expected(package);
+            }
+        }
+        Ok(())
+    }
+
+    fn known_package_around(&self, key: &Path) -> Result<Option<GoneTarget>, Error> {
+        for folder in key.ancestors().skip(1) {
+            let Some(state) = self.knowledge.state_of(folder)? else { continue };
+            if state.is_known() && !state.is_loose && state.baseline.is_some() {
+                return Ok(Some(GoneTarget::known(Package::at(folder), &state)));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,5 +1,5 @@
-//! The explorer stays open, so it needs more than the commands do. It shows past verdicts without an audit, and it
-//! runs jobs on packages that were found a while ago, and may have changed or gone since.
+//! The explorer stays open, so it needs more than the commands do. It shows past verdicts without an audit,
+//! and it runs jobs on packages that were found a while ago, and may have changed or gone since.
 
 use std::{
     ffi::OsStr,
@@ -64,8 +64,8 @@ impl Package {
         &self.key
     }
 
-    /// Says when the package was last written to or replaced. Unlike the time of modification, a copy cannot carry
-    /// this time over.
+    /// Says when the package was last written to or replaced. Unlike the time of modification, a copy cannot
+    /// carry this time over.
     pub(crate) fn touched(&self) -> Option<Timestamp> {
         Location::of(&self.path).stat().ok()?.touched
     }
@@ -89,8 +89,9 @@ impl Collection {
         Self::only(packages.into_iter().filter(is_package).map(Package::refreshed).collect())
     }
 
-    /// Returns for each package a folder of its own below `to`. The folder is named as the package's zip would be,
-    /// without the extension. If that name is taken or is no name, the package's whole name is used.
+    /// Returns for each package a folder of its own below `to`. The folder is named as the package's zip
+    /// would be, without the extension. If that name is taken or is no name, the package's whole name is
+    /// used.
     pub(crate) fn folders_below(&self, to: &Path) -> Vec<PathBuf> {
         let mut taken = Set::default();
         let mut folders = Vec::new();
@@ -110,8 +111,8 @@ impl Collection {
 }
 
 impl Engine {
-    /// Returns what the ledger knows of the packages here, gone ones included. Adds to the collection the known
-    /// packages that no longer look like packages.
+    /// Returns what the ledger knows of the packages here, gone ones included. Adds to the collection the
+    /// known packages that no longer look like packages.
     pub(crate) fn recall(
         &self,
         collection: &mut Collection,
@@ -140,7 +141,8 @@ impl Engine {
         Ok(remembered)
     }
 
-    /// Sets aside the expected packages that are gone, so that an audit finds them missing rather than unreadable.
+    /// Sets aside the expected packages that are gone, so that an audit finds them missing rather than
+    /// unreadable.
     pub(crate) fn without_absent(&self, mut collection: Collection) -> Result<Collection, Error> {
         let knowledge = self.knowledge_to_record(&collection)?;
         let gone: Vec<Package> = collection.packages.extract_if(.., |package| package.is_gone()).collect();

@@ -43,8 +43,8 @@ impl Engine {
     }
 }
 
-/// Finds the file that a name means, or says why there is none. A name starts at the package's root, or else at the
-/// top of its container. Of two members with one path, the later counts.
+/// Finds the file that a name means, or says why there is none. A name starts at the package's root, or else
+/// at the top of its container. Of two members with one path, the later counts.
 fn file_named<'s>(name: &MemberPath, survey: &'s Survey, root: &MemberPath) -> Result<&'s Member, String> {
     let last_at = |path: &MemberPath| survey.members().iter().rfind(|member| member.path == *path);
     let Some(member) = last_at(&root.join(name.bytes())).or_else(|| last_at(name)) else {

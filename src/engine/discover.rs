@@ -1,5 +1,5 @@
-//! Most commands begin with a search of their PATHs. The search itself reads no ledger, so the engine tells it the
-//! key of each PATH, and which links lead to known packages.
+//! Most commands begin with a search of their PATHs. The search itself reads no ledger, so the engine tells
+//! it the key of each PATH, and which links lead to known packages.
 
 use std::{
     cell::LazyCell,
@@ -63,7 +63,8 @@ impl Engine {
         let root_keys: Vec<PathBuf> = roots.iter().map(|root| root.key.clone()).collect();
         // The ledger is opened only if the search asks about a link.
         let ledger = LazyCell::new(|| self.readable_ledger().ok().flatten());
-        // A known folder that has become a link is still searched, unless that would search the same files twice.
+        // A known folder that has become a link is still searched, unless that would search the same files
+        // twice.
         let follows_link = |link: &Path| {
             if overlaps_a_root(&Location::of(link).key(), &root_keys) {
                 return false;
@@ -90,8 +91,8 @@ fn overlaps_a_root(folder: &Path, root_keys: &[PathBuf]) -> bool {
     root_keys.iter().any(|root| folder.starts_with(root) || root.starts_with(folder))
 }
 
-/// Whether anything was ever known below a link, or below the same place in a folder that the link's own folder
-/// continues.
+/// Whether anything was ever known below a link, or below the same place in a folder that the link's own
+/// folder continues.
 fn is_known_behind(ledger: &Transaction, link: &Path) -> Result<bool, LedgerFault> {
     let mut names = vec![link.to_path_buf()];
     for relocation in ledger.relocations()? {

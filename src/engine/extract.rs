@@ -1,7 +1,8 @@
 //! `fonds extract` unpacks some or all members of a package into a folder, and verifies them on the way.
 //!
-//! Writing other content to the path of a missing package or loose file would hide that loss. So if the ledger
-//! misses anything in the folder, the package is first read without writing, and is refused unless it fits.
+//! Writing other content to the path of a missing package or loose file would hide that loss. So if the
+//! ledger misses anything in the folder, the package is first read without writing, and is refused unless it
+//! fits.
 
 use std::path::Path;
 
@@ -97,7 +98,8 @@ fn may_be_meant(names: &[MemberPath], path: &MemberPath) -> bool {
     names.iter().any(|name| memchr::memmem::find(path.bytes(), name.bytes()).is_some())
 }
 
-/// Returns a refusal for each missing path under the key `to` that the unpacking would fill with other content.
+/// Returns a refusal for each missing path under the key `to` that the unpacking would fill with other
+/// content.
 fn objections_to(unpacking: &Unpacking, to: &Path) -> Result<Vec<Finding>, Error> {
     let mut objections = Vec::new();
     let Some(ledger) = &unpacking.knowledge.ledger else { return Ok(objections) };
@@ -142,7 +144,8 @@ fn members_to_write(unpacking: &Unpacking) -> Result<Vec<Item>, Fault> {
     Ok(examined.survey.inventory().items().filter(is_asked_for).collect())
 }
 
-/// Whether these members would put something else than its baseline at the place of a known package or loose file.
+/// Whether these members would put something else than its baseline at the place of a known package or loose
+/// file.
 fn would_put_other_content(state: &PackageState, place: &MemberPath, members: &[Item]) -> bool {
     let there: Vec<&Item> = members.iter().filter(|member| is_at_or_in(&member.path, place)).collect();
     if there.is_empty() {
@@ -154,7 +157,8 @@ fn would_put_other_content(state: &PackageState, place: &MemberPath, members: &[
         if state.is_loose {
             return state.baseline != Some(file.blake3);
         }
-        // An archive's baseline is that of its members, so here only its size can tell. Its next audit tells the rest.
+        // An archive's baseline is that of its members, so here only its size can tell. Its next audit tells
+        // the rest.
         return file.size != state.size;
     }
     // The members would form an unpacked package.

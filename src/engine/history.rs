@@ -15,8 +15,8 @@ use crate::{
 };
 
 impl Engine {
-    /// The history of each package that is or was at or below these paths. A loose file's history is among them
-    /// if the file is named itself, has failed, or was retired.
+    /// The history of each package that is or was at or below these paths. A loose file's history is among
+    /// them if the file is named itself, has failed, or was retired.
     pub fn history(&self, paths: &[PathBuf]) -> Result<Vec<History>, Error> {
         let mut histories = Vec::new();
         self.for_each_history(paths, &mut |history| {
@@ -51,8 +51,8 @@ impl Engine {
         self.ask_ledger(|ledger| ledger.any_under(&key, |_| Ok(true)))
     }
 
-    /// How the packages at and below these paths have been audited. A package in `found` that the ledger does not
-    /// expect counts as never audited.
+    /// How the packages at and below these paths have been audited. A package in `found` that the ledger does
+    /// not expect counts as never audited.
     pub fn activity(&self, paths: &[PathBuf], found: &Collection) -> Result<Activity, Error> {
         let mut never_audited: Set<&Path> =
             found.packages.iter().map(|package| package.key.as_path()).collect();

@@ -49,7 +49,8 @@ pub struct Engine {
     pub(super) settings: Settings,
     /// The ledger, once it has been opened for writing.
     ledger: OnceLock<Arc<Ledger>>,
-    /// The result of the one attempt to open the catalogue. Jobs do without a catalogue that cannot be opened.
+    /// The result of the one attempt to open the catalogue. Jobs do without a catalogue that cannot be
+    /// opened.
     catalogue: OnceLock<Option<Catalogue>>,
     /// The algorithms that the last package's records used. The next package probably uses the same.
     recent_algorithms: Mutex<Algorithms>,
@@ -119,7 +120,8 @@ impl Engine {
         }
     }
 
-    /// Returns the ledger to write to, and makes it if need be. Returns `None` if the settings name no ledger.
+    /// Returns the ledger to write to, and makes it if need be. Returns `None` if the settings name no
+    /// ledger.
     pub(super) fn writable_ledger(&self) -> Result<Option<Arc<Ledger>>, Error> {
         let Some(path) = &self.settings.ledger else { return Ok(None) };
         if self.ledger.get().is_none() {
@@ -163,8 +165,8 @@ impl Engine {
         }
     }
 
-    /// Makes an engine with the same settings for a dry run. What that engine writes to the ledger never reaches
-    /// the file, and it has no catalogue.
+    /// Makes an engine with the same settings for a dry run. What that engine writes to the ledger never
+    /// reaches the file, and it has no catalogue.
     pub(super) fn for_dry_run(&self) -> Result<Self, Error> {
         let mut engine = Self::new(self.settings.clone());
         if let Some(path) = &self.settings.ledger {

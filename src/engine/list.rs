@@ -1,8 +1,8 @@
-//! `fonds list` describes packages without verifying them. A package is opened only if the catalogue has no current
-//! entry for it.
+//! `fonds list` describes packages without verifying them. A package is opened only if the catalogue has no
+//! current entry for it.
 //!
-//! With a query, only the packages that match are reported, and those that have findings, since a package that
-//! cannot be read might have matched.
+//! With a query, only the packages that match are reported, and those that have findings, since a package
+//! that cannot be read might have matched.
 
 use std::path::PathBuf;
 
@@ -55,7 +55,8 @@ struct ListResult {
 }
 
 impl Engine {
-    /// Reports each package from its descriptor; with a query, only those that match and those that cannot be read.
+    /// Reports each package from its descriptor; with a query, only those that match and those that cannot be
+    /// read.
     pub fn list(
         &self,
         collection: &Collection,

@@ -1,5 +1,5 @@
-//! A listing gives a package's members and description without verifying them. It comes from the catalogue if the
-//! file has not been written to since, and otherwise from the package.
+//! A listing gives a package's members and description without verifying them. It comes from the catalogue if
+//! the file has not been written to since, and otherwise from the package.
 //!
 //! A report from the catalogue has no findings, so a package whose listing shows a fault is never put there.
 

@@ -1,5 +1,5 @@
-//! `fonds ledger merge` joins other ledgers, such as those of several shards, into this engine's ledger. The other
-//! ledgers are only read.
+//! `fonds ledger merge` joins other ledgers, such as those of several shards, into this engine's ledger. The
+//! other ledgers are only read.
 
 use std::path::PathBuf;
 

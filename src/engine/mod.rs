@@ -1,8 +1,8 @@
 //! The engine runs the jobs behind both front ends. Each call blocks, is watched and cancelled through a
 //! [`Control`](crate::Control), and hands over reports as they are settled.
 //!
-//! Each command has a file or a folder of its own name. The commands are built from the shared steps, and no shared
-//! step uses a command.
+//! Each command has a file or a folder of its own name. The commands are built from the shared steps, and no
+//! shared step uses a command.
 
 // These are the commands, and the jobs of the explorer.
 mod accept;

@@ -1,6 +1,6 @@
-//! A newcomer is a package or a loose file at a path that the ledger does not know. Before anything is judged,
-//! each newcomer is compared with the known paths of the same name, its namesakes. That shows which newcomers are
-//! known files under other names, and which lie in a folder that continues a vanished one.
+//! A newcomer is a package or a loose file at a path that the ledger does not know. Before anything is
+//! judged, each newcomer is compared with the known paths of the same name, its namesakes. That shows which
+//! newcomers are known files under other names, and which lie in a folder that continues a vanished one.
 //!
 //! This must come first, because a damaged package cannot show by its content where it came from. Its sound
 //! neighbours show that, and the damaged package is then held to its old baseline.

@@ -1,8 +1,8 @@
-//! `fonds pack` makes a new package of a folder of files. The zip is written and proven in `migrate`, which knows no
-//! ledger, so the engine answers its questions.
+//! `fonds pack` makes a new package of a folder of files. The zip is written and proven in `migrate`, which
+//! knows no ledger, so the engine answers its questions.
 //!
-//! A file that has failed its baseline is not packed, and the zip does not take the path of a missing package. A
-//! finished zip gets its baseline at once.
+//! A file that has failed its baseline is not packed, and the zip does not take the path of a missing
+//! package. A finished zip gets its baseline at once.
 
 use std::path::Path;
 
@@ -110,7 +110,8 @@ struct PackReferee<'a> {
 }
 
 impl PackReferee<'_> {
-    /// Holds each member of the folder that the ledger knows as a loose file to its baseline. Returns the failures.
+    /// Holds each member of the folder that the ledger knows as a loose file to its baseline. Returns the
+    /// failures.
     fn failures_of_loose_files(&self, folder: &Reading) -> Result<Vec<Finding>, Error> {
         let mut failures = Vec::new();
         let (Some(ledger), Some(inventory)) = (&self.knowledge.ledger, folder.inventory()) else {

@@ -10,7 +10,8 @@ use crate::{
     store::Location,
 };
 
-/// Fails if nothing is at a root. A root that may not be looked at passes, and is reported as unreadable later.
+/// Fails if nothing is at a root. A root that may not be looked at passes, and is reported as unreadable
+/// later.
 pub fn require_existence(root: &Root) -> Result<(), Error> {
     match Location::of(&root.path).stat_name() {
         Ok(_) => Ok(()),
@@ -54,8 +55,8 @@ pub fn nothing_found(collection: &Collection) -> Error {
     Error::Usage(message)
 }
 
-/// Fails if `path` lies inside a package, because no command writes to a package that it reads. The message calls
-/// the path `what`.
+/// Fails if `path` lies inside a package, because no command writes to a package that it reads. The message
+/// calls the path `what`.
 pub fn require_outside_packages(collection: &Collection, path: &Path, what: &str) -> Result<(), Error> {
     let Some(package) = collection.package_around(path) else { return Ok(()) };
     let cause = format!("{what} would lie inside this package; choose a place outside it");

@@ -1,6 +1,6 @@
-//! Readings and absences go to the judge with what the ledger knows of them, and the judge's events are entered
-//! in the ledger. A batch of readings is judged and entered in one transaction, so each reading is held to the
-//! ledger as it is at that moment.
+//! Readings and absences go to the judge with what the ledger knows of them, and the judge's events are
+//! entered in the ledger. A batch of readings is judged and entered in one transaction, so each reading is
+//! held to the ledger as it is at that moment.
 
 use jiff::Timestamp;
 
@@ -57,8 +57,8 @@ impl Engine {
         let entries: Vec<Entry> =
             readings.iter_mut().filter_map(|unjudged| unjudged.catalogue_entry.take()).collect();
         std::thread::scope(|scope| {
-            // The catalogue is written while the ledger waits for the disk. It is only a cache, so the job goes
-            // on if no thread can be started.
+            // The catalogue is written while the ledger waits for the disk. It is only a cache, so the job
+            // goes on if no thread can be started.
             let _ = std::thread::Builder::new().spawn_scoped(scope, || self.store_in_catalogue(&entries));
             let reports = ledger.write(&knowledge.run, |ledger| {
                 let mut reports = Vec::with_capacity(readings.len());
@@ -73,8 +73,8 @@ impl Engine {
         })
     }
 
-    /// Judges a reading for a command that is no audit. The ledger is written to only if a check fails that is
-    /// not yet known to fail, since a failure must not be forgotten.
+    /// Judges a reading for a command that is no audit. The ledger is written to only if a check fails that
+    /// is not yet known to fail, since a failure must not be forgotten.
     pub(super) fn judge_and_keep_failures(
         &self,
         knowledge: &Knowledge,

@@ -1,7 +1,7 @@
 //! Each PATH of a command becomes a root with a key, the absolute path by which the ledger knows the place.
 //!
-//! A key usually has no link in it. But a known folder may have been replaced by a link, and its packages must
-//! keep their history, so the key is then the name that the ledger knows.
+//! A key usually has no link in it. But a known folder may have been replaced by a link, and its packages
+//! must keep their history, so the key is then the name that the ledger knows.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -17,8 +17,8 @@ impl Engine {
         paths.iter().map(|path| Root { path: path.clone(), key: self.key_of(path) }).collect()
     }
 
-    /// Returns the absolute path without links, unless the ledger knows the place by a name that passes through
-    /// a link.
+    /// Returns the absolute path without links, unless the ledger knows the place by a name that passes
+    /// through a link.
     pub(super) fn key_of(&self, path: &Path) -> PathBuf {
         let location = Location::of(path);
         let key = location.key();
@@ -27,7 +27,8 @@ impl Engine {
         }
         match self.ask_ledger(|ledger| name_in_ledger(ledger, path, &key)) {
             Ok(Some(name)) => name,
-            // A job that needs the ledger reports the ledger's faults later. Any other job must not fail by them.
+            // A job that needs the ledger reports the ledger's faults later. Any other job must not fail by
+            // them.
             Ok(None) | Err(_) => key,
         }
     }
@@ -70,7 +71,8 @@ fn name_in_ledger(ledger: &Transaction, path: &Path, key: &Path) -> Result<Optio
     Ok(known_folder.map(|folder| folder.join(name)))
 }
 
-/// Resolves the links in a path one by one, from the top, and stops at a name under which something is expected.
+/// Resolves the links in a path one by one, from the top, and stops at a name under which something is
+/// expected.
 fn partly_resolved_name(
     ledger: &Transaction,
     absolute: &Path,
@@ -93,7 +95,8 @@ fn partly_resolved_name(
     Ok(None)
 }
 
-/// Resolves the links in a folder's path. A link to a disk that is not mounted still stands for its last target.
+/// Resolves the links in a folder's path. A link to a disk that is not mounted still stands for its last
+/// target.
 fn resolve_folder(ledger: &Transaction, folder: &Path) -> Result<PathBuf, LedgerFault> {
     let resolved = Location::of(folder).key();
     if Location::of(folder).stat().is_err()

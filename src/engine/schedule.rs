@@ -1,7 +1,7 @@
 //! A schedule decides which packages an audit takes, and in what order.
 //!
-//! Sizes and times of modification only decide whether a package is due. They are never evidence of fixity, and
-//! in any doubt the package is due.
+//! Sizes and times of modification only decide whether a package is due. They are never evidence of fixity,
+//! and in any doubt the package is due.
 
 use std::time::Duration;
 
@@ -108,7 +108,8 @@ impl LastAudit {
         beside.records().any(|record| record.modified.is_some_and(|modified| modified > audited))
     }
 
-    /// Whether the size or the time of modification, of the package or of a member, is not as the audit saw it.
+    /// Whether the size or the time of modification, of the package or of a member, is not as the audit saw
+    /// it.
     fn looks_modified(&self, package: &Package, audited: Timestamp, control: &Control) -> bool {
         let Some(status) = package.status().or_else(|| Location::of(&package.path).stat().ok()) else {
             return true;

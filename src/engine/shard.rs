@@ -1,5 +1,5 @@
-//! Several machines can share out a collection. The shard of a package depends only on its path below the searched
-//! folder, so every machine and every version of the program agrees on it.
+//! Several machines can share out a collection. The shard of a package depends only on its path below the
+//! searched folder, so every machine and every version of the program agrees on it.
 
 use std::{os::unix::ffi::OsStrExt, path::Path, str::FromStr};
 

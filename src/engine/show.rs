@@ -1,4 +1,5 @@
-//! `fonds show` describes one package and lists its members. It verifies nothing, so its report has no verdict.
+//! `fonds show` describes one package and lists its members. It verifies nothing, so its report has no
+//! verdict.
 
 use std::sync::Arc;
 

@@ -1,5 +1,6 @@
-//! `extract` and `cat` take members out of a package, and verify them on the way. The steps here are those that
-//! both commands share. Their report has the outcome `extracted` only if every byte that was asked for was right.
+//! `extract` and `cat` take members out of a package, and verify them on the way. The steps here are those
+//! that both commands share. Their report has the outcome `extracted` only if every byte that was asked for
+//! was right.
 
 use super::{error::Error, instance::Engine, knowledge::Knowledge, reading::PreparedReading};
 use crate::{
@@ -90,7 +91,8 @@ pub fn is_at_or_in(path: &MemberPath, place: &MemberPath) -> bool {
     path == place || path.inside(place).is_some()
 }
 
-/// Finds the path that a name means. A name starts at the package's root, or else at the top of its container.
+/// Finds the path that a name means. A name starts at the package's root, or else at the top of its
+/// container.
 pub fn path_meant_by(name: &MemberPath, survey: &Survey, root: &MemberPath) -> Option<MemberPath> {
     let exists = |path: &MemberPath| survey.members().iter().any(|member| is_at_or_in(&member.path, path));
     [root.join(name.bytes()), name.clone()].into_iter().find(exists)

@@ -1,8 +1,8 @@
 //! Workers run one piece of work for each package, on all cores. The calling thread gathers the results, and
 //! settles them in batches.
 //!
-//! A panic in one package becomes that package's fault, and the others go on. Once the job is cancelled, a batch
-//! cannot be settled or the deadline has passed, no further package is started.
+//! A panic in one package becomes that package's fault, and the others go on. Once the job is cancelled, a
+//! batch cannot be settled or the deadline has passed, no further package is started.
 
 use std::{
     any::Any,
@@ -39,8 +39,8 @@ const DOMINANT_BYTES: u64 = 16 * 1024 * 1024;
 ///
 /// - Results are settled in batches. A ledger commit for each package takes 3 to 4 times as long.
 /// - Callers order their work with [`dominant_first`]. Starting with the dominant package gains 8%.
-/// - `overlaps_waits` adds threads. The extra threads for waits make a batch 2.4 times as fast on a disk whose
-///   sync takes 5 ms.
+/// - `overlaps_waits` adds threads. The extra threads for waits make a batch 2.4 times as fast on a disk
+///   whose sync takes 5 ms.
 pub struct Workers<'a> {
     pub cores: Cores,
     pub control: &'a Control,
@@ -91,11 +91,13 @@ impl Workers<'_> {
         self.control.expect(tasks.len(), total_size(tasks, &size));
         let queue = TaskQueue { tasks, next: AtomicUsize::new(0), is_abandoned: AtomicBool::new(false) };
         let (result_sender, results) = crossbeam_channel::bounded(MOST_WAITING_RESULTS);
-        // Nothing is sent on this channel. It closes when the last thread ends, which cuts the gathering short.
+        // Nothing is sent on this channel. It closes when the last thread ends, which cuts the gathering
+        // short.
         let (alive, all_done) = crossbeam_channel::bounded::<()>(0);
         let (queue, size, work) = (&queue, &size, &work);
         std::thread::scope(|scope| {
-            // The cores are taken before any work starts, or the first package would borrow them all for good.
+            // The cores are taken before any work starts, or the first package would borrow them all for
+            // good.
             let threads = self.thread_count().min(tasks.len());
             let cores: Vec<_> = (0..threads).map(|_| self.cores.spare()).collect();
             for (index, core) in cores.into_iter().enumerate() {
@@ -183,8 +185,8 @@ fn total_size<Task>(tasks: &[Task], size: impl Fn(&Task) -> u64) -> u64 {
     tasks.iter().map(size).fold(0, u64::saturating_add)
 }
 
-/// Moves the few packages that would otherwise finish last and alone to the front, largest first. The others keep
-/// their order.
+/// Moves the few packages that would otherwise finish last and alone to the front, largest first. The others
+/// keep their order.
 pub fn dominant_first<Task>(tasks: &mut [Task], size: impl Fn(&Task) -> u64, cores: &Cores) {
     let share = total_size(tasks, &size) / (DOMINANT_SHARE_DIVISOR * cores.total() as u64);
     let threshold = share.max(DOMINANT_BYTES);
@@ -212,8 +214,8 @@ fn message_of(panic: &(dyn Any + Send)) -> &str {
     panic.downcast_ref::<&str>().copied().unwrap_or("no message")
 }
 
-/// Makes a meter for reading on the side. Such a reading is cancelled with the job, but uses one core and is no
-/// part of the job's progress.
+/// Makes a meter for reading on the side. Such a reading is cancelled with the job, but uses one core and is
+/// no part of the job's progress.
 pub fn uncounted_meter(control: &Control) -> Meter {
     Meter::new(&control.without_progress(), &Cores::new(1), 0)
 }

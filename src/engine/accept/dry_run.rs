@@ -1,5 +1,5 @@
-//! A dry run of `accept` does all that a real one does, in a ledger that is thrown away. The functions here reword
-//! its results, so that no report says that anything was accepted or retired.
+//! A dry run of `accept` does all that a real one does, in a ledger that is thrown away. The functions here
+//! reword its results, so that no report says that anything was accepted or retired.
 
 use crate::{
     model::Outcome,

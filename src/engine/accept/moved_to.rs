@@ -1,6 +1,6 @@
-//! `fonds accept OLD --moved-to NEW` settles a move between two PATHs. The user's word is not enough: each package
-//! or loose file is read at its new path, and its move is entered only if it is sound and matches its baseline.
-//! Whatever else was expected under OLD is refused, and stays missing.
+//! `fonds accept OLD --moved-to NEW` settles a move between two PATHs. The user's word is not enough: each
+//! package or loose file is read at its new path, and its move is entered only if it is sound and matches its
+//! baseline. Whatever else was expected under OLD is refused, and stays missing.
 
 use std::path::{Path, PathBuf};
 
@@ -62,7 +62,8 @@ impl Engine {
         Ok(summary)
     }
 
-    /// Reads what may have moved into the collection, and enters each move that is borne out. Returns their reports.
+    /// Reads what may have moved into the collection, and enters each move that is borne out. Returns their
+    /// reports.
     fn enter_moves(
         &self,
         claimed: &mut ClaimedMove,
@@ -252,7 +253,8 @@ fn is_heir_of_another(state: &PackageState, lost: &PackageState) -> bool {
 fn may_be_the_package(reading: &Reading, lost: &PackageState) -> bool {
     match lost.baseline {
         Some(baseline) => reading.sound_content() == Some(baseline),
-        // Without a baseline, only the checks that the package failed can show what it is. The judge repeats them.
+        // Without a baseline, only the checks that the package failed can show what it is. The judge repeats
+        // them.
         None => !lost.failed.is_empty() && reading.sound_content().is_some(),
     }
 }

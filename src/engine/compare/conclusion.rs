@@ -1,5 +1,5 @@
-//! Once both sides of a pair have been read, the functions here say how alike they are, and which copy is the good
-//! one. They read nothing. Two sides are the same only if both could be read to their end.
+//! Once both sides of a pair have been read, the functions here say how alike they are, and which copy is the
+//! good one. They read nothing. Two sides are the same only if both could be read to their end.
 
 use super::content::ComparedContent;
 use crate::{
@@ -77,8 +77,8 @@ pub fn sort_by_path(pairs: &mut [ComparedPair]) {
     });
 }
 
-/// Joins what only side A has with what only side B has, where their content is the same. The pairs must be sorted
-/// by [`sort_by_path`].
+/// Joins what only side A has with what only side B has, where their content is the same. The pairs must be
+/// sorted by [`sort_by_path`].
 pub fn join_renamed(pairs: Vec<ComparedPair>) -> Vec<Comparison> {
     let mut comparisons: Vec<Comparison> = Vec::new();
     let mut positions_of_gone: Map<Fingerprint, Vec<usize>> = Map::default();

@@ -1,6 +1,6 @@
-//! Each side of a comparison is read into an inventory of its members. Two copies of a package may be wrapped in
-//! different folders, so each side also gets the folders at which its content could start, and the choice with the
-//! fewest differences counts.
+//! Each side of a comparison is read into an inventory of its members. Two copies of a package may be wrapped
+//! in different folders, so each side also gets the folders at which its content could start, and the choice
+//! with the fewest differences counts.
 
 use crate::{
     audit::{Depth, Examined},
@@ -76,8 +76,8 @@ impl ComparedContent {
         members.map(|member| Item { path: member.path.seen_from(root), ..member })
     }
 
-    /// Returns a fingerprint that is equal for equal content, whatever folder that is wrapped in. A damaged copy
-    /// and a sound one never have the same.
+    /// Returns a fingerprint that is equal for equal content, whatever folder that is wrapped in. A damaged
+    /// copy and a sound one never have the same.
     pub fn fingerprint(&self) -> Option<Fingerprint> {
         self.inventory.as_ref()?;
         let deepest_root = self.roots.iter().max_by_key(|root| root.bytes().len())?;

@@ -1,5 +1,5 @@
-//! `fonds compare` holds two packages, or two collections, against each other by their content. The container and
-//! a wrapper folder make no difference, so a tar and its zip are the same.
+//! `fonds compare` holds two packages, or two collections, against each other by their content. The container
+//! and a wrapper folder make no difference, so a tar and its zip are the same.
 //!
 //! Both sides are read in full, and each is also held to its own records and baseline.
 

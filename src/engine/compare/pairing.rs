@@ -1,6 +1,6 @@
-//! Before anything is read, the packages and loose files of two collections are paired by their paths below the two
-//! PATHs. A package also pairs with a package of its stem, so that a tar is compared with its zip. Every target is
-//! in at least one pair, if need be without a partner.
+//! Before anything is read, the packages and loose files of two collections are paired by their paths below
+//! the two PATHs. A package also pairs with a package of its stem, so that a tar is compared with its zip.
+//! Every target is in at least one pair, if need be without a partner.
 
 use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::PathBuf};
 
@@ -26,7 +26,8 @@ pub struct ComparedCollection<'c> {
     pub knowledge: Knowledge,
 }
 
-/// A position among the targets of each collection. A target without a partner leaves the other position empty.
+/// A position among the targets of each collection. A target without a partner leaves the other position
+/// empty.
 pub struct TargetPair {
     pub a: Option<usize>,
     pub b: Option<usize>,
@@ -75,8 +76,8 @@ impl<'c> ComparedCollection<'c> {
         Some(relative.with_file_name(OsStr::from_bytes(Container::stem(file_name(&relative)))))
     }
 
-    /// Returns for each target the position in `other` of the target with its name, or else of a package with its
-    /// stem.
+    /// Returns for each target the position in `other` of the target with its name, or else of a package with
+    /// its stem.
     fn partners_in(&self, other: &ComparedCollection) -> Vec<Option<usize>> {
         let mut by_name: Map<PathBuf, usize> = Map::default();
         let mut by_stem: Map<PathBuf, usize> = Map::default();
@@ -98,7 +99,8 @@ impl<'c> ComparedCollection<'c> {
     }
 }
 
-/// Pairs the targets of two collections. A tar and its zip on one side are both held against the other side's copy.
+/// Pairs the targets of two collections. A tar and its zip on one side are both held against the other side's
+/// copy.
 pub fn pair_up(a: &ComparedCollection, b: &ComparedCollection) -> Vec<TargetPair> {
     // A file that the user has named is compared with the only one on the other side, whatever their names.
     if a.is_single() && b.is_single() && (a.first_was_named() || b.first_was_named()) {

@@ -51,8 +51,8 @@ pub struct RelocatedLoss<'a> {
 }
 
 impl Engine {
-    /// Gathers the knowledge for a job that writes to the ledger. A new ledger knows nothing, so the reading need
-    /// not wait for it to be made.
+    /// Gathers the knowledge for a job that writes to the ledger. A new ledger knows nothing, so the reading
+    /// need not wait for it to be made.
     pub(in crate::engine) fn knowledge_to_record(&self, collection: &Collection) -> Result<Knowledge, Error> {
         let ledger = if self.ledger_exists() { self.writable_ledger()? } else { None };
         Knowledge::load(ledger, collection)
@@ -181,8 +181,9 @@ impl Knowledge {
         Ok(judge::judge(reading, &memory, Purpose::Audit))
     }
 
-    /// Recalls all that bears on a reading that is about to be entered. If the content is new at its path, that
-    /// includes the lost package that it continues, and the twins that are still there are noted as copies.
+    /// Recalls all that bears on a reading that is about to be entered. If the content is new at its path,
+    /// that includes the lost package that it continues, and the twins that are still there are noted as
+    /// copies.
     pub fn recall_and_trace(
         &self,
         ledger: &Transaction,
@@ -269,8 +270,8 @@ impl Knowledge {
         self.relocations.lock().len()
     }
 
-    /// Finds the losses that a twin at another path in the new folder makes up for. All `losses` must have one
-    /// content. Returns the key of each such loss, with a twin under the same PATH.
+    /// Finds the losses that a twin at another path in the new folder makes up for. All `losses` must have
+    /// one content. Returns the key of each such loss, with a twin under the same PATH.
     pub fn substitutes_for<'k>(&self, losses: &[RelocatedLoss<'k>]) -> Result<Map<&'k Path, PathBuf>, Error> {
         let mut substitutes = Map::default();
         let Some(first) = losses.first() else { return Ok(substitutes) };
@@ -285,15 +286,16 @@ impl Knowledge {
         Ok(substitutes)
     }
 
-    /// Finds the packages that should have come along with their folder to a path under `root`, and are not found
-    /// there. Returns the old state of each by that path.
+    /// Finds the packages that should have come along with their folder to a path under `root`, and are not
+    /// found there. Returns the old state of each by that path.
     pub fn expected_by_relocation(
         &self,
         root: &Path,
         is_found: &dyn Fn(&Path) -> bool,
     ) -> Result<Map<PathBuf, PackageState>, Error> {
         let Some(ledger) = &self.ledger else { return Ok(Map::default()) };
-        // The search works on a copy, because a reading must not wait for the lock while the ledger is searched.
+        // The search works on a copy, because a reading must not wait for the lock while the ledger is
+        // searched.
         let copy = self.relocations.lock().clone();
         relocations::expected_under(&copy, ledger, root, is_found)
     }
@@ -324,8 +326,8 @@ fn twin_shows_relocation(
     Ok(!ledger.has_twins(&lost.baseline.unwrap_or_default())?)
 }
 
-/// Whether a reading with the content of `lost` can speak for a whole folder. Any folder may hold the same licence
-/// or form, so a loose file counts only with its old name and time.
+/// Whether a reading with the content of `lost` can speak for a whole folder. Any folder may hold the same
+/// licence or form, so a loose file counts only with its old name and time.
 pub fn is_evidence_of_relocation(lost: &PackageState, reading: &Reading) -> bool {
     match reading.form {
         Form::Package => true,

@@ -1,5 +1,5 @@
-//! Each PATH of a job is judged on its own. A move within one PATH settles itself, while any other move has to be
-//! accepted, so many questions turn on whether two paths lie under the same PATH.
+//! Each PATH of a job is judged on its own. A move within one PATH settles itself, while any other move has
+//! to be accepted, so many questions turn on whether two paths lie under the same PATH.
 
 use std::path::{Path, PathBuf};
 

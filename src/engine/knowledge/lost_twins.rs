@@ -1,5 +1,5 @@
-//! When known content turns up at a new path, it has either been moved or copied. A move is a lost path and a new
-//! path with the same content. Two paths that were ever there together are two copies.
+//! When known content turns up at a new path, it has either been moved or copied. A move is a lost path and a
+//! new path with the same content. Two paths that were ever there together are two copies.
 //!
 //! The search here starts from the new path, and picks the lost package that it continues.
 
@@ -130,8 +130,8 @@ impl LostTwins {
         Ok(chosen)
     }
 
-    /// Looks up the known packages of this content. The lost ones are kept here. The others get a sighting in the
-    /// ledger, which shows later that they were there together with this reading.
+    /// Looks up the known packages of this content. The lost ones are kept here. The others get a sighting in
+    /// the ledger, which shows later that they were there together with this reading.
     fn look_up(&mut self, search: &TwinSearch, content: &Fingerprint) -> Result<(), LedgerFault> {
         if self.0.contains_key(content) {
             return Ok(());

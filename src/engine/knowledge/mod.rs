@@ -1,5 +1,5 @@
-//! The judge is pure, so a job asks the ledger and the disk on its behalf. [`Knowledge`] holds the answers for one
-//! job: the open failures, the earlier paths of packages, and the folders that continue others.
+//! The judge is pure, so a job asks the ledger and the disk on its behalf. [`Knowledge`] holds the answers
+//! for one job: the open failures, the earlier paths of packages, and the folders that continue others.
 //!
 //! The files here share these words. A package is *lost* if the ledger expects it at a path where nothing is.
 //! *Twins* are packages with one content. The *heir* of a lost package is the path that it has moved to. A

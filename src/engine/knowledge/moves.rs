@@ -1,5 +1,5 @@
-//! The ledger links the old path of a package to the path at which it turned up, and that path to the next. The
-//! functions here follow those links in both directions, and always end, even if the links form a loop.
+//! The ledger links the old path of a package to the path at which it turned up, and that path to the next.
+//! The functions here follow those links in both directions, and always end, even if the links form a loop.
 
 use std::path::{Path, PathBuf};
 

@@ -1,6 +1,6 @@
-//! A check that has failed stays open until it passes. The index here finds the open checks that bear on a file:
-//! by its path, by its earlier paths, by its other names and by its content. So neither a link, a rename, a copy
-//! nor a migration makes a failure go away.
+//! A check that has failed stays open until it passes. The index here finds the open checks that bear on a
+//! file: by its path, by its earlier paths, by its other names and by its content. So neither a link, a
+//! rename, a copy nor a migration makes a failure go away.
 
 use std::path::{Path, PathBuf};
 
@@ -90,8 +90,8 @@ impl OpenFailures {
         Ok(states)
     }
 
-    /// Finds the failing package of which this reading is a zip, a renamed file or a copy. `state` is the state
-    /// that the reading is held to.
+    /// Finds the failing package of which this reading is a zip, a renamed file or a copy. `state` is the
+    /// state that the reading is held to.
     pub fn failed_twin(
         &self,
         ledger: &Transaction,
@@ -132,7 +132,8 @@ impl OpenFailures {
         if twins.iter().any(|twin| twin.trust == Trust::VouchedFor) {
             return Ok(None);
         }
-        // A file of another name may be the failing file renamed, unless its records or a sound twin speak for it.
+        // A file of another name may be the failing file renamed, unless its records or a sound twin speak
+        // for it.
         let may_be_renamed =
             !reading.audit.is_complete && twins.iter().all(|twin| failing_paths.contains(&twin.path));
         for path in failing_paths {

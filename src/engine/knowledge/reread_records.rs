@@ -33,8 +33,8 @@ impl RereadRecords {
         Self { resolved, cache: Mutex::default() }
     }
 
-    /// Adds to a reading the `results` of its open `checks`, each with what has become of its record. Also notes
-    /// the vacant path of each check that the reading has just failed.
+    /// Adds to a reading the `results` of its open `checks`, each with what has become of its record. Also
+    /// notes the vacant path of each check that the reading has just failed.
     pub fn add_rechecks(
         &self,
         reading: &mut Reading,
@@ -58,8 +58,8 @@ impl RereadRecords {
         }
     }
 
-    /// Whether a record has been corrected so that it no longer names a file that we never saw. `check` is the
-    /// claim that the record made about that file.
+    /// Whether a record has been corrected so that it no longer names a file that we never saw. `check` is
+    /// the claim that the record made about that file.
     pub fn is_withdrawn(&self, check: &Check, meter: &Meter) -> bool {
         let Some(line) = &check.outside else { return true };
         // If a resolved record still named the file, the search would have reported that.
@@ -85,7 +85,8 @@ impl RereadRecords {
         if let Some(claimed) = &check.digest
             && record.has_line(&line.name, claimed)
         {
-            // A resolved record did not fail this reading, so the search has given its line to some other file.
+            // A resolved record did not fail this reading, so the search has given its line to some other
+            // file.
             return if self.resolved.contains(&line.file) { RecordNow::Gone } else { RecordNow::Unchanged };
         }
         if *result == Recheck::Absent && !record.has_faults {
@@ -157,8 +158,8 @@ fn is_receipt(record: &Path) -> bool {
     file_name(record).ends_with(receipt::SUFFIX.as_bytes())
 }
 
-/// Returns the path that a line names as it is written, if nothing is there and the line was held against another
-/// file: the package at `key`, or its `member`.
+/// Returns the path that a line names as it is written, if nothing is there and the line was held against
+/// another file: the package at `key`, or its `member`.
 fn vacant_path(line: &OutsideLine, key: &Path, member: Option<&MemberPath>) -> Option<PathBuf> {
     let is_named_after_package = line.file.with_extension("") == key;
     if is_receipt(&line.file) || is_named_after_package || leaves_package(&line.name) {

@@ -1,6 +1,6 @@
 //! After everything that is there has been read, a job asks where each lost package has gone. The search here
-//! starts from the lost path. Only a path under the same PATH settles the loss, and one file is the heir of at most
-//! one package.
+//! starts from the lost path. Only a path under the same PATH settles the loss, and one file is the heir of
+//! at most one package.
 
 use std::collections::hash_map;
 
@@ -15,8 +15,8 @@ use crate::{
     store::Location,
 };
 
-/// The sound packages of each content that are there, and that this search has not yet made heirs. They are kept
-/// because a job may miss many packages of one content.
+/// The sound packages of each content that are there, and that this search has not yet made heirs. They are
+/// kept because a job may miss many packages of one content.
 #[derive(Default)]
 pub struct Survivors(Map<Fingerprint, Vec<PackageState>>);
 
@@ -51,8 +51,8 @@ impl Survivors {
     }
 }
 
-/// Follows the moves that are on record. They count if they end under the same PATH, at a path that is there or
-/// has been accounted for.
+/// Follows the moves that are on record. They count if they end under the same PATH, at a path that is there
+/// or has been accounted for.
 fn by_recorded_moves(
     ledger: &Transaction,
     roots: &JobRoots,

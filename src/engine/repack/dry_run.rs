@@ -1,5 +1,6 @@
-//! A dry run of `repack` foresees what it can without reading every package: from the listing, from a look at the
-//! output folder, and from the ledger. A package that is `planned` may still be refused when its bytes are read.
+//! A dry run of `repack` foresees what it can without reading every package: from the listing, from a look at
+//! the output folder, and from the ledger. A package that is `planned` may still be refused when its bytes
+//! are read.
 
 use std::path::Path;
 
@@ -26,7 +27,8 @@ const COPIES_OF_A_PATH: u64 = 3;
 /// A member that does not compress is allowed to grow by one byte in this many.
 const BYTES_PER_BYTE_OF_GROWTH: u64 = 10_000;
 
-/// Refuses a package if its listing or its destination shows a reason. Otherwise notes the space that it needs.
+/// Refuses a package if its listing or its destination shows a reason. Otherwise notes the space that it
+/// needs.
 pub fn foresee_by_listing(planned: &mut PlannedMigration, listing: &Listing, options: &RepackOptions) {
     let output = planned.output.clone().unwrap_or_default();
     let output_exists = Location::of(&output).is_taken();
@@ -64,8 +66,9 @@ fn most_space(listing: &Listing) -> u64 {
 }
 
 impl Engine {
-    /// Settles a package of a dry run, whose zip would have the key `zip`. The source is read only if the ledger
-    /// gives cause to doubt it, or if its content must be known to tell whether the zip may be written.
+    /// Settles a package of a dry run, whose zip would have the key `zip`. The source is read only if the
+    /// ledger gives cause to doubt it, or if its content must be known to tell whether the zip may be
+    /// written.
     pub(super) fn foresee_by_ledger(
         &self,
         planned: &mut PlannedMigration,
@@ -100,7 +103,8 @@ impl Engine {
     }
 }
 
-/// Whether a package failed its last audit, was audited at another path, or is a file that has been modified since.
+/// Whether a package failed its last audit, was audited at another path, or is a file that has been modified
+/// since.
 fn gives_cause_for_doubt(state: &PackageState, package: &Package) -> bool {
     let is_modified =
         package.status().is_some_and(|status| status.is_file() && state.stamp != Some(status.stamp()));

@@ -1,5 +1,5 @@
-//! A batch of migrations is entered in one transaction: first the audits of the sources, and then the events that
-//! link each source to its zip. That link lets a later audit retire a source that has been deleted.
+//! A batch of migrations is entered in one transaction: first the audits of the sources, and then the events
+//! that link each source to its zip. That link lets a later audit retire a source that has been deleted.
 
 use super::migration::{FinishedMigration, MigratedSource, MigrationEnding, MigrationTask};
 use crate::{

@@ -1,8 +1,8 @@
-//! A worker migrates one package at a time. The zip is written and proven in `migrate`, which knows no ledger, so
-//! the referee here has the source judged before its zip is kept.
+//! A worker migrates one package at a time. The zip is written and proven in `migrate`, which knows no
+//! ledger, so the referee here has the source judged before its zip is kept.
 //!
-//! A worker enters nothing. The ledger is asked beforehand where that is possible, so that a worker seldom has to
-//! wait while a batch is being written.
+//! A worker enters nothing. The ledger is asked beforehand where that is possible, so that a worker seldom
+//! has to wait while a batch is being written.
 
 use std::{
     cell::RefCell,
@@ -224,7 +224,8 @@ impl Referee for RepackReferee<'_> {
     }
 }
 
-/// Fills in a report from a receipt. The source is byte for byte what it was, so what the receipt says still holds.
+/// Fills in a report from a receipt. The source is byte for byte what it was, so what the receipt says still
+/// holds.
 fn described_by(source: &receipt::Source, mut report: Report) -> Report {
     report.identity = Identity {
         standards: source.standards.clone(),

@@ -1,5 +1,5 @@
-//! `fonds repack` migrates the packages of a collection to proven zips with receipts. It first plans where every zip
-//! goes, then migrates on all cores, and enters each batch in the ledger before it reports it.
+//! `fonds repack` migrates the packages of a collection to proven zips with receipts. It first plans where
+//! every zip goes, then migrates on all cores, and enters each batch in the ledger before it reports it.
 //!
 //! A dry run ends after the plan, and writes neither to the output folder nor to the ledger.
 
@@ -86,7 +86,8 @@ impl Engine {
                 Ok(())
             },
         );
-        // A refusal leaves nothing behind, even after an error. A folder that holds something cannot be removed.
+        // A refusal leaves nothing behind, even after an error. A folder that holds something cannot be
+        // removed.
         for folder in new_folders.iter().rev() {
             let _ = Location::of(folder).remove_empty_folder();
         }

@@ -1,5 +1,5 @@
-//! These options are the user's choices for one run of `fonds repack`. The default migrates every package that is
-//! not a zip, and refuses any whose bytes are wrong.
+//! These options are the user's choices for one run of `fonds repack`. The default migrates every package
+//! that is not a zip, and refuses any whose bytes are wrong.
 
 use std::path::PathBuf;
 

@@ -1,5 +1,5 @@
-//! The plan decides where each package's zip goes, before anything is written. Two packages never get the same
-//! output: both are refused, even if they are in different shards.
+//! The plan decides where each package's zip goes, before anything is written. Two packages never get the
+//! same output: both are refused, even if they are in different shards.
 
 use std::{
     ffi::OsStr,
@@ -94,7 +94,8 @@ impl Engine {
         meter: &Meter,
     ) -> Result<PlannedAndListed<'c>, Fault> {
         let is_zip = is_really_a_zip(package, meter)?;
-        // With `name_by_id`, the packages of other shards are listed too, because their outputs may clash with ours.
+        // With `name_by_id`, the packages of other shards are listed too, because their outputs may clash
+        // with ours.
         let needs_listing = options.name_by_id
             || (package.is_in_shard(options.shard) && (is_zip || options.strip_root || options.dry_run));
         let ListedPackage { report, listing, catalogue_entry } = if needs_listing {
@@ -124,8 +125,8 @@ impl Engine {
     }
 }
 
-/// Returns the packages to migrate. The zips in the output folder are our own outputs and no sources, unless one of
-/// the PATHs lies in that folder.
+/// Returns the packages to migrate. The zips in the output folder are our own outputs and no sources, unless
+/// one of the PATHs lies in that folder.
 fn sources_in<'c>(collection: &'c Collection, to_key: &Path) -> Vec<&'c Package> {
     let is_output_apart = !collection.roots.iter().any(|root| root.key.starts_with(to_key));
     let is_our_output = |package: &Package| {
@@ -141,7 +142,8 @@ fn refused_as_unreadable(package: &Package, fault: Fault) -> PlannedMigration<'_
     planned
 }
 
-/// Whether a package is a zip by its bytes, and not only by its name. This fails for a package that is blocked.
+/// Whether a package is a zip by its bytes, and not only by its name. This fails for a package that is
+/// blocked.
 fn is_really_a_zip(package: &Package, meter: &Meter) -> Result<bool, Fault> {
     let subject = package.subject()?;
     if package.container != Some(Container::Zip) {
@@ -155,8 +157,8 @@ fn is_wacz(package: &Package, report: &Report) -> bool {
         || file_name(&package.relative()).to_ascii_lowercase().ends_with(b".wacz")
 }
 
-/// Returns the path of a package's zip, which keeps the package's folders below the PATH. Returns `None` if the zip
-/// is to be named by an identifier that the package does not have.
+/// Returns the path of a package's zip, which keeps the package's folders below the PATH. Returns `None` if
+/// the zip is to be named by an identifier that the package does not have.
 fn output_for(package: &Package, report: &Report, options: &RepackOptions) -> Option<PathBuf> {
     let relative = package.relative();
     let mut name = if options.name_by_id {

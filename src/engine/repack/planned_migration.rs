@@ -1,5 +1,5 @@
-//! The plan of a migration has one [`PlannedMigration`] for each package. The plan itself may settle a package, by
-//! skipping or refusing it. Such a package has no output, and no worker takes it.
+//! The plan of a migration has one [`PlannedMigration`] for each package. The plan itself may settle a
+//! package, by skipping or refusing it. Such a package has no output, and no worker takes it.
 
 use std::path::{Path, PathBuf};
 

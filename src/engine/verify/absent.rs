@@ -1,6 +1,6 @@
-//! The second half of an audit accounts for what is not there. It begins once everything that is there has been
-//! read. The steps here bring the list of absences up to date, have it judged, and enter what else the ledger must
-//! know of paths that were not read.
+//! The second half of an audit accounts for what is not there. It begins once everything that is there has
+//! been read. The steps here bring the list of absences up to date, have it judged, and enter what else the
+//! ledger must know of paths that were not read.
 
 use std::path::PathBuf;
 
@@ -37,8 +37,8 @@ impl AuditRun<'_> {
         self.stop_expecting(&worklist.released)
     }
 
-    /// Works out anew which absences follow from relocations. The readings may have shown a relocation, or where
-    /// a package of a relocated folder has gone.
+    /// Works out anew which absences follow from relocations. The readings may have shown a relocation, or
+    /// where a package of a relocated folder has gone.
     fn update_relocated(&self, all_gone: &mut Vec<GoneTarget>) -> Result<(), Error> {
         let outdated = all_gone.extract_if(.., |gone| gone.state_in_old_folder().is_some());
         let expected_before: Set<PathBuf> = outdated.map(|gone| gone.package.key).collect();
@@ -68,8 +68,8 @@ impl AuditRun<'_> {
         Ok(())
     }
 
-    /// Notes that these targets were there together, if new ones were left unread. A new package that this run did
-    /// not read may be a copy of a package that vanishes later, and must not then pass for its heir.
+    /// Notes that these targets were there together, if new ones were left unread. A new package that this
+    /// run did not read may be a copy of a package that vanishes later, and must not then pass for its heir.
     fn note_sightings(&self, all: &[PresentTarget]) -> Result<(), Error> {
         if !self.is_partial() || !all.iter().any(PresentTarget::is_new) {
             return Ok(());

@@ -1,5 +1,5 @@
-//! An [`AuditRun`] holds what the steps of one `verify` or `accept` share. Each step adds its methods in a file of
-//! its own.
+//! An [`AuditRun`] holds what the steps of one `verify` or `accept` share. Each step adds its methods in a
+//! file of its own.
 
 use std::{path::PathBuf, time::Instant};
 
@@ -37,8 +37,8 @@ pub struct AuditRun<'a> {
     pub rows: OrderedRows<'a>,
     /// What should be there and is not. Reading adds to it when a file has gone since the search.
     pub gone: Vec<GoneTarget>,
-    /// A line of a list that leads to no file may mean a file elsewhere. For each such file that has been read,
-    /// this holds the digests that it has matched.
+    /// A line of a list that leads to no file may mean a file elsewhere. For each such file that has been
+    /// read, this holds the digests that it has matched.
     pub matched_digests: Map<PathBuf, Vec<Digest>>,
     /// A loose file was read for the first time, and had nothing to be checked against.
     pub has_unverified_loose_file: bool,

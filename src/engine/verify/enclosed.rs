@@ -86,8 +86,8 @@ impl UnclaimedMembers {
         members
     }
 
-    /// Claims a member with the baseline of a loose file. Returns false if no such member is left, if the file has
-    /// an open failure, or if other content lies at the file's own path.
+    /// Claims a member with the baseline of a loose file. Returns false if no such member is left, if the
+    /// file has an open failure, or if other content lies at the file's own path.
     fn claim_for(&mut self, file: &PackageState) -> bool {
         let Some(baseline) = file.baseline else { return false };
         let has_changed = self.content_by_path.get(&file.path).is_some_and(|content| *content != baseline);

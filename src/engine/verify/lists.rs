@@ -1,5 +1,5 @@
-//! A line of an outside list may lead to no file by its path, and yet mean a file of the same name under other
-//! folders. Only the digest can show that, so such lines are settled here, after the reading.
+//! A line of an outside list may lead to no file by its path, and yet mean a file of the same name under
+//! other folders. Only the digest can show that, so such lines are settled here, after the reading.
 //!
 //! A list of which no line can be tied to a file is reported as unchecked until the user accepts it.
 
@@ -27,8 +27,8 @@ fn is_record(collection: &Collection, key: &Path) -> bool {
 }
 
 impl AuditRun<'_> {
-    /// Looks for what a record names among the files of the same name. One file stands for at most one path, so
-    /// the file that is found is added to `taken`.
+    /// Looks for what a record names among the files of the same name. One file stands for at most one path,
+    /// so the file that is found is added to `taken`.
     pub fn look_among_namesakes(
         &self,
         gone: &GoneTarget,
@@ -62,8 +62,8 @@ impl AuditRun<'_> {
         Ok(None)
     }
 
-    /// Whether a file has one of these digests. A file that this run has not read is hashed here, unless it has
-    /// matched before: then its own audit tells whether it still does.
+    /// Whether a file has one of these digests. A file that this run has not read is hashed here, unless it
+    /// has matched before: then its own audit tells whether it still does.
     fn has_digest(&self, key: &Path, wanted: &[&Digest]) -> Result<bool, Error> {
         if let Some(matched) = self.matched_digests.get(key) {
             return Ok(contains_any(matched, wanted));
@@ -86,8 +86,8 @@ impl AuditRun<'_> {
         Ok(digests.iter().map(|(algorithm, bytes)| Digest::new(algorithm, bytes)).collect())
     }
 
-    /// Settles the lists that no path ties to a file. If one digest of such a list has turned up, the list belongs
-    /// here, and all that it names is added to `gone`.
+    /// Settles the lists that no path ties to a file. If one digest of such a list has turned up, the list
+    /// belongs here, and all that it names is added to `gone`.
     pub fn settle_untied_lists(
         &mut self,
         lists: &[&UntiedList],
@@ -122,8 +122,8 @@ impl AuditRun<'_> {
         Ok(false)
     }
 
-    /// Reports or accepts a list that names nothing here. An accept holds for the list as it is, and lapses when
-    /// the list is written to.
+    /// Reports or accepts a list that names nothing here. An accept holds for the list as it is, and lapses
+    /// when the list is written to.
     fn settle_unchecked_list(&mut self, list: &UntiedList) -> Result<(), Error> {
         let digests = self.hash_file(&list.key, Algorithm::Blake3.into())?;
         let content: Option<Fingerprint> = digests.first().and_then(|digest| (*digest.bytes).try_into().ok());

@@ -1,6 +1,6 @@
-//! A run with a shard or a time limit reads only part of a collection. A lost package may have moved to a path that
-//! the run does not read, and must not be reported as missing for that. So the run also reads the lookalikes: the
-//! new files and folders that have the size of a lost package.
+//! A run with a shard or a time limit reads only part of a collection. A lost package may have moved to a
+//! path that the run does not read, and must not be reported as missing for that. So the run also reads the
+//! lookalikes: the new files and folders that have the size of a lost package.
 
 use super::audit_run::AuditRun;
 use crate::{
@@ -34,7 +34,8 @@ impl AuditRun<'_> {
         self.trace_unread_lookalikes(all, &possible_twins)
     }
 
-    /// Reads the lookalikes of the `sought` packages that are still unread, and enters the moves that they show.
+    /// Reads the lookalikes of the `sought` packages that are still unread, and enters the moves that they
+    /// show.
     pub fn trace_unread_lookalikes(
         &self,
         all: &[PresentTarget],
@@ -81,7 +82,8 @@ impl AuditRun<'_> {
         if matches!(origin, Some(Origin::Moved(_))) {
             return Ok(());
         }
-        // A twin that makes up for a package of a relocated folder is counted in the ledger, so it has to be known.
+        // A twin that makes up for a package of a relocated folder is counted in the ledger, so it has to be
+        // known.
         if let Some(content) = unjudged.reading.sound_content()
             && relocated_contents.contains(&content)
         {

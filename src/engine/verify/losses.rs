@@ -1,7 +1,8 @@
-//! Each absence goes to the judge with what can be found out about its whereabouts: a move within its PATH, the zip
-//! that was made of it, or a file under other folders that its record means.
+//! Each absence goes to the judge with what can be found out about its whereabouts: a move within its PATH,
+//! the zip that was made of it, or a file under other folders that its record means.
 //!
-//! Whatever takes reading is found out before a transaction begins, so that the ledger is not locked meanwhile.
+//! Whatever takes reading is found out before a transaction begins, so that the ledger is not locked
+//! meanwhile.
 
 use std::{
     collections::BTreeSet,
@@ -70,8 +71,8 @@ impl AuditRun<'_> {
         Ok(())
     }
 
-    /// Returns the folders given to `accept` under which everything known is gone, unless the user has confirmed
-    /// that they are not merely unmounted.
+    /// Returns the folders given to `accept` under which everything known is gone, unless the user has
+    /// confirmed that they are not merely unmounted.
     fn roots_that_may_be_unmounted(
         &self,
         present: &[PresentTarget],
@@ -109,7 +110,8 @@ impl AuditRun<'_> {
         false
     }
 
-    /// Finds the packages that are not at their place in a relocated folder, but lie there under another name.
+    /// Finds the packages that are not at their place in a relocated folder, but lie there under another
+    /// name.
     fn substitutes_for<'g>(&self, all_gone: &'g [GoneTarget]) -> Result<Map<&'g Path, PathBuf>, Error> {
         let mut by_content: Map<Option<Fingerprint>, Vec<RelocatedLoss>> = Map::default();
         for gone in all_gone {
@@ -203,7 +205,8 @@ impl AuditRun<'_> {
         }
     }
 
-    /// Whether a zip is sound and has this content. It is read, unless it has been audited since this run began.
+    /// Whether a zip is sound and has this content. It is read, unless it has been audited since this run
+    /// began.
     fn is_zip_whole(&self, zip: &PackageState, content: Fingerprint) -> Result<bool, Error> {
         let is_just_audited = zip.audited.is_some_and(|time| time > self.knowledge.run.started);
         if is_just_audited && let Some(verdict) = zip.verdict {
@@ -251,8 +254,8 @@ impl AuditRun<'_> {
         enter_absence(ledger, package, &absence, self.occasion_for(package, &search.unconfirmed_roots))
     }
 
-    /// Weighs a clue against what the ledger can tell. A zip that retires the package counts most, then a move,
-    /// then any other clue.
+    /// Weighs a clue against what the ledger can tell. A zip that retires the package counts most, then a
+    /// move, then any other clue.
     fn best_whereabouts(
         &self,
         ledger: &Transaction,

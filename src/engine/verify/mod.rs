@@ -1,8 +1,8 @@
-//! `fonds verify` audits a collection: it reads what is there, and then accounts for what is not. The absences come
-//! last, because any reading may show where a lost package went.
+//! `fonds verify` audits a collection: it reads what is there, and then accounts for what is not. The
+//! absences come last, because any reading may show where a lost package went.
 //!
-//! `fonds accept` is the same audit with another purpose. A cancelled audit keeps what it has entered, and its
-//! summary says that it was interrupted.
+//! `fonds accept` is the same audit with another purpose. A cancelled audit keeps what it has entered, and
+//! its summary says that it was interrupted.
 
 mod absent;
 mod audit_run;

@@ -1,5 +1,5 @@
-//! The first half of an audit reads what is there. The schedule picks the targets and their order, the workers read
-//! them, and the readings are judged and entered in batches.
+//! The first half of an audit reads what is there. The schedule picks the targets and their order, the
+//! workers read them, and the readings are judged and entered in batches.
 //!
 //! A row is handed over only after the transaction that holds its reading has been committed.
 
@@ -34,14 +34,16 @@ enum Treatment {
     Enter,
     /// A known target has gone since the search, and is judged with the other absences.
     TakeAsGone,
-    /// A new target cannot be read, and may be no package at all. It gets a row, but the ledger is not to expect it.
+    /// A new target cannot be read, and may be no package at all. It gets a row, but the ledger is not to
+    /// expect it.
     ReportOnly,
     /// A new loose file has gone since the search.
     Forget,
 }
 
 impl AuditRun<'_> {
-    /// Returns the targets that the schedule takes, in the order in which they are read. Counts those not due.
+    /// Returns the targets that the schedule takes, in the order in which they are read. Counts those not
+    /// due.
     pub fn queue_of<'p, 'c>(&mut self, all: &'p [PresentTarget<'c>]) -> Vec<&'p PresentTarget<'c>> {
         let mut queue = Vec::new();
         for present in all {
@@ -61,8 +63,8 @@ impl AuditRun<'_> {
         } else {
             dominant_first(&mut queue, |present| present.target.size(), &self.engine.cores());
         }
-        // No row can be printed before the loose files are done, so they go first. With a time limit, they must
-        // wait their turn.
+        // No row can be printed before the loose files are done, so they go first. With a time limit, they
+        // must wait their turn.
         if self.schedule.time_limit.is_none() {
             queue.sort_by_key(|present| present.target.is_package());
         }
@@ -111,7 +113,8 @@ impl AuditRun<'_> {
         Ok(())
     }
 
-    /// Settles batches until no reading is waiting, or the transaction has lasted long enough. Returns their rows.
+    /// Settles batches until no reading is waiting, or the transaction has lasted long enough. Returns their
+    /// rows.
     fn settle_in_one_transaction(
         &mut self,
         waiting: &mut dyn Iterator<Item = FinishedReading>,
@@ -204,8 +207,8 @@ impl AuditRun<'_> {
         }
     }
 
-    /// A package that was also renamed shows a relocation only once it has been read. A new target that was judged
-    /// before that, and differs from its old baseline, is read and judged again.
+    /// A package that was also renamed shows a relocation only once it has been read. A new target that was
+    /// judged before that, and differs from its old baseline, is read and judged again.
     pub fn catch_up_with_relocations(&mut self, all: &[PresentTarget]) -> Result<(), Error> {
         let knowledge = self.knowledge;
         let mut queue = Vec::new();

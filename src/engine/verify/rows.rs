@@ -1,8 +1,8 @@
-//! An audit finishes its packages in any order, but its table is in path order. Each report is therefore handed
-//! over with its rank, which is the number of its row.
+//! An audit finishes its packages in any order, but its table is in path order. Each report is therefore
+//! handed over with its rank, which is the number of its row.
 //!
-//! A loose file gets a row only if it fails, so no rank is known until all loose files have been read. The reports
-//! are held back until then.
+//! A loose file gets a row only if it fails, so no rank is known until all loose files have been read. The
+//! reports are held back until then.
 
 use std::{ffi::OsString, path::Path};
 
@@ -58,7 +58,8 @@ impl<'a> OrderedRows<'a> {
         self.announced.push(path.into());
     }
 
-    /// Hands reports over, or holds them back. After [`Self::release`], a report that was not announced comes last.
+    /// Hands reports over, or holds them back. After [`Self::release`], a report that was not announced comes
+    /// last.
     pub fn add(&mut self, mut reports: Vec<Report>) {
         let Some(ranks) = &mut self.ranks else {
             self.held_back.extend(reports);

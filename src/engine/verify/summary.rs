@@ -1,5 +1,5 @@
-//! An audit's summary says what was not checked, so that nobody takes it for checked. The functions here work out
-//! which files were passed over, and whether a PATH had nothing to be checked against.
+//! An audit's summary says what was not checked, so that nobody takes it for checked. The functions here work
+//! out which files were passed over, and whether a PATH had nothing to be checked against.
 
 use std::path::Path;
 
@@ -35,7 +35,8 @@ pub fn passed_over(collection: &Collection, all: &[PresentTarget]) -> Vec<Passed
         }
     }
     let mut passed_over = collection.passed_over_with(|index, file| {
-        // The bytes of an archive that we cannot open are checked, but nobody must take its members for audited.
+        // The bytes of an archive that we cannot open are checked, but nobody must take its members for
+        // audited.
         if is_read[index] && file.role != Role::OtherArchive {
             return None;
         }

@@ -1,5 +1,6 @@
-//! A worklist starts as everything that the search found, and the steps in the neighbouring files add what else is
-//! expected. The builder here holds what those steps share, and sees to it that no path is added twice.
+//! A worklist starts as everything that the search found, and the steps in the neighbouring files add what
+//! else is expected. The builder here holds what those steps share, and sees to it that no path is added
+//! twice.
 
 use std::path::{Path, PathBuf};
 
@@ -22,9 +23,11 @@ pub struct WorklistBuilder<'a, 'c> {
     pub knowledge: &'a mut Knowledge,
     pub purpose: Purpose,
     pub list: Worklist<'c>,
-    /// The paths that have only ever been missing. A step takes a path out when it finds a reason to expect it.
+    /// The paths that have only ever been missing. A step takes a path out when it finds a reason to expect
+    /// it.
     pub never_seen: Map<PathBuf, PackageState>,
-    /// For each line of a list that leads to no file, the known paths that had its name and digest and are gone.
+    /// For each line of a list that leads to no file, the known paths that had its name and digest and are
+    /// gone.
     pub departed: Map<NamedDigest, Vec<PathBuf>>,
     /// The position of each package in the collection, by its key.
     package_positions: Map<&'c Path, usize>,
@@ -106,7 +109,8 @@ impl<'a, 'c> WorklistBuilder<'a, 'c> {
         self.list.present.push(PresentTarget { target, last_audit });
     }
 
-    /// Takes out the known unpacked packages that have become folders of packages, so that `accept` retires them.
+    /// Takes out the known unpacked packages that have become folders of packages, so that `accept` retires
+    /// them.
     pub fn set_aside_dissolved_packages(&mut self) {
         let collection = self.collection;
         let is_dissolved = |present: &mut PresentTarget| {
@@ -146,7 +150,8 @@ pub fn holds_package(collection: &Collection, folder: &Path) -> bool {
     collection.packages.iter().any(|package| package.key.starts_with(folder))
 }
 
-/// Returns what should be at `key`, by its `state`. Returns `None` if the key is excluded or is not under `root`.
+/// Returns what should be at `key`, by its `state`. Returns `None` if the key is excluded or is not under
+/// `root`.
 pub fn expected_package(
     collection: &Collection,
     root: &Root,
@@ -158,7 +163,8 @@ pub fn expected_package(
     if collection.exclusions.covers(key, package.depth, may_be_folder) { None } else { Some(package) }
 }
 
-/// Returns everything that a record names and the search did not meet, whether or not the record is tied to a file.
+/// Returns everything that a record names and the search did not meet, whether or not the record is tied to a
+/// file.
 pub fn all_absentees(collection: &Collection) -> impl Iterator<Item = &Absentee> {
     collection.absentees.iter().chain(collection.untied_lists.iter().flat_map(|list| &list.absentees))
 }

@@ -1,5 +1,5 @@
-//! A worklist sorts everything that an audit must deal with by what the audit has to do about it. The types here
-//! only hold that result.
+//! A worklist sorts everything that an audit must deal with by what the audit has to do about it. The types
+//! here only hold that result.
 
 use std::{path::PathBuf, sync::Arc};
 
@@ -84,8 +84,8 @@ pub struct EnclosedFile<'c> {
     pub package: &'c Package,
 }
 
-/// A vacated path that a list names. The ledger keeps the list's digests, so that the path stays excused when the
-/// list is added to later.
+/// A vacated path that a list names. The ledger keeps the list's digests, so that the path stays excused when
+/// the list is added to later.
 pub struct ExcusedPath {
     pub key: PathBuf,
     pub digests: Vec<Digest>,

@@ -79,7 +79,8 @@ impl WorklistBuilder<'_, '_> {
         }
     }
 
-    /// A PATH inside a known unpacked package has no baselines of its own, so the package is audited in its place.
+    /// A PATH inside a known unpacked package has no baselines of its own, so the package is audited in its
+    /// place.
     pub fn add_packages_around_roots(&mut self) -> Result<(), Error> {
         for root in outermost(&self.collection.roots) {
             if self.position_of_found(&root.key).is_some()

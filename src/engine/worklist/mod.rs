@@ -1,8 +1,8 @@
 //! Before an audit reads anything, it holds the search against the ledger and the records. The result is a
 //! [`Worklist`]: what is there to be read, and what should be there and is not.
 //!
-//! Everything that the ledger knows under a PATH, or that a record names there, is in the worklist, unless it is
-//! excluded or the ledger knows what became of it.
+//! Everything that the ledger knows under a PATH, or that a record names there, is in the worklist, unless it
+//! is excluded or the ledger knows what became of it.
 
 mod builder;
 mod contents;

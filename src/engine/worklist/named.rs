@@ -1,5 +1,6 @@
-//! An absentee is a file that a list or a receipt names, and that the search did not meet. The steps here add each
-//! absentee to the worklist, unless the ledger knows what became of it or reports its loss under another path.
+//! An absentee is a file that a list or a receipt names, and that the search did not meet. The steps here add
+//! each absentee to the worklist, unless the ledger knows what became of it or reports its loss under another
+//! path.
 //!
 //! A package that we never saw, and know only from a record, stays missing until that record is corrected.
 
@@ -38,8 +39,8 @@ impl WorklistBuilder<'_, '_> {
         Ok(())
     }
 
-    /// Whether a list that the search could tie to no file names something that is there after all, or that the
-    /// ledger has heard of.
+    /// Whether a list that the search could tie to no file names something that is there after all, or that
+    /// the ledger has heard of.
     fn belongs_here(&self, list: &UntiedList) -> Result<bool, Error> {
         for absentee in &list.absentees {
             let state = self.knowledge.state_of(&absentee.package.key)?;
@@ -108,7 +109,8 @@ impl WorklistBuilder<'_, '_> {
         })
     }
 
-    /// Whether a file of the absentee's name and digest was known within the reach of its record, and is gone.
+    /// Whether a file of the absentee's name and digest was known within the reach of its record, and is
+    /// gone.
     fn has_departed_from_another_path(&self, absentee: &Absentee) -> bool {
         for digest in claimed_digests(absentee) {
             if let Some(paths) = self.departed.get(&NamedDigest::new(&absentee.package.key, digest))
@@ -136,8 +138,9 @@ impl WorklistBuilder<'_, '_> {
         Ok(false)
     }
 
-    /// Deals with the paths that have only ever been missing, and for which no earlier step has found a reason.
-    /// What a list named stays missing until the list is corrected. Losing the list too is no correction.
+    /// Deals with the paths that have only ever been missing, and for which no earlier step has found a
+    /// reason. What a list named stays missing until the list is corrected. Losing the list too is no
+    /// correction.
     pub fn add_named_before(&mut self, meter: &Meter) {
         for (key, state) in std::mem::take(&mut self.never_seen) {
             let is_still_named = self.is_still_named(&state, meter);
@@ -177,8 +180,8 @@ fn has_left_on_record(ledger: &Transaction, absentee: &Absentee) -> Result<bool,
     Ok(state.is_some_and(|state| !state.is_known() && excuses(&state, absentee)))
 }
 
-/// Whether the absentee lies in an unpacked package that the ledger accounts for. The row of that package stands
-/// for its members.
+/// Whether the absentee lies in an unpacked package that the ledger accounts for. The row of that package
+/// stands for its members.
 fn is_member_of_known_package(ledger: &Transaction, absentee: &Absentee) -> Result<bool, LedgerFault> {
     let Package { key, depth, .. } = &absentee.package;
     for folder in key.ancestors().skip(1).take(*depth) {

@@ -1,5 +1,6 @@
 //! When a folder continues another, the rest of the old folder is expected in it too. The step here adds the
-//! packages that have not come along. An audit asks again after reading, which may have shown further relocations.
+//! packages that have not come along. An audit asks again after reading, which may have shown further
+//! relocations.
 
 use std::{cell::LazyCell, path::Path};
 
@@ -56,7 +57,8 @@ pub fn expected_by_relocation(
     Ok(expected)
 }
 
-/// Whether a package was known only from records, and those records, in the folder around `key`, are corrected.
+/// Whether a package was known only from records, and those records, in the folder around `key`, are
+/// corrected.
 fn is_named_no_longer(old: &PackageState, key: &Path, knowledge: &Knowledge, meter: &Meter) -> bool {
     let was_only_named = old.was_never_seen() && old.baseline.is_none();
     was_only_named
@@ -66,7 +68,8 @@ fn is_named_no_longer(old: &PackageState, key: &Path, knowledge: &Knowledge, met
             .all(|check| knowledge.records.is_withdrawn(&check.carried(&old.path, key), meter))
 }
 
-/// One loss gets one row. If the old folder lies under the same PATH as the new one, the old path gets that row.
+/// One loss gets one row. If the old folder lies under the same PATH as the new one, the old path gets that
+/// row.
 pub fn is_reported_at_old_path(gone: &GoneTarget, knowledge: &Knowledge) -> bool {
     let Some(old) = gone.state_in_old_folder() else { return false };
     knowledge.roots.one_covers_both(&old.path, &gone.package.key) && gone.package.is_gone()

@@ -1,5 +1,5 @@
-//! A lost package that turns up in another folder is evidence that its whole folder has gone there. The functions
-//! here work out which two folders such a find speaks for.
+//! A lost package that turns up in another folder is evidence that its whole folder has gone there. The
+//! functions here work out which two folders such a find speaks for.
 //!
 //! A matching name only suggests a relocation. It takes matching content to add one.
 
@@ -45,7 +45,8 @@ impl Relocations {
         suggested.find(|relocation| lost.path.starts_with(&relocation.old))
     }
 
-    /// Returns the relocation that it would show if `key` had the content of `lost`, unless that is known already.
+    /// Returns the relocation that it would show if `key` had the content of `lost`, unless that is known
+    /// already.
     pub fn propose(
         &mut self,
         ledger: &Transaction,
@@ -69,7 +70,8 @@ impl Relocations {
         Ok(proposal)
     }
 
-    /// Goes up from both folders while their names agree, the old one has vanished and the new one was unknown.
+    /// Goes up from both folders while their names agree, the old one has vanished and the new one was
+    /// unknown.
     fn widest_relocation(
         &self,
         ledger: &Transaction,

@@ -1,5 +1,5 @@
-//! A job keeps all relocations in memory: those from the ledger, and those that it finds itself. The index here
-//! looks them up by path, and enters the new ones in the ledger with the next batch of readings.
+//! A job keeps all relocations in memory: those from the ledger, and those that it finds itself. The index
+//! here looks them up by path, and enters the new ones in the ledger with the next batch of readings.
 
 use std::path::{Path, PathBuf};
 
@@ -103,8 +103,8 @@ impl Relocations {
         self.by_new.entry(relocation.new.clone()).or_default().push(relocation);
     }
 
-    /// Adds a relocation that is to be entered in the ledger. It replaces the unsaved relocations inside it, which
-    /// were only moves within the collection.
+    /// Adds a relocation that is to be entered in the ledger. It replaces the unsaved relocations inside it,
+    /// which were only moves within the collection.
     pub fn add(&mut self, relocation: Relocation) {
         if self.by_new.get(&relocation.new).is_some_and(|known| known.contains(&relocation)) {
             return;
@@ -175,7 +175,8 @@ impl Relocations {
         places.into_iter().map(|place| place.path).collect()
     }
 
-    /// Returns the relocations of a lost package's folder that earlier jobs have found since it was last seen.
+    /// Returns the relocations of a lost package's folder that earlier jobs have found since it was last
+    /// seen.
     pub(super) fn since_last_seen<'a>(
         &'a self,
         lost: &'a PackageState,

@@ -1,5 +1,6 @@
-//! A path in a relocated folder inherits the baseline and the open failures of the same place in the old folder.
-//! The rules here say when it does, so that damage on the way is found, and yet a name can be used again later.
+//! A path in a relocated folder inherits the baseline and the open failures of the same place in the old
+//! folder. The rules here say when it does, so that damage on the way is found, and yet a name can be used
+//! again later.
 
 use std::path::Path;
 
@@ -10,8 +11,8 @@ use super::{
 use crate::ledger::{Fate, LedgerFault, PackageState, Relocation, Transaction};
 
 impl Relocations {
-    /// Finds the package at the same place in an old folder, if `key` is yet to be held to its baseline. `own` is
-    /// the state of `key`. Of several such packages, the one with the latest event counts.
+    /// Finds the package at the same place in an old folder, if `key` is yet to be held to its baseline.
+    /// `own` is the state of `key`. Of several such packages, the one with the latest event counts.
     pub fn predecessor(
         &self,
         ledger: &Transaction,
@@ -37,8 +38,8 @@ impl Relocations {
         Ok(latest)
     }
 
-    /// Whether a lost package was continued in the folder around `key`, or in a folder that has vanished in its
-    /// turn. The package is then followed from that later path, whose state knows what has become of it.
+    /// Whether a lost package was continued in the folder around `key`, or in a folder that has vanished in
+    /// its turn. The package is then followed from that later path, whose state knows what has become of it.
     pub fn has_moved_on(
         &self,
         ledger: &Transaction,
@@ -78,8 +79,8 @@ fn may_inherit(
     Ok(!was_vacated_since(own, relocation))
 }
 
-/// Whether a path's own baseline gives way to that of the old folder. It does if it was only taken because the
-/// relocation had not been found yet, or if a link has made the new folder the collection.
+/// Whether a path's own baseline gives way to that of the old folder. It does if it was only taken because
+/// the relocation had not been found yet, or if a link has made the new folder the collection.
 fn yields_to(own: &PackageState, old: &PackageState, relocation: &Relocation) -> bool {
     let has_other_baseline = old.baseline.is_some() && old.baseline != own.baseline;
     if !has_other_baseline && old.failed.is_empty() {

@@ -1,8 +1,9 @@
-//! Baselines follow a collection. A new folder continues an old one if it holds packages of the old folder, which
-//! has vanished, or if a link that led to the old folder leads to the new one. That is a relocation.
+//! Baselines follow a collection. A new folder continues an old one if it holds packages of the old folder,
+//! which has vanished, or if a link that led to the old folder leads to the new one. That is a relocation.
 //!
-//! Each path in the new folder is then held to the baseline at the same place in the old folder, and the rest of
-//! the old folder is expected too. A relocation never retires the old paths, since they may only be unmounted.
+//! Each path in the new folder is then held to the baseline at the same place in the old folder, and the rest
+//! of the old folder is expected too. A relocation never retires the old paths, since they may only be
+//! unmounted.
 
 mod evidence;
 mod index;

@@ -1,5 +1,5 @@
-//! The rules here say what a relocation means for the old folder: when that folder counts as vanished, which of
-//! its packages should have come along, and where they should be. None of the rules asks the ledger.
+//! The rules here say what a relocation means for the old folder: when that folder counts as vanished, which
+//! of its packages should have come along, and where they should be. None of the rules asks the ledger.
 
 use std::{
     ffi::OsStr,
@@ -49,7 +49,8 @@ pub fn destination<'a>(old: &'a PackageState, relocation: &Relocation) -> Option
     if has_come_back {
         return None;
     }
-    // A twin that was found elsewhere while the old folder was still there excused nothing, so it does not count.
+    // A twin that was found elsewhere while the old folder was still there excused nothing, so it does not
+    // count.
     let is_in_either_folder = path.starts_with(&relocation.old) || path.starts_with(&relocation.new);
     if found > relocation.time || is_in_either_folder { Some(path) } else { None }
 }
@@ -60,8 +61,8 @@ pub fn was_vacated_since(state: &PackageState, relocation: &Relocation) -> bool 
     is_vacated && state.last_event() > relocation.time
 }
 
-/// Whether the new folder has to answer for a path of the old folder. After a link was changed it has to, even if
-/// the old path is still there.
+/// Whether the new folder has to answer for a path of the old folder. After a link was changed it has to,
+/// even if the old path is still there.
 pub fn is_superseded(old_path: &Path, relocation: &Relocation) -> bool {
     relocation.by_link || Location::of(old_path).is_gone()
 }
@@ -88,7 +89,8 @@ mod tests {
     #[test]
     fn a_find_counts_after_the_relocation_or_inside_its_folders() {
         let relocation = Relocation { old: "/old".into(), new: "/new".into(), time: at(50), by_link: false };
-        // The package was last seen at second 20. Each case says where and when it was found, and if that counts.
+        // The package was last seen at second 20. Each case says where and when it was found, and if that
+        // counts.
         let cases = [
             ("/replica/a.zip", 60, true),
             ("/replica/a.zip", 40, false),

@@ -1,8 +1,8 @@
-//! After a relocation, the rest of the old folder is expected in the new one. Several new folders may continue one
-//! old folder: they have either shared it out, or are replicas of it.
+//! After a relocation, the rest of the old folder is expected in the new one. Several new folders may
+//! continue one old folder: they have either shared it out, or are replicas of it.
 //!
-//! A package that is in none of the shares is missing once. A package that is in one replica is still missing from
-//! each other replica.
+//! A package that is in none of the shares is missing once. A package that is in one replica is still missing
+//! from each other replica.
 
 use std::path::{Path, PathBuf};
 
@@ -16,8 +16,8 @@ use crate::{
     model::{Map, Set},
 };
 
-/// Finds the packages that should have come along to a path under `root`, and of which nothing is known there yet.
-/// Returns the old state of each by that path. `is_found` says whether the search has met a path.
+/// Finds the packages that should have come along to a path under `root`, and of which nothing is known there
+/// yet. Returns the old state of each by that path. `is_found` says whether the search has met a path.
 pub fn expected_under(
     relocations: &Relocations,
     ledger: &Ledger,
@@ -74,8 +74,8 @@ impl<'a> Successors<'a> {
         Ok(Self { ledger, old_folder, relocations, index_by_folder, replicas })
     }
 
-    /// Returns the successors in which a package of the old folder should be, in order. A package that has turned
-    /// up is expected only in the replicas of the successor that holds it.
+    /// Returns the successors in which a package of the old folder should be, in order. A package that has
+    /// turned up is expected only in the replicas of the successor that holds it.
     fn expecting(&self, old: &PackageState) -> Vec<usize> {
         let mut indices: Vec<usize> = match destination(old, self.relocations[0]) {
             Some(path) => self.replicas_of_folder_around(path),

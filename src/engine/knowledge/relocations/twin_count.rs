@@ -1,5 +1,6 @@
-//! Packages of one content cannot be told apart, so nobody can say which of them has been renamed to what. After a
-//! relocation they are counted instead: the new folder must hold as many as the old folder should have had.
+//! Packages of one content cannot be told apart, so nobody can say which of them has been renamed to what.
+//! After a relocation they are counted instead: the new folder must hold as many as the old folder should
+//! have had.
 
 use std::path::{Path, PathBuf};
 

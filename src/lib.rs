@@ -55,8 +55,8 @@ pub use model::{
     Verdict, text::printable,
 };
 pub use report::{
-    Action, Activity, AuditResult, Comparison, Coverage, History, HistoryEvent, HistoryState, Identity,
-    Likeness, LooseFiles, Outcome, Output, PassedOver, Report, Side, Summary,
+    Action, Activity, AuditResult, Comparison, Coverage, GoodCopy, History, HistoryEvent, HistoryState,
+    Identity, Likeness, LooseFiles, Outcome, Output, PassedOver, Report, Side, Summary,
 };
 pub use standard::Schema;
 pub use threads::{Control, Progress};

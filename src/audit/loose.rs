@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{reconcile::Audit, whole_file};
 use crate::{
     model::{Algorithm, Algorithms, Digests, Fault},
-    standard::beside::OutsideClaims,
+    standard::outside::OutsideClaims,
     store::{Source, Status},
     threads::Meter,
 };

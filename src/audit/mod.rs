@@ -42,14 +42,14 @@ pub use non_content::is_apple_double;
 pub use read::{peek, stamp_of_folder};
 pub use recheck::Recheck;
 pub use reconcile::Audit;
-pub use request::{Consumer, Depth, Options, Subject};
+pub use request::{AuditOptions, Consumer, Depth, Subject};
 pub use survey::Survey;
 
 use self::{matching::MatchedClaims, read::PackageReader};
 use crate::{
     container::Archive,
     model::{Algorithms, Fault, MemberPath, file_name, limits},
-    standard::{self, beside::OutsideClaims},
+    standard::{self, outside::OutsideClaims},
     store::Source,
     threads::Meter,
 };
@@ -57,7 +57,12 @@ use crate::{
 /// Reads one package, and holds it against its records.
 ///
 /// Damage is no error: it comes back as findings. An error means that nothing can be said of the members.
-pub fn examine(subject: &Subject, options: Options, depth: Depth, meter: &Meter) -> Result<Examined, Fault> {
+pub fn examine(
+    subject: &Subject,
+    options: AuditOptions,
+    depth: Depth,
+    meter: &Meter,
+) -> Result<Examined, Fault> {
     let outside = outside_claims(subject, &depth, meter)?;
     let of_whole_file = match depth {
         Depth::Describe => Algorithms::NONE,
@@ -80,7 +85,7 @@ fn run_steps(
     archive: &Archive,
     path: &Path,
     outside: OutsideClaims,
-    options: Options,
+    options: AuditOptions,
     mut depth: Depth,
 ) -> Result<Examined, Fault> {
     // 1. List the members, and hold those that may be records.
@@ -124,8 +129,8 @@ fn run_steps(
 /// The claims of the records beside the package. A receipt can be large, so it is read only here, and only
 /// if the package is to be checked.
 fn outside_claims(subject: &Subject, depth: &Depth, meter: &Meter) -> Result<OutsideClaims, Fault> {
-    let mut outside = subject.beside.clone();
-    if let Some(receipt) = &subject.beside.receipt
+    let mut outside = subject.outside_claims.clone();
+    if let Some(receipt) = &subject.outside_claims.receipt
         && !matches!(depth, Depth::Describe)
     {
         let name = MemberPath::new(file_name(receipt));

@@ -1,4 +1,4 @@
-//! A caller asks for an audit with three values: the [`Subject`] says which package, the [`Options`] say
+//! A caller asks for an audit with three values: the [`Subject`] says which package, the [`AuditOptions`] say
 //! how to read it, and the [`Depth`] says how far to go and where the members' bytes are copied to.
 
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::path::Path;
 use super::survey::Survey;
 use crate::{
     model::{Algorithms, Fault, Member, MemberPath, NameEncoding},
-    standard::{Schema, beside::OutsideClaims},
+    standard::{Schema, outside::OutsideClaims},
 };
 
 /// The package that is to be audited.
@@ -14,12 +14,12 @@ pub struct Subject<'a> {
     pub path: &'a Path,
     pub is_folder: bool,
     /// What the records outside the package say of it.
-    pub beside: &'a OutsideClaims,
+    pub outside_claims: &'a OutsideClaims,
 }
 
 /// How a package is to be read.
 #[derive(Clone, Copy, Default)]
-pub struct Options<'a> {
+pub struct AuditOptions<'a> {
     /// The encoding of those member names that are not UTF-8.
     pub name_encoding: Option<NameEncoding>,
     /// The user's own Data Package profile.

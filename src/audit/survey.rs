@@ -6,8 +6,8 @@
 
 use super::non_content::{self, FirstBytes};
 use crate::{
-    container::{Container, Contents},
-    model::{Digests, Fault, Finding, Inventory, Kind, Map, Member, MemberPath, Verdict},
+    container::{Container, ContainerContents},
+    model::{Digests, Fault, FileTotals, Finding, Inventory, Kind, Map, Member, MemberPath, Verdict},
     store::Status,
 };
 
@@ -19,7 +19,7 @@ pub struct Survey {
     pub container: Container,
     /// The status of the archive file. A folder has none.
     pub status: Option<Status>,
-    pub contents: Contents,
+    pub contents: ContainerContents,
     /// One reading for each member, indexed by ordinal.
     pub(super) readings: Vec<MemberReading>,
     /// The ordinal of each hard link, with the ordinal of its origin.
@@ -50,7 +50,7 @@ pub enum ReadStatus {
 }
 
 impl Survey {
-    pub(super) fn new(container: Container, status: Option<Status>, mut contents: Contents) -> Self {
+    pub(super) fn new(container: Container, status: Option<Status>, mut contents: ContainerContents) -> Self {
         let readings = vec![MemberReading::default(); contents.members.len()];
         let origins = find_origins(&mut contents);
         for (&link, &origin) in &origins {
@@ -137,19 +137,15 @@ impl Survey {
         if let Some(status) = self.status {
             return status.size;
         }
-        let (_count, bytes) = self.files();
-        bytes
+        self.file_totals().bytes
     }
 
-    /// The number of regular files, and the sum of their sizes.
-    pub fn files(&self) -> (u64, u64) {
-        let mut count = 0;
-        let mut bytes: u64 = 0;
+    pub fn file_totals(&self) -> FileTotals {
+        let mut totals = FileTotals::default();
         for file in self.members().iter().filter(|member| member.kind.is_file()) {
-            count += 1;
-            bytes = bytes.saturating_add(file.size);
+            totals.add_file(file.size);
         }
-        (count, bytes)
+        totals
     }
 
     /// Every member that was read, with the BLAKE3 of as many of its bytes as came.
@@ -174,7 +170,7 @@ impl Survey {
 }
 
 /// Finds the origin of each hard link. A link that names no earlier member, or names a folder, gets a finding.
-fn find_origins(contents: &mut Contents) -> Map<usize, usize> {
+fn find_origins(contents: &mut ContainerContents) -> Map<usize, usize> {
     let mut origins = Map::default();
     if !contents.members.iter().any(|member| member.kind == Kind::HardLink) {
         return origins;

@@ -10,14 +10,14 @@ use super::{
     survey::{MemberReading, ReadStatus, Survey},
 };
 use crate::{
-    container::{Container, Contents},
+    container::{Container, ContainerContents},
     model::{Algorithm, Algorithms, Code, Digest, Digests, Hasher, Kind, Member, MemberPath, padded_start},
-    standard::{self, Record, Records, beside::OutsideClaims},
+    standard::{self, Record, Records, outside::OutsideClaims},
 };
 
 #[derive(Default)]
 pub struct TestPackage {
-    contents: Contents,
+    contents: ContainerContents,
     readings: Vec<MemberReading>,
     records: Records,
 }

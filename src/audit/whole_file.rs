@@ -8,7 +8,7 @@ use crate::{
     model::{Algorithms, Digest, Digests, Fault, Finding},
     standard::{
         Check, Claim,
-        beside::{FileClaim, OutsideClaims},
+        outside::{FileClaim, OutsideClaims},
     },
     store::Source,
     threads::Meter,
@@ -38,8 +38,8 @@ pub fn complete_digests(
     for claim in claims {
         let Some(digest) = claim.digest() else { continue };
         needed.insert(digest.algorithm);
-        if claim.record.manifest.guessed && digests.algorithm_giving(&digest.bytes).is_none() {
-            needed.insert(digest.algorithm.and_lookalikes());
+        if claim.record.manifest.algorithm_is_guessed && digests.algorithm_giving(&digest.bytes).is_none() {
+            needed.insert(digest.algorithm.of_same_length());
         }
     }
     let lacking = needed.without(digests.algorithms());
@@ -97,7 +97,7 @@ pub fn check(outside: &OutsideClaims, digests: &Digests, size: u64, subject: &st
 /// A copy of the claim. If its record names no algorithm, the copy has the algorithm that gives its digest.
 fn with_fitting_algorithm(file_claim: &FileClaim, digests: &Digests) -> Claim {
     let mut claim = file_claim.claim().clone();
-    if file_claim.record.manifest.guessed
+    if file_claim.record.manifest.algorithm_is_guessed
         && let Some(digest) = &mut claim.digest
         && let Some(algorithm) = digests.algorithm_giving(&digest.bytes)
     {

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     engine::{Collection, Engine, Error, Sink},
     process::Outlet,
-    report::{Activity, Format, JobKind, Printer, Report, Summary},
+    report::{Activity, Colouring, Format, JobKind, Printer, Report, Summary},
     threads::Control,
 };
 
@@ -74,7 +74,8 @@ impl Invocation {
         job: impl FnOnce(Sink) -> Result<Summary, Error>,
         activity: impl FnOnce() -> Result<Activity, Error>,
     ) -> Result<Summary, Error> {
-        let mut printer = Printer::new(standard_output(), self.format, job_kind, console::colors_enabled());
+        let colouring = if console::colors_enabled() { Colouring::Coloured } else { Colouring::Plain };
+        let mut printer = Printer::new(standard_output(), self.format, job_kind, colouring);
         // A sink cannot return an error, so the first failure to print is kept here.
         let mut printed = Ok(());
         let job_result = with_progress_bar(&self.control, |bar| {

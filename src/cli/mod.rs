@@ -28,9 +28,9 @@ use self::{
 };
 use crate::{
     engine::{Engine, Error, Settings},
-    model::{Fault, text},
+    model::{Fault, exit_status, text},
     process::signals,
-    report::{Format, exit_status},
+    report::Format,
     standard::Schema,
     threads::Control,
 };
@@ -87,7 +87,7 @@ fn check_format(format: Format, command: Option<&Command>) -> Result<(), Error> 
 fn run_command(command: Command, settings: Settings, format: Format) -> Result<u8, Error> {
     let invocation = Invocation { engine: Engine::new(settings), control: Control::default(), format };
     if !command.may_end_at_once() {
-        signals::cancel(&invocation.control).map_err(Fault::io)?;
+        signals::cancel_on_signal(&invocation.control).map_err(Fault::io)?;
     }
     let status = command.run(&invocation);
     announce_new_ledger(&invocation.engine);

@@ -9,7 +9,7 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    Exclusions, LooseFile, Package, Role, Root,
+    Exclusions, LooseFile, LooseFileRole, Package, SearchRoot,
     outside::{AbsentPath, UntiedList},
 };
 use crate::{
@@ -30,11 +30,11 @@ pub struct Collection {
     /// The regular files that belong to no package, in the order of their keys' bytes.
     pub(crate) loose: Vec<LooseFile>,
     /// The paths that a record names, and at which the search met nothing.
-    pub(crate) absentees: Vec<AbsentPath>,
+    pub(crate) absent_paths: Vec<AbsentPath>,
     pub(crate) untied_lists: Vec<UntiedList>,
     /// The outside records of which every line was read, and tied to a file or to its absence.
     pub(crate) resolved_records: Set<PathBuf>,
-    pub(crate) roots: Vec<Root>,
+    pub(crate) roots: Vec<SearchRoot>,
     pub(crate) exclusions: Arc<Exclusions>,
     /// How many files and folders were left out.
     pub(crate) excluded: u64,
@@ -62,7 +62,7 @@ impl Collection {
         packages.sort_by(|a, b| byte_order(&a.path, &b.path));
         let roots = packages
             .iter()
-            .map(|package| Root { path: package.path.clone(), key: package.key.clone() })
+            .map(|package| SearchRoot { path: package.path.clone(), key: package.key.clone() })
             .collect();
         Self { roots, packages, ..Self::default() }
     }
@@ -70,7 +70,7 @@ impl Collection {
     /// Everything that is no package, in path order, for a job that leaves loose files alone.
     pub fn all_but_packages(&self) -> Vec<PassedOver> {
         let mut all = self.passed_over_with(|_, file| Some(file.description));
-        for absent in &self.absentees {
+        for absent in &self.absent_paths {
             let path = absent.package.path.clone();
             all.push(PassedOver { path, reason: "what a record names, and is not there" });
         }
@@ -89,7 +89,7 @@ impl Collection {
     ) -> Vec<PassedOver> {
         let mut all = self.passed_over.clone();
         for (index, file) in self.loose.iter().enumerate() {
-            if file.role == Role::Record {
+            if file.role == LooseFileRole::Record {
                 continue;
             }
             if let Some(reason) = reason_for(index, file) {

@@ -4,12 +4,12 @@
 use std::{path::Path, sync::Arc};
 
 use super::{
-    package::{Form, Package, Presence},
-    root::Root,
+    package::{AuditedAs, Package, Presence},
+    root::SearchRoot,
 };
 use crate::{
     model::Stamp,
-    standard::beside::{FileClaim, OutsideClaims},
+    standard::outside::{FileClaim, OutsideClaims},
 };
 
 #[derive(Clone)]
@@ -19,23 +19,23 @@ pub struct LooseFile {
     pub root: usize,
     pub size: u64,
     pub stamp: Stamp,
-    pub role: Role,
+    pub role: LooseFileRole,
     /// What the file is, such as "a document in zip form".
     pub description: &'static str,
     /// The claims of the outside records that name the file.
     pub claims: Box<[FileClaim]>,
     /// Whatever else records say of the file, which is seldom anything.
-    pub beside: Option<Box<OutsideClaims>>,
+    pub outside_claims: Option<Box<OutsideClaims>>,
 }
 
 /// What a loose file is to its collection. Only content gets a baseline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum LooseFileRole {
     Content,
     /// An archive whose members cannot be read. It counts as content.
     OtherArchive,
     /// A hidden or temporary file.
-    Litter,
+    HiddenOrTemporary,
     /// A checksum list, a pointer file or a receipt.
     Record,
     /// A ledger, or a file that this very command writes to.
@@ -45,25 +45,25 @@ pub enum Role {
 impl LooseFile {
     /// Whether the file gets a baseline at first sight.
     pub fn is_content(&self) -> bool {
-        matches!(self.role, Role::Content | Role::OtherArchive)
+        matches!(self.role, LooseFileRole::Content | LooseFileRole::OtherArchive)
     }
 
     /// Whether a list has a line for the file, or may have one.
     pub fn is_listed(&self) -> bool {
-        !self.claims.is_empty() || self.beside.is_some()
+        !self.claims.is_empty() || self.outside_claims.is_some()
     }
 
     /// `root` is the PATH that the file was found under.
-    pub(super) fn to_package(&self, root: &Root) -> Package {
+    pub(super) fn to_package(&self, root: &SearchRoot) -> Package {
         let (path, depth) = root.locate(&self.key).unwrap_or_else(|| (self.key.to_path_buf(), 0));
         Package {
             path,
             container: None,
             key: self.key.to_path_buf(),
             depth,
-            form: if self.is_content() { Form::Loose } else { Form::Incidental },
+            form: if self.is_content() { AuditedAs::Loose } else { AuditedAs::Incidental },
             presence: Presence::Listed,
-            beside: self.outside_claims(),
+            outside_claims: self.outside_claims(),
         }
     }
 
@@ -72,7 +72,7 @@ impl LooseFile {
         if !self.is_listed() {
             return None;
         }
-        let mut all = self.beside.as_deref().cloned().unwrap_or_default();
+        let mut all = self.outside_claims.as_deref().cloned().unwrap_or_default();
         for claim in &self.claims {
             all.add_claim(claim.clone());
         }

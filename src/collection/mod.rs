@@ -15,10 +15,9 @@ mod search;
 
 pub use exclusions::Exclusions;
 pub use found::{Collection, PassedOver};
-pub use loose_file::{LooseFile, Role};
+pub use loose_file::{LooseFile, LooseFileRole};
 pub use no_baseline::is_hidden_or_temporary;
 pub use outside::{AbsentPath, UntiedList, read_record};
-pub use package::{Form, Package, Presence};
-pub use root::Root;
+pub use package::{AuditedAs, Package, Presence};
+pub use root::SearchRoot;
 pub use search::{SearchOptions, search};
-pub use {AbsentPath as Absentee, is_hidden_or_temporary as is_litter};

@@ -8,12 +8,12 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-use super::root::{Root, path_below_root};
+use super::root::{SearchRoot, path_below_root};
 use crate::{
     audit::Subject,
     container::Container,
     model::Fault,
-    standard::{beside::OutsideClaims, receipt},
+    standard::{outside::OutsideClaims, receipt},
     store::{Location, Status},
 };
 
@@ -28,10 +28,10 @@ pub struct Package {
     pub(crate) key: PathBuf,
     /// How many of the path's last components lie below the PATH that was searched.
     pub(crate) depth: usize,
-    pub(crate) form: Form,
+    pub(crate) form: AuditedAs,
     pub(crate) presence: Presence,
     /// What the records outside the package say of it.
-    pub(crate) beside: Option<Arc<OutsideClaims>>,
+    pub(crate) outside_claims: Option<Arc<OutsideClaims>>,
 }
 
 /// What a search has found at a package's path.
@@ -49,7 +49,7 @@ pub enum Presence {
 
 /// How something is read and remembered. While it is audited, a loose file passes for a package.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Form {
+pub enum AuditedAs {
     /// A package, which is read member by member.
     #[default]
     Package,
@@ -67,7 +67,7 @@ impl Package {
             Ok(status) => Presence::Found(status),
             Err(error) => Presence::Blocked { fault: Fault::io(error), status: None },
         };
-        Self { path, container, key, depth, form: Form::Package, presence, beside: None }
+        Self { path, container, key, depth, form: AuditedAs::Package, presence, outside_claims: None }
     }
 
     /// Whatever is at this path, without the records around it.
@@ -76,11 +76,11 @@ impl Package {
     }
 
     /// A package that should be at this key. Returns `None` if the key does not lie under the root.
-    pub(crate) fn expected(root: &Root, key: &Path, form: Form) -> Option<Self> {
+    pub(crate) fn expected(root: &SearchRoot, key: &Path, form: AuditedAs) -> Option<Self> {
         let (path, depth) = root.locate(key)?;
         let container = match form {
-            Form::Package => Container::promised_by(&path),
-            Form::Loose | Form::Incidental => None,
+            AuditedAs::Package => Container::promised_by(&path),
+            AuditedAs::Loose | AuditedAs::Incidental => None,
         };
         Some(Self {
             path,
@@ -89,7 +89,7 @@ impl Package {
             depth,
             form,
             presence: Presence::Expected,
-            beside: None,
+            outside_claims: None,
         })
     }
 
@@ -104,7 +104,7 @@ impl Package {
         if Location::of(&receipt).is_taken() {
             beside.receipt = Some(receipt);
         }
-        Self { beside: Some(Arc::new(beside)), ..self }
+        Self { outside_claims: Some(Arc::new(beside)), ..self }
     }
 
     /// Looks at the path again. The package may have been replaced, made readable or put back since it was
@@ -112,7 +112,7 @@ impl Package {
     pub(crate) fn refreshed(self) -> Self {
         let status = Location::of(&self.path).stat();
         let now = Self::new(self.path, self.key, self.depth, status);
-        let container = if self.form != Form::Package {
+        let container = if self.form != AuditedAs::Package {
             None
         } else if now.is_folder() {
             Some(Container::Folder)
@@ -122,7 +122,7 @@ impl Package {
         } else {
             self.container
         };
-        Self { container, form: self.form, beside: self.beside, ..now }
+        Self { container, form: self.form, outside_claims: self.outside_claims, ..now }
     }
 
     /// What the store said of the package when it was found.
@@ -165,9 +165,9 @@ impl Package {
         self.depth == 0
     }
 
-    pub(crate) fn beside(&self) -> &OutsideClaims {
+    pub(crate) fn outside_claims(&self) -> &OutsideClaims {
         static NOTHING: LazyLock<OutsideClaims> = LazyLock::new(OutsideClaims::default);
-        self.beside.as_deref().unwrap_or(&NOTHING)
+        self.outside_claims.as_deref().unwrap_or(&NOTHING)
     }
 
     /// What an audit needs to open the package. Fails if the package is blocked.
@@ -175,6 +175,6 @@ impl Package {
         if let Presence::Blocked { fault, .. } = &self.presence {
             return Err(fault.clone());
         }
-        Ok(Subject { path: &self.path, is_folder: self.is_folder(), beside: self.beside() })
+        Ok(Subject { path: &self.path, is_folder: self.is_folder(), outside_claims: self.outside_claims() })
     }
 }

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 
 /// One PATH of a command.
 #[derive(Clone, Debug)]
-pub struct Root {
+pub struct SearchRoot {
     /// The PATH as it was given.
     pub path: PathBuf,
     /// The absolute path by which the ledger knows the PATH.
     pub key: PathBuf,
 }
 
-impl Root {
+impl SearchRoot {
     /// The path and the depth that a search of this root gives to a key. Returns `None` for a key outside the
     /// root.
     pub fn locate(&self, key: &Path) -> Option<(PathBuf, usize)> {

@@ -14,11 +14,11 @@ use super::{
     Collection, PassedOver,
     exclusions::{Exclusions, IGNORE_FILE},
     found::byte_order,
-    loose_file::{LooseFile, Role},
+    loose_file::{LooseFile, LooseFileRole},
     no_baseline::{belongs_to_ledger, is_hidden_or_temporary, is_ledger},
     outside::{self, FoundRecord},
     package::Package,
-    root::Root,
+    root::SearchRoot,
 };
 use crate::{
     audit::is_apple_double,
@@ -49,7 +49,7 @@ pub struct SearchOptions<'a> {
 /// Searches each root that exists. `on_found` hears of each package at once, before the package has its
 /// outside records. The search fails only if it is cancelled.
 pub fn search<'a>(
-    roots: Vec<Root>,
+    roots: Vec<SearchRoot>,
     options: SearchOptions<'a>,
     meter: &'a Meter,
     on_found: &'a mut dyn FnMut(&Package),
@@ -141,7 +141,7 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn visit_root(&mut self, root: &Root) -> Result<(), Fault> {
+    fn visit_root(&mut self, root: &SearchRoot) -> Result<(), Fault> {
         let location = Location::of(&root.path);
         if location.is_gone() {
             return Ok(());
@@ -278,7 +278,7 @@ impl Search<'_> {
                 return;
             }
             if is_apple_double(name, || self.first_bytes(&file.path, APPLE_DOUBLE_MAGIC_BYTES)) {
-                self.add_loose(file, status, Role::Litter, LOOSE_FILE);
+                self.add_loose(file, status, LooseFileRole::HiddenOrTemporary, LOOSE_FILE);
                 return;
             }
         }
@@ -300,7 +300,7 @@ impl Search<'_> {
         if let Some(record) = FoundRecord::read(&file.path, &file.key, depth, self.meter) {
             self.records.push(record);
             if let Ok(status) = status {
-                self.add_loose(file, &status, Role::Record, LOOSE_FILE);
+                self.add_loose(file, &status, LooseFileRole::Record, LOOSE_FILE);
             }
             return;
         }
@@ -316,7 +316,7 @@ impl Search<'_> {
             Ok(content) => content,
             Err(fault) => {
                 if file.is_hidden_or_temporary || is_named_as_content(&file.path) {
-                    self.add_loose(file, &status, Role::Content, "a file that could not be opened");
+                    self.add_loose(file, &status, LooseFileRole::Content, "a file that could not be opened");
                 } else {
                     // The file may be an archive under any name.
                     self.add_package(file.to_package(Ok(status)).blocked_by(fault));
@@ -329,10 +329,10 @@ impl Search<'_> {
                 self.add_package(Package { container: Some(container), ..file.to_package(Ok(status)) });
             }
             Recognised::OtherArchive(description) => {
-                self.add_loose(file, &status, Role::OtherArchive, description)
+                self.add_loose(file, &status, LooseFileRole::OtherArchive, description)
             }
             Recognised::Other(description) => {
-                let role = if content.is_ledger { Role::Ours } else { Role::Content };
+                let role = if content.is_ledger { LooseFileRole::Ours } else { LooseFileRole::Content };
                 self.add_loose(file, &status, role, description);
             }
         }
@@ -355,12 +355,20 @@ impl Search<'_> {
 
     /// Adds a loose file. If it is ours, hidden or temporary, that overrides a role that would give it a
     /// baseline.
-    fn add_loose(&mut self, file: SearchedPath, status: &Status, role: Role, description: &'static str) {
+    fn add_loose(
+        &mut self,
+        file: SearchedPath,
+        status: &Status,
+        role: LooseFileRole,
+        description: &'static str,
+    ) {
         let is_ours =
             self.written_by_us.contains(&status.id) || belongs_to_ledger(&file.key, self.options.ledger);
         let role = match role {
-            Role::Content if is_ours => Role::Ours,
-            Role::Content | Role::OtherArchive if file.is_hidden_or_temporary => Role::Litter,
+            LooseFileRole::Content if is_ours => LooseFileRole::Ours,
+            LooseFileRole::Content | LooseFileRole::OtherArchive if file.is_hidden_or_temporary => {
+                LooseFileRole::HiddenOrTemporary
+            }
             role => role,
         };
         self.collection.loose.push(LooseFile {
@@ -372,7 +380,7 @@ impl Search<'_> {
             role,
             description,
             claims: Box::default(),
-            beside: None,
+            outside_claims: None,
         });
     }
 

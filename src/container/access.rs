@@ -3,20 +3,20 @@
 //!
 //! In both traits, damage is a finding and the reading goes on where it can. An error ends the reading.
 
-use super::{contents::Contents, visitor::Visitor};
+use super::{contents::ContainerContents, visitor::Visitor};
 use crate::model::{Fault, Finding, Member};
 
 /// How a container gives up its members' bytes.
-pub enum Access<'a> {
+pub enum MemberAccess<'a> {
     /// The members can be read in any order, on any number of threads. They were listed on opening.
-    Indexed(Box<dyn Indexed + 'a>, Contents),
+    Indexed(Box<dyn Indexed + 'a>, ContainerContents),
     /// The members can be read only from the first to the last.
     Stream(Box<dyn Stream + 'a>),
 }
 
 /// Whether a reading collects what only a migration needs, such as extended attributes and comments.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Attributes {
+pub enum Attributes {
     Keep,
     Omit,
 }
@@ -35,10 +35,10 @@ pub trait Indexed: Sync {
 /// A container that has to be decoded from its start.
 pub trait Stream {
     /// Offers every member to the visitor, and reads the container to its last byte.
-    fn walk(&self, visitor: &mut dyn Visitor) -> Result<Contents, Fault>;
+    fn walk(&self, visitor: &mut dyn Visitor) -> Result<ContainerContents, Fault>;
 
     /// Names or text from further on, where they can be had without decoding what comes before.
-    fn tail(&self) -> Option<Vec<u8>> {
+    fn preview_of_end(&self) -> Option<Vec<u8>> {
         None
     }
 

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use super::{
-    access::{Access, Attributes},
+    access::{Attributes, MemberAccess},
     folder,
     kind::Container,
     recognition,
@@ -46,9 +46,7 @@ impl<'m> Archive<'m> {
         self.source.as_ref().map(Source::size)
     }
 
-    /// With `keep_attributes`, members carry what only a migration needs, such as extended attributes.
-    pub fn access(&self, keep_attributes: bool) -> Result<Access<'_>, Fault> {
-        let attributes = if keep_attributes { Attributes::Keep } else { Attributes::Omit };
+    pub fn access(&self, attributes: Attributes) -> Result<MemberAccess<'_>, Fault> {
         match &self.source {
             Some(source) => self.container.open(source, attributes),
             None => folder::open(self.path, self.meter, attributes),
@@ -63,7 +61,7 @@ impl<'m> Archive<'m> {
     /// The digests of the file itself that [`Self::open`] was asked for. A folder has none.
     pub fn whole_file_digests(&self) -> Result<Digests, Fault> {
         match &self.source {
-            Some(source) => source.tapped_digests(),
+            Some(source) => source.whole_file_digests(),
             None => Ok(Digests::default()),
         }
     }

@@ -1,5 +1,5 @@
-//! Every container lists what it holds in a [`Contents`]. Members enter the list only through
-//! [`Contents::add`], which applies the limits on their number and names, so that no package can
+//! Every container lists what it holds in a [`ContainerContents`]. Members enter the list only through
+//! [`ContainerContents::add`], which applies the limits on their number and names, so that no package can
 //! use up the memory.
 
 use crate::model::{Fault, Finding, Member, MemberPath, limits, memory, text};
@@ -12,7 +12,7 @@ pub type Attribute = (Vec<u8>, Vec<u8>);
 
 /// What a container holds, apart from its members' bytes.
 #[derive(Default)]
-pub struct Contents {
+pub struct ContainerContents {
     pub members: Vec<Member>,
     pub findings: Vec<Finding>,
     /// The reading stopped early, so there may be members that were never seen.
@@ -31,7 +31,7 @@ pub struct Contents {
     name_bytes: u64,
 }
 
-impl Contents {
+impl ContainerContents {
     /// Adds a member, unless the package would then exceed a limit.
     pub(super) fn add(&mut self, member: Member) -> Result<(), Fault> {
         self.name_bytes += name_bytes_of(&member);
@@ -108,7 +108,8 @@ mod tests {
 
     #[test]
     fn attributes_count_towards_the_limit_on_names() {
-        let mut contents = Contents { name_bytes: limits::ALL_NAMES_BYTES - 6, ..Contents::default() };
+        let mut contents =
+            ContainerContents { name_bytes: limits::ALL_NAMES_BYTES - 6, ..ContainerContents::default() };
         let mut member = Member { path: MemberPath::new("abc"), ..Member::default() };
         contents.add(member.clone()).unwrap();
         member.add_attribute("k", "v");

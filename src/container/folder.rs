@@ -11,8 +11,8 @@ use std::{
 };
 
 use super::{
-    access::{Access, Attributes, Indexed},
-    contents::Contents,
+    access::{Attributes, Indexed, MemberAccess},
+    contents::ContainerContents,
     visitor::{Content, FailingInput, Soundness, Visitor},
 };
 use crate::{
@@ -46,11 +46,11 @@ pub(super) fn open<'a>(
     root: &'a Path,
     meter: &'a Meter,
     attributes: Attributes,
-) -> Result<Access<'a>, Fault> {
+) -> Result<MemberAccess<'a>, Fault> {
     let root_status = Location::of(root).stat().map_err(Fault::io)?;
     let mut folders = vec![ListedFolder { path: MemberPath::default(), version: root_status.version }];
     let mut member_versions = Vec::new();
-    let mut contents = Contents::default();
+    let mut contents = ContainerContents::default();
     let mut previous_owner = None;
     let mut pending = children_last_first(root, &MemberPath::default()).map_err(Fault::io)?;
     while let Some(child) = pending.pop() {
@@ -73,9 +73,9 @@ pub(super) fn open<'a>(
         member_versions.push(version);
         contents.add(member)?;
     }
-    meter.expect(contents.members.iter().map(|member| member.size).sum());
+    meter.expect_bytes(contents.members.iter().map(|member| member.size).sum());
     let reader = FolderReader { root, meter, member_versions, folders };
-    Ok(Access::Indexed(Box::new(reader), contents))
+    Ok(MemberAccess::Indexed(Box::new(reader), contents))
 }
 
 /// Lists one folder backwards, so that its children come off a stack in the order of their names.

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    access::{Access, Attributes},
+    access::{Attributes, MemberAccess},
     codec::{self, Codec},
     sevenz, tar, zip,
 };
@@ -55,7 +55,7 @@ enum ReadBy {
     OwnReader {
         /// Says whether a file that starts with these bytes is in this format.
         starts: fn(&[u8]) -> bool,
-        open: for<'a> fn(&'a Source<'a>, Attributes) -> Result<Access<'a>, Fault>,
+        open: for<'a> fn(&'a Source<'a>, Attributes) -> Result<MemberAccess<'a>, Fault>,
     },
     /// The tar reader reads what this codec decodes.
     TarIn(&'static dyn Codec),
@@ -195,7 +195,7 @@ impl Container {
         self,
         source: &'a Source<'a>,
         attributes: Attributes,
-    ) -> Result<Access<'a>, Fault> {
+    ) -> Result<MemberAccess<'a>, Fault> {
         let Some(format) = self.format() else { return Err(Fault::io("it is not a folder")) };
         match format.read_by {
             ReadBy::OwnReader { open, .. } => open(source, attributes),

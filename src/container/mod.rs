@@ -18,9 +18,9 @@ mod tar;
 mod visitor;
 pub mod zip;
 
-pub use access::{Access, Indexed, Stream};
+pub use access::{Attributes, Indexed, MemberAccess, Stream};
 pub use archive::Archive;
-pub use contents::Contents;
+pub use contents::ContainerContents;
 pub use kind::Container;
 pub use recognition::{Recognised, recognise};
 pub use visitor::{Content, Visitor, Want};

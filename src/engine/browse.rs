@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     audit,
-    collection::{Absentee, Collection, Form, Package, Presence},
+    collection::{AbsentPath, AuditedAs, Collection, Package, Presence},
     container::Container,
     judge::Purpose,
     model::{Set, Verdict, file_name},
@@ -26,7 +26,7 @@ use crate::{
 };
 
 /// What the ledger last noted of a package.
-pub(crate) struct Remembered {
+pub(crate) struct RememberedPackage {
     pub package: Package,
     pub verdict: Option<Verdict>,
     pub audited: Option<Timestamp>,
@@ -35,7 +35,7 @@ pub(crate) struct Remembered {
     pub is_gone: bool,
 }
 
-impl Remembered {
+impl RememberedPackage {
     fn of_gone(package: &Package, last_audit: Option<LastAudit>) -> Self {
         Self { is_gone: true, ..Self::new(package, last_audit) }
     }
@@ -60,7 +60,7 @@ impl Remembered {
 
 impl Package {
     /// Returns the package's key, which is equal for two spellings of one path.
-    pub(crate) fn identity(&self) -> &Path {
+    pub(crate) fn key(&self) -> &Path {
         &self.key
     }
 
@@ -78,14 +78,14 @@ impl Collection {
     }
 
     /// Fails if `output` lies inside one of the collection's packages.
-    pub(crate) fn admit_output(&self, output: &Path) -> Result<(), Error> {
+    pub(crate) fn require_output_outside(&self, output: &Path) -> Result<(), Error> {
         preconditions::require_outside_packages(self, output, "the output")
     }
 
     /// Like [`Self::only`], with each archive as it is now.
     pub(crate) fn chosen(packages: Vec<Package>) -> Self {
         // What was missing and has come back may be a loose file.
-        let is_package = |package: &Package| package.form == Form::Package || package.is_gone();
+        let is_package = |package: &Package| package.form == AuditedAs::Package || package.is_gone();
         Self::only(packages.into_iter().filter(is_package).map(Package::refreshed).collect())
     }
 
@@ -113,11 +113,11 @@ impl Collection {
 impl Engine {
     /// Returns what the ledger knows of the packages here, gone ones included. Adds to the collection the
     /// known packages that no longer look like packages.
-    pub(crate) fn recall(
+    pub(crate) fn remembered_packages(
         &self,
         collection: &mut Collection,
         control: &Control,
-    ) -> Result<Vec<Remembered>, Error> {
+    ) -> Result<Vec<RememberedPackage>, Error> {
         let mut knowledge = self.knowledge_to_consult(collection)?;
         let worklist = self.worklist(collection, &mut knowledge, Purpose::Audit, control)?;
         let mut remembered = Vec::new();
@@ -125,7 +125,7 @@ impl Engine {
         for present in worklist.present.iter().filter(|present| present.target.is_package()) {
             let package = present.target.package(collection);
             if let Some(last_audit) = present.last_audit {
-                remembered.push(Remembered::of_present(&package, last_audit));
+                remembered.push(RememberedPackage::of_present(&package, last_audit));
             }
             if matches!(present.target, AuditTarget::Recalled(_)) {
                 recalled.push(package.into_owned());
@@ -134,7 +134,7 @@ impl Engine {
         for gone in &worklist.gone {
             // Only an audit can tell whether a line means a file under other folders.
             if gone.namesakes.is_empty() || gone.last_audit.is_some() {
-                remembered.push(Remembered::of_gone(&gone.package, gone.last_audit));
+                remembered.push(RememberedPackage::of_gone(&gone.package, gone.last_audit));
             }
         }
         add_recalled(collection, recalled);
@@ -147,11 +147,11 @@ impl Engine {
         let knowledge = self.knowledge_to_record(&collection)?;
         let gone: Vec<Package> = collection.packages.extract_if(.., |package| package.is_gone()).collect();
         for package in gone {
-            let is_named_by_record = !package.beside().whole.is_empty();
+            let is_named_by_record = !package.outside_claims().whole.is_empty();
             if is_named_by_record {
                 let reach = package.key.clone();
                 let package = Package { presence: Presence::Expected, ..package };
-                collection.absentees.push(Absentee { package, namesakes: Arc::default(), reach });
+                collection.absent_paths.push(AbsentPath { package, namesakes: Arc::default(), reach });
             } else if !is_expected_by_ledger(&knowledge, &package.key)? {
                 collection.packages.push(package);
             }

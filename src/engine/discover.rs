@@ -13,7 +13,7 @@ use super::{
     workers::uncounted_meter,
 };
 use crate::{
-    collection::{self, Collection, Exclusions, Package, Root, SearchOptions},
+    collection::{self, Collection, Exclusions, Package, SearchOptions, SearchRoot},
     ledger::{LedgerFault, Transaction},
     store::Location,
     threads::Control,
@@ -53,7 +53,7 @@ impl Engine {
     /// Searches these roots, whether or not they exist.
     pub(super) fn search(
         &self,
-        roots: Vec<Root>,
+        roots: Vec<SearchRoot>,
         control: &Control,
         on_found: &mut dyn FnMut(&Package),
     ) -> Result<Collection, Error> {

@@ -19,7 +19,7 @@ use crate::{
     judge::Judgement,
     ledger::{Ledger, PackageState},
     migrate::extract::Extractor,
-    model::{Code, Fault, Finding, Inventory, Item, MemberPath, Outcome, Set, text},
+    model::{Code, Fault, Finding, Inventory, InventoryItem, MemberPath, Outcome, Set, text},
     report::{Output, Report},
     store::Location,
     threads::Control,
@@ -134,11 +134,11 @@ fn missing_under(ledger: &Ledger, folder: &Path) -> Result<Vec<PackageState>, Er
 }
 
 /// Reads the whole package without writing, and returns the members that the unpacking would write.
-fn members_to_write(unpacking: &Unpacking) -> Result<Vec<Item>, Fault> {
+fn members_to_write(unpacking: &Unpacking) -> Result<Vec<InventoryItem>, Fault> {
     let of_whole_package = Unpacking { names: &[], ..*unpacking };
     let examined = of_whole_package.read(Depth::Verify)?.examined;
     let asked_for = unpacking.paths_asked_for(&examined);
-    let is_asked_for = |member: &Item| {
+    let is_asked_for = |member: &InventoryItem| {
         unpacking.is_of_whole_package() || asked_for.iter().any(|path| is_at_or_in(&member.path, path))
     };
     Ok(examined.survey.inventory().items().filter(is_asked_for).collect())
@@ -146,8 +146,9 @@ fn members_to_write(unpacking: &Unpacking) -> Result<Vec<Item>, Fault> {
 
 /// Whether these members would put something else than its baseline at the place of a known package or loose
 /// file.
-fn would_put_other_content(state: &PackageState, place: &MemberPath, members: &[Item]) -> bool {
-    let there: Vec<&Item> = members.iter().filter(|member| is_at_or_in(&member.path, place)).collect();
+fn would_put_other_content(state: &PackageState, place: &MemberPath, members: &[InventoryItem]) -> bool {
+    let there: Vec<&InventoryItem> =
+        members.iter().filter(|member| is_at_or_in(&member.path, place)).collect();
     if there.is_empty() {
         return false;
     }

@@ -8,10 +8,10 @@ use std::{
 
 use super::{error::Error, instance::Engine, roots::outermost};
 use crate::{
-    collection::{Collection, Root},
+    collection::{Collection, SearchRoot},
     ledger::{Fate, Ledger, PackageState},
     model::{Set, Verdict},
-    report::{Activity, History},
+    report::{Activity, AuditCount, History},
 };
 
 impl Engine {
@@ -73,15 +73,17 @@ impl Engine {
             Ok(())
         })?;
         last_audits.extend(std::iter::repeat_n(None, never_audited.len()));
-        let audits =
-            audits_by_day.into_iter().map(|((day, has_failed), count)| (day, has_failed, count)).collect();
+        let audits = audits_by_day
+            .into_iter()
+            .map(|((time, has_failed), count)| AuditCount { time, has_failed, count })
+            .collect();
         Ok(Activity { audits, last_audits })
     }
 
     /// Visits the state of each path at or below these roots once, in path order.
     fn for_each_state(
         &self,
-        roots: &[Root],
+        roots: &[SearchRoot],
         mut visit: impl FnMut(&Ledger, PackageState) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let Some(ledger) = self.readable_ledger()? else { return Ok(()) };

@@ -17,8 +17,8 @@ use super::{
     workers::{Workers, guarded},
 };
 use crate::{
-    audit::Options,
-    ledger::{Catalogue, Entry, Ledger, LedgerFault, Transaction},
+    audit::AuditOptions,
+    ledger::{Catalogue, CatalogueEntry, Ledger, LedgerFault, Transaction},
     model::{Algorithms, Fault, NameEncoding},
     standard::Schema,
     store::Location,
@@ -96,20 +96,20 @@ impl Engine {
     ) -> Result<T, Fault> {
         let cores = self.cores();
         let _core = cores.acquire();
-        control.expect(1, size);
+        control.add_to_totals(1, size);
         let result = guarded(|| job(&Meter::new(control, &cores, size)));
         control.package_done();
         result
     }
 
     /// Returns the options for examining a package of which nothing is known.
-    pub(super) fn audit_options(&self) -> Options<'_> {
-        Options {
+    pub(super) fn audit_options(&self) -> AuditOptions<'_> {
+        AuditOptions {
             name_encoding: self.settings.name_encoding,
             schema: self.settings.schema.as_deref(),
             aip_profile: self.settings.aip_profile,
             likely_algorithms: *self.recent_algorithms.lock(),
-            ..Options::default()
+            ..AuditOptions::default()
         }
     }
 
@@ -192,7 +192,7 @@ impl Engine {
         if Location::of(&path).is_taken() { self.catalogue() } else { None }
     }
 
-    pub(super) fn store_in_catalogue(&self, entries: &[Entry]) {
+    pub(super) fn store_in_catalogue(&self, entries: &[CatalogueEntry]) {
         if let Some(catalogue) = self.catalogue() {
             catalogue.store(entries);
         }

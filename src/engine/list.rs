@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     collection::{Collection, Package},
-    ledger::{Entry, Heading, Query},
+    ledger::{CatalogueEntry, CatalogueHeading, Query},
     model::{Fault, Map, Set},
     report::{Action, Report, Summary},
     threads::{Control, Meter},
@@ -24,14 +24,14 @@ use crate::{
 
 /// What the catalogue knows of the packages of a collection.
 struct CatalogueAnswer {
-    headings: Map<PathBuf, Heading>,
+    headings: Map<PathBuf, CatalogueHeading>,
     /// The catalogued packages that may match the query. This is `None` if the catalogue cannot rule any out.
     candidates: Option<Set<PathBuf>>,
 }
 
 impl CatalogueAnswer {
     /// Takes out a package's heading, if the file has not been written to since it was catalogued.
-    fn take_current_heading(&mut self, package: &Package) -> Option<Heading> {
+    fn take_current_heading(&mut self, package: &Package) -> Option<CatalogueHeading> {
         let heading = self.headings.remove(&package.key)?;
         if package.status()?.version == heading.version { Some(heading) } else { None }
     }
@@ -51,7 +51,7 @@ struct ListTask<'c> {
 struct ListResult {
     /// This is `None` if the package does not match the query.
     report: Option<Report>,
-    catalogue_entry: Option<Entry>,
+    catalogue_entry: Option<CatalogueEntry>,
 }
 
 impl Engine {

@@ -8,8 +8,8 @@ use crate::{
     audit::{self, Depth, Examined, Listing},
     collection::Package,
     judge::Judgement,
-    ledger::{Entry, Heading},
-    model::{Code, Fault, Verdict},
+    ledger::{CatalogueEntry, CatalogueHeading},
+    model::{Code, Fault, FileTotals, Verdict},
     report::{Identity, Report},
     store::Location,
     threads::Meter,
@@ -21,7 +21,7 @@ pub struct ListedPackage {
     pub report: Report,
     pub listing: Listing,
     /// What the caller should store in the catalogue, if anything.
-    pub catalogue_entry: Option<Entry>,
+    pub catalogue_entry: Option<CatalogueEntry>,
 }
 
 impl Package {
@@ -39,9 +39,9 @@ impl Package {
         self.blank_report().with(Judgement::without_verdict(vec![fault.into()]))
     }
 
-    pub(super) fn report_from(&self, heading: Heading) -> Report {
+    pub(super) fn report_from(&self, heading: CatalogueHeading) -> Report {
         let mut standards = heading.standards;
-        if self.beside().has_list && !standards.iter().any(|standard| standard == "checksums") {
+        if self.outside_claims().has_list && !standards.iter().any(|standard| standard == "checksums") {
             standards.push("checksums".into());
         }
         let identity = Identity {
@@ -88,7 +88,8 @@ impl Engine {
         let belongs_in_catalogue =
             lists_without_fault(&examined) && !package.is_folder() && self.settings.ledger.is_some();
         let (audit, listing) = examined.into_parts();
-        let catalogue_entry = belongs_in_catalogue.then(|| Entry::new(&package.key, &heading, &listing));
+        let catalogue_entry =
+            belongs_in_catalogue.then(|| CatalogueEntry::new(&package.key, &heading, &listing));
         let report = package.report_from(heading).with(Judgement::without_verdict(audit.findings));
         ListedPackage { report, listing, catalogue_entry }
     }
@@ -102,10 +103,10 @@ fn lists_without_fault(examined: &Examined) -> bool {
         && !examined.audit.has(Code::LimitExceeded)
 }
 
-fn heading_of(examined: &Examined) -> Heading {
+fn heading_of(examined: &Examined) -> CatalogueHeading {
     let description = examined.description();
-    let (members, bytes) = examined.survey.files();
-    Heading {
+    let FileTotals { files: members, bytes } = examined.survey.file_totals();
+    CatalogueHeading {
         version: examined.survey.status.map(|status| status.version).unwrap_or_default(),
         size: examined.survey.size(),
         container: examined.survey.container,

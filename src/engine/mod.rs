@@ -40,7 +40,7 @@ mod target;
 mod workers;
 
 pub use accept::AcceptOptions;
-pub(crate) use browse::Remembered;
+pub(crate) use browse::RememberedPackage;
 pub use error::Error;
 pub use instance::{Engine, Settings};
 pub use repack::RepackOptions;

@@ -11,10 +11,10 @@ use super::{
     reading::PreparedReading, recording::Occasion,
 };
 use crate::{
-    audit::{Examined, Options},
-    collection::{Collection, Form, Package},
-    judge::{Content, Judgement, Reading},
-    migrate::pack::{self, Metadata, Referee},
+    audit::{AuditOptions, Examined},
+    collection::{AuditedAs, Collection, Package},
+    judge::{Judgement, ReadContent, Reading},
+    migrate::pack::{self, Metadata, PackReferee},
     model::{Fault, FaultKind, Finding, Fingerprint, Map, MemberPath, Outcome, Verdict},
     report::{Output, Report},
     threads::{Control, Meter},
@@ -41,16 +41,25 @@ impl Engine {
         let knowledge = self.knowledge_to_record(&collection)?;
         let prepared = PreparedReading::new(&source, &knowledge);
         let result = self.run_alone(0, control, |meter| {
-            let referee = &PackReferee { engine: self, knowledge: &knowledge, prepared: &prepared, meter };
+            let referee =
+                &LedgerPackReferee { engine: self, knowledge: &knowledge, prepared: &prepared, meter };
             let of_members = self.audit_options_for(&prepared).of_members;
-            let options = Options { of_members, ..Options::default() };
-            pack::pack(&pack::Job { folder: &source.key, to, metadata, smallest, options, referee, meter })
+            let options = AuditOptions { of_members, ..AuditOptions::default() };
+            pack::pack(&pack::PackJob {
+                folder: &source.key,
+                to,
+                metadata,
+                smallest,
+                options,
+                referee,
+                meter,
+            })
         });
         match result {
-            Ok(pack::Outcome::Packed(output, examined)) => {
+            Ok(pack::PackOutcome::Packed(output, examined)) => {
                 self.record_packed(&source, &output, *examined, &knowledge, control)
             }
-            Ok(pack::Outcome::Refused(findings)) => Ok(not_packed(&source, Outcome::Refused, findings)),
+            Ok(pack::PackOutcome::Refused(findings)) => Ok(not_packed(&source, Outcome::Refused, findings)),
             Err(fault) if fault.is_cancelled() => Err(fault.into()),
             Err(fault) => {
                 let outcome =
@@ -102,14 +111,14 @@ fn not_packed(source: &Package, outcome: Outcome, findings: Vec<Finding>) -> Rep
 }
 
 /// Answers a packing's questions from the ledger.
-struct PackReferee<'a> {
+struct LedgerPackReferee<'a> {
     engine: &'a Engine,
     knowledge: &'a Knowledge,
     prepared: &'a PreparedReading<'a>,
     meter: &'a Meter,
 }
 
-impl PackReferee<'_> {
+impl LedgerPackReferee<'_> {
     /// Holds each member of the folder that the ledger knows as a loose file to its baseline. Returns the
     /// failures.
     fn failures_of_loose_files(&self, folder: &Reading) -> Result<Vec<Finding>, Error> {
@@ -126,8 +135,8 @@ impl PackReferee<'_> {
             let relative = state.path.strip_prefix(&folder.key).unwrap_or(&state.path);
             let member = MemberPath::new(relative.as_os_str().as_encoded_bytes());
             let Some(&blake3) = contents.get(&member) else { return Ok(()) };
-            let content = Content::Fingerprint(blake3);
-            let reading = Reading { key: state.path, form: Form::Loose, content, ..Reading::default() };
+            let content = ReadContent::Fingerprint(blake3);
+            let reading = Reading { key: state.path, form: AuditedAs::Loose, content, ..Reading::default() };
             for finding in self.knowledge.judge(&reading, None)?.findings {
                 if finding.verdict() <= Verdict::Changed {
                     failures.push(finding.about(&member));
@@ -139,7 +148,7 @@ impl PackReferee<'_> {
     }
 }
 
-impl Referee for PackReferee<'_> {
+impl PackReferee for LedgerPackReferee<'_> {
     fn judge(&self, folder: &Examined) -> Result<Judgement, Fault> {
         let mut reading = self.prepared.reading_of(folder, self.meter);
         let failures = self.failures_of_loose_files(&reading).map_err(Fault::output)?;

@@ -5,14 +5,14 @@ use std::{io, path::Path};
 
 use super::error::Error;
 use crate::{
-    collection::{Collection, Root},
+    collection::{Collection, SearchRoot},
     model::{Set, text},
     store::Location,
 };
 
 /// Fails if nothing is at a root. A root that may not be looked at passes, and is reported as unreadable
 /// later.
-pub fn require_existence(root: &Root) -> Result<(), Error> {
+pub fn require_existence(root: &SearchRoot) -> Result<(), Error> {
     match Location::of(&root.path).stat_name() {
         Ok(_) => Ok(()),
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),

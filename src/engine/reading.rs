@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use super::{instance::Engine, knowledge::Knowledge, listing::ListedPackage};
 use crate::{
-    audit::{self, Depth, Examined, Options},
-    collection::{Form, Package},
-    judge::{self, Content, Memory, Purpose, Reading},
-    ledger::Entry,
+    audit::{self, AuditOptions, Depth, Examined},
+    collection::{AuditedAs, Package},
+    judge::{self, LedgerKnowledge, Purpose, ReadContent, Reading},
+    ledger::CatalogueEntry,
     model::{Algorithms, Fault, Stamp},
     report::{Coverage, Report},
     standard::Check,
@@ -23,7 +23,7 @@ pub struct UnjudgedReading {
     pub reading: Reading,
     /// The report is yet to get its verdict and its findings from the judge.
     pub report: Report,
-    pub catalogue_entry: Option<Entry>,
+    pub catalogue_entry: Option<CatalogueEntry>,
     /// The file that was read. Its other names are found by this.
     pub file: Option<FileId>,
 }
@@ -46,7 +46,7 @@ impl UnjudgedReading {
 
     /// Judges the reading by its records alone, and returns the finished report.
     pub fn judge_without_ledger(self, purpose: Purpose) -> Report {
-        self.report.audited(judge::judge(&self.reading, &Memory::default(), purpose))
+        self.report.audited(judge::judge(&self.reading, &LedgerKnowledge::default(), purpose))
     }
 }
 
@@ -86,7 +86,7 @@ impl<'a> PreparedReading<'a> {
 
     /// Whether the package is held to an outside record or to an earlier failure.
     pub fn has_outside_checks(&self) -> bool {
-        !self.open_checks.is_empty() || self.package.beside().records().next().is_some()
+        !self.open_checks.is_empty() || self.package.outside_claims().records().next().is_some()
     }
 
     fn recheck_algorithms(&self) -> RecheckAlgorithms {
@@ -97,7 +97,7 @@ impl<'a> PreparedReading<'a> {
             if check.member.is_some() {
                 of_members = of_members | digest.algorithm;
             } else {
-                of_whole_file = of_whole_file | digest.algorithm.and_lookalikes();
+                of_whole_file = of_whole_file | digest.algorithm.of_same_length();
             }
         }
         RecheckAlgorithms { of_members, of_whole_file }
@@ -116,8 +116,8 @@ impl<'a> PreparedReading<'a> {
             None => Stamp::of_members(survey.members()),
         };
         let content = match examined.whole_inventory() {
-            Some(members) => Content::Members(members.fingerprint(), members),
-            None => Content::Unknown,
+            Some(members) => ReadContent::Members(members.fingerprint(), members),
+            None => ReadContent::Unknown,
         };
         let mut reading = Reading {
             size: survey.size(),
@@ -141,13 +141,13 @@ impl<'a> PreparedReading<'a> {
     fn read_loose_file(&self, meter: &Meter) -> Result<UnjudgedReading, Fault> {
         let subject = self.package.subject()?;
         let algorithms = self.recheck_algorithms().of_whole_file;
-        let examined = audit::examine_loose(subject.path, subject.beside, algorithms, meter)?;
+        let examined = audit::examine_loose(subject.path, subject.outside_claims, algorithms, meter)?;
         let results = self.open_checks.iter().map(|check| examined.recheck(check)).collect();
         let status = examined.status;
         let mut reading = Reading {
             size: status.size,
             stamp: Some(status.stamp()),
-            content: examined.digests.blake3().map_or(Content::Unknown, Content::Fingerprint),
+            content: examined.digests.blake3().map_or(ReadContent::Unknown, ReadContent::Fingerprint),
             audit: examined.audit,
             ..self.blank_reading()
         };
@@ -160,10 +160,10 @@ impl<'a> PreparedReading<'a> {
 
 impl Engine {
     /// Returns the options for examining a package, which ask for every digest that its open checks need.
-    pub(super) fn audit_options_for(&self, prepared: &PreparedReading) -> Options<'_> {
+    pub(super) fn audit_options_for(&self, prepared: &PreparedReading) -> AuditOptions<'_> {
         let RecheckAlgorithms { of_members, of_whole_file } = prepared.recheck_algorithms();
         let known_algorithms = prepared.known_algorithms;
-        Options { known_algorithms, of_members, of_whole_file, ..self.audit_options() }
+        AuditOptions { known_algorithms, of_members, of_whole_file, ..self.audit_options() }
     }
 
     pub(super) fn examine(
@@ -179,8 +179,8 @@ impl Engine {
     /// only if the job is cancelled.
     pub(super) fn read(&self, prepared: &PreparedReading, meter: &Meter) -> Result<UnjudgedReading, Fault> {
         let result = match prepared.package.form {
-            Form::Package => self.read_package(prepared, meter),
-            Form::Loose | Form::Incidental => prepared.read_loose_file(meter),
+            AuditedAs::Package => self.read_package(prepared, meter),
+            AuditedAs::Loose | AuditedAs::Incidental => prepared.read_loose_file(meter),
         };
         match result {
             Ok(unjudged) => Ok(unjudged),

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use super::{error::Error, instance::Engine, knowledge::Knowledge, reading::UnjudgedReading};
 use crate::{
     collection::Package,
-    judge::{self, Absence, Judgement, Memory, Purpose, Reading},
-    ledger::{Details, Entry, EventKind, LedgerFault, Transaction},
+    judge::{self, Absence, Judgement, LedgerKnowledge, Purpose, Reading},
+    ledger::{CatalogueEntry, Details, EventKind, LedgerFault, Transaction},
     model::Outcome,
     report::Report,
 };
@@ -54,7 +54,7 @@ impl Engine {
                 readings.into_iter().map(|unjudged| unjudged.judge_without_ledger(occasion.purpose));
             return Ok(reports.collect());
         };
-        let entries: Vec<Entry> =
+        let entries: Vec<CatalogueEntry> =
             readings.iter_mut().filter_map(|unjudged| unjudged.catalogue_entry.take()).collect();
         std::thread::scope(|scope| {
             // The catalogue is written while the ledger waits for the disk. It is only a cache, so the job
@@ -112,7 +112,7 @@ fn judge_and_enter(
 pub fn enter_reading(
     ledger: &Transaction,
     reading: &Reading,
-    memory: Memory,
+    memory: LedgerKnowledge,
     mut judgement: Judgement,
     report: Report,
     reason: Option<&str>,

@@ -7,14 +7,14 @@ use std::path::{Component, Path, PathBuf};
 
 use super::{error::Error, instance::Engine};
 use crate::{
-    collection::Root,
+    collection::SearchRoot,
     ledger::{LedgerFault, Transaction},
     store::Location,
 };
 
 impl Engine {
-    pub(super) fn roots(&self, paths: &[PathBuf]) -> Vec<Root> {
-        paths.iter().map(|path| Root { path: path.clone(), key: self.key_of(path) }).collect()
+    pub(super) fn roots(&self, paths: &[PathBuf]) -> Vec<SearchRoot> {
+        paths.iter().map(|path| SearchRoot { path: path.clone(), key: self.key_of(path) }).collect()
     }
 
     /// Returns the absolute path without links, unless the ledger knows the place by a name that passes
@@ -34,14 +34,14 @@ impl Engine {
     }
 
     /// Whether the ledger expects a package or a loose file at or below a root.
-    pub(super) fn expects_anything_under(&self, root: &Root) -> Result<bool, Error> {
+    pub(super) fn expects_anything_under(&self, root: &SearchRoot) -> Result<bool, Error> {
         self.ask_ledger(|ledger| has_expected_under(ledger, &root.key))
     }
 }
 
 /// Returns the roots that lie in no other root, in the order of their keys.
-pub fn outermost(roots: &[Root]) -> Vec<&Root> {
-    let mut sorted: Vec<&Root> = roots.iter().collect();
+pub fn outermost(roots: &[SearchRoot]) -> Vec<&SearchRoot> {
+    let mut sorted: Vec<&SearchRoot> = roots.iter().collect();
     sorted.sort_by_key(|root| &root.key);
     sorted.dedup_by(|inner, outer| inner.key.starts_with(&outer.key));
     sorted
@@ -120,8 +120,8 @@ mod tests {
             (&["/a", "/ab"], &["/a", "/ab"]),
         ];
         for (keys, expected) in cases {
-            let roots: Vec<Root> =
-                keys.iter().map(|key| Root { path: key.into(), key: key.into() }).collect();
+            let roots: Vec<SearchRoot> =
+                keys.iter().map(|key| SearchRoot { path: key.into(), key: key.into() }).collect();
             let kept: Vec<&str> = outermost(&roots).iter().map(|root| root.key.to_str().unwrap()).collect();
             assert_eq!(kept, expected);
         }

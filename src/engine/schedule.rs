@@ -96,7 +96,7 @@ impl LastAudit {
 
     /// Whether a record outside the package was out of the audit's sight, is faulty, or was written since.
     fn has_unchecked_record(&self, package: &Package, audited: Timestamp) -> bool {
-        let beside = package.beside();
+        let beside = package.outside_claims();
         let has_digest =
             beside.whole.iter().any(|claim| claim.digest().is_some()) || !beside.manifests.is_empty();
         if has_digest && !self.is_vouched_for {

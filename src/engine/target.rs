@@ -4,7 +4,7 @@
 use std::{borrow::Cow, path::Path};
 
 use crate::{
-    collection::{Collection, Form, LooseFile, Package},
+    collection::{AuditedAs, Collection, LooseFile, Package},
     ledger::PackageState,
 };
 
@@ -36,9 +36,9 @@ impl AuditTarget<'_> {
 
     pub fn is_package(&self) -> bool {
         match self {
-            Self::Package(package) => package.form == Form::Package,
+            Self::Package(package) => package.form == AuditedAs::Package,
             Self::Loose(_) => false,
-            Self::Recalled(package) => package.form == Form::Package,
+            Self::Recalled(package) => package.form == AuditedAs::Package,
         }
     }
 
@@ -53,9 +53,9 @@ impl AuditTarget<'_> {
     /// Whether a line of a list, whose own path leads to no file, may mean this target.
     pub fn is_sought(&self) -> bool {
         match self {
-            Self::Package(package) => !package.beside().sought.is_empty(),
-            Self::Loose(file) => file.beside.as_ref().is_some_and(|beside| !beside.sought.is_empty()),
-            Self::Recalled(package) => !package.beside().sought.is_empty(),
+            Self::Package(package) => !package.outside_claims().sought.is_empty(),
+            Self::Loose(file) => file.outside_claims.as_ref().is_some_and(|beside| !beside.sought.is_empty()),
+            Self::Recalled(package) => !package.outside_claims().sought.is_empty(),
         }
     }
 
@@ -80,6 +80,6 @@ pub fn content_of(collection: &Collection) -> impl Iterator<Item = AuditTarget<'
 }
 
 /// Says whether the ledger knows a path as a package or as a loose file.
-pub fn form_of(state: &PackageState) -> Form {
-    if state.is_loose { Form::Loose } else { Form::Package }
+pub fn form_of(state: &PackageState) -> AuditedAs {
+    if state.is_loose { AuditedAs::Loose } else { AuditedAs::Package }
 }

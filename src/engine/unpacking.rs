@@ -5,7 +5,7 @@
 use super::{error::Error, instance::Engine, knowledge::Knowledge, reading::PreparedReading};
 use crate::{
     audit::{Depth, Examined, Survey},
-    judge::{Content, Judgement, Reading},
+    judge::{Judgement, ReadContent, Reading},
     model::{Code, Fault, FaultKind, Finding, MemberPath, Outcome, Verdict},
     report::Report,
     threads::Control,
@@ -39,7 +39,7 @@ impl Unpacking<'_> {
             let mut reading = self.prepared.reading_of(&examined, meter);
             if !self.is_of_whole_package() && !examined.survey.contents.broken_off {
                 let members = examined.members_asked_for();
-                reading.content = Content::Part { asked_for: self.paths_asked_for(&examined), members };
+                reading.content = ReadContent::Part { asked_for: self.paths_asked_for(&examined), members };
             }
             Ok(UnpackedPackage { reading, examined })
         })

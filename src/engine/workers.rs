@@ -88,7 +88,7 @@ impl Workers<'_> {
         if tasks.is_empty() {
             return Ok(0);
         }
-        self.control.expect(tasks.len(), total_size(tasks, &size));
+        self.control.add_to_totals(tasks.len(), total_size(tasks, &size));
         let queue = TaskQueue { tasks, next: AtomicUsize::new(0), is_abandoned: AtomicBool::new(false) };
         let (result_sender, results) = crossbeam_channel::bounded(MOST_WAITING_RESULTS);
         // Nothing is sent on this channel. It closes when the last thread ends, which cuts the gathering

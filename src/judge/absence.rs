@@ -11,7 +11,7 @@ use super::{
 use crate::{
     ledger::{Event, EventFacts, EventKind, Fate, PackageState, Trust},
     model::{Code, Finding, Outcome, Verdict, text},
-    standard::{Check, beside::FileClaim},
+    standard::{Check, outside::FileClaim},
 };
 
 /// A path at which something should be, and nothing is.
@@ -170,7 +170,7 @@ fn checks_to_open(absence: &Absence) -> Vec<Check> {
     let checks = absence.claims.iter().map(FileClaim::to_check);
     match absence.expected_state() {
         Some(state) if state.baseline.is_some() => Vec::new(),
-        Some(state) => checks.filter(|check| !state.failed.contains(check)).collect(),
+        Some(state) => checks.filter(|check| !state.open_checks.contains(check)).collect(),
         None => checks.collect(),
     }
 }
@@ -180,7 +180,7 @@ fn checks_to_open(absence: &Absence) -> Vec<Check> {
 fn retired(absence: &Absence) -> Judgement {
     let mut digests: Vec<_> = absence.claims.iter().filter_map(FileClaim::digest).cloned().collect();
     if let Some(state) = absence.state {
-        let of_whole_file = state.failed.iter().filter(|check| check.member.is_none());
+        let of_whole_file = state.open_checks.iter().filter(|check| check.member.is_none());
         digests.extend(of_whole_file.filter_map(|check| check.digest.clone()));
     }
     let facts = EventFacts { is_loose: absence.is_loose, passed: digests, ..EventFacts::default() };
@@ -209,7 +209,7 @@ fn missing_finding(absence: &Absence) -> Finding {
     }
     let finding = Finding::new(Code::PackageMissing, message);
     if let Expectation::NamedBefore = absence.expectation
-        && let Some(check) = absence.state.and_then(|state| state.failed.first())
+        && let Some(check) = absence.state.and_then(|state| state.open_checks.first())
     {
         return finding.in_record(&check.record);
     }

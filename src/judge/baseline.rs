@@ -1,13 +1,13 @@
 //! A baseline is the content that the ledger expects at a path. The fingerprints alone decide whether a
 //! reading matches it. The members are compared only to tell the user what differs.
 
-use super::reading::{Content, Reading};
+use super::reading::{ReadContent, Reading};
 use crate::{
-    collection::Form,
+    collection::AuditedAs,
     ledger::PackageState,
     model::{
-        Algorithm, Code, Difference, Digest, Finding, Fingerprint, Inventory, Item, Kind, MemberPath, Set,
-        Verdict,
+        Algorithm, Code, Difference, Digest, Finding, Fingerprint, Inventory, InventoryItem, Kind,
+        MemberPath, Set, Verdict,
     },
 };
 
@@ -42,18 +42,18 @@ pub fn changes(
         return Vec::new();
     }
     match (&reading.content, baseline_members) {
-        (Content::Unknown, _) => Vec::new(),
-        (Content::Members(_, now), Some(before)) => {
+        (ReadContent::Unknown, _) => Vec::new(),
+        (ReadContent::Members(_, now), Some(before)) => {
             member_findings(Difference::between(before.items(), now.items()), reading)
         }
-        (Content::Part { asked_for, members: now }, Some(before)) => {
+        (ReadContent::Part { asked_for, members: now }, Some(before)) => {
             member_findings(differences_in_part(asked_for, before, now), reading)
         }
-        (Content::Members(..) | Content::Part { .. }, None) => vec![content_differs()],
-        (Content::Fingerprint(now), _) => {
+        (ReadContent::Members(..) | ReadContent::Part { .. }, None) => vec![content_differs()],
+        (ReadContent::Fingerprint(now), _) => {
             if !reading.audit.failed.is_empty() {
                 Vec::new()
-            } else if reading.form != Form::Package && state.is_loose {
+            } else if reading.form != AuditedAs::Package && state.is_loose {
                 vec![loose_file_differs(&baseline, now)]
             } else {
                 vec![content_differs()]
@@ -90,11 +90,11 @@ fn differences_in_part(asked_for: &[MemberPath], before: &Inventory, now: &Inven
         }
     }
 
-    let differs = |item: &&Item| changed.contains(&item.path) || !present.contains(&item.path);
+    let differs = |item: &&InventoryItem| changed.contains(&item.path) || !present.contains(&item.path);
     Difference::between(before.iter().filter(differs).cloned(), now.iter().filter(differs).cloned())
 }
 
-fn files_asked_for(inventory: &Inventory, asked_for: &[MemberPath]) -> Vec<Item> {
+fn files_asked_for(inventory: &Inventory, asked_for: &[MemberPath]) -> Vec<InventoryItem> {
     let is_asked_for =
         |member: &MemberPath| asked_for.iter().any(|path| member == path || member.inside(path).is_some());
     inventory.items().filter(|item| item.kind != Kind::Folder && is_asked_for(&item.path)).collect()

@@ -3,7 +3,7 @@
 
 use super::{baseline::BaselineMatch, evidence::Evidence, reading::Reading};
 use crate::{
-    collection::Form,
+    collection::AuditedAs,
     ledger::{Event, EventFacts, EventKind, PackageState},
     model::Verdict,
 };
@@ -13,7 +13,7 @@ pub fn of_audit(evidence: &Evidence, verdict: Verdict) -> Vec<Event> {
     let Evidence { reading, failures, .. } = evidence;
 
     // A file that gets no baseline is remembered only for as long as it fails.
-    if reading.form == Form::Incidental {
+    if reading.form == AuditedAs::Incidental {
         let is_remembered = evidence.known.state.as_ref().is_some_and(PackageState::is_expected);
         if is_remembered && !verdict.is_failure() && evidence.baseline == BaselineMatch::NoBaseline {
             return vec![Event::new(&reading.key, EventKind::Release)];
@@ -51,7 +51,7 @@ pub fn of_accept(evidence: &Evidence, verdict: Verdict) -> Vec<Event> {
 /// What the events of an audit and of an accept have in common.
 fn event_of(reading: &Reading, kind: EventKind, verdict: Verdict) -> Event {
     let facts = EventFacts {
-        is_loose: reading.form != Form::Package,
+        is_loose: reading.form != AuditedAs::Package,
         passed: reading.audit.passed.clone(),
         is_vouched_for: reading.audit.is_vouched_for,
         ..EventFacts::default()

@@ -29,7 +29,7 @@ impl<'a> Evidence<'a> {
         let (baseline, changes) = match &state {
             Some(state) if !is_baseline_superseded(state, &failures) => (
                 BaselineMatch::of(reading, state),
-                baseline::changes(reading, state, known.baseline.as_ref()),
+                baseline::changes(reading, state, known.baseline_members.as_ref()),
             ),
             _ => (BaselineMatch::NoBaseline, Vec::new()),
         };

@@ -4,7 +4,7 @@
 
 use super::{
     knowledge::LedgerKnowledge,
-    reading::{Content, Reading, Rechecked, RecordNow},
+    reading::{ReadContent, Reading, Rechecked, RecordNow},
 };
 use crate::{
     audit::Recheck,
@@ -40,7 +40,7 @@ impl Failures {
         let mut failures = Self { new: newly_failed(reading, state), ..Self::default() };
 
         if let Some(state) = state
-            && !state.failed.is_empty()
+            && !state.open_checks.is_empty()
         {
             let is_first_sight = known.state.as_ref().is_some_and(PackageState::was_never_seen);
             let opened = if is_first_sight { OpenedWhile::Absent } else { OpenedWhile::Present };
@@ -74,10 +74,10 @@ impl Failures {
         let failed_again: Set<_> = reading.audit.failed.iter().map(Check::demand).collect();
         let rechecks: Map<_, &Rechecked> =
             reading.rechecks.iter().map(|rechecked| (rechecked.check.demand(), rechecked)).collect();
-        let is_partial = matches!(reading.content, Content::Unknown | Content::Part { .. });
+        let is_partial = matches!(reading.content, ReadContent::Unknown | ReadContent::Part { .. });
 
         let mut still_open = 0;
-        for check in &state.failed {
+        for check in &state.open_checks {
             // The reading's own records have a finding for this check already.
             if failed_again.contains(&check.demand()) {
                 still_open += 1;
@@ -106,12 +106,12 @@ impl Failures {
 
     /// The same bytes fail the same checks. No record makes the checks here, so `accept` can clear them.
     fn take_over_from(&mut self, twin: &PackageState) {
-        if let Some(first) = twin.failed.first() {
+        if let Some(first) = twin.open_checks.first() {
             let path = text::from_path(&twin.path);
             let message = format!("it has the very content with which {path} failed a checksum");
             self.findings.push(Finding::new(Code::FailedBefore, message).in_record(&first.record));
         }
-        for check in &twin.failed {
+        for check in &twin.open_checks {
             self.new.push(Check { outside: None, ..check.clone() });
         }
     }
@@ -120,7 +120,7 @@ impl Failures {
 /// The checks that the reading fails, without those that are open already.
 fn newly_failed(reading: &Reading, state: Option<&PackageState>) -> Vec<Check> {
     let open: Set<_> = match state {
-        Some(state) => state.failed.iter().map(Check::demand).collect(),
+        Some(state) => state.open_checks.iter().map(Check::demand).collect(),
         None => Set::default(),
     };
     reading.audit.failed.iter().filter(|check| !open.contains(&check.demand())).cloned().collect()

@@ -12,7 +12,7 @@ pub struct LedgerKnowledge {
     /// The package at another path that this one continues.
     pub origin: Option<Origin>,
     /// The members of the baseline. They are looked up only if the reading may differ from it.
-    pub baseline: Option<Inventory>,
+    pub baseline_members: Option<Inventory>,
     /// The other paths of this very file at which a check has failed.
     pub other_names: Vec<PackageState>,
     /// A package that failed with these very bytes, and of which this one seems to be a copy.
@@ -40,7 +40,7 @@ impl LedgerKnowledge {
         if !state.is_expected() {
             return reading.was_under_way_at(state.last_event());
         }
-        let baseline_was_set = state.settled.is_some_and(|time| reading.was_under_way_at(time));
+        let baseline_was_set = state.baseline_set.is_some_and(|time| reading.was_under_way_at(time));
         baseline_was_set && state.baseline != reading.fingerprint()
     }
 }

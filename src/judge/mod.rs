@@ -30,15 +30,15 @@ pub use absence::{Absence, Expectation, Whereabouts, is_excused, judge_absence, 
 pub use identifiers::Identifiers;
 pub use judgement::{Judgement, Purpose};
 pub use knowledge::LedgerKnowledge;
-pub use knowledge::LedgerKnowledge as Memory;
+
 pub use origin::Origin;
 pub use overwriting::objection_to_writing;
-pub use reading::{Content, Reading, Rechecked, RecordNow};
+pub use reading::{ReadContent, Reading, Rechecked, RecordNow};
 
 use self::{baseline::BaselineMatch, evidence::Evidence};
 use crate::{
     audit::Audit,
-    collection::Form,
+    collection::AuditedAs,
     model::{Code, Finding, Outcome, Verdict},
 };
 
@@ -126,7 +126,7 @@ fn has_nothing_to_accept(evidence: &Evidence) -> bool {
     if evidence.failures.are_any_left() {
         return false;
     }
-    let never_gets_a_baseline = evidence.reading.form == Form::Incidental;
+    let never_gets_a_baseline = evidence.reading.form == AuditedAs::Incidental;
     evidence.baseline == BaselineMatch::Matches || never_gets_a_baseline
 }
 

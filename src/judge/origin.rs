@@ -104,7 +104,8 @@ fn arrival(kind: EventKind, origin: &PackageState, new_path: &Path) -> Event {
 /// An arrival that also takes over the origin's open checks.
 fn arrival_with_failures(kind: EventKind, origin: &PackageState, new_path: &Path) -> Event {
     let mut event = arrival(kind, origin, new_path);
-    event.facts.failed = origin.failed.iter().map(|check| check.carried(&origin.path, new_path)).collect();
+    event.facts.failed =
+        origin.open_checks.iter().map(|check| check.carried(&origin.path, new_path)).collect();
     event.facts.failed_content = origin.failed_content;
     event
 }

@@ -43,6 +43,6 @@ fn is_source_of(zip: &PackageState, source: &PackageState) -> bool {
     let source_names_zip = source.successor.as_ref() == Some(&zip.path);
     let zip_names_source = zip.is_heir() && zip.predecessor.as_ref() == Some(&source.path);
     // A package that came to the source's path after the migration is another package.
-    let source_came_first = zip.settled.is_none_or(|migrated| source.first_seen <= migrated);
+    let source_came_first = zip.baseline_set.is_none_or(|migrated| source.first_seen <= migrated);
     source_names_zip || (zip_names_source && source_came_first)
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::{
     audit::{Audit, Recheck},
-    collection::{Form, Package},
+    collection::{AuditedAs, Package},
     model::{Algorithms, Code, Fault, Finding, Fingerprint, Inventory, MemberPath, Severity, Stamp, Verdict},
     standard::Check,
 };
@@ -15,7 +15,7 @@ use crate::{
 #[derive(Clone, Default)]
 pub struct Reading {
     pub key: PathBuf,
-    pub form: Form,
+    pub form: AuditedAs,
     pub started: Timestamp,
     /// When the reading was judged. An event from a later time shows a wrong clock, and not a faster process.
     pub finished: Timestamp,
@@ -26,14 +26,14 @@ pub struct Reading {
     /// The folder from which findings show the paths of members.
     pub root: MemberPath,
     pub audit: Audit,
-    pub content: Content,
+    pub content: ReadContent,
     /// The result of trying again each check that failed in an earlier reading.
     pub rechecks: Vec<Rechecked>,
 }
 
 /// What a reading has to compare with a baseline.
 #[derive(Clone, Default)]
-pub enum Content {
+pub enum ReadContent {
     /// The package or the file could not be read to its end.
     #[default]
     Unknown,
@@ -90,8 +90,8 @@ impl Reading {
     /// The fingerprint of all the content, if that was read to its end.
     pub fn fingerprint(&self) -> Option<Fingerprint> {
         match self.content {
-            Content::Members(fingerprint, _) | Content::Fingerprint(fingerprint) => Some(fingerprint),
-            Content::Unknown | Content::Part { .. } => None,
+            ReadContent::Members(fingerprint, _) | ReadContent::Fingerprint(fingerprint) => Some(fingerprint),
+            ReadContent::Unknown | ReadContent::Part { .. } => None,
         }
     }
 
@@ -107,7 +107,7 @@ impl Reading {
     /// The members, if all of them were read.
     pub fn inventory(&self) -> Option<&Inventory> {
         match &self.content {
-            Content::Members(_, inventory) => Some(inventory),
+            ReadContent::Members(_, inventory) => Some(inventory),
             _ => None,
         }
     }

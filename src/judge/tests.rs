@@ -44,8 +44,13 @@ use Situation::*;
 /// The reading that a situation gives, with a recheck of each check that is open in `state`.
 fn reading(situation: Situation, state: Option<&PackageState>) -> Reading {
     let now = Timestamp::now();
-    let mut reading =
-        Reading { key: "/c/a".into(), form: Form::Loose, started: now, finished: now, ..Reading::default() };
+    let mut reading = Reading {
+        key: "/c/a".into(),
+        form: AuditedAs::Loose,
+        started: now,
+        finished: now,
+        ..Reading::default()
+    };
     let (content, record) = match situation {
         Unreadable => return reading.ended_by(Fault::io("no")),
         Alone(content) => (content, RecordNow::Unchanged),
@@ -53,7 +58,7 @@ fn reading(situation: Situation, state: Option<&PackageState>) -> Reading {
         Listed(content) => (content, RecordNow::Corrected),
         WronglyListed => (GOOD, RecordNow::Unchanged),
     };
-    reading.content = Content::Fingerprint(content);
+    reading.content = ReadContent::Fingerprint(content);
     match situation {
         Listed(GOOD) => {
             reading.audit.is_complete = true;
@@ -67,7 +72,7 @@ fn reading(situation: Situation, state: Option<&PackageState>) -> Reading {
         Alone(_) | AloneAfter(..) | Unreadable => {}
     }
     if let Some(state) = state {
-        for open in &state.failed {
+        for open in &state.open_checks {
             let passes = content == GOOD && *open == check_of_good_bytes();
             let result = if passes { Recheck::Passes } else { Recheck::Fails { digest: None, size: 0 } };
             reading.rechecks.push(Rechecked { check: open.clone(), result, record });

@@ -34,7 +34,6 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, TransactionBehavior};
 pub use state::{Fate, PackageState, Trust};
 pub use transaction::{Run, Transaction};
-pub use {CatalogueEntry as Entry, CatalogueHeading as Heading, EventFacts as Facts, RecordedEvent as Past};
 
 use self::{opening::OpenedLedger, transaction::Access};
 

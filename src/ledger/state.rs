@@ -75,18 +75,18 @@ pub struct PackageState {
     /// The digests in outside lists that the package's own file has matched, or whose absence was accepted.
     pub checksums: Vec<Digest>,
     /// The open checks, which have failed and have not passed since.
-    pub failed: Vec<Check>,
+    pub open_checks: Vec<Check>,
     /// The last reading that was whole and sound found other content than the baseline's.
     pub has_changed: bool,
     /// The package has only taken over its predecessor's baseline. The predecessor is still expected at its
     /// path.
     pub is_inherited: bool,
     /// When an accept, a move, a migration or an inheritance last set the baseline.
-    pub settled: Option<Timestamp>,
+    pub baseline_set: Option<Timestamp>,
     /// Where the package's content has turned up while the package was gone.
     pub found_at: Option<PathBuf>,
     /// When the content turned up at `found_at`.
-    pub found: Option<Timestamp>,
+    pub found_time: Option<Timestamp>,
     /// The fingerprint of the zip that was made of the package.
     pub zip_content: Option<Fingerprint>,
 }

@@ -76,12 +76,12 @@ impl MoreColumn {
             is_loose: state.is_loose,
             trust: state.trust,
             checksums: state.checksums.clone(),
-            failed: state.failed.clone(),
+            failed: state.open_checks.clone(),
             has_changed: state.has_changed,
             is_inherited: state.is_inherited,
-            settled: state.settled,
+            settled: state.baseline_set,
             found_at: state.found_at.clone(),
-            found: state.found,
+            found: state.found_time,
             zip_content: state.zip_content,
         }
     }
@@ -121,12 +121,12 @@ pub fn read(row: &Row) -> Result<PackageState> {
         is_loose: more.is_loose,
         trust: more.trust,
         checksums: more.checksums,
-        failed: more.failed,
+        open_checks: more.failed,
         has_changed: more.has_changed,
         is_inherited: more.is_inherited,
-        settled: more.settled,
+        baseline_set: more.settled,
         found_at: more.found_at,
-        found: more.found,
+        found_time: more.found,
         zip_content: more.zip_content,
     })
 }

@@ -71,7 +71,7 @@ impl PackageState {
         let found_other_bytes = event.kind == EventKind::Audit && event.content != self.baseline;
         if !found_other_bytes {
             self.found_at = None;
-            self.found = None;
+            self.found_time = None;
         }
     }
 
@@ -84,7 +84,7 @@ impl PackageState {
             EventKind::MigratedTo => self.apply_migrated_to(event),
             EventKind::FoundAt => {
                 self.found_at = event.other_path.clone();
-                self.found = Some(event.time);
+                self.found_time = Some(event.time);
             }
             EventKind::MovedTo => {
                 self.fate = Fate::Moved;
@@ -124,7 +124,7 @@ impl PackageState {
     fn apply_accept(&mut self, event: &Event) {
         self.clear_failures();
         self.replace_baseline(event.content);
-        self.settled = Some(event.time);
+        self.baseline_set = Some(event.time);
         self.note_reading(event);
     }
 
@@ -145,7 +145,7 @@ impl PackageState {
         }
         self.predecessor = event.other_path.clone();
         self.is_inherited = is_inherited;
-        self.settled = Some(event.time);
+        self.baseline_set = Some(event.time);
     }
 
     /// The path holds the zip of a migration.
@@ -157,7 +157,7 @@ impl PackageState {
         self.note_reading(event);
         self.predecessor = event.other_path.clone();
         self.is_inherited = false;
-        self.settled = Some(event.time);
+        self.baseline_set = Some(event.time);
     }
 
     /// The path holds the source of a migration.
@@ -175,7 +175,7 @@ impl PackageState {
 
     /// Takes in what an audit, an accept or the proof of a zip has read.
     fn note_reading(&mut self, event: &Event) {
-        let is_failing = !self.failed.is_empty();
+        let is_failing = !self.open_checks.is_empty();
         if self.baseline.is_none() && !is_failing {
             self.baseline = event.content;
         }
@@ -204,7 +204,7 @@ impl PackageState {
     /// The event may come from a ledger that lacked this baseline or these failures, and so gave too good a
     /// verdict. After a merge, the state has the verdict that the package deserved.
     fn note_verdict(&mut self, event: &Event) {
-        let best_possible = if !self.failed.is_empty() {
+        let best_possible = if !self.open_checks.is_empty() {
             Verdict::Damaged
         } else if event.content.is_some() && event.content != self.baseline {
             Verdict::Changed
@@ -238,17 +238,17 @@ impl PackageState {
     }
 
     fn add_failures(&mut self, event: &Event) {
-        self.failed.extend_from_slice(&event.facts.failed);
-        self.failed.sort();
-        self.failed.dedup_by(|a, b| a.demand() == b.demand());
-        if !self.failed.is_empty() {
+        self.open_checks.extend_from_slice(&event.facts.failed);
+        self.open_checks.sort();
+        self.open_checks.dedup_by(|a, b| a.demand() == b.demand());
+        if !self.open_checks.is_empty() {
             let latest = event.facts.failed_content.or(self.failed_content);
             self.failed_content = Some(latest.unwrap_or(UNKNOWN_CONTENT));
         }
     }
 
     fn clear_failures(&mut self) {
-        self.failed = Vec::new();
+        self.open_checks = Vec::new();
         self.failed_content = None;
     }
 

@@ -19,13 +19,13 @@ use super::{
     zip_entry::EntryMetadata,
 };
 use crate::{
-    audit::{self, Depth, Examined, Options, Subject, Survey},
+    audit::{self, AuditOptions, Depth, Examined, Subject, Survey},
     judge::{self, Judgement},
     model::{
         Algorithm, Code, Fault, Finding, Fingerprint, Kind, Member, MemberPath, Set, Severity, Verdict,
         limits, text,
     },
-    standard::{self, DESCRIPTOR, beside::OutsideClaims},
+    standard::{self, DESCRIPTOR, outside::OutsideClaims},
     store::{Location, Source},
     threads::Meter,
 };
@@ -33,13 +33,13 @@ use crate::{
 /// The descriptor is the only entry that comes before the folder's members.
 const ENTRIES_BEFORE_MEMBERS: usize = 1;
 
-pub enum Outcome {
+pub enum PackOutcome {
     /// The fields are the path of the new zip, and the audit of that zip.
     Packed(PathBuf, Box<Examined>),
     Refused(Vec<Finding>),
 }
 
-impl Outcome {
+impl PackOutcome {
     /// The refusal is followed by the errors among the findings, which explain it.
     fn refused(cause: impl Into<String>, findings: &[Finding]) -> Self {
         let mut reasons = vec![refusal(cause)];
@@ -48,30 +48,32 @@ impl Outcome {
     }
 }
 
-pub struct Job<'a> {
+pub struct PackJob<'a> {
     pub folder: &'a Path,
     pub to: &'a Path,
     pub metadata: &'a Metadata,
     pub smallest: bool,
     /// The folder is audited with these options.
-    pub options: Options<'a>,
-    pub referee: &'a dyn Referee,
+    pub options: AuditOptions<'a>,
+    pub referee: &'a dyn PackReferee,
     pub meter: &'a Meter,
 }
 
 /// Answers the questions of a packing that need the ledger.
-pub trait Referee {
+pub trait PackReferee {
     fn judge(&self, folder: &Examined) -> Result<Judgement, Fault>;
 
     /// Says why a zip of this content must not be written to this path.
     fn objection_to(&self, output: &Path, content: &Fingerprint) -> Result<Option<Finding>, Fault>;
 }
 
-impl Job<'_> {
+impl PackJob<'_> {
     /// Audits the folder or the new zip. The audit also takes each member's SHA-256, for the descriptor.
     fn examine(&self, path: &Path, depth: Depth) -> Result<Examined, Fault> {
-        let options = Options { of_members: self.options.of_members | Algorithm::Sha256, ..self.options };
-        let subject = Subject { path, is_folder: path == self.folder, beside: &OutsideClaims::default() };
+        let options =
+            AuditOptions { of_members: self.options.of_members | Algorithm::Sha256, ..self.options };
+        let subject =
+            Subject { path, is_folder: path == self.folder, outside_claims: &OutsideClaims::default() };
         audit::examine(&subject, options, depth, self.meter)
     }
 
@@ -81,34 +83,36 @@ impl Job<'_> {
 }
 
 /// Makes `<id>.zip` in the folder `job.to`.
-pub fn pack(job: &Job) -> Result<Outcome, Fault> {
+pub fn pack(job: &PackJob) -> Result<PackOutcome, Fault> {
     let source = job.examine(job.folder, Depth::Verify)?;
     let judgement = job.referee.judge(&source)?;
     if let Some(verdict) = judgement.verdict
         && verdict <= Verdict::Changed
     {
-        return Ok(Outcome::refused(format!("the folder is {verdict}"), &judgement.findings));
+        return Ok(PackOutcome::refused(format!("the folder is {verdict}"), &judgement.findings));
     }
     let existing = match existing_descriptor(job, &source)? {
         Some(existing) if !source.audit.has(Code::RecordMalformed) => existing,
-        _ => return Ok(Outcome::refused("a record in the folder cannot be read", &source.audit.findings)),
+        _ => {
+            return Ok(PackOutcome::refused("a record in the folder cannot be read", &source.audit.findings));
+        }
     };
 
     let names = NewNames::of(&source);
     let refusals = names.refusals(&source.survey);
     if !refusals.is_empty() {
-        return Ok(Outcome::Refused(refusals));
+        return Ok(PackOutcome::Refused(refusals));
     }
     let files = names.packed_files(&source.survey);
     if files.is_empty() {
-        return Ok(Outcome::refused("the folder holds no files", &[]));
+        return Ok(PackOutcome::refused("the folder holds no files", &[]));
     }
 
     let folder_name = job.folder.file_name().unwrap_or_default().to_string_lossy();
     let descriptor = descriptor::complete(existing, &folder_name, job.metadata, &files);
     let id = text::file_name_for(descriptor["id"].as_str().unwrap_or_default());
     if id.is_empty() {
-        return Ok(Outcome::refused("the identifier cannot serve as a file name", &[]));
+        return Ok(PackOutcome::refused("the identifier cannot serve as a file name", &[]));
     }
     let mut json = serde_json::to_string_pretty(&descriptor).map_err(failed_to("writing the descriptor"))?;
     json.push('\n');
@@ -119,7 +123,7 @@ pub fn pack(job: &Job) -> Result<Outcome, Fault> {
 
 /// Returns the folder's own descriptor, or an empty object if the folder has none.
 /// Returns `None` if the descriptor is malformed, or is no object.
-fn existing_descriptor(job: &Job, source: &Examined) -> Result<Option<JsonObject>, Fault> {
+fn existing_descriptor(job: &PackJob, source: &Examined) -> Result<Option<JsonObject>, Fault> {
     let descriptors = &source.description().descriptors;
     let at_top =
         descriptors.iter().find(|path| path.bytes().starts_with(b"datapackage.") && path.parent().is_top());
@@ -241,7 +245,7 @@ fn is_resource_path(path: &[u8]) -> bool {
 
 /// A package that is planned in full, and is still to be written.
 struct NewPackage<'a> {
-    job: &'a Job<'a>,
+    job: &'a PackJob<'a>,
     /// This is what the first reading of the folder saw.
     survey: &'a Survey,
     names: &'a NewNames<'a>,
@@ -257,11 +261,11 @@ struct WrittenEntries {
 }
 
 impl NewPackage<'_> {
-    fn write_to(&self, output: PathBuf) -> Result<Outcome, Fault> {
+    fn write_to(&self, output: PathBuf) -> Result<PackOutcome, Fault> {
         let job = self.job;
         let staged = StagedZip::begin(&output, job.meter)?;
         if Location::of(&output).is_taken() {
-            return Ok(Outcome::refused(format!("{} exists", text::from_path(&output)), &[]));
+            return Ok(PackOutcome::refused(format!("{} exists", text::from_path(&output)), &[]));
         }
         let entries = self.write_entries(&staged)?;
         let staged_path = staged.sync(job.meter)?;
@@ -270,14 +274,17 @@ impl NewPackage<'_> {
         let packed = job.examine(staged_path, Depth::Verify)?;
         let verdict = judge::by_records(&packed.audit);
         if verdict.is_failure() {
-            return Ok(Outcome::refused(format!("the package would be {verdict}"), &packed.audit.findings));
+            return Ok(PackOutcome::refused(
+                format!("the package would be {verdict}"),
+                &packed.audit.findings,
+            ));
         }
         let content = packed.survey.inventory().fingerprint();
         if let Some(objection) = job.referee.objection_to(&output, &content)? {
-            return Ok(Outcome::Refused(vec![objection]));
+            return Ok(PackOutcome::Refused(vec![objection]));
         }
         staged.publish(job.meter)?;
-        Ok(Outcome::Packed(output, Box::new(packed)))
+        Ok(PackOutcome::Packed(output, Box::new(packed)))
     }
 
     /// Writes the descriptor, and then the folder, which must be as the first reading found it.

@@ -45,14 +45,14 @@ pub fn prove(
 ) -> Result<ZipFixity, Fault> {
     let mut source = Source::open(path, meter).map_err(disproved)?;
     source.hash_whole_file(Algorithm::Blake3.into());
-    meter.expect(source.size());
+    meter.expect_bytes(source.size());
 
     // A cancelled read fails too, and must not be reported as a bad zip. So each step checks for that first.
     let compared = compare_entries(&source, sizes, expected);
     meter.control.check()?;
     compared.map_err(disproved)?;
 
-    let digests = source.tapped_digests();
+    let digests = source.whole_file_digests();
     meter.control.check()?;
     match digests.map_err(disproved)?.digest(Algorithm::Blake3) {
         Some(digest) => Ok(ZipFixity { size: source.size(), digest }),

@@ -71,7 +71,7 @@ impl Algorithm {
     }
 
     /// This algorithm, and every other whose digests have the same length.
-    pub fn and_lookalikes(self) -> Algorithms {
+    pub fn of_same_length(self) -> Algorithms {
         Self::ALL.iter().copied().filter(|other| other.length() == self.length()).collect()
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Map, Set, inventory::Item, member::Kind, path::MemberPath};
+use super::{Map, Set, inventory::InventoryItem, member::Kind, path::MemberPath};
 
 /// How one path differs between two packages.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,8 +25,8 @@ pub enum Difference {
 /// The items that each package has at one path. A container can hold several members of one name.
 #[derive(Default)]
 struct ItemsAtPath {
-    before: Vec<Item>,
-    after: Vec<Item>,
+    before: Vec<InventoryItem>,
+    after: Vec<InventoryItem>,
 }
 
 /// All that makes up an item, apart from its path.
@@ -38,7 +38,7 @@ struct ItemContent {
 }
 
 impl ItemContent {
-    fn of(item: &Item) -> Self {
+    fn of(item: &InventoryItem) -> Self {
         Self { kind: item.kind, size: item.size, blake3: item.blake3 }
     }
 }
@@ -46,8 +46,8 @@ impl ItemContent {
 impl Difference {
     /// The differences that turn `before` into `after`, in path order.
     pub(crate) fn between(
-        before: impl Iterator<Item = Item>,
-        after: impl Iterator<Item = Item>,
+        before: impl Iterator<Item = InventoryItem>,
+        after: impl Iterator<Item = InventoryItem>,
     ) -> Vec<Self> {
         let paths = differing_paths(before, after);
         let mut added = added_paths_by_content(&paths);
@@ -79,8 +79,8 @@ impl Difference {
 }
 
 fn differing_paths(
-    before: impl Iterator<Item = Item>,
-    after: impl Iterator<Item = Item>,
+    before: impl Iterator<Item = InventoryItem>,
+    after: impl Iterator<Item = InventoryItem>,
 ) -> BTreeMap<MemberPath, ItemsAtPath> {
     let mut paths: BTreeMap<MemberPath, ItemsAtPath> = BTreeMap::new();
     for item in before {
@@ -109,7 +109,7 @@ fn added_paths_by_content(paths: &BTreeMap<MemberPath, ItemsAtPath>) -> Map<Item
 }
 
 /// Lists the items' digests. An item that is no regular file has its kind in front.
-fn describe(items: &[Item]) -> String {
+fn describe(items: &[InventoryItem]) -> String {
     let descriptions: Vec<String> = items
         .iter()
         .map(|item| match item.kind {
@@ -127,8 +127,8 @@ mod tests {
     /// Each file is a path and a number, which stands for both its size and its content.
     type Files<'a> = &'a [(&'a str, u8)];
 
-    fn items(files: Files) -> impl Iterator<Item = Item> {
-        files.iter().map(|&(path, content)| Item {
+    fn items(files: Files) -> impl Iterator<Item = InventoryItem> {
+        files.iter().map(|&(path, content)| InventoryItem {
             path: MemberPath::new(path),
             kind: Kind::File,
             size: content.into(),

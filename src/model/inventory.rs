@@ -11,14 +11,14 @@ pub type Fingerprint = [u8; 32];
 
 /// One member of an [`Inventory`]. A hard link counts as a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Item {
+pub struct InventoryItem {
     pub path: MemberPath,
     pub kind: Kind,
     pub size: u64,
     pub blake3: [u8; 32],
 }
 
-impl Item {
+impl InventoryItem {
     pub fn digest(&self) -> Digest {
         Digest::new(Algorithm::Blake3, &self.blake3)
     }
@@ -74,8 +74,8 @@ impl Inventory {
         blake3::hash(&files).into()
     }
 
-    pub fn items(&self) -> impl Iterator<Item = Item> {
-        self.packed_items().map(|PackedItem { kind, size, blake3, path }| Item {
+    pub fn items(&self) -> impl Iterator<Item = InventoryItem> {
+        self.packed_items().map(|PackedItem { kind, size, blake3, path }| InventoryItem {
             path: MemberPath::new(path),
             kind,
             size,

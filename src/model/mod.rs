@@ -6,6 +6,7 @@ mod code;
 mod description;
 mod difference;
 mod digest;
+pub mod exit_status;
 mod fault;
 mod finding;
 mod hasher;
@@ -21,6 +22,7 @@ mod severity;
 mod stamp;
 mod tables;
 pub mod text;
+mod totals;
 mod verdict;
 
 pub use algorithm::{Algorithm, Algorithms};
@@ -31,7 +33,7 @@ pub use digest::{Digest, Digests};
 pub use fault::{Fault, FaultKind};
 pub use finding::Finding;
 pub use hasher::Hasher;
-pub use inventory::{Fingerprint, Inventory, Item};
+pub use inventory::{Fingerprint, Inventory, InventoryItem};
 pub use member::{Kind, Member, Owner};
 pub use name_encoding::NameEncoding;
 pub use outcome::Outcome;
@@ -40,6 +42,7 @@ pub use path::{MemberPath, file_name};
 pub use severity::Severity;
 pub use stamp::Stamp;
 pub use tables::{Map, Set, unambiguous};
+pub use totals::FileTotals;
 pub use verdict::Verdict;
 
 /// The tool and its version, as receipts, reports and the ledger name it.

@@ -4,9 +4,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-const EXIT_SUCCESS: u8 = 0;
-const EXIT_FAILURE: u8 = 1;
-const EXIT_UNVERIFIED: u8 = 3;
+use super::exit_status;
 
 /// What an audit concluded, worst first: a package gets the first that applies.
 #[derive(
@@ -55,9 +53,11 @@ impl Verdict {
     /// The exit status that this verdict asks for.
     pub fn exit_status(self) -> u8 {
         match self {
-            Self::Unchanged | Self::Intact => EXIT_SUCCESS,
-            Self::Missing | Self::Unreadable | Self::Damaged | Self::Changed | Self::Invalid => EXIT_FAILURE,
-            Self::Unverified => EXIT_UNVERIFIED,
+            Self::Unchanged | Self::Intact => exit_status::SUCCESS,
+            Self::Missing | Self::Unreadable | Self::Damaged | Self::Changed | Self::Invalid => {
+                exit_status::FAILURE
+            }
+            Self::Unverified => exit_status::UNVERIFIED,
         }
     }
 }

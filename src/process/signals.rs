@@ -33,7 +33,7 @@ pub fn catch(signals: &[i32]) -> std::io::Result<()> {
 }
 
 /// Makes an interrupt, a request to terminate and a hang-up cancel the job.
-pub fn cancel(control: &Control) -> std::io::Result<()> {
+pub fn cancel_on_signal(control: &Control) -> std::io::Result<()> {
     // A second Ctrl-C finds the job cancelled already, and ends the process at once.
     let status = i32::from(SIGNAL_STATUS_BASE) + SIGINT;
     flag::register_conditional_shutdown(SIGINT, status, control.cancel_flag())?;

@@ -8,10 +8,17 @@ use super::package::Report;
 /// How a collection has been audited, for the charts of the HTML page.
 #[derive(Clone, Debug, Default)]
 pub struct Activity {
-    /// Each item is a time, whether the audits at that time found a failure, and the number of those audits.
-    pub(crate) audits: Vec<(Timestamp, bool, u64)>,
+    pub(crate) audits: Vec<AuditCount>,
     /// The last audit of each package that should be present, or `None` for a package that was never audited.
     pub(crate) last_audits: Vec<Option<Timestamp>>,
+}
+
+/// The number of audits at one time that found a failure, or that found none.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct AuditCount {
+    pub time: Timestamp,
+    pub has_failed: bool,
+    pub count: u64,
 }
 
 impl Activity {
@@ -20,7 +27,7 @@ impl Activity {
         let mut activity = Self::default();
         for report in reports {
             if let (Some(time), Some(verdict)) = (report.audit.time, report.audit.verdict) {
-                activity.audits.push((time, verdict.is_failure(), 1));
+                activity.audits.push(AuditCount { time, has_failed: verdict.is_failure(), count: 1 });
             }
             activity.last_audits.push(report.audit.time);
         }

@@ -8,8 +8,8 @@ use jiff::{Span, Timestamp, civil::Date, tz::TimeZone};
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::{activity::Activity, exit_status};
-use crate::model::Verdict;
+use super::activity::{Activity, AuditCount};
+use crate::model::{Verdict, exit_status};
 
 const PERIODS_SHOWN: i64 = 12;
 const SECONDS_PER_DAY: i64 = 86_400;
@@ -193,7 +193,7 @@ fn date_of(time: Timestamp) -> Date {
 
 pub fn timeline(activity: &Activity, now: Timestamp) -> Timeline {
     let today = date_of(now);
-    let first_audit = activity.audits.iter().map(|&(time, ..)| date_of(time)).min().unwrap_or(today);
+    let first_audit = activity.audits.iter().map(|audits| date_of(audits.time)).min().unwrap_or(today);
     let period = Period::reaching(first_audit, today);
     let starts = period.starts(today);
 
@@ -201,7 +201,7 @@ pub fn timeline(activity: &Activity, now: Timestamp) -> Timeline {
     for &start in &starts {
         columns.push(TimelineColumn { label: period.label(start), ..TimelineColumn::default() });
     }
-    for &(time, has_failed, count) in &activity.audits {
+    for &AuditCount { time, has_failed, count } in &activity.audits {
         let date = date_of(time);
         // An audit from before the first column is left out.
         let Some(index) = starts.iter().rposition(|&start| start <= date) else { continue };

@@ -26,6 +26,17 @@ pub enum Likeness {
     Unknown,
 }
 
+/// Which of two packages that differ is the good copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum GoodCopy {
+    /// The first package is the good copy.
+    A,
+    /// The second package is the good copy.
+    B,
+}
+
 /// One of the two packages.
 #[derive(Clone, Debug, Serialize)]
 pub struct Side {
@@ -62,7 +73,7 @@ pub struct Comparison {
     /// How the two compare.
     pub result: Likeness,
     /// Which side is the good copy, where the records tell.
-    pub good: Option<&'static str>,
+    pub good: Option<GoodCopy>,
     /// The changes that turn the first package into the second.
     pub differences: Vec<Difference>,
 }
@@ -75,8 +86,8 @@ impl Comparison {
 
     pub(super) fn good_side(&self) -> Option<&Side> {
         match self.good? {
-            "a" => self.a.as_ref(),
-            _ => self.b.as_ref(),
+            GoodCopy::A => self.a.as_ref(),
+            GoodCopy::B => self.b.as_ref(),
         }
     }
 

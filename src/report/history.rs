@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::package::{AuditResult, Coverage, Identity, Report};
 use crate::{
     judge::Judgement,
-    ledger::{Details, EventKind, Fate, Past},
+    ledger::{Details, EventKind, Fate, RecordedEvent},
     model::{Outcome, TOOL, Verdict, text},
 };
 
@@ -97,8 +97,8 @@ pub type HistoryVisitor<'a> = &'a mut dyn FnMut(History) -> io::Result<()>;
 /// so a writer that needs two passes calls the source twice.
 pub type HistorySource<'a> = &'a dyn Fn(HistoryVisitor) -> io::Result<()>;
 
-impl From<Past> for HistoryEvent {
-    fn from(past: Past) -> Self {
+impl From<RecordedEvent> for HistoryEvent {
+    fn from(past: RecordedEvent) -> Self {
         let event = past.event;
         Self {
             event_id: uuid::Builder::from_custom_bytes(past.id).into_uuid().to_string(),

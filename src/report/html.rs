@@ -13,12 +13,11 @@ use serde::Serialize;
 use super::{
     activity::Activity,
     charts::{self, Bar, Timeline},
-    exit_status,
     package::Report,
     summary::Summary,
     templates,
 };
-use crate::model::{Finding, TOOL, Verdict, text};
+use crate::model::{Finding, TOOL, Verdict, exit_status, text};
 
 /// Beyond this number, packages without a problem are only counted.
 const MOST_OTHER_ROWS: usize = 300;

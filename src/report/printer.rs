@@ -40,12 +40,12 @@ pub struct Printer<W> {
 
 impl<W: Write> Printer<W> {
     /// Only tables are ever coloured.
-    pub fn new(output: W, format: Format, job_kind: JobKind, is_coloured: bool) -> Self {
+    pub fn new(output: W, format: Format, job_kind: JobKind, colouring: Colouring) -> Self {
         Self {
             output,
             format,
             job_kind,
-            colouring: if is_coloured { Colouring::Coloured } else { Colouring::Plain },
+            colouring,
             has_written_header: false,
             early: BTreeMap::new(),
             next_rank: 0,

@@ -9,10 +9,10 @@ use std::{
 
 use serde::Serialize;
 
-use super::{exit_status, package::Report};
+use super::package::Report;
 use crate::{
     collection::PassedOver,
-    model::{Code, Finding, Outcome, Verdict, text},
+    model::{Code, Finding, Outcome, Verdict, exit_status, text},
 };
 
 /// A sentence gives this many names, and counts the rest.

@@ -7,12 +7,11 @@ use std::io::{self, Write};
 use console::Style;
 
 use super::{
-    exit_status,
     format::JobKind,
     grid::{Grid, GridColumn, joined, or_dash},
     package::Report,
 };
-use crate::model::{Code, Finding, Outcome, Severity, Verdict, text};
+use crate::model::{Code, Finding, Outcome, Severity, Verdict, exit_status, text};
 
 /// Of the warnings or notes with one code, this many are shown and the rest are counted.
 const MOST_ALIKE_SHOWN: usize = 3;

@@ -16,7 +16,7 @@ pub type StreamParser = fn(&MemberPath, &mut dyn Read, &MemoryBudget) -> ParsedR
 
 /// How much of their limits the records of one package have used.
 #[derive(Default)]
-pub struct Allowance {
+pub struct RecordAllowance {
     bytes: u64,
     entries: u64,
     lines: u64,
@@ -24,7 +24,7 @@ pub struct Allowance {
     stream_budget: MemoryBudget,
 }
 
-impl Allowance {
+impl RecordAllowance {
     /// Counts a record of this size before it is read, and fails if the records would grow too large.
     pub fn take_bytes(&mut self, size: u64) -> Result<(), Fault> {
         let total = self.bytes.saturating_add(size);

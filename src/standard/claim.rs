@@ -31,7 +31,7 @@ impl Claim {
 }
 
 /// A claim about the bytes of several members, taken one after another.
-pub struct Joined {
+pub struct JoinedClaim {
     /// The index of the manifest that names the parts.
     pub manifest: usize,
     /// The indexes of the claims in that manifest that name the parts.

@@ -6,7 +6,7 @@
 
 use encoding_rs::UTF_8;
 
-use super::{Claim, Manifest, ParsedRecords, Place, Role, Root, Standard, Zone, leaves_package, lines};
+use super::{Claim, Manifest, ParsedRecords, Place, RecordRole, Root, Standard, Zone, leaves_package, lines};
 use crate::model::{Code, Description, text};
 
 const RECORD: &str = "parcel.txt";
@@ -15,8 +15,8 @@ const CONTENT_FOLDER: &str = "files";
 pub struct Parcel;
 
 impl Standard for Parcel {
-    fn role(&self, file_name: &[u8]) -> Option<Role> {
-        if file_name == RECORD.as_bytes() { Some(Role::Marker) } else { None }
+    fn role(&self, file_name: &[u8]) -> Option<RecordRole> {
+        if file_name == RECORD.as_bytes() { Some(RecordRole::Marker) } else { None }
     }
 
     fn parse(&self, root: &mut Root, parsed: &mut ParsedRecords) {

@@ -14,7 +14,7 @@ pub trait Standard: Sync {
     /// Says what a file of this name is to the standard, or `None` if it is no record.
     ///
     /// The name comes without its folder. This runs for every member, so it must be quick.
-    fn role(&self, file_name: &[u8]) -> Option<Role>;
+    fn role(&self, file_name: &[u8]) -> Option<RecordRole>;
 
     /// Gives a parser if the standard's records can be too large to hold in memory.
     ///
@@ -47,17 +47,17 @@ pub trait Standard: Sync {
 /// A marker is a record that makes its own folder the root of a package. The search for packages looks
 /// for markers too, so a marker's name must be one that ordinary content does not have.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
+pub enum RecordRole {
     /// The file may be a record, so its content is kept. It does not make a root.
     Record,
-    /// The file is a marker if its first bytes hold this text, and is otherwise like [`Role::Record`].
+    /// The file is a marker if its first bytes hold this text, and is otherwise like [`RecordRole::Record`].
     /// A standard with a stream parser cannot use this role, since the bytes of its records are not kept.
     MarkerIfHolding(&'static str),
     /// The file is a marker, whatever it holds.
     Marker,
 }
 
-impl Role {
+impl RecordRole {
     /// Says whether the file makes its folder a root. `head` gives the file's first bytes, and is called
     /// only where the name leaves doubt.
     pub fn marks_root<B: AsRef<[u8]>>(self, head: impl FnOnce() -> B) -> bool {

@@ -25,7 +25,7 @@ pub struct Manifest {
     /// If a name is not found, the record is then read by the rules of [`resolve`](super::resolve).
     pub relocatable: bool,
     /// The record does not name its algorithm, which was taken from the length of its digests.
-    pub guessed: bool,
+    pub algorithm_is_guessed: bool,
     /// The record is a checksum list below the root. It is mere payload if another manifest has its digest.
     pub nested: bool,
     /// A receipt records a symbolic link by its target's name, where other records mean the file behind

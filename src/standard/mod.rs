@@ -40,17 +40,17 @@ mod mets;
 mod ocfl;
 
 // Records outside packages, and claims that the ledger keeps.
-pub mod beside;
 mod check;
+pub mod outside;
 pub mod receipt;
 
-pub use allowance::{Allowance, StreamParser};
+pub use allowance::{RecordAllowance, StreamParser};
 pub use check::{Check, OutsideLine};
 pub use checksums::resolve;
-pub use claim::{Claim, Joined, Place};
+pub use claim::{Claim, JoinedClaim, Place};
 pub use datapackage::{DESCRIPTOR, parse as parse_descriptor};
 pub use hints::algorithms_in;
-pub use interface::{Role, Standard};
+pub use interface::{RecordRole, Standard};
 pub use manifest::Manifest;
 pub use parsed_records::ParsedRecords;
 pub use paths::leaves_package;
@@ -72,7 +72,7 @@ const STANDARDS: [&dyn Standard; 5] =
     [&datapackage::DataPackage, &mets::Mets, &bagit::BagIt, &ocfl::Ocfl, &checksums::Checksums];
 
 /// Returns the standard that needs a file of this name, and the file's role in that standard.
-pub fn role_of(file_name: &[u8]) -> Option<(&'static dyn Standard, Role)> {
+pub fn role_of(file_name: &[u8]) -> Option<(&'static dyn Standard, RecordRole)> {
     if paths::is_apple_double(file_name) {
         return None;
     }

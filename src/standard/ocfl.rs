@@ -7,7 +7,7 @@ use encoding_rs::UTF_8;
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::{
-    Claim, Manifest, ParsedRecords, Place, Role, Root, Standard, Zone,
+    Claim, Manifest, ParsedRecords, Place, RecordRole, Root, Standard, Zone,
     budget::BYTES_PER_FILE,
     json::{self, Pairs},
     lines,
@@ -29,14 +29,14 @@ const EXEMPT_FOLDERS: [&str; 2] = ["logs", "extensions"];
 pub struct Ocfl;
 
 impl Standard for Ocfl {
-    fn role(&self, file_name: &[u8]) -> Option<Role> {
+    fn role(&self, file_name: &[u8]) -> Option<RecordRole> {
         if file_name == INVENTORY.as_bytes() {
             // Other things are called inventory.json too.
-            Some(Role::MarkerIfHolding("\"digestAlgorithm\""))
+            Some(RecordRole::MarkerIfHolding("\"digestAlgorithm\""))
         } else if file_name.starts_with(SIDECAR_START) {
-            Some(Role::Record)
+            Some(RecordRole::Record)
         } else if file_name.starts_with(DECLARATION_START) {
-            Some(Role::Marker)
+            Some(RecordRole::Marker)
         } else {
             None
         }

@@ -1,7 +1,7 @@
 //! Every standard states what its records say in the one shape that is defined here. The audit knows
 //! nothing else of a standard, so what is not stated here is not checked.
 
-use super::{claim::Joined, manifest::Manifest, zone::Zone};
+use super::{claim::JoinedClaim, manifest::Manifest, zone::Zone};
 use crate::model::{Code, Description, Finding, Map, MemberPath, Set};
 
 /// What the records of one package say. All standards add to the same value.
@@ -24,7 +24,7 @@ pub struct ParsedRecords {
     pub roots: Vec<MemberPath>,
     /// Zones and joined claims refer to these by their index.
     pub manifests: Vec<Manifest>,
-    pub joined: Vec<Joined>,
+    pub joined: Vec<JoinedClaim>,
     /// Each zone is keyed by its folder. The deepest zone around a member applies to that member.
     pub zones: Map<MemberPath, Zone>,
     /// These files served as records, and so are not content.

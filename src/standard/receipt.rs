@@ -161,13 +161,13 @@ pub struct Fixity {
 }
 
 /// Why this version of fonds cannot use a receipt.
-pub enum Unusable {
+pub enum UnusableReceipt {
     Malformed(serde_json::Error),
     /// The receipt has this version, which is later than [`VERSION`].
     Newer(u32),
 }
 
-impl std::fmt::Display for Unusable {
+impl std::fmt::Display for UnusableReceipt {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Self::Malformed(error) => write!(f, "the receipt cannot be read: {error}"),
@@ -187,14 +187,14 @@ impl Source {
 }
 
 impl Receipt<Vec<Fixity>> {
-    pub fn parse(bytes: &[u8]) -> Result<Self, Unusable> {
+    pub fn parse(bytes: &[u8]) -> Result<Self, UnusableReceipt> {
         match json::parse::<Self>(bytes) {
-            Ok(receipt) if receipt.version > VERSION => Err(Unusable::Newer(receipt.version)),
+            Ok(receipt) if receipt.version > VERSION => Err(UnusableReceipt::Newer(receipt.version)),
             Ok(receipt) => Ok(receipt),
             // A newer receipt may have another shape, and must not be taken for a damaged receipt.
             Err(error) => match stated_version(bytes) {
-                Some(version) if version > VERSION => Err(Unusable::Newer(version)),
-                _ => Err(Unusable::Malformed(error)),
+                Some(version) if version > VERSION => Err(UnusableReceipt::Newer(version)),
+                _ => Err(UnusableReceipt::Malformed(error)),
             },
         }
     }

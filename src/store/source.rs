@@ -51,8 +51,8 @@ impl<'m> Source<'m> {
     pub fn digests(path: &Path, algorithms: Algorithms, meter: &Meter) -> Result<(Digests, Status), Fault> {
         let mut source = Source::open(path, meter)?;
         source.hash_whole_file(algorithms);
-        meter.expect(source.size());
-        let digests = source.tapped_digests()?;
+        meter.expect_bytes(source.size());
+        let digests = source.whole_file_digests()?;
         source.check_unchanged(path)?;
         Ok((digests, source.status))
     }
@@ -100,7 +100,7 @@ impl<'m> Source<'m> {
 
     /// Reads whatever the hasher has not seen, and returns the digests that [`Self::hash_whole_file`]
     /// asked for.
-    pub fn tapped_digests(&self) -> Result<Digests, Fault> {
+    pub fn whole_file_digests(&self) -> Result<Digests, Fault> {
         let Some(hasher) = &self.hasher else { return Ok(Digests::default()) };
         let mut buffer = Vec::new();
         while let Some(gap) = hasher.next_gap() {

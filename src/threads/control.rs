@@ -90,7 +90,7 @@ impl Control {
     }
 
     /// Adds to the totals.
-    pub(crate) fn expect(&self, packages: usize, bytes: u64) {
+    pub(crate) fn add_to_totals(&self, packages: usize, bytes: u64) {
         self.counters.packages_total.fetch_add(packages as u64, Relaxed);
         self.counters.bytes_total.fetch_add(bytes, Relaxed);
     }
@@ -148,7 +148,7 @@ impl Meter {
     }
 
     /// Makes sure that the job's total allows for this many more bytes of the package.
-    pub fn expect(&self, bytes: u64) {
+    pub fn expect_bytes(&self, bytes: u64) {
         let unread_before = self.unread_bytes.fetch_max(bytes, Relaxed);
         self.add_to_total(bytes.saturating_sub(unread_before));
     }

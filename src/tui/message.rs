@@ -18,7 +18,7 @@ use super::{
     },
 };
 use crate::{
-    engine::{Error, Remembered},
+    engine::{Error, RememberedPackage},
     report::Report,
     threads::Control,
 };
@@ -38,7 +38,7 @@ pub enum Message {
         log_entry: Vec<Passage>,
     },
     /// The ledger has these last verdicts.
-    Remembered(Vec<Remembered>),
+    Remembered(Vec<RememberedPackage>),
     /// The ledger cannot be used, for this reason.
     LedgerFailed(String),
     /// The search of the folders failed, so there is nothing to explore.

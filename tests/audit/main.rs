@@ -21,6 +21,8 @@ mod limits;
 mod listing;
 mod mets;
 mod ocfl;
+#[cfg(feature = "json-schema")]
+mod official_profiles;
 mod peers;
 mod profile;
 mod properties;

@@ -16,7 +16,7 @@ pub fn alternatives_to_try(survey: &Survey, matched: &MatchedClaims) -> Option<V
     let mut alternatives = vec![Algorithms::NONE; survey.members().len()];
     for manifest_index in doubtful {
         for (ordinal, digest) in recorded_digests(matched, manifest_index) {
-            alternatives[survey.origin(ordinal)].insert(digest.algorithm.and_lookalikes());
+            alternatives[survey.origin(ordinal)].insert(digest.algorithm.of_same_length());
         }
     }
     Some(alternatives)
@@ -42,7 +42,7 @@ fn manifests_in_doubt(survey: &Survey, matched: &MatchedClaims) -> Vec<usize> {
 
 /// Whether the manifest's algorithm was guessed, and it has digests for members, and none of those holds.
 fn is_in_doubt(survey: &Survey, matched: &MatchedClaims, manifest_index: usize) -> bool {
-    if !matched.parsed.manifests[manifest_index].guessed {
+    if !matched.parsed.manifests[manifest_index].algorithm_is_guessed {
         return false;
     }
     let mut has_digests = false;

@@ -9,7 +9,7 @@ use crate::{
     audit::{matching::MatchedClaims, read::PackageReader, survey::Survey},
     container::{Content, Visitor},
     model::{Algorithms, Digests, Fault, Hasher, Map, Member, Set, limits::MIB},
-    standard::Joined,
+    standard::JoinedClaim,
 };
 
 /// Parts that come before their turn are held up to this size in all. The rest take another pass.
@@ -69,7 +69,7 @@ pub fn hash_resources(
 }
 
 /// The ordinals of the members that hold a resource's parts, if each part is a file that was read to its end.
-fn readable_parts(resource: &Joined, survey: &Survey, matched: &MatchedClaims) -> Option<Vec<usize>> {
+fn readable_parts(resource: &JoinedClaim, survey: &Survey, matched: &MatchedClaims) -> Option<Vec<usize>> {
     let mut parts = Vec::new();
     for found in matched.parts_of(resource) {
         let origin = survey.origin(found?);

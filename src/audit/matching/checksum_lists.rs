@@ -11,7 +11,7 @@ use crate::{
     model::{Code, Finding, MemberPath, Set, file_name},
     standard::{
         Manifest, Place,
-        resolve::{self, List, Tie},
+        resolve::{self, ListInTree, Tie},
     },
     store::Location,
 };
@@ -47,7 +47,7 @@ impl MatchedClaims {
 
         let key = Location::of(package).key();
         let package_name = Container::stem(file_name(&key));
-        let lists: Vec<List> =
+        let lists: Vec<ListInTree> =
             unresolved.iter().map(|&index| as_list(&manifests[index], package_name)).collect();
         let find = |list_index: usize, base: &MemberPath, name: &[u8]| {
             let manifest = &manifests[unresolved[list_index]];
@@ -140,14 +140,14 @@ impl MatchedClaims {
 }
 
 /// Describes a manifest to the resolver.
-fn as_list<'a>(manifest: &'a Manifest, package_name: &'a [u8]) -> List<'a> {
+fn as_list<'a>(manifest: &'a Manifest, package_name: &'a [u8]) -> ListInTree<'a> {
     let folder = &manifest.base;
     let folder_name = if folder.is_top() { package_name } else { folder.name() };
     let mut above: Vec<MemberPath> = folder.ancestors().map(MemberPath::new).collect();
     // The top counts as its own ancestor, and the resolver wants the nearest folder first.
     above.retain(|ancestor| ancestor != folder);
     above.reverse();
-    List { path: &manifest.record, folder, folder_name, above, claims: &manifest.claims }
+    ListInTree { path: &manifest.record, folder, folder_name, above, claims: &manifest.claims }
 }
 
 /// `left_out` holds the leading folders that the list's paths had to lose.

@@ -14,7 +14,7 @@ use self::name_index::{Matches, NameIndex, Replacement};
 use super::survey::Survey;
 use crate::{
     model::{Code, Finding, Kind, Member, MemberPath, NameEncoding, Set},
-    standard::{Claim, Joined, Manifest, ParsedRecords, beside::OutsideClaims},
+    standard::{Claim, JoinedClaim, Manifest, ParsedRecords, outside::OutsideClaims},
 };
 
 /// A package's parsed records, with the member that each claim names.
@@ -125,7 +125,7 @@ impl MatchedClaims {
     }
 
     /// The ordinal of each part of a resource, in order. A part that found no member gives `None`.
-    pub fn parts_of(&self, resource: &Joined) -> impl Iterator<Item = Option<usize>> {
+    pub fn parts_of(&self, resource: &JoinedClaim) -> impl Iterator<Item = Option<usize>> {
         let matches = &self.matches[resource.manifest][resource.parts.clone()];
         matches.iter().map(|found| found.map(|ordinal| ordinal as usize))
     }

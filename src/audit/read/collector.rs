@@ -18,7 +18,7 @@ use crate::{
     },
     container::{Content, Visitor, Want},
     model::{Algorithms, Fault, Kind, Map, Member, limits, padded_start},
-    standard::{self, Allowance, Record, Standard},
+    standard::{self, Record, RecordAllowance, Standard},
 };
 
 /// This much of a stream is held for a chooser, to spare a second pass.
@@ -79,7 +79,7 @@ pub struct Collector<'a, 'c> {
     receivers: ByteReceivers<'a, 'c>,
     collected: Collected,
     /// How much of their limits the records have used.
-    allowance: Allowance,
+    allowance: RecordAllowance,
     /// How much of [`CANDIDATE_BYTES`] the candidates have used.
     candidate_bytes: u64,
 }
@@ -94,7 +94,7 @@ impl<'a, 'c> Collector<'a, 'c> {
             plan,
             receivers: ByteReceivers { first_bytes: Vec::new(), hash_workers, consumer },
             collected: Collected::default(),
-            allowance: Allowance::default(),
+            allowance: RecordAllowance::default(),
             candidate_bytes: 0,
         }
     }
@@ -235,11 +235,11 @@ fn read_record(
     standard: &dyn Standard,
     member: &Member,
     input: &mut TeeReader,
-    allowance: &mut Allowance,
+    allowance: &mut RecordAllowance,
 ) -> Result<Option<Record>, Fault> {
     if let Some(parser) = standard.stream_parser() {
         if member.size > limits::XML_BYTES {
-            return Ok(Some(Record::Refused(Allowance::too_large(limits::XML_BYTES))));
+            return Ok(Some(Record::Refused(RecordAllowance::too_large(limits::XML_BYTES))));
         }
         let record = allowance.parse(parser, &member.path, input);
         return Ok(Some(allowance.admit(record)));

@@ -3,7 +3,7 @@
 //! choice with each record that goes by. A wrong guess costs a second pass, and never a check.
 
 use crate::{
-    audit::request::Options,
+    audit::request::AuditOptions,
     container::{Archive, Container, Stream},
     model::{Algorithm, Algorithms, MemberPath, limits},
     standard::{self, Record},
@@ -22,7 +22,7 @@ pub struct AlgorithmGuess {
 }
 
 impl AlgorithmGuess {
-    pub fn new(archive: &Archive, stream: &dyn Stream, options: &Options) -> Self {
+    pub fn new(archive: &Archive, stream: &dyn Stream, options: &AuditOptions) -> Self {
         let always = options.of_members | Algorithm::Blake3;
         if let Some(known) = options.known_algorithms {
             return Self { always, learned: known, fallback: Algorithms::NONE };
@@ -61,7 +61,7 @@ fn usual_algorithms(container: Container) -> Algorithms {
 
 fn algorithms_in_tail(archive: &Archive, stream: &dyn Stream) -> Algorithms {
     let is_large = archive.size().is_some_and(|size| size >= LOOK_AT_TAIL_FROM);
-    if is_large && let Some(tail) = stream.tail() {
+    if is_large && let Some(tail) = stream.preview_of_end() {
         return standard::algorithms_in(&tail);
     }
     Algorithms::NONE

@@ -6,7 +6,7 @@ use super::collector::standard_of;
 use crate::{
     audit::survey::Survey,
     model::{Fault, Map, Member, MemberPath},
-    standard::{Allowance, Record, Records, Standard},
+    standard::{Record, RecordAllowance, Records, Standard},
 };
 
 pub struct HeldMembers {
@@ -21,7 +21,7 @@ pub struct HeldMembers {
 /// The records that are hard links. They have an allowance of their own, as large as that of the others.
 pub struct LinkedRecords<'s> {
     members: Vec<&'s Member>,
-    allowance: Allowance,
+    allowance: RecordAllowance,
 }
 
 impl HeldMembers {
@@ -58,7 +58,7 @@ impl HeldMembers {
         let mut ordinals: Vec<usize> =
             self.record_paths.keys().copied().filter(|&ordinal| survey.origin(ordinal) != ordinal).collect();
         ordinals.sort_unstable();
-        let mut links = LinkedRecords { members: Vec::new(), allowance: Allowance::default() };
+        let mut links = LinkedRecords { members: Vec::new(), allowance: RecordAllowance::default() };
         for ordinal in ordinals {
             let link = &survey.members()[ordinal];
             links.allowance.take_bytes(link.size).map_err(|fault| fault.in_member(&link.path))?;

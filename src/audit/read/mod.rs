@@ -24,11 +24,11 @@ use self::{
     selection::SelectedMembers,
 };
 use super::{
-    request::{Consumer, Depth, Options},
+    request::{AuditOptions, Consumer, Depth},
     survey::{ReadStatus, Survey},
 };
 use crate::{
-    container::{Access, Archive, Content, Contents, Indexed, Stream, Visitor},
+    container::{Archive, Attributes, ContainerContents, Content, Indexed, MemberAccess, Stream, Visitor},
     model::{Algorithms, Code, Fault, Finding, Kind, Map, Member, Verdict},
     standard::Records,
 };
@@ -54,14 +54,18 @@ struct Pass {
 
 impl<'a> PackageReader<'a> {
     /// Lists the members and holds the records. A stream that is to be checked is hashed on the way.
-    pub fn list(archive: &'a Archive, options: &Options, depth: &mut Depth) -> Result<(Self, Survey), Fault> {
-        let with_attributes = matches!(depth, Depth::Copy(_));
-        let (container, contents, collected) = match archive.access(with_attributes)? {
-            Access::Indexed(indexed, mut contents) => {
+    pub fn list(
+        archive: &'a Archive,
+        options: &AuditOptions,
+        depth: &mut Depth,
+    ) -> Result<(Self, Survey), Fault> {
+        let attributes = if matches!(depth, Depth::Copy(_)) { Attributes::Keep } else { Attributes::Omit };
+        let (container, contents, collected) = match archive.access(attributes)? {
+            MemberAccess::Indexed(indexed, mut contents) => {
                 let collected = read_records(&*indexed, &mut contents)?;
                 (OpenContainer::Indexed(indexed), contents, collected)
             }
-            Access::Stream(stream) => {
+            MemberAccess::Stream(stream) => {
                 let mut collector = collector_for_first_pass(archive, &*stream, options, depth);
                 let contents = stream.walk(&mut collector)?;
                 (OpenContainer::Stream(stream), contents, collector.finish())
@@ -146,7 +150,7 @@ impl<'a> PackageReader<'a> {
         match &self.container {
             OpenContainer::Indexed(indexed) => indexed.read(&members_at(survey, ordinals), visitor),
             OpenContainer::Stream(stream) => {
-                self.archive.meter.expect(survey.size());
+                self.archive.meter.expect_bytes(survey.size());
                 let contents = stream.walk(&mut SelectedMembers { ordinals, visitor })?;
                 Ok(contents.findings)
             }
@@ -260,7 +264,7 @@ fn members_at<'s>(survey: &'s Survey, ordinals: &[usize]) -> Vec<&'s Member> {
 }
 
 /// Reads those members of an indexed container that may be records.
-fn read_records(indexed: &dyn Indexed, contents: &mut Contents) -> Result<Collected, Fault> {
+fn read_records(indexed: &dyn Indexed, contents: &mut ContainerContents) -> Result<Collected, Fault> {
     let records: Vec<&Member> = contents
         .members
         .iter()
@@ -275,7 +279,7 @@ fn read_records(indexed: &dyn Indexed, contents: &mut Contents) -> Result<Collec
 fn collector_for_first_pass<'a, 'c>(
     archive: &Archive,
     stream: &dyn Stream,
-    options: &Options,
+    options: &AuditOptions,
     depth: &'a mut Depth<'c>,
 ) -> Collector<'a, 'c> {
     let consumer = match depth {
@@ -319,7 +323,7 @@ mod tests {
         let meter = Meter::new(&Control::default(), &Cores::new(1), 0);
         let archive = Archive::open(folder.path(), true, Algorithms::NONE, &meter).unwrap();
         let (reader, survey) =
-            PackageReader::list(&archive, &Options::default(), &mut Depth::Verify).unwrap();
+            PackageReader::list(&archive, &AuditOptions::default(), &mut Depth::Verify).unwrap();
         let mut ignore = |_: &Member, _: &mut Content| Ok(());
         reader.read_again(&survey, &[0], &mut ignore).unwrap();
 

@@ -5,20 +5,18 @@ use std::path::Path;
 
 use super::selection::{SelectedMembers, read_start};
 use crate::{
-    container::{Access, Archive, Content, Visitor},
+    container::{Archive, Attributes, Content, MemberAccess, Visitor},
     model::{Algorithms, Fault, Member, Stamp},
     threads::Meter,
 };
-
-const WITHOUT_ATTRIBUTES: bool = false;
 
 /// The stamp of an unpacked package, from its listing alone.
 pub fn stamp_of_folder(path: &Path, meter: &Meter) -> Result<Stamp, Fault> {
     let is_folder = true;
     let archive = Archive::open(path, is_folder, Algorithms::NONE, meter)?;
-    match archive.access(WITHOUT_ATTRIBUTES)? {
-        Access::Indexed(_, contents) => Ok(Stamp::of_members(&contents.members)),
-        Access::Stream(_) => Err(Fault::io("it is not a folder")),
+    match archive.access(Attributes::Omit)? {
+        MemberAccess::Indexed(_, contents) => Ok(Stamp::of_members(&contents.members)),
+        MemberAccess::Stream(_) => Err(Fault::io("it is not a folder")),
     }
 }
 
@@ -32,12 +30,12 @@ pub fn peek(
 ) -> Result<Vec<u8>, Fault> {
     let archive = Archive::open(path, is_folder, Algorithms::NONE, meter)?;
     let mut visitor = StartOfMember { most, bytes: None };
-    let walk_fault = match archive.access(WITHOUT_ATTRIBUTES)? {
-        Access::Indexed(indexed, contents) => {
+    let walk_fault = match archive.access(Attributes::Omit)? {
+        MemberAccess::Indexed(indexed, contents) => {
             let member = contents.members.get(ordinal);
             indexed.read(member.as_slice(), &mut visitor).err()
         }
-        Access::Stream(stream) => {
+        MemberAccess::Stream(stream) => {
             stream.walk(&mut SelectedMembers { ordinals: &[ordinal], visitor: &mut visitor }).err()
         }
     };

@@ -106,7 +106,7 @@ impl<'a> CoverageAssessor<'a> {
         }
 
         let system_file = self.unlisted_system_file(member, summary);
-        let forbids_system_files = matches!(zone, Some(Zone::Sealed { strict: true, .. }));
+        let forbids_system_files = matches!(zone, Some(Zone::Sealed { lists_system_files: true, .. }));
         if let Some(description) = system_file
             && !forbids_system_files
         {

@@ -11,7 +11,7 @@ use crate::{
         survey::Survey,
     },
     model::{Code, Map},
-    standard::{Claim, Joined},
+    standard::{Claim, JoinedClaim},
 };
 
 /// How the parts of a resource were joined to match its claim.
@@ -49,13 +49,13 @@ pub fn check(
 struct ResourceChecker<'a> {
     survey: &'a Survey,
     matched: &'a MatchedClaims,
-    resource: &'a Joined,
+    resource: &'a JoinedClaim,
     actual: &'a JoinedResource,
 }
 
 impl ResourceChecker<'_> {
     fn fits(&self, joined: &SizedDigests) -> bool {
-        let Joined { digest, size, .. } = self.resource;
+        let JoinedClaim { digest, size, .. } = self.resource;
         compare(digest.as_ref(), *size, &joined.digests, joined.size) != ClaimResult::Contradicted
     }
 

@@ -5,7 +5,7 @@
 use super::checked_claims::{CheckedClaims, ClaimSummary};
 use crate::{
     audit::{matching::MatchedClaims, survey::Survey},
-    model::{Code, Finding, Kind, Map, Member, MemberPath, Set, limits, text},
+    model::{Code, FileTotals, Finding, Kind, Map, Member, MemberPath, Set, limits, text},
     standard::Zone,
 };
 
@@ -19,8 +19,7 @@ pub struct ZoneChecker<'a> {
 
 #[derive(Clone, Copy, Default)]
 struct ZoneTotals {
-    bytes: u64,
-    files: u64,
+    totals: FileTotals,
     /// A listed symbolic link stands for a file of unknown size, so the true totals cannot be known.
     has_listed_link: bool,
 }
@@ -41,12 +40,11 @@ impl<'a> ZoneChecker<'a> {
     pub fn count(&mut self, member: &Member, summary: ClaimSummary, survey: &Survey) -> Option<&'a Zone> {
         let (folder, zone) = self.deepest_zone(member)?;
         if matches!(zone, Zone::Sealed { .. }) {
-            let totals = self.totals.entry(folder).or_default();
+            let counted = self.totals.entry(folder).or_default();
             if member.kind == Kind::Symlink && summary.is_listed {
-                totals.has_listed_link = true;
+                counted.has_listed_link = true;
             } else if member.kind.is_file() && (summary.is_listed || !survey.is_added_by_archiver(member)) {
-                totals.bytes = totals.bytes.saturating_add(member.size);
-                totals.files += 1;
+                counted.totals.add_file(member.size);
             }
         }
         Some(zone)
@@ -110,15 +108,15 @@ impl<'a> ZoneChecker<'a> {
     pub fn check_totals(&self, checked: &CheckedClaims, findings: &mut Vec<Finding>) {
         let incomplete = folders_with_content_elsewhere(checked);
         for (folder, zone) in &self.matched.parsed.zones {
-            let Zone::Sealed { totals: Some(((bytes, files), mismatch)), .. } = zone else { continue };
+            let Zone::Sealed { totals: Some(expected), .. } = zone else { continue };
             let counted = self.totals.get(folder).copied().unwrap_or_default();
             if counted.has_listed_link || incomplete.contains(folder.bytes()) {
                 continue;
             }
-            if counted.bytes != *bytes || counted.files != *files {
-                let expected = format!("{bytes}.{files}");
-                let actual = format!("{}.{}", counted.bytes, counted.files);
-                findings.push(Finding::clone(mismatch).values(expected, actual));
+            if counted.totals != expected.recorded {
+                let as_oxum = |totals: FileTotals| format!("{}.{}", totals.bytes, totals.files);
+                let mismatch = Finding::clone(&expected.mismatch);
+                findings.push(mismatch.values(as_oxum(expected.recorded), as_oxum(counted.totals)));
             }
         }
     }

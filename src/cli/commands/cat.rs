@@ -13,8 +13,8 @@ use clap::Args;
 use crate::{
     cli::{invocation::Invocation, output::say},
     engine::Error,
-    model::{MemberPath, Outcome, Severity},
-    report::{Report, TerminalText, exit_status},
+    model::{MemberPath, Outcome, Severity, exit_status},
+    report::{Report, TerminalText},
 };
 
 const OUTPUT_BUFFER_SIZE: usize = 64 * 1024;

@@ -8,8 +8,9 @@ use clap::Args;
 use crate::{
     cli::{invocation::Invocation, output::print, progress::with_progress_bar},
     engine::{Collection, Error},
+    model::exit_status,
     process::Outlet,
-    report::{self, ComparedCollections, Comparison, PassedOver, exit_status},
+    report::{self, ComparedCollections, Comparison, PassedOver},
 };
 
 /// Tell whether two packages, or two collections, hold the same content

@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use crate::{cli::output::print, engine::Error, report::exit_status};
+use crate::{cli::output::print, engine::Error, model::exit_status};
 
 /// Print a shell's completion script
 #[derive(Args)]

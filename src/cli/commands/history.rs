@@ -15,8 +15,8 @@ use crate::{
         output::{output_failed, print},
     },
     engine::{Collection, Engine, Error},
-    model::text,
-    report::{self, Activity, HistoryVisitor, exit_status},
+    model::{exit_status, text},
+    report::{self, Activity, HistoryVisitor},
     store::Location,
 };
 

@@ -8,8 +8,8 @@ use clap::Subcommand;
 use crate::{
     cli::{invocation::Invocation, output::print},
     engine::Error,
-    model::text,
-    report::{Format, exit_status},
+    model::{exit_status, text},
+    report::Format,
 };
 
 /// Work on ledgers

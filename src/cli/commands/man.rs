@@ -7,7 +7,7 @@ use clap::Args;
 use crate::{
     cli::output::{output_failed, print},
     engine::Error,
-    report::exit_status,
+    model::exit_status,
     store::Location,
 };
 

@@ -8,11 +8,11 @@ use std::{
 };
 
 use crate::{
-    collection::{Form, Package},
+    collection::{AuditedAs, Package},
     model::{Set, file_name},
     standard::{
         self,
-        beside::{FileClaim, OutsideClaims, OutsideRecord},
+        outside::{FileClaim, OutsideClaims, OutsideRecord},
     },
     store::Location,
 };
@@ -36,7 +36,7 @@ pub struct UntiedList {
     /// The list's path from the PATH that it was found under.
     pub relative: PathBuf,
     /// The paths that the list names. They count as missing only if the digest of one of them turns up.
-    pub absentees: Vec<AbsentPath>,
+    pub absent_paths: Vec<AbsentPath>,
 }
 
 /// An unpacked package that is gone gets one row, though a list above it names each of its members.
@@ -60,7 +60,7 @@ fn lost_package_marked_by(absent: &AbsentPath) -> Option<AbsentPath> {
     let marker = &absent.package;
     let (_standard, role) = standard::role_of(file_name(&marker.key))?;
     let folder_is_below_root = marker.depth > 1;
-    if role != standard::Role::Marker || !folder_is_below_root {
+    if role != standard::RecordRole::Marker || !folder_is_below_root {
         return None;
     }
     let key = marker.key.parent()?;
@@ -70,15 +70,16 @@ fn lost_package_marked_by(absent: &AbsentPath) -> Option<AbsentPath> {
     }
 
     // No line names the folder itself, so the list is made to say that the folder exists.
-    let list = marker.beside().whole.first().map(|claim| claim.record.key.clone()).unwrap_or_default();
+    let list =
+        marker.outside_claims().whole.first().map(|claim| claim.record.key.clone()).unwrap_or_default();
     let record = Arc::new(OutsideRecord::naming(&list, file_name(key)));
     let claims = OutsideClaims { whole: vec![FileClaim::new(&record, 0)], ..OutsideClaims::default() };
     let package = Package {
         path: path.into(),
         key: key.into(),
         depth: marker.depth - 1,
-        form: Form::Package,
-        beside: Some(Arc::new(claims)),
+        form: AuditedAs::Package,
+        outside_claims: Some(Arc::new(claims)),
         ..marker.clone()
     };
     Some(AbsentPath { package, namesakes: Arc::default(), reach: absent.reach.clone() })

@@ -9,9 +9,9 @@ use super::{
     index::LineTarget,
 };
 use crate::{
-    collection::{Collection, PassedOver, Role},
+    collection::{Collection, LooseFileRole, PassedOver},
     model::{Map, Set},
-    standard::beside::{FileClaim, OutsideClaims},
+    standard::outside::{FileClaim, OutsideClaims},
 };
 
 /// Packages and loose files go by their indices in the collection.
@@ -90,7 +90,7 @@ impl Assignments {
 
     pub fn enter_into(mut self, collection: &mut Collection) {
         for (package, assigned) in self.of_packages {
-            collection.packages[package].beside = Some(Arc::new(assigned));
+            collection.packages[package].outside_claims = Some(Arc::new(assigned));
         }
         self.claims_on_loose_files.sort_by_key(|assigned| assigned.file);
         for of_one_file in self.claims_on_loose_files.chunk_by(|a, b| a.file == b.file) {
@@ -99,12 +99,12 @@ impl Assignments {
                 of_one_file.iter().map(|assigned| assigned.claim.clone()).collect();
         }
         for (file, assigned) in self.of_loose_files {
-            collection.loose[file].beside = Some(Box::new(assigned));
+            collection.loose[file].outside_claims = Some(Box::new(assigned));
         }
         for file in self.mistaken_for_lists {
-            collection.loose[file].role = Role::Content;
+            collection.loose[file].role = LooseFileRole::Content;
         }
-        collection.absentees = self.absent_paths;
+        collection.absent_paths = self.absent_paths;
         collection.untied_lists = self.untied_lists;
         collection.resolved_records = self.resolved_records;
         collection.passed_over.extend(self.passed_over);

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     collection::Package,
     model::{Finding, Map, Set, Verdict},
-    standard::{beside, resolve::Tie},
+    standard::{outside, resolve::Tie},
 };
 
 /// More faults of one list, or more faulty lists in one folder, would tell a package nothing new.
@@ -104,7 +104,7 @@ fn scope_of(
     if !list.record.is_list {
         return FaultScope::ArchivesInOwnFolder;
     }
-    let is_general_list = list.record.subject().is_none_or(beside::may_be_record);
+    let is_general_list = list.record.subject().is_none_or(outside::may_be_record);
     let names_more_than_archives_beside =
         named.iter().any(|&package| !is_archive_beside(list, &index.collection.packages[package]));
     if (is_general_list && ties.is_empty()) || names_more_than_archives_beside {

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     model::{MemberPath, file_name},
-    standard::resolve::{self, List, claimed_path},
+    standard::resolve::{self, ListInTree, claimed_path},
     store::Location,
 };
 
@@ -59,7 +59,7 @@ fn folder_described_by(list: FoundList<'_>) -> &Path {
 
     let path = tree_path(&list.found.key);
     let folder = tree_path(own_folder);
-    let to_resolve = List {
+    let to_resolve = ListInTree {
         path: &path,
         folder: &folder,
         folder_name: folder.name(),

@@ -10,7 +10,7 @@ use std::{
 use crate::{
     model::{Fault, file_name, limits},
     standard::{
-        beside::{self, OutsideRecord},
+        outside::{self, OutsideRecord},
         receipt,
     },
     store::Source,
@@ -80,7 +80,7 @@ impl FoundRecord {
 
 /// Reads a checksum list or a pointer file. Returns `None` if the file is neither.
 pub fn read_record(key: &Path, meter: &Meter) -> Option<OutsideRecord> {
-    if !beside::may_be_record(file_name(key)) {
+    if !outside::may_be_record(file_name(key)) {
         return None;
     }
     match try_read_record(key, meter) {

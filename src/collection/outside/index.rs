@@ -14,7 +14,7 @@ use super::{
     paths::{key_at, tree_path, without_extension, zip_of},
 };
 use crate::{
-    collection::{Collection, Package, Role, Root},
+    collection::{Collection, LooseFileRole, Package, SearchRoot},
     model::{Map, MemberPath, NameEncoding, Set, file_name, text, unambiguous},
 };
 
@@ -66,7 +66,7 @@ pub struct SearchIndex<'a> {
     by_key: Map<&'a Path, LineTarget>,
     /// The packages in the order of their keys' components, so that those below one folder form one run.
     sorted_packages: Vec<IndexedPackage<'a>>,
-    roots: Map<&'a Path, &'a Root>,
+    roots: Map<&'a Path, &'a SearchRoot>,
     zips_with_receipt: Set<PathBuf>,
     encoding: Option<NameEncoding>,
     /// Each key by its folded form. The value is `None` where several keys fold to the same.
@@ -183,7 +183,7 @@ impl<'a> SearchIndex<'a> {
     }
 
     /// The outermost PATH that a key lies in.
-    pub fn root_around(&self, key: &Path) -> Option<&'a Root> {
+    pub fn root_around(&self, key: &Path) -> Option<&'a SearchRoot> {
         key.ancestors().filter_map(|folder| self.roots.get(folder).copied()).last()
     }
 
@@ -216,7 +216,7 @@ impl<'a> SearchIndex<'a> {
     /// A list such as `a.md5` never means a record, a folder, or a zip that a migration has made.
     fn can_be_meant_by_stem(&self, key: &Path) -> bool {
         match self.at(key) {
-            Some(LineTarget::Loose(file)) => self.collection.loose[file].role != Role::Record,
+            Some(LineTarget::Loose(file)) => self.collection.loose[file].role != LooseFileRole::Record,
             Some(LineTarget::Folder(_)) => false,
             _ => !self.zips_with_receipt.contains(key),
         }

@@ -27,7 +27,7 @@ use crate::{
     model::{Fault, Set, file_name},
     standard::{
         Claim,
-        beside::{FileClaim, OutsideRecord},
+        outside::{FileClaim, OutsideRecord},
         resolve::{Resolution, Tie, is_folder_of_records},
     },
     store::{Location, partial_path},

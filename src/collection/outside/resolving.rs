@@ -13,8 +13,8 @@ use super::{
 use crate::{
     model::{MemberPath, Set, file_name},
     standard::{
-        beside::OutsideRecord,
-        resolve::{self, List, Resolution, Tie, claimed_path},
+        outside::OutsideRecord,
+        resolve::{self, ListInTree, Resolution, Tie, claimed_path},
         undecorated,
     },
 };
@@ -38,7 +38,7 @@ pub fn resolve_lists(lists: &[FoundList], index: &SearchIndex) -> Vec<Resolution
         // An absolute path that still exists is often where this copy was taken from. So the top of the file
         // system is the last folder in which a path may start.
         above.push(MemberPath::default());
-        to_resolve.push(List {
+        to_resolve.push(ListInTree {
             path: &paths.list,
             folder: &paths.folder,
             folder_name: paths.folder.name(),

@@ -14,7 +14,7 @@ use crate::{
     model::{MemberPath, file_name},
     standard::{
         Claim,
-        beside::OutsideRecord,
+        outside::OutsideRecord,
         resolve::{Tie, claimed_path},
     },
 };

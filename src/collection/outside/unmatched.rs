@@ -21,10 +21,10 @@ use super::{
     sidecar,
 };
 use crate::{
-    collection::{Form, Package, root::path_below_root},
+    collection::{AuditedAs, Package, root::path_below_root},
     model::{Digest, Map, Set, file_name, limits},
     standard::{
-        beside::{FileClaim, OutsideClaims},
+        outside::{FileClaim, OutsideClaims},
         receipt::{self, Receipt},
         resolve::claimed_path,
     },
@@ -161,7 +161,7 @@ impl<'a> UnmatchedLines<'a> {
                 path: found.path.clone(),
                 key: found.key.clone(),
                 relative: path_below_root(&found.key, found.depth),
-                absentees: absent_paths,
+                absent_paths: absent_paths,
             });
         }
     }
@@ -192,7 +192,7 @@ impl<'a> UnmatchedLines<'a> {
 
         let mut absent_paths = Vec::with_capacity(by_key.len());
         for GrowingAbsentPath { mut absent, claims } in by_key.into_values() {
-            absent.package.beside = Some(Arc::new(claims));
+            absent.package.outside_claims = Some(Arc::new(claims));
             absent_paths.push(absent);
         }
         absent_paths
@@ -205,7 +205,7 @@ impl<'a> UnmatchedLines<'a> {
             return None;
         }
         let root = self.index.root_around(&line.key)?;
-        let form = if is_named_like_archive(&line.key) { Form::Package } else { Form::Loose };
+        let form = if is_named_like_archive(&line.key) { AuditedAs::Package } else { AuditedAs::Loose };
         Package::expected(root, &line.key, form)
     }
 

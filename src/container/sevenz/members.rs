@@ -6,7 +6,7 @@ use sevenz_rust2::{Archive, ArchiveEntry};
 use crate::{
     container::{
         access::Attributes,
-        contents::{Contents, permissions_of},
+        contents::{ContainerContents, permissions_of},
         nt_time::{from_nt_time, nt_time_as_pax_text},
     },
     model::{Fault, Kind, Member, MemberPath},
@@ -43,8 +43,8 @@ impl SevenZEntries {
     }
 
     /// Lists the members. Anti-items are listed only with the attributes, since only a receipt holds them.
-    pub fn list(&self, attributes: Attributes) -> Result<Contents, Fault> {
-        let mut contents = Contents::default();
+    pub fn list(&self, attributes: Attributes) -> Result<ContainerContents, Fault> {
+        let mut contents = ContainerContents::default();
         for entry in &self.archive.files {
             if !entry.is_anti_item {
                 contents.add(member_of(entry, contents.members.len(), attributes))?;

@@ -14,8 +14,8 @@ use super::{
 };
 use crate::{
     container::{
-        access::{Access, Attributes, Stream},
-        contents::Contents,
+        access::{Attributes, MemberAccess, Stream},
+        contents::ContainerContents,
         visitor::{Content, Soundness, Visitor},
     },
     model::{Code, Fault, Finding, Member},
@@ -29,17 +29,17 @@ struct SevenZStream<'a> {
     attributes: Attributes,
 }
 
-pub fn open<'a>(source: &'a Source<'a>, attributes: Attributes) -> Result<Access<'a>, Fault> {
+pub fn open<'a>(source: &'a Source<'a>, attributes: Attributes) -> Result<MemberAccess<'a>, Fault> {
     let header = CheckedHeader::read(source)?;
     let archive =
         Archive::read_with_memory_limit(&mut Span::of(source), &Password::empty(), MEMORY_LIMIT_KIB)
             .map_err(fault_of)?;
     let entries = SevenZEntries::new(archive);
-    Ok(Access::Stream(Box::new(SevenZStream { source, header, entries, attributes })))
+    Ok(MemberAccess::Stream(Box::new(SevenZStream { source, header, entries, attributes })))
 }
 
 impl Stream for SevenZStream<'_> {
-    fn walk(&self, visitor: &mut dyn Visitor) -> Result<Contents, Fault> {
+    fn walk(&self, visitor: &mut dyn Visitor) -> Result<ContainerContents, Fault> {
         let mut contents = self.entries.list(self.attributes)?;
         if self.attributes == Attributes::Keep {
             contents.attributes.clone_from(&self.header.attributes);
@@ -58,7 +58,7 @@ impl Stream for SevenZStream<'_> {
     }
 
     /// The names at the top and one folder down, where records lie.
-    fn tail(&self) -> Option<Vec<u8>> {
+    fn preview_of_end(&self) -> Option<Vec<u8>> {
         let names = self.entries.archive.files.iter().map(|entry| &entry.name);
         let shallow_names = names.filter(|name| name.matches('/').count() <= 1);
         Some(bstr::join("\n", shallow_names))

@@ -8,7 +8,7 @@ use super::{
     header::{BLOCK, TarHeader, is_header},
 };
 use crate::{
-    container::{codec::Decoded, contents::Contents},
+    container::{codec::Decoded, contents::ContainerContents},
     model::{Fault, limits, text},
     store::Span,
 };
@@ -72,7 +72,7 @@ impl<'a, I: TarInput> TarBlocks<'a, I> {
     }
 
     /// Returns the next header, or `None` at the end of the tar. What lay before it is noted in `contents`.
-    pub fn next_header(&mut self, contents: &mut Contents) -> Result<Option<TarHeader>, Fault> {
+    pub fn next_header(&mut self, contents: &mut ContainerContents) -> Result<Option<TarHeader>, Fault> {
         self.gap = Gap::starting_at(self.position);
         let mut header = TarHeader::blank();
         loop {

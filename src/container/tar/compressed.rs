@@ -8,9 +8,9 @@ use super::{
 };
 use crate::{
     container::{
-        access::{Access, Attributes, Stream},
+        access::{Attributes, MemberAccess, Stream},
         codec::{Codec, Concatenated, Decoded, Decoder},
-        contents::Contents,
+        contents::ContainerContents,
         visitor::{Visitor, Want},
     },
     model::Fault,
@@ -27,12 +27,12 @@ pub fn open_compressed<'a>(
     source: &'a Source<'a>,
     codec: &'static dyn Codec,
     attributes: Attributes,
-) -> Access<'a> {
-    Access::Stream(Box::new(CompressedTar { source, codec, attributes }))
+) -> MemberAccess<'a> {
+    MemberAccess::Stream(Box::new(CompressedTar { source, codec, attributes }))
 }
 
 impl Stream for CompressedTar<'_> {
-    fn walk(&self, visitor: &mut dyn Visitor) -> Result<Contents, Fault> {
+    fn walk(&self, visitor: &mut dyn Visitor) -> Result<ContainerContents, Fault> {
         let meter = self.source.meter;
         let mut span = Span::of(self.source);
         let mut decoder = Concatenated::new(self.codec, meter)?;
@@ -52,7 +52,7 @@ impl Stream for CompressedTar<'_> {
         Ok(contents)
     }
 
-    fn tail(&self) -> Option<Vec<u8>> {
+    fn preview_of_end(&self) -> Option<Vec<u8>> {
         self.codec.decode_tail(self.source)
     }
 

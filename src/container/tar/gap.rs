@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::header::BLOCK;
 use crate::{
-    container::contents::Contents,
+    container::contents::ContainerContents,
     model::{Code, Fault, Finding},
 };
 
@@ -71,7 +71,7 @@ impl Gap {
     }
 
     /// Notes what the gap means if the tar ends with it, at byte `end`.
-    pub fn note_end_of_tar(&self, end: u64, contents: &mut Contents) -> Result<(), Fault> {
+    pub fn note_end_of_tar(&self, end: u64, contents: &mut ContainerContents) -> Result<(), Fault> {
         if self.is_at_start_of_tar() && self.junk.is_none() {
             return Err(Fault::malformed("it holds nothing but zeros"));
         }

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     container::{
         access::Attributes,
-        contents::Contents,
+        contents::ContainerContents,
         visitor::{Content, Soundness, Visitor},
     },
     model::{Fault, FaultKind, Kind, Member, MemberPath, limits, text},
@@ -119,7 +119,7 @@ impl HeaderReader {
     pub fn next_member(
         &mut self,
         blocks: &mut TarBlocks<impl TarInput>,
-        contents: &mut Contents,
+        contents: &mut ContainerContents,
     ) -> Result<Option<TarMember>, Fault> {
         let Some(headers) = self.read_headers(blocks, contents)? else { return Ok(None) };
         self.make_member(&headers, contents.members.len(), blocks).map(Some)
@@ -129,7 +129,7 @@ impl HeaderReader {
     fn read_headers(
         &mut self,
         blocks: &mut TarBlocks<impl TarInput>,
-        contents: &mut Contents,
+        contents: &mut ContainerContents,
     ) -> Result<Option<MemberHeaders>, Fault> {
         let mut extended: Option<ExtendedHeaders> = None;
         loop {

@@ -12,7 +12,7 @@ use super::{
     sparse,
 };
 use crate::{
-    container::contents::{Contents, permissions_of},
+    container::contents::{ContainerContents, permissions_of},
     model::{Fault, Kind, Member, Owner, limits, text},
 };
 
@@ -35,7 +35,7 @@ pub struct SharedMetadata {
 
 impl SharedMetadata {
     /// Takes a global field. It either applies to the later members, or is an attribute of the archive.
-    pub fn add_global(&mut self, field: PaxField, contents: &mut Contents) -> Result<(), Fault> {
+    pub fn add_global(&mut self, field: PaxField, contents: &mut ContainerContents) -> Result<(), Fault> {
         self.global_bytes += (field.keyword.len() + field.value.len()) as u64 + BYTES_PER_GLOBAL_FIELD;
         if self.global_bytes > limits::HEADER_BYTES {
             let most = text::size(limits::HEADER_BYTES);

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     container::{
-        access::{Access, Attributes, Indexed},
+        access::{Attributes, Indexed, MemberAccess},
         visitor::Visitor,
     },
     model::{Fault, Finding, Map, Member},
@@ -21,7 +21,7 @@ struct PlainTar<'a> {
     layouts: Map<usize, ContentLayout>,
 }
 
-pub fn open_plain<'a>(source: &'a Source<'a>, attributes: Attributes) -> Result<Access<'a>, Fault> {
+pub fn open_plain<'a>(source: &'a Source<'a>, attributes: Attributes) -> Result<MemberAccess<'a>, Fault> {
     let mut layouts = Map::default();
     let mut span = Span::of(source);
     span.jump_to(0);
@@ -31,7 +31,7 @@ pub fn open_plain<'a>(source: &'a Source<'a>, attributes: Attributes) -> Result<
         }
         Ok(DataHandled::Passed(input.skip(found.stored_bytes).into()))
     })?;
-    Ok(Access::Indexed(Box::new(PlainTar { source, layouts }), contents))
+    Ok(MemberAccess::Indexed(Box::new(PlainTar { source, layouts }), contents))
 }
 
 impl Indexed for PlainTar<'_> {

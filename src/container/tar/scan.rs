@@ -7,7 +7,7 @@ use super::{
     members::{HeaderReader, TarMember},
 };
 use crate::{
-    container::{access::Attributes, contents::Contents, visitor::Soundness},
+    container::{access::Attributes, contents::ContainerContents, visitor::Soundness},
     model::Fault,
 };
 
@@ -24,8 +24,8 @@ pub fn scan<I: TarInput>(
     input: &mut I,
     attributes: Attributes,
     mut handle_data: impl FnMut(&TarMember, &mut I) -> Result<DataHandled, Fault>,
-) -> Result<Contents, Fault> {
-    let mut contents = Contents::default();
+) -> Result<ContainerContents, Fault> {
+    let mut contents = ContainerContents::default();
     let mut blocks = TarBlocks::new(input);
     let mut headers = HeaderReader::new(attributes);
     loop {

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     container::{
         access::Attributes,
-        contents::{Contents, check_member_count},
+        contents::{ContainerContents, check_member_count},
     },
     model::{Fault, Member, Owner},
     store::{Source, Span},
@@ -38,7 +38,7 @@ pub struct DirectoryEntry {
 pub struct ZipListing {
     /// Each member's entry lies at the member's ordinal.
     pub entries: Vec<DirectoryEntry>,
-    pub contents: Contents,
+    pub contents: ContainerContents,
     attributes: Attributes,
     previous_owner: Option<Arc<Owner>>,
 }
@@ -83,7 +83,7 @@ fn explain_lost_directory(source: &Source, fault: Fault) -> Result<Fault, Fault>
 
 impl ZipListing {
     fn new(attributes: Attributes) -> Self {
-        Self { entries: Vec::new(), contents: Contents::default(), attributes, previous_owner: None }
+        Self { entries: Vec::new(), contents: ContainerContents::default(), attributes, previous_owner: None }
     }
 
     /// Reads the whole directory, however many entries the end record counts.

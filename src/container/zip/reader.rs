@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     container::{
-        access::{Access, Attributes, Indexed},
+        access::{Attributes, Indexed, MemberAccess},
         codec::{Decoded, Inflate},
         visitor::{Content, FailingInput, Soundness, Visitor},
     },
@@ -29,10 +29,10 @@ struct ListedZip<'a> {
     entries: Vec<DirectoryEntry>,
 }
 
-pub fn open<'a>(source: &'a Source<'a>, attributes: Attributes) -> Result<Access<'a>, Fault> {
+pub fn open<'a>(source: &'a Source<'a>, attributes: Attributes) -> Result<MemberAccess<'a>, Fault> {
     let listing = directory::list(source, attributes)?;
     let zip = ListedZip { source, entries: listing.entries };
-    Ok(Access::Indexed(Box::new(zip), listing.contents))
+    Ok(MemberAccess::Indexed(Box::new(zip), listing.contents))
 }
 
 impl ListedZip<'_> {

@@ -9,7 +9,7 @@ mod moved_to;
 use std::path::PathBuf;
 
 use super::{error::Error, instance::Engine, recording::Occasion, schedule::Schedule, sink::Sink};
-use crate::{collection::Root, judge::Purpose, report::Summary, store::Location, threads::Control};
+use crate::{collection::SearchRoot, judge::Purpose, report::Summary, store::Location, threads::Control};
 
 /// What to accept, and how.
 #[derive(Clone, Debug, Default)]
@@ -84,7 +84,7 @@ impl Engine {
         self.audit(&collection, &Schedule::default(), occasion, control, sink)
     }
 
-    fn require_expected(&self, root: &Root) -> Result<(), Error> {
+    fn require_expected(&self, root: &SearchRoot) -> Result<(), Error> {
         if self.expects_anything_under(root)? {
             return Ok(());
         }

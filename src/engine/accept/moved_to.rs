@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::{
-    collection::{Collection, Package, Root},
+    collection::{Collection, Package, SearchRoot},
     engine::{
         error::Error,
         instance::Engine,
@@ -16,7 +16,7 @@ use crate::{
         sink::{Sink, deliver},
         target::{self, AuditTarget},
     },
-    judge::{self, Absence, Expectation, Judgement, Memory, Origin, Purpose, Reading, Whereabouts},
+    judge::{self, Absence, Expectation, Judgement, LedgerKnowledge, Origin, Purpose, Reading, Whereabouts},
     ledger::{Ledger, LedgerFault, PackageState, Transaction},
     model::{Code, Finding, Fingerprint, Map, Outcome, Set, Verdict},
     report::{Output, Report, Summary},
@@ -27,7 +27,7 @@ use crate::{
 impl Engine {
     pub(super) fn accept_move(
         &self,
-        old: &Root,
+        old: &SearchRoot,
         new: &Path,
         reason: Option<&str>,
         control: &Control,
@@ -93,7 +93,7 @@ impl Engine {
     }
 }
 
-fn expected_under(ledger: &Ledger, root: &Root) -> Result<Map<PathBuf, PackageState>, Error> {
+fn expected_under(ledger: &Ledger, root: &SearchRoot) -> Result<Map<PathBuf, PackageState>, Error> {
     let mut expected = Map::default();
     ledger.for_each_state_under(&root.key, |state| -> Result<(), Error> {
         if state.is_expected() {
@@ -112,7 +112,7 @@ fn is_plain_folder(path: &Path, collection: &Collection) -> bool {
 
 /// A move that the user has claimed.
 struct ClaimedMove<'a> {
-    old: &'a Root,
+    old: &'a SearchRoot,
     new_key: &'a Path,
     reason: Option<&'a str>,
     /// What is expected under the old path, and has not been found under the new path yet.
@@ -123,7 +123,7 @@ struct ClaimedMove<'a> {
 
 impl<'a> ClaimedMove<'a> {
     fn new(
-        old: &'a Root,
+        old: &'a SearchRoot,
         new_key: &'a Path,
         reason: Option<&'a str>,
         lost: Map<PathBuf, PackageState>,
@@ -185,7 +185,11 @@ impl<'a> ClaimedMove<'a> {
         if is_taken || !may_be_the_package(&reading, &lost) || !Location::of(&lost.path).is_gone() {
             return Ok(None);
         }
-        let memory = Memory { state, origin: Some(Origin::Moved(lost.clone())), ..Memory::default() };
+        let memory = LedgerKnowledge {
+            state,
+            origin: Some(Origin::Moved(lost.clone())),
+            ..LedgerKnowledge::default()
+        };
         let memory = knowledge.recall_content(ledger, memory, &reading, file)?;
         let judgement = judge::judge(&reading, &memory, Purpose::Audit);
         if judgement.verdict.is_none_or(|verdict| verdict <= Verdict::Changed) {
@@ -255,6 +259,6 @@ fn may_be_the_package(reading: &Reading, lost: &PackageState) -> bool {
         Some(baseline) => reading.sound_content() == Some(baseline),
         // Without a baseline, only the checks that the package failed can show what it is. The judge repeats
         // them.
-        None => !lost.failed.is_empty() && reading.sound_content().is_some(),
+        None => !lost.open_checks.is_empty() && reading.sound_content().is_some(),
     }
 }

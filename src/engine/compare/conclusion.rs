@@ -4,7 +4,7 @@
 use super::content::ComparedContent;
 use crate::{
     model::{Difference, Fingerprint, Map, Verdict},
-    report::{Comparison, Likeness, Side},
+    report::{Comparison, GoodCopy, Likeness, Side},
 };
 
 pub struct ComparedPair {
@@ -49,13 +49,13 @@ fn compare_both(a: ComparedContent, b: ComparedContent) -> Comparison {
 fn comparison_of(a: Side, b: Side, of_members: Likeness, differences: Vec<Difference>) -> Comparison {
     // Equal members do not make a copy that other tools would refuse as good as a sound one.
     if of_members == Likeness::Same && a.is_damaged() != b.is_damaged() {
-        let good = Some(if b.is_damaged() { "a" } else { "b" });
+        let good = Some(if b.is_damaged() { GoodCopy::A } else { GoodCopy::B });
         return Comparison { a: Some(a), b: Some(b), result: Likeness::Different, good, differences };
     }
     let good = if is_better(a.verdict, b.verdict) {
-        Some("a")
+        Some(GoodCopy::A)
     } else if is_better(b.verdict, a.verdict) {
-        Some("b")
+        Some(GoodCopy::B)
     } else {
         None
     };
@@ -110,9 +110,9 @@ mod tests {
         let cases = [
             (Intact, Intact, Same, Same, None),
             (Damaged, Damaged, Same, Same, None),
-            (Unverified, Damaged, Same, Different, Some("a")),
-            (Damaged, Intact, Same, Different, Some("b")),
-            (Changed, Intact, Different, Different, Some("b")),
+            (Unverified, Damaged, Same, Different, Some(GoodCopy::A)),
+            (Damaged, Intact, Same, Different, Some(GoodCopy::B)),
+            (Changed, Intact, Different, Different, Some(GoodCopy::B)),
             (Unverified, Damaged, Different, Different, None),
             (Intact, Unreadable, Unknown, Unknown, None),
         ];

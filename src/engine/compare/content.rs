@@ -4,7 +4,7 @@
 
 use crate::{
     audit::{Depth, Examined},
-    collection::{Form, Package},
+    collection::{AuditedAs, Package},
     engine::{
         error::Error,
         instance::Engine,
@@ -12,7 +12,9 @@ use crate::{
         reading::{PreparedReading, UnjudgedReading},
     },
     judge::{Judgement, Reading},
-    model::{Difference, Fingerprint, Inventory, Item, Kind, MemberPath, NameEncoding, Severity, Verdict},
+    model::{
+        Difference, Fingerprint, Inventory, InventoryItem, Kind, MemberPath, NameEncoding, Severity, Verdict,
+    },
     report::Side,
     threads::Meter,
 };
@@ -39,14 +41,14 @@ impl ComparedContent {
         let prepared = PreparedReading::new(package, knowledge);
         let mut roots = vec![MemberPath::default()];
         let unjudged = match package.form {
-            Form::Package => match engine.examine(&prepared, Depth::Verify, meter) {
+            AuditedAs::Package => match engine.examine(&prepared, Depth::Verify, meter) {
                 Ok(examined) => {
                     roots = possible_roots(&examined);
                     UnjudgedReading::with_blank_report(package, prepared.reading_of(&examined, meter))
                 }
                 Err(fault) => prepared.ended_by(fault),
             },
-            Form::Loose | Form::Incidental => engine.read(&prepared, meter)?,
+            AuditedAs::Loose | AuditedAs::Incidental => engine.read(&prepared, meter)?,
         };
         meter.control.check()?;
         let judgement = engine.judge_and_keep_failures(knowledge, &unjudged)?;
@@ -63,17 +65,17 @@ impl ComparedContent {
         let convert = |path: &MemberPath| encoding.convert(path).unwrap_or_else(|| path.clone());
         self.roots = self.roots.iter().map(convert).collect();
         let Some(inventory) = &self.inventory else { return };
-        let members: Vec<Item> =
-            inventory.items().map(|member| Item { path: convert(&member.path), ..member }).collect();
+        let members: Vec<InventoryItem> =
+            inventory.items().map(|member| InventoryItem { path: convert(&member.path), ..member }).collect();
         let rows = members.iter().map(|member| (&member.path, member.kind, member.size, member.blake3));
         self.inventory = Some(Inventory::new(rows.collect()));
     }
 
     /// Returns the members with their paths as seen from `root`, and without the folder `root` itself.
-    fn members_from(&self, root: &MemberPath) -> impl Iterator<Item = Item> {
+    fn members_from(&self, root: &MemberPath) -> impl Iterator<Item = InventoryItem> {
         let members = self.inventory.iter().flat_map(Inventory::items);
         let members = members.filter(move |member| !(member.kind == Kind::Folder && member.path == *root));
-        members.map(|member| Item { path: member.path.seen_from(root), ..member })
+        members.map(|member| InventoryItem { path: member.path.seen_from(root), ..member })
     }
 
     /// Returns a fingerprint that is equal for equal content, whatever folder that is wrapped in. A damaged
@@ -140,6 +142,6 @@ fn side_of(package: &Package, judgement: Judgement) -> Side {
         path: package.path.clone(),
         verdict: judgement.verdict.unwrap_or(Verdict::Unreadable),
         findings: errors.collect(),
-        is_loose: package.form != Form::Package,
+        is_loose: package.form != AuditedAs::Package,
     }
 }

@@ -1,4 +1,4 @@
-//! [`Knowledge`] builds the [`Memory`] that the judge needs for a reading, in up to three steps:
+//! [`Knowledge`] builds the [`LedgerKnowledge`] that the judge needs for a reading, in up to three steps:
 //!
 //! 1. `recall_place` adds what follows from the path alone, and can run before the package is read.
 //! 2. `take_lost_twin` looks for a lost package of the same content. It runs only when a reading is entered.
@@ -19,9 +19,9 @@ use super::{
     reread_records::RereadRecords,
 };
 use crate::{
-    collection::{Collection, Form, Package},
+    collection::{AuditedAs, Collection, Package},
     engine::{error::Error, instance::Engine},
-    judge::{self, Content, Judgement, Memory, Origin, Purpose, Reading},
+    judge::{self, Judgement, LedgerKnowledge, Origin, Purpose, ReadContent, Reading},
     ledger::{Ledger, LedgerFault, PackageState, Relocation, Run, Transaction},
     model::{Finding, Fingerprint, Map},
     standard::Check,
@@ -124,7 +124,7 @@ impl Knowledge {
     }
 
     /// Recalls the state of a path, and what the path inherits by its place, whatever its content.
-    pub fn recall_place(&self, ledger: &Transaction, key: &Path) -> Result<Memory, LedgerFault> {
+    pub fn recall_place(&self, ledger: &Transaction, key: &Path) -> Result<LedgerKnowledge, LedgerFault> {
         let state = ledger.state(key)?;
         let predecessor = self.relocations.lock().predecessor(ledger, key, state.as_ref())?;
         let mut origin = predecessor.map(Origin::SamePlace);
@@ -136,17 +136,17 @@ impl Knowledge {
         {
             origin = Some(Origin::SameFile(other));
         }
-        Ok(Memory { state, origin, ..Memory::default() })
+        Ok(LedgerKnowledge { state, origin, ..LedgerKnowledge::default() })
     }
 
     /// Adds to a memory what depends on the bytes that were read.
     pub fn recall_content(
         &self,
         ledger: &Transaction,
-        mut memory: Memory,
+        mut memory: LedgerKnowledge,
         reading: &Reading,
         file: Option<FileId>,
-    ) -> Result<Memory, LedgerFault> {
+    ) -> Result<LedgerKnowledge, LedgerFault> {
         memory.other_names = self.failures.other_names(ledger, &reading.key, file)?;
         if self.failures.is_empty() && matches_own_baseline(&memory, reading) {
             return Ok(memory);
@@ -154,20 +154,20 @@ impl Knowledge {
         let state = memory.state_for(reading);
         memory.failed_twin = self.failures.failed_twin(ledger, reading, state.as_ref())?;
         // The judge needs the baseline's members only to say how the reading differs from them.
-        let has_members = matches!(reading.content, Content::Members(..) | Content::Part { .. });
+        let has_members = matches!(reading.content, ReadContent::Members(..) | ReadContent::Part { .. });
         if has_members
             && let Some(state) = state
             && !state.is_loose
             && let Some(baseline) = state.baseline
             && reading.fingerprint() != Some(baseline)
         {
-            memory.baseline = Some(ledger.inventory(&baseline)?);
+            memory.baseline_members = Some(ledger.inventory(&baseline)?);
         }
         Ok(memory)
     }
 
     /// Whether [`Self::recall_content`] would add nothing, so that a worker need not wait for the ledger.
-    pub fn is_complete(&self, memory: &Memory, reading: &Reading) -> bool {
+    pub fn is_complete(&self, memory: &LedgerKnowledge, reading: &Reading) -> bool {
         let baseline = memory.state_for(reading).and_then(|state| state.baseline);
         self.failures.is_empty() && (baseline.is_none() || baseline == reading.fingerprint())
     }
@@ -190,7 +190,7 @@ impl Knowledge {
         reading: &Reading,
         file: Option<FileId>,
         purpose: Purpose,
-    ) -> Result<Memory, LedgerFault> {
+    ) -> Result<LedgerKnowledge, LedgerFault> {
         let mut memory = self.recall_place(ledger, &reading.key)?;
         if let Some(lost) = self.take_lost_twin(ledger, reading, &memory, purpose)? {
             if twin_shows_relocation(ledger, &lost, reading)? {
@@ -206,7 +206,7 @@ impl Knowledge {
         &self,
         ledger: &Transaction,
         reading: &Reading,
-        memory: &Memory,
+        memory: &LedgerKnowledge,
         purpose: Purpose,
     ) -> Result<Option<PackageState>, LedgerFault> {
         // A ledger that this job has made has lost nothing.
@@ -302,7 +302,7 @@ impl Knowledge {
 }
 
 /// Whether a reading inherits nothing, and has the content of its own path's baseline.
-fn matches_own_baseline(memory: &Memory, reading: &Reading) -> bool {
+fn matches_own_baseline(memory: &LedgerKnowledge, reading: &Reading) -> bool {
     let Some(state) = &memory.state else { return false };
     memory.origin.is_none()
         && state.is_expected()
@@ -330,12 +330,12 @@ fn twin_shows_relocation(
 /// licence or form, so a loose file counts only with its old name and time.
 pub fn is_evidence_of_relocation(lost: &PackageState, reading: &Reading) -> bool {
     match reading.form {
-        Form::Package => true,
-        Form::Loose => {
+        AuditedAs::Package => true,
+        AuditedAs::Loose => {
             reading.size > 0
                 && lost.stamp == reading.stamp
                 && lost.path.file_name() == reading.key.file_name()
         }
-        Form::Incidental => false,
+        AuditedAs::Incidental => false,
     }
 }

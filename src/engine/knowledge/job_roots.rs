@@ -3,13 +3,13 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{collection::Root, model::Set};
+use crate::{collection::SearchRoot, model::Set};
 
 /// The keys of a job's PATHs.
 pub struct JobRoots(Set<PathBuf>);
 
 impl JobRoots {
-    pub fn new(roots: &[Root]) -> Self {
+    pub fn new(roots: &[SearchRoot]) -> Self {
         Self(roots.iter().map(|root| root.key.clone()).collect())
     }
 
@@ -30,7 +30,7 @@ mod tests {
 
     #[test]
     fn two_paths_of_one_job_may_lie_under_different_roots() {
-        let roots = JobRoots::new(&["/a", "/b"].map(|key| Root { path: key.into(), key: key.into() }));
+        let roots = JobRoots::new(&["/a", "/b"].map(|key| SearchRoot { path: key.into(), key: key.into() }));
         let cases = [
             ("/a/1", "/a/x/2", true),
             ("/a", "/a/1", true),

@@ -18,8 +18,8 @@ use super::{
     relocations::Relocations,
 };
 use crate::{
-    collection::Form,
-    judge::{Memory, Origin, Purpose, Reading},
+    collection::AuditedAs,
+    judge::{LedgerKnowledge, Origin, Purpose, Reading},
     ledger::{LedgerFault, PackageState, Transaction},
     model::{Fingerprint, Map},
     store::Location,
@@ -82,11 +82,11 @@ impl LostTwins {
     pub fn take_origin(
         &mut self,
         search: &TwinSearch,
-        memory: &Memory,
+        memory: &LedgerKnowledge,
         purpose: Purpose,
     ) -> Result<Option<PackageState>, LedgerFault> {
         let Some(content) = search.reading.fingerprint() else { return Ok(None) };
-        if search.reading.form == Form::Incidental {
+        if search.reading.form == AuditedAs::Incidental {
             return Ok(None);
         }
         let own = memory.state.as_ref().filter(|state| state.is_expected());
@@ -116,7 +116,7 @@ impl LostTwins {
         &mut self,
         search: &TwinSearch,
         content: &Fingerprint,
-        memory: &Memory,
+        memory: &LedgerKnowledge,
     ) -> Result<Option<PackageState>, LedgerFault> {
         let Some(twins) = self.0.get_mut(content) else { return Ok(None) };
         let inherited = memory.origin.as_ref().map(Origin::state);
@@ -136,7 +136,7 @@ impl LostTwins {
         if self.0.contains_key(content) {
             return Ok(());
         }
-        let is_loose = search.reading.form != Form::Package;
+        let is_loose = search.reading.form != AuditedAs::Package;
         let mut twins = search.ledger.twins(content)?;
         twins.retain(|twin| twin.path != search.reading.key && twin.is_loose == is_loose);
         let is_common = twins.len() > 1;

@@ -49,7 +49,7 @@ impl OpenFailures {
 
     fn checks_at(&self, path: &Path) -> &[Check] {
         match self.by_path.get(path) {
-            Some(state) => &state.failed,
+            Some(state) => &state.open_checks,
             None => &[],
         }
     }
@@ -82,7 +82,7 @@ impl OpenFailures {
         for name in self.names_of(file) {
             if name != key
                 && let Some(state) = ledger.state(name)?
-                && !state.failed.is_empty()
+                && !state.open_checks.is_empty()
             {
                 states.push(state);
             }

@@ -15,7 +15,7 @@ use crate::{
     collection::read_record,
     judge::{Reading, Rechecked, RecordNow},
     model::{Digest, Map, MemberPath, Set, file_name, limits},
-    standard::{Check, Claim, OutsideLine, beside::OutsideClaims, leaves_package, receipt},
+    standard::{Check, Claim, OutsideLine, leaves_package, outside::OutsideClaims, receipt},
     store::{Location, Source},
     threads::Meter,
 };

@@ -6,8 +6,8 @@ use crate::{
     engine::{
         error::Error, instance::Engine, knowledge::Knowledge, recording::Occasion, workers::FinishedTask,
     },
-    ledger::{Event, EventKind, Facts, LedgerFault, Transaction},
-    migrate::repack::Proven,
+    ledger::{Event, EventFacts, EventKind, LedgerFault, Transaction},
+    migrate::repack::ProvenZip,
     model::{Fingerprint, Outcome, Verdict},
     report::{Output, Report},
 };
@@ -82,7 +82,7 @@ fn enter_migration(
     let migrated_to = Event {
         other_path: Some(task.zip_key.clone()),
         content: zip.source_content,
-        facts: Facts { zip_content, ..Facts::default() },
+        facts: EventFacts { zip_content, ..EventFacts::default() },
         ..Event::new(source_key, EventKind::MigratedTo)
     };
     let migrated_from = Event {
@@ -90,14 +90,14 @@ fn enter_migration(
         content: zip_content,
         size: zip.size,
         verdict: if zip_content.is_none() { Some(Verdict::Damaged) } else { None },
-        facts: Facts { is_new, is_vouched_for: true, ..Facts::default() },
+        facts: EventFacts { is_new, is_vouched_for: true, ..EventFacts::default() },
         ..Event::new(&task.zip_key, EventKind::MigratedFrom)
     };
     ledger.append_all(&[migrated_to, migrated_from])
 }
 
 /// A zip of what could be saved of a damaged source gets no baseline.
-fn baseline_of(zip: &Proven) -> Option<Fingerprint> {
+fn baseline_of(zip: &ProvenZip) -> Option<Fingerprint> {
     if zip.source_content.is_some() { Some(zip.inventory.fingerprint()) } else { None }
 }
 

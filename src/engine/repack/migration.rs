@@ -19,8 +19,8 @@ use crate::{
         knowledge::Knowledge,
         reading::{PreparedReading, UnjudgedReading},
     },
-    judge::{self, Content, Judgement, Memory, Purpose, Reading},
-    migrate::repack::{self, Job, Proven, Referee, Settings},
+    judge::{self, Judgement, LedgerKnowledge, Purpose, ReadContent, Reading},
+    migrate::repack::{self, ProvenZip, RepackJob, RepackReferee, RepackSettings},
     model::{Code, Fault, FaultKind, Finding, Fingerprint, Outcome, Verdict},
     report::{Coverage, Identity, Report},
     standard::receipt,
@@ -32,7 +32,7 @@ pub struct MigrationTask<'c> {
     pub planned: PlannedMigration<'c>,
     pub zip_key: PathBuf,
     /// What the ledger knows of the source by its path.
-    memory: Memory,
+    memory: LedgerKnowledge,
     /// The ledger expects something at the zip's path, which the zip must not replace with other content.
     is_zip_expected: bool,
 }
@@ -55,7 +55,7 @@ pub struct MigrationEnding {
     pub outcome: Outcome,
     pub remarks: Vec<Finding>,
     /// The zip, if it was made by this run or an earlier one.
-    pub zip: Option<Proven>,
+    pub zip: Option<ProvenZip>,
 }
 
 impl MigrationEnding {
@@ -63,9 +63,9 @@ impl MigrationEnding {
         Self { outcome, remarks, zip: None }
     }
 
-    fn with_zip(outcome: Outcome, mut zip: Proven, source: &Package) -> Self {
+    fn with_zip(outcome: Outcome, mut zip: ProvenZip, source: &Package) -> Self {
         let mut remarks = std::mem::take(&mut zip.remarks);
-        for line in &source.beside().whole {
+        for line in &source.outside_claims().whole {
             let message = "this record names the old container, and does not fit the zip";
             remarks.push(line.claim().place.finding(line.record.name(), Code::StaleRecord, message));
         }
@@ -97,22 +97,22 @@ impl MigrationTask<'_> {
     /// Sorts out what `migrate` has returned. This fails only if the job was cancelled.
     fn finish(
         &self,
-        outcome: repack::Outcome,
+        outcome: repack::RepackOutcome,
         reading: Option<UnjudgedReading>,
     ) -> Result<FinishedMigration, Fault> {
         let package = self.planned.package;
         match outcome {
-            repack::Outcome::Failed(fault) if fault.is_cancelled() => Err(fault),
-            repack::Outcome::Failed(fault) => Ok(self.ended_by(fault, reading)),
-            repack::Outcome::Refused(remarks) => {
+            repack::RepackOutcome::Failed(fault) if fault.is_cancelled() => Err(fault),
+            repack::RepackOutcome::Failed(fault) => Ok(self.ended_by(fault, reading)),
+            repack::RepackOutcome::Refused(remarks) => {
                 let ending = MigrationEnding::without_zip(Outcome::Refused, remarks);
                 Ok(FinishedMigration { source: self.source(reading), ending })
             }
-            repack::Outcome::Repacked(zip) => {
+            repack::RepackOutcome::Repacked(zip) => {
                 let ending = MigrationEnding::with_zip(Outcome::Repacked, zip, package);
                 Ok(FinishedMigration { source: self.source(reading), ending })
             }
-            repack::Outcome::DoneBefore(zip, receipt, judgement) => {
+            repack::RepackOutcome::DoneBefore(zip, receipt, judgement) => {
                 let source = match self.source(reading) {
                     MigratedSource::Unread(report) => {
                         MigratedSource::Unread(Box::new(described_by(&receipt, *report).with(judgement)))
@@ -156,15 +156,15 @@ impl Engine {
         let algorithms = with_baseline.map(|state| state.algorithms);
         let prepared = PreparedReading::new(package, knowledge).with_known_algorithms(algorithms);
         let referee =
-            RepackReferee { task, knowledge, prepared: &prepared, meter, reading: RefCell::default() };
-        let (outcome, examined) = repack::repack(&Job {
+            LedgerRepackReferee { task, knowledge, prepared: &prepared, meter, reading: RefCell::default() };
+        let (outcome, examined) = repack::repack(&RepackJob {
             subject: &package.subject()?,
             options: self.audit_options_for(&prepared),
-            settings: Settings {
+            settings: RepackSettings {
                 keep_last: options.keep_last,
                 keep_damaged: options.keep_damaged,
                 smallest: options.smallest,
-                strip: task.planned.strip.clone(),
+                wrapper_folder: task.planned.wrapper_folder.clone(),
             },
             output: task.planned.output.as_deref().unwrap_or(Path::new("")),
             meter,
@@ -180,7 +180,7 @@ impl Engine {
 }
 
 /// Answers a migration's questions from the ledger.
-struct RepackReferee<'a> {
+struct LedgerRepackReferee<'a> {
     task: &'a MigrationTask<'a>,
     knowledge: &'a Knowledge,
     prepared: &'a PreparedReading<'a>,
@@ -189,7 +189,7 @@ struct RepackReferee<'a> {
     reading: RefCell<Option<Reading>>,
 }
 
-impl RepackReferee<'_> {
+impl LedgerRepackReferee<'_> {
     fn judge_reading(&self, reading: &Reading) -> Result<Judgement, Fault> {
         if self.knowledge.is_complete(&self.task.memory, reading) {
             return Ok(judge::judge(reading, &self.task.memory, Purpose::Audit));
@@ -199,7 +199,7 @@ impl RepackReferee<'_> {
     }
 }
 
-impl Referee for RepackReferee<'_> {
+impl RepackReferee for LedgerRepackReferee<'_> {
     fn judge(&self, source: &Examined) -> Result<Judgement, Fault> {
         let reading = self.prepared.reading_of(source, self.meter);
         let judgement = self.judge_reading(&reading);
@@ -209,7 +209,7 @@ impl Referee for RepackReferee<'_> {
 
     fn judge_by_receipt(&self, source: &receipt::Source) -> Result<Judgement, Fault> {
         let mut reading = self.prepared.blank_reading();
-        reading.content = source.sound_content().map_or(Content::Unknown, Content::Fingerprint);
+        reading.content = source.sound_content().map_or(ReadContent::Unknown, ReadContent::Fingerprint);
         reading.audit.findings = source.findings.clone();
         reading.audit.is_complete = source.verdict == Verdict::Intact;
         self.judge_reading(&reading)

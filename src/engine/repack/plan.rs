@@ -17,7 +17,7 @@ use crate::{
         reading::UnjudgedReading, workers::FinishedTask,
     },
     judge::Purpose,
-    ledger::Entry,
+    ledger::CatalogueEntry,
     model::{Algorithms, Fault, Kind, Map, MemberPath, file_name, text},
     report::Report,
     threads::{Control, Meter},
@@ -26,7 +26,7 @@ use crate::{
 /// What a worker finds out about one package.
 struct PlannedAndListed<'c> {
     planned: PlannedMigration<'c>,
-    catalogue_entry: Option<Entry>,
+    catalogue_entry: Option<CatalogueEntry>,
 }
 
 impl Engine {
@@ -110,7 +110,7 @@ impl Engine {
         let mut planned = PlannedMigration::new(package, report);
         planned.output = output_for(package, &planned.report, options);
         if options.strip_root && !package.is_folder() {
-            planned.strip = wrapper_folder(&listing).unwrap_or_default();
+            planned.wrapper_folder = wrapper_folder(&listing).unwrap_or_default();
         }
         if is_zip && is_wacz(package, &planned.report) {
             planned.skip("it is a WACZ, whose members must stay stored");

@@ -13,7 +13,7 @@ pub struct PlannedMigration<'c> {
     pub package: &'c Package,
     pub report: Report,
     /// The wrapper folder to lift. If nothing is to be lifted, this is the top of the container.
-    pub strip: MemberPath,
+    pub wrapper_folder: MemberPath,
     /// Where the zip goes.
     pub output: Option<PathBuf>,
     /// In a dry run, the most bytes that the zip and its receipt can take.
@@ -22,7 +22,7 @@ pub struct PlannedMigration<'c> {
 
 impl<'c> PlannedMigration<'c> {
     pub fn new(package: &'c Package, report: Report) -> Self {
-        Self { package, report, strip: MemberPath::default(), output: None, most_space: None }
+        Self { package, report, wrapper_folder: MemberPath::default(), output: None, most_space: None }
     }
 
     pub fn is_settled(&self) -> bool {

@@ -11,7 +11,7 @@ use crate::{
         error::Error,
         worklist::{self, ExcusedPath, GoneTarget, PresentTarget, Worklist},
     },
-    ledger::{Event, EventKind, Facts},
+    ledger::{Event, EventFacts, EventKind},
     model::Set,
 };
 
@@ -112,6 +112,6 @@ impl AuditRun<'_> {
 }
 
 fn excuse_event(excused: &ExcusedPath) -> Event {
-    let facts = Facts { passed: excused.digests.clone(), ..Facts::default() };
+    let facts = EventFacts { passed: excused.digests.clone(), ..EventFacts::default() };
     Event { facts, ..Event::new(&excused.key, EventKind::Excuse) }
 }

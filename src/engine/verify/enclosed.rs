@@ -91,7 +91,7 @@ impl UnclaimedMembers {
     fn claim_for(&mut self, file: &PackageState) -> bool {
         let Some(baseline) = file.baseline else { return false };
         let has_changed = self.content_by_path.get(&file.path).is_some_and(|content| *content != baseline);
-        if has_changed || !file.failed.is_empty() {
+        if has_changed || !file.open_checks.is_empty() {
             return false;
         }
         match self.count_by_content.get_mut(&baseline) {

@@ -7,23 +7,23 @@ use std::path::{Path, PathBuf};
 
 use super::audit_run::AuditRun;
 use crate::{
-    collection::{Absentee, Collection, Package, PassedOver, Role, Root, UntiedList},
+    collection::{AbsentPath, Collection, LooseFileRole, Package, PassedOver, SearchRoot, UntiedList},
     engine::{error::Error, worklist::GoneTarget},
     judge::{Expectation, Judgement, Purpose, Whereabouts},
     ledger::{Event, EventKind, Fate},
     model::{Algorithm, Algorithms, Code, Digest, Finding, Fingerprint, Outcome, Set, text},
     report::Report,
-    standard::beside::FileClaim,
+    standard::outside::FileClaim,
     store::Source,
 };
 
 /// Returns the PATHs that are themselves records.
-pub fn named_records(collection: &Collection) -> impl Iterator<Item = &Root> {
+pub fn named_records(collection: &Collection) -> impl Iterator<Item = &SearchRoot> {
     collection.roots.iter().filter(|root| is_record(collection, &root.key))
 }
 
 fn is_record(collection: &Collection, key: &Path) -> bool {
-    collection.find_loose(key).is_some_and(|index| collection.loose[index].role == Role::Record)
+    collection.find_loose(key).is_some_and(|index| collection.loose[index].role == LooseFileRole::Record)
 }
 
 impl AuditRun<'_> {
@@ -53,7 +53,8 @@ impl AuditRun<'_> {
         namesakes: &'k [PathBuf],
         taken: &Set<PathBuf>,
     ) -> Result<Option<&'k PathBuf>, Error> {
-        let wanted: Vec<&Digest> = named.beside().whole.iter().filter_map(FileClaim::digest).collect();
+        let wanted: Vec<&Digest> =
+            named.outside_claims().whole.iter().filter_map(FileClaim::digest).collect();
         for key in namesakes {
             if !taken.contains(key) && self.has_digest(key, &wanted)? {
                 return Ok(Some(key));
@@ -96,7 +97,7 @@ impl AuditRun<'_> {
         let mut expected: Set<PathBuf> = gone.iter().map(|gone| gone.package.key.clone()).collect();
         for list in lists {
             if self.is_tied_by_digest(list)? {
-                for Absentee { package, namesakes, .. } in list.absentees.iter().cloned() {
+                for AbsentPath { package, namesakes, .. } in list.absent_paths.iter().cloned() {
                     if expected.insert(package.key.clone()) {
                         let expectation = Expectation::Named;
                         gone.push(GoneTarget { package, expectation, last_audit: None, namesakes });
@@ -114,7 +115,7 @@ impl AuditRun<'_> {
 
     fn is_tied_by_digest(&self, list: &UntiedList) -> Result<bool, Error> {
         let none_taken = Set::default();
-        for absentee in &list.absentees {
+        for absentee in &list.absent_paths {
             if self.namesake_with_digest(&absentee.package, &absentee.namesakes, &none_taken)?.is_some() {
                 return Ok(true);
             }

@@ -11,7 +11,7 @@ use std::{
 
 use super::audit_run::{AuditRun, PATHS_PER_TRANSACTION};
 use crate::{
-    collection::{Form, Package},
+    collection::{AuditedAs, Package},
     engine::{
         error::Error,
         knowledge::{RelocatedLoss, Survivors, has_vanished, last_found},
@@ -245,10 +245,10 @@ impl AuditRun<'_> {
         }
         let absence = Absence {
             key: &package.key,
-            is_loose: package.form != Form::Package,
+            is_loose: package.form != AuditedAs::Package,
             state: state.as_ref(),
             expectation: &gone.expectation,
-            claims: &package.beside().whole,
+            claims: &package.outside_claims().whole,
             whereabouts,
         };
         enter_absence(ledger, package, &absence, self.occasion_for(package, &search.unconfirmed_roots))

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::audit_run::AuditRun;
 use crate::{
-    collection::{Form, Package, Presence},
+    collection::{AuditedAs, Package, Presence},
     engine::{
         error::Error,
         reading::{PreparedReading, UnjudgedReading},
@@ -15,7 +15,7 @@ use crate::{
         workers::{FinishedTask, Workers, dominant_first},
         worklist::{GoneTarget, PresentTarget},
     },
-    judge::{Content, Expectation},
+    judge::{Expectation, ReadContent},
     model::{Outcome, Verdict},
     report::Report,
     threads::Meter,
@@ -177,7 +177,7 @@ impl AuditRun<'_> {
     }
 
     fn treatment_of(&self, present: &PresentTarget, unjudged: &UnjudgedReading) -> Treatment {
-        let was_read_to_its_end = !matches!(unjudged.reading.content, Content::Unknown);
+        let was_read_to_its_end = !matches!(unjudged.reading.content, ReadContent::Unknown);
         if was_read_to_its_end {
             return Treatment::Enter;
         }
@@ -185,7 +185,7 @@ impl AuditRun<'_> {
         if !present.is_new() {
             return if package.is_gone() { Treatment::TakeAsGone } else { Treatment::Enter };
         }
-        if package.form != Form::Package {
+        if package.form != AuditedAs::Package {
             return if package.is_gone() { Treatment::Forget } else { Treatment::ReportOnly };
         }
         if package.is_blocked() { Treatment::ReportOnly } else { Treatment::Enter }

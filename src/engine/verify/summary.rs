@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use crate::{
-    collection::{Collection, PassedOver, Role},
+    collection::{Collection, LooseFileRole, PassedOver},
     engine::{
         target::AuditTarget,
         worklist::{GoneTarget, PresentTarget},
@@ -37,12 +37,12 @@ pub fn passed_over(collection: &Collection, all: &[PresentTarget]) -> Vec<Passed
     let mut passed_over = collection.passed_over_with(|index, file| {
         // The bytes of an archive that we cannot open are checked, but nobody must take its members for
         // audited.
-        if is_read[index] && file.role != Role::OtherArchive {
+        if is_read[index] && file.role != LooseFileRole::OtherArchive {
             return None;
         }
         match file.role {
-            Role::Ours => Some("a file of fonds itself"),
-            Role::Litter if takes_baselines => Some("a hidden or temporary file"),
+            LooseFileRole::Ours => Some("a file of fonds itself"),
+            LooseFileRole::HiddenOrTemporary if takes_baselines => Some("a hidden or temporary file"),
             _ => Some(file.description),
         }
     });

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::contents::{GoneTarget, PresentTarget, Worklist};
 use crate::{
-    collection::{Absentee, Collection, Form, Package, Role, Root},
+    collection::{AbsentPath, AuditedAs, Collection, LooseFileRole, Package, SearchRoot},
     engine::{
         instance::Settings,
         knowledge::Knowledge,
@@ -127,7 +127,7 @@ impl<'a, 'c> WorklistBuilder<'a, 'c> {
         let recalled_folders: Set<PathBuf> = recalled.map(|present| present.target.key().into()).collect();
         self.list.present.retain(|present| {
             let AuditTarget::Loose(file) = present.target else { return true };
-            if file.role == Role::Ours {
+            if file.role == LooseFileRole::Ours {
                 return false;
             }
             if !present.is_new() || file.is_listed() {
@@ -154,22 +154,22 @@ pub fn holds_package(collection: &Collection, folder: &Path) -> bool {
 /// `root`.
 pub fn expected_package(
     collection: &Collection,
-    root: &Root,
+    root: &SearchRoot,
     key: &Path,
     state: &PackageState,
 ) -> Option<Package> {
     let package = Package::expected(root, key, target::form_of(state))?;
-    let may_be_folder = package.form == Form::Package && package.container.is_none();
+    let may_be_folder = package.form == AuditedAs::Package && package.container.is_none();
     if collection.exclusions.covers(key, package.depth, may_be_folder) { None } else { Some(package) }
 }
 
 /// Returns everything that a record names and the search did not meet, whether or not the record is tied to a
 /// file.
-pub fn all_absentees(collection: &Collection) -> impl Iterator<Item = &Absentee> {
-    collection.absentees.iter().chain(collection.untied_lists.iter().flat_map(|list| &list.absentees))
+pub fn all_absentees(collection: &Collection) -> impl Iterator<Item = &AbsentPath> {
+    collection.absent_paths.iter().chain(collection.untied_lists.iter().flat_map(|list| &list.absent_paths))
 }
 
 /// Returns the digests that records give for an absentee.
-pub fn claimed_digests(absentee: &Absentee) -> impl Iterator<Item = &Digest> {
-    absentee.package.beside().whole.iter().filter_map(|claim| claim.digest())
+pub fn claimed_digests(absentee: &AbsentPath) -> impl Iterator<Item = &Digest> {
+    absentee.package.outside_claims().whole.iter().filter_map(|claim| claim.digest())
 }

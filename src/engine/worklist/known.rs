@@ -8,7 +8,7 @@ use super::{
     contents::{EnclosedFile, GoneTarget},
 };
 use crate::{
-    collection::{Absentee, Form, Package, Root},
+    collection::{AbsentPath, AuditedAs, Package, SearchRoot},
     engine::{error::Error, roots::outermost, schedule::LastAudit, target::AuditTarget},
     ledger::PackageState,
     model::Map,
@@ -19,14 +19,14 @@ impl WorklistBuilder<'_, '_> {
     /// Goes through every path that the ledger has under the PATHs.
     pub fn add_known(&mut self) -> Result<(), Error> {
         let Some(ledger) = self.knowledge.ledger.clone() else { return Ok(()) };
-        let absentees: Map<&Path, &Absentee> = all_absentees(self.collection)
+        let absent_paths: Map<&Path, &AbsentPath> = all_absentees(self.collection)
             .map(|absentee| (absentee.package.key.as_path(), absentee))
             .collect();
         for root in outermost(&self.collection.roots) {
             ledger.for_each_state_under(&root.key, |state| -> Result<(), Error> {
                 match self.position_of_found(&state.path) {
                     Some(index) => self.note_found(index, &state),
-                    None => self.note_not_found(root, absentees.get(state.path.as_path()).copied(), state),
+                    None => self.note_not_found(root, absent_paths.get(state.path.as_path()).copied(), state),
                 }
                 Ok(())
             })?;
@@ -44,13 +44,13 @@ impl WorklistBuilder<'_, '_> {
         if let AuditTarget::Loose(file) = present.target
             && !state.is_loose
         {
-            let package = Package { form: Form::Package, ..self.collection.as_package(file) };
+            let package = Package { form: AuditedAs::Package, ..self.collection.as_package(file) };
             present.target = AuditTarget::Recalled(Box::new(package.refreshed()));
         }
     }
 
     /// `absentee` holds the lines that name the same path, if there are any.
-    fn note_not_found(&mut self, root: &Root, absentee: Option<&Absentee>, state: PackageState) {
+    fn note_not_found(&mut self, root: &SearchRoot, absentee: Option<&AbsentPath>, state: PackageState) {
         if absentee.is_none() && !self.departed.is_empty() {
             self.note_departure(&state);
         }
@@ -58,7 +58,7 @@ impl WorklistBuilder<'_, '_> {
             return;
         }
         let Some(mut package) = expected_package(self.collection, root, &state.path, &state) else { return };
-        package.beside = absentee.and_then(|absentee| absentee.package.beside.clone());
+        package.outside_claims = absentee.and_then(|absentee| absentee.package.outside_claims.clone());
         if state.was_never_seen() {
             self.never_seen.insert(state.path.clone(), state);
         } else if state.is_loose

@@ -11,7 +11,7 @@ use super::{
     contents::{ExcusedPath, GoneTarget},
 };
 use crate::{
-    collection::{Absentee, Package, UntiedList},
+    collection::{AbsentPath, Package, UntiedList},
     engine::{error::Error, knowledge::last_found, schedule::LastAudit},
     judge::{self, Expectation, Purpose},
     ledger::{Fate, LedgerFault, PackageState, Transaction},
@@ -24,7 +24,7 @@ impl WorklistBuilder<'_, '_> {
     /// Adds what the records that the search found name.
     pub fn add_named(&mut self) -> Result<(), Error> {
         let collection = self.collection;
-        for absentee in &collection.absentees {
+        for absentee in &collection.absent_paths {
             self.add_absentee(absentee)?;
         }
         for list in &collection.untied_lists {
@@ -32,7 +32,7 @@ impl WorklistBuilder<'_, '_> {
                 self.list.untied_lists.push(list);
                 continue;
             }
-            for absentee in &list.absentees {
+            for absentee in &list.absent_paths {
                 self.add_absentee(absentee)?;
             }
         }
@@ -42,7 +42,7 @@ impl WorklistBuilder<'_, '_> {
     /// Whether a list that the search could tie to no file names something that is there after all, or that
     /// the ledger has heard of.
     fn belongs_here(&self, list: &UntiedList) -> Result<bool, Error> {
-        for absentee in &list.absentees {
+        for absentee in &list.absent_paths {
             let state = self.knowledge.state_of(&absentee.package.key)?;
             let is_in_ledger = state.is_some_and(|state| state.fate != Fate::Released);
             if is_in_ledger || !absentee.package.is_gone() || self.is_accounted_for(absentee)? {
@@ -52,7 +52,7 @@ impl WorklistBuilder<'_, '_> {
         Ok(false)
     }
 
-    fn add_absentee(&mut self, absentee: &Absentee) -> Result<(), Error> {
+    fn add_absentee(&mut self, absentee: &AbsentPath) -> Result<(), Error> {
         if absentee.package.is_gone() && self.is_accounted_for(absentee)? {
             return self.note_excuse(absentee);
         }
@@ -79,7 +79,7 @@ impl WorklistBuilder<'_, '_> {
     }
 
     /// Notes what the ledger is to learn from an absentee that is accounted for.
-    fn note_excuse(&mut self, absentee: &Absentee) -> Result<(), Error> {
+    fn note_excuse(&mut self, absentee: &AbsentPath) -> Result<(), Error> {
         let key = &absentee.package.key;
         let was_only_named = self.never_seen.get(key).is_some_and(|state| state.predecessor.is_none());
         if was_only_named {
@@ -98,7 +98,7 @@ impl WorklistBuilder<'_, '_> {
     }
 
     /// Whether the ledger knows what became of an absentee, or reports its loss under another path.
-    fn is_accounted_for(&self, absentee: &Absentee) -> Result<bool, Error> {
+    fn is_accounted_for(&self, absentee: &AbsentPath) -> Result<bool, Error> {
         if self.has_departed_from_another_path(absentee) {
             return Ok(true);
         }
@@ -111,7 +111,7 @@ impl WorklistBuilder<'_, '_> {
 
     /// Whether a file of the absentee's name and digest was known within the reach of its record, and is
     /// gone.
-    fn has_departed_from_another_path(&self, absentee: &Absentee) -> bool {
+    fn has_departed_from_another_path(&self, absentee: &AbsentPath) -> bool {
         for digest in claimed_digests(absentee) {
             if let Some(paths) = self.departed.get(&NamedDigest::new(&absentee.package.key, digest))
                 && paths.iter().any(|path| path.starts_with(&absentee.reach))
@@ -125,7 +125,7 @@ impl WorklistBuilder<'_, '_> {
     fn is_accounted_for_in_old_folder(
         &self,
         ledger: &Transaction,
-        absentee: &Absentee,
+        absentee: &AbsentPath,
     ) -> Result<bool, LedgerFault> {
         for old_path in self.knowledge.old_paths_of(&absentee.package.key) {
             if Location::of(&old_path).is_gone()
@@ -160,7 +160,7 @@ impl WorklistBuilder<'_, '_> {
     /// Whether a path was expected because of a record, and that record has not been corrected.
     fn is_still_named(&self, state: &PackageState, meter: &Meter) -> bool {
         state.predecessor.is_none()
-            && state.failed.iter().any(|check| !self.knowledge.records.is_withdrawn(check, meter))
+            && state.open_checks.iter().any(|check| !self.knowledge.records.is_withdrawn(check, meter))
     }
 
     /// A path that the user accepts by name is retired and not merely released, so that it stays excused.
@@ -170,19 +170,19 @@ impl WorklistBuilder<'_, '_> {
 }
 
 /// Whether the lines that name an absentee mean what has left the path of `state` on record.
-fn excuses(state: &PackageState, absentee: &Absentee) -> bool {
-    judge::is_excused(state, &absentee.package.beside().whole)
+fn excuses(state: &PackageState, absentee: &AbsentPath) -> bool {
+    judge::is_excused(state, &absentee.package.outside_claims().whole)
 }
 
 /// Whether the absentee was moved, migrated or retired from its own path.
-fn has_left_on_record(ledger: &Transaction, absentee: &Absentee) -> Result<bool, LedgerFault> {
+fn has_left_on_record(ledger: &Transaction, absentee: &AbsentPath) -> Result<bool, LedgerFault> {
     let state = ledger.state(&absentee.package.key)?;
     Ok(state.is_some_and(|state| !state.is_known() && excuses(&state, absentee)))
 }
 
 /// Whether the absentee lies in an unpacked package that the ledger accounts for. The row of that package
 /// stands for its members.
-fn is_member_of_known_package(ledger: &Transaction, absentee: &Absentee) -> Result<bool, LedgerFault> {
+fn is_member_of_known_package(ledger: &Transaction, absentee: &AbsentPath) -> Result<bool, LedgerFault> {
     let Package { key, depth, .. } = &absentee.package;
     for folder in key.ancestors().skip(1).take(*depth) {
         let Some(state) = ledger.state(folder)? else { continue };

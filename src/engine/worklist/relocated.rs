@@ -63,7 +63,7 @@ fn is_named_no_longer(old: &PackageState, key: &Path, knowledge: &Knowledge, met
     let was_only_named = old.was_never_seen() && old.baseline.is_none();
     was_only_named
         && old
-            .failed
+            .open_checks
             .iter()
             .all(|check| knowledge.records.is_withdrawn(&check.carried(&old.path, key), meter))
 }

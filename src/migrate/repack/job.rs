@@ -1,11 +1,11 @@
-//! A [`Job`] holds all that one migration is given, and an [`Outcome`] is what the migration gives back.
-//! The migration never opens the ledger, but asks a [`Referee`]. The methods here are those that a new
+//! A [`RepackJob`] holds all that one migration is given, and an [`RepackOutcome`] is what the migration gives back.
+//! The migration never opens the ledger, but asks a [`RepackReferee`]. The methods here are those that a new
 //! migration shares with the check of an output that exists already.
 
 use std::path::Path;
 
 use crate::{
-    audit::{self, Depth, Examined, Options, Subject},
+    audit::{self, AuditOptions, Depth, Examined, Subject},
     judge::Judgement,
     migrate::{deflate::Effort, failure::refusal},
     model::{Algorithm, Digest, Fault, Finding, Fingerprint, Inventory, MemberPath, file_name, limits},
@@ -16,34 +16,34 @@ use crate::{
 
 /// What the user asked for. `docs/migrating.md` describes the options of the same names.
 #[derive(Clone, Default)]
-pub struct Settings {
+pub struct RepackSettings {
     pub keep_last: bool,
     pub keep_damaged: bool,
     pub smallest: bool,
     /// The content of this wrapper folder is lifted to the top of the zip. The top lifts nothing.
-    pub strip: MemberPath,
+    pub wrapper_folder: MemberPath,
 }
 
-impl Settings {
+impl RepackSettings {
     pub(super) fn effort(&self) -> Effort {
         if self.smallest { Effort::Smallest } else { Effort::Usual }
     }
 }
 
-pub struct Job<'a> {
+pub struct RepackJob<'a> {
     pub subject: &'a Subject<'a>,
-    pub options: Options<'a>,
-    pub settings: Settings,
+    pub options: AuditOptions<'a>,
+    pub settings: RepackSettings,
     pub output: &'a Path,
     pub meter: &'a Meter,
     /// A checksum list or an earlier failure says something of the source. No receipt can answer that, so
     /// the source must be audited even if its zip exists.
     pub has_outside_checks: bool,
-    pub referee: &'a dyn Referee,
+    pub referee: &'a dyn RepackReferee,
 }
 
 /// Answers the questions of a migration that need the ledger.
-pub trait Referee {
+pub trait RepackReferee {
     fn judge(&self, source: &Examined) -> Result<Judgement, Fault>;
 
     /// Judges a source that is, byte for byte, the file that a receipt describes.
@@ -54,7 +54,7 @@ pub trait Referee {
 }
 
 /// A zip that has passed its proof, in this run or an earlier run.
-pub struct Proven {
+pub struct ProvenZip {
     pub size: u64,
     pub inventory: Inventory,
     /// This is the source's own fingerprint, or `None` if the source is damaged.
@@ -65,16 +65,16 @@ pub struct Proven {
     pub remarks: Vec<Finding>,
 }
 
-pub enum Outcome {
-    Repacked(Proven),
+pub enum RepackOutcome {
+    Repacked(ProvenZip),
     /// An earlier run made the zip. The other fields are what its receipt says of the source, and the
     /// judgement of the source.
-    DoneBefore(Proven, Box<receipt::Source>, Judgement),
+    DoneBefore(ProvenZip, Box<receipt::Source>, Judgement),
     Refused(Vec<Finding>),
     Failed(Fault),
 }
 
-impl Outcome {
+impl RepackOutcome {
     pub(super) fn refused(cause: impl Into<String>) -> Self {
         Self::Refused(vec![refusal(cause)])
     }
@@ -87,10 +87,10 @@ pub(super) enum EarlierReceipt {
     Found(Box<Receipt<Vec<Fixity>>>),
 }
 
-impl Job<'_> {
+impl RepackJob<'_> {
     /// Lifts a path out of the wrapper folder, and converts it if the user has named an encoding.
     pub(super) fn name_in_zip(&self, path: &MemberPath) -> MemberPath {
-        let wrapper = &self.settings.strip;
+        let wrapper = &self.settings.wrapper_folder;
         let lifted = if path == wrapper { MemberPath::default() } else { path.seen_from(wrapper) };
         match self.options.name_encoding {
             Some(encoding) => encoding.convert(&lifted).unwrap_or(lifted),
@@ -101,7 +101,7 @@ impl Job<'_> {
     /// Audits the source. The audit also takes the BLAKE3 of the whole file, which a receipt holds.
     pub(super) fn examine_source(&self, depth: Depth) -> Result<Examined, Fault> {
         let of_whole_file = self.options.of_whole_file | Algorithm::Blake3;
-        audit::examine(self.subject, Options { of_whole_file, ..self.options }, depth, self.meter)
+        audit::examine(self.subject, AuditOptions { of_whole_file, ..self.options }, depth, self.meter)
     }
 
     pub(super) fn earlier_receipt(&self) -> EarlierReceipt {

@@ -7,7 +7,7 @@ mod publish;
 mod refusals;
 mod resume;
 
-pub use job::{Job, Outcome, Proven, Referee, Settings};
+pub use job::{ProvenZip, RepackJob, RepackOutcome, RepackReferee, RepackSettings};
 pub use refusals::reason_to_refuse;
 
 use self::publish::WrittenZip;
@@ -31,14 +31,14 @@ const DAMAGE_COMMENT_ERRORS: usize = 50;
 const DAMAGE_COMMENT_BYTES: usize = 4000;
 
 /// Migrates one package. Returns the outcome, and the audit of the source if the migration got that far.
-pub fn repack(job: &Job) -> (Outcome, Option<Examined>) {
+pub fn repack(job: &RepackJob) -> (RepackOutcome, Option<Examined>) {
     let mut source_audit = None;
-    let outcome = migrate(job, &mut source_audit).unwrap_or_else(Outcome::Failed);
+    let outcome = migrate(job, &mut source_audit).unwrap_or_else(RepackOutcome::Failed);
     (outcome, source_audit)
 }
 
 /// The audit of the source is left in `source_audit`, so that it outlives a fault in a later step.
-fn migrate(job: &Job, source_audit: &mut Option<Examined>) -> Result<Outcome, Fault> {
+fn migrate(job: &RepackJob, source_audit: &mut Option<Examined>) -> Result<RepackOutcome, Fault> {
     let staged = StagedZip::begin(job.output, job.meter)?;
     if Location::of(job.output).is_taken() {
         return resume::judge_existing_output(job, source_audit);
@@ -54,7 +54,7 @@ fn migrate(job: &Job, source_audit: &mut Option<Examined>) -> Result<Outcome, Fa
     };
     let refusals = refusals::of_source(job, examined, &judgement, &repeats, &draft.layout, &staged);
     if !refusals.is_empty() {
-        return Ok(Outcome::Refused(refusals));
+        return Ok(RepackOutcome::Refused(refusals));
     }
 
     // The first pass kept the first member of each name, but the zip must hold the last.
@@ -76,7 +76,7 @@ struct DraftZip<'f> {
 
 /// Audits the source, and in the same reading writes its members to the staged zip, from the start.
 fn copy_source<'f>(
-    job: &Job,
+    job: &RepackJob,
     staged: &'f StagedZip,
     repeats: &RepeatedNames,
 ) -> Result<(Examined, DraftZip<'f>), Fault> {
@@ -90,7 +90,7 @@ fn copy_source<'f>(
 
 /// Writes the zip anew without the replaced members. The source must be as the first reading found it.
 fn copy_source_again<'f>(
-    job: &Job,
+    job: &RepackJob,
     staged: &'f StagedZip,
     repeats: &RepeatedNames,
     first_reading: &Examined,

@@ -4,7 +4,7 @@
 
 use jiff::Timestamp;
 
-use super::job::{Job, Outcome, Proven, name_in_receipt, source_digest};
+use super::job::{ProvenZip, RepackJob, RepackOutcome, name_in_receipt, source_digest};
 use crate::{
     audit::Examined,
     judge::Judgement,
@@ -21,7 +21,7 @@ use crate::{
 
 /// A zip that is complete but not proven, with all that is known of its source.
 pub(super) struct WrittenZip<'a> {
-    pub job: &'a Job<'a>,
+    pub job: &'a RepackJob<'a>,
     pub examined: &'a Examined,
     pub judgement: &'a Judgement,
     pub layout: &'a ZipLayout,
@@ -30,7 +30,7 @@ pub(super) struct WrittenZip<'a> {
 }
 
 impl WrittenZip<'_> {
-    pub fn prove_and_publish(&self, staged: StagedZip) -> Result<Outcome, Fault> {
+    pub fn prove_and_publish(&self, staged: StagedZip) -> Result<RepackOutcome, Fault> {
         let job = self.job;
         let survey = &self.examined.survey;
         let is_source_sound = self.judgement.verdict > Some(Verdict::Damaged);
@@ -46,7 +46,7 @@ impl WrittenZip<'_> {
         let zip_content = inventory.fingerprint();
         let sound_zip_content = if is_source_sound { Some(&zip_content) } else { None };
         if let Some(objection) = job.referee.objection_to(sound_zip_content)? {
-            return Ok(Outcome::Refused(vec![objection]));
+            return Ok(RepackOutcome::Refused(vec![objection]));
         }
 
         let mut remarks = Vec::new();
@@ -58,7 +58,7 @@ impl WrittenZip<'_> {
         let receipt = self.receipt(source, &fixity, &zip_content, &rename);
         staged.publish_with_receipt(job.meter, |output| receipt_lists::write(&receipt, output))?;
 
-        Ok(Outcome::Repacked(Proven {
+        Ok(RepackOutcome::Repacked(ProvenZip {
             size: fixity.size,
             inventory,
             source_content: if is_source_sound { Some(source_content) } else { None },
@@ -106,7 +106,7 @@ impl WrittenZip<'_> {
     fn describe_source(&self, content: &Fingerprint, remarks: &[Finding]) -> receipt::Source {
         let Examined { survey, audit, .. } = self.examined;
         let description = self.examined.description();
-        let (file_count, file_bytes) = survey.files();
+        let totals = survey.file_totals();
         let (verdict, mut findings) = self.judgement.apart_from_history();
         findings.extend_from_slice(remarks);
         receipt::Source {
@@ -120,8 +120,8 @@ impl WrittenZip<'_> {
             id: description.id.clone(),
             package_name: description.name.clone(),
             title: description.title.clone(),
-            members: file_count,
-            bytes: file_bytes,
+            members: totals.files,
+            bytes: totals.bytes,
             fingerprint: const_hex::encode(content),
             checksums: audit.passed.iter().map(Digest::to_string).collect(),
             verdict,

@@ -2,7 +2,7 @@
 //! something or hide damage. The checks here run after the source has been read, and before the zip is
 //! finished. All of them run, so that the user learns every cause at once.
 
-use super::job::{EarlierReceipt, Job, name_in_receipt, source_digest};
+use super::job::{EarlierReceipt, RepackJob, name_in_receipt, source_digest};
 use crate::{
     audit::{Examined, Survey},
     judge::Judgement,
@@ -18,7 +18,7 @@ use crate::{
 
 /// Returns every reason not to migrate a source that has been read.
 pub(super) fn of_source(
-    job: &Job,
+    job: &RepackJob,
     examined: &Examined,
     judgement: &Judgement,
     repeats: &RepeatedNames,
@@ -45,7 +45,7 @@ pub(super) fn of_source(
         }
     }
     // The plan found every member inside the wrapper folder, so the source has changed if one is outside.
-    if !lies_wholly_in(survey, &job.settings.strip) {
+    if !lies_wholly_in(survey, &job.settings.wrapper_folder) {
         refusals.push(Fault::unstable().into());
     }
     if !may_write_receipt(job, examined, staged) {
@@ -91,7 +91,7 @@ fn lies_wholly_in(survey: &Survey, wrapper: &MemberPath) -> bool {
 
 /// A receipt without its zip is replaced only if it is this very source's, or if a killed run left it
 /// for a source of the same name.
-fn may_write_receipt(job: &Job, examined: &Examined, staged: &StagedZip) -> bool {
+fn may_write_receipt(job: &RepackJob, examined: &Examined, staged: &StagedZip) -> bool {
     match job.earlier_receipt() {
         EarlierReceipt::Absent => true,
         EarlierReceipt::Unusable { .. } => false,

@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use super::{
-    job::{EarlierReceipt, Job, Outcome, Proven, name_in_receipt, source_digest},
+    job::{EarlierReceipt, ProvenZip, RepackJob, RepackOutcome, name_in_receipt, source_digest},
     refusals::reason_to_refuse,
 };
 use crate::{
@@ -21,9 +21,9 @@ type ParsedReceipt = Receipt<Vec<Fixity>>;
 
 /// If the source has to be audited, its audit is left in `source_audit`.
 pub(super) fn judge_existing_output(
-    job: &Job,
+    job: &RepackJob,
     source_audit: &mut Option<Examined>,
-) -> Result<Outcome, Fault> {
+) -> Result<RepackOutcome, Fault> {
     let receipt = match job.earlier_receipt() {
         EarlierReceipt::Found(receipt) => *receipt,
         EarlierReceipt::Unusable { cause } => return Ok(refuse_output(job, &format!("and {cause}"))),
@@ -43,11 +43,15 @@ pub(super) fn judge_existing_output(
 }
 
 /// Makes the checks that remain once the source and the zip have both matched the receipt.
-fn judge_matching_output(job: &Job, receipt: ParsedReceipt, judgement: Judgement) -> Result<Outcome, Fault> {
+fn judge_matching_output(
+    job: &RepackJob,
+    receipt: ParsedReceipt,
+    judgement: Judgement,
+) -> Result<RepackOutcome, Fault> {
     if receipt.source.verdict == Verdict::Damaged && !job.settings.keep_damaged {
         let output = text::from_path(job.output);
         let cause = format!("the source is damaged, and {output} holds only what --keep-damaged could save");
-        return Ok(Outcome::refused(cause));
+        return Ok(RepackOutcome::refused(cause));
     }
     let inventory = inventory_in(&receipt);
     let zip_content = inventory.fingerprint();
@@ -60,32 +64,32 @@ fn judge_matching_output(job: &Job, receipt: ParsedReceipt, judgement: Judgement
     // So `--keep-damaged` counts only for a zip whose receipt records a failure.
     let keep_damaged = job.settings.keep_damaged && receipt.source.verdict <= Verdict::Invalid;
     if let Some(cause) = reason_to_refuse(&judgement, keep_damaged) {
-        return Ok(Outcome::refused(cause));
+        return Ok(RepackOutcome::refused(cause));
     }
     let source_content = receipt.source.sound_content();
     let sound_zip_content = if source_content.is_some() { Some(&zip_content) } else { None };
     if let Some(objection) = job.referee.objection_to(sound_zip_content)? {
-        return Ok(Outcome::Refused(vec![objection]));
+        return Ok(RepackOutcome::Refused(vec![objection]));
     }
 
-    let proven = Proven {
+    let proven = ProvenZip {
         size: receipt.output.size,
         inventory,
         source_content,
         only_in_receipt: receipt.only_in_receipt,
         remarks: Vec::new(),
     };
-    Ok(Outcome::DoneBefore(proven, Box::new(receipt.source), judgement))
+    Ok(RepackOutcome::DoneBefore(proven, Box::new(receipt.source), judgement))
 }
 
 /// `problem` ends a sentence that starts with "x.zip exists,".
-fn refuse_output(job: &Job, problem: &str) -> Outcome {
-    Outcome::refused(format!("{} exists, {problem}", text::from_path(job.output)))
+fn refuse_output(job: &RepackJob, problem: &str) -> RepackOutcome {
+    RepackOutcome::refused(format!("{} exists, {problem}", text::from_path(job.output)))
 }
 
 /// On a disk that ignores case, the output's path may lead to the zip of another source. That zip is not
 /// this source's result, even if the two sources have the same bytes.
-fn problem_with_name(job: &Job, receipt: &ParsedReceipt) -> Option<String> {
+fn problem_with_name(job: &RepackJob, receipt: &ParsedReceipt) -> Option<String> {
     let recorded = receipt.output.name.to_vec();
     let wanted = name_in_receipt(job.output).to_vec();
     if recorded != wanted && in_folded_case(&recorded) == in_folded_case(&wanted) {
@@ -109,7 +113,7 @@ struct CurrentSource {
 
 /// Hashing the source's file is enough, unless the source is a folder or has outside checks to meet.
 fn read_source(
-    job: &Job,
+    job: &RepackJob,
     receipt: &ParsedReceipt,
     source_audit: &mut Option<Examined>,
 ) -> Result<CurrentSource, Fault> {
@@ -124,7 +128,7 @@ fn read_source(
     Ok(CurrentSource { digest, judgement })
 }
 
-fn problem_with_source(job: &Job, receipt: &ParsedReceipt, digest: &str) -> Option<&'static str> {
+fn problem_with_source(job: &RepackJob, receipt: &ParsedReceipt, digest: &str) -> Option<&'static str> {
     let recorded = &receipt.source.file;
     if digest == recorded.digest {
         None
@@ -136,7 +140,7 @@ fn problem_with_source(job: &Job, receipt: &ParsedReceipt, digest: &str) -> Opti
 }
 
 /// Reads the whole zip. The only fault that this returns is a cancellation.
-fn problem_with_zip(job: &Job, receipt: &ParsedReceipt) -> Result<Option<String>, Fault> {
+fn problem_with_zip(job: &RepackJob, receipt: &ParsedReceipt) -> Result<Option<String>, Fault> {
     let digest = match file_digest(job.output, job.meter) {
         Ok(digest) => digest,
         Err(fault) if fault.is_cancelled() => return Err(fault),

@@ -7,7 +7,7 @@ use super::{
     tags::{self, Tag},
 };
 use crate::{
-    model::{Code, Description, MemberPath},
+    model::{Code, Description, FileTotals, MemberPath},
     standard::{ParsedRecords, Place, Root, zone::ExpectedTotals},
 };
 
@@ -68,5 +68,5 @@ fn read_oxum(path: &MemberPath, tags: &[Tag], parsed: &mut ParsedRecords) -> Opt
     };
     let message = "the payload does not have the bytes and files that the Payload-Oxum says";
     let mismatch = place.finding(path, Code::OxumMismatch, message);
-    Some(((bytes, files), Box::new(mismatch)))
+    Some(ExpectedTotals { recorded: FileTotals { files, bytes }, mismatch: Box::new(mismatch) })
 }

@@ -14,7 +14,7 @@ use self::{
     fetch::FetchList,
     manifest::{ManifestKind, ManifestName},
 };
-use super::{ParsedRecords, Place, Role, Root, Standard, Zone};
+use super::{ParsedRecords, Place, RecordRole, Root, Standard, Zone};
 use crate::model::{Algorithm, Code, MemberPath, limits};
 
 pub use self::{declaration::DECLARATION, paths::PAYLOAD_FOLDER};
@@ -22,21 +22,21 @@ pub use self::{declaration::DECLARATION, paths::PAYLOAD_FOLDER};
 pub struct BagIt;
 
 impl Standard for BagIt {
-    fn role(&self, file_name: &[u8]) -> Option<Role> {
+    fn role(&self, file_name: &[u8]) -> Option<RecordRole> {
         if let Some(manifest) = ManifestName::of(file_name) {
             // A manifest marks a bag too, so that a bag which has lost its declaration is still checked.
             let is_known = Algorithm::named(manifest.algorithm).is_some();
-            return Some(if is_known { Role::Marker } else { Role::Record });
+            return Some(if is_known { RecordRole::Marker } else { RecordRole::Record });
         }
         match file_name {
-            b"bagit.txt" => Some(Role::Marker),
-            b"bag-info.txt" | b"package-info.txt" | b"fetch.txt" => Some(Role::Record),
+            b"bagit.txt" => Some(RecordRole::Marker),
+            b"bag-info.txt" | b"package-info.txt" | b"fetch.txt" => Some(RecordRole::Record),
             _ => None,
         }
     }
 
     fn parse(&self, root: &mut Root, parsed: &mut ParsedRecords) {
-        let is_bag = root.top_records().any(|path| self.role(path.name()) == Some(Role::Marker));
+        let is_bag = root.top_records().any(|path| self.role(path.name()) == Some(RecordRole::Marker));
         if !is_bag {
             return;
         }
@@ -65,9 +65,10 @@ impl Standard for BagIt {
         let payload = root.folder.join(PAYLOAD_FOLDER);
         parsed.required_folders.push(payload.clone());
         let by_each = declaration.is_1_0_or_later;
-        parsed
-            .zones
-            .insert(payload, Zone::Sealed { manifests: payload_manifests, by_each, strict: true, totals });
+        parsed.zones.insert(
+            payload,
+            Zone::Sealed { manifests: payload_manifests, by_each, lists_system_files: true, totals },
+        );
     }
 }
 

@@ -164,7 +164,7 @@ impl<'a> ListParser<'a> {
         {
             return Some(algorithm);
         }
-        self.manifest.guessed = true;
+        self.manifest.algorithm_is_guessed = true;
         Algorithm::with_hex_length(hex_digits).or(self.list_name.algorithm)
     }
 

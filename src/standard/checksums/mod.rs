@@ -11,14 +11,14 @@ mod table;
 pub use list::read;
 pub use name::ListName;
 
-use super::{ParsedRecords, Role, Root, Standard};
+use super::{ParsedRecords, RecordRole, Root, Standard};
 use crate::model::MemberPath;
 
 pub struct Checksums;
 
 impl Standard for Checksums {
-    fn role(&self, file_name: &[u8]) -> Option<Role> {
-        if ListName::of(file_name).is_some() { Some(Role::Record) } else { None }
+    fn role(&self, file_name: &[u8]) -> Option<RecordRole> {
+        if ListName::of(file_name).is_some() { Some(RecordRole::Record) } else { None }
     }
 
     fn may_start_record(&self, path: &MemberPath, head: &[u8]) -> bool {

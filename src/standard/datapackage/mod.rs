@@ -21,7 +21,7 @@ use self::{
     resource_rules::ResourceNames,
 };
 use super::{
-    Claim, Manifest, ParsedRecords, Place, Role, Root, Schema, Spelling, Standard, bagit,
+    Claim, Manifest, ParsedRecords, Place, RecordRole, Root, Schema, Spelling, Standard, bagit,
     budget::{BYTES_PER_COLUMN, BYTES_PER_FILE, BYTES_PER_VALUE, MemoryBudget},
     json,
 };
@@ -34,11 +34,11 @@ const WACZ_DIGEST: &str = "datapackage-digest.json";
 pub struct DataPackage;
 
 impl Standard for DataPackage {
-    fn role(&self, file_name: &[u8]) -> Option<Role> {
+    fn role(&self, file_name: &[u8]) -> Option<RecordRole> {
         if DESCRIPTOR_NAMES.iter().any(|known| known.as_bytes() == file_name) {
-            Some(Role::Marker)
+            Some(RecordRole::Marker)
         } else if file_name == WACZ_DIGEST.as_bytes() {
-            Some(Role::Record)
+            Some(RecordRole::Record)
         } else {
             None
         }

@@ -8,7 +8,7 @@ use super::properties::{paths_of, size_of, statistic, text_of};
 use crate::{
     model::{Algorithm, Code, Digest, MemberPath},
     standard::{
-        Claim, Joined, Manifest, ParsedRecords, Place,
+        Claim, JoinedClaim, Manifest, ParsedRecords, Place,
         paths::{is_url, leaves_package},
     },
 };
@@ -44,7 +44,7 @@ pub fn add_claims(index: usize, resource: &Value, manifest: &mut Manifest, parse
     for digest in digests {
         if digest.is_some() || size.is_some() {
             let parts = first_part..manifest.claims.len();
-            parsed.joined.push(Joined { manifest: parsed.manifests.len(), parts, digest, size });
+            parsed.joined.push(JoinedClaim { manifest: parsed.manifests.len(), parts, digest, size });
         }
     }
 }

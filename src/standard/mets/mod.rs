@@ -16,7 +16,7 @@ use std::{collections::VecDeque, io::Read};
 
 use bstr::ByteSlice;
 
-use super::{ParsedRecords, Role, Root, Standard, StreamParser, bagit, budget::MemoryBudget};
+use super::{ParsedRecords, RecordRole, Root, Standard, StreamParser, bagit, budget::MemoryBudget};
 use crate::model::{MemberPath, Set};
 
 /// The Finnish service signs its METS with a file of this name. The signature is not verified.
@@ -30,17 +30,17 @@ pub fn parse(path: &MemberPath, input: &mut dyn Read) -> ParsedRecords {
 }
 
 impl Standard for Mets {
-    fn role(&self, file_name: &[u8]) -> Option<Role> {
+    fn role(&self, file_name: &[u8]) -> Option<RecordRole> {
         let (stem, extension) = file_name.split_last_chunk::<{ ".xml".len() }>()?;
         if !extension.eq_ignore_ascii_case(b".xml") {
             return None;
         }
         let stem = stem.to_ascii_lowercase();
         if stem == b"mets" || stem.starts_with(b"mets.") {
-            Some(Role::Marker)
+            Some(RecordRole::Marker)
         } else if stem.contains_str("mets") {
             // Another METS may point to this file.
-            Some(Role::Record)
+            Some(RecordRole::Record)
         } else {
             None
         }
@@ -122,7 +122,7 @@ impl MetsPosition {
 fn find_candidates(root: &Root) -> Vec<Candidate> {
     let mut candidates = Vec::new();
     for path in root.records() {
-        if Mets.role(path.name()) == Some(Role::Marker)
+        if Mets.role(path.name()) == Some(RecordRole::Marker)
             && let Some(position) = MetsPosition::of(path, root)
         {
             candidates.push(Candidate { position, path: path.clone() });

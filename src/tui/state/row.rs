@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::{health::Health, ledger_history::LedgerHistory, member_states::MemberStates};
 use crate::{
-    engine::Remembered,
+    engine::RememberedPackage,
     judge::Judgement,
     model::{Finding, Verdict},
     report::{Action, AuditResult, Outcome, Report},
@@ -127,7 +127,7 @@ impl PackageRow {
     }
 
     /// Takes the ledger's last verdict, unless there has been an audit in this run.
-    pub fn take_remembered(&mut self, remembered: &Remembered) {
+    pub fn take_remembered(&mut self, remembered: &RememberedPackage) {
         if self.was_audited_in_this_run() {
             return;
         }

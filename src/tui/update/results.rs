@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use super::navigation;
 use crate::{
-    engine::Remembered,
+    engine::RememberedPackage,
     report::{Action, Report},
     tui::{
         message::{AuditedPackage, Effect, JobEnding, OpenedPackage},
@@ -25,7 +25,7 @@ pub fn take_found(state: &mut ExplorerState, reports: &[Report]) {
     }
 }
 
-pub fn take_remembered(state: &mut ExplorerState, packages: &[Remembered]) {
+pub fn take_remembered(state: &mut ExplorerState, packages: &[RememberedPackage]) {
     for remembered in packages {
         let index = state.packages.find_or_add(&remembered.package.path);
         state.packages.change(index, |row| row.take_remembered(remembered));

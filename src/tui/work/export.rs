@@ -12,7 +12,7 @@ use crate::{
     engine::Error,
     judge::Judgement,
     model::{Fault, text},
-    report::{Activity, Command, Format, Printer, Report, Summary},
+    report::{Activity, Colouring, Format, JobKind, Printer, Report, Summary},
     store::{Location, StagedWriter},
     threads::Control,
     tui::{
@@ -59,11 +59,10 @@ pub fn export(context: &WorkContext, task: &Task, control: &Control) -> Result<J
     let cannot_write = |error: io::Error| Fault::output(format!("{path_text} cannot be written: {error}"));
 
     let file = Location::of(&path).stage().map_err(cannot_write)?;
-    let in_colour = false;
     let mut printer =
-        Printer::new(BufWriter::new(StagedWriter::new(&*file)), format, Command::Verify, in_colour);
+        Printer::new(BufWriter::new(StagedWriter::new(&*file)), format, JobKind::Verify, Colouring::Plain);
     let mut summary = Summary { passed_over: context.packages.passed_over()?.to_vec(), ..Summary::default() };
-    control.expect(task.rows.len(), 0);
+    control.add_to_totals(task.rows.len(), 0);
     for (rank, row) in task.rows.iter().enumerate() {
         control.check()?;
         let report = Report { rank, ..report_of(context, row)? };

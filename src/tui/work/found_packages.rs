@@ -88,7 +88,7 @@ impl FoundPackages {
         self.wait_for_first_search()?;
         let folders = Collection::only(self.folder_packages());
         for output in outputs {
-            folders.admit_output(output)?;
+            folders.require_output_outside(output)?;
         }
         Ok(())
     }

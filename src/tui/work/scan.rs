@@ -46,7 +46,7 @@ pub fn scan(context: &WorkContext, control: &Control) -> Result<(), Error> {
 
 fn search_and_recall(context: &WorkContext, control: &Control) -> Result<Collection, Error> {
     let mut collection = search(context, control)?;
-    let remembered = match context.engine.recall(&mut collection, control) {
+    let remembered = match context.engine.remembered_packages(&mut collection, control) {
         Ok(remembered) => remembered,
         Err(error) => {
             context.send(Message::LedgerFailed(error.to_string()));
@@ -73,7 +73,7 @@ fn search(context: &WorkContext, control: &Control) -> Result<Collection, Error>
     let mut batch = Vec::new();
     let mut batch_due = Instant::now();
     let collection = context.engine.discover(&context.paths, control, &mut |package| {
-        let is_repeat = may_repeat && !seen.insert(package.identity().into());
+        let is_repeat = may_repeat && !seen.insert(package.key().into());
         if !is_repeat {
             context.packages.keep(package);
             batch.push(package.blank_report());

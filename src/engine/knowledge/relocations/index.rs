@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::old_folder::same_place;
 use crate::{
-    collection::Root,
+    collection::SearchRoot,
     ledger::{LedgerFault, PackageState, Relocation, Transaction},
     model::{Kind, Map, Set},
     store::Location,
@@ -54,7 +54,11 @@ pub struct OldPlace<'a> {
 
 impl Relocations {
     /// Loads the ledger's relocations, and adds one for each link in the PATHs whose target has changed.
-    pub fn load(ledger: &Transaction, roots: &[Root], job_started: Timestamp) -> Result<Self, LedgerFault> {
+    pub fn load(
+        ledger: &Transaction,
+        roots: &[SearchRoot],
+        job_started: Timestamp,
+    ) -> Result<Self, LedgerFault> {
         let mut relocations = Self { job_started, ..Self::default() };
         for relocation in ledger.relocations()? {
             relocations.by_old.entry(relocation.old.clone()).or_default().push(relocation.clone());
@@ -68,7 +72,7 @@ impl Relocations {
     }
 
     /// Starts without any relocation. The links in the PATHs are noted for the ledger that the job may make.
-    pub fn without_ledger(roots: &[Root], job_started: Timestamp) -> Self {
+    pub fn without_ledger(roots: &[SearchRoot], job_started: Timestamp) -> Self {
         let mut relocations = Self { job_started, ..Self::default() };
         for folder in folders_in_paths(roots) {
             relocations.note_target(folder, None);
@@ -193,7 +197,7 @@ impl Relocations {
 }
 
 /// Returns each folder that one of the PATHs passes through or ends in.
-fn folders_in_paths(roots: &[Root]) -> Vec<FolderInPath> {
+fn folders_in_paths(roots: &[SearchRoot]) -> Vec<FolderInPath> {
     let absolute: Vec<PathBuf> = roots.iter().map(|root| Location::of(&root.path).absolute()).collect();
     let paths: Set<&Path> = absolute.iter().flat_map(|path| path.ancestors()).collect();
     let mut folders = Vec::new();

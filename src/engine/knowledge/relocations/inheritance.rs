@@ -83,12 +83,12 @@ fn may_inherit(
 /// the relocation had not been found yet, or if a link has made the new folder the collection.
 fn yields_to(own: &PackageState, old: &PackageState, relocation: &Relocation) -> bool {
     let has_other_baseline = old.baseline.is_some() && old.baseline != own.baseline;
-    if !has_other_baseline && old.failed.is_empty() {
+    if !has_other_baseline && old.open_checks.is_empty() {
         return false;
     }
     if relocation.by_link {
-        own.settled.is_none_or(|settled| settled < relocation.time)
+        own.baseline_set.is_none_or(|settled| settled < relocation.time)
     } else {
-        own.settled.is_none() && own.first_seen > old.last_seen
+        own.baseline_set.is_none() && own.first_seen > old.last_seen
     }
 }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use crate::{
-    collection::is_litter,
+    collection::is_hidden_or_temporary,
     ledger::{Fate, PackageState, Relocation},
     store::Location,
 };
@@ -22,7 +22,7 @@ pub fn has_vanished(folder: &Path) -> bool {
 }
 
 fn may_lie_in_empty_folder(name: &OsStr) -> bool {
-    is_litter(name.as_encoded_bytes()) || name == "lost+found"
+    is_hidden_or_temporary(name.as_encoded_bytes()) || name == "lost+found"
 }
 
 /// Returns the path that lies in the folder `to` as `path` lies in the folder `from`.
@@ -34,7 +34,7 @@ pub fn same_place(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
 /// Whether a path of the old folder was expected there when the relocation was found.
 pub fn was_expected(old: &PackageState, relocation: &Relocation) -> bool {
     let has_moved_since = old.fate == Fate::Moved && old.last_event() > relocation.time;
-    let anything_is_known = !old.was_never_seen() || old.baseline.is_some() || !old.failed.is_empty();
+    let anything_is_known = !old.was_never_seen() || old.baseline.is_some() || !old.open_checks.is_empty();
     (old.is_expected() || has_moved_since) && anything_is_known && old.first_seen < relocation.time
 }
 
@@ -44,7 +44,7 @@ pub fn destination<'a>(old: &'a PackageState, relocation: &Relocation) -> Option
         return old.successor.as_ref();
     }
     let path = old.found_at.as_ref()?;
-    let found = old.found?;
+    let found = old.found_time?;
     let has_come_back = old.last_seen >= found;
     if has_come_back {
         return None;
@@ -102,7 +102,7 @@ mod tests {
             let old = PackageState {
                 last_seen: at(20),
                 found_at: Some(path.into()),
-                found: Some(at(second)),
+                found_time: Some(at(second)),
                 ..PackageState::default()
             };
             assert_eq!(destination(&old, &relocation).is_some(), counts, "{path} at {second}");

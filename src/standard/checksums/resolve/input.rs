@@ -3,7 +3,7 @@
 use crate::{model::MemberPath, standard::Claim};
 
 /// A checksum list, and where it lies in the tree of names.
-pub struct List<'a> {
+pub struct ListInTree<'a> {
     pub path: &'a MemberPath,
     /// The folder that the list's paths should start in.
     pub folder: &'a MemberPath,

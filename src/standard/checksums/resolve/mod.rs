@@ -13,7 +13,7 @@ mod written_path;
 use std::{collections::BTreeSet, hash::Hash};
 
 pub use self::{
-    input::{Find, List},
+    input::{Find, ListInTree},
     starts::is_folder_of_records,
     written_path::claimed_path,
 };
@@ -49,7 +49,7 @@ pub struct Resolution<F> {
 
 /// Ties every line of these lists. `is_owned` says whether a record of another kind names a file.
 pub fn resolve<F: Clone + Eq + Hash>(
-    lists: &[List],
+    lists: &[ListInTree],
     find: Find<F>,
     is_owned: &dyn Fn(&F) -> bool,
 ) -> Vec<Resolution<F>> {
@@ -63,7 +63,7 @@ pub fn resolve<F: Clone + Eq + Hash>(
 
 /// Returns the folder that a list's paths start in. That is the list's own folder, unless the paths find
 /// files only from another.
-pub fn base_of<F>(list: &List, find: Find<F>) -> MemberPath {
+pub fn base_of<F>(list: &ListInTree, find: Find<F>) -> MemberPath {
     ListStarts::learn(0, list, find).best_base().clone()
 }
 
@@ -192,12 +192,12 @@ mod tests {
                 (MemberPath::new(path), MemberPath::new(path).parent(), claims)
             })
             .collect();
-        let lists: Vec<List> = parsed
+        let lists: Vec<ListInTree> = parsed
             .iter()
             .map(|(path, folder, claims)| {
                 let mut above: Vec<_> = folder.ancestors().skip(1).map(MemberPath::new).collect();
                 above.reverse();
-                List { path, folder, folder_name: folder.name(), above, claims }
+                ListInTree { path, folder, folder_name: folder.name(), above, claims }
             })
             .collect();
         let find = |_, base: &MemberPath, name: &[u8]| {

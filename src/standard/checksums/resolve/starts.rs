@@ -6,7 +6,7 @@
 use bstr::ByteSlice;
 
 use super::{
-    Find, List,
+    Find, ListInTree,
     written_path::{LeadingFolders, MOST_FOLDERS, WrittenPath, shared_folder},
 };
 use crate::{
@@ -42,7 +42,7 @@ impl PathStart {
 
 /// The starts from which the lines of one list find files.
 pub struct ListStarts<'a, F> {
-    pub list: &'a List<'a>,
+    pub list: &'a ListInTree<'a>,
     list_index: usize,
     find: Find<'a, F>,
     /// The folders in which a path may start: the list's own, those beside the list, and those above it.
@@ -58,7 +58,7 @@ pub struct ListStarts<'a, F> {
 }
 
 impl<'a, F> ListStarts<'a, F> {
-    pub fn learn(list_index: usize, list: &'a List<'a>, find: Find<'a, F>) -> Self {
+    pub fn learn(list_index: usize, list: &'a ListInTree<'a>, find: Find<'a, F>) -> Self {
         let mut bases = own_and_neighbouring_folders(list);
         let first_base_above = bases.len();
         bases.extend(list.above.iter().take(MOST_FOLDERS).cloned());
@@ -202,7 +202,7 @@ impl<'a, F> ListStarts<'a, F> {
 }
 
 /// Returns the list's own folder, and then the folders beside the list in which its paths may start.
-fn own_and_neighbouring_folders(list: &List) -> Vec<MemberPath> {
+fn own_and_neighbouring_folders(list: &ListInTree) -> Vec<MemberPath> {
     let mut folders = vec![list.folder.clone()];
     // `x.md5` may list the folder `x`.
     if let Some(list_name) = ListName::of(list.path.name())

@@ -1,7 +1,7 @@
 //! The program's exit statuses, which `docs/auditing.md` promises to scripts.
 //! Tables and the HTML page also choose their colours by them.
 
-use crate::model::Outcome;
+use super::Outcome;
 
 /// All is well.
 pub const SUCCESS: u8 = 0;

@@ -12,7 +12,7 @@ use super::{
     Check, Claim, Manifest, OutsideLine, Place,
     checksums::{self, ListName},
     mets, paths,
-    receipt::{self, Receipt, Unusable},
+    receipt::{self, Receipt, UnusableReceipt},
 };
 use crate::model::{Algorithms, Code, Digest, Fault, Finding, MemberPath, NameEncoding, Verdict, file_name};
 
@@ -210,7 +210,7 @@ impl OutsideClaims {
         }
         self.manifests.push(Manifest {
             claims,
-            guessed: record.manifest.guessed,
+            algorithm_is_guessed: record.manifest.algorithm_is_guessed,
             spellings: record.manifest.spellings.clone(),
             outside: Some(record.clone()),
             ..Manifest::new(record.name())
@@ -225,8 +225,8 @@ impl OutsideClaims {
             Ok(receipt) => receipt,
             Err(unusable) => {
                 let code = match unusable {
-                    Unusable::Newer(_) => Code::Unsupported,
-                    Unusable::Malformed(_) => Code::RecordMalformed,
+                    UnusableReceipt::Newer(_) => Code::Unsupported,
+                    UnusableReceipt::Malformed(_) => Code::RecordMalformed,
                 };
                 self.report(&name, code, &unusable.to_string());
                 return;

@@ -161,7 +161,7 @@ impl<'a> UnmatchedLines<'a> {
                 path: found.path.clone(),
                 key: found.key.clone(),
                 relative: path_below_root(&found.key, found.depth),
-                absent_paths: absent_paths,
+                absent_paths,
             });
         }
     }

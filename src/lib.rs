@@ -48,15 +48,15 @@ pub use container::Container;
 pub use engine::{
     AcceptOptions, Collection, Engine, Error, Package, RepackOptions, Schedule, Settings, Shard, Sink,
 };
-pub use ledger::{Details, EventKind, LedgerError, Query};
+pub use ledger::{Details, EventKind, Fate, LedgerError, Query};
 pub use migrate::pack::Metadata;
 pub use model::{
     Code, Description, Difference, Fault, Finding, Kind, MemberPath, NameEncoding, Resource, Severity,
     Verdict, text::printable,
 };
 pub use report::{
-    Action, Activity, AuditResult, Comparison, Coverage, GoodCopy, History, HistoryEvent, HistoryState,
-    Identity, Likeness, LooseFiles, Outcome, Output, PassedOver, Report, Side, Summary,
+    Action, Activity, AuditResult, Comparison, Coverage, GoodCopy, History, HistoryEvent, Identity, Likeness,
+    LooseFiles, Outcome, Output, PassedOver, Report, Side, Summary,
 };
 pub use standard::Schema;
 pub use threads::{Control, Progress};

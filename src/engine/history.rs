@@ -41,7 +41,7 @@ impl Engine {
             let past = ledger.read(|ledger| ledger.history(&state.path))?;
             let events = past.into_iter().map(Into::into).collect();
             let PackageState { path, fate, verdict, audited, size, .. } = state;
-            visit(History { path, state: fate.into(), verdict, audited, size, events })
+            visit(History { path, state: fate, verdict, audited, size, events })
         })
     }
 

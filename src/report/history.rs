@@ -21,7 +21,7 @@ pub struct History {
     #[serde(serialize_with = "text::serialize_path")]
     pub path: PathBuf,
     /// Whether the package is still expected at that path, and if not, why not.
-    pub state: HistoryState,
+    pub state: Fate,
     /// The package's last verdict.
     pub verdict: Option<Verdict>,
     /// When that verdict was reached.
@@ -30,38 +30,6 @@ pub struct History {
     pub size: u64,
     /// The package's events, oldest first. They include those that it inherited.
     pub events: Vec<HistoryEvent>,
-}
-
-/// Whether a package is still expected at the path of its [`History`], and if not, why not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum HistoryState {
-    /// The package should be at its path.
-    Present,
-    /// The package has moved to another path.
-    Moved,
-    /// The package was migrated to a zip, and is no longer expected.
-    Migrated,
-    /// The package's removal was accepted.
-    Removed,
-    /// The package was never seen, and the reason to expect it has gone.
-    Released,
-    /// The path is a checksum list that names nothing here, and that was accepted.
-    Unchecked,
-}
-
-impl From<Fate> for HistoryState {
-    fn from(fate: Fate) -> Self {
-        match fate {
-            Fate::Present => Self::Present,
-            Fate::Moved => Self::Moved,
-            Fate::Migrated => Self::Migrated,
-            Fate::Removed => Self::Removed,
-            Fate::Released => Self::Released,
-            Fate::Unchecked => Self::Unchecked,
-        }
-    }
 }
 
 /// One event in a [`History`].
@@ -173,7 +141,7 @@ impl History {
         }
         Self {
             path: report.path.clone(),
-            state: HistoryState::Present,
+            state: Fate::Present,
             verdict: report.audit.verdict,
             audited: report.audit.time,
             size: report.identity.size.unwrap_or(0),
@@ -182,7 +150,7 @@ impl History {
     }
 
     pub(super) fn is_present(&self) -> bool {
-        self.state == HistoryState::Present
+        self.state == Fate::Present
     }
 
     /// The event that gave the package its last verdict.
@@ -215,22 +183,5 @@ impl History {
             ..Report::default()
         };
         report.with(Judgement::remembered(self.verdict, findings))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_state_is_written_as_the_ledger_spells_its_fate() {
-        let fates =
-            [Fate::Present, Fate::Moved, Fate::Migrated, Fate::Removed, Fate::Released, Fate::Unchecked];
-        for fate in fates {
-            let name: &str = fate.into();
-            let state = HistoryState::from(fate);
-            assert_eq!(state.to_string(), name);
-            assert_eq!(serde_json::json!(state), name);
-        }
     }
 }

@@ -30,7 +30,7 @@ pub(crate) use activity::AuditCount;
 pub use comparison::{Comparison, GoodCopy, Likeness, Side};
 pub use comparison_output::{ComparedCollections, write_comparisons};
 pub use format::{Format, JobKind};
-pub use history::{History, HistoryEvent, HistoryState, HistoryVisitor};
+pub use history::{History, HistoryEvent, HistoryVisitor};
 pub use history_output::write_history;
 pub use package::{Action, AuditResult, Coverage, Identity, Output, Report};
 pub use printer::Printer;

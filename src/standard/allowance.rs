@@ -4,6 +4,8 @@
 
 use std::io::Read;
 
+use encoding_rs::Encoding;
+
 use super::{
     ParsedRecords,
     budget::{BYTES_PER_FILE, MemoryBudget},
@@ -90,11 +92,27 @@ fn is_separator(byte: u8) -> bool {
 
 /// In a manifest or a list, each line is an entry. In JSON the lines mean nothing, so they do not count.
 fn count_entry_lines(bytes: &[u8]) -> u64 {
-    let is_json = bytes.trim_ascii_start().starts_with(b"{");
+    // In UTF-16, each character of ASCII comes with a zero byte.
+    let mark_length = Encoding::for_bom(bytes).map_or(0, |(_, length)| length);
+    let first = bytes[mark_length..].iter().find(|&&byte| byte != 0 && !byte.is_ascii_whitespace());
+    let is_json = first == Some(&b'{');
     if is_json {
         return 0;
     }
     let line_feeds = memchr::memchr_iter(b'\n', bytes).count();
     let carriage_returns = memchr::memchr_iter(b'\r', bytes).count();
     line_feeds.max(carriage_returns) as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_lines_of_json_do_not_count_in_any_encoding() {
+        for json in [&b" {\n}"[..], b"\xef\xbb\xbf{\n}", b"\xff\xfe{\0\n\0}\0", b"\xfe\xff\0{\0\n\0}"] {
+            assert_eq!(count_entry_lines(json), 0, "{}", json.escape_ascii());
+        }
+        assert_eq!(count_entry_lines(b"\xef\xbb\xbfa\nb\n"), 2);
+    }
 }

@@ -10,8 +10,8 @@ use crate::model::{Code, Digest, Finding, MemberPath};
 /// A file with several digests gets one claim for each. Only a digest can make a member verified.
 #[derive(Clone)]
 pub struct Claim {
-    /// The path as the record writes it, relative to the manifest's base. Escapes are left in, and are
-    /// declared in the manifest's spellings.
+    /// The path as the record writes it, relative to the manifest's base. Escapes that are left in
+    /// are declared in the manifest's spellings.
     pub name: Box<[u8]>,
     pub digest: Option<Digest>,
     pub size: Option<u64>,
@@ -47,6 +47,8 @@ pub enum Place {
     Line(u32),
     /// This is the index of a Data Package's resource, counted from 0.
     Resource(u32),
+    /// This is the index of an entity in an RO-Crate's `@graph`, counted from 0.
+    Entity(u32),
     /// The record as a whole is meant, or its parser gives no positions.
     Unknown,
 }
@@ -58,6 +60,7 @@ impl Place {
         match self {
             Self::Line(line) => finding.at_line(line),
             Self::Resource(index) => finding.at_pointer(format!("/resources/{index}")),
+            Self::Entity(index) => finding.at_pointer(format!("/@graph/{index}")),
             Self::Unknown => finding,
         }
     }
@@ -65,7 +68,7 @@ impl Place {
     pub(super) fn line(self) -> Option<u32> {
         match self {
             Self::Line(line) => Some(line),
-            Self::Resource(_) | Self::Unknown => None,
+            Self::Resource(_) | Self::Entity(_) | Self::Unknown => None,
         }
     }
 }

@@ -38,6 +38,7 @@ mod datapackage;
 mod example;
 mod mets;
 mod ocfl;
+mod rocrate;
 
 // Records outside packages, and claims that the ledger keeps.
 mod check;
@@ -68,8 +69,14 @@ use crate::model::{MemberPath, Set};
 /// The order decides two things. A file name belongs to the first standard that gives it a role, and a
 /// package shows the title and the identifier of the first standard that has them. Checksum lists must
 /// come last, since they take the files that no other standard has used.
-const STANDARDS: [&dyn Standard; 5] =
-    [&datapackage::DataPackage, &mets::Mets, &bagit::BagIt, &ocfl::Ocfl, &checksums::Checksums];
+const STANDARDS: [&dyn Standard; 6] = [
+    &datapackage::DataPackage,
+    &mets::Mets,
+    &rocrate::RoCrate,
+    &bagit::BagIt,
+    &ocfl::Ocfl,
+    &checksums::Checksums,
+];
 
 /// Returns the standard that needs a file of this name, and the file's role in that standard.
 pub fn role_of(file_name: &[u8]) -> Option<(&'static dyn Standard, RecordRole)> {

@@ -20,6 +20,14 @@ pub fn is_url(text: &str) -> bool {
     is_scheme && !scheme.eq_ignore_ascii_case("file")
 }
 
+/// Says whether a URI reference is absolute. Unlike [`is_url`], this holds for `urn:x` and `file:///x` too.
+pub fn has_scheme(reference: &str) -> bool {
+    let Some((scheme, _)) = reference.split_once(':') else { return false };
+    let starts_with_letter = scheme.starts_with(|first: char| first.is_ascii_alphabetic());
+    // A single letter is a Windows drive.
+    starts_with_letter && scheme.len() > 1 && scheme.chars().all(is_scheme_character)
+}
+
 /// RFC 3986, section 3.1, lists these characters.
 fn is_scheme_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '+' | '-' | '.')

@@ -26,11 +26,19 @@ fn every_marker_makes_a_folder_one_package() {
     scratch
         .package("c/list", &sample())
         .package("c/mets", &packing::mets(&content, "id", "title"))
-        .package("c/ocfl", &packing::ocfl(&content, "id"));
+        .package("c/ocfl", &packing::ocfl(&content, "id"))
+        .package("c/rocrate", &packing::ro_crate(&content, "id", "title"));
     let ran = scratch.json("verify c").exits(0);
     assert_eq!(
         ran.each("verdict"),
-        ["c/1/2/3/bag intact", "c/data intact", "c/list intact", "c/mets intact", "c/ocfl intact"]
+        [
+            "c/1/2/3/bag intact",
+            "c/data intact",
+            "c/list intact",
+            "c/mets intact",
+            "c/ocfl intact",
+            "c/rocrate intact"
+        ]
     );
     assert!(passed_over(&ran).is_empty());
 }

@@ -279,6 +279,8 @@ fn records_of_many_short_values() {
         ("datapackage.yaml", "resources: […]", r#"{"a":0}"#),
         ("datapackage.yaml", "[…]", r#"{"a":0}"#),
         ("inventory.json", inventory, r#""a""#),
+        ("ro-crate-metadata.json", r#"{"@graph":[…]}"#, r#"{"a":0}"#),
+        ("ro-crate-metadata.json", r#"{"@graph":[{"@id":"a","sha256":[…]}]}"#, r#""a""#),
     ] {
         println!("{name} {shape}");
         refused("p.tar", &with_list(name, shape, item, 6_000_000), "");
@@ -369,6 +371,14 @@ fn a_descriptor_with_a_million_resources() {
     let scratch = Scratch::new();
     scratch.package("p.tar", &files(&[("datapackage.json", &descriptor), ("a", "x")]));
     Audited(scratch.audit("p.tar")).intact();
+}
+
+#[test]
+fn a_crate_of_many_files() {
+    let payload = Vec::from_iter((0..100_000).map(|index| (format!("scans/page {index}"), Vec::new())));
+    verified("p.tar", &packing::tar(&packing::ro_crate(&payload, "i", "t")))
+        .intact()
+        .verified(100_000, 100_000);
 }
 
 #[test]

@@ -26,6 +26,7 @@ mod official_profiles;
 mod peers;
 mod profile;
 mod properties;
+mod rocrate;
 mod tars;
 mod threads;
 mod zips;

@@ -5,14 +5,12 @@
 use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8};
-use serde::de::IgnoredAny;
 use serde_json::{Value, value::RawValue};
 
 use crate::{
-    model::{Code, Fault, Finding, MemberPath, limits},
+    model::{Code, Finding, MemberPath, limits},
     standard::{
         ParsedRecords, Place,
-        budget::{BYTES_PER_FILE, MemoryBudget},
         json::{self, JsonError, JsonTree, TreeParser},
         lines,
     },
@@ -98,19 +96,10 @@ pub fn resource_pointer(index: usize) -> String {
     format!("/resources/{index}")
 }
 
-/// Cuts the array of resources into the text of each, once the budget has room for so many.
-pub fn split_resources<'j>(array: &'j str, budget: &MemoryBudget) -> Result<Vec<&'j RawValue>, Fault> {
-    // An `IgnoredAny` has no size, so the resources can be counted without taking memory.
-    let ignored: Vec<IgnoredAny> = serde_json::from_str(array).map_err(Fault::malformed)?;
-    budget.spend(ignored.len(), BYTES_PER_FILE)?;
-    serde_json::from_str(array).map_err(Fault::malformed)
-}
-
 fn repeated_key(pointer: &str) -> Finding {
     let may_hide_claim =
         pointer.starts_with("/resources") && KEYS_WITH_CLAIMS.iter().any(|key| pointer.ends_with(key));
-    let code = if may_hide_claim { Code::RecordMalformed } else { Code::RecordTolerated };
-    Finding::new(code, "the key stands twice, with different values; the last was used").at_pointer(pointer)
+    json::repeated_key(pointer, may_hide_claim)
 }
 
 fn parse_yaml(path: &MemberPath, text: &[u8], parsed: &mut ParsedRecords) -> Option<Value> {

@@ -83,7 +83,7 @@ fn read_descriptor(descriptor: &Descriptor, root: &Root, parsed: &mut ParsedReco
     let Some(package) = descriptor.parse_package(parsed) else { return Ok(()) };
     root.budget.add_text(descriptor.json.len());
     root.budget.spend(package.value_count, BYTES_PER_VALUE)?;
-    let raw_resources = descriptor::split_resources(package.unparsed_array.unwrap_or("[]"), root.budget)?;
+    let raw_resources = json::split_array(package.unparsed_array.unwrap_or("[]"), root.budget)?;
 
     let edition = Edition::of(&package.value);
     if edition.is_wacz {

@@ -2,14 +2,16 @@
 //! the last of two equal keys in silence, which could hide a claim, so [`Pairs`] keeps both and
 //! [`TreeParser`] tells of them.
 //!
-//! A standard whose record has a fixed shape derives `Deserialize` for it, and calls [`parse_record`].
+//! A standard whose record has a fixed shape derives `Deserialize` for it, and calls [`parse_record`]. One value
+//! of the wrong type then fails the whole record. To read on past a bad entry, a standard leaves its array
+//! unparsed with [`TreeParser`], and takes the entries from [`split_array`].
 
 mod pairs;
 mod tree;
 
 use encoding_rs::UTF_8;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, value::RawValue};
 
 pub use self::{
     pairs::Pairs,
@@ -17,10 +19,10 @@ pub use self::{
 };
 use super::{
     ParsedRecords,
-    budget::{BYTES_PER_VALUE, MemoryBudget},
+    budget::{BYTES_PER_FILE, BYTES_PER_VALUE, MemoryBudget},
     lines,
 };
-use crate::model::MemberPath;
+use crate::model::{Code, Fault, Finding, MemberPath};
 
 /// Parses JSON that does not come from inside a package. Nothing bounds the memory that this takes.
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
@@ -67,4 +69,18 @@ pub fn parse_value(
             None
         }
     }
+}
+
+/// Cuts an array into the text of each entry, once the budget has room for so many files.
+pub fn split_array<'j>(array: &'j str, budget: &MemoryBudget) -> Result<Vec<&'j RawValue>, Fault> {
+    // An `IgnoredAny` has no size, so the entries can be counted without taking memory.
+    let ignored: Vec<IgnoredAny> = serde_json::from_str(array).map_err(Fault::malformed)?;
+    budget.spend(ignored.len(), BYTES_PER_FILE)?;
+    serde_json::from_str(array).map_err(Fault::malformed)
+}
+
+/// Returns the finding for a key that [`TreeParser`] has found repeated.
+pub fn repeated_key(pointer: &str, may_hide_claim: bool) -> Finding {
+    let code = if may_hide_claim { Code::RecordMalformed } else { Code::RecordTolerated };
+    Finding::new(code, "the key stands twice, with different values; the last was used").at_pointer(pointer)
 }

@@ -42,8 +42,28 @@ impl Examined {
             return Vec::new();
         }
         let with_content = self.survey.members().iter().filter(|member| member.kind.has_content());
-        let members = with_content.map(|member| (&member.path, member)).collect();
+        let mut members: Map<&MemberPath, &Member> =
+            with_content.map(|member| (&member.path, member)).collect();
+        let respelled = self.respelled_members();
+        for (written_path, member) in &respelled {
+            members.entry(written_path).or_insert(member);
+        }
         checks.iter().map(|check| self.recheck_one(check, &members)).collect()
+    }
+
+    /// The members that a record spells in another way, each with its path as the record writes it. The check
+    /// of an absent file has that path, since no member could show how the name was meant.
+    fn respelled_members(&self) -> Vec<(MemberPath, &Member)> {
+        let mut respelled = Vec::new();
+        for found in self.matched.claims_on_members() {
+            let member = &self.survey.members()[found.ordinal];
+            if let Some(written_path) = found.manifest.base.join(&found.claim.name).resolved()
+                && written_path != member.path
+            {
+                respelled.push((written_path, member));
+            }
+        }
+        respelled
     }
 
     fn recheck_one(&self, check: &Check, members: &Map<&MemberPath, &Member>) -> Recheck {

@@ -103,16 +103,16 @@ fn judge_and_enter(
 ) -> Result<Report, LedgerFault> {
     let UnjudgedReading { mut reading, report, file, .. } = unjudged;
     reading.finished = Timestamp::now();
-    let memory = knowledge.recall_and_trace(ledger, &reading, file, occasion.purpose)?;
-    let judgement = judge::judge(&reading, &memory, occasion.purpose);
-    enter_reading(ledger, &reading, memory, judgement, report, occasion.reason)
+    let known = knowledge.recall_and_trace(ledger, &reading, file, occasion.purpose)?;
+    let judgement = judge::judge(&reading, &known, occasion.purpose);
+    enter_reading(ledger, &reading, known, judgement, report, occasion.reason)
 }
 
 /// Enters the events of a reading's judgement, and returns the finished report.
 pub fn enter_reading(
     ledger: &Transaction,
     reading: &Reading,
-    memory: LedgerKnowledge,
+    known: LedgerKnowledge,
     mut judgement: Judgement,
     report: Report,
     reason: Option<&str>,
@@ -121,7 +121,7 @@ pub fn enter_reading(
     let report = report.audited(judgement);
     // The last event is the one about the package itself.
     let Some(own_event) = events.pop() else { return Ok(report) };
-    let old_baseline = memory.state.as_ref().and_then(|state| state.baseline);
+    let old_baseline = known.state.as_ref().and_then(|state| state.baseline);
     if let Some(content) = own_event.content
         && let Some(inventory) = reading.inventory()
         && old_baseline != Some(content)
@@ -132,8 +132,8 @@ pub fn enter_reading(
     let reason = if is_accepted { reason.map(String::from) } else { None };
     let details = Details { reason, ..report.details() };
     if events.is_empty() {
-        // The state in the memory is still current, so the ledger need not read it again.
-        ledger.append_after(memory.state, &own_event, &details)?;
+        // The known state is still current, so the ledger need not read it again.
+        ledger.append_after(known.state, &own_event, &details)?;
         return Ok(report);
     }
     let reason_only = Details { reason: details.reason.clone(), ..Details::default() };

@@ -122,7 +122,7 @@ pub fn may_retire_as_migrated(state: &PackageState) -> bool {
 }
 
 /// Whether these claims are about a package that has left the path on record, and so report no loss.
-/// A vacated path is new, so they may just as well be about another file.
+/// Another file may have been put at the path since then, and the loss of that file must be reported.
 pub fn is_excused(state: &PackageState, claims: &[FileClaim]) -> bool {
     let mut names_another_file = false;
     for digest in claims.iter().filter_map(FileClaim::digest) {

@@ -107,7 +107,8 @@ fn accept(evidence: &Evidence, is_confirmed: bool) -> Judgement {
     if has_nothing_to_accept(evidence) {
         let audited = audit(evidence);
         // A damaged or unreadable package is refused below, and not skipped.
-        if audited.verdict > Some(Verdict::Damaged) {
+        let is_better_than_damaged = audited.verdict > Some(Verdict::Damaged);
+        if is_better_than_damaged {
             return audited.with_outcome(Outcome::Skipped, []);
         }
     }

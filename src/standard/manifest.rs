@@ -42,7 +42,7 @@ impl Manifest {
     }
 }
 
-/// A checksum list, a pointer file or a receipt that lies outside any package. `beside.rs` reads these.
+/// A checksum list, a pointer file or a receipt that lies outside any package. `outside.rs` reads these.
 pub struct OutsideRecord {
     /// The record's absolute path.
     pub key: PathBuf,

@@ -10,6 +10,7 @@ use crate::model::{Code, Description, Finding, Map, MemberPath, Set};
 /// | --- | --- |
 /// | that the package follows it | [`follows`](Self::follows) |
 /// | that a file is a record, and not content | [`Root::open`](super::Root::open) |
+/// | that a file which it does not read is no content either | an entry in [`records`](Self::records) |
 /// | that a path has a digest or a size | a [`Claim`](super::Claim) in a [`Manifest`], and then [`add_manifest`](Self::add_manifest) |
 /// | that all files of a folder must be listed, or that none needs a checksum | an entry in [`zones`](Self::zones) |
 /// | that a record is wrong | [`report`](Self::report), which says how to choose the code |

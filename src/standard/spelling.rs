@@ -6,6 +6,9 @@ use bstr::ByteSlice;
 use encoding_rs::Encoding;
 
 /// A way in which the name in a claim may differ from the member's name.
+///
+/// All but the first are tolerances: the name as it stands is tried first, and a match by the spelling gives a
+/// warning. A standard that prescribes an encoding decodes its names itself, as RO-Crate does.
 #[derive(Clone, Copy)]
 pub enum Spelling {
     /// The name has `%0D`, `%0A` and `%25`, as BagIt 1.0 prescribes (RFC 8493, section 2.1.3). If this is a

@@ -5,7 +5,8 @@ use crate::model::{FileTotals, Finding};
 
 /// A standard's rule for all files below one folder. A claim on such a file is checked in either kind.
 pub enum Zone {
-    /// The files here are not content, and so need no checksum.
+    /// The files here are not content, and so need no checksum. The deepest zone counts, so this must not be
+    /// put inside another standard's sealed zone, such as a bag's payload.
     Exempt,
     /// Every file here must be listed. A file that is not listed makes the package `invalid`.
     Sealed {

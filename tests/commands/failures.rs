@@ -141,3 +141,19 @@ fn a_tar_that_may_be_cut_is_not_laundered_by_a_migration() {
     says(&scratch.json("repack t.tar --to o").exits(1).only(), "cut short");
     scratch.exits("repack t.tar --to o --keep-damaged", 0).expect("verify o", 1, &["o/t.zip invalid"]);
 }
+
+#[test]
+fn a_restored_file_passes_however_its_record_spells_its_name() {
+    for (written, name) in [("50%25.txt", "50%.txt"), ("e\u{301}.txt", "\u{e9}.txt"), ("a\\b.txt", "a/b.txt")]
+    {
+        let scratch = Scratch::new();
+        let (digest, path) = (packing::hex("md5", b"text"), format!("bag/data/{name}"));
+        scratch
+            .write("bag/bagit.txt", "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n")
+            .write("bag/manifest-md5.txt", format!("{digest}  data/kept\n{digest}  data/{written}\n"))
+            .write("bag/data/kept", "text")
+            .expect("verify bag", 1, &["bag damaged"]);
+        scratch.write(&path, "texT").expect("verify bag", 1, &["bag damaged"]);
+        scratch.write(&path, "text").expect("verify bag", 0, &["bag intact"]);
+    }
+}

@@ -185,19 +185,19 @@ impl<'a> ClaimedMove<'a> {
         if is_taken || !may_be_the_package(&reading, &lost) || !Location::of(&lost.path).is_gone() {
             return Ok(None);
         }
-        let memory = LedgerKnowledge {
+        let known = LedgerKnowledge {
             state,
             origin: Some(Origin::Moved(lost.clone())),
             ..LedgerKnowledge::default()
         };
-        let memory = knowledge.recall_content(ledger, memory, &reading, file)?;
-        let judgement = judge::judge(&reading, &memory, Purpose::Audit);
+        let known = knowledge.recall_content(ledger, known, &reading, file)?;
+        let judgement = judge::judge(&reading, &known, Purpose::Audit);
         if judgement.verdict.is_none_or(|verdict| verdict <= Verdict::Changed) {
             return Ok(None);
         }
         self.mark_as_found(&lost);
         let judgement = judgement.with_outcome(Outcome::Accepted, []);
-        let report = enter_reading(ledger, &reading, memory, judgement, report, self.reason)?;
+        let report = enter_reading(ledger, &reading, known, judgement, report, self.reason)?;
         // The row is about the old path, and the new path is its output.
         let output = Output::new(&report.path, None);
         let path = match self.old.locate(&lost.path) {

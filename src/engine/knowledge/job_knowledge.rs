@@ -143,16 +143,16 @@ impl Knowledge {
     pub fn recall_content(
         &self,
         ledger: &Transaction,
-        mut memory: LedgerKnowledge,
+        mut known: LedgerKnowledge,
         reading: &Reading,
         file: Option<FileId>,
     ) -> Result<LedgerKnowledge, LedgerFault> {
-        memory.other_names = self.failures.other_names(ledger, &reading.key, file)?;
-        if self.failures.is_empty() && matches_own_baseline(&memory, reading) {
-            return Ok(memory);
+        known.other_names = self.failures.other_names(ledger, &reading.key, file)?;
+        if self.failures.is_empty() && matches_own_baseline(&known, reading) {
+            return Ok(known);
         }
-        let state = memory.state_for(reading);
-        memory.failed_twin = self.failures.failed_twin(ledger, reading, state.as_ref())?;
+        let state = known.state_for(reading);
+        known.failed_twin = self.failures.failed_twin(ledger, reading, state.as_ref())?;
         // The judge needs the baseline's members only to say how the reading differs from them.
         let has_members = matches!(reading.content, ReadContent::Members(..) | ReadContent::Part { .. });
         if has_members
@@ -161,24 +161,24 @@ impl Knowledge {
             && let Some(baseline) = state.baseline
             && reading.fingerprint() != Some(baseline)
         {
-            memory.baseline_members = Some(ledger.inventory(&baseline)?);
+            known.baseline_members = Some(ledger.inventory(&baseline)?);
         }
-        Ok(memory)
+        Ok(known)
     }
 
     /// Whether [`Self::recall_content`] would add nothing, so that a worker need not wait for the ledger.
-    pub fn is_complete(&self, memory: &LedgerKnowledge, reading: &Reading) -> bool {
-        let baseline = memory.state_for(reading).and_then(|state| state.baseline);
+    pub fn is_complete(&self, known: &LedgerKnowledge, reading: &Reading) -> bool {
+        let baseline = known.state_for(reading).and_then(|state| state.baseline);
         self.failures.is_empty() && (baseline.is_none() || baseline == reading.fingerprint())
     }
 
     /// Judges a reading, and enters nothing.
     pub fn judge(&self, reading: &Reading, file: Option<FileId>) -> Result<Judgement, Error> {
-        let memory = self.ask(|ledger| {
-            let memory = self.recall_place(ledger, &reading.key)?;
-            self.recall_content(ledger, memory, reading, file)
+        let known = self.ask(|ledger| {
+            let known = self.recall_place(ledger, &reading.key)?;
+            self.recall_content(ledger, known, reading, file)
         })?;
-        Ok(judge::judge(reading, &memory, Purpose::Audit))
+        Ok(judge::judge(reading, &known, Purpose::Audit))
     }
 
     /// Recalls all that bears on a reading that is about to be entered. If the content is new at its path,
@@ -191,22 +191,22 @@ impl Knowledge {
         file: Option<FileId>,
         purpose: Purpose,
     ) -> Result<LedgerKnowledge, LedgerFault> {
-        let mut memory = self.recall_place(ledger, &reading.key)?;
-        if let Some(lost) = self.take_lost_twin(ledger, reading, &memory, purpose)? {
+        let mut known = self.recall_place(ledger, &reading.key)?;
+        if let Some(lost) = self.take_lost_twin(ledger, reading, &known, purpose)? {
             if twin_shows_relocation(ledger, &lost, reading)? {
                 self.relocations.lock().add_shown_by(ledger, &lost, &reading.key)?;
             }
             let is_settled = self.roots.one_covers_both(&lost.path, &reading.key);
-            memory.origin = Some(if is_settled { Origin::Moved(lost) } else { Origin::Followed(lost) });
+            known.origin = Some(if is_settled { Origin::Moved(lost) } else { Origin::Followed(lost) });
         }
-        self.recall_content(ledger, memory, reading, file)
+        self.recall_content(ledger, known, reading, file)
     }
 
     fn take_lost_twin(
         &self,
         ledger: &Transaction,
         reading: &Reading,
-        memory: &LedgerKnowledge,
+        known: &LedgerKnowledge,
         purpose: Purpose,
     ) -> Result<Option<PackageState>, LedgerFault> {
         // A ledger that this job has made has lost nothing.
@@ -220,15 +220,15 @@ impl Knowledge {
             job_started: self.run.started,
             reading,
         };
-        self.lost_twins.lock().take_origin(&search, memory, purpose)
+        self.lost_twins.lock().take_origin(&search, known, purpose)
     }
 
     /// Returns what the ledger expects at a path, either in its own right or by what the path inherits.
     pub fn expected_at(&self, ledger: &Transaction, key: &Path) -> Result<Option<PackageState>, LedgerFault> {
-        let memory = self.recall_place(ledger, key)?;
-        match memory.origin {
+        let known = self.recall_place(ledger, key)?;
+        match known.origin {
             Some(origin) => Ok(Some(origin.state().clone())),
-            None => Ok(memory.state.filter(PackageState::is_expected)),
+            None => Ok(known.state.filter(PackageState::is_expected)),
         }
     }
 
@@ -302,9 +302,9 @@ impl Knowledge {
 }
 
 /// Whether a reading inherits nothing, and has the content of its own path's baseline.
-fn matches_own_baseline(memory: &LedgerKnowledge, reading: &Reading) -> bool {
-    let Some(state) = &memory.state else { return false };
-    memory.origin.is_none()
+fn matches_own_baseline(known: &LedgerKnowledge, reading: &Reading) -> bool {
+    let Some(state) = &known.state else { return false };
+    known.origin.is_none()
         && state.is_expected()
         && state.baseline.is_some()
         && state.baseline == reading.fingerprint()

@@ -82,15 +82,15 @@ impl LostTwins {
     pub fn take_origin(
         &mut self,
         search: &TwinSearch,
-        memory: &LedgerKnowledge,
+        known: &LedgerKnowledge,
         purpose: Purpose,
     ) -> Result<Option<PackageState>, LedgerFault> {
         let Some(content) = search.reading.fingerprint() else { return Ok(None) };
         if search.reading.form == AuditedAs::Incidental {
             return Ok(None);
         }
-        let own = memory.state.as_ref().filter(|state| state.is_expected());
-        let inherited = memory.origin.as_ref().map(Origin::state);
+        let own = known.state.as_ref().filter(|state| state.is_expected());
+        let inherited = known.origin.as_ref().map(Origin::state);
         let baseline = inherited.or(own).and_then(|state| state.baseline);
         if baseline.is_some_and(|baseline| baseline != content) {
             // The package has changed. If that is accepted, it becomes a copy of whatever has this content.
@@ -109,18 +109,18 @@ impl LostTwins {
             }
         }
         self.look_up(search, &content)?;
-        self.take_likeliest(search, &content, memory)
+        self.take_likeliest(search, &content, known)
     }
 
     fn take_likeliest(
         &mut self,
         search: &TwinSearch,
         content: &Fingerprint,
-        memory: &LedgerKnowledge,
+        known: &LedgerKnowledge,
     ) -> Result<Option<PackageState>, LedgerFault> {
         let Some(twins) = self.0.get_mut(content) else { return Ok(None) };
-        let inherited = memory.origin.as_ref().map(Origin::state);
-        let may_continue = |lost: &PackageState| search.may_continue(lost, memory.state.as_ref());
+        let inherited = known.origin.as_ref().map(Origin::state);
+        let may_continue = |lost: &PackageState| search.may_continue(lost, known.state.as_ref());
         let Some(key) = likeliest(twins, search.reading, inherited, may_continue)? else { return Ok(None) };
         let chosen = twins.remove(&key);
         // After a remount every file has a lost twin, so the empty maps would add up.

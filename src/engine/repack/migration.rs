@@ -32,7 +32,7 @@ pub struct MigrationTask<'c> {
     pub planned: PlannedMigration<'c>,
     pub zip_key: PathBuf,
     /// What the ledger knows of the source by its path.
-    memory: LedgerKnowledge,
+    known: LedgerKnowledge,
     /// The ledger expects something at the zip's path, which the zip must not replace with other content.
     is_zip_expected: bool,
 }
@@ -137,9 +137,9 @@ impl Engine {
         let mut tasks = Vec::new();
         for planned in plan {
             let zip_key = planned.output_key(&options.to, &to_key);
-            let memory = knowledge.ask(|ledger| knowledge.recall_place(ledger, &planned.package.key))?;
+            let known = knowledge.ask(|ledger| knowledge.recall_place(ledger, &planned.package.key))?;
             let is_zip_expected = knowledge.ask(|ledger| knowledge.expected_at(ledger, &zip_key))?.is_some();
-            tasks.push(MigrationTask { planned, zip_key, memory, is_zip_expected });
+            tasks.push(MigrationTask { planned, zip_key, known, is_zip_expected });
         }
         Ok(tasks)
     }
@@ -152,7 +152,7 @@ impl Engine {
         meter: &Meter,
     ) -> Result<FinishedMigration, Fault> {
         let package = task.planned.package;
-        let with_baseline = task.memory.state.as_ref().filter(|state| state.baseline.is_some());
+        let with_baseline = task.known.state.as_ref().filter(|state| state.baseline.is_some());
         let algorithms = with_baseline.map(|state| state.algorithms);
         let prepared = PreparedReading::new(package, knowledge).with_known_algorithms(algorithms);
         let referee =
@@ -191,8 +191,8 @@ struct LedgerRepackReferee<'a> {
 
 impl LedgerRepackReferee<'_> {
     fn judge_reading(&self, reading: &Reading) -> Result<Judgement, Fault> {
-        if self.knowledge.is_complete(&self.task.memory, reading) {
-            return Ok(judge::judge(reading, &self.task.memory, Purpose::Audit));
+        if self.knowledge.is_complete(&self.task.known, reading) {
+            return Ok(judge::judge(reading, &self.task.known, Purpose::Audit));
         }
         let file = self.prepared.package.status().map(|status| status.id);
         self.knowledge.judge(reading, file).map_err(Fault::output)

@@ -99,13 +99,13 @@ impl AuditRun<'_> {
         unjudged: &UnjudgedReading,
     ) -> Result<Option<Origin>, LedgerFault> {
         let reading = &unjudged.reading;
-        let memory = self.knowledge.recall_and_trace(ledger, reading, unjudged.file, Purpose::Audit)?;
-        if let Some(origin) = &memory.origin
+        let known = self.knowledge.recall_and_trace(ledger, reading, unjudged.file, Purpose::Audit)?;
+        if let Some(origin) = &known.origin
             && matches!(origin, Origin::Moved(_) | Origin::Followed(_))
         {
             ledger.append_all(&origin.events(&reading.key))?;
         }
-        Ok(memory.origin)
+        Ok(known.origin)
     }
 }
 

@@ -216,8 +216,8 @@ impl AuditRun<'_> {
             if !present.is_new() || !self.is_target_in_our_shard(&present.target) {
                 continue;
             }
-            let memory = knowledge.ask(|ledger| knowledge.recall_place(ledger, present.target.key()))?;
-            if memory.origin.is_some() && memory.state.is_some() {
+            let known = knowledge.ask(|ledger| knowledge.recall_place(ledger, present.target.key()))?;
+            if known.origin.is_some() && known.state.is_some() {
                 queue.push(present);
             }
         }

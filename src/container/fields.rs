@@ -1,4 +1,4 @@
-//! Zip, 7z and zstd lay out their binary records as rows of little-endian fields. [`FieldReader`] takes
+//! Zip, 7z, zstd and LZ4 lay out their binary records as rows of little-endian fields. [`FieldReader`] takes
 //! such fields in turn, and never fails: bytes past the end of the record read as zeros. A caller to
 //! whom a short record matters checks its length.
 

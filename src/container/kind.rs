@@ -38,6 +38,8 @@ pub enum Container {
     SevenZ,
     #[serde(rename = "folder")]
     Folder,
+    #[serde(rename = "tar.lz4")]
+    TarLz4,
     // A new variant goes here, at the end, since the catalogue stores a container by its position.
 }
 
@@ -111,6 +113,12 @@ const FORMATS: &[FileFormat] = &[
         extensions: &["tar.Z", "taz"],
         has_crc: false,
         read_by: ReadBy::TarIn(&codec::lzw::UnixCompress),
+    },
+    FileFormat {
+        container: Container::TarLz4,
+        extensions: &["tar.lz4"],
+        has_crc: false,
+        read_by: ReadBy::TarIn(&codec::lz4::Lz4),
     },
 ];
 
@@ -233,7 +241,8 @@ mod tests {
 
     #[test]
     fn containers_keep_the_positions_that_catalogues_store() {
-        let stored = ["zip", "tar", "tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.Z", "7z", "folder"];
+        let stored =
+            ["zip", "tar", "tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.Z", "7z", "folder", "tar.lz4"];
         let names: Vec<&str> = Container::iter().map(Container::name).collect();
         assert!(names.starts_with(&stored), "a new variant must come last: {names:?}");
     }

@@ -4,7 +4,7 @@
 use std::{io::Read, path::Path};
 
 use super::{
-    codec::{Concatenated, Decoded},
+    codec::{Concatenated, Decoded, skippable},
     kind::{Container, has_extension},
     tar, zip,
 };
@@ -28,7 +28,7 @@ const DOCUMENT_FIRST_MEMBERS: [&[u8]; 4] = [b"mimetype", b"[Content_Types].xml",
 /// The container of a file that is known to be a package.
 pub(super) fn container_of_package(path: &Path, source: &Source) -> Result<Container, Fault> {
     let head = source.read_range(0, tar::BLOCK)?;
-    if let Some(container) = Container::of_first_bytes(&head) {
+    if let Some(container) = container_by_content(path, source, &head)? {
         return Ok(container);
     }
     if head.is_empty() {
@@ -41,6 +41,21 @@ pub(super) fn container_of_package(path: &Path, source: &Source) -> Result<Conta
         None if head.starts_with(WINDOWS_PROGRAM_MAGIC) => Ok(Container::Zip),
         None => Err(wrong_start("an archive", &head)),
     }
+}
+
+/// The container that a file's start shows. A skippable frame may be zstd's or LZ4's, so the first other
+/// frame decides, or the name if there is none.
+fn container_by_content(path: &Path, source: &Source, head: &[u8]) -> Result<Option<Container>, Fault> {
+    let by_first_bytes = Container::of_first_bytes(head);
+    let starts_in_codec =
+        |container: &Container| container.codec().is_some_and(|codec| codec.starts_stream(head));
+    if !skippable::starts_frame(head) || !by_first_bytes.as_ref().is_some_and(starts_in_codec) {
+        return Ok(by_first_bytes);
+    }
+    let behind = skippable::head_behind_frames(source)?;
+    let by_later_frame = Container::of_first_bytes(&behind).filter(|_| !skippable::starts_frame(&behind));
+    let mut candidates = [by_later_frame, Container::promised_by(path), by_first_bytes].into_iter().flatten();
+    Ok(candidates.find(starts_in_codec))
 }
 
 fn wrong_start(expected: &str, head: &[u8]) -> Fault {
@@ -65,7 +80,7 @@ pub fn recognise(path: &Path, source: &Source) -> Result<Recognised, Fault> {
         return Ok(Recognised::OtherArchive("a part of a split archive"));
     }
     let head = source.read_range(0, tar::BLOCK)?;
-    if let Some(container) = Container::of_first_bytes(&head) {
+    if let Some(container) = container_by_content(path, source, &head)? {
         if container == Container::Zip && is_document(name, &head) {
             return Ok(Recognised::Other("a document in zip form"));
         }

@@ -16,11 +16,12 @@ use crate::{
 
 type Compressor = fn(&[u8]) -> Vec<u8>;
 
-const CODECS: [(&str, Compressor); 4] = [
+const CODECS: [(&str, Compressor); 5] = [
     ("p.tar.gz", packing::gzip),
     ("p.tar.bz2", packing::bzip2),
     ("p.tar.xz", |bytes| liblzma::encode_all(bytes, 1).unwrap()),
     ("p.tar.zst", |bytes| zstd::encode_all(bytes, 3).unwrap()),
+    ("p.tar.lz4", packing::lz4),
 ];
 
 #[test]
@@ -41,7 +42,7 @@ fn later_streams_and_tape_padding() {
 
 #[test]
 fn other_trailing_bytes_are_invalid() {
-    for name in ["tar.gz", "tar.bz2", "tar.xz", "tar.zst", "7z"] {
+    for name in ["tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.lz4", "7z"] {
         let bytes = [packing::archive(name, &sample()), vec![0; 4], packing::zip(&payload())].concat();
         audit_bytes(&format!("p.{name}"), &bytes).is("invalid", &["trailing-bytes"]).verified(2, 2);
     }

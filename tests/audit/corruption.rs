@@ -235,6 +235,12 @@ fn zstd() {
 }
 
 #[test]
+fn lz4() {
+    let unpack = |bytes: &[u8]| untar(&drained(lz4_flex::frame::FrameDecoder::new(bytes))?);
+    survives("p.tar.lz4", true, |files| packing::archive("tar.lz4", files), unpack);
+}
+
+#[test]
 fn compress() {
     survives("p.tar.Z", false, |files| craft::compress(&short_tar(files)), |bytes| untar(&uncompress(bytes)));
 }

@@ -19,6 +19,7 @@ mod docs;
 mod incidental;
 mod limits;
 mod listing;
+mod lz4;
 mod mets;
 mod ocfl;
 #[cfg(feature = "json-schema")]

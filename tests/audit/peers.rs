@@ -80,6 +80,22 @@ fn every_compressor() {
 }
 
 #[test]
+#[ignore = "needs tar and lz4"]
+fn lz4_in_every_form() {
+    archives_verify(
+        &folder(),
+        &[
+            ("p.tar.lz4", "tar -c p | lz4 > p.tar.lz4"),
+            ("p.tar.lz4", "tar -c p | lz4 -12 -B4 -BD > p.tar.lz4"),
+            ("p.tar.lz4", "tar -c p | lz4 -B1000 -BD -BX --no-frame-crc > p.tar.lz4"),
+            ("p.tar.lz4", "tar -cf t p; lz4 -B5 --content-size t p.tar.lz4"),
+            ("p.tar.lz4", "tar -c p | lz4 -l > p.tar.lz4"),
+            ("p.tar.lz4", "(head -c 900 t | lz4 -l; lz4 < /dev/null; tail -c +901 t | lz4) > p.tar.lz4"),
+        ],
+    );
+}
+
+#[test]
 #[ignore = "needs zip, bsdtar and 7z"]
 fn zips_and_7z_in_every_method() {
     let scratch = folder();

@@ -16,13 +16,18 @@ fn every_container_becomes_an_intact_zip_of_the_same_files() {
         scratch.package(&format!("in/{extension}-x/a.{extension}"), &files);
     }
     scratch.package("in/folder", &bag("one"));
+    // The folder takes the place of the zip.
+    let packages = packing::ARCHIVES.len();
     let ran = scratch.json("repack in --to out").exits(0);
-    assert_eq!(ran.document()["summary"]["outcomes"], json!({ "repacked": 8 }));
+    assert_eq!(ran.document()["summary"]["outcomes"], json!({ "repacked": packages }));
     for extension in &packing::ARCHIVES[1..] {
         assert_eq!(sorted(scratch.unzipped(&format!("out/{extension}-x/a.zip"))), files);
     }
-    assert_eq!(scratch.tree("out").len(), 16);
-    assert_eq!(scratch.json("verify out").exits(0).document()["summary"]["verdicts"], json!({ "intact": 8 }));
+    assert_eq!(scratch.tree("out").len(), 2 * packages);
+    assert_eq!(
+        scratch.json("verify out").exits(0).document()["summary"]["verdicts"],
+        json!({ "intact": packages })
+    );
     scratch.json("compare in out").exits(0);
 }
 

@@ -43,7 +43,7 @@ pub fn seven_z_around(packed: &[u8], header: &[u8]) -> Vec<u8> {
         .concat()
 }
 
-/// A zstd frame that decoders pass over. `variant` is from 0 to 15.
+/// A zstd or LZ4 frame that decoders pass over. `variant` is from 0 to 15.
 pub fn skippable_frame(variant: u8, content: &[u8]) -> Vec<u8> {
     [&[0x50 + variant, 0x2a, 0x4d, 0x18][..], &(content.len() as u32).to_le_bytes(), content].concat()
 }

@@ -71,7 +71,7 @@ impl Concatenated {
     }
 }
 
-fn skip_zeros(input: &mut Span) -> Result<(), Fault> {
+pub(super) fn skip_zeros(input: &mut Span) -> Result<(), Fault> {
     loop {
         let zeros = input.fill_buf()?.iter().take_while(|&&byte| byte == 0).count();
         if zeros == 0 {

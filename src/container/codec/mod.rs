@@ -9,8 +9,10 @@
 
 pub mod bzip2;
 pub mod gzip;
+pub mod lz4;
 pub mod lzma;
 pub mod lzw;
+pub mod skippable;
 pub mod zstd;
 
 mod bits;

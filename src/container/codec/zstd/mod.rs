@@ -1,7 +1,7 @@
 //! A zstd file is a row of frames (RFC 8878, section 3.1), and each frame counts here as one stream.
 //! The `zstd` crate decodes a frame, and checks its checksum if the frame has one.
 
-mod skippable;
+mod index;
 
 use std::io;
 
@@ -9,6 +9,7 @@ use zstd::stream::raw::{self, DParameter, Operation};
 
 use super::{
     decoder::{Codec, Decoder, StreamState, window_too_large},
+    skippable,
     stepped::{SliceDecoder, SliceStep, stepped_decoder},
 };
 use crate::{
@@ -27,7 +28,7 @@ impl Codec for Zstd {
     fn starts_stream(&self, head: &[u8]) -> bool {
         let Some(&magic) = head.first_chunk() else { return false };
         let magic = u32::from_le_bytes(magic);
-        magic == skippable::DATA_FRAME_MAGIC || skippable::SKIPPABLE_FRAME_MAGIC.contains(&magic)
+        magic == index::DATA_FRAME_MAGIC || skippable::starts_frame(head)
     }
 
     fn decoder(&self, _meter: &Meter) -> Result<Box<dyn Decoder>, Fault> {
@@ -37,7 +38,7 @@ impl Codec for Zstd {
     }
 
     fn stray_bytes_ahead(&self, input: &mut Span, earlier_streams: u64) -> Result<u64, Fault> {
-        skippable::stray_bytes(input, earlier_streams)
+        index::stray_bytes(input, earlier_streams)
     }
 
     fn place_of_stray_bytes(&self) -> &'static str {

@@ -2,15 +2,17 @@
 //! A migration would lose those bytes, so they count as stray. The exceptions are the two kinds of index,
 //! which merely describe the other frames.
 
-use std::ops::RangeInclusive;
-
-use crate::{container::fields::FieldReader, model::Fault, store::Span};
+use crate::{
+    container::{
+        codec::skippable::{self, HEADER_BYTES},
+        fields::FieldReader,
+    },
+    model::Fault,
+    store::Span,
+};
 
 /// The magic number of a frame with compressed data (RFC 8878, section 3.1.1).
 pub const DATA_FRAME_MAGIC: u32 = 0xfd2f_b528;
-pub const SKIPPABLE_FRAME_MAGIC: RangeInclusive<u32> = 0x184d_2a50..=0x184d_2a5f;
-/// A skippable frame starts with its `Magic_Number` and its `Frame_Size`.
-const HEADER_BYTES: u64 = 8;
 
 /// pzstd puts a skippable frame in front of each data frame, with that frame's size in it.
 const PZSTD_MAGIC: u32 = 0x184d_2a50;
@@ -23,13 +25,12 @@ const SEEK_TABLE_MAGIC: u32 = 0x184d_2a5e;
 /// The size of the data in the skippable frame that starts here. It is 0 for an index, and for any other
 /// kind of frame.
 pub fn stray_bytes(input: &mut Span, earlier_frames: u64) -> Result<u64, Fault> {
+    // The decoder reports a frame that is cut off.
+    let Some(data_bytes) = skippable::data_bytes(input)? else { return Ok(0) };
     let ahead = input.peek(LOOK_AHEAD_BYTES)?;
     let mut fields = FieldReader::new(&ahead);
     let magic = fields.u32();
-    let data_bytes = u64::from(fields.u32());
-    if !SKIPPABLE_FRAME_MAGIC.contains(&magic) {
-        return Ok(0);
-    }
+    let _frame_size = fields.u32();
     let is_index = match magic {
         PZSTD_MAGIC => {
             let _size_of_next_frame = fields.u32();
@@ -39,9 +40,7 @@ pub fn stray_bytes(input: &mut Span, earlier_frames: u64) -> Result<u64, Fault> 
         SEEK_TABLE_MAGIC => is_seek_table(input, data_bytes, earlier_frames)?,
         _ => false,
     };
-    // The decoder reports a frame that is cut off.
-    let is_cut_off = HEADER_BYTES + data_bytes > input.remaining();
-    if is_index || is_cut_off { Ok(0) } else { Ok(data_bytes) }
+    if is_index { Ok(0) } else { Ok(data_bytes) }
 }
 
 /// A seek table has one entry for each frame, and then a footer that counts the entries.

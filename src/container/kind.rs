@@ -38,6 +38,8 @@ pub enum Container {
     SevenZ,
     #[serde(rename = "folder")]
     Folder,
+    #[serde(rename = "tar.lz4")]
+    TarLz4,
     // A new variant goes here, at the end, since the catalogue stores a container by its position.
 }
 
@@ -46,7 +48,8 @@ struct FileFormat {
     container: Container,
     /// The first extension is also the container's name.
     extensions: &'static [&'static str],
-    /// Whether the container always carries checksums of its own.
+    /// Whether the container always carries checksums of its own, which is false if they are optional. Only
+    /// then can a finding say that a mismatch predates the packing.
     has_crc: bool,
     read_by: ReadBy,
 }
@@ -111,6 +114,12 @@ const FORMATS: &[FileFormat] = &[
         extensions: &["tar.Z", "taz"],
         has_crc: false,
         read_by: ReadBy::TarIn(&codec::lzw::UnixCompress),
+    },
+    FileFormat {
+        container: Container::TarLz4,
+        extensions: &["tar.lz4"],
+        has_crc: false,
+        read_by: ReadBy::TarIn(&codec::lz4::Lz4),
     },
 ];
 
@@ -233,7 +242,8 @@ mod tests {
 
     #[test]
     fn containers_keep_the_positions_that_catalogues_store() {
-        let stored = ["zip", "tar", "tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.Z", "7z", "folder"];
+        let stored =
+            ["zip", "tar", "tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.Z", "7z", "folder", "tar.lz4"];
         let names: Vec<&str> = Container::iter().map(Container::name).collect();
         assert!(names.starts_with(&stored), "a new variant must come last: {names:?}");
     }

@@ -107,8 +107,7 @@ fn accept(evidence: &Evidence, is_confirmed: bool) -> Judgement {
     if has_nothing_to_accept(evidence) {
         let audited = audit(evidence);
         // A damaged or unreadable package is refused below, and not skipped.
-        let is_better_than_damaged = audited.verdict > Some(Verdict::Damaged);
-        if is_better_than_damaged {
+        if audited.verdict.is_some_and(Verdict::is_better_than_damaged) {
             return audited.with_outcome(Outcome::Skipped, []);
         }
     }

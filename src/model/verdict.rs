@@ -50,6 +50,11 @@ impl Verdict {
         self <= Self::Invalid
     }
 
+    /// Whether the package is there, and no fault or wrong byte was met in reading it.
+    pub(crate) fn is_better_than_damaged(self) -> bool {
+        self > Self::Damaged
+    }
+
     /// The exit status that this verdict asks for.
     pub fn exit_status(self) -> u8 {
         match self {

@@ -56,7 +56,7 @@ pub trait Decoder {
     /// Replaces the output with the next piece.
     fn advance(&mut self, input: &mut Span) -> Result<Advanced, Fault>;
 
-    /// The piece that the last call of [`Self::advance`] decoded.
+    /// The piece that the last call of [`Self::advance`] decoded. It is empty before the first call.
     fn output(&self) -> &[u8];
 
     /// The optional fields of the stream's header, once the header is read. They are given only once.

@@ -40,6 +40,10 @@ pub enum Container {
     Folder,
     #[serde(rename = "tar.lz4")]
     TarLz4,
+    #[serde(rename = "tar.lzma")]
+    TarLzma,
+    #[serde(rename = "tar.lz")]
+    TarLz,
     // A new variant goes here, at the end, since the catalogue stores a container by its position.
 }
 
@@ -120,6 +124,19 @@ const FORMATS: &[FileFormat] = &[
         extensions: &["tar.lz4"],
         has_crc: false,
         read_by: ReadBy::TarIn(&codec::lz4::Lz4),
+    },
+    FileFormat {
+        container: Container::TarLzma,
+        // A `.tlz` may also be in lzip, which its magic number then shows.
+        extensions: &["tar.lzma", "tlz"],
+        has_crc: false,
+        read_by: ReadBy::TarIn(&codec::lzma_alone::LzmaAlone),
+    },
+    FileFormat {
+        container: Container::TarLz,
+        extensions: &["tar.lz"],
+        has_crc: true,
+        read_by: ReadBy::TarIn(&codec::lzip::Lzip),
     },
 ];
 
@@ -242,8 +259,10 @@ mod tests {
 
     #[test]
     fn containers_keep_the_positions_that_catalogues_store() {
-        let stored =
-            ["zip", "tar", "tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.Z", "7z", "folder", "tar.lz4"];
+        let stored = [
+            "zip", "tar", "tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.Z", "7z", "folder", "tar.lz4",
+            "tar.lzma", "tar.lz",
+        ];
         let names: Vec<&str> = Container::iter().map(Container::name).collect();
         assert!(names.starts_with(&stored), "a new variant must come last: {names:?}");
     }

@@ -4,7 +4,7 @@
 use std::{io::Read, path::Path};
 
 use super::{
-    codec::{Concatenated, Decoded, skippable},
+    codec::{Concatenated, Decoded, lzma_alone, skippable},
     kind::{Container, has_extension},
     tar, zip,
 };
@@ -47,6 +47,9 @@ pub(super) fn container_of_package(path: &Path, source: &Source) -> Result<Conta
 /// frame decides, or the name if there is none.
 fn container_by_content(path: &Path, source: &Source, head: &[u8]) -> Result<Option<Container>, Fault> {
     let by_first_bytes = Container::of_first_bytes(head);
+    if by_first_bytes.is_none() {
+        return Ok(is_tar_lzma(path, source, head)?.then_some(Container::TarLzma));
+    }
     let starts_in_codec =
         |container: &Container| container.codec().is_some_and(|codec| codec.starts_stream(head));
     if !skippable::starts_frame(head) || !by_first_bytes.as_ref().is_some_and(starts_in_codec) {
@@ -56,6 +59,16 @@ fn container_by_content(path: &Path, source: &Source, head: &[u8]) -> Result<Opt
     let by_later_frame = Container::of_first_bytes(&behind).filter(|_| !skippable::starts_frame(&behind));
     let mut candidates = [by_later_frame, Container::promised_by(path), by_first_bytes].into_iter().flatten();
     Ok(candidates.find(starts_in_codec))
+}
+
+/// LZMA alone has no magic number, and its header proves little. So the name must promise it, or the first
+/// block must decode to a tar's header, whose checksum no other file meets by chance.
+fn is_tar_lzma(path: &Path, source: &Source, head: &[u8]) -> Result<bool, Fault> {
+    if !lzma_alone::may_start_stream(head) {
+        return Ok(false);
+    }
+    let is_promised = Container::promised_by(path) == Some(Container::TarLzma);
+    Ok(is_promised || tar::is_header(&lzma_alone::first_content(source, tar::BLOCK)?))
 }
 
 fn wrong_start(expected: &str, head: &[u8]) -> Fault {

@@ -16,10 +16,11 @@ use crate::{
 
 type Compressor = fn(&[u8]) -> Vec<u8>;
 
-const CODECS: [(&str, Compressor); 5] = [
+const CODECS: [(&str, Compressor); 6] = [
     ("p.tar.gz", packing::gzip),
     ("p.tar.bz2", packing::bzip2),
     ("p.tar.xz", |bytes| liblzma::encode_all(bytes, 1).unwrap()),
+    ("p.tar.lz", packing::lzip),
     ("p.tar.zst", |bytes| zstd::encode_all(bytes, 3).unwrap()),
     ("p.tar.lz4", packing::lz4),
 ];
@@ -42,7 +43,7 @@ fn later_streams_and_tape_padding() {
 
 #[test]
 fn other_trailing_bytes_are_invalid() {
-    for name in ["tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.lz4", "7z"] {
+    for name in ["tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.lz4", "tar.lzma", "tar.lz", "7z"] {
         let bytes = [packing::archive(name, &sample()), vec![0; 4], packing::zip(&payload())].concat();
         audit_bytes(&format!("p.{name}"), &bytes).is("invalid", &["trailing-bytes"]).verified(2, 2);
     }
@@ -75,7 +76,7 @@ fn skippable_frames_are_stray_bytes_unless_they_index_the_others() {
 
 #[test]
 fn a_wrong_or_cut_trailer_is_damage_though_the_members_matched() {
-    for (name, compress) in &CODECS[..3] {
+    for (name, compress) in &CODECS[..4] {
         let sound = compress(&packing::tar(&sample()));
         for bytes in [
             flipped(&sound, sound.len() - 2),

@@ -242,6 +242,24 @@ fn lz4() {
 }
 
 #[test]
+fn lzma() {
+    let unpack = |bytes: &[u8]| {
+        let stream = liblzma::stream::Stream::new_lzma_decoder(u64::MAX).ok()?;
+        untar(&drained(liblzma::read::XzDecoder::new_stream(bytes, stream))?)
+    };
+    survives("p.tar.lzma", false, |files| packing::archive("tar.lzma", files), unpack);
+}
+
+#[test]
+fn lzip() {
+    let unpack = |bytes: &[u8]| {
+        let stream = liblzma::stream::Stream::new_lzip_decoder(u64::MAX, 0).ok()?;
+        untar(&drained(liblzma::read::XzDecoder::new_stream(bytes, stream))?)
+    };
+    survives("p.tar.lz", true, |files| packing::archive("tar.lz", files), unpack);
+}
+
+#[test]
 fn compress() {
     survives("p.tar.Z", false, |files| craft::compress(&short_tar(files)), |bytes| untar(&uncompress(bytes)));
 }

@@ -33,7 +33,7 @@ fn it_differs_only_in_line_endings() {
 #[test]
 fn only_a_good_container_crc_dates_the_fault_before_the_packing() {
     for name in containers() {
-        let has_crc = !["p", "p.tar", "p.tar.Z", "p.tar.zst", "p.tar.lz4"].contains(&&name[..]);
+        let has_crc = !["p", "p.tar", "p.tar.Z", "p.tar.zst", "p.tar.lz4", "p.tar.lzma"].contains(&&name[..]);
         let report = audit(&name, &spoiled(&sample(), "two.txt"));
         assert_eq!(
             report.is("damaged", &["checksum-mismatch two.txt"]).mentions("predates the packing"),
@@ -56,7 +56,9 @@ fn a_break_tells_what_was_verified_hit_and_not_reached() {
     let package = listed(&Vec::from_iter(
         ["a", "b", "c"].map(|name| (name.into(), noise(name.as_bytes()[0].into(), 300_000))),
     ));
-    for extension in ["tar", "tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.lz4", "tar.Z", "zip"] {
+    for extension in
+        ["tar", "tar.gz", "tar.bz2", "tar.xz", "tar.zst", "tar.lz4", "tar.lzma", "tar.lz", "tar.Z", "zip"]
+    {
         let sound = packing::archive(extension, &package);
         audit_bytes(&format!("p.{extension}"), &sound[..sound.len() * 3 / 5])
             .has("damaged", "truncated b")

@@ -20,6 +20,8 @@ mod incidental;
 mod limits;
 mod listing;
 mod lz4;
+mod lzip;
+mod lzma;
 mod mets;
 mod ocfl;
 #[cfg(feature = "json-schema")]

@@ -96,6 +96,25 @@ fn lz4_in_every_form() {
 }
 
 #[test]
+#[ignore = "needs tar, xz, lzip and plzip"]
+fn lzma_and_lzip_in_every_form() {
+    archives_verify(
+        &folder(),
+        &[
+            ("p.tar.lzma", "tar -c p | xz --format=lzma > p.tar.lzma"),
+            ("p.tlz", "tar -c p | xz --format=lzma -9e > p.tlz"),
+            ("q", "tar -c p | xz --format=lzma --lzma1=lc=0,lp=0,pb=0,dict=4KiB > q"),
+            ("q", "tar -c p | xz --format=lzma --lzma1=lc=1,lp=3,pb=4,dict=96KiB > q"),
+            ("p.tar.lz", "tar -c p | lzip > p.tar.lz"),
+            ("p.tlz", "tar -c p | lzip -0 -s4KiB > p.tlz"),
+            ("p.tar.lz", "tar -cf t p; lzip -9 -b100kB -c t > p.tar.lz"),
+            ("p.tar.lz", "tar -c p | plzip -n2 -B64KiB > p.tar.lz"),
+            ("q", "(head -c 900 t | lzip; lzip < /dev/null; tail -c +901 t | plzip) > q"),
+        ],
+    );
+}
+
+#[test]
 #[ignore = "needs zip, bsdtar and 7z"]
 fn zips_and_7z_in_every_method() {
     let scratch = folder();

@@ -52,7 +52,7 @@ fn usual_algorithms(container: Container) -> Algorithms {
     let sha256 = Algorithms::from(Algorithm::Sha256);
     match container {
         // These decode so slowly that three hashes cost less than the risk of a second pass.
-        Container::TarBz2 | Container::TarXz | Container::SevenZ => {
+        Container::TarBz2 | Container::TarXz | Container::TarLzma | Container::TarLz | Container::SevenZ => {
             sha256 | Algorithm::Md5 | Algorithm::Sha512
         }
         _ => sha256,

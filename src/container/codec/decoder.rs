@@ -23,7 +23,7 @@ pub trait Codec: Sync {
     fn extension(&self) -> &'static str;
 
     /// Whether a stream starts with these bytes. Only the first [`MAGIC_BYTES`] may decide it, and a short
-    /// file has fewer.
+    /// file has fewer. A codec without a magic number says no, and gets a rule in `recognition.rs`.
     fn starts_stream(&self, head: &[u8]) -> bool;
 
     /// A decoder for one stream, from its magic number to its last byte.

@@ -1,5 +1,6 @@
-//! liblzma decodes three formats for us: xz, and the bare LZMA and LZMA2 streams that lie in a zip or a 7z.
-//! A stream whose dictionary exceeds the limit is refused before the dictionary is allocated.
+//! liblzma decodes three formats for us: xz, and the bare LZMA and LZMA2 streams that lie in a zip, a 7z,
+//! an lzip or an `.lzma` file. A stream whose dictionary exceeds the limit is refused before the dictionary is
+//! allocated.
 
 use liblzma::stream::{Action, Error as LzmaError, Filters, Status, Stream};
 
@@ -17,7 +18,7 @@ const XZ_MAGIC: &[u8] = b"\xfd7zXZ\0";
 /// The properties of an LZMA stream are a byte for its model, and four for the size of its dictionary.
 pub const LZMA_PROPERTIES_BYTES: usize = 5;
 /// In the header of an `.lzma` file, this size says that the stream has an end mark.
-const UNKNOWN_SIZE: u64 = u64::MAX;
+pub const UNKNOWN_SIZE: u64 = u64::MAX;
 
 pub struct Xz;
 
@@ -65,6 +66,16 @@ pub fn lzma1_decoder(properties: &[u8], size: Option<u64>) -> Result<Box<dyn Dec
     let mut stream = Stream::new_lzma_decoder(DECODER_WINDOW_BYTES).map_err(fault_of)?;
     stream.process(&header, &mut [0], Action::Run).map_err(fault_of)?;
     Ok(stepped_decoder(stream))
+}
+
+/// Up to `length` bytes of content from the start of an `.lzma` file. They are fewer if the stream ends or
+/// breaks, or is none.
+pub fn decode_start(file_start: &[u8], length: usize) -> Result<Vec<u8>, Fault> {
+    let mut stream = Stream::new_lzma_decoder(DECODER_WINDOW_BYTES).map_err(fault_of)?;
+    let mut content = vec![0; length];
+    let step = stream.step(file_start, &mut content);
+    content.truncate(step.bytes_written);
+    Ok(content)
 }
 
 /// Whether the model is valid, but has more than the four bits of context that liblzma takes. liblzma would

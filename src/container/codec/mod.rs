@@ -6,7 +6,9 @@
 pub mod bzip2;
 pub mod gzip;
 pub mod lz4;
+pub mod lzip;
 pub mod lzma;
+pub mod lzma_alone;
 pub mod lzw;
 pub mod skippable;
 pub mod zstd;
@@ -16,6 +18,7 @@ mod concatenated;
 mod decoder;
 mod deflate;
 mod deflate64;
+mod fields;
 mod stepped;
 
 pub use self::{

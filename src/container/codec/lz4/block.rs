@@ -6,8 +6,7 @@
 
 use std::io::Read;
 
-use super::fields::corrupt;
-use crate::{model::Fault, store::Span};
+use crate::{container::codec::fields::corrupt, model::Fault, store::Span};
 
 /// No byte of a compressed block stands for more content than this.
 const LARGEST_RATIO: usize = 255;

@@ -2,8 +2,8 @@
 
 use twox_hash::XxHash32;
 
-use super::fields::read_array;
 use crate::{
+    container::codec::fields::read_array,
     model::{Fault, FaultKind},
     store::Span,
 };

@@ -1,13 +1,13 @@
 //! A legacy frame is a row of independent, compressed blocks, each behind its size. It has no checksum and no
 //! end mark, so it ends where the next bytes cannot be a size: at a magic number, at zeros, or with the file.
 
-use super::{
-    block::Block,
-    fields::{cut_off, read_u32},
-};
+use super::block::Block;
 use crate::{
     container::{
-        codec::decoder::{Advanced, Decoder},
+        codec::{
+            decoder::{Advanced, Decoder},
+            fields::{cut_off, read_u32},
+        },
         fields::FieldReader,
     },
     model::Fault,

@@ -6,14 +6,13 @@
 
 mod block;
 mod descriptor;
-mod fields;
 mod legacy;
 mod standard;
 
 use self::{legacy::LegacyFrame, standard::StandardFrame};
 use super::{
     decoder::{Advanced, Codec, Decoder},
-    skippable,
+    fields, skippable,
 };
 use crate::{model::Fault, store::Span, threads::Meter};
 

@@ -8,10 +8,12 @@ use twox_hash::XxHash32;
 use super::{
     block::Block,
     descriptor::{CHECKSUM_SEED, Descriptor},
-    fields::{corrupt, cut_off, read_u32},
 };
 use crate::{
-    container::codec::decoder::{Advanced, Decoder},
+    container::codec::{
+        decoder::{Advanced, Decoder},
+        fields::{corrupt, cut_off, read_u32},
+    },
     model::{Fault, FaultKind},
     store::Span,
 };

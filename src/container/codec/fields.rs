@@ -1,4 +1,4 @@
-//! The fields of a frame are little-endian. A file that ends in one is truncated.
+//! The fields of LZ4, lzip and `.lzma` are little-endian. A file that ends in one is truncated.
 
 use std::{fmt::Display, io::Read};
 
@@ -15,6 +15,10 @@ pub fn read_array<const N: usize>(input: &mut Span) -> Result<[u8; N], Fault> {
 
 pub fn read_u32(input: &mut Span) -> Result<u32, Fault> {
     read_array(input).map(u32::from_le_bytes)
+}
+
+pub fn read_u64(input: &mut Span) -> Result<u64, Fault> {
+    read_array(input).map(u64::from_le_bytes)
 }
 
 pub fn cut_off() -> Fault {

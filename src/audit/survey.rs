@@ -4,6 +4,8 @@
 //! A hard link has no bytes of its own. Every question about its content is answered from its *origin*,
 //! which is the earlier member that holds the bytes.
 
+use std::cell::LazyCell;
+
 use super::non_content::{self, FirstBytes};
 use crate::{
     container::{Container, ContainerContents},
@@ -66,6 +68,20 @@ impl Survey {
     /// The members, indexed by ordinal.
     pub fn members(&self) -> &[Member] {
         &self.contents.members
+    }
+
+    /// Returns a function that says what lies at a path. Few packages need it, so its table is built on first
+    /// use.
+    pub(super) fn kind_at(&self) -> impl Fn(&MemberPath) -> Option<Kind> {
+        let kinds = LazyCell::new(|| {
+            let mut kinds: Map<&[u8], Kind> = Map::default();
+            for member in self.members() {
+                kinds.extend(member.path.ancestors().map(|folder| (folder, Kind::Folder)));
+                kinds.insert(member.path.bytes(), member.kind);
+            }
+            kinds
+        });
+        move |path| kinds.get(path.bytes()).copied()
     }
 
     /// The ordinal of the member that holds a member's content. Only a hard link has another than its own.

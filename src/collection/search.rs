@@ -173,7 +173,7 @@ impl Search<'_> {
                 return Ok(());
             }
         };
-        if entries.iter().any(|entry| self.marks_package(&folder.path, entry)) {
+        if self.holds_marker(folder, &entries) {
             self.add_package(folder.to_package(Ok(status)));
             return Ok(());
         }
@@ -195,13 +195,21 @@ impl Search<'_> {
         Ok(())
     }
 
+    /// Tries first what is named after the folder, as the marker among a great many OPEX records is.
+    fn holds_marker(&self, folder: &SearchedPath, entries: &[FolderEntry]) -> bool {
+        let is_namesake = |entry: &&FolderEntry| Path::new(&entry.name).file_stem() == folder.key.file_name();
+        let others = entries.iter().filter(|entry| !is_namesake(entry));
+        entries.iter().filter(is_namesake).chain(others).any(|entry| self.marks_package(folder, entry))
+    }
+
     /// Whether the entry is a record, such as `bagit.txt`, that makes a package of its folder.
-    fn marks_package(&self, folder: &Path, entry: &FolderEntry) -> bool {
-        if is_folder(entry) {
+    fn marks_package(&self, folder: &SearchedPath, entry: &FolderEntry) -> bool {
+        if is_folder(entry) || standard::role_of(entry.name.as_bytes()).is_none() {
             return false;
         }
-        let Some((_standard, role)) = standard::role_of(entry.name.as_bytes()) else { return false };
-        role.marks_root(|| self.first_bytes(&folder.join(&entry.name), MARKER_HEAD_BYTES))
+        let file = folder.child(&entry.name);
+        let head = || self.first_bytes(&file.path, MARKER_HEAD_BYTES);
+        standard::is_marker(&outside::tree_path(&file.key), &outside::kind_on_disk, head)
     }
 
     /// A `.fondsignore` that cannot be used gets a row in the report, and excludes nothing.

@@ -41,8 +41,10 @@ impl Package {
 
     pub(super) fn report_from(&self, heading: CatalogueHeading) -> Report {
         let mut standards = heading.standards;
-        if self.outside_claims().has_list && !standards.iter().any(|standard| standard == "checksums") {
-            standards.push("checksums".into());
+        for &standard in &self.outside_claims().standards {
+            if !standards.iter().any(|known| known == standard) {
+                standards.push(standard.into());
+            }
         }
         let identity = Identity {
             container: Some(heading.container),

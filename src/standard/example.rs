@@ -70,7 +70,8 @@ mod tests {
         let mut records = Records::default();
         records.0.insert(MemberPath::new(record), Record::Bytes(content.into()));
         let budget = &MemoryBudget::default();
-        let mut root = Root { folder: MemberPath::new("box"), records: &mut records, schema: None, budget };
+        let folder = MemberPath::new("box");
+        let mut root = Root { folder, records: &mut records, kind_at: &|_| None, schema: None, budget };
         let mut parsed = ParsedRecords::default();
         Parcel.parse(&mut root, &mut parsed);
         parsed

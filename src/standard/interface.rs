@@ -1,6 +1,6 @@
 //! Every standard implements the trait here, and the audit knows a standard by nothing else.
 
-use super::{ParsedRecords, Root, StreamParser};
+use super::{KindAt, ParsedRecords, Record, Root, StreamParser};
 use crate::model::MemberPath;
 
 /// One way in which a package records its content. An audit uses a standard in two steps.
@@ -9,7 +9,8 @@ use crate::model::MemberPath;
 ///    files that some standard picks are kept.
 /// 2. Afterwards, [`parse`](Self::parse) reads the kept records and states what they say.
 ///
-/// A standard does not look for members or hash them, and cannot see which members there are.
+/// A standard does not look for members or hash them, and cannot list them. If the meaning of a record
+/// depends on what lies beside it, the standard asks a [`KindAt`].
 pub trait Standard: Sync {
     /// Says what a file of this name is to the standard, or `None` if it is no record.
     ///
@@ -29,6 +30,22 @@ pub trait Standard: Sync {
     /// A standard needs this only if ordinary content can have the name of one of its records.
     fn may_start_record(&self, _path: &MemberPath, _head: &[u8]) -> bool {
         true
+    }
+
+    /// Says whether a file with the role [`RecordRole::MarkerIfConfirmed`] is a marker.
+    ///
+    /// The search asks this of a file's start, and the audit of the whole file. In the audit, `path` lacks
+    /// the name of an unpacked package's own folder.
+    fn confirms_marker(&self, _path: &MemberPath, _record: &Record, _kind_at: KindAt) -> bool {
+        false
+    }
+
+    /// Says whether the standard's records count without a marker, as one beside a single file does.
+    ///
+    /// `parse` is then also called for the top of a container that is no root, and must leave out the records
+    /// for which [`ParsedRecords::belongs_to_other_root`] holds.
+    fn applies_outside_roots(&self) -> bool {
+        false
     }
 
     /// States what this standard's records under `root` say.
@@ -53,16 +70,19 @@ pub enum RecordRole {
     /// The file is a marker if its first bytes hold this text, and is otherwise like [`RecordRole::Record`].
     /// A standard with a stream parser cannot use this role, since the bytes of its records are not kept.
     MarkerIfHolding(&'static str),
+    /// The file is a marker if [`Standard::confirms_marker`] says so, and is otherwise like
+    /// [`RecordRole::Record`].
+    MarkerIfConfirmed,
     /// The file is a marker, whatever it holds.
     Marker,
 }
 
 impl RecordRole {
     /// Says whether the file makes its folder a root. `head` gives the file's first bytes, and is called
-    /// only where the name leaves doubt.
+    /// only where the name leaves doubt. A marker that its standard must confirm does not count here.
     pub fn marks_root<B: AsRef<[u8]>>(self, head: impl FnOnce() -> B) -> bool {
         match self {
-            Self::Record => false,
+            Self::Record | Self::MarkerIfConfirmed => false,
             Self::MarkerIfHolding(text) => memchr::memmem::find(head().as_ref(), text.as_bytes()).is_some(),
             Self::Marker => true,
         }

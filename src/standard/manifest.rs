@@ -31,6 +31,8 @@ pub struct Manifest {
     /// A receipt records a symbolic link by its target's name, where other records mean the file behind
     /// the link.
     pub is_receipt: bool,
+    /// The names of this outside record start at the archive's top, even if one folder holds all members.
+    pub starts_at_top: bool,
     /// The record that the claims stem from, if that record lies outside the package.
     pub outside: Option<Arc<OutsideRecord>>,
 }
@@ -42,14 +44,16 @@ impl Manifest {
     }
 }
 
-/// A checksum list, a pointer file or a receipt that lies outside any package. `outside.rs` reads these.
+/// A checksum list, an OPEX record, a pointer file or a receipt that lies outside any package. `outside.rs` reads these.
 pub struct OutsideRecord {
     /// The record's absolute path.
     pub key: PathBuf,
     pub modified: Option<Timestamp>,
-    /// The record is a checksum list, and not a pointer file or a receipt.
+    /// The record is a checksum list or an OPEX record, and not a pointer file or a receipt.
     pub is_list: bool,
     pub manifest: Manifest,
+    /// For the OPEX record of a file: the claims on that file's members, should it be an archive.
+    pub opex_members: Option<Box<[Claim]>>,
     /// What is wrong with the record itself.
     pub findings: Vec<Finding>,
 }

@@ -38,6 +38,7 @@ mod datapackage;
 mod example;
 mod mets;
 mod ocfl;
+mod opex;
 mod rocrate;
 
 // Records outside packages, and claims that the ledger keeps.
@@ -56,7 +57,7 @@ pub use manifest::Manifest;
 pub use parsed_records::ParsedRecords;
 pub use paths::leaves_package;
 pub use records::{Record, Records};
-pub use root::Root;
+pub use root::{KindAt, Root};
 pub use schema::Schema;
 pub use spelling::{Spelling, undecorated};
 pub use zone::Zone;
@@ -69,10 +70,11 @@ use crate::model::{MemberPath, Set};
 /// The order decides two things. A file name belongs to the first standard that gives it a role, and a
 /// package shows the title and the identifier of the first standard that has them. Checksum lists must
 /// come last, since they take the files that no other standard has used.
-const STANDARDS: [&dyn Standard; 6] = [
+const STANDARDS: [&dyn Standard; 7] = [
     &datapackage::DataPackage,
     &mets::Mets,
     &rocrate::RoCrate,
+    &opex::Opex,
     &bagit::BagIt,
     &ocfl::Ocfl,
     &checksums::Checksums,
@@ -91,31 +93,50 @@ pub fn role_of(file_name: &[u8]) -> Option<(&'static dyn Standard, RecordRole)> 
     None
 }
 
-/// Parses every root by every standard, and then the checksum lists that lie outside all roots.
-pub fn parse_records(records: &mut Records, schema: Option<&Schema>) -> ParsedRecords {
-    let mut parsed = ParsedRecords { roots: find_roots(records), ..ParsedRecords::default() };
+/// Says whether the file at `path` makes its folder a root. `head` gives the file's first bytes, and is called
+/// only where the name leaves doubt.
+pub fn is_marker(path: &MemberPath, kind_at: KindAt, head: impl FnOnce() -> Vec<u8>) -> bool {
+    let Some((standard, role)) = role_of(path.name()) else { return false };
+    if role != RecordRole::MarkerIfConfirmed {
+        return role.marks_root(head);
+    }
+    let record = match standard.stream_parser() {
+        Some(parser) => RecordAllowance::default().parse(parser, path, &mut &head()[..]),
+        None => Record::Bytes(head()),
+    };
+    standard.confirms_marker(path, &record, kind_at)
+}
+
+/// Parses every root by every standard, and then the records that count outside all roots.
+pub fn parse_records(records: &mut Records, kind_at: KindAt, schema: Option<&Schema>) -> ParsedRecords {
+    let mut parsed = ParsedRecords { roots: find_roots(records, kind_at), ..ParsedRecords::default() };
     let budget = &MemoryBudget::default();
     for folder in parsed.roots.clone() {
-        let mut root = Root { folder, records, schema, budget };
+        let mut root = Root { folder, records, kind_at, schema, budget };
         for standard in STANDARDS {
             standard.parse(&mut root, &mut parsed);
         }
     }
     let top_is_root = parsed.roots.first().is_some_and(MemberPath::is_top);
     if !top_is_root {
-        let mut top = Root { folder: MemberPath::default(), records, schema, budget };
-        checksums::Checksums.parse(&mut top, &mut parsed);
+        let mut top = Root { folder: MemberPath::default(), records, kind_at, schema, budget };
+        for standard in STANDARDS.iter().filter(|standard| standard.applies_outside_roots()) {
+            standard.parse(&mut top, &mut parsed);
+        }
     }
     parsed
 }
 
 /// Returns the shallowest folders that hold a marker, in path order.
-fn find_roots(records: &Records) -> Vec<MemberPath> {
+fn find_roots(records: &Records, kind_at: KindAt) -> Vec<MemberPath> {
     let mut marked_folders = Set::default();
     for (path, record) in &records.0 {
-        if let Some((_, role)) = role_of(path.name())
-            && role.marks_root(|| record.bytes())
-        {
+        let Some((standard, role)) = role_of(path.name()) else { continue };
+        let is_marker = match role {
+            RecordRole::MarkerIfConfirmed => standard.confirms_marker(path, record, kind_at),
+            _ => role.marks_root(|| record.bytes()),
+        };
+        if is_marker {
             marked_folders.insert(path.parent());
         }
     }

@@ -1,17 +1,20 @@
-//! Three kinds of record lie beside packages: checksum lists, Archivematica's pointer files and receipts.
-//! The code here reads each into an [`OutsideRecord`], and gathers what they say of one package in its
-//! [`OutsideClaims`]. Which package a line means is decided in `collection`.
+//! Four kinds of record lie beside packages: checksum lists, OPEX records, Archivematica's pointer files and
+//! receipts. The code here reads each into an [`OutsideRecord`], and gathers what they say of one package in
+//! its [`OutsideClaims`]. Which package a line means is decided in `collection`, where an OPEX record counts
+//! as a list.
 
 use std::{
+    collections::BTreeSet,
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 pub use super::manifest::OutsideRecord;
 use super::{
-    Check, Claim, Manifest, OutsideLine, Place,
+    Check, Claim, KindAt, Manifest, OutsideLine, Place,
     checksums::{self, ListName},
-    mets, paths,
+    mets, opex, paths,
     receipt::{self, Receipt, UnusableReceipt},
 };
 use crate::model::{Algorithms, Code, Digest, Fault, Finding, MemberPath, NameEncoding, Verdict, file_name};
@@ -21,7 +24,7 @@ pub fn may_be_record(name: &[u8]) -> bool {
     if paths::is_apple_double(name) {
         return false;
     }
-    is_pointer_file(name) || ListName::of(name).is_some()
+    is_pointer_file(name) || opex::stem_of(name).is_some() || ListName::of(name).is_some()
 }
 
 /// Archivematica writes a METS named `pointer.<uuid>.xml`, which has the digest of an archive.
@@ -35,9 +38,13 @@ fn record_name(key: &Path) -> MemberPath {
 }
 
 impl OutsideRecord {
-    /// Reads a list or a pointer file. Returns `None` if the file turns out to be no record.
-    pub fn read(key: &Path, mut bytes: &[u8]) -> Option<Self> {
+    /// Reads any record but a receipt. Returns `None` if the file turns out to be no outside record.
+    /// `kind_at` takes paths from the top of the file system.
+    pub fn read(key: &Path, mut bytes: &[u8], kind_at: KindAt) -> Option<Self> {
         let name = record_name(key);
+        if opex::stem_of(name.bytes()).is_some() {
+            return Self::read_opex(key, bytes, kind_at);
+        }
         let mut parsed = if is_pointer_file(name.bytes()) {
             mets::parse(&name, &mut bytes)
         } else {
@@ -45,6 +52,13 @@ impl OutsideRecord {
         };
         let manifest = parsed.manifests.pop()?;
         Some(Self::list_or_pointer_file(key, manifest, parsed.findings))
+    }
+
+    fn read_opex(key: &Path, bytes: &[u8], kind_at: KindAt) -> Option<Self> {
+        let path = MemberPath::new(key.as_os_str().as_bytes());
+        let opex::Sidecar { mut parsed, is_of_file, members } = opex::read_sidecar(&path, bytes, kind_at)?;
+        let record = Self::list_or_pointer_file(key, parsed.manifests.pop()?, parsed.findings);
+        Some(Self { opex_members: is_of_file.then(|| members.into()), ..record })
     }
 
     /// Makes a record without claims, for a file that may be a record and cannot be read.
@@ -68,12 +82,12 @@ impl OutsideRecord {
 
     fn list_or_pointer_file(key: &Path, manifest: Manifest, findings: Vec<Finding>) -> Self {
         let is_list = !is_pointer_file(file_name(key));
-        Self { key: key.into(), modified: None, is_list, manifest, findings }
+        Self { key: key.into(), modified: None, is_list, manifest, opex_members: None, findings }
     }
 
     fn with_one_claim(key: &Path, claim: Claim) -> Self {
         let manifest = Manifest { claims: vec![claim], ..Manifest::new(&record_name(key)) };
-        Self { key: key.into(), modified: None, is_list: false, manifest, findings: Vec::new() }
+        Self { is_list: false, ..Self::list_or_pointer_file(key, manifest, Vec::new()) }
     }
 
     /// Returns the record's file name.
@@ -87,7 +101,22 @@ impl OutsideRecord {
 
     /// Returns the name of the file that a list is named after, such as `x.tar` for `x.tar.md5`.
     pub fn subject(&self) -> Option<&[u8]> {
-        ListName::of(self.name().name())?.subject
+        let name = self.name().name();
+        // The OPEX record of an asset folder has claims, and is named after no file.
+        let is_of_file = self.opex_members.is_some() || self.claims().is_empty();
+        match opex::stem_of(name) {
+            Some(stem) => is_of_file.then_some(stem),
+            None => ListName::of(name)?.subject,
+        }
+    }
+
+    /// Returns the standard that a package is shown to follow if this record is about it.
+    pub fn standard(&self) -> Option<&'static str> {
+        self.is_list.then_some(if self.is_opex() { opex::NAME } else { "checksums" })
+    }
+
+    pub fn is_opex(&self) -> bool {
+        opex::stem_of(self.name().name()).is_some()
     }
 
     /// Returns the findings that keep a part of the record from being checked.
@@ -111,7 +140,9 @@ impl OutsideRecord {
     /// Returns where one of the record's claims stands. The claim may be a copy that has been given a
     /// member's name, so the name as it was written is looked up by the line's number.
     pub fn line_of(&self, claim: &Claim) -> OutsideLine {
-        let written = self.claim_at(claim.place).unwrap_or(claim);
+        // In XML, one line can hold the claims on several files.
+        let written =
+            self.claim_at(claim.place).filter(|found| found.digest == claim.digest).unwrap_or(claim);
         OutsideLine { file: self.key.clone(), name: written.name.to_vec(), vacant: None }
     }
 
@@ -166,8 +197,8 @@ pub struct OutsideClaims {
     /// The claims on the package's members.
     pub manifests: Vec<Manifest>,
     pub findings: Vec<Finding>,
-    /// At least one of the records is a checksum list.
-    pub has_list: bool,
+    /// The standards of the records, by [`OutsideRecord::standard`].
+    pub standards: BTreeSet<&'static str>,
     /// The receipt's absolute path. A receipt can be large, so it is read only when the archive is.
     pub receipt: Option<PathBuf>,
     /// The encoding that the receipt says the names were converted from.
@@ -192,7 +223,7 @@ impl OutsideClaims {
 
     /// Adds a claim on the file's own bytes.
     pub fn add_claim(&mut self, claim: FileClaim) {
-        self.has_list |= claim.record.is_list;
+        self.standards.extend(claim.record.standard());
         claim.record.explain_missing_digest(claim.claim(), &mut self.findings);
         self.whole.push(claim);
     }
@@ -202,9 +233,20 @@ impl OutsideClaims {
         self.manifests.push(Manifest { outside: Some(record.clone()), ..record.manifest.clone() });
     }
 
+    /// Adds what the OPEX record of this archive says of its members.
+    pub fn add_opex_members(&mut self, record: &Arc<OutsideRecord>) {
+        let Some(claims) = record.opex_members.as_deref().filter(|claims| !claims.is_empty()) else { return };
+        self.manifests.push(Manifest {
+            claims: claims.into(),
+            starts_at_top: true,
+            outside: Some(record.clone()),
+            ..Manifest::new(record.name())
+        });
+    }
+
     /// Adds some of a record's claims. Their names must start at the top of this unpacked package.
     pub fn add_member_claims(&mut self, record: &Arc<OutsideRecord>, claims: Vec<Claim>) {
-        self.has_list |= record.is_list;
+        self.standards.extend(record.standard());
         for claim in &claims {
             record.explain_missing_digest(claim, &mut self.findings);
         }

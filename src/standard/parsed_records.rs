@@ -53,6 +53,12 @@ impl ParsedRecords {
         }
     }
 
+    /// Says whether a record lies in a root, while `folder` is being parsed for the records outside all roots.
+    pub fn belongs_to_other_root(&self, record: &MemberPath, folder: &MemberPath) -> bool {
+        let is_root = |folder: &[u8]| self.roots.binary_search_by(|root| root.bytes().cmp(folder)).is_ok();
+        !is_root(folder.bytes()) && record.ancestors().any(is_root)
+    }
+
     /// Hands over a record's claims, and returns the index by which a zone refers to them.
     pub fn add_manifest(&mut self, mut manifest: Manifest) -> usize {
         let index = self.manifests.len();

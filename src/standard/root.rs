@@ -7,7 +7,10 @@ use super::{
     records::{Record, Records},
     schema::Schema,
 };
-use crate::model::{Finding, MemberPath};
+use crate::model::{Finding, Kind, MemberPath};
+
+/// Says what lies at a path, if anything does. A folder counts even if only its members show it.
+pub type KindAt<'a> = &'a dyn Fn(&MemberPath) -> Option<Kind>;
 
 /// The root folder of a package, with the records below it.
 ///
@@ -17,6 +20,7 @@ pub struct Root<'a> {
     /// The root's path from the top of the container.
     pub folder: MemberPath,
     pub(super) records: &'a mut Records,
+    pub(super) kind_at: KindAt<'a>,
     /// The user's own Data Package profile.
     pub schema: Option<&'a Schema>,
     /// All standards charge what they keep of JSON records to this budget.

@@ -31,6 +31,7 @@ fn packages() -> Vec<(&'static str, Files)> {
         ("bagit", without(&without(&packing::bag(&payload, &["md5"], ""), "tag"), "bag-info")),
         ("mets", packing::mets(&payload, "i", "t")),
         ("ocfl", packing::ocfl(&payload, "i")),
+        ("opex", packing::opex(&payload, "p", "i", "t")),
         ("rocrate", packing::ro_crate(&payload, "i", "t")),
         ("wacz", with(&with(&payload, "datapackage.json", descriptor), "datapackage-digest.json", digest)),
     ]

@@ -27,6 +27,7 @@ fn every_marker_makes_a_folder_one_package() {
         .package("c/list", &sample())
         .package("c/mets", &packing::mets(&content, "id", "title"))
         .package("c/ocfl", &packing::ocfl(&content, "id"))
+        .package("c/opex", &packing::opex(&content, "opex", "id", "title"))
         .package("c/rocrate", &packing::ro_crate(&content, "id", "title"));
     let ran = scratch.json("verify c").exits(0);
     assert_eq!(
@@ -37,6 +38,7 @@ fn every_marker_makes_a_folder_one_package() {
             "c/list intact",
             "c/mets intact",
             "c/ocfl intact",
+            "c/opex intact",
             "c/rocrate intact"
         ]
     );

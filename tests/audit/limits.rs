@@ -382,6 +382,20 @@ fn a_crate_of_many_files() {
 }
 
 #[test]
+fn many_files_each_with_its_opex() {
+    let payload = Vec::from_iter((0..100_000).map(|index| (format!("scans/page {index}"), Vec::new())));
+    verified("p.tar", &packing::tar(&packing::opex(&payload, "p", "i", "t")))
+        .intact()
+        .verified(100_000, 100_000);
+}
+
+#[test]
+fn an_opex_of_many_short_entries() {
+    let record = ["<OPEXMetadata><Transfer><Manifest><Files>", "<File>a</File>", ""];
+    refused("p.tar.gz", &gzipped_record("p.opex", record, 6), "so many and so short");
+}
+
+#[test]
 fn a_descriptor_of_garbage_gives_few_findings() {
     let descriptor = format!("{{\"resources\":[{}{{}}]}}", "{},".repeat(20_000));
     let report = verified("p.tar", &with_record("datapackage.json", &descriptor));

@@ -24,6 +24,7 @@ mod mets;
 mod ocfl;
 #[cfg(feature = "json-schema")]
 mod official_profiles;
+mod opex;
 mod peers;
 mod profile;
 mod properties;

@@ -18,13 +18,14 @@ fn random_package(random: &mut fastrand::Rng) -> Files {
             .iter()
             .map(|name| (name.to_string(), noise(random.u64(..4), [0, 9, 513, 3000][random.usize(..4)]))),
     );
-    let mut package = match random.u8(..7) {
+    let mut package = match random.u8(..8) {
         0 => listed(&payload),
         1 => packing::bag(&payload, &["md5", "sha512"], ""),
         2 => packing::data_package(&payload, json!({})),
         3 => packing::mets(&payload, "id", "title"),
         4 => packing::ocfl(&payload, "id"),
         5 => packing::ro_crate(&payload, "id", "title"),
+        6 => packing::opex(&payload, "box", "id", "title"),
         _ => packing::bag(&packing::mets(&payload, "id", "title"), &["sha1"], ""),
     };
     for harm in 0..random.usize(..3) {

@@ -164,8 +164,9 @@ fn add_outside_manifests(parsed: &mut ParsedRecords, manifests: Vec<Manifest>, s
     let wrapper_folder = LazyCell::new(|| survey.common_folder());
     for mut manifest in manifests {
         // A list beside an archive may have been made inside the archive's wrapper folder.
+        let starts_at_top = manifest.is_receipt || manifest.starts_at_top;
         manifest.base =
-            if is_archive && !manifest.is_receipt { wrapper_folder.clone() } else { MemberPath::default() };
+            if is_archive && !starts_at_top { wrapper_folder.clone() } else { MemberPath::default() };
         parsed.manifests.push(manifest);
     }
 }

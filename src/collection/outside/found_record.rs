@@ -7,13 +7,14 @@ use std::{
     sync::Arc,
 };
 
+use super::paths::key_at;
 use crate::{
-    model::{Fault, file_name, limits},
+    model::{Fault, Kind, MemberPath, file_name, limits},
     standard::{
         outside::{self, OutsideRecord},
         receipt,
     },
-    store::Source,
+    store::{Location, Source},
     threads::Meter,
 };
 
@@ -89,15 +90,20 @@ pub fn read_record(key: &Path, meter: &Meter) -> Option<OutsideRecord> {
     }
 }
 
+/// What lies at a path from the top of the file system.
+pub fn kind_on_disk(path: &MemberPath) -> Option<Kind> {
+    Location::of(&key_at(path)).stat_name().ok().map(|status| status.kind)
+}
+
 /// A large file is read whole only if its start shows it to be a record.
 fn try_read_record(key: &Path, meter: &Meter) -> Result<Option<OutsideRecord>, Fault> {
     let source = Source::open(key, meter)?;
     let head = source.read_range(0, limits::RECORD_HEAD_BYTES as usize)?;
-    let mut record = OutsideRecord::read(key, &head);
+    let mut record = OutsideRecord::read(key, &head, &kind_on_disk);
     let is_longer_than_head = source.size() > head.len() as u64;
     if record.is_some() && is_longer_than_head {
         let bytes = Source::read_all(key, limits::RECORD_BYTES, meter)?;
-        record = OutsideRecord::read(key, &bytes);
+        record = OutsideRecord::read(key, &bytes, &kind_on_disk);
     }
     if let Some(record) = &mut record {
         record.modified = source.status.modified;

@@ -23,7 +23,8 @@ mod unmatched;
 
 pub use absent::{AbsentPath, UntiedList};
 pub use folder_package::lists_make_a_package;
-pub use found_record::{FoundRecord, read_record};
+pub use found_record::{FoundRecord, kind_on_disk, read_record};
+pub use paths::tree_path;
 
 use self::index::SearchIndex;
 use super::Collection;

@@ -163,6 +163,9 @@ impl<'a> Placement<'a> {
                 return;
             }
         };
+        if let Some(LineTarget::Archive(archive)) = owner {
+            self.assignments.of_package(archive).add_opex_members(record);
+        }
         let mut are_faults_shared = false;
         match &owner {
             Some(owner) => self.give_findings_to(owner, record),
@@ -225,7 +228,7 @@ impl<'a> Placement<'a> {
             return;
         }
         if let Some(assigned) = self.assignments.of_file(owner) {
-            assigned.has_list = true;
+            assigned.standards.extend(record.standard());
             assigned.findings.extend_from_slice(&record.findings);
         }
     }
@@ -272,7 +275,10 @@ impl<'a> Placement<'a> {
         if claims.is_empty() {
             return false;
         }
-        if claims.iter().all(names_archive) || names_only_the_file_it_is_named_after(record) {
+        if record.is_opex()
+            || claims.iter().all(names_archive)
+            || names_only_the_file_it_is_named_after(record)
+        {
             return true;
         }
         let was_searched = self.index.root_around(reach).is_some();

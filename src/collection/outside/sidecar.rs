@@ -61,8 +61,11 @@ pub fn subject_of(
     reach: &Path,
     index: &SearchIndex,
 ) -> ListSubject {
-    let Some(named_after) = key_named_after(record) else { return ListSubject::Lines };
-    let Some(owner) = find_owner(&named_after, reach, index) else {
+    let Some(named_after) = key_named_after(record) else { return subject_of_lines(record, ties) };
+    // An OPEX record has the whole name of its file, and lies beside it.
+    let owner =
+        if record.is_opex() { file_at(&named_after, index) } else { find_owner(&named_after, reach, index) };
+    let Some(owner) = owner else {
         if is_named_like_archive(&named_after) && !ties.iter().any(has_file) {
             return ListSubject::AbsentArchive(named_after);
         }
@@ -89,6 +92,18 @@ pub fn subject_of(
         // The list may name the members of a file that is not audited, and those are not missing.
         LineTarget::Neighbour(_) if !ties.iter().all(has_file) => ListSubject::File(owner.target),
         _ => ListSubject::LinesWithOwner(owner.target),
+    }
+}
+
+/// The OPEX record of an asset folder is about that asset alone, so its faults count against the first file.
+fn subject_of_lines(record: &OutsideRecord, ties: &[Tie<LineTarget>]) -> ListSubject {
+    let first_file = ties.iter().find_map(|tie| match tie {
+        Tie::File(target) if target.is_audited_file() => Some(target),
+        _ => None,
+    });
+    match first_file {
+        Some(target) if record.is_opex() => ListSubject::LinesWithOwner(target.clone()),
+        _ => ListSubject::Lines,
     }
 }
 

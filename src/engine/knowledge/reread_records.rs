@@ -121,6 +121,7 @@ impl RecordLines {
         let record = read_record(key, meter)?;
         let mut lines = Self { has_faults: record.faults().next().is_some(), ..Self::default() };
         lines.add(record.claims());
+        lines.add(record.opex_members.as_deref().unwrap_or_default());
         Some(lines)
     }
 

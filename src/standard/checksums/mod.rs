@@ -25,13 +25,14 @@ impl Standard for Checksums {
         read(path, head).is_some()
     }
 
-    /// Unlike the other standards, this is also called for the top of a container that is not a root. It
-    /// then reads the lists that lie outside all roots.
+    fn applies_outside_roots(&self) -> bool {
+        true
+    }
+
     fn parse(&self, root: &mut Root, parsed: &mut ParsedRecords) {
         let is_real_root = parsed.roots.binary_search(&root.folder).is_ok();
         for path in root.records() {
-            let was_read_with_its_root = !is_real_root && lies_in_any(path, &parsed.roots);
-            if was_read_with_its_root || parsed.records.contains(path) {
+            if parsed.belongs_to_other_root(path, &root.folder) || parsed.records.contains(path) {
                 continue;
             }
             if root.is_refused(path) && self.role(path.name()).is_some() {
@@ -53,9 +54,4 @@ impl Standard for Checksums {
             parsed.absorb(list);
         }
     }
-}
-
-/// `roots` must be in path order.
-fn lies_in_any(path: &MemberPath, roots: &[MemberPath]) -> bool {
-    path.ancestors().any(|folder| roots.binary_search_by(|root| root.bytes().cmp(folder)).is_ok())
 }

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use crate::model::{Code, Digest, Finding, MemberPath};
 
-/// A record's statement that a path has a digest, a size or both. With neither, the file only has to exist.
+/// A record's statement that a path has a digest, a size or both. With neither, a file or a folder
+/// only has to exist there.
 ///
 /// A file with several digests gets one claim for each. Only a digest can make a member verified.
 #[derive(Clone)]

@@ -32,7 +32,8 @@ pub struct ParsedRecords {
     pub records: Set<MemberPath>,
     /// A stream parser lists here the further records that its record points to, for its standard to read.
     pub references: Vec<MemberPath>,
-    /// These payload folders must exist. Each must also be a [`Zone::Sealed`], or it is never found.
+    /// These payload folders must exist. Each must also be a [`Zone::Sealed`], or it is never found. For any
+    /// other folder, make a claim without a digest or a size.
     pub required_folders: Vec<MemberPath>,
     /// A finding that is pushed here directly escapes the limit of [`Self::add_finding`].
     pub findings: Vec<Finding>,

@@ -23,7 +23,7 @@ pub struct Root<'a> {
     pub(super) kind_at: KindAt<'a>,
     /// The user's own Data Package profile.
     pub schema: Option<&'a Schema>,
-    /// All standards charge what they keep of JSON records to this budget.
+    /// All standards charge what they keep of their records to this budget. A stream parser is given another.
     pub(super) budget: &'a MemoryBudget,
 }
 

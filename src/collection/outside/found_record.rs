@@ -29,12 +29,13 @@ pub struct FoundRecord {
 }
 
 enum FoundKind {
-    /// A checksum list or a pointer file.
+    /// A checksum list, an OPEX record or a pointer file.
     List(Arc<OutsideRecord>),
     Receipt,
 }
 
-/// A found record whose lines have been read: a checksum list or a pointer file.
+/// A found record whose lines have been read: any but a receipt. `OutsideRecord::is_list` is narrower, and
+/// also leaves out pointer files.
 #[derive(Clone, Copy)]
 pub struct FoundList<'a> {
     pub found: &'a FoundRecord,
@@ -79,7 +80,7 @@ impl FoundRecord {
     }
 }
 
-/// Reads a checksum list or a pointer file. Returns `None` if the file is neither.
+/// Reads any record but a receipt. Returns `None` if the file is no such record.
 pub fn read_record(key: &Path, meter: &Meter) -> Option<OutsideRecord> {
     if !outside::may_be_record(file_name(key)) {
         return None;

@@ -46,8 +46,8 @@ use crate::{
 pub fn judge(reading: &Reading, known: &LedgerKnowledge, purpose: Purpose) -> Judgement {
     let evidence = Evidence::gather(reading, known);
     let mut judgement = match purpose {
-        Purpose::Audit => audit(&evidence),
-        Purpose::Accept { is_confirmed } => accept(&evidence, is_confirmed),
+        Purpose::Audit => judge_as_audit(&evidence),
+        Purpose::Accept { is_confirmed } => judge_as_accept(&evidence, is_confirmed),
     };
     // A package that came from another path takes over its baseline first, so those events lead.
     if let Some(origin) = &known.origin {
@@ -62,7 +62,7 @@ pub fn judge(reading: &Reading, known: &LedgerKnowledge, purpose: Purpose) -> Ju
 }
 
 /// Collects the findings from all three sources, and gives the verdict.
-fn audit(evidence: &Evidence) -> Judgement {
+fn judge_as_audit(evidence: &Evidence) -> Judgement {
     let of_records = evidence.reading.audit.findings.as_slice();
     let of_earlier_failures = evidence.failures.findings.as_slice();
     let of_baseline = evidence.changes.as_slice();
@@ -102,17 +102,18 @@ fn worst_verdict_of(findings: &[Finding]) -> Verdict {
 }
 
 /// Makes what was read the new baseline. If that is needless or not allowed, the reading counts as an audit.
-fn accept(evidence: &Evidence, is_confirmed: bool) -> Judgement {
+fn judge_as_accept(evidence: &Evidence, is_confirmed: bool) -> Judgement {
     let reading = evidence.reading;
     if has_nothing_to_accept(evidence) {
-        let audited = audit(evidence);
+        let audited = judge_as_audit(evidence);
         // A damaged or unreadable package is refused below, and not skipped.
         if audited.verdict.is_some_and(Verdict::is_better_than_damaged) {
             return audited.with_outcome(Outcome::Skipped, []);
         }
     }
     if let Some(reason) = reason_to_refuse(evidence, is_confirmed) {
-        return audit(evidence).with_outcome(Outcome::Refused, [Finding::new(Code::Refused, reason)]);
+        return judge_as_audit(evidence)
+            .with_outcome(Outcome::Refused, [Finding::new(Code::Refused, reason)]);
     }
 
     // Only the package's own records still count. The changes and earlier failures become warnings.

@@ -32,7 +32,8 @@ pub struct ParsedRecords {
     pub records: Set<MemberPath>,
     /// A stream parser lists here the further records that its record points to, for its standard to read.
     pub references: Vec<MemberPath>,
-    /// These payload folders must exist. Each must also be a [`Zone::Sealed`], or it is never found.
+    /// These payload folders must exist. Each must also be a [`Zone::Sealed`], or it is never found. For any
+    /// other folder, make a claim without a digest or a size.
     pub required_folders: Vec<MemberPath>,
     /// A finding that is pushed here directly escapes the limit of [`Self::add_finding`].
     pub findings: Vec<Finding>,
@@ -51,6 +52,12 @@ impl ParsedRecords {
         if !standards.iter().any(|known| known == standard) {
             standards.push(standard.into());
         }
+    }
+
+    /// Says whether a record lies in a root, while `folder` is being parsed for the records outside all roots.
+    pub fn belongs_to_other_root(&self, record: &MemberPath, folder: &MemberPath) -> bool {
+        let is_root = |folder: &[u8]| self.roots.binary_search_by(|root| root.bytes().cmp(folder)).is_ok();
+        !is_root(folder.bytes()) && record.ancestors().any(is_root)
     }
 
     /// Hands over a record's claims, and returns the index by which a zone refers to them.

@@ -7,13 +7,14 @@ use std::{
     sync::Arc,
 };
 
+use super::paths::key_at;
 use crate::{
-    model::{Fault, file_name, limits},
+    model::{Fault, Kind, MemberPath, file_name, limits},
     standard::{
         outside::{self, OutsideRecord},
         receipt,
     },
-    store::Source,
+    store::{Location, Source},
     threads::Meter,
 };
 
@@ -28,12 +29,13 @@ pub struct FoundRecord {
 }
 
 enum FoundKind {
-    /// A checksum list or a pointer file.
+    /// A checksum list, an OPEX record or a pointer file.
     List(Arc<OutsideRecord>),
     Receipt,
 }
 
-/// A found record whose lines have been read: a checksum list or a pointer file.
+/// A found record whose lines have been read: any but a receipt. `OutsideRecord::is_list` is narrower, and
+/// also leaves out pointer files.
 #[derive(Clone, Copy)]
 pub struct FoundList<'a> {
     pub found: &'a FoundRecord,
@@ -78,7 +80,7 @@ impl FoundRecord {
     }
 }
 
-/// Reads a checksum list or a pointer file. Returns `None` if the file is neither.
+/// Reads any record but a receipt. Returns `None` if the file is no such record.
 pub fn read_record(key: &Path, meter: &Meter) -> Option<OutsideRecord> {
     if !outside::may_be_record(file_name(key)) {
         return None;
@@ -89,15 +91,20 @@ pub fn read_record(key: &Path, meter: &Meter) -> Option<OutsideRecord> {
     }
 }
 
+/// What lies at a path from the top of the file system.
+pub fn kind_on_disk(path: &MemberPath) -> Option<Kind> {
+    Location::of(&key_at(path)).stat_name().ok().map(|status| status.kind)
+}
+
 /// A large file is read whole only if its start shows it to be a record.
 fn try_read_record(key: &Path, meter: &Meter) -> Result<Option<OutsideRecord>, Fault> {
     let source = Source::open(key, meter)?;
     let head = source.read_range(0, limits::RECORD_HEAD_BYTES as usize)?;
-    let mut record = OutsideRecord::read(key, &head);
+    let mut record = OutsideRecord::read(key, &head, &kind_on_disk);
     let is_longer_than_head = source.size() > head.len() as u64;
     if record.is_some() && is_longer_than_head {
         let bytes = Source::read_all(key, limits::RECORD_BYTES, meter)?;
-        record = OutsideRecord::read(key, &bytes);
+        record = OutsideRecord::read(key, &bytes, &kind_on_disk);
     }
     if let Some(record) = &mut record {
         record.modified = source.status.modified;

@@ -21,7 +21,7 @@ impl AuditRun<'_> {
         let mut gone = std::mem::take(&mut self.gone);
         self.update_relocated(&mut gone)?;
         self.settle_untied_lists(&worklist.untied_lists, &mut gone)?;
-        // A package of another shard matters only because it may have the better claim to an heir.
+        // A package of another shard matters only because it may be the one that has moved to a new path.
         if gone.iter().any(|gone| self.is_in_our_shard(&gone.package)) {
             if self.is_partial() {
                 let sought: Vec<&GoneTarget> = gone.iter().collect();

@@ -23,7 +23,7 @@ use crate::{
 
 /// At most this many readings are held at once while they are entered.
 const READINGS_PER_BATCH: usize = 2048;
-/// While readings are waiting, the ledger is committed this seldom. Other processes have to wait that long.
+/// One transaction takes in waiting readings for at most this long, because other processes must wait for it.
 const LONGEST_TRANSACTION: Duration = Duration::from_millis(700);
 
 type FinishedReading<'a> = FinishedTask<'a, &'a PresentTarget<'a>, UnjudgedReading>;

@@ -92,7 +92,8 @@ fn run_steps(
     let (mut reader, mut survey) = PackageReader::list(archive, &options, &mut depth)?;
 
     // 2. Parse the records, and match their claims to members.
-    let parsed = standard::parse_records(reader.records_mut(), &survey.kind_at(), options.schema);
+    let parsed =
+        standard::parse_records(reader.records_mut(), survey.members(), &survey.kind_at(), options.schema);
     let mut matched = MatchedClaims::new(path, &survey, parsed, outside, options.name_encoding);
 
     let consumer = match depth {

@@ -1,5 +1,5 @@
 //! The AIP profile is a set of rules on how an archival package is packed, laid out and named.
-//! `docs/standards.md` states the rules. Each rule has a finding code of its own.
+//! `docs/profiles.md` states the rules. Each rule has a finding code of its own.
 //!
 //! Only the rule on compression reads members again. The others go by the listing and the description.
 

@@ -59,7 +59,7 @@ impl TestPackage {
     pub fn audit(mut self) -> Audit {
         let mut survey = Survey::new(Container::Zip, None, self.contents);
         survey.readings = self.readings;
-        let parsed = standard::parse_records(&mut self.records, &|_| None, None);
+        let parsed = standard::parse_records(&mut self.records, survey.members(), &|_| None, None);
         let matched =
             MatchedClaims::new(Path::new("/package.zip"), &survey, parsed, OutsideClaims::default(), None);
         reconcile(&survey, &matched, &ExtraDigests::default())

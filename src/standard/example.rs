@@ -63,15 +63,17 @@ mod tests {
     use super::*;
     use crate::{
         model::MemberPath,
-        standard::{Record, Records, budget::MemoryBudget},
+        standard::{MemberIndex, Record, Records, budget::MemoryBudget},
     };
 
     fn parse(record: &str, content: &str) -> ParsedRecords {
         let mut records = Records::default();
         records.0.insert(MemberPath::new(record), Record::Bytes(content.into()));
         let budget = &MemoryBudget::default();
+        let members = &MemberIndex::default();
         let folder = MemberPath::new("box");
-        let mut root = Root { folder, records: &mut records, kind_at: &|_| None, schema: None, budget };
+        let mut root =
+            Root { folder, records: &mut records, kind_at: &|_| None, members, schema: None, budget };
         let mut parsed = ParsedRecords::default();
         Parcel.parse(&mut root, &mut parsed);
         parsed

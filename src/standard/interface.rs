@@ -9,8 +9,8 @@ use crate::model::MemberPath;
 ///    files that some standard picks are kept.
 /// 2. Afterwards, [`parse`](Self::parse) reads the kept records and states what they say.
 ///
-/// A standard does not look for members or hash them, and cannot list them. If the meaning of a record
-/// depends on what lies beside it, the standard asks a [`KindAt`].
+/// A standard does not match its claims to members, or hash them. If the meaning of a record depends on what
+/// lies beside it, the standard asks a [`KindAt`]. For rules on a package's layout it has [`Root::members`].
 pub trait Standard: Sync {
     /// Says what a file of this name is to the standard, or `None` if it is no record.
     ///

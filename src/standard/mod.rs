@@ -11,6 +11,7 @@ mod interface;
 mod allowance;
 mod budget;
 mod hints;
+mod member_index;
 mod records;
 mod root;
 #[cfg_attr(not(feature = "json-schema"), path = "no_schema.rs")]
@@ -54,6 +55,7 @@ pub use datapackage::{DESCRIPTOR, parse as parse_descriptor};
 pub use hints::algorithms_in;
 pub use interface::{RecordRole, Standard};
 pub use manifest::Manifest;
+pub use member_index::MemberIndex;
 pub use parsed_records::ParsedRecords;
 pub use paths::leaves_package;
 pub use records::{Record, Records};
@@ -63,7 +65,7 @@ pub use spelling::{Spelling, undecorated};
 pub use zone::Zone;
 
 use self::budget::MemoryBudget;
-use crate::model::{MemberPath, Set};
+use crate::model::{Member, MemberPath, Set};
 
 /// Every standard that fonds knows.
 ///
@@ -108,18 +110,24 @@ pub fn is_marker(path: &MemberPath, kind_at: KindAt, head: impl FnOnce() -> Vec<
 }
 
 /// Parses every root by every standard, and then the records that count outside all roots.
-pub fn parse_records(records: &mut Records, kind_at: KindAt, schema: Option<&Schema>) -> ParsedRecords {
+pub fn parse_records(
+    records: &mut Records,
+    members: &[Member],
+    kind_at: KindAt,
+    schema: Option<&Schema>,
+) -> ParsedRecords {
     let mut parsed = ParsedRecords { roots: find_roots(records, kind_at), ..ParsedRecords::default() };
     let budget = &MemoryBudget::default();
+    let members = &MemberIndex::new(members);
     for folder in parsed.roots.clone() {
-        let mut root = Root { folder, records, kind_at, schema, budget };
+        let mut root = Root { folder, records, kind_at, members, schema, budget };
         for standard in STANDARDS {
             standard.parse(&mut root, &mut parsed);
         }
     }
     let top_is_root = parsed.roots.first().is_some_and(MemberPath::is_top);
     if !top_is_root {
-        let mut top = Root { folder: MemberPath::default(), records, kind_at, schema, budget };
+        let mut top = Root { folder: MemberPath::default(), records, kind_at, members, schema, budget };
         for standard in STANDARDS.iter().filter(|standard| standard.applies_outside_roots()) {
             standard.parse(&mut top, &mut parsed);
         }

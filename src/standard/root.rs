@@ -3,6 +3,7 @@
 
 use super::{
     budget::MemoryBudget,
+    member_index::MemberIndex,
     parsed_records::ParsedRecords,
     records::{Record, Records},
     schema::Schema,
@@ -21,6 +22,8 @@ pub struct Root<'a> {
     pub folder: MemberPath,
     pub(super) records: &'a mut Records,
     pub(super) kind_at: KindAt<'a>,
+    /// Every member of the container, for rules on what a package must or must not hold.
+    pub members: &'a MemberIndex<'a>,
     /// The user's own Data Package profile.
     pub schema: Option<&'a Schema>,
     /// All standards charge what they keep of their records to this budget. A stream parser is given another.

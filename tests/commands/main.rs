@@ -22,6 +22,7 @@ mod machines;
 mod mounts;
 mod outside;
 mod pack;
+mod pack_bag;
 mod peers;
 mod receipts;
 mod relocations;

@@ -6,7 +6,7 @@
 //! 3. `placement` hands each claim and each fault to the package or the loose file that it is about.
 //! 4. `unmatched` takes the lines that have no file, and works out what is absent.
 //!
-//! `docs/standards.md` gives the rules, under "Which file a line means" and "Lists outside packages".
+//! `docs/standards/checksum-lists.md` gives the rules, under "Which file a line means" and "Lists outside packages".
 
 mod absent;
 mod assignments;

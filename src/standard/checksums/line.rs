@@ -1,5 +1,5 @@
 //! A line of a checksum list holds a name and one or more digests, in a form that depends on the tool
-//! that wrote it. Each form has a parser here, and they are tried in turn. `docs/standards.md` shows the
+//! that wrote it. Each form has a parser here, and they are tried in turn. `docs/standards/checksum-lists.md` shows the
 //! forms under "Checksum lists". A list with a header is read by `table.rs`.
 
 use bstr::ByteSlice;

@@ -2,7 +2,7 @@
 //!
 //! A list may have been made in another folder, or on another machine, so its paths may have to lose
 //! leading folders and start somewhere else. The resolver is pure: it sees lists and a way to look up a
-//! name, and never counts how many files are left. `docs/standards.md` gives its rules under "Which file
+//! name, and never counts how many files are left. `docs/standards/checksum-lists.md` gives its rules under "Which file
 //! a line means".
 
 mod input;

@@ -1,6 +1,6 @@
 //! Two lines can come to the same file, one of them only by losing folders or starting elsewhere. That
 //! line's own file may be lost, and another line's file must not stand in for it. The ranking here says
-//! which of two lines has the file (rule 5 of "Which file a line means" in `docs/standards.md`).
+//! which of two lines has the file (rule 5 of "Which file a line means" in `docs/standards/checksum-lists.md`).
 
 use super::written_path::LeadingFolders;
 

@@ -1,7 +1,7 @@
 //! A start is one way to read a path: the path loses some leading folders, and what is left begins in a
 //! base folder. The code here learns from the lines of one list which starts find files. All lines with
 //! the same leading folders are then read from the same start (rules 1 to 4 of "Which file a line means"
-//! in `docs/standards.md`).
+//! in `docs/standards/checksum-lists.md`).
 
 use bstr::ByteSlice;
 

@@ -1,0 +1,1 @@
+//! Bags, held to BagIt profiles.

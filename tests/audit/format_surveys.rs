@@ -1,0 +1,1 @@
+//! The exports of DROID and Siegfried.

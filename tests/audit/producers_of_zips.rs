@@ -1,0 +1,1 @@
+//! Zips as real producers write them.

@@ -1,0 +1,1 @@
+//! Web archives in the WACZ format.

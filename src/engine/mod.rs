@@ -33,6 +33,7 @@ mod worklist;
 // These are the types that the steps and the commands have in common.
 mod error;
 mod instance;
+mod known_baseline;
 mod schedule;
 mod shard;
 mod sink;

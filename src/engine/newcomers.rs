@@ -189,7 +189,9 @@ impl NewcomerTracer<'_> {
         if !looks_like(&package, lost) || !lost.is_known() || lost.baseline.is_none() {
             return Ok(false);
         }
-        let result = self.engine.read_alone(&PreparedReading::new(&package, self.knowledge), &self.control);
+        let result = self
+            .engine
+            .read_alone(&PreparedReading::with_baseline(&package, self.knowledge, None), &self.control);
         self.control.check()?;
         let Ok(unjudged) = result else { return Ok(false) };
         let reading = &unjudged.reading;

@@ -5,13 +5,13 @@
 
 use std::sync::Arc;
 
-use super::{instance::Engine, knowledge::Knowledge, listing::ListedPackage};
+use super::{instance::Engine, knowledge::Knowledge, known_baseline::KnownBaseline, listing::ListedPackage};
 use crate::{
     audit::{self, AuditOptions, Depth, Examined},
     collection::{AuditedAs, Package},
     judge::{self, LedgerKnowledge, Purpose, ReadContent, Reading},
     ledger::CatalogueEntry,
-    model::{Algorithms, Fault, Stamp},
+    model::{Algorithm, Algorithms, Fault, Stamp},
     report::{Coverage, Report},
     standard::Check,
     store::FileId,
@@ -58,8 +58,7 @@ pub struct PreparedReading<'a> {
     blank: Reading,
     /// The checks that the package has failed, and has not passed since.
     open_checks: Vec<Check>,
-    /// The algorithms that the package's records needed at the last reading.
-    known_algorithms: Option<Algorithms>,
+    baseline: Option<KnownBaseline>,
 }
 
 /// The algorithms that it takes to repeat the open checks.
@@ -69,19 +68,21 @@ struct RecheckAlgorithms {
 }
 
 impl<'a> PreparedReading<'a> {
+    /// Asks the ledger for the package's baseline.
     pub fn new(package: &'a Package, knowledge: &'a Knowledge) -> Self {
-        Self {
-            package,
-            knowledge,
-            blank: Reading::begin(package),
-            open_checks: knowledge.open_checks(package),
-            known_algorithms: None,
-        }
+        // A ledger that cannot be read fails the job when the reading is judged.
+        let state = knowledge.state_of(&package.key).unwrap_or_default();
+        Self::with_baseline(package, knowledge, state.as_ref().and_then(KnownBaseline::of))
     }
 
-    /// Adds the algorithms of the last reading, which saves a stream from being read twice.
-    pub fn with_known_algorithms(self, known_algorithms: Option<Algorithms>) -> Self {
-        Self { known_algorithms, ..self }
+    /// Serves the workers of a batch, which must not wait for the ledger.
+    pub fn with_baseline(
+        package: &'a Package,
+        knowledge: &'a Knowledge,
+        baseline: Option<KnownBaseline>,
+    ) -> Self {
+        let open_checks = knowledge.open_checks(package);
+        Self { package, knowledge, blank: Reading::begin(package), open_checks, baseline }
     }
 
     /// Whether the package is held to an outside record or to an earlier failure.
@@ -125,6 +126,7 @@ impl<'a> PreparedReading<'a> {
             algorithms: examined.algorithms(),
             root: examined.root().clone(),
             audit: examined.audit.clone(),
+            file_blake3: survey.whole_file.blake3(),
             content,
             ..self.blank_reading()
         };
@@ -159,10 +161,16 @@ impl<'a> PreparedReading<'a> {
 }
 
 impl Engine {
-    /// Returns the options for examining a package, which ask for every digest that its open checks need.
+    /// Returns the options for examining a package, which ask for every digest that its open checks and its
+    /// baseline need.
     pub(super) fn audit_options_for(&self, prepared: &PreparedReading) -> AuditOptions<'_> {
-        let RecheckAlgorithms { of_members, of_whole_file } = prepared.recheck_algorithms();
-        let known_algorithms = prepared.known_algorithms;
+        let RecheckAlgorithms { of_members, mut of_whole_file } = prepared.recheck_algorithms();
+        let mut known_algorithms = None;
+        match prepared.baseline {
+            Some(baseline) if baseline.is_loose => of_whole_file.insert(Algorithm::Blake3),
+            Some(baseline) => known_algorithms = Some(baseline.algorithms),
+            None => {}
+        }
         AuditOptions { known_algorithms, of_members, of_whole_file, ..self.audit_options() }
     }
 

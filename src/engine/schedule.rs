@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{shard::Shard, target::AuditTarget, workers::uncounted_meter};
+use super::{known_baseline::KnownBaseline, shard::Shard, target::AuditTarget, workers::uncounted_meter};
 use crate::{
     audit,
     collection::{Collection, Package},
     ledger::{PackageState, Trust},
-    model::{Algorithms, Stamp, Verdict},
+    model::{Stamp, Verdict},
     store::Location,
     threads::Control,
 };
@@ -51,8 +51,7 @@ pub struct LastAudit {
     pub time: Option<Timestamp>,
     pub size: u64,
     stamp: Option<Stamp>,
-    /// The algorithms that the package's records need. They are known once the package has been read whole.
-    pub algorithms: Option<Algorithms>,
+    pub baseline: Option<KnownBaseline>,
     /// The baseline has matched a record outside the package.
     is_vouched_for: bool,
 }
@@ -67,7 +66,7 @@ impl LastAudit {
             time: state.audited,
             size: state.size,
             stamp: state.stamp,
-            algorithms: if state.baseline.is_some() { Some(state.algorithms) } else { None },
+            baseline: KnownBaseline::of(state),
             is_vouched_for: state.trust == Trust::VouchedFor,
         }
     }

@@ -25,6 +25,7 @@ pub fn of_audit(evidence: &Evidence, verdict: Verdict) -> Vec<Event> {
 
     let mut event = event_of(reading, EventKind::Audit, verdict);
     event.facts.failed = failures.new.clone();
+    event.facts.restated = evidence.restated;
     event.facts.has_cleared = failures.have_cleared;
     if !failures.are_any_left() {
         event.content = reading.sound_content();

@@ -23,6 +23,7 @@ mod knowledge;
 mod origin;
 mod overwriting;
 mod reading;
+mod restating;
 #[cfg(test)]
 mod tests;
 

@@ -27,6 +27,8 @@ pub struct Reading {
     pub root: MemberPath,
     pub audit: Audit,
     pub content: ReadContent,
+    /// The BLAKE3 of an archive's own bytes, if that was taken.
+    pub file_blake3: Option<Fingerprint>,
     /// The result of trying again each check that failed in an earlier reading.
     pub rechecks: Vec<Rechecked>,
 }

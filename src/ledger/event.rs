@@ -76,6 +76,9 @@ pub struct EventFacts {
     /// The fingerprint of what was read, if it fails any check.
     #[serde(with = "stored_json", skip_serializing_if = "is_default")]
     pub failed_content: Option<Fingerprint>,
+    /// A baseline that has the event's content in another form, and that the event's content replaces.
+    #[serde(with = "stored_json", skip_serializing_if = "is_default")]
+    pub restated: Option<Fingerprint>,
     /// All the checks that were open have passed in this reading.
     #[serde(skip_serializing_if = "is_default")]
     pub has_cleared: bool,

@@ -1,7 +1,8 @@
 //! The rules here say how each event changes the state of its path. They are pure, and an audit, a merge and
 //! an upgrade all use them, so the same events always give the same state.
 //!
-//! An audit sets a baseline where there is none, and replaces only one that a record has shown to be wrong.
+//! An audit sets a baseline where there is none. It replaces only one that a record has shown to be wrong, or
+//! that has the same content in another form.
 //! A check that has failed stays open until an event clears it, or the path is vacated.
 
 use jiff::Timestamp;
@@ -106,6 +107,11 @@ impl PackageState {
     }
 
     fn apply_audit(&mut self, event: &Event) {
+        // The content is the same, so all that is known of the baseline still holds.
+        if event.facts.restated.is_some() && event.facts.restated == self.baseline && event.content.is_some()
+        {
+            self.baseline = event.content;
+        }
         if event.facts.has_cleared {
             self.clear_failures();
             // These bytes pass the checks that the baseline failed, so they are the better baseline.

@@ -148,3 +148,54 @@ fn the_baselines_of_a_ledger() {
     scratch.package("letters.zip", &packing::files(&[("one.txt", "One.\n"), ("two.txt", "Other.\n")]));
     assert_eq!(findings(&verify(), "error"), ["member-changed two.txt"]);
 }
+
+/// Makes a ledger that knows `c/a.tar.lz4` as a loose file, as a version without that codec would have.
+fn a_package_with_the_baseline_of_a_loose_file() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.package("a.tar.lz4", &packing::files(&[("one.txt", "One.\n")]));
+    scratch.sh("mkdir c; mv a.tar.lz4 c/a.docx");
+    scratch.exits("verify c", 3);
+    scratch.sh("mv c/a.docx c/a.tar.lz4");
+
+    let path = scratch.path("c/a.tar.lz4").canonicalize().unwrap();
+    let ledger = rusqlite::Connection::open(scratch.ledger()).unwrap();
+    let rename = "UPDATE package SET path = ?1, name = CAST('a.tar.lz4' AS BLOB)";
+    assert_eq!(ledger.execute(rename, [path.as_os_str().as_encoded_bytes()]).unwrap(), 1);
+    scratch
+}
+
+#[test]
+fn a_loose_file_that_is_now_read_as_a_package_has_not_changed() {
+    let scratch = a_package_with_the_baseline_of_a_loose_file();
+    assert_eq!(scratch.words("cat c/a.tar.lz4 one.txt").exits(0).stdout, "One.\n");
+    for _ in 0..2 {
+        scratch.expect("verify c", 0, &["c/a.tar.lz4 unchanged"]);
+    }
+
+    // The baseline now has the members, so a change is told by member.
+    scratch.package("c/a.tar.lz4", &packing::files(&[("one.txt", "Other.\n")]));
+    assert_eq!(findings(&scratch.json("verify c").exits(1).only(), "error"), ["member-changed one.txt"]);
+}
+
+#[test]
+fn a_loose_file_that_changed_before_it_was_read_as_a_package_fails() {
+    let scratch = a_package_with_the_baseline_of_a_loose_file();
+    scratch.package("c/a.tar.lz4", &packing::files(&[("one.txt", "Other.\n")]));
+    for _ in 0..2 {
+        scratch.expect("verify c", 1, &["c/a.tar.lz4 changed"]);
+    }
+}
+
+#[test]
+fn loose_files_and_packages_are_not_missing_when_a_record_makes_one_package_of_their_folder() {
+    let scratch = Scratch::new();
+    scratch.package("c/crate/a.tar", &bag("a")).write("c/crate/notes.txt", "Notes.\n");
+    scratch.exits("verify c", 0);
+    let graph = json!({ "@context": "https://w3id.org/ro/crate/1.1/context", "@graph": [
+        { "@id": "ro-crate-metadata.json", "@type": "CreativeWork", "about": { "@id": "./" } },
+        { "@id": "./", "@type": "Dataset", "name": "A crate" },
+    ] });
+    scratch.write("c/crate/ro-crate-metadata.json", graph.to_string());
+    scratch.expect("verify c", 3, &["c/crate unverified", "c/crate/a.tar intact"]);
+    scratch.expect("verify c", 0, &["c/crate unchanged", "c/crate/a.tar intact"]);
+}

@@ -17,6 +17,7 @@ use crate::{
         error::Error,
         instance::Engine,
         knowledge::Knowledge,
+        known_baseline::KnownBaseline,
         reading::{PreparedReading, UnjudgedReading},
     },
     judge::{self, Judgement, LedgerKnowledge, Purpose, ReadContent, Reading},
@@ -152,9 +153,8 @@ impl Engine {
         meter: &Meter,
     ) -> Result<FinishedMigration, Fault> {
         let package = task.planned.package;
-        let with_baseline = task.known.state.as_ref().filter(|state| state.baseline.is_some());
-        let algorithms = with_baseline.map(|state| state.algorithms);
-        let prepared = PreparedReading::new(package, knowledge).with_known_algorithms(algorithms);
+        let baseline = task.known.state.as_ref().and_then(KnownBaseline::of);
+        let prepared = PreparedReading::with_baseline(package, knowledge, baseline);
         let referee =
             LedgerRepackReferee { task, knowledge, prepared: &prepared, meter, reading: RefCell::default() };
         let (outcome, examined) = repack::repack(&RepackJob {

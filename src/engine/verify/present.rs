@@ -96,8 +96,8 @@ impl AuditRun<'_> {
         let size = |present: &&PresentTarget| present.target.size();
         let read = |present: &&PresentTarget, meter: &Meter| {
             let package = present.target.package(collection);
-            let algorithms = present.last_audit.and_then(|last_audit| last_audit.algorithms);
-            engine.read(&PreparedReading::new(&package, knowledge).with_known_algorithms(algorithms), meter)
+            let baseline = present.last_audit.and_then(|last_audit| last_audit.baseline);
+            engine.read(&PreparedReading::with_baseline(&package, knowledge, baseline), meter)
         };
         let mut loose_files_left = queue.iter().filter(|present| !present.target.is_package()).count();
         let workers = Workers { deadline: self.deadline, ..engine.workers(self.control) };

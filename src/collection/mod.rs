@@ -7,6 +7,7 @@
 mod exclusions;
 mod found;
 mod loose_file;
+mod mets_folder;
 mod no_baseline;
 mod outside;
 mod package;

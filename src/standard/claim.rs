@@ -19,11 +19,27 @@ pub struct Claim {
     pub place: Place,
     /// The record says where to fetch the file, so its absence is no damage.
     pub fetchable: bool,
+    pub whereabouts: Whereabouts,
+}
+
+/// What a record says of where a file is kept. It matters only if no member has the file's name.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Whereabouts {
+    /// The file belongs in the package.
+    #[default]
+    InPackage,
+    /// The path is one on the machine that wrote the record, and the file may never have been packed.
+    AtAbsolutePath,
+    /// The file is an archive of the record's other files, and so may have been unpacked.
+    PackedOrUnpacked,
+    /// The file is another package, which has an audit of its own.
+    OtherPackage,
 }
 
 impl Claim {
     pub fn new(name: impl AsRef<[u8]>, digest: Option<Digest>, place: Place) -> Self {
-        Self { name: name.as_ref().into(), digest, size: None, place, fetchable: false }
+        let whereabouts = Whereabouts::InPackage;
+        Self { name: name.as_ref().into(), digest, size: None, place, fetchable: false, whereabouts }
     }
 
     pub fn with_size(self, size: Option<u64>) -> Self {

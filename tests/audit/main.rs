@@ -25,6 +25,8 @@ mod lz4;
 mod lzip;
 mod lzma;
 mod mets;
+mod mets_names;
+mod mets_producers;
 mod mhl;
 mod ocfl;
 #[cfg(feature = "json-schema")]

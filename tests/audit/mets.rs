@@ -11,17 +11,17 @@ use crate::{
     },
 };
 
-const METS: &str = "METS.xml";
+pub const METS: &str = "METS.xml";
 const PREMIS_2: &str = "info:lc/xmlns/premis-v2";
-const PREMIS_3: &str = "http://www.loc.gov/premis/v3";
+pub const PREMIS_3: &str = "http://www.loc.gov/premis/v3";
 
-fn document(body: &str) -> String {
+pub fn document(body: &str) -> String {
     format!(
         r#"<m:mets xmlns:m="http://www.loc.gov/METS/" xmlns:x="http://www.w3.org/1999/xlink" OBJID="object" LABEL="A &amp; B">{body}</m:mets>"#
     )
 }
 
-fn technical(id: &str, premis: &str, bytes: &[u8]) -> String {
+pub fn technical(id: &str, premis: &str, bytes: &[u8]) -> String {
     let fixity = format!(
         "<fixity><messageDigestAlgorithm>SHA-256</messageDigestAlgorithm><messageDigest>\n{}\n</messageDigest></fixity><size>{}</size>",
         hex("sha256", bytes),
@@ -32,13 +32,13 @@ fn technical(id: &str, premis: &str, bytes: &[u8]) -> String {
     )
 }
 
-fn file(attributes: &str, href: &str) -> String {
+pub fn file(attributes: &str, href: &str) -> String {
     format!(
         r#"<m:fileSec><m:fileGrp><m:file {attributes}><m:FLocat x:href="{href}"/></m:file></m:fileGrp></m:fileSec>"#
     )
 }
 
-fn checksum(bytes: &[u8]) -> String {
+pub fn checksum(bytes: &[u8]) -> String {
     format!(r#"CHECKSUMTYPE="MD5" CHECKSUM="{}""#, hex("md5", bytes).to_uppercase())
 }
 

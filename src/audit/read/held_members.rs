@@ -14,7 +14,7 @@ pub struct HeldMembers {
     pub records: Records,
     /// The ordinal of each member in `records`, with its path.
     record_paths: Map<usize, MemberPath>,
-    /// The members that were held for a chooser, by ordinal.
+    /// The members that were held for a chooser or as possible further records, by ordinal.
     candidates: Map<usize, Record>,
 }
 
@@ -51,6 +51,11 @@ impl HeldMembers {
             Record::Bytes(bytes) => Some(bytes),
             _ => None,
         }
+    }
+
+    /// Whether the first pass has seen that a member cannot serve as a record.
+    pub fn is_ruled_out(&self, ordinal: usize) -> bool {
+        matches!(self.candidates.get(&ordinal), Some(Record::Broken))
     }
 
     /// Finds the records that are hard links. Fails if they are too large to be held.

@@ -6,6 +6,7 @@
 //! end, so the first pass does as much as it can, and a second pass is made only if something is lacking.
 
 mod collector;
+mod further_records;
 mod guess;
 mod hash_workers;
 mod held_members;
@@ -75,6 +76,7 @@ impl<'a> PackageReader<'a> {
         let held_by_ordinal = collected.add_to(&mut survey);
         let mut reader = Self { archive, container, held: HeldMembers::new(&survey, held_by_ordinal) };
         reader.read_linked_records(&survey)?;
+        reader.read_further_records(&survey)?;
         Ok((reader, survey))
     }
 

@@ -1,8 +1,8 @@
 //! A claim that found no member names a file that is absent. Each such file gets one finding, however many
-//! records name it. The file counts as missing unless `fetch.txt` says where it lives, or the reading broke
-//! off before the end of the container.
+//! records name it. The file counts as missing unless a record says that it lives elsewhere, or the reading
+//! broke off before the end of the container.
 
-use std::collections::BTreeMap;
+use std::{cell::LazyCell, collections::BTreeMap};
 
 use super::checked_claims::{CheckedClaims, record_names};
 use crate::{
@@ -11,13 +11,25 @@ use crate::{
         survey::Survey,
     },
     model::{Code, Digest, Finding, Kind, Map, MemberPath, Set, text},
-    standard::leaves_package,
+    standard::{Whereabouts, leaves_package},
 };
 
 /// The claims on the members that are present must have been checked first.
 pub fn check(survey: &Survey, matched: &MatchedClaims, checked: &mut CheckedClaims) {
     let mut claims_by_path: BTreeMap<MemberPath, Vec<UnmatchedClaim>> = BTreeMap::new();
+    let packed_folders = LazyCell::new(|| folders_reached_by_absolute_paths(survey, matched));
+    let mut reported_elsewhere = Set::default();
     for unmatched in matched.unmatched_claims() {
+        let UnmatchedClaim { manifest, claim } = unmatched;
+        if claim.whereabouts == Whereabouts::OtherPackage {
+            continue;
+        }
+        if claim.whereabouts == Whereabouts::AtAbsolutePath && !was_packed(unmatched, &packed_folders) {
+            if reported_elsewhere.insert((&manifest.record, &claim.name)) {
+                checked.findings.push(elsewhere_finding(unmatched));
+            }
+            continue;
+        }
         match path_in_package(unmatched) {
             Some(path) => claims_by_path.entry(path).or_default().push(unmatched),
             None => checked.findings.push(unsafe_path_finding(unmatched)),
@@ -59,6 +71,36 @@ fn path_in_package(UnmatchedClaim { manifest, claim }: UnmatchedClaim) -> Option
         return None;
     }
     manifest.base.join(&claim.name).resolved()
+}
+
+/// The folders in which an absolute path has found its file, each with the record that has the path.
+fn folders_reached_by_absolute_paths<'m>(
+    survey: &Survey,
+    matched: &'m MatchedClaims,
+) -> Set<(&'m MemberPath, MemberPath)> {
+    let mut folders = Set::default();
+    for found in matched.claims_on_members() {
+        if found.claim.whereabouts == Whereabouts::AtAbsolutePath {
+            folders.insert((&found.manifest.record, survey.members()[found.ordinal].path.parent()));
+        }
+    }
+    folders
+}
+
+/// A file with an absolute path belongs in the package if the files beside it came along.
+fn was_packed<'m>(unmatched: UnmatchedClaim<'m>, packed_folders: &Set<(&'m MemberPath, MemberPath)>) -> bool {
+    let Some(path) = path_in_package(unmatched) else { return false };
+    packed_folders.contains(&(&unmatched.manifest.record, path.parent()))
+}
+
+/// The finding is about no member, since the file has no path in the package.
+fn elsewhere_finding(UnmatchedClaim { manifest, claim }: UnmatchedClaim) -> Finding {
+    let file_name = claim.name.rsplit(|byte| matches!(byte, b'/' | b'\\')).next().unwrap_or_default();
+    let message = format!(
+        "\"{}\" was not found in the package, and is recorded with an absolute path",
+        text::from_bytes(file_name)
+    );
+    claim.place.finding(&manifest.record, Code::ContentElsewhere, message)
 }
 
 fn unsafe_path_finding(UnmatchedClaim { manifest, claim }: UnmatchedClaim) -> Finding {

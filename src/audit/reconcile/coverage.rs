@@ -16,7 +16,7 @@ use crate::{
         survey::{ReadStatus, Survey},
     },
     model::{Code, Finding, Kind, Member, MemberPath, Set, Severity, text},
-    standard::Zone,
+    standard::{Whereabouts, Zone},
 };
 
 /// How much of a package its records cover.
@@ -28,6 +28,8 @@ pub struct MemberCoverage {
     pub content: u64,
     /// The number of content members that were verified.
     pub verified: u64,
+    /// The package stands for a collection whose items are packages of their own, and has no content.
+    pub only_leads_to_other_packages: bool,
     pub findings: Vec<Finding>,
 }
 
@@ -189,13 +191,17 @@ impl<'a> CoverageAssessor<'a> {
 
     /// Adds the findings that take all the members to make.
     fn finish(mut self) -> MemberCoverage {
+        let mut claims = self.matched.parsed.manifests.iter().flat_map(|manifest| &manifest.claims);
+        self.coverage.only_leads_to_other_packages =
+            self.coverage.content == 0 && claims.any(|claim| claim.whereabouts == Whereabouts::OtherPackage);
+        let needs_checksums = !self.coverage.only_leads_to_other_packages;
         let findings = &mut self.coverage.findings;
         if self.survey.contents.broken_off {
             // The records may be among the members that were not reached.
             findings.retain(|finding| finding.code != Code::NoChecksum);
             return self.coverage;
         }
-        if !self.is_any_member_checked && !self.checked.is_archive_confirmed {
+        if needs_checksums && !self.is_any_member_checked && !self.checked.is_archive_confirmed {
             let message = "no member has a recorded checksum that could be checked";
             findings.push(Finding::new(Code::NoChecksum, message));
         }

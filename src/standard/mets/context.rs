@@ -2,7 +2,23 @@
 //! claim in PREMIS under a `techMD`, and is nothing to us elsewhere. The types here name those cases, and
 //! `document.rs` keeps one [`ElementContext`] for each element that is open.
 
-use super::premis::PremisElement;
+use super::{describe::DescriptionContext, premis::PremisElement};
+use crate::{
+    model::Fault,
+    standard::xml::{Element, ElementText},
+};
+
+/// Rosetta's deposits may have the elements of METS 1 in a namespace of their own.
+pub const METS_NAMESPACES: [&str; 3] = [
+    "http://www.loc.gov/METS",
+    "http://www.loc.gov/METS/v2",
+    "http://www.exlibrisgroup.com/xsd/dps/rosettaMets",
+];
+/// The namespaces of Dublin Core and MODS start like this.
+pub const DESCRIPTIVE_NAMESPACES: [&str; 2] = ["http://purl.org/dc/", "http://www.loc.gov/mods"];
+/// The namespaces of PREMIS 3, 2 and 1 start like this.
+const PREMIS_NAMESPACES: [&str; 3] =
+    ["http://www.loc.gov/premis/", "info:lc/xmlns/premis", "http://www.loc.gov/standards/premis"];
 
 /// The namespaces whose elements we read.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,16 +34,11 @@ pub enum Vocabulary {
 
 impl Vocabulary {
     pub fn of(namespace: &str) -> Self {
-        if matches!(namespace.trim_end_matches('/'), "http://www.loc.gov/METS" | "http://www.loc.gov/METS/v2")
-        {
+        if METS_NAMESPACES.contains(&namespace.trim_end_matches('/')) {
             Self::Mets
-        } else if namespace.starts_with("http://www.loc.gov/premis/")
-            || namespace.starts_with("info:lc/xmlns/premis")
-        {
+        } else if PREMIS_NAMESPACES.iter().any(|start| namespace.starts_with(start)) {
             Self::Premis
-        } else if namespace.starts_with("http://purl.org/dc/")
-            || namespace.starts_with("http://www.loc.gov/mods")
-        {
+        } else if DESCRIPTIVE_NAMESPACES.iter().any(|start| namespace.starts_with(start)) {
             Self::Descriptive
         } else {
             Self::Other
@@ -41,9 +52,9 @@ pub enum ElementContext {
     Structure,
     /// The element is a `file`.
     File,
-    /// The element is an `amdSec`, which holds administrative metadata.
-    AdministrativeSection { id: Option<String> },
-    /// The element is a `techMD`, which holds the technical metadata of a file.
+    /// The element is an `amdSec`, or an `mdGrp` of METS 2.
+    SectionGroup { id: Option<String>, purpose: Purpose },
+    /// The element is a `techMD`, or an `md` that may hold the technical metadata of a file.
     TechnicalSection { id: Option<String> },
     /// The element lies inside a `techMD`, and may hold PREMIS further down.
     InTechnicalSection,
@@ -51,12 +62,16 @@ pub enum ElementContext {
     ObjectCharacteristics,
     /// The element lies inside `objectCharacteristics`, and we read its value.
     Premis(PremisElement),
-    /// The element is a `dmdSec`, which holds descriptive metadata.
+    /// The element is Rosetta's `dnx`.
+    Dnx,
+    /// The element is a `section` of DNX that has a size or digests.
+    DnxSection,
+    /// The element is a `record` of DNX, which holds at most one digest.
+    DnxRecord,
+    /// The element is a `dmdSec`, or an `md` for descriptive metadata.
     DescriptiveSection,
-    /// The element lies inside a `dmdSec`, and may hold terms further down.
-    InDescriptiveSection,
-    /// The element is a term of Dublin Core or MODS, such as `title`.
-    Term { name: String },
+    /// The element lies inside descriptive metadata.
+    Description(DescriptionContext),
     /// The element is a `binData` for which a checksum or a size is recorded.
     EmbeddedContent,
     /// Nothing in the element is read, except for a `binData`.
@@ -64,8 +79,12 @@ pub enum ElementContext {
 }
 
 impl ElementContext {
-    pub fn has_text_to_read(&self) -> bool {
-        matches!(self, Self::Premis(_) | Self::Term { .. } | Self::EmbeddedContent)
+    pub fn text(&self) -> ElementText {
+        match self {
+            Self::Premis(_) | Self::EmbeddedContent => ElementText::Wanted,
+            Self::Description(context) => context.text(),
+            _ => ElementText::Skipped,
+        }
     }
 
     /// Says whether an `mdRef` directly in this element names a file. Sections other than `techMD` and
@@ -76,6 +95,81 @@ impl ElementContext {
 
     /// Says whether a claim could be lost if a part of this element is not read.
     pub fn may_hold_claims(&self) -> bool {
-        !matches!(self, Self::Ignored | Self::InDescriptiveSection | Self::Term { .. })
+        !matches!(self, Self::Ignored | Self::Description(_))
     }
+}
+
+/// What a metadata section is for. METS 1 says so by the element's name, and METS 2 by `USE`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Descriptive,
+    /// The section is about the files or the package, and does not describe their subject.
+    Administrative,
+    /// The section is about an original or a licence, so its fixity is not that of a file.
+    SourceOrRights,
+    /// `USE` is optional and takes any value, so the section may hold anything.
+    Unstated,
+}
+
+impl Purpose {
+    /// An `md` that states no purpose has that of its group.
+    pub fn of(element: &Element, of_group: Self) -> Result<Self, Fault> {
+        let stated = match element.name() {
+            "dmdSec" => return Ok(Self::Descriptive),
+            "techMD" | "amdSec" => return Ok(Self::Administrative),
+            _ => element.attribute("USE")?.unwrap_or_default(),
+        };
+        Ok(match stated.to_ascii_uppercase().as_str() {
+            "DESCRIPTIVE" => Self::Descriptive,
+            "ADMINISTRATIVE" | "TECHNICAL" | "PROVENANCE" => Self::Administrative,
+            "SOURCE" | "RIGHTS" => Self::SourceOrRights,
+            _ => of_group,
+        })
+    }
+}
+
+/// Gives the context of a `techMD`, a `dmdSec` or an `md`. Its `STATUS` may say that it is out of date.
+pub fn of_metadata_section(element: &Element, purpose: Purpose) -> Result<ElementContext, Fault> {
+    let [id, status] = element.attributes(["ID", "STATUS"])?;
+    let status = status.unwrap_or_default().to_ascii_lowercase();
+    if status == "deleted" {
+        return Ok(ElementContext::Ignored);
+    }
+    // Archivematica also writes `original-superseded`. A file that such a section names is still kept.
+    if status.ends_with("superseded") {
+        return Ok(ElementContext::Structure);
+    }
+    Ok(match purpose {
+        Purpose::Descriptive => ElementContext::DescriptiveSection,
+        Purpose::Administrative | Purpose::Unstated => ElementContext::TechnicalSection { id },
+        Purpose::SourceOrRights => ElementContext::Structure,
+    })
+}
+
+/// A PREMIS object of the type `bitstream` describes a part of a file, so its fixity is not the file's.
+pub fn is_bitstream(object: &Element) -> Result<bool, Fault> {
+    let object_type = object.attribute("type")?;
+    Ok(object_type.is_some_and(|name| name.ends_with("bitstream")))
+}
+
+pub fn in_premis(vocabulary: Vocabulary, name: &str) -> ElementContext {
+    if vocabulary == Vocabulary::Premis
+        && let Some(element) = PremisElement::named(name)
+    {
+        return ElementContext::Premis(element);
+    }
+    ElementContext::Ignored
+}
+
+/// DNX has sections of records of keys. Its keys for fixity mean the same as the elements of PREMIS.
+pub fn in_dnx(element: &Element) -> Result<ElementContext, Fault> {
+    let id = element.attribute("id")?.unwrap_or_default();
+    Ok(match (element.name(), id.as_str()) {
+        ("section", "generalFileCharacteristics" | "fileFixity") => ElementContext::DnxSection,
+        ("record", _) => ElementContext::DnxRecord,
+        ("key", "fileSizeBytes") => ElementContext::Premis(PremisElement::Size),
+        ("key", "fixityType") => ElementContext::Premis(PremisElement::MessageDigestAlgorithm),
+        ("key", "fixityValue") => ElementContext::Premis(PremisElement::MessageDigest),
+        _ => ElementContext::Ignored,
+    })
 }

@@ -5,15 +5,15 @@
 
 use std::io::Read;
 
-use percent_encoding::percent_decode_str;
-
 use super::{
-    context::{ElementContext, Vocabulary},
-    describe,
+    context::{self, ElementContext, Purpose, Vocabulary},
+    describe::{DescriptionContext, LONGEST_TEXT, Terms},
     embedded::EmbeddedContent,
-    files::{self, ListedFile, local_path},
+    files::{self, ListedFile},
     fixity::FixityAttributes,
+    location::Location,
     premis::{PremisElement, PremisSections},
+    references::References,
 };
 use crate::{
     model::{Code, Fault, Finding, MemberPath, limits, text::excerpt},
@@ -24,12 +24,12 @@ use crate::{
     },
 };
 
-/// Once the text of a value has so many bytes, the rest of it is dropped.
-const LONGEST_TEXT: usize = 64 << 10;
-/// The path in an `mptr` is kept as a file, and in two spellings as a reference.
-const COPIES_OF_POINTER: u64 = 3;
+/// HathiTrust lists a volume's zip in a `fileGrp` with this `USE`, and the zip's members in the other groups.
+const GROUP_OF_ZIP: &str = "zip archive";
+/// These values of `MDTYPE` mean metadata that may have a title.
+const DESCRIPTIVE_TYPES: [&str; 3] = ["DC", "MODS", "EAD"];
 
-/// Reads a METS. The result has exactly one manifest, and follows `mets` only if the root element is right.
+/// Reads a METS. The result follows `mets` only if the root element is right. Its last manifest has the files.
 pub fn parse(path: &MemberPath, input: &mut dyn Read, budget: &MemoryBudget) -> ParsedRecords {
     let mut document = MetsDocument::new(path, budget);
     if let Err(error) = xml::stream(&mut budget.counting(input), &mut document) {
@@ -44,6 +44,8 @@ struct MetsDocument<'a> {
     parsed: ParsedRecords,
     files: Vec<ListedFile>,
     premis: PremisSections,
+    terms: Terms,
+    references: References,
     /// The root's `LABEL` is the title, unless a `dmdSec` gives one.
     label: Option<String>,
     /// The root's `OBJID` is the identifier, unless a `dmdSec` gives one.
@@ -57,6 +59,9 @@ struct MetsDocument<'a> {
     text: String,
     /// The attributes of the last `file`, `mdRef` or `mdWrap`. A `binData` is the content of that element.
     attributes: FixityAttributes,
+    /// The purpose of the metadata section that was opened last.
+    section_purpose: Purpose,
+    is_in_group_of_zip: bool,
     /// The content of the open `binData`, if it is being checked.
     embedded: Option<EmbeddedContent>,
 }
@@ -74,7 +79,10 @@ impl Handler for MetsDocument<'_> {
             self.attributes = FixityAttributes::of(element)?;
         }
         let context = self.open_element(namespace, vocabulary, element)?;
-        let text = if context.has_text_to_read() { ElementText::Wanted } else { ElementText::Skipped };
+        if let ElementContext::Description(context) = &context {
+            self.terms.open(context);
+        }
+        let text = context.text();
         self.open_elements.push(context);
         Ok(text)
     }
@@ -82,6 +90,8 @@ impl Handler for MetsDocument<'_> {
     fn text(&mut self, piece: &str) {
         if let Some(embedded) = &mut self.embedded {
             embedded.add_text(piece);
+        } else if let Some(ElementContext::Description(_)) = self.open_elements.last() {
+            self.terms.add_text(piece);
         } else if self.text.len() < LONGEST_TEXT {
             self.text.push_str(piece);
         }
@@ -104,12 +114,12 @@ impl Handler for MetsDocument<'_> {
         let Some(context) = self.open_elements.pop() else { return };
         match context {
             ElementContext::File => self.close_file(),
-            ElementContext::AdministrativeSection { id } => self.premis.close_administrative_section(id),
+            ElementContext::SectionGroup { id, .. } => self.premis.close_administrative_section(id),
             ElementContext::TechnicalSection { id } => self.premis.close_technical_section(id),
-            ElementContext::Premis(element) => {
-                self.premis.close_element(element, text, self.path, Place::Line(self.line), &mut self.parsed);
-            }
-            ElementContext::Term { name } => describe::add_term(&mut self.parsed.description, name, text),
+            ElementContext::Premis(element) => self.close_fixity_element(element, text),
+            ElementContext::DnxRecord => self.close_fixity_element(PremisElement::Fixity, text),
+            ElementContext::Dnx => self.premis.drop_layer_if_empty(),
+            ElementContext::Description(context) => self.terms.close(context),
             ElementContext::EmbeddedContent => self.close_embedded_content(),
             _ => {}
         }
@@ -124,12 +134,16 @@ impl<'a> MetsDocument<'a> {
             parsed: ParsedRecords::default(),
             files: Vec::new(),
             premis: PremisSections::default(),
+            terms: Terms::default(),
+            references: References::default(),
             label: None,
             object_id: None,
             open_elements: Vec::new(),
             line: 1,
             text: String::new(),
             attributes: FixityAttributes::default(),
+            section_purpose: Purpose::Unstated,
+            is_in_group_of_zip: false,
             embedded: None,
         }
     }
@@ -153,7 +167,7 @@ impl<'a> MetsDocument<'a> {
             return Ok(ElementContext::Ignored);
         }
         match parent {
-            ElementContext::Structure | ElementContext::AdministrativeSection { .. } => {
+            ElementContext::Structure | ElementContext::SectionGroup { .. } => {
                 self.open_in_structure(vocabulary, element)
             }
             ElementContext::File => self.open_in_file(vocabulary, element),
@@ -161,11 +175,17 @@ impl<'a> MetsDocument<'a> {
                 self.open_in_technical_section(vocabulary, element)
             }
             ElementContext::ObjectCharacteristics | ElementContext::Premis(_) => {
-                Ok(context_in_premis(vocabulary, name))
+                Ok(context::in_premis(vocabulary, name))
             }
-            ElementContext::DescriptiveSection
-            | ElementContext::InDescriptiveSection
-            | ElementContext::Term { .. } => Ok(context_in_description(parent, vocabulary, name)),
+            ElementContext::Dnx | ElementContext::DnxSection | ElementContext::DnxRecord => {
+                context::in_dnx(element)
+            }
+            ElementContext::DescriptiveSection => {
+                Ok(ElementContext::Description(DescriptionContext::Wrapper.of_child(vocabulary, name)))
+            }
+            ElementContext::Description(parent) => {
+                Ok(ElementContext::Description(parent.of_child(vocabulary, name)))
+            }
             ElementContext::EmbeddedContent | ElementContext::Ignored => Ok(ElementContext::Ignored),
         }
     }
@@ -182,7 +202,9 @@ impl<'a> MetsDocument<'a> {
             return Err(Fault::malformed(message));
         }
         [self.label, self.object_id] = element.attributes(["LABEL", "OBJID"])?;
-        self.parsed.follows("mets");
+        let object_type = element.attribute("TYPE")?;
+        self.references.is_from_dspace = object_type.is_some_and(|name| name.starts_with("DSpace "));
+        self.parsed.follows(super::NAME);
         Ok(ElementContext::Structure)
     }
 
@@ -200,14 +222,28 @@ impl<'a> MetsDocument<'a> {
             return Ok(ElementContext::Ignored);
         }
         match name {
-            "amdSec" => Ok(ElementContext::AdministrativeSection { id: element.attribute("ID")? }),
-            "techMD" | "dmdSec" => context_of_metadata_section(element),
+            "amdSec" | "mdGrp" => {
+                let purpose = Purpose::of(element, Purpose::Unstated)?;
+                Ok(ElementContext::SectionGroup { id: element.attribute("ID")?, purpose })
+            }
+            "techMD" | "dmdSec" | "md" => {
+                let of_group = match self.open_elements.last() {
+                    Some(ElementContext::SectionGroup { purpose, .. }) => *purpose,
+                    _ => Purpose::Unstated,
+                };
+                self.section_purpose = Purpose::of(element, of_group)?;
+                context::of_metadata_section(element, self.section_purpose)
+            }
+            "fileGrp" => {
+                self.is_in_group_of_zip = element.attribute("USE")?.as_deref() == Some(GROUP_OF_ZIP);
+                Ok(ElementContext::Structure)
+            }
             "file" => {
                 self.add_file()?;
                 Ok(ElementContext::File)
             }
             "mptr" => {
-                self.add_pointer(element)?;
+                self.files.extend(self.references.add_pointer(element, self.path, self.budget)?);
                 Ok(ElementContext::Ignored)
             }
             "xmlData" => Ok(ElementContext::Ignored),
@@ -216,10 +252,26 @@ impl<'a> MetsDocument<'a> {
     }
 
     fn open_in_file(&mut self, vocabulary: Vocabulary, element: &Element) -> Result<ElementContext, Fault> {
-        if vocabulary == Vocabulary::Mets && element.name() == "FLocat" {
-            self.locate_last_file(element)?;
+        match (vocabulary, element.name(), self.files.last_mut()) {
+            (Vocabulary::Mets, "FLocat", _) => self.locate_last_file(element)?,
+            (Vocabulary::Mets, "FContent", Some(file)) => file.is_embedded = true,
+            (Vocabulary::Mets, "file", _) => return self.open_nested_file(element),
+            _ => {}
         }
         Ok(ElementContext::Ignored)
+    }
+
+    /// The files in a `file` that has content are parts of that content, such as the members of a tar, and
+    /// are covered by its digest. A `file` without content only groups the files in it.
+    fn open_nested_file(&mut self, element: &Element) -> Result<ElementContext, Fault> {
+        let is_group = self.files.pop_if(|outer| outer.location.is_none() && !outer.is_embedded).is_some();
+        if !is_group {
+            return Ok(ElementContext::Ignored);
+        }
+        if let Some(outer) = self.open_elements.last_mut() {
+            *outer = ElementContext::Structure;
+        }
+        self.open_in_structure(Vocabulary::Mets, element)
     }
 
     fn open_in_technical_section(
@@ -227,15 +279,27 @@ impl<'a> MetsDocument<'a> {
         vocabulary: Vocabulary,
         element: &Element,
     ) -> Result<ElementContext, Fault> {
-        if is_bitstream(element)? {
-            return Ok(ElementContext::Ignored);
+        let name = element.name();
+        let is_descriptive = vocabulary == Vocabulary::Descriptive || name == "ead";
+        if is_descriptive && self.section_purpose == Purpose::Unstated {
+            return Ok(ElementContext::Description(DescriptionContext::Wrapper.of_child(vocabulary, name)));
         }
-        if vocabulary == Vocabulary::Premis && element.name() == "objectCharacteristics" {
+        let context = match (vocabulary, name) {
+            (Vocabulary::Premis, "object") if context::is_bitstream(element)? => ElementContext::Ignored,
+            (Vocabulary::Premis, "object") => {
+                self.premis.open_object();
+                ElementContext::InTechnicalSection
+            }
+            (Vocabulary::Premis, "objectCharacteristics") => ElementContext::ObjectCharacteristics,
+            // Not every producer declares the namespace of DNX.
+            (_, "dnx") => ElementContext::Dnx,
+            _ => ElementContext::InTechnicalSection,
+        };
+        if matches!(context, ElementContext::ObjectCharacteristics | ElementContext::Dnx) {
             self.budget.spend(1, BYTES_PER_VALUE)?;
             self.premis.open_layer();
-            return Ok(ElementContext::ObjectCharacteristics);
         }
-        Ok(ElementContext::InTechnicalSection)
+        Ok(context)
     }
 
     /// Adds a file for the `file` or `mdRef` that has just opened. The file has no location yet.
@@ -247,25 +311,24 @@ impl<'a> MetsDocument<'a> {
         self.files.push(ListedFile {
             fixity,
             section_ids: section_ids.map(String::from),
+            holds_other_files: self.is_in_group_of_zip,
             line: self.attributes.line,
             ..ListedFile::default()
         });
         Ok(())
     }
 
-    /// Takes the location in an `FLocat` or an `mdRef`. METS 1 has it in `xlink:href`, and METS 2 in `LOCREF`.
     fn locate_last_file(&mut self, element: &Element) -> Result<(), Fault> {
-        let [href, locref, location_type] = element.attributes(["href", "LOCREF", "LOCTYPE"])?;
-        let Some(location) = href.or(locref) else { return Ok(()) };
+        let Some(location) = Location::of(element)? else { return Ok(()) };
         let Some(file) = self.files.last_mut() else { return Ok(()) };
-        self.budget.spend(1, location.len() as u64)?;
-        file.add_location(location, location_type.as_deref());
+        self.budget.spend(1, location.text().len() as u64)?;
+        file.add_location(location);
         Ok(())
     }
 
     /// A `file` without a location, such as one whose content is embedded, names no member.
     fn close_file(&mut self) {
-        self.files.pop_if(|file| file.path.is_none() && file.url.is_none());
+        self.files.pop_if(|file| file.location.is_none());
     }
 
     /// Adds the file that an `mdRef` names. An `mdRef` that points outside the package, or that has neither
@@ -273,25 +336,25 @@ impl<'a> MetsDocument<'a> {
     fn add_metadata_file(&mut self, element: &Element) -> Result<(), Fault> {
         self.add_file()?;
         self.locate_last_file(element)?;
-        self.files.pop_if(|file| file.path.is_none() || file.fixity.is_empty());
+        if self.is_descriptive_reference(element)?
+            && let Some(file) = self.files.last().filter(|file| file.has_path())
+            && let Some(location) = &file.location
+        {
+            self.references.add_descriptive_file(location.text(), self.path);
+        }
+        self.files.pop_if(|file| !file.has_path() || file.fixity.is_empty());
         Ok(())
     }
 
-    /// An `mptr` names another METS. That file must exist, and is read as a further record.
-    fn add_pointer(&mut self, element: &Element) -> Result<(), Fault> {
-        let [href, location_type] = element.attributes(["href", "LOCTYPE"])?;
-        let Some(href) = href else { return Ok(()) };
-        let Some(name) = local_path(&href, location_type.as_deref()) else { return Ok(()) };
-        self.budget.spend(1, BYTES_PER_FILE + COPIES_OF_POINTER * name.len() as u64)?;
-        // A `+` in the href may or may not stand for a space.
-        for spelling in [name, &name.replace('+', " ")] {
-            let decoded: Vec<u8> = percent_decode_str(spelling).collect();
-            if let Some(path) = self.path.parent().join(decoded).resolved() {
-                self.parsed.references.push(path);
+    fn is_descriptive_reference(&self, element: &Element) -> Result<bool, Fault> {
+        match self.open_elements.last() {
+            Some(ElementContext::DescriptiveSection) => Ok(true),
+            Some(ElementContext::TechnicalSection { .. }) if self.section_purpose == Purpose::Unstated => {
+                let metadata_type = element.attribute("MDTYPE")?.unwrap_or_default();
+                Ok(DESCRIPTIVE_TYPES.contains(&metadata_type.as_str()))
             }
+            _ => Ok(false),
         }
-        self.files.push(ListedFile { path: Some(name.into()), line: element.line, ..ListedFile::default() });
-        Ok(())
     }
 
     /// The schema puts administrative sections before the files, so all fixity of a `binData` is known by
@@ -307,6 +370,10 @@ impl<'a> MetsDocument<'a> {
             }
             None => ElementContext::Ignored,
         }
+    }
+
+    fn close_fixity_element(&mut self, element: PremisElement, text: &str) {
+        self.premis.close_element(element, text, self.path, Place::Line(self.line), &mut self.parsed);
     }
 
     fn close_embedded_content(&mut self) {
@@ -329,6 +396,9 @@ impl<'a> MetsDocument<'a> {
 
     fn finish(self) -> ParsedRecords {
         let mut parsed = self.parsed;
+        parsed.description.absorb(self.terms.finish());
+        parsed.description.descriptors.push(self.path.clone());
+        self.references.add_to(&mut parsed, self.path);
         let manifest = files::to_manifest(self.files, &self.premis, self.path, self.budget, &mut parsed);
         parsed.add_manifest(manifest);
         let description = &mut parsed.description;
@@ -338,51 +408,6 @@ impl<'a> MetsDocument<'a> {
         if description.id.is_none() {
             description.id = self.object_id;
         }
-        description.descriptors.push(self.path.clone());
         parsed
-    }
-}
-
-/// Gives the context of a `techMD` or a `dmdSec`. Its `STATUS` may say that the section is out of date.
-fn context_of_metadata_section(element: &Element) -> Result<ElementContext, Fault> {
-    let [id, status] = element.attributes(["ID", "STATUS"])?;
-    if matches!(status.as_deref(), Some("superseded" | "deleted")) {
-        Ok(ElementContext::Ignored)
-    } else if element.name() == "techMD" {
-        Ok(ElementContext::TechnicalSection { id })
-    } else {
-        Ok(ElementContext::DescriptiveSection)
-    }
-}
-
-/// A PREMIS object of the type `bitstream` describes a part of a file, so its fixity is not the file's.
-fn is_bitstream(element: &Element) -> Result<bool, Fault> {
-    if element.name() != "object" {
-        return Ok(false);
-    }
-    let object_type = element.attribute("type")?;
-    Ok(object_type.is_some_and(|name| name.ends_with("bitstream")))
-}
-
-fn context_in_premis(vocabulary: Vocabulary, name: &str) -> ElementContext {
-    if vocabulary == Vocabulary::Premis
-        && let Some(element) = PremisElement::named(name)
-    {
-        return ElementContext::Premis(element);
-    }
-    ElementContext::Ignored
-}
-
-fn context_in_description(parent: &ElementContext, vocabulary: Vocabulary, name: &str) -> ElementContext {
-    // The terms in a `relatedItem` of MODS describe another work.
-    if name == "relatedItem" && !matches!(parent, ElementContext::DescriptiveSection) {
-        return ElementContext::Ignored;
-    }
-    if vocabulary == Vocabulary::Descriptive {
-        return ElementContext::Term { name: name.into() };
-    }
-    match parent {
-        ElementContext::Term { .. } => ElementContext::Ignored,
-        _ => ElementContext::InDescriptiveSection,
     }
 }

@@ -2,44 +2,30 @@
 //! file is turned into claims here, from its own attributes and from the PREMIS that it points to. A file
 //! in the package always gets a claim, so it must exist even if no fixity is recorded for it.
 
-use super::{fixity::RecordedFixity, premis::PremisSections};
+use super::{fixity::RecordedFixity, location::Location, premis::PremisSections};
 use crate::{
     model::{Code, MemberPath, limits},
     standard::{
         Claim, Manifest, ParsedRecords, Place, Spelling,
         budget::{BYTES_PER_FILE, MemoryBudget},
-        paths::is_url,
+        claim::Whereabouts,
     },
 };
 
-/// These values of `LOCTYPE` mean an identifier, which is never a path.
-const IDENTIFIER_TYPES: [&str; 5] = ["URN", "HANDLE", "DOI", "ARK", "PURL"];
-
-/// A file that a METS names. It can have several locations.
+/// A file that a METS names.
 #[derive(Default)]
 pub struct ListedFile {
-    /// The first of its locations that lies in the package.
-    pub path: Option<String>,
-    /// The last of its locations that lies elsewhere.
-    pub url: Option<String>,
+    /// Of several locations, this is the first of those that are likeliest to lie in the package.
+    pub location: Option<Location>,
+    /// The file's content is in an `FContent` of the METS.
+    pub is_embedded: bool,
+    /// The file is the archive that holds the other files of the METS.
+    pub holds_other_files: bool,
     /// The fixity in the element's own attributes.
     pub fixity: RecordedFixity,
-    /// The element's `ADMID`.
+    /// The element's `ADMID` or `MDID`.
     pub section_ids: Option<String>,
     pub line: u32,
-}
-
-/// Returns the path that an href gives, or `None` if the href points outside the package.
-pub fn local_path<'h>(href: &'h str, location_type: Option<&str>) -> Option<&'h str> {
-    let is_identifier = location_type.is_some_and(|name| IDENTIFIER_TYPES.contains(&name));
-    if is_identifier || is_url(href) || href.starts_with("urn:") {
-        return None;
-    }
-    match href.strip_prefix("file:") {
-        // In `file://data/x`, data is a folder and not a host.
-        Some(rest) => Some(rest.trim_start_matches('/')),
-        None => Some(href),
-    }
 }
 
 /// Returns the claims on all files of the METS at `record`. If they are past the budget, that is reported,
@@ -58,12 +44,14 @@ pub fn to_manifest(
     };
     for file in files {
         let place = Place::Line(file.line);
-        let Some(path) = &file.path else {
-            if let Some(url) = &file.url {
+        let path = match &file.location {
+            Some(Location::Relative(path) | Location::Absolute(path)) => path,
+            Some(Location::Elsewhere(url)) => {
                 let message = format!("a file lives at {url}");
                 parsed.findings.push(place.finding(record, Code::ContentElsewhere, message));
+                continue;
             }
-            continue;
+            None => continue,
         };
         let first = manifest.claims.len();
         if let Err(TooManyClaims) = file.push_fixity_claims(path, sections, &mut manifest.claims) {
@@ -73,6 +61,9 @@ pub fn to_manifest(
         }
         if manifest.claims.len() == first {
             manifest.claims.push(Claim::new(path, None, place));
+        }
+        for claim in &mut manifest.claims[first..] {
+            claim.whereabouts = file.whereabouts();
         }
         // The budget was charged for one claim when the file was read. But one short reference to a shared
         // section can give a file many claims.
@@ -89,13 +80,25 @@ pub fn to_manifest(
 struct TooManyClaims;
 
 impl ListedFile {
-    pub fn add_location(&mut self, href: String, location_type: Option<&str>) {
-        let Some(path) = local_path(&href, location_type) else {
-            self.url = Some(href);
-            return;
-        };
-        if self.path.is_none() {
-            self.path = Some(path.into());
+    pub fn add_location(&mut self, location: Location) {
+        let is_likelier = matches!(
+            (&self.location, &location),
+            (None | Some(Location::Elsewhere(_)), _) | (Some(Location::Absolute(_)), Location::Relative(_))
+        );
+        if is_likelier {
+            self.location = Some(location);
+        }
+    }
+
+    pub fn has_path(&self) -> bool {
+        matches!(self.location, Some(Location::Relative(_) | Location::Absolute(_)))
+    }
+
+    fn whereabouts(&self) -> Whereabouts {
+        match self.location {
+            Some(Location::Absolute(_)) => Whereabouts::AtAbsolutePath,
+            _ if self.holds_other_files => Whereabouts::PackedOrUnpacked,
+            _ => Whereabouts::InPackage,
         }
     }
 
@@ -125,25 +128,5 @@ impl ListedFile {
             }
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_an_href_into_the_package_gives_a_path() {
-        let cases = [
-            ("objects/a.tif", Some("OTHER"), Some("objects/a.tif")),
-            ("file://data/a.tif", Some("URL"), Some("data/a.tif")),
-            ("file:a.tif", None, Some("a.tif")),
-            ("https://example.org/a.tif", Some("URL"), None),
-            ("urn:nbn:fi-1", None, None),
-            ("10.1000/1", Some("DOI"), None),
-        ];
-        for (href, location_type, expected) in cases {
-            assert_eq!(local_path(href, location_type), expected, "{href}");
-        }
     }
 }

@@ -26,16 +26,16 @@ pub struct FixityAttributes {
     checksum: Option<String>,
     checksum_type: Option<String>,
     size: Option<String>,
-    /// `ADMID` names the sections that hold further fixity, with spaces between their identifiers.
+    /// `ADMID`, or `MDID` in METS 2, names the sections that hold further fixity, with spaces between them.
     pub section_ids: Option<String>,
     pub line: u32,
 }
 
 impl FixityAttributes {
     pub fn of(element: &Element) -> Result<Self, Fault> {
-        let [checksum, checksum_type, size, section_ids] =
-            element.attributes(["CHECKSUM", "CHECKSUMTYPE", "SIZE", "ADMID"])?;
-        Ok(Self { checksum, checksum_type, size, section_ids, line: element.line })
+        let [checksum, checksum_type, size, admid, mdid] =
+            element.attributes(["CHECKSUM", "CHECKSUMTYPE", "SIZE", "ADMID", "MDID"])?;
+        Ok(Self { checksum, checksum_type, size, section_ids: admid.or(mdid), line: element.line })
     }
 
     pub fn read_fixity(&self, record: &MemberPath, parsed: &mut ParsedRecords) -> RecordedFixity {

@@ -1,10 +1,12 @@
-//! A `techMD` may hold a PREMIS object with the digests and the size of a file, and the file's `ADMID`
-//! points to that section. The fixity of each section is gathered here as the document streams by, and
+//! A `techMD` may hold a PREMIS object or Rosetta's DNX with the digests and the size of a file, and the
+//! file's `ADMID` points to that section. METS 2 has `md` and `MDID` for these.
+//!
+//! The fixity of each section is gathered here as the document streams by, and
 //! can then be looked up by identifier. Sections are those of the PREMIS Data Dictionary, version 3.
 
 use super::fixity::{RecordedFixity, read_size};
 use crate::{
-    model::{Map, MemberPath},
+    model::{Algorithm, Map, MemberPath},
     standard::{ParsedRecords, Place},
 };
 
@@ -38,6 +40,8 @@ struct Layer {
     fixity: RecordedFixity,
     /// The layer with the highest level is the outermost, and so describes the bytes that are stored.
     composition_level: u32,
+    /// The number of the PREMIS object that the layer belongs to.
+    object: usize,
 }
 
 /// The two values of a `fixity` element, as they are written.
@@ -59,6 +63,8 @@ pub struct PremisSections {
     /// These layers belong to the open `techMD`.
     open_layers: Vec<Layer>,
     open_fixity: OpenFixity,
+    /// So many PREMIS objects have been opened.
+    objects: usize,
 }
 
 impl PremisSections {
@@ -78,8 +84,12 @@ impl PremisSections {
         self.fixities.get(index)
     }
 
+    pub fn open_object(&mut self) {
+        self.objects += 1;
+    }
+
     pub fn open_layer(&mut self) {
-        self.open_layers.push(Layer::default());
+        self.open_layers.push(Layer { object: self.objects, ..Layer::default() });
     }
 
     /// Takes the text of an element in the open layer. A size or a digest that cannot be read is reported.
@@ -101,9 +111,13 @@ impl PremisSections {
                     if text.is_empty() { None } else { read_size(record, place, text, parsed) };
             }
             PremisElement::Fixity => {
-                let OpenFixity { algorithm, hex } = std::mem::take(&mut self.open_fixity);
+                let OpenFixity { algorithm, mut hex } = std::mem::take(&mut self.open_fixity);
                 if hex.is_empty() {
                     return;
+                }
+                // A CRC is a number, and is often written without its leading zeros.
+                if Algorithm::named(&algorithm) == Some(Algorithm::Crc32) {
+                    hex = format!("{hex:0>8}");
                 }
                 if let Some(digest) = parsed.read_digest(record, place, &algorithm, hex.as_bytes()) {
                     layer.fixity.digests.push(digest);
@@ -112,8 +126,17 @@ impl PremisSections {
         }
     }
 
+    /// Most sections have a `dnx`, and only some of them have fixity.
+    pub fn drop_layer_if_empty(&mut self) {
+        self.open_layers.pop_if(|layer| layer.fixity.is_empty());
+    }
+
     /// Keeps the outermost layer of the `techMD`. Of several layers at that level, the first counts.
     pub fn close_technical_section(&mut self, id: Option<String>) {
+        // A section that describes several files does not say which of them is meant.
+        if self.open_layers.windows(2).any(|pair| pair[0].object != pair[1].object) {
+            self.open_layers.clear();
+        }
         // `max_by_key` returns the last of equal items, so the layers are reversed.
         let outermost = self.open_layers.drain(..).rev().max_by_key(|layer| layer.composition_level);
         let Some(outermost) = outermost else { return };

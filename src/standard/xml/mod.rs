@@ -44,10 +44,13 @@ pub trait Handler {
     fn close(&mut self);
 }
 
-/// Whether a handler wants the text of an element, as far as the element's first child.
+/// Whether a handler wants the text of an element.
 #[derive(Clone, Copy, PartialEq)]
 pub enum ElementText {
+    /// The text is wanted as far as the element's first child.
     Wanted,
+    /// All text is wanted until the element ends, whatever the handler answers for its children.
+    WantedWithChildren,
     Skipped,
 }
 
@@ -100,8 +103,13 @@ pub struct XmlError {
 pub fn stream(input: &mut dyn Read, handler: &mut impl Handler) -> Result<(), XmlError> {
     let decoded = DecodingReader::new(BufReader::with_capacity(BUFFER_BYTES, input));
     let mut reader = NsReader::from_reader(CountedInput::new(decoded));
-    let mut parser =
-        XmlParser { handler, document: DocumentSoFar::default(), wants_text: false, first_flaw: None };
+    let mut parser = XmlParser {
+        handler,
+        document: DocumentSoFar::default(),
+        wants_text: false,
+        open_in_mixed_text: 0,
+        first_flaw: None,
+    };
     if let Err(fault) = parser.run(&mut reader) {
         let error = XmlError { line: reader.get_mut().line, fault };
         if !error.fault.is_damage() || parser.first_flaw.is_none() {
@@ -120,6 +128,8 @@ struct XmlParser<'h, H> {
     handler: &'h mut H,
     document: DocumentSoFar,
     wants_text: bool,
+    /// So many elements are open, from the one whose text is wanted with that of its children.
+    open_in_mixed_text: usize,
     first_flaw: Option<XmlError>,
 }
 
@@ -173,13 +183,17 @@ impl<H: Handler> XmlParser<'_, H> {
             ResolveResult::Unbound | ResolveResult::Unknown(_) => Cow::Borrowed(""),
         };
         let text = self.handler.open(&uri, &Element { start, entities, line })?;
-        self.wants_text = text == ElementText::Wanted;
+        if self.open_in_mixed_text > 0 || text == ElementText::WantedWithChildren {
+            self.open_in_mixed_text += 1;
+        }
+        self.wants_text = text == ElementText::Wanted || self.open_in_mixed_text > 0;
         Ok(())
     }
 
     fn close(&mut self) {
         self.handler.close();
-        self.wants_text = false;
+        self.open_in_mixed_text = self.open_in_mixed_text.saturating_sub(1);
+        self.wants_text = self.open_in_mixed_text > 0;
     }
 
     /// Deals with a reference such as `&amp;` that stands between tags. Only plain text is expanded. The

@@ -1,0 +1,93 @@
+//! A METS is known by its root element, and other XML stays content.
+
+use crate::{
+    check::*,
+    mets::{checksum, document, file},
+    support::{
+        Scratch,
+        packing::{self, Files, files},
+        payload,
+    },
+};
+
+fn named(name: &str) -> Files {
+    let body = file(&checksum(b"abc"), "a.txt") + &file(&checksum(b"def"), "scans/b.txt");
+    files(&[("a.txt", "abc"), ("scans/b.txt", "def"), (name, &document(&body))])
+}
+
+#[test]
+fn a_mets_at_the_top_may_have_any_name() {
+    for name in ["dias-mets.xml", "39015.mets.xml", "sip.xml", "UF0001.XML"] {
+        for container in ["p", "p.zip", "p.tar.gz"] {
+            let sound = named(name);
+            assert_eq!(audit(container, &sound).intact().verified(2, 2).0["title"], "A & B");
+            audit(container, &spoiled(&sound, "a.txt")).is("damaged", &["checksum-mismatch a.txt"]);
+            audit(container, &without(&sound, "scans")).is("damaged", &["member-missing scans/b.txt"]);
+        }
+    }
+    for container in containers() {
+        audit(&container, &named("box.xml")).intact();
+    }
+    audit("p.zip", &packing::under("outer/inner", &named("box.xml"))).intact();
+    for bytes in as_saved(&text(&named("box.xml"), "box.xml")) {
+        audit("p", &with(&named("box.xml"), "box.xml", bytes)).intact();
+    }
+}
+
+#[test]
+fn the_loss_of_all_files_is_damage() {
+    for container in ["p", "p.zip"] {
+        audit(container, &without(&without(&named("sip.xml"), "a.txt"), "scans"))
+            .is("damaged", &["member-missing a.txt", "member-missing scans/b.txt"]);
+    }
+}
+
+#[test]
+fn a_mets_is_found_among_many_pages() {
+    let pages = (0..100).map(|page| (format!("{page:04}.xml"), b"<alto/>".to_vec()));
+    let package = [Vec::from_iter(pages), spoiled(&named("issue-1900-01-01.xml"), "a.txt")].concat();
+    for container in ["p", "p.tar.gz"] {
+        audit(container, &package).is("damaged", &["checksum-mismatch a.txt"]);
+    }
+}
+
+#[test]
+fn a_mets_at_the_top_of_a_payload_is_checked() {
+    let bag = packing::bag(&spoiled(&named("box.xml"), "a.txt"), &["sha256"], "");
+    audit("p.zip", &bag).is("damaged", &["checksum-mismatch data/a.txt"]);
+}
+
+#[test]
+fn a_mets_that_describes_something_else_is_content() {
+    let exported = document(&file(&checksum(b"scan"), "master/1.tif"));
+    let one = files(&[("record.xml", &exported)]);
+    let several = files(&[("1.mets.xml", &exported), ("2.mets.xml", &exported), ("3.xml", &exported)]);
+    let deep = [payload(), packing::under("old", &spoiled(&named("sip.xml"), "a.txt"))].concat();
+    for content in [&one, &several, &deep] {
+        audit("p.zip", &listed(content)).intact();
+        audit("p.zip", &packing::bag(content, &["md5"], "")).intact();
+    }
+    for content in [&several, &deep] {
+        audit("p.zip", content).is("unverified", &[]);
+    }
+    let earlier = with(&named("METS.xml"), "old.xml", document(&file(&checksum(b"old"), "a.txt")));
+    audit("p.zip", &earlier).is("unverified", &[]);
+}
+
+#[test]
+fn a_mets_does_not_swallow_the_archives_of_a_collection() {
+    let zip = packing::zip(&sample());
+    let delivery_note = files(&[("info.xml", &document(&file(&checksum(&zip), "p.zip")))]);
+    let several = [named("1.mets.xml"), files(&[("2.xml", &text(&named("2.xml"), "2.xml"))])].concat();
+    for (beside, archive) in [
+        (named("sip.xml"), "p.zip"),
+        (named("sip.xml"), "more/p.zip"),
+        (several, "p.zip"),
+        (delivery_note, "p.zip"),
+    ] {
+        let scratch = Scratch::new();
+        scratch.package("c", &with(&beside, archive, &zip));
+        let report = audit_in_process(&scratch.path("c")).unwrap();
+        assert!(report.path.ends_with("p.zip"), "{archive}");
+    }
+}

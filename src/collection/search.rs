@@ -15,6 +15,7 @@ use super::{
     exclusions::{Exclusions, IGNORE_FILE},
     found::byte_order,
     loose_file::{LooseFile, LooseFileRole},
+    mets_folder::{self, Described},
     no_baseline::{belongs_to_ledger, is_hidden_or_temporary, is_ledger},
     outside::{self, FoundRecord},
     package::Package,
@@ -178,6 +179,12 @@ impl Search<'_> {
             return Ok(());
         }
 
+        let by_mets = mets_folder::described(&folder.key, &entries, self.meter);
+        if by_mets == Described::Whole {
+            self.add_package(folder.to_package(Ok(status)));
+            return Ok(());
+        }
+
         let before = self.checkpoint();
         if entries.iter().any(|entry| entry.name == IGNORE_FILE) {
             self.read_ignore_file(folder);
@@ -188,7 +195,10 @@ impl Search<'_> {
         // What was found in it are then members, and no longer loose files.
         let holds_packages = self.collection.packages.len() != before.packages;
         let (earlier_records, own_records) = self.records.split_at(before.records);
-        if !holds_packages && outside::lists_make_a_package(&folder.key, own_records, earlier_records) {
+        if !holds_packages
+            && (by_mets == Described::Part
+                || outside::lists_make_a_package(&folder.key, own_records, earlier_records))
+        {
             self.forget_since(&before);
             self.add_package(folder.to_package(Ok(status)));
         }

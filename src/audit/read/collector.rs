@@ -18,7 +18,7 @@ use crate::{
     },
     container::{Content, Visitor, Want},
     model::{Algorithms, Fault, Kind, Map, Member, limits, padded_start},
-    standard::{self, Record, RecordAllowance, Standard},
+    standard::{self, Record, RecordAllowance, Standard, any_name},
 };
 
 /// This much of a stream is held for a chooser, to spare a second pass.
@@ -82,6 +82,8 @@ pub struct Collector<'a, 'c> {
     allowance: RecordAllowance,
     /// How much of [`CANDIDATE_BYTES`] the candidates have used.
     candidate_bytes: u64,
+    /// How much of as many bytes again the XML files have used.
+    xml_bytes: u64,
 }
 
 impl<'a, 'c> Collector<'a, 'c> {
@@ -96,6 +98,7 @@ impl<'a, 'c> Collector<'a, 'c> {
             collected: Collected::default(),
             allowance: RecordAllowance::default(),
             candidate_bytes: 0,
+            xml_bytes: 0,
         }
     }
 
@@ -173,6 +176,9 @@ impl<'a, 'c> Collector<'a, 'c> {
         if self.is_candidate(member) {
             return self.hold_candidate(member, content).map(Some);
         }
+        if any_name::is_xml(member.path.name()) {
+            return self.hold_xml(member, content);
+        }
         Ok(None)
     }
 
@@ -193,6 +199,24 @@ impl<'a, 'c> Collector<'a, 'c> {
         Ok(record)
     }
 
+    /// Holds an XML file of a stream if it may prove to be a METS or a description. Any other is noted as
+    /// broken, so that no second pass is made to look at it.
+    fn hold_xml(&mut self, member: &Member, content: &mut Content) -> Result<Option<Record>, Fault> {
+        let mut input = TeeReader::new(content, &mut self.receivers);
+        let mut head = Vec::with_capacity(member.size.min(any_name::HEAD_BYTES as u64) as usize);
+        input.by_ref().take(any_name::HEAD_BYTES as u64).read_to_end(&mut head)?;
+        let record = if !any_name::may_be_of_use(&head) {
+            Some(Record::Broken)
+        } else if self.xml_bytes.saturating_add(member.size) <= CANDIDATE_BYTES {
+            self.xml_bytes += member.size.max(any_name::HEAD_BYTES as u64);
+            read_rest(member, head, &mut input).ok()
+        } else {
+            None
+        };
+        input.finish()?;
+        Ok(record)
+    }
+
     fn hold_candidate(&mut self, member: &Member, content: &mut Content) -> Result<Record, Fault> {
         self.candidate_bytes += member.size;
         let mut input = TeeReader::new(content, &mut self.receivers);
@@ -204,11 +228,8 @@ impl<'a, 'c> Collector<'a, 'c> {
 
 impl Visitor for Collector<'_, '_> {
     fn want(&self, member: &Member) -> Want {
-        if self.is_hashing() || standard_of(member).is_some() || self.is_candidate(member) {
-            Want::Read
-        } else {
-            Want::Skip
-        }
+        let may_be_record = standard_of(member).is_some() || any_name::is_xml(member.path.name());
+        if self.is_hashing() || may_be_record || self.is_candidate(member) { Want::Read } else { Want::Skip }
     }
 
     fn visit(&mut self, member: &Member, content: &mut Content) -> Result<(), Fault> {

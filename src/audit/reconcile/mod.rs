@@ -71,7 +71,8 @@ pub fn reconcile(survey: &Survey, matched: &MatchedClaims, extra_digests: &Extra
     let checked = check_claims(survey, matched, extra_digests);
     let coverage = coverage::assess(survey, matched, &checked);
     let is_anything_confirmed = checked.is_archive_confirmed || checked.is_any_member_confirmed();
-    let is_complete = is_anything_confirmed && coverage.verified == coverage.content;
+    let is_complete = (is_anything_confirmed && coverage.verified == coverage.content)
+        || coverage.only_leads_to_other_packages;
 
     let mut findings = survey.contents.findings.clone();
     for finding in &matched.parsed.findings {

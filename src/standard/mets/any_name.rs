@@ -2,14 +2,15 @@
 //! content, and a package can have very many. So only a few are looked at: those at a package's top, and
 //! those that a METS names. Their first bytes then show what they are.
 
-use std::io::Read;
+use std::{io::Read, sync::LazyLock};
 
 use bstr::ByteSlice;
+use memchr::memmem::Finder;
 
 use super::{
-    context::{DESCRIPTIVE_NAMESPACES, METS_NAMESPACES, Vocabulary},
     describe, document,
     layout::{self, ROSETTA_STREAMS},
+    vocabulary::{DESCRIPTIVE_NAMESPACES, METS_NAMESPACES, Vocabulary},
 };
 use crate::{
     model::{Fault, Map, Member, MemberPath, Set},
@@ -115,15 +116,14 @@ pub fn is_mets(document: &ParsedRecords) -> bool {
 
 /// Says quickly whether a file that starts with `head` may be a METS or descriptive metadata.
 pub fn may_be_of_use(head: &[u8]) -> bool {
+    // This runs for each XML file of a stream, so the searches are prepared only once.
+    static SIGNS: LazyLock<Vec<Finder>> = LazyLock::new(|| {
+        let signs = METS_NAMESPACES.iter().chain(&DESCRIPTIVE_NAMESPACES).chain(&["<ead", ":ead"]);
+        signs.map(Finder::new).collect()
+    });
+    let has_sign = |text: &[u8]| SIGNS.iter().any(|sign| sign.find(text).is_some());
     // In UTF-16, each character of ASCII comes with a zero byte.
-    let without_zeros;
-    let mut head = head;
-    if head.contains(&0) {
-        without_zeros = head.replace([0], b"");
-        head = &without_zeros;
-    }
-    let mut signs = METS_NAMESPACES.iter().chain(&DESCRIPTIVE_NAMESPACES).chain(&["<ead", ":ead"]);
-    signs.any(|sign| head.contains_str(sign))
+    if head.contains(&0) { has_sign(&head.replace([0], b"")) } else { has_sign(head) }
 }
 
 /// Says whether the root element of the file that starts with `head` is that of a METS.

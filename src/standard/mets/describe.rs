@@ -2,7 +2,7 @@
 //! `mdRef` names. Both are read into a description here. Only the first terms are kept, since a METS may
 //! describe each of a million files.
 
-use super::context::Vocabulary;
+use super::vocabulary::Vocabulary;
 use crate::{
     model::{Description, Fault},
     standard::xml::{self, Element, ElementText, Handler},

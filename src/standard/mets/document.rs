@@ -6,7 +6,7 @@
 use std::io::Read;
 
 use super::{
-    context::{self, ElementContext, Purpose, Vocabulary},
+    context::{self, ElementContext, Purpose},
     describe::{DescriptionContext, LONGEST_TEXT, Terms},
     embedded::EmbeddedContent,
     files::{self, ListedFile},
@@ -14,6 +14,7 @@ use super::{
     location::Location,
     premis::{PremisElement, PremisSections},
     references::References,
+    vocabulary::Vocabulary,
 };
 use crate::{
     model::{Code, Fault, Finding, MemberPath, limits, text::excerpt},

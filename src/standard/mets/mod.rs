@@ -16,6 +16,7 @@ mod layout;
 mod location;
 mod premis;
 mod references;
+mod vocabulary;
 
 use std::{collections::VecDeque, io::Read};
 

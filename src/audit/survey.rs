@@ -134,18 +134,11 @@ impl Survey {
 
     /// The deepest folder that holds every file, apart from those that an archiver may have added.
     pub fn common_folder(&self) -> MemberPath {
-        let mut files = self
+        let files = self
             .members()
             .iter()
             .filter(|member| member.kind != Kind::Folder && !non_content::is_named_by_archiver(&member.path));
-        let Some(first) = files.next() else { return MemberPath::default() };
-        let mut folder = first.path.parent();
-        for file in files {
-            while file.path.inside(&folder).is_none() {
-                folder = folder.parent();
-            }
-        }
-        folder
+        MemberPath::common_folder(files.map(|file| &file.path))
     }
 
     /// The size on disk: that of the archive file, or of all the files in a folder.

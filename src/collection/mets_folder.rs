@@ -1,6 +1,6 @@
 //! A METS that is not called `METS.xml` may be a package's record, or just one of a collection's files. So it
-//! makes a package of its folder only if it describes that folder, and never takes in a package that it does
-//! not name.
+//! makes a package of its folder only if it describes that folder. It takes in other packages only if it
+//! leads into all the places where they may lie.
 
 use std::{
     ffi::OsStr,
@@ -70,10 +70,11 @@ fn names_all_that_may_be_packages(manifest: &Manifest, entries: &[FolderEntry]) 
     for path in &paths {
         named.extend(path.bytes().split(|&byte| byte == b'/').next());
     }
-    // A METS that lists only archives is a delivery note, and each archive is a package of its own.
-    let is_delivery_note = paths.iter().all(|path| is_archive(path.name()));
+    // A METS that has checksums only for archives is a delivery note, or the index of a collection.
+    let has_own_content =
+        manifest.claims.iter().any(|claim| claim.digest.is_some() && !is_archive(&claim.name));
     let mut containers = entries.iter().filter(|entry| is_folder(entry) || is_archive(entry.name.as_bytes()));
-    !is_delivery_note && containers.all(|entry| named.contains(entry.name.as_bytes()))
+    has_own_content && containers.all(|entry| named.contains(entry.name.as_bytes()))
 }
 
 fn is_archive(name: &[u8]) -> bool {

@@ -81,6 +81,18 @@ impl MemberPath {
         self.0.strip_prefix(&*folder.0)?.strip_prefix(b"/")
     }
 
+    /// The deepest folder that holds all these paths. Without any path it is the top.
+    pub(crate) fn common_folder<'p>(mut paths: impl Iterator<Item = &'p Self>) -> Self {
+        let Some(first) = paths.next() else { return Self::default() };
+        let mut folder = first.parent();
+        for path in paths {
+            while path.inside(&folder).is_none() {
+                folder = folder.parent();
+            }
+        }
+        folder
+    }
+
     /// This path as seen from `root`. A path outside the root stays whole.
     pub fn seen_from(&self, root: &Self) -> Self {
         Self(self.inside(root).unwrap_or(&self.0).into())

@@ -29,6 +29,7 @@ fn a_mets_at_the_top_may_have_any_name() {
         audit(&container, &named("box.xml")).intact();
     }
     audit("p.zip", &packing::under("outer/inner", &named("box.xml"))).intact();
+    audit("p.zip", &with(&packing::under("p", &named("box.xml")), ".DS_Store", "")).intact();
     for bytes in as_saved(&text(&named("box.xml"), "box.xml")) {
         audit("p", &with(&named("box.xml"), "box.xml", bytes)).intact();
     }
@@ -79,7 +80,10 @@ fn a_mets_does_not_swallow_the_archives_of_a_collection() {
     let zip = packing::zip(&sample());
     let delivery_note = files(&[("info.xml", &document(&file(&checksum(&zip), "p.zip")))]);
     let several = [named("1.mets.xml"), files(&[("2.xml", &text(&named("2.xml"), "2.xml"))])].concat();
+    let index =
+        files(&[("index.xml", &document(r#"<m:mptr x:href="items/a.xml"/>"#)), ("items/a.xml", "<a/>")]);
     for (beside, archive) in [
+        (index, "items/p.zip"),
         (named("sip.xml"), "p.zip"),
         (named("sip.xml"), "more/p.zip"),
         (several, "p.zip"),

@@ -34,6 +34,26 @@ fn a_pointer_may_lead_to_another_package() {
 }
 
 #[test]
+fn a_pointer_into_the_package_must_find_its_file() {
+    for (location_type, href) in [("URN", "representations/1/METS.xml"), ("URL", "representations/1.zip")] {
+        let lost = pointer(&format!(r#"LOCTYPE="{location_type}" x:href="{href}""#));
+        audit("p.zip", &with_one_file(&lost)).is("damaged", &[&format!("member-missing {href}")]);
+    }
+}
+
+#[test]
+fn a_shallow_representation_is_not_intact() {
+    const INNER: &str = "representations/1/METS.xml";
+    for href in ["https://example.org/1.tif", "file:///data/scans/1.tif"] {
+        let inner = document(&file(&checksum(b"scan"), href));
+        let package = with(&with_one_file(&file(&checksum(inner.as_bytes()), INNER)), INNER, &inner);
+        audit("p.zip", &package).is("unverified", &[]).warns(&["content-elsewhere"]);
+        let bag = packing::bag(&files(&[(METS, &inner), ("data/a", "abc")]), &["md5"], "");
+        audit("p.zip", &bag).is("unverified", &[]).warns(&["content-elsewhere"]);
+    }
+}
+
+#[test]
 fn a_pointer_is_followed_to_a_mets_of_any_name() {
     let volume = document(&file(&checksum(b"def"), "b"));
     let sound =
@@ -71,6 +91,13 @@ fn an_absolute_path_is_checked_where_its_folder_came_along() {
         audit("p.zip", &spoiled(&sound, "scans/b")).is("damaged", &["checksum-mismatch scans/b"]);
         audit("p.zip", &without(&sound, "scans/b")).is("damaged", &["member-missing scans/b"]);
     }
+}
+
+#[test]
+fn paths_from_the_top_of_the_package_show_a_lost_folder() {
+    let body = file(&checksum(b"abc"), "file:///content/a") + &file(&checksum(b"def"), "file:///metadata/b");
+    audit("p.zip", &files(&[("sip.xml", &document(&body)), ("content/a", "abc")]))
+        .is("damaged", &["member-missing metadata/b"]);
 }
 
 #[test]

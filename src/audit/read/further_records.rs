@@ -19,7 +19,7 @@ impl PackageReader<'_> {
     pub(super) fn read_further_records(&mut self, survey: &Survey) -> Result<(), Fault> {
         let mut allowance = RecordAllowance::default();
         let mut looked_at = Set::default();
-        let mut members = any_name::files_at_top(survey.members(), &survey.common_folder());
+        let mut members = any_name::files_at_top(survey.members());
         for _ in 0..MOST_STEPS {
             members.extend(self.members_pointed_to(survey));
             members.retain(|member| {

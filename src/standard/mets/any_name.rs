@@ -13,7 +13,7 @@ use super::{
     vocabulary::{DESCRIPTIVE_NAMESPACES, METS_NAMESPACES, Vocabulary},
 };
 use crate::{
-    model::{Fault, Map, Member, MemberPath, Set},
+    model::{Fault, Kind, Map, Member, MemberPath, Set},
     standard::{
         KindAt, Manifest, ParsedRecords, Record, Records, bagit,
         budget::MemoryBudget,
@@ -76,11 +76,22 @@ pub fn top_folders(folder: &MemberPath, kind_at: KindAt) -> Vec<MemberPath> {
     tops
 }
 
-/// Returns the XML files that are worth a look, in all that may be [`top_folders`] of the package in `folder`.
-pub fn files_at_top<'m>(members: &'m [Member], folder: &MemberPath) -> Vec<&'m Member> {
+/// Returns the deepest folder that holds all files, apart from those that an archiver or a file manager adds.
+pub fn folder_of_all_files<'m>(members: impl Iterator<Item = &'m Member>) -> MemberPath {
+    let is_added = |name: &[u8]| name.starts_with(b".") || name == b"pax_global_header";
+    let files = members.filter(|member| member.kind != Kind::Folder && !is_added(member.path.name()));
+    MemberPath::common_folder(files.map(|file| &file.path))
+}
+
+/// Returns the XML files that are worth a look, in all that may be the package's [`top_folders`].
+pub fn files_at_top(members: &[Member]) -> Vec<&Member> {
     let mut picked = Vec::new();
     let files: Vec<&Member> =
         members.iter().filter(|member| member.kind.is_file() && is_xml(member.path.name())).collect();
+    if files.is_empty() {
+        return picked;
+    }
+    let folder = folder_of_all_files(members.iter());
     for top in [folder.clone(), folder.join(bagit::PAYLOAD_FOLDER), folder.join(ROSETTA_CONTENT)] {
         let is_in_top = |file: &&Member| file.path.inside(&top).is_some_and(|name| !name.contains(&b'/'));
         picked

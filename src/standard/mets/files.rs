@@ -37,11 +37,8 @@ pub fn to_manifest(
     budget: &MemoryBudget,
     parsed: &mut ParsedRecords,
 ) -> Manifest {
-    let mut manifest = Manifest {
-        spellings: vec![Spelling::UrlPercent, Spelling::UrlPlus],
-        relocatable: true,
-        ..Manifest::new(record)
-    };
+    let mut manifest =
+        Manifest { spellings: vec![Spelling::UrlPercent, Spelling::UrlPlus], ..Manifest::new(record) };
     for file in files {
         let place = Place::Line(file.line);
         let path = match &file.location {
@@ -74,6 +71,9 @@ pub fn to_manifest(
             break;
         }
     }
+    // A relocatable manifest without claims would be taken for a file that is only named like a checksum list,
+    // and its findings would be dropped.
+    manifest.relocatable = !manifest.claims.is_empty();
     manifest
 }
 

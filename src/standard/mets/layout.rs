@@ -81,17 +81,18 @@ fn file_id(name: &[u8]) -> Option<&[u8]> {
     })
 }
 
-/// Swedish producers write `file:///content/a` for `content/a`. A path that starts in a folder of the package
-/// is taken to mean that folder.
+/// Swedish producers write `file:///content/a` for `content/a`. A path is read like that if its folder is in
+/// the package, or if another path of the METS finds its file in that way.
 fn bind_paths_from_top_of_package(manifest: &mut Manifest, kind_at: KindAt) {
-    for claim in &mut manifest.claims {
-        if claim.whereabouts != Whereabouts::AtAbsolutePath {
-            continue;
-        }
-        let first = first_component(&claim.name);
-        let has_no_folder = claim.name.strip_prefix(b"/") == Some(first);
-        if has_no_folder || kind_at(&manifest.base.join(first)) == Some(Kind::Folder) {
-            claim.name = claim.name.trim_start_with(|character| character == '/').into();
+    let base = &manifest.base;
+    let is_absolute = |claim: &Claim| claim.whereabouts == Whereabouts::AtAbsolutePath;
+    let is_any_found =
+        manifest.claims.iter().any(|claim| is_absolute(claim) && is_present(claim, base, kind_at));
+    for claim in manifest.claims.iter_mut().filter(|claim| is_absolute(claim)) {
+        let Some(name) = claim.name.strip_prefix(b"/") else { continue };
+        let folder = base.join(name).parent();
+        if is_any_found || folder == *base || kind_at(&folder) == Some(Kind::Folder) {
+            claim.name = name.trim_start_with(|character| character == '/').into();
             claim.whereabouts = Whereabouts::InPackage;
         }
     }

@@ -8,7 +8,7 @@ use crate::{
     standard::{paths::is_url, xml::Element},
 };
 
-/// These values of `LOCTYPE` mean an identifier, which is never a path.
+/// These values of `LOCTYPE` mean an identifier.
 const IDENTIFIER_TYPES: [&str; 5] = ["URN", "HANDLE", "DOI", "ARK", "PURL"];
 /// These schemes show an identifier whatever `LOCTYPE` says. A colon alone does not, since names may have one.
 const IDENTIFIER_SCHEMES: [&str; 5] = ["urn:", "hdl:", "doi:", "ark:", "info:"];
@@ -32,7 +32,10 @@ impl Location {
     }
 
     fn read(text: &str, location_type: Option<&str>) -> Self {
-        let is_identifier = location_type.is_some_and(|name| IDENTIFIER_TYPES.contains(&name))
+        // A wrong `LOCTYPE` must not hide the loss of a file.
+        let is_plainly_file = strip_start(text, "file:").is_some() || has_extension(text, "xml");
+        let is_identifier = (location_type.is_some_and(|name| IDENTIFIER_TYPES.contains(&name))
+            && !is_plainly_file)
             || IDENTIFIER_SCHEMES.iter().any(|scheme| strip_start(text, scheme).is_some());
         if is_identifier || is_url(text) {
             return Self::Elsewhere(text.into());
@@ -77,8 +80,11 @@ fn starts_with_drive(path: &str) -> bool {
 }
 
 pub fn names_archive(path: &str) -> bool {
-    let Some((_, extension)) = path.rsplit_once('.') else { return false };
-    ARCHIVE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    ARCHIVE_EXTENSIONS.iter().any(|extension| has_extension(path, extension))
+}
+
+pub fn has_extension(path: &str, extension: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, found)| found.eq_ignore_ascii_case(extension))
 }
 
 /// Returns each path that an href may mean. Its `%` and `+` may be escapes, or may stand for themselves.
@@ -106,6 +112,7 @@ mod tests {
             ("file://data/a.tif", Some("URL"), Relative("data/a.tif".into())),
             ("file:a.tif", None, Relative("a.tif".into())),
             ("file:///./a.tif", None, Relative("./a.tif".into())),
+            ("file:a.tif", Some("URN"), Relative("a.tif".into())),
             ("box:1.tif", None, Relative("box:1.tif".into())),
             ("FILE:///opt/a.tif", None, Absolute("/opt/a.tif".into())),
             ("file://localhost/opt/a.tif", None, Absolute("/opt/a.tif".into())),

@@ -23,7 +23,7 @@ use std::{collections::VecDeque, io::Read};
 use super::{
     ParsedRecords, Record, RecordRole, Root, Standard, StreamParser, bagit, budget::MemoryBudget, role_of,
 };
-use crate::model::{Description, Kind, MemberPath, Set};
+use crate::model::{Description, MemberPath, Set};
 
 const NAME: &str = "mets";
 
@@ -187,7 +187,11 @@ fn find_by_root_element(root: &Root, parsed: &ParsedRecords, is_real_root: bool)
     if found.is_empty() {
         return Vec::new();
     }
-    let folder = if is_real_root { root.folder.clone() } else { folder_of_all_files(root) };
+    let folder = if is_real_root {
+        root.folder.clone()
+    } else {
+        any_name::folder_of_all_files(root.members.below(&root.folder))
+    };
     let tops = any_name::top_folders(&folder, root.kind_at);
     found.retain(|path| tops.contains(&path.parent()));
 
@@ -209,19 +213,4 @@ fn find_by_root_element(root: &Root, parsed: &ParsedRecords, is_real_root: bool)
         listed.extend(paths.filter(|path| *path != manifest.record));
     }
     found.into_iter().filter(|path| !listed.contains(*path)).cloned().collect()
-}
-
-/// Returns the deepest folder that holds all files, apart from those that an archiver or a file manager adds.
-fn folder_of_all_files(root: &Root) -> MemberPath {
-    let is_added = |path: &MemberPath| path.name().starts_with(b".");
-    let members = root.members.below(&root.folder);
-    let mut paths = members.filter(|member| member.kind != Kind::Folder).map(|member| &member.path);
-    let Some(first) = paths.find(|path| !is_added(path)) else { return root.folder.clone() };
-    let mut folder = first.parent();
-    for path in paths.filter(|path| !is_added(path)) {
-        while path.inside(&folder).is_none() {
-            folder = folder.parent();
-        }
-    }
-    folder
 }

@@ -3,7 +3,7 @@
 
 use super::{
     files::ListedFile,
-    location::{Location, names_archive, possible_paths},
+    location::{Location, has_extension, names_archive, possible_paths},
 };
 use crate::{
     model::{Fault, MemberPath},
@@ -63,7 +63,10 @@ impl References {
             Location::Elsewhere(_) => true,
             Location::Absolute(path) => names_archive(path),
             Location::Relative(path) => {
-                self.is_from_dspace || names_archive(path) || climbs_out_of_package(path, record)
+                // An archive in a folder, such as `representations/1.zip`, is a part of this package.
+                let is_archive_beside =
+                    names_archive(path) && record.parent().join(path).parent() == record.parent();
+                self.is_from_dspace || is_archive_beside || climbs_out_of_package(path, record)
             }
         }
     }
@@ -90,7 +93,7 @@ impl References {
 /// A fragment names an element of the METS, and is no part of the file's name.
 fn without_fragment(href: &str) -> &str {
     match href.rsplit_once('#') {
-        Some((path, _)) if path.is_empty() || path.to_ascii_lowercase().ends_with(".xml") => path,
+        Some((path, _)) if path.is_empty() || has_extension(path, "xml") => path,
         _ => href,
     }
 }

@@ -17,7 +17,7 @@ fn named(name: &str) -> Files {
 
 #[test]
 fn a_mets_at_the_top_may_have_any_name() {
-    for name in ["dias-mets.xml", "39015.mets.xml", "sip.xml", "UF0001.XML"] {
+    for name in ["dias-mets.xml", "39015.mets.xml", "sip.xml", "UF0001.XML", "box.mets"] {
         for container in ["p", "p.zip", "p.tar.gz"] {
             let sound = named(name);
             assert_eq!(audit(container, &sound).intact().verified(2, 2).0["title"], "A & B");

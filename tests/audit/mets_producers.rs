@@ -66,6 +66,11 @@ fn a_pointer_is_followed_to_a_mets_of_any_name() {
 }
 
 #[test]
+fn a_placeholder_names_no_file() {
+    audit("p.zip", &with_one_file(&file("", "#"))).intact().warns(&[]);
+}
+
+#[test]
 fn an_absolute_path_leads_elsewhere() {
     for href in [
         "file:///opt/workflow/1.tif",

@@ -32,8 +32,9 @@ const MOST_FILES: usize = 32;
 const ROSETTA_CONTENT: &str = "content";
 
 pub fn is_xml(file_name: &[u8]) -> bool {
-    let extension = file_name.last_chunk::<{ ".xml".len() }>();
-    extension.is_some_and(|extension| extension.eq_ignore_ascii_case(b".xml")) && !is_apple_double(file_name)
+    let Some((_, extension)) = file_name.rsplit_once_str(".") else { return false };
+    (extension.eq_ignore_ascii_case(b"xml") || extension.eq_ignore_ascii_case(b"mets"))
+        && !is_apple_double(file_name)
 }
 
 /// Picks those XML files of one folder that may be its METS. Many names that differ only in their digits are

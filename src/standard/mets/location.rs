@@ -28,7 +28,8 @@ pub enum Location {
 impl Location {
     pub fn of(element: &Element) -> Result<Option<Self>, Fault> {
         let [href, locref, location_type] = element.attributes(["href", "LOCREF", "LOCTYPE"])?;
-        Ok(href.or(locref).map(|text| Self::read(&text, location_type.as_deref())))
+        // A lone `#` means the METS itself (RFC 3986, section 4.4), and so names no file.
+        Ok(href.or(locref).filter(|text| text != "#").map(|text| Self::read(&text, location_type.as_deref())))
     }
 
     fn read(text: &str, location_type: Option<&str>) -> Self {

@@ -36,6 +36,7 @@ mod migrate;
 mod model;
 mod platform;
 mod process;
+mod profile;
 mod report;
 mod standard;
 mod store;
@@ -49,11 +50,12 @@ pub use engine::{
     AcceptOptions, Collection, Engine, Error, Package, RepackOptions, Schedule, Settings, Shard, Sink,
 };
 pub use ledger::{Details, EventKind, Fate, LedgerError, Query};
-pub use migrate::pack::Metadata;
+pub use migrate::pack::{BagOptions, Metadata};
 pub use model::{
     Code, Description, Difference, Fault, Finding, Kind, MemberPath, NameEncoding, Resource, Severity,
     Verdict, text::printable,
 };
+pub use profile::BagProfile;
 pub use report::{
     Action, Activity, AuditResult, Comparison, Coverage, GoodCopy, History, HistoryEvent, Identity, Likeness,
     LooseFiles, Outcome, Output, PassedOver, Report, Side, Summary,

@@ -16,6 +16,7 @@
 //!
 //! Names can repeat in a container, so a member is known by its *ordinal*, which is its position there.
 
+mod bag_profile;
 mod comparison;
 mod complete;
 mod examined;
@@ -48,7 +49,7 @@ pub use survey::Survey;
 use self::{matching::MatchedClaims, read::PackageReader};
 use crate::{
     container::Archive,
-    model::{Algorithms, Fault, MemberPath, file_name, limits},
+    model::{Algorithms, Code, Fault, Finding, MemberPath, file_name, limits},
     standard::{self, outside::OutsideClaims},
     store::Source,
     threads::Meter,
@@ -122,9 +123,22 @@ fn run_steps(
     if options.aip_profile {
         audit.add(profile::check(path, &reader, &survey, &matched)?);
     }
+    if let Some(profile) = options.bag_profile {
+        audit.add(bag_profile::check(profile, path, &mut reader, &survey, &matched)?);
+    }
+    if options.schema.is_some() && lacks_descriptor(&survey, &matched) {
+        let message = "it has no Data Package descriptor to hold against the schema";
+        audit.add(vec![Finding::new(Code::SchemaViolation, message)]);
+    }
 
     reader.check_unchanged()?;
     Ok(Examined { survey, audit, matched })
+}
+
+/// If the package breaks off, its descriptor may lie behind the break.
+fn lacks_descriptor(survey: &Survey, matched: &MatchedClaims) -> bool {
+    let standards = &matched.parsed.description.standards;
+    !survey.contents.broken_off && !standards.iter().any(|standard| standard == "datapackage")
 }
 
 /// The claims of the records beside the package. A receipt can be large, so it is read only here, and only

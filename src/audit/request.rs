@@ -6,6 +6,7 @@ use std::path::Path;
 use super::survey::Survey;
 use crate::{
     model::{Algorithms, Fault, Member, MemberPath, NameEncoding},
+    profile::BagProfile,
     standard::{Schema, outside::OutsideClaims},
 };
 
@@ -26,6 +27,8 @@ pub struct AuditOptions<'a> {
     pub schema: Option<&'a Schema>,
     /// Whether to check the rules of the AIP profile too.
     pub aip_profile: bool,
+    /// The BagIt profile that the package must meet.
+    pub bag_profile: Option<&'a BagProfile>,
     /// The algorithms that this package needed in its last audit.
     pub known_algorithms: Option<Algorithms>,
     /// The algorithms that the neighbouring packages needed.

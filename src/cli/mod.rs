@@ -11,7 +11,8 @@ mod progress;
 mod values;
 
 use std::{
-    io::{self, IsTerminal},
+    fs::File,
+    io::{self, IsTerminal, Read},
     path::{Path, PathBuf},
     process::ExitCode,
     sync::Arc,
@@ -25,11 +26,13 @@ use self::{
     invocation::Invocation,
     ledger_path::LedgerNaming,
     output::say,
+    values::Profile,
 };
 use crate::{
     engine::{Engine, Error, Settings},
-    model::{Fault, exit_status, text},
+    model::{Fault, exit_status, limits, text},
     process::signals,
+    profile::{BagProfile, PROFILE_BYTES, is_bagit_profile},
     report::Format,
     standard::Schema,
     threads::Control,
@@ -53,6 +56,9 @@ pub fn main() -> ExitCode {
 /// Runs the command or the explorer, and returns the exit status.
 fn run(command_line: CommandLine, ledger_naming: LedgerNaming) -> Result<u8, Error> {
     let CommandLine { mut paths, command, options } = command_line;
+    if let Some(command) = &command {
+        check_schema_applies(&options, command)?;
+    }
     let settings = settings(&options, command.as_ref())?;
     check_format(options.format, command.as_ref())?;
 
@@ -72,8 +78,17 @@ fn run(command_line: CommandLine, ledger_naming: LedgerNaming) -> Result<u8, Err
     if io::stdin().is_terminal() && io::stdout().is_terminal() && options.format == Format::Table {
         return crate::tui::run(settings, paths);
     }
+    let list = Command::list(paths);
+    check_schema_applies(&options, &list)?;
     say("this is the list, not the explorer: nothing was verified");
-    run_command(Command::list(paths), settings, options.format)
+    run_command(list, settings, options.format)
+}
+
+fn check_schema_applies(options: &CommonOptions, command: &Command) -> Result<(), Error> {
+    if options.schema.is_some() && !command.can_apply_schema() {
+        return Err(Error::Usage("--schema would have no effect here: no descriptor is checked".into()));
+    }
+    Ok(())
 }
 
 fn check_format(format: Format, command: Option<&Command>) -> Result<(), Error> {
@@ -109,22 +124,54 @@ fn settings(options: &CommonOptions, command: Option<&Command>) -> Result<Settin
         Some(path) => Some(Arc::new(read_schema(path)?)),
         None => None,
     };
+    let profile = command.and_then(Command::profile);
+    let bag_profile = match profile {
+        Some(Profile::File(path)) => Some(Arc::new(read_bag_profile(path)?)),
+        Some(Profile::Aip) | None => None,
+    };
     Ok(Settings {
         jobs: options.jobs,
         ledger,
         name_encoding: options.name_encoding,
         schema,
         exclude: options.exclude.clone(),
-        aip_profile: command.is_some_and(Command::checks_aip_profile),
+        aip_profile: profile == Some(&Profile::Aip),
+        bag_profile,
         keep_listings: false,
     })
 }
 
 fn read_schema(path: &Path) -> Result<Schema, Error> {
-    let json = std::fs::read(path).map_err(|error| unusable_schema(path, &error.to_string()))?;
-    Schema::parse(&json).map_err(|cause| unusable_schema(path, &cause))
+    let unusable = |cause: String| Error::Usage(format!("the schema {}: {cause}", text::from_path(path)));
+    let json = read_named_file(path, limits::RECORD_BYTES).map_err(unusable)?;
+    if is_bagit_profile(&json) {
+        return Err(unusable("it is a BagIt profile, not a JSON Schema; give it to --profile".into()));
+    }
+    Schema::parse(&json).map_err(unusable)
 }
 
-fn unusable_schema(path: &Path, cause: &str) -> Error {
-    Error::Usage(format!("the schema {}: {cause}", text::from_path(path)))
+fn read_bag_profile(path: &Path) -> Result<BagProfile, Error> {
+    let about = |message: &str| format!("the profile {}: {message}", text::from_path(path));
+    let unusable = |cause: String| Error::Usage(about(&cause));
+    let json = read_named_file(path, PROFILE_BYTES).map_err(unusable)?;
+    let profile = BagProfile::parse(&json).map_err(unusable)?;
+    for warning in profile.warnings() {
+        say(&about(warning));
+    }
+    Ok(profile)
+}
+
+/// Reads the file that an option names, or says why that cannot be done.
+fn read_named_file(path: &Path, most_bytes: u64) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    match File::open(path).and_then(|file| file.take(most_bytes + 1).read_to_end(&mut bytes)) {
+        Ok(length) if length as u64 > most_bytes => {
+            Err(format!("it is larger than {}", text::size(most_bytes)))
+        }
+        Ok(_) => Ok(bytes),
+        Err(_) if text::from_path(path).contains("://") => {
+            Err("fonds never fetches a URL; download it, and give the file's name".into())
+        }
+        Err(error) => Err(error.to_string()),
+    }
 }

@@ -1,13 +1,35 @@
-//! The parsers here read the values of `--jobs`, `--due`, `--for` and `--bandwidth`.
+//! The parsers here read the values of `--jobs`, `--due`, `--for`, `--bandwidth`, `--profile` and `--info`.
 //! Each refuses a bad value with a message that says what it expected.
 
-use std::{num::NonZeroUsize, time::Duration};
+use std::{ffi::OsString, num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use bytesize::ByteSize;
 use jiff::{Span, Timestamp, tz::TimeZone};
 
 const MOST_JOBS: usize = 4096;
 const LEAST_BYTES_PER_SECOND: u64 = 1000;
+
+/// The value of `--profile`.
+#[derive(Clone, PartialEq)]
+pub enum Profile {
+    Aip,
+    /// The file of a BagIt profile.
+    File(PathBuf),
+}
+
+impl From<OsString> for Profile {
+    fn from(value: OsString) -> Self {
+        if value == "aip" { Self::Aip } else { Self::File(value.into()) }
+    }
+}
+
+/// Reads a label and its value. The value may hold further equals signs.
+pub fn parse_tag(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=') {
+        Some((label, value)) => Ok((label.into(), value.into())),
+        None => Err("expected a label and its value, such as 'Contact-Name=A. Clerk'"),
+    }
+}
 
 pub fn parse_jobs(text: &str) -> Result<NonZeroUsize, &'static str> {
     match text.parse::<NonZeroUsize>() {

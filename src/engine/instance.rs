@@ -20,6 +20,7 @@ use crate::{
     audit::AuditOptions,
     ledger::{Catalogue, CatalogueEntry, Ledger, LedgerFault, Transaction},
     model::{Algorithms, Fault, NameEncoding},
+    profile::BagProfile,
     standard::Schema,
     store::Location,
     threads::{Control, Cores, Meter},
@@ -40,6 +41,8 @@ pub struct Settings {
     pub exclude: Vec<String>,
     /// Whether audits also check the AIP profile.
     pub aip_profile: bool,
+    /// A BagIt profile that every audited package, and every new bag, must meet.
+    pub bag_profile: Option<Arc<BagProfile>>,
     /// Whether reports of audits carry their [`Listing`](crate::Listing).
     pub keep_listings: bool,
 }
@@ -108,6 +111,7 @@ impl Engine {
             name_encoding: self.settings.name_encoding,
             schema: self.settings.schema.as_deref(),
             aip_profile: self.settings.aip_profile,
+            bag_profile: self.settings.bag_profile.as_deref(),
             likely_algorithms: *self.recent_algorithms.lock(),
             ..AuditOptions::default()
         }

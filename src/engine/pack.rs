@@ -14,7 +14,7 @@ use crate::{
     audit::{AuditOptions, Examined},
     collection::{AuditedAs, Collection, Package},
     judge::{Judgement, ReadContent, Reading},
-    migrate::pack::{self, Metadata, PackReferee},
+    migrate::pack::{self, BagOptions, Metadata, PackJob, PackOutcome, PackReferee},
     model::{Fault, FaultKind, Finding, Fingerprint, Map, MemberPath, Outcome, Verdict},
     report::{Output, Report},
     threads::{Control, Meter},
@@ -30,6 +30,30 @@ impl Engine {
         smallest: bool,
         control: &Control,
     ) -> Result<Report, Error> {
+        self.pack_with(folder, to, smallest, control, |job| pack::data_package(job, metadata))
+    }
+
+    /// Like [`Self::pack`], but makes a BagIt 1.0 bag. It must meet the BagIt profile of the settings.
+    pub fn pack_bag(
+        &self,
+        folder: &Path,
+        to: &Path,
+        options: &BagOptions,
+        smallest: bool,
+        control: &Control,
+    ) -> Result<Report, Error> {
+        let plan = pack::BagPlan::new(options, self.settings.bag_profile.as_deref()).map_err(Error::Usage)?;
+        self.pack_with(folder, to, smallest, control, |job| pack::bag(job, &plan))
+    }
+
+    fn pack_with(
+        &self,
+        folder: &Path,
+        to: &Path,
+        smallest: bool,
+        control: &Control,
+        make: impl FnOnce(&PackJob) -> Result<PackOutcome, Fault>,
+    ) -> Result<Report, Error> {
         let source = self.folder_to_pack(folder)?;
         let collection = Collection::only(vec![source.clone()]);
         require_outside_packages(&collection, to, "the output")?;
@@ -43,23 +67,16 @@ impl Engine {
         let result = self.run_alone(0, control, |meter| {
             let referee =
                 &LedgerPackReferee { engine: self, knowledge: &knowledge, prepared: &prepared, meter };
-            let of_members = self.audit_options_for(&prepared).of_members;
-            let options = AuditOptions { of_members, ..AuditOptions::default() };
-            pack::pack(&pack::PackJob {
-                folder: &source.key,
-                to,
-                metadata,
-                smallest,
-                options,
-                referee,
-                meter,
-            })
+            let recheck_algorithms = self.audit_options_for(&prepared).of_members;
+            // The zip is audited under a hidden name, which would break a rule of the AIP profile.
+            let options = AuditOptions { aip_profile: false, ..self.audit_options() };
+            make(&PackJob { folder: &source.key, to, smallest, recheck_algorithms, options, referee, meter })
         });
         match result {
-            Ok(pack::PackOutcome::Packed(output, examined)) => {
+            Ok(PackOutcome::Packed(output, examined)) => {
                 self.record_packed(&source, &output, *examined, &knowledge, control)
             }
-            Ok(pack::PackOutcome::Refused(findings)) => Ok(not_packed(&source, Outcome::Refused, findings)),
+            Ok(PackOutcome::Refused(findings)) => Ok(not_packed(&source, Outcome::Refused, findings)),
             Err(fault) if fault.is_cancelled() => Err(fault.into()),
             Err(fault) => {
                 let outcome =

@@ -6,6 +6,31 @@ use serde_json::Value;
 use super::{datapackage::profile_name::is_standard_profile, json};
 use crate::model::{Code, Finding, limits, text};
 
+/// With one of these keywords at its top, a schema can say something about an object.
+const RULE_KEYWORDS: [&str; 21] = [
+    "$ref",
+    "$dynamicRef",
+    "type",
+    "const",
+    "enum",
+    "allOf",
+    "anyOf",
+    "oneOf",
+    "not",
+    "if",
+    "required",
+    "properties",
+    "patternProperties",
+    "additionalProperties",
+    "unevaluatedProperties",
+    "propertyNames",
+    "minProperties",
+    "maxProperties",
+    "dependencies",
+    "dependentRequired",
+    "dependentSchemas",
+];
+
 /// A compiled JSON Schema. References are never fetched.
 pub struct Schema(jsonschema::Validator);
 
@@ -13,6 +38,11 @@ impl Schema {
     /// Compiles the schema in `json`, or says why that cannot be done.
     pub fn parse(json: &[u8]) -> Result<Self, String> {
         let schema: Value = json::parse(json).map_err(|error| format!("it is not JSON: {error}"))?;
+        if is_other_json(&schema) {
+            return Err(
+                "it has no keyword of JSON Schema that states a rule, so it would check nothing".into()
+            );
+        }
         match jsonschema::options().with_retriever(OfflineRetriever).build(&schema) {
             Ok(validator) => Ok(Self(validator)),
             Err(error) => Err(format!("it is no usable JSON Schema: {error}")),
@@ -23,6 +53,13 @@ impl Schema {
     pub(super) fn check(&self, descriptor: &Value) -> Vec<Finding> {
         self.0.iter_errors(descriptor).take(limits::BAD_LINES).map(violation).collect()
     }
+}
+
+/// JSON Schema ignores the keys that it does not know, so a Table Schema or a descriptor would pass for a
+/// schema that allows everything.
+fn is_other_json(schema: &Value) -> bool {
+    let Some(object) = schema.as_object() else { return false };
+    !object.is_empty() && !RULE_KEYWORDS.iter().any(|keyword| object.contains_key(*keyword))
 }
 
 fn violation(error: jsonschema::ValidationError) -> Finding {

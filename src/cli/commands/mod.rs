@@ -22,7 +22,7 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use super::{arguments::CommonOptions, invocation::Invocation, ledger_path::LedgerNaming};
+use super::{arguments::CommonOptions, invocation::Invocation, ledger_path::LedgerNaming, values::Profile};
 use crate::engine::Error;
 
 /// Audit, browse and migrate archival packages without unpacking them
@@ -100,10 +100,30 @@ impl Command {
         matches!(self, Self::Verify(_) | Self::Repack(_) | Self::History(_))
     }
 
-    pub fn checks_aip_profile(&self) -> bool {
+    pub fn profile(&self) -> Option<&Profile> {
         match self {
-            Self::Verify(verify) => verify.checks_aip_profile(),
-            _ => false,
+            Self::Verify(verify) => verify.profile.as_ref(),
+            Self::Pack(pack) => pack.profile.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// Whether the command audits descriptors. Any other would seem to have applied `--schema`.
+    pub fn can_apply_schema(&self) -> bool {
+        match self {
+            Self::Verify(_)
+            | Self::Repack(_)
+            | Self::Compare(_)
+            | Self::Extract(_)
+            | Self::Cat(_)
+            | Self::Accept(_) => true,
+            Self::Pack(pack) => !pack.bag,
+            Self::List(_)
+            | Self::Show(_)
+            | Self::History(_)
+            | Self::Ledger(_)
+            | Self::Completions(_)
+            | Self::Man(_) => false,
         }
     }
 

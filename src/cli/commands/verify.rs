@@ -1,14 +1,23 @@
 //! `fonds verify` audits the packages that it finds, against their own records and against the ledger.
 //! Its options can limit the run to the packages that are due, to a length of time, or to one shard.
 
-use std::time::Duration;
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueHint};
 
 use crate::{
-    cli::{arguments::BatchArguments, invocation::Invocation, values::parse_duration},
-    engine::{Error, Schedule},
+    cli::{
+        arguments::BatchArguments,
+        invocation::Invocation,
+        values::{Profile, parse_duration},
+    },
+    engine::{Collection, Error, Schedule},
+    model::{Set, exit_status, text},
     report::JobKind,
+    store::Location,
 };
 
 /// Read every byte and check every member
@@ -16,6 +25,7 @@ use crate::{
 #[command(after_help = "Examples:
   fonds verify /archive
   fonds verify /archive --due 90d --for 6h --bandwidth 200M
+  fonds verify /deposits --profile btr-bagit-profile.json
   fonds verify /archive --format html > report.html
   fonds verify /archive --shard 2/8 --ledger shard-2.sqlite --baselines main.sqlite")]
 pub struct VerifyCommand {
@@ -27,24 +37,22 @@ pub struct VerifyCommand {
     /// Start no package after this time, such as 6h or 45m
     #[arg(long = "for", value_name = "TIME", value_parser = parse_duration)]
     time_limit: Option<Duration>,
-    /// Also check each package against a profile
-    #[arg(long, value_enum)]
-    profile: Option<Profile>,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Profile {
-    /// A plain deflated zip, named by its identifier, with its metadata at the top
-    Aip,
+    /// Also hold each package to the BagIt profile in this file, or with "aip" to the AIP profile
+    #[arg(long, value_name = "FILE|aip", value_hint = ValueHint::FilePath)]
+    pub profile: Option<Profile>,
 }
 
 impl VerifyCommand {
-    pub fn checks_aip_profile(&self) -> bool {
-        self.profile == Some(Profile::Aip)
-    }
-
     pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {
         let Invocation { engine, control, .. } = invocation;
+        let rules_option = self.option_with_rules(invocation);
+        if let Some(option) = rules_option
+            && self.due.is_some()
+        {
+            return Err(Error::Usage(format!(
+                "--due cannot go with {option}: it would skip packages that were never held to those rules"
+            )));
+        }
         let collection = invocation.prepare_batch(&self.batch)?;
         let schedule = Schedule { due: self.due, time_limit: self.time_limit, shard: self.batch.shard };
         let summary = invocation.print_job_with_charts(
@@ -52,6 +60,38 @@ impl VerifyCommand {
             |sink| engine.verify(&collection, &schedule, control, sink),
             || invocation.activity(&self.batch.paths, &collection),
         )?;
-        Ok(summary.exit_status())
+        let status = summary.exit_status();
+        // This comes after the audit, since packages that have gone must be reported as missing.
+        if let Some(option) = rules_option
+            && status != exit_status::FAILURE
+            && let Some(path) = self.path_without_package(&collection)
+        {
+            let path = text::from_path(path);
+            return Err(Error::Usage(format!(
+                "{path}: no package was found there, so {option} checked nothing"
+            )));
+        }
+        Ok(status)
+    }
+
+    /// The option that adds the user's own rules to the audit. The ledger does not remember such rules.
+    fn option_with_rules(&self, invocation: &Invocation) -> Option<&'static str> {
+        if self.profile.is_some() {
+            Some("--profile")
+        } else if invocation.engine.settings().schema.is_some() {
+            Some("--schema")
+        } else {
+            None
+        }
+    }
+
+    /// Loose files are held to no profile or schema. A file that is named beside packages is let through,
+    /// since a shell's `*` also names their checksum lists.
+    fn path_without_package(&self, collection: &Collection) -> Option<&Path> {
+        let with_package: Set<&Path> =
+            collection.packages.iter().flat_map(|package| package.path.ancestors()).collect();
+        let is_folder = |path: &Path| Location::of(path).stat().is_ok_and(|status| status.is_folder());
+        let mut paths = self.batch.paths.iter().map(PathBuf::as_path);
+        paths.find(|path| with_package.is_empty() || (is_folder(path) && !with_package.contains(path)))
     }
 }

@@ -32,7 +32,7 @@ mod paths;
 mod xml;
 
 // The standards.
-mod bagit;
+pub mod bagit;
 mod checksums;
 mod datapackage;
 #[cfg(test)]
@@ -54,6 +54,7 @@ pub use claim::{Claim, JoinedClaim, Place, Whereabouts};
 pub use datapackage::{DESCRIPTOR, parse as parse_descriptor};
 pub use hints::algorithms_in;
 pub use interface::{RecordRole, Standard};
+pub use json::Pairs;
 pub use manifest::Manifest;
 pub use member_index::MemberIndex;
 pub use mets::any_name;

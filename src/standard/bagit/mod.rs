@@ -7,17 +7,20 @@ mod declaration;
 mod fetch;
 mod manifest;
 mod paths;
+mod tag_reader;
 mod tags;
 
-use self::{
-    declaration::Declaration,
-    fetch::FetchList,
-    manifest::{ManifestKind, ManifestName},
-};
+use self::{declaration::Declaration, fetch::FetchList};
 use super::{ParsedRecords, Place, RecordRole, Root, Standard, Zone};
 use crate::model::{Algorithm, Code, MemberPath, limits};
 
-pub use self::{declaration::DECLARATION, paths::PAYLOAD_FOLDER};
+pub use self::{
+    declaration::DECLARATION,
+    manifest::{ManifestKind, ManifestName},
+    paths::PAYLOAD_FOLDER,
+    tag_reader::TagReader,
+    tags::Tag,
+};
 
 pub struct BagIt;
 

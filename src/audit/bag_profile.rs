@@ -59,13 +59,15 @@ fn outline_without_tags(
     survey: &Survey,
     matched: &MatchedClaims,
 ) -> BagOutline {
+    // What an archiver adds is no part of the bag, unless a manifest lists it.
+    let listed = matched.members_with_digest(|_| true);
     let mut files = Vec::new();
     let mut folders = Vec::new();
     for member in survey.members() {
         let Some(inside) = member.path.inside(root) else { continue };
         if member.kind == Kind::Folder {
             folders.push(MemberPath::new(inside));
-        } else if !survey.is_added_by_archiver(member) {
+        } else if listed.contains(&member.ordinal) || !survey.is_added_by_archiver(member) {
             files.push(BagFile { path: MemberPath::new(inside), size: member.size });
         }
     }

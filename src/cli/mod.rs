@@ -58,6 +58,9 @@ fn run(command_line: CommandLine, ledger_naming: LedgerNaming) -> Result<u8, Err
     let CommandLine { mut paths, command, options } = command_line;
     if let Some(command) = &command {
         check_schema_applies(&options, command)?;
+        if !options.exclude.is_empty() && command.writes_one_package() {
+            say("--exclude has no effect here: it leaves nothing out of a package");
+        }
     }
     let settings = settings(&options, command.as_ref())?;
     check_format(options.format, command.as_ref())?;

@@ -72,7 +72,7 @@ codes! {
     TrailingBytes "trailing-bytes" Error Invalid "Another archive may hide behind the end. Look at those bytes before you discard the file."
     EndMarkerMissing "end-marker-missing" Error Invalid "Some tools write tars so, but files may have been cut off. Compare it with a replica."
     SchemaViolation "schema-violation" Error Invalid "Correct the descriptor where the pointer says. Verify a package that has none without `--schema`."
-    ProfileViolation "profile-violation" Error Invalid "The message starts with the rule of the BagIt profile. Ask the depositor for a bag that meets it."
+    ProfileViolation "profile-violation" Error Invalid "The message starts with the profile's rule. Have the bag made again so that it meets it; `fonds pack` takes tags with `--info`."
     NotABag "not-a-bag" Error Invalid "Leave the package out of this run, or make a bag of its files with `fonds pack --bag`."
     AipContainer "aip-container" Error Invalid "The profile asks for a plain zip, deflated or stored. Use `fonds repack`, with `--recompress` for a zip."
     AipSelfExtracting "aip-self-extracting" Error Invalid "The profile forbids a program in front of the zip. Extract it and pack it again."
@@ -105,5 +105,6 @@ codes! {
     WriteFailed "write-failed" Error Intact "Deal with the cause that the message names, and run the command again. The source is untouched."
     Skipped "skipped" Note Intact "Nothing. It says why no zip is made for this package."
     NameNotUtf8 "name-not-utf8" Warning Intact "The zip keeps the name's bytes. For a zip that every reader opens, move it and its receipt away, and repack the source with `--name-encoding`."
+    NameNotPortable "name-not-portable" Warning Intact "The bag is sound. If its recipient uses bagit.py, rename the file and pack again."
     StaleRecord "stale-record" Warning Intact "Update that record before you delete the old container."
 }

@@ -76,7 +76,12 @@ pub fn fold_case(text: &[u8], into: &mut Vec<u8>) {
 
 /// The start of a long value, for quoting in a message.
 pub fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(EXCERPT_CHARACTERS) {
+    start_of(text, EXCERPT_CHARACTERS)
+}
+
+/// An excerpt of another length than the usual one.
+pub fn start_of(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.to_owned(),
     }

@@ -16,6 +16,9 @@ use crate::{
     standard::bagit::{DECLARATION, ManifestKind, Tag},
 };
 
+/// A profile's identifier is a long URL, and those of two versions differ only at their ends.
+const QUOTED_CHARACTERS: usize = 300;
+
 impl BagProfile {
     /// Gives a finding for each breach of the profile. Its paths start at the bag's own folder.
     pub(crate) fn check(&self, bag: &BagOutline) -> Vec<Finding> {
@@ -51,7 +54,7 @@ fn one_of(values: &[String]) -> String {
 }
 
 fn quoted(value: &str) -> String {
-    format!("\"{}\"", text::excerpt(value))
+    format!("\"{}\"", text::start_of(value, QUOTED_CHARACTERS))
 }
 
 /// The tags of a bag, by their file and their label. Labels are compared in any case (RFC 8493, section
@@ -258,6 +261,6 @@ impl Checker<'_> {
 }
 
 fn wrong_value(key: &str, file: &MemberPath, tag: &Tag, accepted: &[String]) -> Finding {
-    let message = format!("{} is {}, not {}", tag.label.trim(), quoted(&tag.value), one_of(accepted));
+    let message = format!("the tag {} is {}, not {}", tag.label.trim(), quoted(&tag.value), one_of(accepted));
     broken(key, &message).in_record(file).at_line(tag.line)
 }

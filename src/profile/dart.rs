@@ -26,7 +26,7 @@ const KEYS: Keys = Keys {
 // These keys serve DART's own forms, and say nothing of a bag.
 const PROFILE_KEYS_WITHOUT_RULE: [&str; 8] =
     ["id", "name", "description", "errors", "required", "userCanDelete", "baseProfileId", "isBuiltIn"];
-const TAG_KEYS_WITHOUT_RULE: [&str; 9] = [
+const TAG_KEYS_WITHOUT_RULE: [&str; 10] = [
     "id",
     "help",
     "errors",
@@ -36,6 +36,7 @@ const TAG_KEYS_WITHOUT_RULE: [&str; 9] = [
     "isUserAddedFile",
     "isUserAddedTag",
     "wasAddedForJob",
+    "systemMustSet",
 ];
 
 type List = Option<Vec<String>>;
@@ -134,10 +135,6 @@ fn tag_rule(definition: TagDefinition, text: &mut ProfileText) -> Result<TagRule
         let message = format!("a bag can have no tags in \"{}\"", text::excerpt(&definition.tag_file));
         return Err(text.at(&definition.tag_file, &message));
     }
-    let mut values = definition.values.unwrap_or_default();
-    if definition.empty_ok && !values.is_empty() {
-        values.push(String::new());
-    }
     Ok(TagRule {
         file,
         label: definition.tag_name.trim().into(),
@@ -145,7 +142,7 @@ fn tag_rule(definition: TagDefinition, text: &mut ProfileText) -> Result<TagRule
         is_recommended: false,
         is_repeatable: true,
         may_be_empty: definition.empty_ok,
-        values,
+        values: definition.values.unwrap_or_default(),
     })
 }
 

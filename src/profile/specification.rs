@@ -1,7 +1,7 @@
 //! The format of the BagIt Profiles Specification is read here; its section "Implementation Details" defines
 //! every key. Later versions only add keys, so a key counts whichever version the profile declares.
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::{
     outline::{BAG_INFO, IDENTIFIER_LABEL},
@@ -43,7 +43,7 @@ struct Document {
     data_empty: bool,
     #[serde(rename = "Serialization")]
     serialization: Serialization,
-    #[serde(rename = "Accept-Serialization")]
+    #[serde(rename = "Accept-Serialization", deserialize_with = "media_types")]
     accept_serialization: Vec<String>,
     #[serde(rename = "Accept-BagIt-Version")]
     accept_bagit_version: Vec<String>,
@@ -63,6 +63,21 @@ struct Document {
     other_keys: OtherKeys,
 }
 
+/// The specification asks for a list, but OCR-D's profile gives its one type as a string.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a list of media types")]
+enum MediaTypes {
+    One(String),
+    List(Vec<String>),
+}
+
+fn media_types<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    Ok(match MediaTypes::deserialize(deserializer)? {
+        MediaTypes::One(media_type) => vec![media_type],
+        MediaTypes::List(media_types) => media_types,
+    })
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "an object")]
 struct Info {
@@ -74,7 +89,7 @@ struct Info {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, expecting = "an object such as {{\"required\": true}}")]
+#[serde(default, expecting = "an object such as {\"required\": true}")]
 struct TagDefinition {
     required: bool,
     values: Vec<String>,

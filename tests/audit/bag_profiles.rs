@@ -123,6 +123,8 @@ fn a_bag_must_name_its_profile_and_may_name_others() {
     let naming = |info: &str| held(&profile(json!({})), "b", &packing::bag(&payload(), &["md5"], info));
     naming("").breaks(&["BagIt-Profile-Identifier"]);
     naming("BagIt-Profile-Identifier: urn:other\n").breaks(&["BagIt-Profile-Identifier"]).says("urn:other");
+    let long = format!("https://example.org/{}v2.json", "profiles/".repeat(10));
+    naming(&format!("BagIt-Profile-Identifier: {long}\n")).says(&long);
     naming(&format!("BagIt-Profile-Identifier: urn:other\nBagIt-Profile-Identifier: {ID}\n")).intact();
 }
 
@@ -138,6 +140,9 @@ fn the_container_is_held_to_the_rules_on_serialization() {
     ] {
         held(&profile(json!({ "Serialization": serialization })), name, &bag("")).breaks(broken);
     }
+    let one_type = profile(json!({ "Accept-Serialization": "application/zip" }));
+    held(&one_type, "b.zip", &bag("")).intact();
+    held(&one_type, "b.tar", &bag("")).breaks(&["Accept-Serialization"]);
 }
 
 #[test]
@@ -160,21 +165,34 @@ fn a_file_that_is_to_be_fetched_counts_as_payload() {
 }
 
 #[test]
+fn what_an_archiver_added_counts_only_if_the_bag_lists_it() {
+    let profile = profile(json!({ "Payload-Files-Allowed": ["data/a"], "Tag-Files-Allowed": [] }));
+    let apple_double = "\0\x05\x16\x07\0\x02\0\0Mac OS X        ";
+    let sound = bag_of(&files(&[("a", "1")]), "");
+    held(&profile, "b.tar", &with(&with(&sound, "data/._a", apple_double), "._bagit.txt", apple_double))
+        .breaks(&[]);
+    held(&profile, "b.tar", &bag_of(&files(&[("a", "1"), ("._a", apple_double)]), ""))
+        .breaks(&["Payload-Files-Allowed"]);
+}
+
+#[test]
 fn a_dart_profile_has_rules_for_any_tag_file() {
     let profile = dart(json!({ "tagFilesAllowed": ["*", ""], "tagFilesRequired": null, "tags": [
         { "tagFile": "meta/own.txt", "tagName": "Title", "required": true, "emptyOk": false, "values": null },
         { "tagFile": "meta/own.txt", "tagName": "Access", "required": true, "emptyOk": true, "values": ["Open"] },
+        { "tagFile": "meta/own.txt", "tagName": "Note", "required": true, "emptyOK": true, "systemMustSet": false },
         { "tagFile": "absent.txt", "tagName": "Note", "required": false },
         { "tagFile": "bagit.txt", "tagName": "Tag-File-Character-Encoding", "values": ["UTF-8"] }
     ] }));
     let unnamed = packing::bag(&payload(), &["md5"], "");
     for name in ["b", "b.tar", "b.tar.gz", "b.7z"] {
-        let with_tags = |tags: &str| held(&profile, name, &with(&unnamed, "meta/own.txt", tags));
+        let with_tags =
+            |tags: &str| held(&profile, name, &with(&unnamed, "meta/own.txt", format!("{tags}Note:\n")));
         with_tags("\u{feff}Title: Maps\r\nAccess: Open\r\n").intact();
-        with_tags("Title: Maps\nAccess:\n").intact();
+        with_tags("Title: Maps\nAccess:\n").breaks(&["tags"]).says("Open");
         with_tags("Title:\nAccess: Open\n").breaks(&["tags"]).says("emptyOk");
         with_tags("Title: Maps\nAccess: Shut\n").breaks(&["tags"]).says("Shut");
-        held(&profile, name, &unnamed).breaks(&["tags", "tags"]);
+        held(&profile, name, &unnamed).breaks(&["tags", "tags", "tags"]);
     }
     let huge = with(&unnamed, "meta/own.txt", vec![b'\n'; 17 << 20]);
     held(&profile, "b", &huge).is("unreadable", &["limit-exceeded"]);
@@ -237,6 +255,7 @@ fn a_malformed_profile_stops_the_run_with_its_file_and_line() {
         (r#""Allow-Fetch.txt": "false"}"#, "expected a boolean"),
         (r#""Accept-BagIt-Version": [1.0]}"#, "expected a string"),
         (r#""Manifests-Required": "md5"}"#, "expected a sequence"),
+        (r#""Accept-Serialization": [1]}"#, "list of media types"),
         (r#""Bag-Info": {"Box": true}}"#, r#"such as {"required": true}"#),
         (r#""Data-Empty": true, "Data-Empty": false}"#, "duplicate"),
         (r#""Manifests-Required": ["md5"], "Manifests-Allowed": ["sha1"]}"#, "but not in"),
@@ -292,8 +311,10 @@ fn a_profile_that_cannot_apply_says_so() {
     scratch.package("bags/b", &bag("")).package("loose", &payload()).write("bags/note.txt", "");
     scratch.write("p.json", profile(json!({})).to_string()).write("s.json", r#"{"type": "object"}"#);
     refused(scratch.json("verify bags --profile s.json"), "give it to --schema");
-    refused(scratch.json("verify bags --profile p.json --due 90d"), "--due cannot go with --profile");
-    refused(scratch.json("verify bags --profile aip --due 90d"), "--due cannot go with --profile");
+    let said = |words: &str| scratch.json(words).exits(0).stderr;
+    assert!(said("verify bags --profile p.json").contains("--profile was not applied to 1 file outside"));
+    assert!(said("verify bags --profile p.json --due 90d").contains("to 1 package that --due skipped"));
+    assert_eq!(said("verify bags/b --profile p.json"), "");
     for paths in ["loose", "loose", "bags loose", "loose/two.txt"] {
         refused(scratch.json(&format!("verify {paths} --profile p.json")), "--profile checked nothing");
     }
@@ -322,7 +343,7 @@ fn a_schema_that_cannot_apply_says_so() {
     );
     Audited(scratch.json("verify b --schema s.json").exits(1).only()).is("invalid", &["schema-violation"]);
     scratch.json("verify b").exits(0);
-    refused(scratch.json("verify b --schema s.json --due 1d"), "--due cannot go with --schema");
+    assert!(scratch.json("verify b --schema s.json --due 1d").stderr.contains("--schema was not applied"));
     refused(scratch.json("verify loose --schema s.json"), "--schema checked nothing");
     for command in ["list b", "show b", "history b", "b", "pack loose --to out --bag"] {
         refused(scratch.json(&format!("{command} --schema s.json")), "no effect");

@@ -95,7 +95,12 @@ fn odd_names_are_kept_and_escaped() {
         "data/bagit",
     ];
     scratch.package("odd", &packing::files(&odd.map(|name| (name, name))));
-    scratch.exits("pack odd --to out --bag --id b --algorithm MD5 --algorithm sha-256", 0);
+    let report =
+        scratch.json("pack odd --to out --bag --id b --algorithm MD5 --algorithm sha-256").exits(0).only();
+    let findings = report["findings"].as_array().unwrap().iter();
+    let warned = findings.filter(|finding| finding["code"] == "name-not-portable");
+    let warned: Vec<&Value> = warned.map(|finding| &finding["member"]).collect();
+    assert_eq!(warned, ["data/ edge ", "data/100%", "data/a%0Ab"]);
     let manifest = text(&scratch, "out/b.zip", "b/manifest-md5.txt");
     for written in ["100%25", "a%250Ab", "a%0Ab", "c%0D", "ka\u{308}si", " edge "] {
         holds(&manifest, &format!("  data/{written}\n"));
@@ -162,6 +167,7 @@ fn an_option_that_cannot_apply_is_an_error() {
         holds(&scratch.words(&format!("pack scans --to out {options}")).exits(2).stderr, cause);
     }
     assert!(!scratch.path("out").exists());
+    holds(&scratch.words("pack scans --to out --bag --exclude two.txt").exits(0).stderr, "has no effect");
 }
 
 #[test]

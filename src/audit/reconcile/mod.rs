@@ -55,7 +55,7 @@ impl Audit {
     }
 
     /// Adds findings whose paths start at the top of the container.
-    pub(super) fn add(&mut self, findings: Vec<Finding>) {
+    pub fn add(&mut self, findings: Vec<Finding>) {
         self.findings.extend(findings.into_iter().map(|finding| finding.seen_from(&self.root)));
         self.findings.sort();
         self.findings.dedup();

@@ -127,6 +127,11 @@ impl Command {
         }
     }
 
+    /// Whether the command makes or unpacks a package, which `--exclude` would seem to filter.
+    pub fn writes_one_package(&self) -> bool {
+        matches!(self, Self::Pack(_) | Self::Extract(_))
+    }
+
     /// Whether a signal may end the command at once, because the command has nothing to save or clear away.
     pub fn may_end_at_once(&self) -> bool {
         matches!(self, Self::Cat(_) | Self::History(_))

@@ -1,10 +1,7 @@
 //! `fonds verify` audits the packages that it finds, against their own records and against the ledger.
 //! Its options can limit the run to the packages that are due, to a length of time, or to one shard.
 
-use std::{
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{path::Path, time::Duration};
 
 use clap::{Args, ValueHint};
 
@@ -12,11 +9,12 @@ use crate::{
     cli::{
         arguments::BatchArguments,
         invocation::Invocation,
+        output::say,
         values::{Profile, parse_duration},
     },
     engine::{Collection, Error, Schedule},
     model::{Set, exit_status, text},
-    report::JobKind,
+    report::{JobKind, Summary},
     store::Location,
 };
 
@@ -45,14 +43,6 @@ pub struct VerifyCommand {
 impl VerifyCommand {
     pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {
         let Invocation { engine, control, .. } = invocation;
-        let rules_option = self.option_with_rules(invocation);
-        if let Some(option) = rules_option
-            && self.due.is_some()
-        {
-            return Err(Error::Usage(format!(
-                "--due cannot go with {option}: it would skip packages that were never held to those rules"
-            )));
-        }
         let collection = invocation.prepare_batch(&self.batch)?;
         let schedule = Schedule { due: self.due, time_limit: self.time_limit, shard: self.batch.shard };
         let summary = invocation.print_job_with_charts(
@@ -61,16 +51,17 @@ impl VerifyCommand {
             || invocation.activity(&self.batch.paths, &collection),
         )?;
         let status = summary.exit_status();
+        let Some(option) = self.option_with_rules(invocation) else { return Ok(status) };
         // This comes after the audit, since packages that have gone must be reported as missing.
-        if let Some(option) = rules_option
-            && status != exit_status::FAILURE
-            && let Some(path) = self.path_without_package(&collection)
+        if status != exit_status::FAILURE
+            && let Some(path) = path_without_package(&collection)
         {
             let path = text::from_path(path);
             return Err(Error::Usage(format!(
                 "{path}: no package was found there, so {option} checked nothing"
             )));
         }
+        say_what_escaped(option, &summary);
         Ok(status)
     }
 
@@ -84,14 +75,30 @@ impl VerifyCommand {
             None
         }
     }
+}
 
-    /// Loose files are held to no profile or schema. A file that is named beside packages is let through,
-    /// since a shell's `*` also names their checksum lists.
-    fn path_without_package(&self, collection: &Collection) -> Option<&Path> {
-        let with_package: Set<&Path> =
-            collection.packages.iter().flat_map(|package| package.path.ancestors()).collect();
-        let is_folder = |path: &Path| Location::of(path).stat().is_ok_and(|status| status.is_folder());
-        let mut paths = self.batch.paths.iter().map(PathBuf::as_path);
-        paths.find(|path| with_package.is_empty() || (is_folder(path) && !with_package.contains(path)))
+/// A file that is named beside packages is let through, since a shell's `*` also names their checksum lists.
+fn path_without_package(collection: &Collection) -> Option<&Path> {
+    let with_package: Set<&Path> =
+        collection.packages.iter().flat_map(|package| package.key.ancestors()).collect();
+    let is_folder = |path: &Path| Location::of(path).stat().is_ok_and(|status| status.is_folder());
+    let root = collection.roots.iter().find(|root| {
+        with_package.is_empty() || (is_folder(&root.path) && !with_package.contains(root.key.as_path()))
+    })?;
+    Some(&root.path)
+}
+
+/// A deposit that is a plain folder, or that was audited lately without the option, would seem to have passed.
+fn say_what_escaped(option: &str, summary: &Summary) {
+    let loose = summary.loose_files;
+    let loose_files = loose.matched + loose.new + loose.not_due;
+    if loose_files > 0 {
+        say(&format!("{option} was not applied to {} outside any package", text::count(loose_files, "file")));
+    }
+    if summary.not_due > 0 {
+        say(&format!(
+            "{option} was not applied to {} that --due skipped",
+            text::count(summary.not_due, "package")
+        ));
     }
 }

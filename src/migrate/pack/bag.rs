@@ -14,8 +14,8 @@ use crate::{
     container::Container,
     migrate::{failure::refusal, naming},
     model::{
-        Algorithm, Algorithms, Digests, Fault, Finding, Hasher, Kind, Member, MemberPath, Severity, limits,
-        text,
+        Algorithm, Algorithms, Code, Digests, Fault, Finding, Hasher, Kind, Member, MemberPath, Severity,
+        limits, text,
     },
     profile::{BagFile, BagOutline},
     standard::bagit::{DECLARATION, PAYLOAD_FOLDER},
@@ -53,7 +53,12 @@ pub fn pack(job: &PackJob, plan: &BagPlan) -> Result<PackOutcome, Fault> {
         rename: &|path| bag.name_in_zip(path),
         own_entries: bag.own_entries(&source.survey),
     };
-    package.write_to(output)
+    let mut outcome = package.write_to(output)?;
+    if let PackOutcome::Packed(_, zip) = &mut outcome {
+        let warnings = source.survey.members().iter().filter_map(|member| bag.portability_warning(member));
+        zip.audit.add(warnings.collect());
+    }
+    Ok(outcome)
 }
 
 struct NewBag<'a> {
@@ -87,6 +92,22 @@ impl NewBag<'_> {
             return Some(PackOutcome::refused("the bag would break the profile", &findings));
         }
         None
+    }
+
+    /// Many recipients check bags with bagit.py, which misreads some names that RFC 8493 allows.
+    fn portability_warning(&self, member: &Member) -> Option<Finding> {
+        if !member.kind.is_file() {
+            return None;
+        }
+        let path = member.path.text();
+        let cause = if path.contains('%') {
+            "BagIt 1.0 has its percent sign written as %25, which bagit.py 1.9 does not decode"
+        } else if path.ends_with([' ', '\t']) {
+            "its name ends in a space, which bagit.py 1.9 drops from the manifest's line"
+        } else {
+            return None;
+        };
+        Some(Finding::new(Code::NameNotPortable, cause).about(&self.name_in_zip(&member.path)))
     }
 
     fn outline(&self, survey: &Survey) -> BagOutline {

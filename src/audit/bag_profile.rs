@@ -68,7 +68,7 @@ fn outline_without_tags(
         if member.kind == Kind::Folder {
             folders.push(MemberPath::new(inside));
         } else if listed.contains(&member.ordinal) || !survey.is_added_by_archiver(member) {
-            files.push(BagFile { path: MemberPath::new(inside), size: member.size });
+            files.push(BagFile { path: MemberPath::new(inside), kind: member.kind, size: member.size });
         }
     }
     let to_fetch = matched.unmatched_claims().filter(|absent| absent.claim.fetchable);

@@ -1,6 +1,8 @@
 //! Every rule of a profile is held against a bag here. A broken rule never keeps the others from being
 //! checked, and the message of each finding starts with the rule's key.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::{
     media_types::names_container,
     outline::{BAG_INFO, BagOutline, FETCH_LIST, IDENTIFIER_LABEL, is_payload, manifest_name},
@@ -12,7 +14,7 @@ use super::{
 };
 use crate::{
     container::Container,
-    model::{Code, Finding, Map, MemberPath, Set, limits, text},
+    model::{Code, Finding, Kind, Map, MemberPath, Set, limits, text},
     standard::bagit::{DECLARATION, ManifestKind, Tag},
 };
 
@@ -46,6 +48,11 @@ impl BagProfile {
 
 fn broken(key: &str, message: &str) -> Finding {
     Finding::new(Code::ProfileViolation, format!("{key}: {message}"))
+}
+
+/// A value that starts on a continued line has a space in front, and editors differ in their Unicode form.
+fn comparable_value(value: &str) -> String {
+    value.trim().nfc().collect()
 }
 
 fn one_of(values: &[String]) -> String {
@@ -111,7 +118,7 @@ impl Checker<'_> {
     fn require_value(&mut self, key: &str, file: &str, label: &str, accepted: &[String]) {
         let file = MemberPath::new(file);
         let Some(tags) = self.tags.find(&file, label) else { return };
-        if tags.iter().any(|tag| accepted.contains(&tag.value)) {
+        if tags.iter().any(|tag| accepted.iter().any(|value| value == tag.value.trim())) {
             return;
         }
         self.findings.push(match tags.first() {
@@ -175,9 +182,10 @@ impl Checker<'_> {
             self.findings.push(broken(key, &message).in_record(file).at_line(second.line));
         }
         if !rule.values.is_empty() {
-            let values: Set<&String> = rule.values.iter().collect();
-            let wrong = tags.iter().filter(|tag| !values.contains(&tag.value)).take(limits::BAD_LINES);
-            self.findings.extend(wrong.map(|tag| wrong_value(key, file, tag, &rule.values)));
+            let values: Set<String> = rule.values.iter().map(|value| comparable_value(value)).collect();
+            let wrong = tags.iter().filter(|tag| !values.contains(&comparable_value(&tag.value)));
+            self.findings
+                .extend(wrong.take(limits::BAD_LINES).map(|tag| wrong_value(key, file, tag, &rule.values)));
         }
     }
 
@@ -216,22 +224,25 @@ impl Checker<'_> {
             return;
         }
         let payload = self.bag.files.iter().filter(|file| is_payload(&file.path));
-        let sizes: Vec<u64> = payload.map(|file| file.size).collect();
-        if !matches!(sizes[..], [] | [0]) {
+        // Of several members with one name, the last counts.
+        let sizes: Map<&MemberPath, u64> = payload.map(|file| (&file.path, file.size)).collect();
+        if sizes.len() > 1 || sizes.values().any(|size| *size > 0) {
             let message = format!("the payload must be empty, but has {}", text::count(sizes.len(), "file"));
             self.findings.push(broken(DATA_EMPTY, &message));
         }
     }
 
-    /// An entry names a file, or a folder that must hold something.
+    /// An entry names a file, or a folder that must hold something. A link is no file: it may lead nowhere.
     fn check_required_files(&mut self, rule: &FileRule, keys: &ListKeys) {
         if rule.required.is_empty() {
             return;
         }
-        let files: Set<String> = self.bag.paths().chain(&self.bag.to_fetch).map(comparable).collect();
+        let mut files: Map<String, Kind> = Map::default();
+        files.extend(self.bag.to_fetch.iter().map(|path| (comparable(path), Kind::File)));
+        files.extend(self.bag.files.iter().map(|file| (comparable(&file.path), file.kind)));
         let folders: Vec<String> = self.bag.folders.iter().map(comparable).collect();
         let mut filled_folders = Set::default();
-        for path in files.iter().chain(&folders) {
+        for path in files.keys().chain(&folders) {
             filled_folders.extend(path.match_indices('/').map(|(slash, _)| &path[..slash]));
         }
         for entry in &rule.required {
@@ -240,11 +251,13 @@ impl Checker<'_> {
             if filled_folders.contains(name.as_str()) {
                 continue;
             }
-            if entry.ends_with('/') {
-                self.findings.push(broken(keys.required, "the folder is absent or empty").about(&path));
-            } else if !files.contains(&name) {
-                self.findings.push(broken(keys.required, "it is absent").about(&path));
-            }
+            let message = match files.get(&name) {
+                _ if entry.ends_with('/') => "the folder is absent or empty".into(),
+                None => "it is absent".into(),
+                Some(kind) if kind.is_file() => continue,
+                Some(kind) => format!("it is a {kind}, not a file"),
+            };
+            self.findings.push(broken(keys.required, &message).about(&path));
         }
     }
 

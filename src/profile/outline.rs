@@ -3,7 +3,7 @@
 
 use crate::{
     container::Container,
-    model::{Map, MemberPath},
+    model::{Kind, Map, MemberPath},
     standard::bagit::{DECLARATION, ManifestName, PAYLOAD_FOLDER, Tag},
 };
 
@@ -31,6 +31,7 @@ pub struct BagOutline {
 
 pub struct BagFile {
     pub path: MemberPath,
+    pub kind: Kind,
     pub size: u64,
 }
 

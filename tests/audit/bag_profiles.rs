@@ -104,6 +104,7 @@ fn each_rule_passes_one_bag_and_fails_another_in_every_kind_of_container() {
             &bag("Box: a\n  b\n"),
             &bag("Box: a b\nBox: A B\n"),
         ),
+        ("Bag-Info", json!({ "Box": { "values": ["\u{e4}"] } }), &bag("Box:\n a\u{308}\n"), &bag("Box: a\n")),
         ("Bag-Info", json!({ "Box": { "repeatable": false } }), &bag("Box: 1\n"), &bag("Box: 1\nBox: 1\n")),
     ];
     for (key, value, sound, broken) in cases {
@@ -162,6 +163,17 @@ fn a_file_that_is_to_be_fetched_counts_as_payload() {
     held(&profile(json!({ "Payload-Files-Required": ["data/two.txt"] })), "b", &holey).is("unverified", &[]);
     held(&profile(json!({ "Payload-Files-Allowed": ["data/letters/*"] })), "b", &holey)
         .breaks(&["Payload-Files-Allowed"]);
+}
+
+#[test]
+fn a_link_is_no_required_file_and_a_repeated_name_is_one_file() {
+    let scratch = Scratch::new();
+    let rules = json!({ "Tag-Files-Required": ["own.txt"], "Data-Empty": true });
+    scratch.package("b", &bag_of(&files(&[("a", "")]), "")).write("p.json", profile(rules).to_string());
+    scratch.sh("ln -s nowhere b/own.txt; tar -cf b.tar b; tar -rf b.tar b/data/a");
+    Audited(scratch.json("verify b.tar --profile p.json").only())
+        .breaks(&["Tag-Files-Required"])
+        .says("not a file");
 }
 
 #[test]

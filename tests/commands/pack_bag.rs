@@ -141,7 +141,11 @@ fn a_bag_is_not_bagged_again_but_a_folder_of_bags_is() {
     refuses(&scratch, "pack bags/one --to out --bag", "fonds repack");
     scratch.exits("repack bags/one --to zipped", 0).expect("verify zipped", 0, &["zipped/one.zip intact"]);
     scratch.exits("pack bags/one/data --to out --bag", 0).exits("pack bags --to out --bag", 0);
-    scratch.exits("verify out", 0);
+    scratch
+        .exits("verify out", 0)
+        .then("for file in $(find bags/one/data -type f); do echo rot >> $file; done");
+    refuses(&scratch, "pack bags/one/data --to out --bag", "a bag that is damaged");
+    refuses(&scratch, "pack bags/one/data/ --to out", "a bag that is damaged");
 }
 
 #[test]

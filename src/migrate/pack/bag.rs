@@ -118,7 +118,7 @@ impl NewBag<'_> {
             if member.kind == Kind::Folder {
                 folders.push(path);
             } else {
-                files.push(BagFile { path, size: member.size });
+                files.push(BagFile { path, kind: member.kind, size: member.size });
             }
         }
         let tag_files = self.plan.tag_files(survey.file_totals());
@@ -126,7 +126,7 @@ impl NewBag<'_> {
         let tag_manifests = self.plan.tag_manifests.iter().map(tag_manifest_path);
         // No rule looks at the size of a tag file.
         let records = tag_files.keys().cloned().chain(manifests).chain(tag_manifests);
-        files.extend(records.map(|path| BagFile { path, size: 0 }));
+        files.extend(records.map(|path| BagFile { path, kind: Kind::File, size: 0 }));
         BagOutline {
             container: Container::Zip,
             stem: self.root.clone(),

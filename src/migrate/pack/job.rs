@@ -4,10 +4,14 @@ use std::path::{Path, PathBuf};
 
 use crate::{
     audit::{self, AuditOptions, Depth, Examined, Subject},
-    judge::Judgement,
+    judge::{self, Judgement},
     migrate::{deflate::Effort, failure::refusal},
     model::{Algorithms, Code, Fault, Finding, Fingerprint, Severity, Verdict, text},
-    standard::outside::OutsideClaims,
+    standard::{
+        bagit::{DECLARATION, PAYLOAD_FOLDER},
+        outside::OutsideClaims,
+    },
+    store::Location,
     threads::Meter,
 };
 
@@ -79,6 +83,22 @@ impl PackJob<'_> {
         }
         if folder.audit.has(Code::RecordMalformed) {
             return Ok(Some(PackOutcome::refused(UNREADABLE_RECORD, &folder.audit.findings)));
+        }
+        self.objection_to_bag_around()
+    }
+
+    /// The old checksums of a bag's payload lie beside that folder, not in it.
+    fn objection_to_bag_around(&self) -> Result<Option<PackOutcome>, Fault> {
+        let Some(bag) = self.folder.parent() else { return Ok(None) };
+        if !self.folder.ends_with(PAYLOAD_FOLDER) || !Location::of(&bag.join(DECLARATION)).is_taken() {
+            return Ok(None);
+        }
+        let subject = Subject { path: bag, is_folder: true, outside_claims: &OutsideClaims::default() };
+        let audit = audit::examine(&subject, AuditOptions::default(), Depth::Verify, self.meter)?.audit;
+        let verdict = judge::by_records(&audit);
+        if verdict <= Verdict::Changed {
+            let cause = format!("the folder is the payload of a bag that is {verdict}");
+            return Ok(Some(PackOutcome::refused(cause, &audit.findings)));
         }
         Ok(None)
     }

@@ -36,7 +36,7 @@ macro_rules! algorithms {
 
 // Each row gives the variant, its name, the length of its digests in bytes, its cost, and its aliases.
 // Of several algorithms with one length, the first is taken for a digest that names no algorithm.
-// The catalogue stores an algorithm as its position in this table.
+// The catalogue stores an algorithm as its position in this table, so a new one goes at the end.
 algorithms! {
     Md5 "md5" 16 1400 ["md5"]
     Sha512 "sha512" 64 1400 ["sha512", "sha2512"]
@@ -56,6 +56,11 @@ algorithms! {
     Blake2b160 "blake2b-160" 20 1100 ["blake2b160"]
     Blake3 "blake3" 32 250 ["blake3", "b3"]
     Crc32 "crc32" 4 50 ["crc32", "sfv"]
+    Xxh32 "xxh32" 4 170 ["xxh32"]
+    Xxh64 "xxh64" 8 90 ["xxh64"]
+    Xxh64Le "xxh64-le" 8 90 ["xxh64le"]
+    Xxh3 "xxh3" 8 50 ["xxh3", "xxh364"]
+    Xxh128 "xxh128" 16 50 ["xxh128", "xxh3128"]
 }
 
 impl Algorithm {
@@ -70,14 +75,21 @@ impl Algorithm {
         self.aliases().iter().any(|alias| alias.bytes().eq(letters.clone()))
     }
 
-    /// This algorithm, and every other whose digests have the same length.
+    /// This algorithm, and every other that its digests could be mistaken for.
     pub fn of_same_length(self) -> Algorithms {
-        Self::ALL.iter().copied().filter(|other| other.length() == self.length()).collect()
+        let is_alike =
+            |other: &Self| other.length() == self.length() && other.is_xxhash() == self.is_xxhash();
+        Self::ALL.iter().copied().filter(is_alike).collect()
     }
 
     /// The usual algorithm behind a digest of this many hex digits.
     pub fn with_hex_length(digits: usize) -> Option<Self> {
-        Self::ALL.iter().copied().find(|algorithm| algorithm.length() * 2 == digits)
+        Self::ALL.iter().copied().find(|algorithm| algorithm.length() * 2 == digits && !algorithm.is_xxhash())
+    }
+
+    /// A record must name an xxHash. Guessing one would cost each failing list of MD5s another reading.
+    fn is_xxhash(self) -> bool {
+        matches!(self, Self::Xxh32 | Self::Xxh64 | Self::Xxh64Le | Self::Xxh3 | Self::Xxh128)
     }
 }
 
@@ -157,6 +169,20 @@ mod tests {
         for (name, expected) in cases {
             assert_eq!(Algorithm::named(name), expected, "{name}");
         }
+    }
+
+    #[test]
+    fn an_xxhash_is_never_guessed_from_a_length() {
+        assert_eq!(Algorithm::with_hex_length(16), None);
+        assert_eq!(Algorithm::Md5.of_same_length().names(), "md5");
+        assert_eq!(Algorithm::Crc32.of_same_length().names(), "crc32");
+        assert_eq!(Algorithm::Xxh64Le.of_same_length().names(), "xxh64 xxh64-le xxh3");
+    }
+
+    #[test]
+    fn the_stored_positions_stay() {
+        let algorithms = [Algorithm::Md5, Algorithm::Blake3, Algorithm::Crc32, Algorithm::Xxh128];
+        assert_eq!(algorithms.map(|algorithm| algorithm as u8), [0, 16, 17, 22]);
     }
 
     #[test]

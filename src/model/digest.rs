@@ -26,6 +26,16 @@ impl Digest {
         Some(Self { algorithm, bytes })
     }
 
+    /// Reads a C4 ID, which is `c4` and a SHA-512 as 88 digits in base 58 (SMPTE ST 2114).
+    pub fn from_c4(id: &str) -> Option<Self> {
+        const DIGITS: usize = 88;
+        let digits = id.strip_prefix("c4").filter(|digits| digits.len() == DIGITS)?;
+        // The digit `1` is zero. Here it only pads the number, while the library takes it for a zero byte.
+        let number = bs58::decode(digits.trim_start_matches('1')).into_vec().ok()?;
+        let padding = Algorithm::Sha512.length().checked_sub(number.len())?;
+        Some(Self::new(Algorithm::Sha512, &[vec![0; padding], number].concat()))
+    }
+
     /// Reads the form that `Display` writes.
     pub fn parse(text: &str) -> Option<Self> {
         let (name, digits) = text.split_once(':')?;
@@ -100,5 +110,21 @@ impl Digests {
 
     pub fn blake3(&self) -> Option<[u8; 32]> {
         self.get(Algorithm::Blake3)?.try_into().ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_c4_id_is_a_padded_number_of_at_most_64_bytes() {
+        let mut bytes = [0; 64];
+        bytes[63] = 58;
+        let padded = format!("c4{:1>88}", "21");
+        assert_eq!(Digest::from_c4(&padded), Some(Digest::new(Algorithm::Sha512, &bytes)));
+        for wrong in [format!("c4{}", "z".repeat(88)), padded.replace('2', "0"), "c421".into()] {
+            assert_eq!(Digest::from_c4(&wrong), None, "{wrong}");
+        }
     }
 }

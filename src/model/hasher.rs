@@ -4,8 +4,11 @@
 //! MD5 comes from `md5-simd`, because the `md-5` crate takes 13 to 17% longer, measured on two cores.
 //! `md5-simd` is very young, so the tests here compare it with `md-5`.
 
+use std::hash::Hasher as _;
+
 use blake2::{Blake2b, digest::consts};
 use sha2::digest::DynDigest;
+use twox_hash::{XxHash3_64, XxHash3_128, XxHash32, XxHash64};
 
 use super::{
     algorithm::{Algorithm, Algorithms},
@@ -23,6 +26,10 @@ enum Backend {
     Blake3(Box<blake3::Hasher>),
     Crc32(crc32fast::Hasher),
     RustCrypto(Box<dyn DynDigest + Send>),
+    Xxh32(Box<XxHash32>),
+    Xxh64(Box<XxHash64>),
+    Xxh3(Box<XxHash3_64>),
+    Xxh128(Box<XxHash3_128>),
 }
 
 fn rust_crypto<D: DynDigest + Default + Send + 'static>() -> Backend {
@@ -50,6 +57,10 @@ impl Hasher {
             Algorithm::Blake2b512 => rust_crypto::<Blake2b<consts::U64>>(),
             Algorithm::Blake3 => Backend::Blake3(Box::default()),
             Algorithm::Crc32 => Backend::Crc32(crc32fast::Hasher::new()),
+            Algorithm::Xxh32 => Backend::Xxh32(Box::default()),
+            Algorithm::Xxh64 | Algorithm::Xxh64Le => Backend::Xxh64(Box::default()),
+            Algorithm::Xxh3 => Backend::Xxh3(Box::default()),
+            Algorithm::Xxh128 => Backend::Xxh128(Box::default()),
         };
         Self { algorithm, backend }
     }
@@ -71,6 +82,10 @@ impl Hasher {
             }
             Backend::Crc32(backend) => backend.update(bytes),
             Backend::RustCrypto(backend) => backend.update(bytes),
+            Backend::Xxh32(backend) => backend.write(bytes),
+            Backend::Xxh64(backend) => backend.write(bytes),
+            Backend::Xxh3(backend) => backend.write(bytes),
+            Backend::Xxh128(backend) => backend.write(bytes),
         }
     }
 
@@ -90,6 +105,13 @@ impl Hasher {
                 Backend::Blake3(backend) => digests.insert(algorithm, backend.finalize().as_bytes()),
                 Backend::Crc32(backend) => digests.insert(algorithm, &backend.finalize().to_be_bytes()),
                 Backend::RustCrypto(backend) => digests.insert(algorithm, &backend.finalize()),
+                Backend::Xxh32(backend) => digests.insert(algorithm, &backend.finish_32().to_be_bytes()),
+                Backend::Xxh64(backend) if algorithm == Algorithm::Xxh64Le => {
+                    digests.insert(algorithm, &backend.finish().to_le_bytes());
+                }
+                Backend::Xxh64(backend) => digests.insert(algorithm, &backend.finish().to_be_bytes()),
+                Backend::Xxh3(backend) => digests.insert(algorithm, &backend.finish().to_be_bytes()),
+                Backend::Xxh128(backend) => digests.insert(algorithm, &backend.finish_128().to_be_bytes()),
             }
         }
         digests

@@ -212,14 +212,27 @@ impl Search<'_> {
         entries.iter().filter(is_namesake).chain(others).any(|entry| self.marks_package(folder, entry))
     }
 
-    /// Whether the entry is a record, such as `bagit.txt`, that makes a package of its folder.
+    /// Whether the entry makes a package of its folder: a record such as `bagit.txt`, or a folder of records
+    /// such as `ascmhl`.
     fn marks_package(&self, folder: &SearchedPath, entry: &FolderEntry) -> bool {
+        if !is_folder(entry) || !standard::is_record_folder(entry.name.as_bytes()) {
+            return self.is_marker_of(folder, folder, entry);
+        }
+        let record_folder = folder.child(&entry.name);
+        // If this folder cannot be listed, the search reports that when it gets there.
+        let records = Location::of(&record_folder.path).list().unwrap_or_default();
+        records.iter().any(|record| self.is_marker_of(folder, &record_folder, record))
+    }
+
+    /// Whether an entry of `folder` is a marker that makes `root` a package.
+    fn is_marker_of(&self, root: &SearchedPath, folder: &SearchedPath, entry: &FolderEntry) -> bool {
         if is_folder(entry) || standard::role_of(entry.name.as_bytes()).is_none() {
             return false;
         }
         let file = folder.child(&entry.name);
         let head = || self.first_bytes(&file.path, MARKER_HEAD_BYTES);
-        standard::is_marker(&outside::tree_path(&file.key), &outside::kind_on_disk, head)
+        let (root, path) = (outside::tree_path(&root.key), outside::tree_path(&file.key));
+        standard::is_marker_of(&root, &path, &outside::kind_on_disk, head)
     }
 
     /// A `.fondsignore` that cannot be used gets a row in the report, and excludes nothing.

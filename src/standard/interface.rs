@@ -40,6 +40,13 @@ pub trait Standard: Sync {
         false
     }
 
+    /// Gives the name of the folder in a root that holds the standard's records, if they have one.
+    ///
+    /// A marker in a folder of this name makes a root of the folder above.
+    fn record_folder(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Says whether the standard's records count without a marker, as one beside a single file does.
     ///
     /// `parse` is then also called for the top of a container that is no root, and must leave out the records

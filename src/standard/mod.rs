@@ -38,6 +38,7 @@ mod datapackage;
 #[cfg(test)]
 mod example;
 mod mets;
+mod mhl;
 mod ocfl;
 mod opex;
 mod rocrate;
@@ -74,8 +75,9 @@ use crate::model::{Member, MemberPath, Set};
 /// The order decides two things. A file name belongs to the first standard that gives it a role, and a
 /// package shows the title and the identifier of the first standard that has them. Checksum lists must
 /// come last, since they take the files that no other standard has used.
-const STANDARDS: [&dyn Standard; 7] = [
+const STANDARDS: [&dyn Standard; 8] = [
     &datapackage::DataPackage,
+    &mhl::Mhl,
     &mets::Mets,
     &rocrate::RoCrate,
     &opex::Opex,
@@ -97,10 +99,33 @@ pub fn role_of(file_name: &[u8]) -> Option<(&'static dyn Standard, RecordRole)> 
     None
 }
 
-/// Says whether the file at `path` makes its folder a root. `head` gives the file's first bytes, and is called
+/// Says whether a standard keeps its markers in a folder of this name, so that they mark the folder above.
+pub fn is_record_folder(name: &[u8]) -> bool {
+    STANDARDS.iter().any(|standard| keeps_records_in(*standard, name))
+}
+
+fn keeps_records_in(standard: &dyn Standard, folder_name: &[u8]) -> bool {
+    standard.record_folder().is_some_and(|name| name.as_bytes() == folder_name)
+}
+
+/// The folder that the file at `path` makes a root, if it is one of this standard's markers.
+fn folder_marked_by(standard: &dyn Standard, path: &MemberPath) -> MemberPath {
+    let folder = path.parent();
+    if keeps_records_in(standard, folder.name()) { folder.parent() } else { folder }
+}
+
+/// Says whether the file at `path` makes `folder` a root. `head` gives the file's first bytes, and is called
 /// only where the name leaves doubt.
-pub fn is_marker(path: &MemberPath, kind_at: KindAt, head: impl FnOnce() -> Vec<u8>) -> bool {
+pub fn is_marker_of(
+    folder: &MemberPath,
+    path: &MemberPath,
+    kind_at: KindAt,
+    head: impl FnOnce() -> Vec<u8>,
+) -> bool {
     let Some((standard, role)) = role_of(path.name()) else { return false };
+    if folder_marked_by(standard, path) != *folder {
+        return false;
+    }
     if role != RecordRole::MarkerIfConfirmed {
         return role.marks_root(head);
     }
@@ -147,7 +172,7 @@ fn find_roots(records: &Records, kind_at: KindAt) -> Vec<MemberPath> {
             _ => role.marks_root(|| record.bytes()),
         };
         if is_marker {
-            marked_folders.insert(path.parent());
+            marked_folders.insert(folder_marked_by(standard, path));
         }
     }
     let mut roots = Vec::new();

@@ -1,7 +1,7 @@
 //! Four kinds of record lie beside packages: checksum lists, OPEX records, Archivematica's pointer files and
 //! receipts. The code here reads each into an [`OutsideRecord`], and gathers what they say of one package in
 //! its [`OutsideClaims`]. Which package a line means is decided in `collection`, where an OPEX record counts
-//! as a list.
+//! as a list. So does a Media Hash List.
 
 use std::{
     collections::BTreeSet,
@@ -14,7 +14,7 @@ pub use super::manifest::OutsideRecord;
 use super::{
     Check, Claim, KindAt, Manifest, OutsideLine, Place,
     checksums::{self, ListName},
-    mets, opex, paths,
+    mets, mhl, opex, paths,
     receipt::{self, Receipt, UnusableReceipt},
 };
 use crate::model::{Algorithms, Code, Digest, Fault, Finding, MemberPath, NameEncoding, Verdict, file_name};
@@ -24,7 +24,10 @@ pub fn may_be_record(name: &[u8]) -> bool {
     if paths::is_apple_double(name) {
         return false;
     }
-    is_pointer_file(name) || opex::stem_of(name).is_some() || ListName::of(name).is_some()
+    is_pointer_file(name)
+        || opex::stem_of(name).is_some()
+        || mhl::is_hash_list(name)
+        || ListName::of(name).is_some()
 }
 
 /// Archivematica writes a METS named `pointer.<uuid>.xml`, which has the digest of an archive.
@@ -47,6 +50,8 @@ impl OutsideRecord {
         }
         let mut parsed = if is_pointer_file(name.bytes()) {
             mets::parse(&name, &mut bytes)
+        } else if mhl::is_hash_list(name.bytes()) {
+            mhl::read_outside(&MemberPath::new(key.as_os_str().as_bytes()), bytes, kind_at)?
         } else {
             checksums::read(&name, bytes)?
         };
@@ -112,6 +117,9 @@ impl OutsideRecord {
 
     /// Returns the standard that a package is shown to follow if this record is about it.
     pub fn standard(&self) -> Option<&'static str> {
+        if mhl::is_hash_list(self.name().name()) {
+            return Some(mhl::NAME);
+        }
         self.is_list.then_some(if self.is_opex() { opex::NAME } else { "checksums" })
     }
 

@@ -32,6 +32,10 @@ pub struct ParsedRecords {
     pub records: Set<MemberPath>,
     /// A stream parser lists here the further records that its record points to, for its standard to read.
     pub references: Vec<MemberPath>,
+    /// A stream parser lists here what its record says was renamed, for its standard to apply to earlier claims.
+    pub(super) renames: Vec<Rename>,
+    /// A stream parser lists here the patterns of the files that its record leaves out on purpose.
+    pub(super) ignore_patterns: Vec<String>,
     /// These payload folders must exist. Each must also be a [`Zone::Sealed`], or it is never found. For any
     /// other folder, make a claim without a digest or a size.
     pub required_folders: Vec<MemberPath>,
@@ -42,6 +46,12 @@ pub struct ParsedRecords {
     pub description: Description,
     /// This counts the findings of each record under each code.
     pub(super) finding_counts: Map<(Option<MemberPath>, Code), usize>,
+}
+
+/// The two names of a file or a folder, as claims have them.
+pub(super) struct Rename {
+    pub from: Box<[u8]>,
+    pub to: Box<[u8]>,
 }
 
 impl ParsedRecords {

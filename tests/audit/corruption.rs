@@ -30,6 +30,7 @@ fn packages() -> Vec<(&'static str, Files)> {
         ("datapackage", packing::data_package(&payload, json!({}))),
         ("bagit", without(&without(&packing::bag(&payload, &["md5"], ""), "tag"), "bag-info")),
         ("mets", packing::mets(&payload, "i", "t")),
+        ("mhl", packing::mhl(&payload, 1)),
         ("ocfl", packing::ocfl(&payload, "i")),
         ("opex", packing::opex(&payload, "p", "i", "t")),
         ("rocrate", packing::ro_crate(&payload, "i", "t")),

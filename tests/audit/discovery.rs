@@ -26,6 +26,7 @@ fn every_marker_makes_a_folder_one_package() {
     scratch
         .package("c/list", &sample())
         .package("c/mets", &packing::mets(&content, "id", "title"))
+        .package("c/mhl", &packing::mhl(&content, 1))
         .package("c/ocfl", &packing::ocfl(&content, "id"))
         .package("c/opex", &packing::opex(&content, "opex", "id", "title"))
         .package("c/rocrate", &packing::ro_crate(&content, "id", "title"));
@@ -37,6 +38,7 @@ fn every_marker_makes_a_folder_one_package() {
             "c/data intact",
             "c/list intact",
             "c/mets intact",
+            "c/mhl intact",
             "c/ocfl intact",
             "c/opex intact",
             "c/rocrate intact"

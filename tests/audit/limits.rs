@@ -396,6 +396,35 @@ fn an_opex_of_many_short_entries() {
 }
 
 #[test]
+fn a_history_of_many_files() {
+    let payload = Vec::from_iter((0..100_000).map(|index| (format!("clips/frame {index}"), Vec::new())));
+    verified("p.tar", &packing::tar(&packing::mhl(&payload, 2))).intact().verified(100_000, 100_000);
+}
+
+#[test]
+fn entries_renames_and_patterns_of_a_history() {
+    let record = ["<hashlist>", "<hash><file>a</file></hash>", ""];
+    refused("p.tar.gz", &gzipped_record("ascmhl/0001_p.mhl", record, 6), "so many and so short");
+
+    let history = |generations: &[String]| packing::tar(&packing::mhl_history(generations));
+    let renaming = |name: &str| {
+        let entry =
+            format!("<directoryhash><path>{name}</path><previousPath>d</previousPath></directoryhash>");
+        packing::mhl_generation(&entry)
+    };
+    refused("p.tar", &history(&vec![renaming("e"); 257]), "generations rename files");
+    let many = packing::mhl_generation(&"<hash><path>d/a</path></hash>".repeat(100_000));
+    refused("p.tar", &history(&[many, renaming(&"e".repeat(60_000))]), "so many and so short");
+
+    let patterns = format!("<ignore>{}", "<pattern>*.tmp</pattern>".repeat(60_000));
+    refused(
+        "p.tar",
+        &history(&[packing::mhl_generation("").replace("<ignore>", &patterns)]),
+        "ignore patterns",
+    );
+}
+
+#[test]
 fn a_descriptor_of_garbage_gives_few_findings() {
     let descriptor = format!("{{\"resources\":[{}{{}}]}}", "{},".repeat(20_000));
     let report = verified("p.tar", &with_record("datapackage.json", &descriptor));

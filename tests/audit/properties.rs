@@ -18,7 +18,7 @@ fn random_package(random: &mut fastrand::Rng) -> Files {
             .iter()
             .map(|name| (name.to_string(), noise(random.u64(..4), [0, 9, 513, 3000][random.usize(..4)]))),
     );
-    let mut package = match random.u8(..8) {
+    let mut package = match random.u8(..9) {
         0 => listed(&payload),
         1 => packing::bag(&payload, &["md5", "sha512"], ""),
         2 => packing::data_package(&payload, json!({})),
@@ -26,6 +26,7 @@ fn random_package(random: &mut fastrand::Rng) -> Files {
         4 => packing::ocfl(&payload, "id"),
         5 => packing::ro_crate(&payload, "id", "title"),
         6 => packing::opex(&payload, "box", "id", "title"),
+        7 => packing::mhl(&payload, 2),
         _ => packing::bag(&packing::mets(&payload, "id", "title"), &["sha1"], ""),
     };
     for harm in 0..random.usize(..3) {

@@ -193,7 +193,7 @@ fn what_is_ignored_needs_no_checksum_and_is_reported() {
     let extra = [package.clone(), files(&[("a/b.log", "1"), ("tmp/c", "2"), ("ascmhl/notes", "3")])].concat();
     audit("p", &extra).intact().verified(2, 2).warns(&["record-tolerated a/b.log"]).says("3 such files");
     audit("p", &with(&package, "tmp", "1")).is("unverified", &[]);
-    audit("p", &card(&[ignoring(&mhl_generation(""), "*")], &payload())).says("2 such files");
+    audit("p", &card(&[ignoring(&mhl_generation(""), "*")], &payload())).is("unverified", &[]);
     let braces = card(&[ignoring(&generation(&payload()), "{a,b}")], &payload());
     audit("p", &with(&braces, "{a,b}", "1")).intact();
     audit("p", &with(&braces, "a", "1")).is("unverified", &[]);

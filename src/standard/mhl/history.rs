@@ -56,6 +56,10 @@ pub fn read(
 }
 
 impl History {
+    pub fn claims(&self) -> impl Iterator<Item = &Claim> {
+        self.earlier.iter().chain(&self.latest).flat_map(|manifest| &manifest.claims)
+    }
+
     fn add_generation(
         &mut self,
         path: &MemberPath,

@@ -8,7 +8,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use super::{
     super::{ParsedRecords, Place, Root, checksums::ListName, lines, paths::is_apple_double},
     history::History,
-    layout::{HISTORY_FOLDER, is_hash_list},
+    layout::{HISTORY_FOLDER, is_hash_list, is_in_history},
 };
 use crate::model::{Code, Finding, Map, MemberPath, Set, text};
 
@@ -21,11 +21,20 @@ pub fn apply_patterns(histories: &mut [History], root: &Root, parsed: &mut Parse
         return;
     }
     let files = files_by_history(histories, root);
+    // A package of which every file is ignored must not pass on the strength of its chain alone.
+    let records_any_file =
+        histories.iter().flat_map(History::claims).any(|claim| !is_generation(&claim.name));
     for (history, files) in histories.iter_mut().zip(files) {
         let patterns = compile(history, parsed);
         excuse_absent_files(history, &patterns, root, parsed);
-        exempt_unlisted_files(history, &files, &patterns, parsed);
+        if records_any_file {
+            exempt_unlisted_files(history, &files, &patterns, parsed);
+        }
     }
+}
+
+fn is_generation(name: &[u8]) -> bool {
+    is_in_history(&MemberPath::new(name))
 }
 
 fn files_by_history<'r>(histories: &[History], root: &Root<'r>) -> Vec<Vec<&'r MemberPath>> {
@@ -101,9 +110,8 @@ fn excuse_absent_files(history: &mut History, patterns: &Gitignore, root: &Root,
 /// Every history ignores `ascmhl`, so a nested history's generation may be absent only with its whole folder.
 fn may_be_absent(name: &[u8], patterns: &Gitignore) -> bool {
     let path = MemberPath::new(name);
-    let folder = path.parent();
-    if folder.name() == HISTORY_FOLDER.as_bytes() {
-        return is_ignored(&folder.parent(), true, patterns);
+    if is_in_history(&path) {
+        return is_ignored(&path.parent().parent(), true, patterns);
     }
     is_ignored(&path, false, patterns)
 }
@@ -114,8 +122,7 @@ fn exempt_unlisted_files(
     patterns: &Gitignore,
     parsed: &mut ParsedRecords,
 ) {
-    let manifests = history.earlier.iter().chain(&history.latest);
-    let names = manifests.flat_map(|manifest| &manifest.claims).map(|claim| &*claim.name);
+    let names = history.claims().map(|claim| &*claim.name);
     let listed: Set<&[u8]> = names.map(|name| name.strip_prefix(b"./").unwrap_or(name)).collect();
 
     let mut exempt = Vec::new();

@@ -119,6 +119,11 @@ impl Survey {
         self.contents.findings.iter().all(|finding| finding.verdict() > Verdict::Damaged)
     }
 
+    /// Whether checksums of the container's own cover all its content, and hold. A zip always has them.
+    pub(super) fn has_sound_checksums(&self) -> bool {
+        (self.container == Container::Zip || self.contents.has_checksums) && self.container_is_sound()
+    }
+
     pub(super) fn is_added_by_archiver(&self, member: &Member) -> bool {
         if !member.kind.is_file() {
             return false;
@@ -162,16 +167,33 @@ impl Survey {
         self.inventory_of(self.members().iter())
     }
 
+    /// A name that stems from the archive's own name is left out, so that a rename changes no baseline.
     pub(super) fn inventory_of<'a>(&self, members: impl Iterator<Item = &'a Member>) -> Inventory {
+        if self.contents.is_member_named_after_file {
+            let no_name = MemberPath::default();
+            return self.inventory_with_paths(members.map(|member| (member, &no_name)));
+        }
+        self.inventory_with_paths(members.map(|member| (member, &member.path)))
+    }
+
+    /// The inventory with every member under the name that unpacking gives it.
+    pub fn unpacked_inventory(&self) -> Inventory {
+        self.inventory_with_paths(self.members().iter().map(|member| (member, &member.path)))
+    }
+
+    fn inventory_with_paths<'m, 'p>(
+        &self,
+        members: impl Iterator<Item = (&'m Member, &'p MemberPath)>,
+    ) -> Inventory {
         let mut items = Vec::new();
-        for member in members {
+        for (member, path) in members {
             let blake3 = if member.kind.has_content() {
                 self.digests(member.ordinal).blake3()
             } else {
                 Some(NO_BLAKE3)
             };
             if let Some(blake3) = blake3 {
-                items.push((&member.path, member.kind.unpacked(), member.size, blake3));
+                items.push((path, member.kind.unpacked(), member.size, blake3));
             }
         }
         Inventory::new(items)

@@ -48,7 +48,7 @@ impl<'m> Archive<'m> {
 
     pub fn access(&self, attributes: Attributes) -> Result<MemberAccess<'_>, Fault> {
         match &self.source {
-            Some(source) => self.container.open(source, attributes),
+            Some(source) => self.container.open(self.path, source, attributes),
             None => folder::open(self.path, self.meter, attributes),
         }
     }

@@ -19,6 +19,12 @@ pub struct ContainerContents {
     pub broken_off: bool,
     /// The container is a tar that ends between two members, without its end marker.
     pub lacks_end_marker: bool,
+    /// A tar has a header that cannot be read, which may have been a member's.
+    pub has_destroyed_header: bool,
+    /// A compressed tar or a 7z has checksums of its own for all its content. They are optional in most codecs.
+    pub has_checksums: bool,
+    /// The container is a 7z whose only member has no name, and has been given one from the file's name.
+    pub is_member_named_after_file: bool,
     /// What belongs to no member: a zip's comment, a tar's label and global headers.
     pub attributes: Vec<Attribute>,
     /// The anti-items of a 7z, which are names that unpacking deletes. They are not members.

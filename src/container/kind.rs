@@ -52,9 +52,6 @@ struct FileFormat {
     container: Container,
     /// The first extension is also the container's name.
     extensions: &'static [&'static str],
-    /// Whether the container always carries checksums of its own, which is false if they are optional. Only
-    /// then can a finding say that a mismatch predates the packing.
-    has_crc: bool,
     read_by: ReadBy,
 }
 
@@ -62,7 +59,7 @@ enum ReadBy {
     OwnReader {
         /// Says whether a file that starts with these bytes is in this format.
         starts: fn(&[u8]) -> bool,
-        open: for<'a> fn(&'a Source<'a>, Attributes) -> Result<MemberAccess<'a>, Fault>,
+        open: for<'a> fn(&Path, &'a Source<'a>, Attributes) -> Result<MemberAccess<'a>, Fault>,
     },
     /// The tar reader reads what this codec decodes.
     TarIn(&'static dyn Codec),
@@ -74,68 +71,63 @@ const FORMATS: &[FileFormat] = &[
     FileFormat {
         container: Container::Tar,
         extensions: &["tar"],
-        has_crc: false,
-        read_by: ReadBy::OwnReader { starts: tar::is_header, open: tar::open_plain },
+        read_by: ReadBy::OwnReader {
+            starts: tar::is_header,
+            open: |_, source, attributes| tar::open_plain(source, attributes),
+        },
     },
     FileFormat {
         container: Container::Zip,
         extensions: &["zip", "wacz"],
-        has_crc: true,
-        read_by: ReadBy::OwnReader { starts: zip::starts_zip, open: zip::open },
+        read_by: ReadBy::OwnReader {
+            starts: zip::starts_zip,
+            open: |_, source, attributes| zip::open(source, attributes),
+        },
     },
     FileFormat {
         container: Container::SevenZ,
         extensions: &["7z"],
-        has_crc: true,
         read_by: ReadBy::OwnReader { starts: sevenz::starts_7z, open: sevenz::open },
     },
     FileFormat {
         container: Container::TarGz,
         extensions: &["tar.gz", "tgz"],
-        has_crc: true,
         read_by: ReadBy::TarIn(&codec::gzip::Gzip),
     },
     FileFormat {
         container: Container::TarBz2,
         extensions: &["tar.bz2", "tbz2", "tbz"],
-        has_crc: true,
         read_by: ReadBy::TarIn(&codec::bzip2::Bzip2),
     },
     FileFormat {
         container: Container::TarXz,
         extensions: &["tar.xz", "txz"],
-        has_crc: true,
         read_by: ReadBy::TarIn(&codec::lzma::Xz),
     },
     FileFormat {
         container: Container::TarZst,
         extensions: &["tar.zst", "tzst"],
-        has_crc: false,
         read_by: ReadBy::TarIn(&codec::zstd::Zstd),
     },
     FileFormat {
         container: Container::TarZ,
         extensions: &["tar.Z", "taz"],
-        has_crc: false,
         read_by: ReadBy::TarIn(&codec::lzw::UnixCompress),
     },
     FileFormat {
         container: Container::TarLz4,
         extensions: &["tar.lz4"],
-        has_crc: false,
         read_by: ReadBy::TarIn(&codec::lz4::Lz4),
     },
     FileFormat {
         container: Container::TarLzma,
         // A `.tlz` may also be in lzip, which its magic number then shows.
         extensions: &["tar.lzma", "tlz"],
-        has_crc: false,
         read_by: ReadBy::TarIn(&codec::lzma_alone::LzmaAlone),
     },
     FileFormat {
         container: Container::TarLz,
         extensions: &["tar.lz"],
-        has_crc: true,
         read_by: ReadBy::TarIn(&codec::lzip::Lzip),
     },
 ];
@@ -184,11 +176,6 @@ impl Container {
         self.format()?.codec()
     }
 
-    /// Whether the container always carries checksums of its own.
-    pub(crate) fn has_crc(self) -> bool {
-        self.format().is_some_and(|format| format.has_crc)
-    }
-
     /// The container that a file's name promises.
     pub(crate) fn promised_by(path: &Path) -> Option<Self> {
         let name = file_name(path);
@@ -219,12 +206,13 @@ impl Container {
     /// Opens a file as this container.
     pub(super) fn open<'a>(
         self,
+        path: &Path,
         source: &'a Source<'a>,
         attributes: Attributes,
     ) -> Result<MemberAccess<'a>, Fault> {
         let Some(format) = self.format() else { return Err(Fault::io("it is not a folder")) };
         match format.read_by {
-            ReadBy::OwnReader { open, .. } => open(source, attributes),
+            ReadBy::OwnReader { open, .. } => open(path, source, attributes),
             ReadBy::TarIn(codec) => Ok(tar::open_compressed(source, codec, attributes)),
         }
     }

@@ -141,7 +141,7 @@ fn members_to_write(unpacking: &Unpacking) -> Result<Vec<InventoryItem>, Fault> 
     let is_asked_for = |member: &InventoryItem| {
         unpacking.is_of_whole_package() || asked_for.iter().any(|path| is_at_or_in(&member.path, path))
     };
-    Ok(examined.survey.inventory().items().filter(is_asked_for).collect())
+    Ok(examined.survey.unpacked_inventory().items().filter(is_asked_for).collect())
 }
 
 /// Whether these members would put something else than its baseline at the place of a known package or loose

@@ -39,7 +39,12 @@ impl Unpacking<'_> {
             let mut reading = self.prepared.reading_of(&examined, meter);
             if !self.is_of_whole_package() && !examined.survey.contents.broken_off {
                 let members = examined.members_asked_for();
-                reading.content = ReadContent::Part { asked_for: self.paths_asked_for(&examined), members };
+                let mut asked_for = self.paths_asked_for(&examined);
+                if examined.survey.contents.is_member_named_after_file {
+                    // The baseline holds that member without a name.
+                    asked_for.fill(MemberPath::default());
+                }
+                reading.content = ReadContent::Part { asked_for, members };
             }
             Ok(UnpackedPackage { reading, examined })
         })

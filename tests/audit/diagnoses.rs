@@ -1,5 +1,10 @@
 //! A failure says what most likely happened.
 
+use std::io::Write;
+
+use fonds::Code;
+use liblzma::stream::Check;
+use lz4_flex::frame::FrameInfo;
 use serde_json::json;
 
 use crate::{
@@ -33,7 +38,7 @@ fn it_differs_only_in_line_endings() {
 #[test]
 fn only_a_good_container_crc_dates_the_fault_before_the_packing() {
     for name in containers() {
-        let has_crc = !["p", "p.tar", "p.tar.Z", "p.tar.zst", "p.tar.lz4", "p.tar.lzma"].contains(&&name[..]);
+        let has_crc = !["p", "p.tar", "p.tar.Z", "p.tar.zst", "p.tar.lzma"].contains(&&name[..]);
         let report = audit(&name, &spoiled(&sample(), "two.txt"));
         assert_eq!(
             report.is("damaged", &["checksum-mismatch two.txt"]).mentions("predates the packing"),
@@ -49,6 +54,78 @@ fn only_a_good_container_crc_dates_the_fault_before_the_packing() {
             [format!("md5:{}", packing::hex("md5", b"Uhe second.\n"))]
         );
     }
+}
+
+#[test]
+fn an_optional_checksum_dates_the_fault_only_where_every_stream_has_one() {
+    let tar = packing::tar(&spoiled(&sample(), "two.txt"));
+    let (start, rest) = tar.split_at(700);
+    let xz = |bytes: &[u8], check| {
+        let stream = liblzma::stream::Stream::new_easy_encoder(1, check).unwrap();
+        let mut encoder = liblzma::write::XzEncoder::new_stream(Vec::new(), stream);
+        encoder.write_all(bytes).unwrap();
+        encoder.finish().unwrap()
+    };
+    let zstd = |bytes: &[u8], has_checksum| {
+        let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+        encoder.include_checksum(has_checksum).unwrap();
+        encoder.write_all(bytes).unwrap();
+        encoder.finish().unwrap()
+    };
+    let rows = [
+        ("p.tar.xz", xz(&tar, Check::None), false),
+        ("p.tar.xz", xz(&tar, Check::Crc32), true),
+        ("p.tar.xz", xz(&tar, Check::Sha256), true),
+        ("p.tar.xz", [xz(start, Check::Crc64), xz(rest, Check::None)].concat(), false),
+        ("p.tar.zst", zstd(&tar, true), true),
+        ("p.tar.zst", [zstd(start, false), zstd(rest, true)].concat(), false),
+        ("p.tar.lz4", packing::lz4_with(FrameInfo::new().content_checksum(true), &tar), true),
+        ("p.tar.lz4", packing::lz4_with(FrameInfo::new().block_checksums(true), &tar), true),
+        ("p.tar.lz4", packing::lz4_with(FrameInfo::new(), &tar), false),
+    ];
+    for (row, (name, bytes, is_dated)) in rows.iter().enumerate() {
+        let report = audit_bytes(name, bytes);
+        assert_eq!(
+            report.is("damaged", &["checksum-mismatch two.txt"]).mentions("CRC holds"),
+            *is_dated,
+            "{row}"
+        );
+    }
+}
+
+/// The other codecs have no end by which a whole file could be known.
+#[test]
+fn a_flipped_bit_is_no_cut_and_a_cut_is_one() {
+    for extension in ["tar", "tar.gz", "tar.bz2", "tar.xz", "tar.lz", "7z"] {
+        let (scratch, name) = (Scratch::new(), format!("p.{extension}"));
+        let is_truncated = |bytes: &[u8]| {
+            let report = audit_in_process(&scratch.write(&name, bytes).path(&name)).unwrap();
+            report.findings.iter().any(|finding| finding.code == Code::Truncated)
+        };
+        let sound = packing::archive(extension, &sample());
+        for at in (0..sound.len()).step_by(1 + sound.len() / 500) {
+            assert!(!is_truncated(&flipped(&sound, at)), "{extension} at {at}");
+        }
+        for length in [sound.len() / 3 + 1, sound.len() / 2 + 1] {
+            assert!(is_truncated(&sound[..length]), "{extension} of {length}");
+        }
+    }
+}
+
+#[test]
+fn only_the_container_is_blamed_only_if_no_member_is_in_doubt() {
+    let bag = packing::bag(&payload(), &["md5"], "");
+    let with_bad_trailer = |files: &packing::Files| {
+        let gzip = packing::archive("tar.gz", files);
+        audit_bytes("p.tar.gz", &flipped(&gzip, gzip.len() - 5))
+    };
+    with_bad_trailer(&bag).says("only the container");
+    assert!(!with_bad_trailer(&spoiled(&bag, "bag-info.txt")).mentions("only the container"));
+
+    let mut tar = packing::tar(&with(&sample(), "unlisted", "text"));
+    let last_header = position(&tar, "unlisted");
+    tar[last_header] ^= 1;
+    assert!(!audit_bytes("p.tar", &tar).has("damaged", "container-corrupt").mentions("only the container"));
 }
 
 #[test]

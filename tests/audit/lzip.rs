@@ -44,7 +44,8 @@ fn a_later_stream_that_is_cut_or_lost_is_damage() {
     for length in [0, 3, 5, 6, 20, second.len() - 20, second.len() - 1] {
         assert!(is_truncated(&second[..length]), "{length}");
     }
-    assert!(is_truncated(&flipped(&second, 0)));
+    assert!(!is_truncated(&flipped(&second, 0)));
+    audit_bytes(NAME, &[first, flipped(&second, 0)].concat()).has("damaged", "trailing-bytes");
 }
 
 #[test]

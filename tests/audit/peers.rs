@@ -140,6 +140,10 @@ fn zips_and_7z_in_every_method() {
             ("p.7z", "7z a -m0=PPMd p.7z p"),
             ("p.7z", "7z a -m0=Copy p.7z p"),
             ("p.7z", "7z a -mf=BCJ2 p.7z p"),
+            ("p.7z", "7z a -m0=Deflate64 p.7z p"),
+            ("p.7z", "7z a -m0=Deflate64 -mf=BCJ p.7z p"),
+            ("p.7z", "7z a -m0=LZMA -mf=ARM p.7z p"),
+            ("p.7z", "7z a -mf=Delta:4 p.7z p"),
             ("p.7z", "bsdtar -acf p.7z p"),
         ],
     );

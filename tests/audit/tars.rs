@@ -35,6 +35,113 @@ fn no_end_marker_is_invalid_if_all_records_hold() {
     audit_tar(&[entries(&sample()), vec![0; 512]].concat()).intact();
 }
 
+/// A bag in one folder, with its tag manifests last.
+fn bag_as_dart_writes_it() -> packing::Files {
+    let mut bag = packing::under("bag", &packing::bag(&payload(), &["md5", "sha256"], ""));
+    bag.sort();
+    bag
+}
+
+#[test]
+fn no_end_marker_is_a_warning_if_a_bag_shows_that_nothing_is_lost() {
+    let tar = entries(&bag_as_dart_writes_it());
+    audit_tar(&tar).intact().warns(&["end-marker-missing"]).verified(2, 2);
+    let scratch = Scratch::new();
+    scratch.write("p.tar", &tar).json("repack p.tar --to o").exits(0);
+    Audited(scratch.audit("o/p.zip")).intact();
+    assert_eq!(scratch.fonds(&["cat", "p.tar", "data/two.txt"]).exits(0).stdout, "The second.\n");
+}
+
+#[test]
+fn no_cut_of_a_bag_between_members_passes() {
+    let bag = bag_as_dart_writes_it();
+    for count in 1..bag.len() {
+        let scratch = Scratch::new();
+        let verdict = scratch.write("p.tar", entries(&bag[..count])).audit("p.tar")["verdict"].clone();
+        assert!(verdict == "damaged" || verdict == "invalid", "{count}: {verdict}");
+        scratch.json("repack p.tar --to o").exits(1);
+        scratch.json("repack p.tar --to o --keep-damaged");
+        let verdict = scratch.audit("o/p.zip")["verdict"].clone();
+        assert!(verdict == "damaged" || verdict == "invalid", "{count}, repacked: {verdict}");
+    }
+}
+
+#[test]
+fn a_bag_shows_nothing_where_unlisted_files_may_have_followed() {
+    let bag = bag_as_dart_writes_it();
+    let doubtful = [
+        with(&bag, "bag/unlisted-tags.txt", "More may follow."),
+        with(&bag, "README", "Beside the bag."),
+        [packing::under("a", &bag), packing::under("b", &bag)].concat(),
+        packing::under("delivery", &bag),
+    ];
+    for package in doubtful {
+        audit_tar(&entries(&package)).is("invalid", &["end-marker-missing"]);
+    }
+}
+
+#[test]
+fn no_end_marker_is_a_warning_if_the_whole_file_matches() {
+    let (scratch, tar) = (Scratch::new(), entries(&payload()));
+    scratch.write("p.tar", &tar).write("p.tar.md5", packing::hex("md5", &tar));
+    Audited(scratch.audit("p.tar")).intact().warns(&["end-marker-missing"]);
+    scratch.json("repack p.tar --to o").exits(0);
+    Audited(scratch.audit("o/p.zip")).intact();
+    Audited(scratch.write("p.tar", entries(&payload()[..1])).audit("p.tar")).has("damaged", "truncated");
+}
+
+const RECORD_BYTES: usize = 10240;
+
+/// So many files of one block each, after their list.
+fn small_files(folder: &str, count: usize) -> packing::Files {
+    let files = (0..count).map(|number| (format!("{number}.txt"), noise(number as u64, 300))).collect();
+    packing::under(folder, &listed(&files))
+}
+
+/// The last record is filled up with what the record before held in the same place.
+fn as_old_ant_writes(files: &packing::Files, zero_blocks: usize) -> Vec<u8> {
+    let mut tar = [entries(files), vec![0; zero_blocks * 512]].concat();
+    while tar.len() % RECORD_BYTES != 0 {
+        tar.push(tar[tar.len() - RECORD_BYTES]);
+    }
+    tar
+}
+
+#[test]
+fn leftovers_of_the_record_before_are_no_members() {
+    for zero_blocks in [1, 2] {
+        for count in 10..21 {
+            let tar = as_old_ant_writes(&small_files("a", count), zero_blocks);
+            let report = audit_tar(&tar);
+            assert_eq!(report.intact().0["members"], count + 1);
+            assert!(report.values("joined-tars", "code").is_empty());
+        }
+        let scratch = Scratch::new();
+        scratch.write("p.tar.gz", packing::gzip(&as_old_ant_writes(&small_files("a", 12), zero_blocks)));
+        Audited(scratch.audit("p.tar.gz")).warns(&["end-padding"]);
+        scratch.json("repack p.tar.gz --to o").exits(0);
+        Audited(scratch.audit("o/p.zip")).intact();
+    }
+}
+
+#[test]
+fn leftovers_hide_no_member() {
+    let first = small_files("a", 12);
+    let ant = as_old_ant_writes(&first, 2);
+    let joined = [&ant[..], &as_old_ant_writes(&small_files("b", 13), 2)].concat();
+    audit_tar(&joined).intact().warns(&["end-padding", "end-padding", "joined-tars"]).verified(25, 25);
+
+    let members = entries(&first);
+    let mut filled = tar_of(&[members.clone(), TAR_END.into(), entry("new", b'0', b"text")]);
+    filled.resize(ant.len(), 0);
+    audit_tar(&filled).has("unverified", "no-checksum new");
+
+    let mut zeroed = ant.clone();
+    zeroed[members.len() - 1024..][..512].fill(0);
+    audit_tar(&zeroed).has("damaged", "member-missing 11.txt");
+    assert_ne!(audit_tar(&flipped(&as_old_ant_writes(&first, 1), ant.len() - 1)).0["verdict"], "intact");
+}
+
 #[test]
 fn a_cut_in_a_member_names_it_and_those_behind_it() {
     let tar = packing::tar(&sample());
@@ -98,6 +205,13 @@ fn names_in_every_dialect() {
     let name = format!("{}/{}", "f".repeat(90), "n".repeat(90));
     let dialects = [
         entry_with("", b'0', b"text", |header| header.set_path(&name).unwrap()),
+        entry_with("", b'0', b"text", |header| {
+            header.set_path(&name).unwrap();
+            let version = 263..265;
+            header.as_mut_bytes()[version].fill(0);
+        }),
+        [entry("PaxHeader", b'x', format!("\n191 path={name}\n\n").as_bytes()), entry("cut", b'0', b"text")]
+            .concat(),
         [entry("././@LongLink", b'L', format!("{name}\0").as_bytes()), entry("cut", b'0', b"text")].concat(),
         [pax(b'x', &[("comment", "two\nlines"), ("path", &name)]), entry("cut", b'0', b"text")].concat(),
     ];
@@ -120,6 +234,44 @@ fn sizes_and_types_in_every_dialect() {
     for member in dialects {
         assert_eq!(audit_tar(&tar_of(&[member, list_of("a", b"text")])).intact().warns(&[]).0["members"], 2);
     }
+}
+
+#[test]
+fn a_size_without_data_swallows_no_member() {
+    let sized = |name, flag| {
+        entry_with(name, flag, b"", |header| {
+            header.set_size(1024);
+            header.set_link_name_literal("two.txt").unwrap();
+        })
+    };
+    for flag in [0, b'0', b'5'] {
+        audit_tar(&tar_of(&[sized("first/", flag), entries(&sample()), sized("last/", flag)]))
+            .intact()
+            .verified(2, 2);
+    }
+    let link = [pax(b'x', &[("mtime", "1")]), sized("again", b'1')].concat();
+    let tar = tar_of(&[entries(&payload()), link, entries(&sample()[..1])]);
+    audit_tar(&tar).is("unverified", &[]).verified(2, 3);
+}
+
+#[test]
+fn a_hard_link_in_pax_may_carry_the_data() {
+    let both = listed(&files(&[("a", "text"), ("b", "text")]));
+    let with_data = |data: &[u8]| {
+        let link = entry_with("b", b'1', data, |header| header.set_link_name_literal("a").unwrap());
+        tar_of(&[entries(&both[..2]), pax(b'x', &[("mtime", "1")]), link])
+    };
+    audit_tar(&with_data(b"text")).intact().verified(2, 2);
+    audit_tar(&with_data(b"rot!")).is("damaged", &["checksum-mismatch b"]);
+}
+
+#[test]
+fn a_header_may_sum_signed_bytes() {
+    let mut member = entry("\u{e9}", b'0', b"text");
+    member[148..156].fill(b' ');
+    let sum: i32 = member[..512].iter().map(|byte| i32::from(byte.cast_signed())).sum();
+    member[148..155].copy_from_slice(format!("{sum:06o}\0").as_bytes());
+    audit_tar(&tar_of(&[list_of("\u{e9}", b"text"), member])).intact();
 }
 
 #[test]

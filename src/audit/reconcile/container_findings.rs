@@ -1,13 +1,14 @@
-//! Some findings concern the container rather than a claim: unsafe and repeated names, a missing end marker,
-//! and the reach of any damage. They are made last, since some depend on whether the members were verified.
+//! Some findings concern the container rather than a claim: unsafe and repeated names, and the
+//! reach of any damage. They are made last, since some depend on whether the members were verified.
 
+use super::checked_claims::CheckedClaims;
 use crate::{
     audit::{
         matching::MatchedClaims,
         survey::{ReadStatus, Survey},
     },
     container::Container,
-    model::{Code, Fault, FaultKind, Finding, Kind, Verdict, text},
+    model::{Code, Finding, Kind, Verdict, text},
     standard::receipt::DAMAGE_MARK,
 };
 
@@ -34,29 +35,15 @@ pub fn on_names(survey: &Survey, matched: &MatchedClaims) -> Vec<Finding> {
     findings
 }
 
-/// The findings on the container as a whole. `is_complete` says whether every content member was verified,
-/// and `others` holds all the other findings of the audit.
-pub fn on_structure(survey: &Survey, is_complete: bool, others: &[Finding]) -> Vec<Finding> {
+/// The findings on the container as a whole. `is_complete` says whether every content member was verified.
+pub fn on_structure(survey: &Survey, checked: &CheckedClaims, is_complete: bool) -> Vec<Finding> {
     let contents = &survey.contents;
     let mut findings = Vec::new();
 
-    if contents.lacks_end_marker {
-        let records_hold = is_complete && others.iter().all(|finding| finding.verdict() > Verdict::Damaged);
-        if records_hold {
-            let message = "the tar has no end marker, though all its records hold";
-            findings.push(Finding::new(Code::EndMarkerMissing, message));
-        } else {
-            let message = "the tar has no end marker, so members may have been cut off";
-            findings.push(Fault::new(FaultKind::Truncated, message).into());
-        }
-    }
-
     if contents.findings.iter().any(|finding| finding.verdict() == Verdict::Damaged) {
-        let members_matched =
-            is_complete && !others.iter().any(|finding| finding.code == Code::MemberMissing);
         if contents.broken_off {
             findings.push(break_finding(survey));
-        } else if members_matched {
+        } else if is_complete && is_only_container_damaged(survey, checked) {
             let message = "the members themselves all matched their checksums; only the container is damaged";
             findings.push(Finding::new(Code::Diagnosis, message));
         }
@@ -66,6 +53,24 @@ pub fn on_structure(survey: &Survey, is_complete: bool, others: &[Finding]) -> V
         report_damage_marks(survey, &mut findings);
     }
     findings
+}
+
+/// Whether the members of a package whose content is verified are free of all doubt. A tag file can still fail
+/// its checksum, and a member can be lost with its header. A digest of the whole file speaks for no member here,
+/// since it was taken of the damaged file.
+fn is_only_container_damaged(survey: &Survey, checked: &CheckedClaims) -> bool {
+    let has_member_failed = checked
+        .findings
+        .iter()
+        .any(|finding| finding.member.is_some() && finding.verdict() <= Verdict::Damaged);
+    let is_any_member_faulty = survey
+        .readings
+        .iter()
+        .any(|reading| matches!(reading.status, ReadStatus::Faulty | ReadStatus::Partial));
+    !has_member_failed
+        && !is_any_member_faulty
+        && !survey.contents.has_destroyed_header
+        && !checked.is_archive_confirmed
 }
 
 /// Says how far the reading came before it broke off.

@@ -8,6 +8,7 @@ mod absent_members;
 mod checked_claims;
 mod container_findings;
 mod coverage;
+mod end_marker;
 mod joined_members;
 mod present_members;
 mod zones;
@@ -68,7 +69,7 @@ impl Audit {
 
 /// Holds the claims against the survey, whose digests must have been completed.
 pub fn reconcile(survey: &Survey, matched: &MatchedClaims, extra_digests: &ExtraDigests) -> Audit {
-    let checked = check_claims(survey, matched, extra_digests);
+    let mut checked = check_claims(survey, matched, extra_digests);
     let coverage = coverage::assess(survey, matched, &checked);
     let is_anything_confirmed = checked.is_archive_confirmed || checked.is_any_member_confirmed();
     let is_complete = (is_anything_confirmed && coverage.verified == coverage.content)
@@ -81,10 +82,13 @@ pub fn reconcile(survey: &Survey, matched: &MatchedClaims, extra_digests: &Extra
             findings.push(finding.clone());
         }
     }
-    findings.extend(checked.findings);
+    findings.extend(container_findings::on_structure(survey, &checked, is_complete));
+    findings.append(&mut checked.findings);
     findings.extend(coverage.findings);
     findings.extend(container_findings::on_names(survey, matched));
-    findings.extend(container_findings::on_structure(survey, is_complete, &findings));
+    if survey.contents.lacks_end_marker {
+        findings.push(end_marker::finding(survey, matched, &checked, is_complete, &findings));
+    }
     if let Some(chosen) = &matched.chosen {
         keep_findings_on_chosen(&mut findings, chosen, survey, matched);
     }
@@ -127,8 +131,8 @@ fn check_archive_file(survey: &Survey, matched: &MatchedClaims, checked: &mut Ch
     checked.failed.extend(file.failed);
     for mut finding in file.findings {
         if members_hold {
-            finding.message +=
-                "; the records disagree: its members match their checksums, so it may have been packed anew";
+            finding.message += "; the records disagree: its members match their checksums, as far as they have any, \
+                 so it may have been packed anew";
         }
         checked.findings.push(finding);
     }

@@ -25,7 +25,7 @@ pub fn check(
         matched,
         line_endings,
         with_digest_elsewhere: members_with_digest_outside_payload_lists(matched),
-        has_sound_crcs: survey.container.has_crc() && survey.container_is_sound(),
+        has_sound_crcs: survey.has_sound_checksums(),
     };
     for found in matched.claims_on_members() {
         if checker.only_warns(&found) {

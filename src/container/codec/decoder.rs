@@ -16,6 +16,20 @@ use crate::{
 
 /// The number of bytes by which [`Codec::starts_stream`] must be able to know a stream.
 pub const MAGIC_BYTES: usize = 6;
+/// The number of a stream's first bytes that show its options.
+pub const HEAD_BYTES: usize = 8;
+/// The number of last bytes that show whether a stream ends properly.
+pub const TAIL_BYTES: usize = 12;
+
+/// A stream whose decoder has come to the end of the input, and wants more.
+pub struct UnendedStream<'a> {
+    pub head: &'a [u8],
+    /// The last bytes of the input.
+    pub tail: [u8; TAIL_BYTES],
+    /// The distance from the start of the stream to the end of the input.
+    pub packed_bytes: u64,
+    pub decoded_bytes: u64,
+}
 
 /// A kind of compression in which a tar can be wrapped.
 pub trait Codec: Sync {
@@ -28,6 +42,18 @@ pub trait Codec: Sync {
 
     /// A decoder for one stream, from its magic number to its last byte.
     fn decoder(&self, meter: &Meter) -> Result<Box<dyn Decoder>, Fault>;
+
+    /// Whether the stream that starts with these [`HEAD_BYTES`] has no content without a checksum that the
+    /// decoder checks. Only then can a finding say that a mismatch predates the packing.
+    fn has_checksum(&self, _head: &[u8]) -> bool {
+        false
+    }
+
+    /// Whether the input ends as this stream should, although its decoder wants more. The stream is then
+    /// corrupt, and not cut off. A codec whose streams have no telling end says no.
+    fn has_proper_end(&self, _stream: &UnendedStream) -> bool {
+        false
+    }
 
     /// The end of the file's content, where that can be had without decoding what comes before.
     fn decode_tail(&self, _source: &Source) -> Option<Vec<u8>> {
@@ -62,6 +88,11 @@ pub trait Decoder {
     /// The optional fields of the stream's header, once the header is read. They are given only once.
     fn take_header_fields(&mut self) -> Vec<HeaderField> {
         Vec::new()
+    }
+
+    /// How many bytes within the stream were passed over, although they may hold something.
+    fn skipped_bytes(&self) -> u64 {
+        0
     }
 
     /// Says which bytes of the input so far were passed over, although they may hold something.
@@ -113,6 +144,11 @@ pub struct Decoded<'a, 's> {
 impl<'a, 's> Decoded<'a, 's> {
     pub fn new(decoder: &'a mut dyn Decoder, input: &'a mut Span<'s>) -> Self {
         Self { decoder, input, unread: 0..0, state: StreamState::Open }
+    }
+
+    /// The output that is decoded and not yet consumed.
+    pub fn at_hand(&self) -> &[u8] {
+        self.decoder.output().get(self.unread.clone()).unwrap_or_default()
     }
 
     fn advance_unless_cancelled(&mut self) -> Result<Advanced, Fault> {

@@ -1,4 +1,4 @@
-//! Deflate64 is deflate with a window of 64 KiB. The `deflate64` crate decodes it for zips.
+//! Deflate64 is deflate with a window of 64 KiB. The `deflate64` crate decodes it for zips and 7z.
 
 use deflate64::InflaterManaged;
 

@@ -5,7 +5,7 @@
 //! checks has failed.
 
 use super::{
-    decoder::{Advanced, Codec, Decoder},
+    decoder::{Advanced, Codec, Decoder, UnendedStream},
     fields::{corrupt, read_array, read_u32, read_u64},
     lzma::lzma1_decoder,
 };
@@ -32,6 +32,15 @@ impl Codec for Lzip {
     /// A text can start with the magic number too, but then goes on with a character in place of the version.
     fn starts_stream(&self, head: &[u8]) -> bool {
         matches!(head.strip_prefix(MAGIC), Some([version, ..]) if *version < b'\t')
+    }
+
+    fn has_checksum(&self, _head: &[u8]) -> bool {
+        true
+    }
+
+    /// The trailer ends with the size of the whole stream.
+    fn has_proper_end(&self, stream: &UnendedStream) -> bool {
+        stream.tail.ends_with(&stream.packed_bytes.to_le_bytes())
     }
 
     fn decoder(&self, _meter: &Meter) -> Result<Box<dyn Decoder>, Fault> {

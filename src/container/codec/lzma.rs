@@ -5,7 +5,7 @@
 use liblzma::stream::{Action, Error as LzmaError, Filters, Status, Stream};
 
 use super::{
-    decoder::{Codec, Decoder, StreamState, window_too_large},
+    decoder::{Codec, Decoder, StreamState, UnendedStream, window_too_large},
     stepped::{SliceDecoder, SliceStep, stepped_decoder},
 };
 use crate::{
@@ -15,6 +15,10 @@ use crate::{
 
 /// The Header Magic Bytes (The .xz File Format, section 2.1.1.1).
 const XZ_MAGIC: &[u8] = b"\xfd7zXZ\0";
+/// The Check IDs that are defined (section 2.1.1.2).
+const CHECK_CRC32: u8 = 0x01;
+const CHECK_CRC64: u8 = 0x04;
+const CHECK_SHA256: u8 = 0x0a;
 /// The properties of an LZMA stream are a byte for its model, and four for the size of its dictionary.
 pub const LZMA_PROPERTIES_BYTES: usize = 5;
 /// In the header of an `.lzma` file, this size says that the stream has an end mark.
@@ -29,6 +33,17 @@ impl Codec for Xz {
 
     fn starts_stream(&self, head: &[u8]) -> bool {
         head.starts_with(XZ_MAGIC)
+    }
+
+    /// The second byte of the Stream Flags names the check, and liblzma passes over one that it does not know.
+    fn has_checksum(&self, head: &[u8]) -> bool {
+        matches!(head.strip_prefix(XZ_MAGIC), Some(&[_, CHECK_CRC32 | CHECK_CRC64 | CHECK_SHA256, ..]))
+    }
+
+    /// The Stream Footer is a CRC, the six bytes that it covers, and a magic number (section 2.1.2).
+    fn has_proper_end(&self, stream: &UnendedStream) -> bool {
+        let [a, b, c, d, ref covered @ .., b'Y', b'Z'] = stream.tail else { return false };
+        crc32fast::hash(covered) == u32::from_le_bytes([a, b, c, d])
     }
 
     fn decoder(&self, _meter: &Meter) -> Result<Box<dyn Decoder>, Fault> {

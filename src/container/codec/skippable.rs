@@ -29,6 +29,21 @@ pub fn data_bytes(input: &mut Span) -> Result<Option<u64>, Fault> {
     Ok((MAGIC.contains(&magic) && is_whole).then_some(data_bytes))
 }
 
+/// pzstd and lz4mt put a skippable frame in front of each data frame, with that frame's size in it. This says
+/// whether such a frame starts here, in front of one with this magic number.
+pub fn is_size_of_next_frame(input: &mut Span, data_frame_magic: &[u8; 4]) -> Result<bool, Fault> {
+    const SIZE_BYTES: usize = 4;
+    let ahead = input.peek(HEADER_BYTES as usize + SIZE_BYTES + data_frame_magic.len())?;
+    let mut fields = FieldReader::new(&ahead);
+    let magic = fields.u32();
+    let data_bytes = fields.u32();
+    let _size_of_next_frame = fields.u32();
+    let next_magic = fields.u32();
+    Ok(magic == *MAGIC.start()
+        && data_bytes as usize == SIZE_BYTES
+        && next_magic.to_le_bytes() == *data_frame_magic)
+}
+
 /// Passes over the skippable frame that starts here, and says whether there was a whole one.
 pub fn skip_frame(input: &mut Span) -> Result<bool, Fault> {
     let Some(data_bytes) = data_bytes(input)? else { return Ok(false) };

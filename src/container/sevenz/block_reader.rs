@@ -7,17 +7,21 @@ use std::{
     ops::ControlFlow,
 };
 
-use super::{blocks::SevenZBlocks, members::SevenZEntries};
+use super::{
+    blocks::{OwnDecoder, SevenZBlocks},
+    errors::in_whole_file,
+    members::SevenZEntries,
+};
 use crate::{
     container::{
-        codec::{Decoded, Decoder},
+        codec::Decoded,
         visitor::{Content, Soundness, Visitor, Want},
     },
     model::{Code, Fault, FaultKind, Finding, Member},
     store::Source,
 };
 
-/// The crate's output is read through a buffer of at most this size.
+/// The output of the crate or of a filter is read through a buffer of at most this size.
 const LARGEST_BUFFER_BYTES: u64 = 128 << 10;
 
 /// Gives the content to the visitor if the visitor wants it, and checks the content either way.
@@ -49,7 +53,7 @@ pub fn read_block(
         Soundness::Sound => Ok(reader.stray_bytes_finding()),
         Soundness::Faulty(fault) if fault.is_damage() => {
             let damaged_member = members.get(reader.sound_members).map(|member| member.path.clone());
-            Ok(Some(Finding { member: damaged_member, ..fault.into() }))
+            Ok(Some(Finding { member: damaged_member, ..in_whole_file(fault).into() }))
         }
         Soundness::Faulty(fault) => Err(fault),
     }
@@ -66,7 +70,7 @@ struct BlockReader<'a> {
     members_to_read: usize,
     /// The number of members that have come out right so far.
     sound_members: usize,
-    /// The number of packed bytes that follow the end of the block's compressed stream.
+    /// The number of packed bytes that follow the end of the block's compressed stream, or that it skips.
     stray_bytes: u64,
 }
 
@@ -76,13 +80,13 @@ impl BlockReader<'_> {
     }
 
     fn decode(&mut self, visitor: &mut dyn Visitor) -> Result<Soundness, Fault> {
-        // With our own decoders, the members' CRCs are the only check.
+        // Only the crate checks the CRC of a whole block, which matters where a member has none.
         let all_have_crc = self.members.iter().all(|member| self.entries.entry_of(member).has_crc);
-        if !all_have_crc {
+        if !all_have_crc && self.blocks.has_crc(self.block) {
             return self.decode_by_crate(visitor);
         }
         match self.blocks.own_decoder(self.block) {
-            Ok(Some(mut decoder)) => self.decode_with(decoder.as_mut(), visitor),
+            Ok(Some(decoder)) => self.decode_with(decoder, visitor),
             Ok(None) => self.decode_by_crate(visitor),
             // The crate takes some options that our decoders do not.
             Err(fault) if fault.kind == FaultKind::Unsupported => self.decode_by_crate(visitor),
@@ -90,29 +94,40 @@ impl BlockReader<'_> {
         }
     }
 
-    fn decode_with(
-        &mut self,
-        decoder: &mut dyn Decoder,
-        visitor: &mut dyn Visitor,
-    ) -> Result<Soundness, Fault> {
+    fn decode_with(&mut self, own: OwnDecoder, visitor: &mut dyn Visitor) -> Result<Soundness, Fault> {
+        let OwnDecoder { mut decoder, filter } = own;
         let Some(mut packed) = self.blocks.packed_bytes(self.block) else {
             return Ok(Soundness::Faulty(Fault::malformed("the 7z does not say where its data lies")));
         };
-        let mut decoded = Decoded::new(decoder, &mut packed);
-        for member in &self.members[..self.members_to_read] {
-            let crc = self.entries.entry_of(member).crc as u32;
-            let mut input = decoded.by_ref().take(member.size);
-            if let Soundness::Faulty(fault) = self.offer_next(member, &mut input, Some(crc), visitor)? {
-                return Ok(Soundness::Faulty(fault));
+        let mut decoded = Decoded::new(decoder.as_mut(), &mut packed);
+        let soundness = match filter {
+            None => self.offer_all(&mut decoded, visitor)?,
+            Some(filter) => {
+                let largest_member = self.members.iter().map(|member| member.size).max().unwrap_or(0);
+                self.offer_all(&mut buffered(filter.undo(&mut decoded), largest_member), visitor)?
             }
-        }
+        };
         if self.reads_whole_block() {
-            if let Err(fault) = check_ended(&mut decoded) {
+            self.stray_bytes = packed.remaining() + decoder.skipped_bytes();
+        }
+        Ok(soundness)
+    }
+
+    /// Offers the members in the block's content, and checks their CRCs.
+    fn offer_all(
+        &mut self,
+        content: &mut dyn BufRead,
+        visitor: &mut dyn Visitor,
+    ) -> Result<Soundness, Fault> {
+        for member in &self.members[..self.members_to_read] {
+            let entry = self.entries.entry_of(member);
+            let crc = entry.has_crc.then_some(entry.crc as u32);
+            let mut input = content.take(member.size);
+            if let Soundness::Faulty(fault) = self.offer_next(member, &mut input, crc, visitor)? {
                 return Ok(Soundness::Faulty(fault));
             }
-            self.stray_bytes = packed.remaining();
         }
-        Ok(Soundness::Sound)
+        Ok(if self.reads_whole_block() { check_ended(content).into() } else { Soundness::Sound })
     }
 
     /// The crate checks the CRCs itself.
@@ -125,8 +140,7 @@ impl BlockReader<'_> {
                 return ControlFlow::Continue(());
             }
             let Some(member) = to_read.get(self.sound_members) else { return ControlFlow::Continue(()) };
-            let buffer_bytes = member.size.clamp(1, LARGEST_BUFFER_BYTES) as usize;
-            let mut input = BufReader::with_capacity(buffer_bytes, reader);
+            let mut input = buffered(reader, member.size);
             last_offer = self.offer_next(member, &mut input, None, visitor);
 
             let is_sound = matches!(last_offer, Ok(Soundness::Sound));
@@ -159,13 +173,17 @@ impl BlockReader<'_> {
         if self.stray_bytes == 0 {
             return None;
         }
-        let message = format!("{} bytes that belong to no member end a block of the 7z", self.stray_bytes);
+        let message = format!("{} bytes that belong to no member lie in a block of the 7z", self.stray_bytes);
         Some(Finding::new(Code::StrayBytes, message))
     }
 }
 
+fn buffered<R: Read>(reader: R, member_bytes: u64) -> BufReader<R> {
+    BufReader::with_capacity(member_bytes.clamp(1, LARGEST_BUFFER_BYTES) as usize, reader)
+}
+
 /// Fails unless the block's stream ends soundly after its last member.
-fn check_ended(decoded: &mut Decoded) -> Result<(), Fault> {
+fn check_ended(decoded: &mut dyn BufRead) -> Result<(), Fault> {
     if !decoded.fill_buf()?.is_empty() {
         return Err(Fault::malformed("a block of the 7z holds more than its members"));
     }

@@ -1,16 +1,20 @@
-//! A block of a 7z can be decoded in two ways. A block in plain LZMA, LZMA2 or bzip2 can go to the decoders
-//! that tars use, which are faster than the crate's. Any other block goes to the crate.
+//! A block of a 7z can be decoded in two ways. One in LZMA, LZMA2, bzip2, Deflate64, zstd or LZ4, with at most
+//! one simple filter, goes to the decoders that tars and zips use. The crate lacks those, or has slower ones.
+//! Any other block goes to the crate.
 
 use std::{io::Read, ops::ControlFlow};
 
-use sevenz_rust2::{Archive, ArchiveEntry, BlockDecoder, Coder, EncoderMethod, Password};
+use sevenz_rust2::{Archive, ArchiveEntry, Block, BlockDecoder, Coder, EncoderMethod, Password};
 
 use super::{
     errors::{WithFaults, fault_of},
+    filter::Filter,
     signature::SIGNATURE_HEADER_BYTES,
 };
 use crate::{
-    container::codec::{Concatenated, Decoded, Decoder, bzip2::Bzip2, lzma},
+    container::codec::{
+        Concatenated, Decoded, Decoder, bzip2::Bzip2, deflate64_decoder, lz4::Lz4, lzma, zstd::Zstd,
+    },
     model::{Fault, limits},
     store::{Source, Span},
 };
@@ -25,6 +29,22 @@ pub struct SevenZBlocks<'a> {
     pub archive: &'a Archive,
 }
 
+pub struct OwnDecoder {
+    pub decoder: Box<dyn Decoder>,
+    /// This is to be undone on the decoder's output.
+    pub filter: Option<Filter>,
+}
+
+/// Returns `None` unless the block has one coder, or one that is followed by a simple filter.
+fn compression_and_filter(block: &Block) -> Option<(&Coder, Option<Filter>)> {
+    let mut in_order = block.ordered_coder_iter().map(|(_, coder)| coder);
+    match block.coders.len() {
+        1 => Some((in_order.next()?, None)),
+        2 => Some((in_order.next()?, Some(Filter::of(in_order.next()?)?))),
+        _ => None,
+    }
+}
+
 fn is_bzip2(coder: &Coder) -> bool {
     coder.encoder_method_id() == EncoderMethod::ID_BZIP2
 }
@@ -34,22 +54,30 @@ impl<'a> SevenZBlocks<'a> {
         self.archive.blocks.iter().any(|block| block.coders.iter().any(is_bzip2))
     }
 
-    /// One of our decoders, if the block has a single coder in a method that we decode ourselves.
-    pub fn own_decoder(&self, block: usize) -> Result<Option<Box<dyn Decoder>>, Fault> {
+    /// Whether the block has a CRC of all its content, apart from those of its members.
+    pub fn has_crc(&self, block: usize) -> bool {
+        self.archive.blocks.get(block).is_some_and(|block| block.has_crc)
+    }
+
+    /// One of our decoders, if the block is in a method that we decode ourselves.
+    pub fn own_decoder(&self, block: usize) -> Result<Option<OwnDecoder>, Fault> {
         let Some(block) = self.archive.blocks.get(block) else { return Ok(None) };
-        let [coder] = &block.coders[..] else { return Ok(None) };
+        let Some((coder, filter)) = compression_and_filter(block) else { return Ok(None) };
         let decoder = match (coder.encoder_method_id(), coder.properties()) {
             (EncoderMethod::ID_LZMA2, &[property]) => lzma::lzma2_decoder(property)?,
             (EncoderMethod::ID_LZMA, properties) if properties.len() == lzma::LZMA_PROPERTIES_BYTES => {
                 lzma::lzma1_decoder(properties, Some(block.get_unpack_size()))?
             }
             (EncoderMethod::ID_BZIP2, _) => Box::new(Concatenated::new(&Bzip2, self.source.meter)?),
+            (EncoderMethod::ID_DEFLATE64, _) => deflate64_decoder(),
+            (EncoderMethod::ID_ZSTD, _) => Box::new(Concatenated::new(&Zstd, self.source.meter)?),
+            (EncoderMethod::ID_LZ4, _) => Box::new(Concatenated::new(&Lz4, self.source.meter)?),
             _ => return Ok(None),
         };
-        Ok(Some(decoder))
+        Ok(Some(OwnDecoder { decoder, filter }))
     }
 
-    /// The packed bytes of a block with a single coder. Returns `None` if the header gives no place for them.
+    /// The packed bytes of a block with a single packed stream. Returns `None` if the header gives no place for them.
     pub fn packed_bytes(&self, block: usize) -> Option<Span<'a>> {
         let map = &self.archive.stream_map;
         let stream = *map.block_first_pack_stream_index().get(block)?;
@@ -88,7 +116,7 @@ impl<'a> SevenZBlocks<'a> {
         block: usize,
         read: &mut dyn FnMut(&mut dyn Read) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        if let Ok(Some(mut decoder)) = self.own_decoder(block)
+        if let Ok(Some(OwnDecoder { mut decoder, filter: None })) = self.own_decoder(block)
             && let Some(mut packed) = self.packed_bytes(block)
         {
             return read(&mut Decoded::new(decoder.as_mut(), &mut packed));

@@ -10,6 +10,9 @@ use crate::{
     model::{Fault, FaultKind},
 };
 
+/// Words by which the crate's errors for rare forms of a header are known.
+const VALID_BUT_REFUSED: [&str; 3] = ["no subStreamsInfo", "kStartPos", "invalid UTF-16"];
+
 pub fn fault_of(error: Error) -> Fault {
     match error {
         Error::PasswordRequired => encrypted(),
@@ -22,6 +25,10 @@ pub fn fault_of(error: Error) -> Fault {
         Error::Other(cause) if cause.contains("cannot allocate") => {
             Fault::limit("its list of members needs more memory than there is")
         }
+        // The format allows these, and 7-Zip reads them.
+        Error::Other(cause) if VALID_BUT_REFUSED.iter().any(|words| cause.contains(words)) => {
+            Fault::new(FaultKind::Unsupported, format!("fonds cannot read its 7z header ({cause})"))
+        }
         Error::ChecksumVerificationFailed | Error::NextHeaderCrcMismatch => {
             Fault::new(FaultKind::Crc, "the data does not match the CRC that the 7z records")
         }
@@ -32,6 +39,14 @@ pub fn fault_of(error: Error) -> Fault {
         },
         error => Fault::malformed(format!("the 7z is corrupt ({error})")),
     }
+}
+
+/// The header lies at the end of a 7z. Once that is found, data that ends too soon is corrupt, and not cut off.
+pub fn in_whole_file(fault: Fault) -> Fault {
+    if fault.kind != FaultKind::Truncated {
+        return fault;
+    }
+    Fault::malformed("the 7z has its full length, but its data does not decode to the recorded size")
 }
 
 fn unsupported_method(method: &str) -> Fault {

@@ -10,7 +10,7 @@ use sevenz_rust2::{Archive, Password};
 
 use super::{
     blocks::SevenZBlocks,
-    errors::fault_of,
+    errors::{fault_of, in_whole_file},
     header_input::id,
     outline::Outline,
     signature::{SIGNATURE_HEADER_BYTES, StartHeader},
@@ -30,6 +30,8 @@ pub struct CheckedHeader {
     pub end: u64,
     /// What the signature header, the header and its packed form take of the file.
     pub stored_bytes: u64,
+    /// A 7z without members has no header at all.
+    pub is_absent: bool,
     /// Comments and unknown properties.
     pub attributes: Vec<Attribute>,
     /// Damage that leaves the members readable.
@@ -48,7 +50,14 @@ impl CheckedHeader {
             return Err(Fault::truncated("the archive, before its list of members"));
         }
         let stored_bytes = SIGNATURE_HEADER_BYTES + size;
-        let mut header = Self { end, stored_bytes, attributes: Vec::new(), damage: None };
+        let mut header =
+            Self { end, stored_bytes, is_absent: size == 0, attributes: Vec::new(), damage: None };
+        if header.is_absent {
+            if start_header.next_header_offset > 0 {
+                return Err(Fault::malformed("the 7z has data, but no list of members"));
+            }
+            return Ok(header);
+        }
         let mut span = Span::of(source);
         span.select(start, end);
         let is_packed = span.peek(1)? == [id::ENCODED_HEADER];
@@ -58,9 +67,10 @@ impl CheckedHeader {
                 return Err(crc_mismatch());
             }
             let after_id = header_info.get(1..).unwrap_or_default();
-            header.read_packed(after_id, source)?;
+            header.read_packed(after_id, source).map_err(in_whole_file)?;
         } else {
-            header.attributes = check_unpacked_header(&mut span, size, Some(crc.into()), source)?;
+            header.attributes =
+                check_unpacked_header(&mut span, size, Some(crc.into()), source).map_err(in_whole_file)?;
         }
         Ok(header)
     }

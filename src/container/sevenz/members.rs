@@ -1,6 +1,9 @@
 //! The header of a 7z lists entries. Each entry is a member, unless it is an anti-item, which is a name that
 //! unpacking deletes. [`SevenZEntries`] makes members of the entries, and finds the entry of a member again.
 
+use std::path::Path;
+
+use bstr::ByteSlice;
 use sevenz_rust2::{Archive, ArchiveEntry};
 
 use crate::{
@@ -9,7 +12,7 @@ use crate::{
         contents::{ContainerContents, permissions_of},
         nt_time::{from_nt_time, nt_time_as_pax_text},
     },
-    model::{Fault, Kind, Member, MemberPath},
+    model::{Fault, Kind, Member, MemberPath, file_name},
 };
 
 /// Among the Windows attributes, this bit says that their high half is a Unix mode.
@@ -20,13 +23,15 @@ pub struct SevenZEntries {
     pub archive: Archive,
     /// Each member's index among the entries lies at the member's ordinal.
     entry_indices: Vec<usize>,
+    /// The path of a file without a name, such as `7z a -si` stores.
+    default_path: MemberPath,
 }
 
 impl SevenZEntries {
-    pub fn new(archive: Archive) -> Self {
+    pub fn new(archive: Archive, path: &Path) -> Self {
         let entry_indices =
             (0..archive.files.len()).filter(|&index| !archive.files[index].is_anti_item).collect();
-        Self { archive, entry_indices }
+        Self { archive, entry_indices, default_path: default_path(file_name(path)) }
     }
 
     pub fn entry_of(&self, member: &Member) -> &ArchiveEntry {
@@ -47,12 +52,26 @@ impl SevenZEntries {
         let mut contents = ContainerContents::default();
         for entry in &self.archive.files {
             if !entry.is_anti_item {
-                contents.add(member_of(entry, contents.members.len(), attributes))?;
+                let mut member = member_of(entry, contents.members.len(), attributes);
+                if entry.name.is_empty() && member.kind != Kind::Folder {
+                    member.path = self.default_path.clone();
+                    contents.is_member_named_after_file = self.entry_indices.len() == 1;
+                }
+                contents.add(member)?;
             } else if attributes == Attributes::Keep {
                 contents.anti_items.push(member_of(entry, contents.anti_items.len(), attributes));
             }
         }
+        contents.has_checksums = self.archive.files.iter().all(|entry| entry.has_crc || !entry.has_stream);
         Ok(contents)
+    }
+}
+
+/// 7-Zip drops the last extension of the archive's name, and adds a tilde to a name that has none.
+fn default_path(archive_name: &[u8]) -> MemberPath {
+    match archive_name.rsplit_once_str(".") {
+        Some((stem, _)) if !matches!(stem, b"" | b"." | b"..") => MemberPath::new(stem),
+        _ => MemberPath::new([archive_name, b"~"].concat()),
     }
 }
 

@@ -8,6 +8,7 @@
 mod block_reader;
 mod blocks;
 mod errors;
+mod filter;
 mod header;
 mod header_input;
 mod members;

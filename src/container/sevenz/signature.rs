@@ -27,6 +27,9 @@ pub struct StartHeader {
 impl StartHeader {
     pub fn read(source: &Source) -> Result<Self, Fault> {
         let bytes = source.read_range(0, SIGNATURE_HEADER_BYTES as usize)?;
+        if bytes.len() < SIGNATURE_HEADER_BYTES as usize {
+            return Err(Fault::truncated("the 7z start header"));
+        }
         let mut fields = FieldReader::new(&bytes);
         let _signature = fields.bytes(SIGNATURE.len());
         let _version = fields.bytes(VERSION.len());

@@ -1,14 +1,17 @@
 //! A walk over a 7z offers the empty members first, and then the members of each block.
 //! Bytes that lie neither in a block with members nor in the header get a finding.
 
-use std::io::{self, Read};
+use std::{
+    io::{self, Read},
+    path::Path,
+};
 
 use sevenz_rust2::{Archive, Password};
 
 use super::{
     block_reader::{offer, read_block},
     blocks::{MEMORY_LIMIT_KIB, SevenZBlocks},
-    errors::fault_of,
+    errors::{fault_of, in_whole_file},
     header::CheckedHeader,
     members::SevenZEntries,
 };
@@ -29,12 +32,19 @@ struct SevenZStream<'a> {
     attributes: Attributes,
 }
 
-pub fn open<'a>(source: &'a Source<'a>, attributes: Attributes) -> Result<MemberAccess<'a>, Fault> {
+pub fn open<'a>(
+    path: &Path,
+    source: &'a Source<'a>,
+    attributes: Attributes,
+) -> Result<MemberAccess<'a>, Fault> {
     let header = CheckedHeader::read(source)?;
-    let archive =
+    let archive = if header.is_absent {
+        Archive::default()
+    } else {
         Archive::read_with_memory_limit(&mut Span::of(source), &Password::empty(), MEMORY_LIMIT_KIB)
-            .map_err(fault_of)?;
-    let entries = SevenZEntries::new(archive);
+            .map_err(|error| in_whole_file(fault_of(error)))?
+    };
+    let entries = SevenZEntries::new(archive, path);
     Ok(MemberAccess::Stream(Box::new(SevenZStream { source, header, entries, attributes })))
 }
 

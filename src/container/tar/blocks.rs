@@ -1,52 +1,20 @@
 //! [`TarBlocks`] steps through the blocks of a tar, and finds each header, even one behind an end marker or
 //! a destroyed header. Every block that is neither a header nor data is accounted for, as part of a [`Gap`].
 
-use std::io::{BufRead, Read};
+use std::io::Read;
 
 use super::{
     gap::Gap,
-    header::{BLOCK, TarHeader, is_header},
+    header::{BLOCK, TAR_RECORD_BYTES, TarHeader, is_header, is_zeros},
+    input::TarInput,
 };
 use crate::{
-    container::{codec::Decoded, contents::ContainerContents},
+    container::contents::ContainerContents,
     model::{Fault, limits, text},
-    store::Span,
 };
 
 /// No more room than this is made for a header's data before the data has been read.
 const MOST_RESERVED_BYTES: u64 = 64 << 10;
-
-/// The bytes of a tar, straight from a file or out of a decoder.
-pub trait TarInput: BufRead {
-    /// Moves on by `length` bytes, and fails if the tar ends first.
-    fn skip(&mut self, length: u64) -> Result<(), Fault>;
-}
-
-impl TarInput for Span<'_> {
-    fn skip(&mut self, length: u64) -> Result<(), Fault> {
-        if length > self.remaining() {
-            return Err(Fault::truncated("a member"));
-        }
-        self.jump_to(self.position() + length);
-        Ok(())
-    }
-}
-
-impl TarInput for Decoded<'_, '_> {
-    fn skip(&mut self, length: u64) -> Result<(), Fault> {
-        let mut left = length;
-        while left > 0 {
-            let available = self.fill_buf()?.len() as u64;
-            if available == 0 {
-                return Err(Fault::truncated("a member"));
-            }
-            let step = left.min(available);
-            self.consume(step as usize);
-            left -= step;
-        }
-        Ok(())
-    }
-}
 
 pub struct TarBlocks<'a, I> {
     /// A caller that reads a member's data from here must then call [`Self::finish_data`].
@@ -79,9 +47,7 @@ impl<'a, I: TarInput> TarBlocks<'a, I> {
             let block_start = self.position;
             let block = self.read_block(header.block_mut())?;
             if is_header(block) {
-                if let Some(finding) = self.gap.finding_before_header() {
-                    contents.findings.push(finding);
-                }
+                self.gap.note_before_header(contents);
                 self.gap = Gap::default();
                 return Ok(Some(header));
             }
@@ -90,7 +56,29 @@ impl<'a, I: TarInput> TarBlocks<'a, I> {
                 self.gap.note_end_of_tar(self.position, contents)?;
                 return Ok(None);
             }
+            if self.gap.may_go_on_with_leftovers(self.position) {
+                self.pass_leftovers(contents)?;
+            }
         }
+    }
+
+    /// Old Ant and its offspring never clear their buffer, so behind the end marker their last record repeats
+    /// the record before, headers and all. This moves past such leftovers, which hold nothing of their own.
+    fn pass_leftovers(&mut self, contents: &mut ContainerContents) -> Result<(), Fault> {
+        let length = (self.position.next_multiple_of(TAR_RECORD_BYTES as u64) - self.position) as usize;
+        let ahead = self.input.look_ahead(length + BLOCK)?;
+        let Some((rest_of_record, next_block)) = ahead.split_at_checked(length) else { return Ok(()) };
+        if is_zeros(rest_of_record) || !self.input.look_back()?.starts_with(rest_of_record) {
+            return Ok(());
+        }
+        // One zero block may also be a destroyed header, so it counts as a marker only in the last record.
+        let is_padded_or_joined = is_zeros(next_block) || is_header(next_block);
+        if next_block.is_empty() || (is_padded_or_joined && self.gap.starts_with_whole_end_marker()) {
+            self.input.skip(length as u64)?;
+            self.position += length as u64;
+            self.gap.note_leftovers(contents);
+        }
+        Ok(())
     }
 
     /// Notes that `length` bytes of data were taken from the input, and moves past their padding.

@@ -3,7 +3,7 @@
 //! checksum of the codec is checked.
 
 use super::{
-    blocks::TarInput,
+    input::{DecodedTar, TarInput},
     scan::{DataHandled, scan},
 };
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
         contents::ContainerContents,
         visitor::{Visitor, Want},
     },
-    model::Fault,
+    model::{Code, Fault, Finding},
     store::{Source, Span},
 };
 
@@ -36,7 +36,7 @@ impl Stream for CompressedTar<'_> {
         let meter = self.source.meter;
         let mut span = Span::of(self.source);
         let mut decoder = Concatenated::new(self.codec, meter)?;
-        let mut tar = Decoded::new(&mut decoder, &mut span);
+        let mut tar = DecodedTar::new(Decoded::new(&mut decoder, &mut span));
         let mut contents = scan(&mut tar, self.attributes, |found, input| {
             let soundness = match visitor.want(&found.member) {
                 Want::Read => found.layout.deliver(&found.member, input, visitor, &meter.control)?,
@@ -45,7 +45,11 @@ impl Stream for CompressedTar<'_> {
             };
             Ok(DataHandled::Passed(soundness))
         })?;
+        if decoder.may_have_missed_stream() {
+            explain_early_end(&mut contents.findings);
+        }
         contents.findings.extend(decoder.passed_over());
+        contents.has_checksums = decoder.has_checked_all_content();
         if self.attributes == Attributes::Keep {
             contents.attributes.extend(decoder.attributes);
         }
@@ -58,5 +62,14 @@ impl Stream for CompressedTar<'_> {
 
     fn needs_cores(&self) -> bool {
         self.codec.needs_cores()
+    }
+}
+
+/// A tar that ends too soon in a file that goes on has not been cut off.
+fn explain_early_end(findings: &mut [Finding]) {
+    for finding in findings.iter_mut().filter(|finding| finding.code == Code::Truncated) {
+        finding.code = Code::ContainerCorrupt;
+        finding.message =
+            "the tar is unfinished, and the rest of the file starts no compressed stream".into();
     }
 }

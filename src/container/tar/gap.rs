@@ -4,15 +4,13 @@
 
 use std::ops::Range;
 
-use super::header::BLOCK;
+use super::header::{BLOCK, TAR_RECORD_BYTES, is_zeros};
 use crate::{
     container::contents::ContainerContents,
     model::{Code, Fault, Finding},
 };
 
 const END_MARKER_BLOCKS: u64 = 2;
-/// Tar usually writes twenty blocks at a time, which it calls a record, and pads the last record.
-const TAR_RECORD_BYTES: u64 = 20 * BLOCK as u64;
 
 #[derive(Default)]
 pub struct Gap {
@@ -31,8 +29,7 @@ impl Gap {
 
     /// Adds a block that is not a header. The last block of the tar may be short, or empty.
     pub fn add_block(&mut self, block: &[u8], block_start: u64) {
-        let is_zeros = block.iter().all(|&byte| byte == 0);
-        if !is_zeros {
+        if !is_zeros(block) {
             let junk_start = self.junk.as_ref().map_or(block_start, |junk| junk.start);
             self.junk = Some(junk_start..block_start + block.len() as u64);
         } else if block.len() == BLOCK && self.junk.is_none() {
@@ -49,25 +46,42 @@ impl Gap {
         self.start == 0
     }
 
-    fn starts_with_whole_end_marker(&self) -> bool {
+    pub fn starts_with_whole_end_marker(&self) -> bool {
         self.zero_blocks >= END_MARKER_BLOCKS && !self.is_at_start_of_tar()
     }
 
-    /// What the gap means if a header follows it. Only a whole end marker may stand between two members,
+    /// Whether one or two zero blocks follow a member and end at `position`, in the middle of a record that
+    /// is not the tar's first.
+    pub fn may_go_on_with_leftovers(&self, position: u64) -> bool {
+        let record_bytes = TAR_RECORD_BYTES as u64;
+        let is_marker = self.junk.is_none() && (1..=END_MARKER_BLOCKS).contains(&self.zero_blocks);
+        is_marker && position > record_bytes && !position.is_multiple_of(record_bytes)
+    }
+
+    pub fn note_leftovers(&self, contents: &mut ContainerContents) {
+        let message = format!(
+            "the end marker at byte {} of the tar is followed by leftovers that repeat the record before",
+            self.start
+        );
+        contents.findings.push(Finding::new(Code::EndPadding, message));
+    }
+
+    /// Notes what the gap means if a header follows it. Only a whole end marker may stand between two members,
     /// as it does in joined tars.
-    pub fn finding_before_header(&self) -> Option<Finding> {
+    pub fn note_before_header(&self, contents: &mut ContainerContents) {
         if self.junk.is_none() && self.zero_blocks == 0 {
-            return None;
+            return;
         }
         if self.junk.is_some() || !self.starts_with_whole_end_marker() {
-            return Some(self.destroyed_header());
+            self.note_destroyed_header(contents);
+            return;
         }
         let message = format!(
             "members follow an end marker at byte {} of the tar: either two tars were joined, and plain tar \
              unpacks only the first, or zeros have overwritten a member",
             self.start
         );
-        Some(Finding::new(Code::JoinedTars, message))
+        contents.findings.push(Finding::new(Code::JoinedTars, message));
     }
 
     /// Notes what the gap means if the tar ends with it, at byte `end`.
@@ -83,18 +97,18 @@ impl Gap {
         if length < BLOCK as u64 && !self.is_at_start_of_tar() {
             return Err(Fault::truncated("a tar header"));
         }
-        if let Some(junk) = &self.junk {
-            contents.findings.push(self.junk_at_end(junk));
+        let Some(junk) = &self.junk else { return Ok(()) };
+        if self.starts_with_whole_end_marker() {
+            contents.findings.push(self.junk_behind_marker(junk));
+        } else {
+            self.note_destroyed_header(contents);
         }
         Ok(())
     }
 
-    fn junk_at_end(&self, junk: &Range<u64>) -> Finding {
-        if !self.starts_with_whole_end_marker() {
-            return self.destroyed_header();
-        }
+    fn junk_behind_marker(&self, junk: &Range<u64>) -> Finding {
         let marker_end = self.start + END_MARKER_BLOCKS * BLOCK as u64;
-        if junk.end <= marker_end.next_multiple_of(TAR_RECORD_BYTES) {
+        if junk.end <= marker_end.next_multiple_of(TAR_RECORD_BYTES as u64) {
             let message = "the record that holds the tar's end marker is padded with bytes other than zeros";
             return Finding::new(Code::EndPadding, message);
         }
@@ -103,7 +117,7 @@ impl Gap {
         Finding::new(Code::TrailingBytes, message)
     }
 
-    fn destroyed_header(&self) -> Finding {
+    fn note_destroyed_header(&self, contents: &mut ContainerContents) {
         let message = if self.zero_blocks > 0 {
             format!("the header at byte {} of the tar is overwritten with zeros", self.start)
         } else if self.is_at_start_of_tar() {
@@ -111,6 +125,7 @@ impl Gap {
         } else {
             format!("the header at byte {} of the tar is corrupt", self.start)
         };
-        Fault::malformed(message).into()
+        contents.findings.push(Fault::malformed(message).into());
+        contents.has_destroyed_header = true;
     }
 }

@@ -9,11 +9,18 @@ use tar::GnuHeader;
 
 /// The size of a block, in bytes.
 pub const BLOCK: usize = 512;
+/// Tar usually writes twenty blocks at a time, which it calls a record, and pads the last record.
+pub const TAR_RECORD_BYTES: usize = 20 * BLOCK;
 
 /// The fields `chksum`, `devmajor` and `devminor`, which are read at these places in every dialect.
 const CHECKSUM: Range<usize> = 148..156;
 const DEVICE_MAJOR: Range<usize> = 329..337;
 const DEVICE_MINOR: Range<usize> = 337..345;
+
+/// The fields `magic` and `prefix`. The version between them is ignored, since not every writer sets it.
+const MAGIC: Range<usize> = 257..263;
+const PREFIX: Range<usize> = 345..500;
+const USTAR_MAGIC: &[u8] = b"ustar\0";
 
 /// star ends its headers with this signature. It keeps two times at the end of the field `prefix`, and
 /// so has only this many bytes for the prefix itself.
@@ -71,12 +78,12 @@ impl TarHeader {
     }
 
     fn prefix(&self) -> &[u8] {
-        let Some(ustar) = self.0.as_ustar() else { return b"" };
-        if self.0.as_bytes().ends_with(STAR_SIGNATURE) {
-            text(&ustar.prefix[..STAR_PREFIX_BYTES])
-        } else {
-            text(&ustar.prefix)
+        let block = self.0.as_bytes();
+        if !has_ustar_magic(block) {
+            return b"";
         }
+        let prefix = &block[PREFIX];
+        if block.ends_with(STAR_SIGNATURE) { text(&prefix[..STAR_PREFIX_BYTES]) } else { text(prefix) }
     }
 
     pub fn link_target(&self) -> &[u8] {
@@ -126,6 +133,14 @@ impl TarHeader {
     pub fn as_gnu(&self) -> Option<&GnuHeader> {
         self.0.as_gnu()
     }
+}
+
+pub fn has_ustar_magic(block: &[u8]) -> bool {
+    block.get(MAGIC) == Some(USTAR_MAGIC)
+}
+
+pub fn is_zeros(bytes: &[u8]) -> bool {
+    bytes.iter().all(|&byte| byte == 0)
 }
 
 /// Whether `bytes` start with a block that matches its own checksum.

@@ -7,8 +7,9 @@ use std::{
 };
 
 use super::{
-    blocks::{TarBlocks, TarInput},
+    blocks::TarBlocks,
     header::{self, BLOCK, TarHeader, type_flag},
+    input::TarInput,
     metadata::{self, SharedMetadata},
     pax::{self, PaxField, PaxHeader},
     sparse::{self, SparseMap},
@@ -183,7 +184,7 @@ impl HeaderReader {
     ) -> Result<TarMember, Fault> {
         let name = headers.name();
         let data_bytes = headers.data_bytes()?;
-        let kind = kind_of(headers.own.type_flag(), &name, data_bytes);
+        let kind = settle_kind(headers, &name, data_bytes, blocks)?;
         let mut member = Member { ordinal, path: MemberPath::new(&*name), kind, ..Member::default() };
         if headers.own.type_flag() == type_flag::GNU_DUMP_FOLDER {
             let listed_names = blocks.read_header_data(data_bytes)?;
@@ -251,6 +252,36 @@ fn read_long_text(size: u64, blocks: &mut TarBlocks<impl TarInput>) -> Result<Ve
 
 fn read_pax_header(size: u64, blocks: &mut TarBlocks<impl TarInput>) -> Result<PaxHeader, Fault> {
     PaxHeader::parse(&blocks.read_header_data(size)?)
+}
+
+/// Writers differ in whether a size in the header of a folder or a hard link announces data. The next block
+/// shows it.
+fn settle_kind(
+    headers: &MemberHeaders,
+    name: &[u8],
+    data_bytes: u64,
+    blocks: &mut TarBlocks<impl TarInput>,
+) -> Result<Kind, Fault> {
+    let kind = kind_of(headers.own.type_flag(), name, data_bytes);
+    if data_bytes == 0 {
+        return Ok(kind);
+    }
+    // A v7 tar may give the size that the folder had on its disk. A header or the end marker then follows.
+    if kind == Kind::File && name.ends_with(b"/") {
+        let next = blocks.input.look_ahead(2 * BLOCK)?;
+        if header::is_header(&next) || header::is_zeros(&next) {
+            return Ok(Kind::Folder);
+        }
+    }
+    // In the pax format a hard link may carry the data once more (POSIX, "pax Header Block").
+    if kind == Kind::HardLink && !headers.extended.pax.fields.is_empty() {
+        let next = blocks.input.look_ahead(BLOCK)?;
+        let may_be_header = header::is_header(&next) || header::has_ustar_magic(&next);
+        if !may_be_header && !header::is_zeros(&next) {
+            return Ok(Kind::File);
+        }
+    }
+    Ok(kind)
 }
 
 fn kind_of(flag: u8, name: &[u8], data_bytes: u64) -> Kind {

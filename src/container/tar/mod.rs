@@ -10,6 +10,7 @@ mod blocks;
 mod compressed;
 mod gap;
 mod header;
+mod input;
 mod members;
 mod metadata;
 mod pax;

@@ -21,11 +21,15 @@ pub struct PaxHeader {
 }
 
 impl PaxHeader {
-    /// Reads fields up to the end of the data, or up to a zero byte.
+    /// Reads fields up to the end of the data, or up to a zero byte. Some writers leave blank lines.
     pub fn parse(data: &[u8]) -> Result<Self, Fault> {
         let mut fields = Vec::new();
         let mut rest = data;
         while rest.first().is_some_and(|&byte| byte != 0) {
+            if let Some(after_blank_line) = rest.strip_prefix(b"\n") {
+                rest = after_blank_line;
+                continue;
+            }
             let field = take_field(&mut rest).ok_or_else(|| Fault::malformed("a pax header is corrupt"))?;
             fields.push(field);
         }

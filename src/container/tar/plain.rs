@@ -2,7 +2,7 @@
 //! can be read in any order.
 
 use super::{
-    blocks::TarInput,
+    input::TarInput,
     members::ContentLayout,
     scan::{DataHandled, scan},
 };

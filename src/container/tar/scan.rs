@@ -3,7 +3,8 @@
 //! members up to there stay listed.
 
 use super::{
-    blocks::{TarBlocks, TarInput},
+    blocks::TarBlocks,
+    input::TarInput,
     members::{HeaderReader, TarMember},
 };
 use crate::{

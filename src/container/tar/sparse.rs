@@ -19,8 +19,9 @@ use std::{
 use tar::{GnuExtSparseHeader, GnuSparseHeader};
 
 use super::{
-    blocks::{TarBlocks, TarInput},
+    blocks::TarBlocks,
     header::{self, BLOCK, TarHeader, type_flag},
+    input::TarInput,
     pax::{self, PaxHeader},
 };
 use crate::{

@@ -40,10 +40,14 @@ impl ComparedContent {
     ) -> Result<Self, Error> {
         let prepared = PreparedReading::new(package, knowledge);
         let mut roots = vec![MemberPath::default()];
+        let mut with_default_name = None;
         let unjudged = match package.form {
             AuditedAs::Package => match engine.examine(&prepared, Depth::Verify, meter) {
                 Ok(examined) => {
                     roots = possible_roots(&examined);
+                    if examined.survey.contents.is_member_named_after_file {
+                        with_default_name = Some(examined.survey.unpacked_inventory());
+                    }
                     UnjudgedReading::with_blank_report(package, prepared.reading_of(&examined, meter))
                 }
                 Err(fault) => prepared.ended_by(fault),
@@ -52,8 +56,8 @@ impl ComparedContent {
         };
         meter.control.check()?;
         let judgement = engine.judge_and_keep_failures(knowledge, &unjudged)?;
-        let mut content =
-            Self { side: side_of(package, judgement), inventory: inventory_of(&unjudged.reading), roots };
+        let inventory = inventory_of(&unjudged.reading).map(|as_read| with_default_name.unwrap_or(as_read));
+        let mut content = Self { side: side_of(package, judgement), inventory, roots };
         if let Some(encoding) = engine.settings.name_encoding {
             content.convert_names(encoding);
         }

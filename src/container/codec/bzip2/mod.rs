@@ -13,9 +13,11 @@ use std::io::Read;
 use self::{
     block::DecodedPiece,
     cutter::Cutter,
-    piece::{BLOCK_MARK, END_MARK, MARK_AND_CRC_BITS, Piece, STREAM_HEADER_BITS, StreamHeader},
+    piece::{
+        BLOCK_MARK, CRC_BITS, END_MARK, MARK_AND_CRC_BITS, MARK_BITS, Piece, STREAM_HEADER_BITS, StreamHeader,
+    },
 };
-use super::decoder::{Advanced, Codec, Decoder};
+use super::decoder::{Advanced, Codec, Decoder, UnendedStream};
 use crate::{
     model::{Fault, FaultKind},
     store::{Source, Span},
@@ -31,6 +33,20 @@ impl Codec for Bzip2 {
 
     fn starts_stream(&self, head: &[u8]) -> bool {
         matches!(head, [b'B', b'Z', b'h', b'1'..=b'9', ..])
+    }
+
+    fn has_checksum(&self, _head: &[u8]) -> bool {
+        true
+    }
+
+    /// The end mark and the CRC are followed by up to seven bits of padding. A decoder misses the mark only if
+    /// the mark is damaged, so a bit or two of it may be wrong.
+    fn has_proper_end(&self, stream: &UnendedStream) -> bool {
+        let tail = stream.tail.iter().fold(0, |bits, &byte| (bits << 8) | u128::from(byte));
+        (0..8).any(|padding| {
+            let mark = (tail >> (CRC_BITS + padding)) & ((1 << MARK_BITS) - 1);
+            (mark ^ u128::from(END_MARK)).count_ones() <= 2
+        })
     }
 
     fn decoder(&self, meter: &Meter) -> Result<Box<dyn Decoder>, Fault> {

@@ -10,7 +10,7 @@ pub use tail::may_start_block;
 
 use self::header::GzipTrailer;
 use super::{
-    decoder::{Advanced, Codec, Decoder, HeaderField},
+    decoder::{Advanced, Codec, Decoder, HeaderField, UnendedStream},
     deflate::Inflate,
 };
 use crate::{
@@ -28,6 +28,21 @@ impl Codec for Gzip {
 
     fn starts_stream(&self, head: &[u8]) -> bool {
         head.starts_with(header::MAGIC)
+    }
+
+    fn has_checksum(&self, _head: &[u8]) -> bool {
+        true
+    }
+
+    /// The trailer has no magic number. It ends with the size of the content, which for a tar is a number of
+    /// whole blocks, and is close to what a decoder that runs on has given.
+    fn has_proper_end(&self, stream: &UnendedStream) -> bool {
+        const TAR_BLOCK_BYTES: u32 = 512;
+        const LARGEST_DIFFERENCE: u32 = 64 << 10;
+        let [.., a, b, c, d] = stream.tail;
+        let size = u32::from_le_bytes([a, b, c, d]);
+        let is_close = size.abs_diff(stream.decoded_bytes as u32) <= LARGEST_DIFFERENCE;
+        size > 0 && size.is_multiple_of(TAR_BLOCK_BYTES) && is_close
     }
 
     fn decoder(&self, _meter: &Meter) -> Result<Box<dyn Decoder>, Fault> {

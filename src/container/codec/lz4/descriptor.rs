@@ -12,9 +12,9 @@ use crate::{
 const VERSION_BITS: u8 = 0xc0;
 const VERSION_1: u8 = 0x40;
 const INDEPENDENT_BLOCKS: u8 = 0x20;
-const BLOCK_CHECKSUMS: u8 = 0x10;
+pub const BLOCK_CHECKSUMS: u8 = 0x10;
 const CONTENT_SIZE: u8 = 0x08;
-const CONTENT_CHECKSUM: u8 = 0x04;
+pub const CONTENT_CHECKSUM: u8 = 0x04;
 const RESERVED_FLAG: u8 = 0x02;
 const DICTIONARY_ID: u8 = 0x01;
 

@@ -27,11 +27,18 @@ impl Codec for Lz4 {
         head.starts_with(standard::MAGIC) || head.starts_with(legacy::MAGIC) || skippable::starts_frame(head)
     }
 
+    fn has_checksum(&self, head: &[u8]) -> bool {
+        skippable::starts_frame(head) || standard::has_checksum(head)
+    }
+
     fn decoder(&self, _meter: &Meter) -> Result<Box<dyn Decoder>, Fault> {
         Ok(Box::new(FrameDecoder { frame: None }))
     }
 
     fn stray_bytes_ahead(&self, input: &mut Span, _earlier_streams: u64) -> Result<u64, Fault> {
+        if skippable::is_size_of_next_frame(input, standard::MAGIC)? {
+            return Ok(0);
+        }
         Ok(skippable::data_bytes(input)?.unwrap_or(0))
     }
 

@@ -7,7 +7,7 @@ use twox_hash::XxHash32;
 
 use super::{
     block::Block,
-    descriptor::{CHECKSUM_SEED, Descriptor},
+    descriptor::{BLOCK_CHECKSUMS, CHECKSUM_SEED, CONTENT_CHECKSUM, Descriptor},
 };
 use crate::{
     container::codec::{
@@ -26,6 +26,11 @@ const UNCOMPRESSED: u32 = 1 << 31;
 const CHECKSUM_BYTES: u64 = 4;
 /// A match reaches back no further than this.
 const WINDOW_BYTES: usize = 64 << 10;
+
+/// Whether a standard frame with either kind of checksum starts with these bytes.
+pub fn has_checksum(head: &[u8]) -> bool {
+    matches!(head.strip_prefix(MAGIC), Some([flags, ..]) if flags & (BLOCK_CHECKSUMS | CONTENT_CHECKSUM) != 0)
+}
 
 pub struct StandardFrame {
     descriptor: Descriptor,

@@ -14,12 +14,6 @@ use crate::{
 /// The magic number of a frame with compressed data (RFC 8878, section 3.1.1).
 pub const DATA_FRAME_MAGIC: u32 = 0xfd2f_b528;
 
-/// pzstd puts a skippable frame in front of each data frame, with that frame's size in it.
-const PZSTD_MAGIC: u32 = 0x184d_2a50;
-const PZSTD_DATA_BYTES: u64 = 4;
-/// This covers pzstd's whole frame, and the magic number of the frame after it.
-const LOOK_AHEAD_BYTES: usize = 16;
-
 const SEEK_TABLE_MAGIC: u32 = 0x184d_2a5e;
 
 /// The size of the data in the skippable frame that starts here. It is 0 for an index, and for any other
@@ -27,18 +21,10 @@ const SEEK_TABLE_MAGIC: u32 = 0x184d_2a5e;
 pub fn stray_bytes(input: &mut Span, earlier_frames: u64) -> Result<u64, Fault> {
     // The decoder reports a frame that is cut off.
     let Some(data_bytes) = skippable::data_bytes(input)? else { return Ok(0) };
-    let ahead = input.peek(LOOK_AHEAD_BYTES)?;
-    let mut fields = FieldReader::new(&ahead);
-    let magic = fields.u32();
-    let _frame_size = fields.u32();
-    let is_index = match magic {
-        PZSTD_MAGIC => {
-            let _size_of_next_frame = fields.u32();
-            let magic_of_next_frame = fields.u32();
-            data_bytes == PZSTD_DATA_BYTES && magic_of_next_frame == DATA_FRAME_MAGIC
-        }
-        SEEK_TABLE_MAGIC => is_seek_table(input, data_bytes, earlier_frames)?,
-        _ => false,
+    let is_index = if input.peek(size_of::<u32>())? == SEEK_TABLE_MAGIC.to_le_bytes() {
+        is_seek_table(input, data_bytes, earlier_frames)?
+    } else {
+        skippable::is_size_of_next_frame(input, &DATA_FRAME_MAGIC.to_le_bytes())?
     };
     if is_index { Ok(0) } else { Ok(data_bytes) }
 }

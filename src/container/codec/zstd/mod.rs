@@ -18,6 +18,9 @@ use crate::{
     threads::Meter,
 };
 
+/// This is a bit of the `Frame_Header_Descriptor`, which follows the magic number (section 3.1.1.1.1).
+const CONTENT_CHECKSUM_FLAG: u8 = 0x04;
+
 pub struct Zstd;
 
 impl Codec for Zstd {
@@ -29,6 +32,11 @@ impl Codec for Zstd {
         let Some(&magic) = head.first_chunk() else { return false };
         let magic = u32::from_le_bytes(magic);
         magic == index::DATA_FRAME_MAGIC || skippable::starts_frame(head)
+    }
+
+    fn has_checksum(&self, head: &[u8]) -> bool {
+        skippable::starts_frame(head)
+            || matches!(head, [_, _, _, _, descriptor, ..] if descriptor & CONTENT_CHECKSUM_FLAG != 0)
     }
 
     fn decoder(&self, _meter: &Meter) -> Result<Box<dyn Decoder>, Fault> {

@@ -23,9 +23,8 @@ pub struct Concatenated {
     codec: &'static dyn Codec,
     current: Box<dyn Decoder>,
     is_at_start_of_stream: bool,
-    /// Where the current stream starts in the file, its first bytes, and how much it has given so far.
+    /// Where the current stream starts in the file, and how much it has given so far.
     stream_start: u64,
-    head: Vec<u8>,
     decoded_bytes: u64,
     finished_streams: u64,
     has_ended: bool,
@@ -47,7 +46,6 @@ impl Concatenated {
             current: codec.decoder(meter)?,
             is_at_start_of_stream: true,
             stream_start: 0,
-            head: Vec::new(),
             decoded_bytes: 0,
             finished_streams: 0,
             has_ended: false,
@@ -71,9 +69,8 @@ impl Concatenated {
 
     fn note_start_of_stream(&mut self, input: &mut Span) -> Result<(), Fault> {
         self.stream_start = input.position();
-        self.head = input.peek(HEAD_BYTES)?;
         self.decoded_bytes = 0;
-        if !self.codec.has_checksum(&self.head) {
+        if !self.codec.has_checksum(&input.peek(HEAD_BYTES)?) {
             self.has_stream_without_checksum = true;
         }
         self.stray_bytes += self.codec.stray_bytes_ahead(input, self.finished_streams)?;
@@ -89,8 +86,7 @@ impl Concatenated {
         }
         let last_bytes = input.source.read_range(end - TAIL_BYTES as u64, TAIL_BYTES)?;
         let Ok(tail) = last_bytes.try_into() else { return Ok(false) };
-        let stream =
-            UnendedStream { head: &self.head, tail, packed_bytes, decoded_bytes: self.decoded_bytes };
+        let stream = UnendedStream { tail, packed_bytes, decoded_bytes: self.decoded_bytes };
         Ok(self.codec.has_proper_end(&stream))
     }
 

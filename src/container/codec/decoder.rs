@@ -22,8 +22,7 @@ pub const HEAD_BYTES: usize = 8;
 pub const TAIL_BYTES: usize = 12;
 
 /// A stream whose decoder has come to the end of the input, and wants more.
-pub struct UnendedStream<'a> {
-    pub head: &'a [u8],
+pub struct UnendedStream {
     /// The last bytes of the input.
     pub tail: [u8; TAIL_BYTES],
     /// The distance from the start of the stream to the end of the input.

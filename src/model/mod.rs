@@ -2,6 +2,7 @@
 //! findings, faults, verdicts and limits. They are plain values, and nothing here reads or writes a file.
 
 mod algorithm;
+mod charset;
 mod code;
 mod description;
 mod difference;
@@ -26,6 +27,7 @@ mod totals;
 mod verdict;
 
 pub use algorithm::{Algorithm, Algorithms};
+pub use charset::Charset;
 pub use code::Code;
 pub use description::{Description, Resource};
 pub use difference::Difference;

@@ -3,7 +3,8 @@
 //! beyond its own tolerance for slashes, Unicode forms and the name encoding.
 
 use bstr::ByteSlice;
-use encoding_rs::Encoding;
+
+use crate::model::Charset;
 
 /// A way in which the name in a claim may differ from the member's name.
 ///
@@ -28,7 +29,7 @@ pub enum Spelling {
     /// The name lacks its extension: the list `scan.md5` holds a lone digest, and means `scan.tif`.
     WithoutExtension,
     /// The member's name is in the record's own legacy encoding.
-    Raw(&'static Encoding),
+    Raw(Charset),
 }
 
 /// Returns a name without what [`Spelling::Decorated`] allows around it.

@@ -75,10 +75,7 @@ pub fn respell(spelling: Spelling, name: &[u8]) -> Option<Vec<u8>> {
         Spelling::UrlPercent => Some(percent_decode(name).collect()),
         Spelling::UrlPlus if name.contains(&b'+') => Some(percent_decode(&name.replace("+", " ")).collect()),
         Spelling::UrlPlus => None,
-        Spelling::Raw(encoding) => {
-            let (encoded, ..) = encoding.encode(name.to_str().ok()?);
-            Some(encoded.into())
-        }
+        Spelling::Raw(charset) => charset.encode(name.to_str().ok()?),
         Spelling::BareReturn => Some([name, b"\r"].concat()),
         Spelling::Decorated => Some(undecorated(name)),
         // The name does not tell which extension it lacks, so the index looks that up.

@@ -4,9 +4,12 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8};
 
-use super::tags::{self, Tag};
+use super::{
+    encoding::TagEncoding,
+    tags::{self, Tag},
+};
 use crate::{
     model::{Code, MemberPath, text},
     standard::{ParsedRecords, Place, Root, lines},
@@ -19,13 +22,13 @@ const ENCODING_LABEL: &str = "Tag-File-Character-Encoding";
 pub struct Declaration {
     /// The rules of version 1.0 are stricter than those of the drafts before it.
     pub is_1_0_or_later: bool,
-    pub encoding: &'static Encoding,
+    pub encoding: TagEncoding,
 }
 
 impl Declaration {
     /// A bag is read in this way where its declaration does not say otherwise.
     fn assumed() -> Self {
-        Self { is_1_0_or_later: false, encoding: UTF_8 }
+        Self { is_1_0_or_later: false, encoding: TagEncoding::Utf8 }
     }
 
     pub fn read(root: &Root, parsed: &mut ParsedRecords) -> Self {
@@ -46,10 +49,16 @@ impl Declaration {
         if let Some(encoding) = read_encoding(&path, &tags, parsed) {
             declaration.encoding = encoding;
         }
+        check_two_lines(&path, &tags, &declaration, parsed);
         if declaration.is_1_0_or_later {
-            check_labels(&path, &tags, parsed);
+            tags::check_spacing(&path, &tags, parsed);
         }
         declaration
+    }
+
+    /// Returns the code for something that version 1.0 forbids, and that is only a warning in an older bag.
+    pub fn must_from_1_0(&self) -> Code {
+        if self.is_1_0_or_later { Code::RuleBroken } else { Code::RecordTolerated }
     }
 
     /// Converts another tag file of the bag to UTF-8 (section 2.3).
@@ -59,27 +68,11 @@ impl Declaration {
         bytes: &'a [u8],
         parsed: &mut ParsedRecords,
     ) -> Cow<'a, [u8]> {
-        if let Some((marked, _)) = Encoding::for_bom(bytes) {
-            let is_expected = is_utf_16(marked) && is_utf_16(self.encoding);
-            if !is_expected {
-                parsed.report(
-                    path,
-                    Place::Line(1),
-                    Code::RecordTolerated,
-                    "it starts with a byte order mark",
-                );
-            }
+        if self.encoding.has_needless_mark(bytes) {
+            parsed.report(path, Place::Line(1), Code::RecordTolerated, "it starts with a byte order mark");
         }
-        // Plain "UTF-16" without a mark is big-endian by RFC 2781, but little-endian to encoding_rs. A
-        // big-endian file shows itself by the zero byte before its first character.
-        let is_big_endian = self.encoding == UTF_16LE && bytes.starts_with(&[0]);
-        let encoding = if is_big_endian { UTF_16BE } else { self.encoding };
-        lines::decode(bytes, encoding)
+        self.encoding.decode(bytes)
     }
-}
-
-fn is_utf_16(encoding: &'static Encoding) -> bool {
-    encoding == UTF_16LE || encoding == UTF_16BE
 }
 
 /// Also adds the version, as it is written, to the description.
@@ -97,25 +90,34 @@ fn read_major_version(path: &MemberPath, tags: &[Tag], parsed: &mut ParsedRecord
     Some(major)
 }
 
-fn read_encoding(path: &MemberPath, tags: &[Tag], parsed: &mut ParsedRecords) -> Option<&'static Encoding> {
+fn read_encoding(path: &MemberPath, tags: &[Tag], parsed: &mut ParsedRecords) -> Option<TagEncoding> {
     let Some(tag) = tags::find(tags, ENCODING_LABEL) else {
         let message = "the declaration needs a Tag-File-Character-Encoding";
         parsed.report(path, Place::Line(1), Code::RuleBroken, message);
         return None;
     };
-    let encoding = Encoding::for_label_no_replacement(tag.value.as_bytes());
-    if encoding.is_none() {
-        let message = format!("\"{}\" is no known encoding", text::excerpt(&tag.value));
-        parsed.report(path, Place::Line(tag.line), Code::RuleBroken, message);
-    }
+    let encoding = TagEncoding::named(&tag.value);
+    let (code, problem) = match encoding {
+        None => (Code::RuleBroken, "is no known encoding"),
+        Some(TagEncoding::Ebcdic) => (Code::Unsupported, "is a kind of EBCDIC, which fonds cannot read"),
+        Some(TagEncoding::LikeAscii) => {
+            (Code::RecordTolerated, "is read only as far as it agrees with ASCII")
+        }
+        Some(_) => return encoding,
+    };
+    parsed.report(path, Place::Line(tag.line), code, format!("\"{}\" {problem}", text::excerpt(&tag.value)));
     encoding
 }
 
-fn check_labels(path: &MemberPath, tags: &[Tag], parsed: &mut ParsedRecords) {
-    for tag in tags {
-        if tag.label.ends_with([' ', '\t']) {
-            let message = "BagIt 1.0 allows no space before the colon";
-            parsed.report(path, Place::Line(tag.line), Code::RuleBroken, message);
-        }
+/// The declaration has exactly two lines. From 1.0 on, the version comes first (section 2.1.1).
+fn check_two_lines(path: &MemberPath, tags: &[Tag], declaration: &Declaration, parsed: &mut ParsedRecords) {
+    if let [_, _, third, ..] = tags {
+        let message = "the declaration must have only two lines";
+        parsed.report(path, Place::Line(third.line), Code::RuleBroken, message);
+    } else if let [_, second] = tags
+        && second.has_label(VERSION_LABEL)
+    {
+        let message = "the BagIt-Version must be the declaration's first line";
+        parsed.report(path, Place::Line(second.line), declaration.must_from_1_0(), message);
     }
 }

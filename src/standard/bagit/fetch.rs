@@ -9,10 +9,11 @@ use super::{
     paths::{is_payload, without_tool_prefix},
 };
 use crate::{
-    model::{Code, Map, MemberPath},
+    model::{Code, Map, MemberPath, Set},
     standard::{
         Manifest, ParsedRecords, Place, Root, leaves_package,
         lines::{self, quoted},
+        paths::has_scheme,
     },
 };
 
@@ -22,11 +23,14 @@ pub struct FetchList {
     path: MemberPath,
     /// Each file is keyed by its [`comparable_name`].
     files: Map<Vec<u8>, FileToFetch>,
+    /// So many payload manifests have been held against the list.
+    manifest_count: usize,
 }
 
 struct FileToFetch {
     line: u32,
-    is_in_a_manifest: bool,
+    /// So many payload manifests list the file.
+    manifest_count: usize,
 }
 
 impl FetchList {
@@ -34,18 +38,22 @@ impl FetchList {
         let Some(path) = root.find("fetch.txt") else { return Self::default() };
         let bytes = root.open(&path, parsed).unwrap_or_default();
         let content = declaration.decode(&path, bytes, parsed);
-        let mut list = Self { path, files: Map::default() };
+        let mut list = Self { path, ..Self::default() };
         for (number, line) in lines::numbered(&content) {
-            list.read_line(number, line, parsed);
+            list.read_line(number, line, declaration, parsed);
         }
         list
     }
 
     /// A line has a URL, a length and a path. The length is `-` where it is unknown.
-    fn read_line(&mut self, number: u32, line: &[u8], parsed: &mut ParsedRecords) {
-        let (_url, after_url) = lines::first_word(line);
+    fn read_line(&mut self, number: u32, line: &[u8], declaration: &Declaration, parsed: &mut ParsedRecords) {
+        let (url, after_url) = lines::first_word(line);
         let (length, written_name) = lines::first_word(after_url);
-        let name = without_tool_prefix(written_name);
+        let name = match written_name.strip_prefix(b"/") {
+            // Before 1.0, a path that starts with a slash still starts at the bag's root.
+            Some(relative) if !declaration.is_1_0_or_later && is_payload(relative) => relative,
+            _ => without_tool_prefix(written_name),
+        };
         let is_length = length == b"-" || length.iter().all(u8::is_ascii_digit);
 
         let place = Place::Line(number);
@@ -58,7 +66,11 @@ impl FetchList {
             let message = format!("only payload may be fetched, but {} is not under data/", quoted(name));
             parsed.report(&self.path, place, Code::RuleBroken, message);
         } else {
-            self.files.insert(comparable_name(name), FileToFetch { line: number, is_in_a_manifest: false });
+            if !has_scheme(&url.to_str_lossy()) {
+                let message = format!("{} is not an absolute URI", quoted(url));
+                parsed.report(&self.path, place, declaration.must_from_1_0(), message);
+            }
+            self.files.insert(comparable_name(name), FileToFetch { line: number, manifest_count: 0 });
         }
     }
 
@@ -67,21 +79,28 @@ impl FetchList {
         if self.files.is_empty() {
             return;
         }
+        self.manifest_count += 1;
+        let mut counted_lines = Set::default();
         for claim in &mut manifest.claims {
-            if let Some(file) = self.files.get_mut(&comparable_name(&claim.name)) {
-                claim.fetchable = true;
-                file.is_in_a_manifest = true;
+            let Some(file) = self.files.get_mut(&comparable_name(&claim.name)) else { continue };
+            claim.fetchable = true;
+            // A manifest that lists a file twice counts once.
+            if counted_lines.insert(file.line) {
+                file.manifest_count += 1;
             }
         }
     }
 
-    /// Reports the files that no payload manifest lists, in the order of their lines. All payload
-    /// manifests must have gone through [`Self::mark_fetchable`] before.
-    pub fn report_unlisted(self, parsed: &mut ParsedRecords) {
-        let mut unlisted: Vec<_> = self.files.iter().filter(|(_, file)| !file.is_in_a_manifest).collect();
+    /// Reports the files that too few payload manifests list, in the order of their lines. From 1.0 on, each
+    /// manifest must list them. All of those must have gone through [`Self::mark_fetchable`] before.
+    pub fn report_unlisted(self, declaration: &Declaration, parsed: &mut ParsedRecords) {
+        let required = if declaration.is_1_0_or_later { self.manifest_count.max(1) } else { 1 };
+        let mut unlisted: Vec<_> =
+            self.files.iter().filter(|(_, file)| file.manifest_count < required).collect();
         unlisted.sort_by_key(|(_, file)| file.line);
         for (name, file) in unlisted {
-            let message = format!("{} is to be fetched, but no manifest lists it", quoted(name));
+            let how_many = if file.manifest_count == 0 { "no" } else { "not every" };
+            let message = format!("{} is to be fetched, but {how_many} manifest lists it", quoted(name));
             parsed.report(&self.path, Place::Line(file.line), Code::RuleBroken, message);
         }
     }

@@ -3,10 +3,10 @@
 //! other files (section 2.2.1). Each line that is not blank gives a claim, a finding or both.
 
 use bstr::ByteSlice;
-use encoding_rs::UTF_8;
 
 use super::{
     declaration::Declaration,
+    encoding::TagEncoding,
     paths::{is_payload, without_tool_prefix},
 };
 use crate::{
@@ -14,6 +14,7 @@ use crate::{
     standard::{
         Claim, Manifest, ParsedRecords, Place, Spelling, leaves_package,
         lines::{self, quoted},
+        undecorated,
     },
 };
 
@@ -53,6 +54,8 @@ pub fn read(
     let algorithm = Algorithm::named(manifest_name.algorithm);
     if algorithm.is_none() {
         parsed.report_unknown_algorithm(path, Place::Unknown, manifest_name.algorithm);
+    } else {
+        check_algorithm_name(path, manifest_name.algorithm, declaration, parsed);
     }
     let content = declaration.decode(path, bytes, parsed);
     let mut parser = ManifestParser {
@@ -73,14 +76,49 @@ pub fn read(
     manifest
 }
 
+/// A manifest's name has the algorithm in lower case and without punctuation (section 2.4).
+fn check_algorithm_name(
+    path: &MemberPath,
+    name: &str,
+    declaration: &Declaration,
+    parsed: &mut ParsedRecords,
+) {
+    let normal = name.replace(|character: char| !character.is_ascii_alphanumeric(), "").to_ascii_lowercase();
+    if name == normal {
+        return;
+    }
+    // bagit-python uses Python's names, such as `sha3_256`.
+    let is_pythons = name.replace('_', "") == normal;
+    let code = if is_pythons { Code::RecordTolerated } else { declaration.must_from_1_0() };
+    parsed.report(path, Place::Unknown, code, format!("its name must spell the algorithm \"{normal}\""));
+}
+
+/// From 1.0 on, a tag manifest must list every payload manifest (section 2.2.1).
+pub fn check_lists_payload_manifests(
+    tag_manifest: &Manifest,
+    payload_manifests: &[&MemberPath],
+    declaration: &Declaration,
+    parsed: &mut ParsedRecords,
+) {
+    let mut omitted = payload_manifests.to_vec();
+    for claim in &tag_manifest.claims {
+        let name = undecorated(&claim.name);
+        omitted.retain(|path| path.name() != name);
+    }
+    for path in omitted {
+        let message = format!("the tag manifest does not list the payload manifest {}", quoted(path.name()));
+        parsed.report(&tag_manifest.record, Place::Unknown, declaration.must_from_1_0(), message);
+    }
+}
+
 fn spellings(declaration: &Declaration) -> Vec<Spelling> {
     let mut spellings = if declaration.is_1_0_or_later {
         vec![Spelling::BagPercent, Spelling::BagPercentOtherwise { decode: false }]
     } else {
         vec![Spelling::BagPercentOtherwise { decode: true }]
     };
-    if declaration.encoding != UTF_8 {
-        spellings.push(Spelling::Raw(declaration.encoding));
+    if let TagEncoding::Legacy(charset) = declaration.encoding {
+        spellings.push(Spelling::Raw(charset));
     }
     spellings.push(Spelling::BareReturn);
     spellings.push(Spelling::Decorated);
@@ -104,7 +142,7 @@ impl<'a> ManifestParser<'a> {
         let name = without_tool_prefix(written_name);
         let digest = self.algorithm.and_then(|algorithm| Digest::from_hex(algorithm, hex));
 
-        let has_bad_digest = self.algorithm.is_some() && digest.is_none();
+        let has_bad_digest = if self.algorithm.is_some() { digest.is_none() } else { !lines::is_hex(hex) };
         if name.is_empty() || has_bad_digest {
             let algorithm = self.manifest_name.algorithm;
             let message = format!("{} is not a {algorithm} digest followed by a path", quoted(line));
@@ -120,6 +158,7 @@ impl<'a> ManifestParser<'a> {
             return None;
         }
         self.check_folder(number, name);
+        self.check_is_no_tag_manifest(number, name);
         self.check_repetition(number, name);
         if name != written_name && !self.has_reported_prefix {
             self.has_reported_prefix = true;
@@ -140,10 +179,22 @@ impl<'a> ManifestParser<'a> {
         self.report(number, Code::RuleBroken, format!("{broken_rule}, but it lists {}", quoted(name)));
     }
 
+    /// From 1.0 on, a tag manifest must not list a tag manifest (section 2.2.1).
+    fn check_is_no_tag_manifest(&mut self, number: u32, name: &[u8]) {
+        if self.manifest_name.kind != ManifestKind::Tag {
+            return;
+        }
+        if ManifestName::of(&undecorated(name)).is_some_and(|listed| listed.kind == ManifestKind::Tag) {
+            let message =
+                format!("a tag manifest must not list a tag manifest, but it lists {}", quoted(name));
+            self.report(number, self.declaration.must_from_1_0(), message);
+        }
+    }
+
     /// From 1.0 on, a manifest must list a file exactly once (section 2.1.3).
     fn check_repetition(&mut self, number: u32, name: &'a [u8]) {
         let Some(earlier) = self.last_line_of.insert(name, number) else { return };
-        let code = if self.declaration.is_1_0_or_later { Code::RuleBroken } else { Code::RecordTolerated };
+        let code = self.declaration.must_from_1_0();
         self.report(number, code, format!("{} is already listed in line {earlier}", quoted(name)));
     }
 

@@ -4,6 +4,7 @@
 
 mod bag_info;
 mod declaration;
+mod encoding;
 mod fetch;
 mod manifest;
 mod paths;
@@ -33,7 +34,8 @@ impl Standard for BagIt {
         }
         match file_name {
             b"bagit.txt" => Some(RecordRole::Marker),
-            b"bag-info.txt" | b"package-info.txt" | b"fetch.txt" => Some(RecordRole::Record),
+            b"fetch.txt" => Some(RecordRole::Record),
+            _ if bag_info::is_metadata_file(file_name) => Some(RecordRole::Record),
             _ => None,
         }
     }
@@ -59,7 +61,7 @@ impl Standard for BagIt {
         if !manifests.iter().any(|manifest| manifest.name.kind == ManifestKind::Payload) {
             parsed.report_missing(&root.folder.join("manifest-*.txt"), "the bag has no payload manifest");
         }
-        fetch_list.report_unlisted(parsed);
+        fetch_list.report_unlisted(&declaration, parsed);
 
         // Whatever lies outside the payload is a tag file, and needs no checksum (section 2.2.4).
         parsed.zones.insert(root.folder.clone(), Zone::Exempt);
@@ -98,6 +100,8 @@ fn add_manifests(
     fetch_list: &mut FetchList,
     parsed: &mut ParsedRecords,
 ) -> Vec<usize> {
+    let payload_files = files.iter().filter(|file| file.name.kind == ManifestKind::Payload);
+    let payload_paths: Vec<&MemberPath> = payload_files.map(|file| file.path).collect();
     let mut payload_manifests = Vec::new();
     for file in files {
         let Some(bytes) = root.open(file.path, parsed) else { continue };
@@ -108,6 +112,7 @@ fn add_manifests(
                 payload_manifests.push(parsed.add_manifest(manifest));
             }
             ManifestKind::Tag => {
+                manifest::check_lists_payload_manifests(&manifest, &payload_paths, declaration, parsed);
                 parsed.add_manifest(manifest);
             }
         }

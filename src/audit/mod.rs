@@ -48,7 +48,7 @@ pub use survey::Survey;
 
 use self::{matching::MatchedClaims, read::PackageReader};
 use crate::{
-    container::Archive,
+    container::{Archive, Container},
     model::{Algorithms, Code, Fault, Finding, MemberPath, file_name, limits},
     standard::{self, outside::OutsideClaims},
     store::Source,
@@ -93,8 +93,11 @@ fn run_steps(
     let (mut reader, mut survey) = PackageReader::list(archive, &options, &mut depth)?;
 
     // 2. Parse the records, and match their claims to members.
-    let parsed =
+    let mut parsed =
         standard::parse_records(reader.records_mut(), survey.members(), &survey.kind_at(), options.schema);
+    if survey.container != Container::Folder && !survey.contents.broken_off {
+        standard::check_wacz_file(path, survey.container == Container::Zip, survey.members(), &mut parsed);
+    }
     let mut matched = MatchedClaims::new(path, &survey, parsed, outside, options.name_encoding);
 
     let consumer = match depth {

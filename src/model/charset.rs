@@ -19,10 +19,11 @@ pub enum Charset {
 
 impl Charset {
     pub fn named(label: &str) -> Option<Self> {
-        // IANA gives each set an alias that starts with `cs`. Python writes `utf_8` and `latin-1`.
+        // IANA gives each set an alias such as `cswindows1252`. Python writes `utf_8` and `latin-1`.
         let label = label.to_ascii_lowercase();
         let bare = label.strip_prefix("cs").unwrap_or(&label);
-        for spelling in [label.clone(), bare.replace('_', "-"), bare.replace(['-', '_'], "")] {
+        let joined = bare.replace(['-', '_'], "").replace("windows", "windows-");
+        for spelling in [label.clone(), bare.replace('_', "-"), joined] {
             if let Some(encoding) = Encoding::for_label_no_replacement(spelling.as_bytes()) {
                 return Some(Self::Web(encoding));
             }

@@ -40,6 +40,8 @@ pub const PARSED_BYTES_PER_BYTE: u64 = 4;
 pub const JSON_VALUES: usize = 1_000_000;
 /// If a whole descriptor must be held as one tree, it may have one more value for so many of its bytes.
 pub const JSON_BYTES_PER_VALUE: usize = 16;
+/// The size of one line in a WACZ's list of pages, which may hold the whole text of a page.
+pub const PAGE_BYTES: u64 = 256 * MIB;
 /// The size of one receipt.
 pub const RECEIPT_BYTES: u64 = 8 * GIB;
 /// This much of a large file's start decides whether the file is the record that its name suggests.

@@ -52,7 +52,7 @@ pub use allowance::{RecordAllowance, StreamParser};
 pub use check::{Check, OutsideLine};
 pub use checksums::resolve;
 pub use claim::{Claim, JoinedClaim, Place, Whereabouts};
-pub use datapackage::{DESCRIPTOR, parse as parse_descriptor};
+pub use datapackage::{DESCRIPTOR, parse as parse_descriptor, wacz::check_file as check_wacz_file};
 pub use hints::algorithms_in;
 pub use interface::{RecordRole, Standard};
 pub use json::Pairs;
@@ -75,9 +75,10 @@ use crate::model::{Member, MemberPath, Set};
 /// The order decides two things. A file name belongs to the first standard that gives it a role, and a
 /// package shows the title and the identifier of the first standard that has them. Checksum lists must
 /// come last, since they take the files that no other standard has used.
-const STANDARDS: [&dyn Standard; 8] = [
+const STANDARDS: [&dyn Standard; 9] = [
     &datapackage::DataPackage,
     &mhl::Mhl,
+    &datapackage::wacz::PageLists,
     &mets::Mets,
     &rocrate::RoCrate,
     &opex::Opex,

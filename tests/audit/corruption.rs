@@ -22,9 +22,8 @@ const CONTENT: &str = "a.txt";
 
 fn packages() -> Vec<(&'static str, Files)> {
     let payload = packing::files(&[(CONTENT, "Dear Sir, dear Sir\n")]);
-    let hash = |bytes: &[u8]| format!("sha256:{}", packing::hex("sha256", bytes));
-    let descriptor = json!({ "wacz_version": "1.1.1", "resources": [{ "name": "a", "path": CONTENT, "hash": hash(&payload[0].1) }] }).to_string();
-    let digest = json!({ "path": "datapackage.json", "hash": hash(descriptor.as_bytes()) }).to_string();
+    let web_archive =
+        packing::files(&[("archive/a", "WARC"), ("indexes/a.cdx", "\n"), ("pages/pages.jsonl", "\n")]);
     vec![
         ("checksums", listed(&payload)),
         ("datapackage", packing::data_package(&payload, json!({}))),
@@ -34,7 +33,7 @@ fn packages() -> Vec<(&'static str, Files)> {
         ("ocfl", packing::ocfl(&payload, "i")),
         ("opex", packing::opex(&payload, "p", "i", "t")),
         ("rocrate", packing::ro_crate(&payload, "i", "t")),
-        ("wacz", with(&with(&payload, "datapackage.json", descriptor), "datapackage-digest.json", digest)),
+        ("wacz", packing::wacz(&[payload.clone(), web_archive].concat(), json!({}))),
     ]
 }
 

@@ -1,4 +1,4 @@
-//! Data Package 1.0 and 2.0, and WACZ.
+//! Data Package 1.0 and 2.0.
 
 use serde_json::{Value, json};
 
@@ -54,6 +54,8 @@ fn each_must_is_reported_at_its_pointer() {
         ("/resources/0/path", json!([]), ""),
         ("/resources/0/type", json!("map"), ""),
         ("/resources/0/schema", json!(1), ""),
+        ("/resources/0/dialect", json!("s3://bucket/dialect.json"), ""),
+        ("/$schema", json!("profile.json"), ""),
         ("/licenses", json!("CC0"), ""),
         ("/licenses", json!([{ "title": "Free" }]), "/0"),
         ("/licenses", json!([{ "name": "CC 0" }]), "/0/name"),
@@ -159,6 +161,14 @@ fn a_size_alone_can_fail_but_confirms_nothing() {
 }
 
 #[test]
+fn the_hash_none_of_frictionless_counts_as_absent() {
+    let unhashed = changed(&package(), &[("/resources/1/hash", json!("sha256:None"))]);
+    audit("p", &unhashed).is("unverified", &[]).verified(1, 2);
+    let inline = changed(&unhashed, &[("/resources/1/path", Value::Null), ("/resources/1/data", json!([]))]);
+    audit("p", &without(&inline, "two.txt")).intact().warns(&["record-tolerated"]);
+}
+
+#[test]
 fn what_needs_no_checksum() {
     audit("p", &[package(), files(&[("README.md", ""), ("LICENSE", ""), (".DS_Store", "")])].concat())
         .intact()
@@ -175,6 +185,89 @@ fn inline_and_remote_resources() {
     audit("p", &second("/resources/1/path", json!("https://example.org/two")))
         .is("unverified", &[])
         .warns(&["content-elsewhere"]);
+}
+
+/// The pointers of the MUSTs that a package of this one resource breaks.
+fn broken_by(mut resource: Value) -> Vec<Value> {
+    resource["name"] = "a".into();
+    audit("p", &with_resource(resource, &Files::new())).values("rule-broken", "pointer")
+}
+
+#[test]
+fn inline_data_is_json_or_text_of_a_stated_format() {
+    for resource in [
+        json!({ "data": { "a": 1 } }),
+        json!({ "data": [1, 2] }),
+        json!({ "data": "a,b", "format": "csv" }),
+        json!({ "data": "a,b", "mediatype": "text/csv" }),
+        json!({ "data": [["a"], { "a": 1 }], "type": "table" }),
+    ] {
+        assert_eq!(broken_by(resource.clone()), [""; 0], "{resource}");
+    }
+    for resource in [
+        json!({ "data": 5 }),
+        json!({ "data": true }),
+        json!({ "data": null }),
+        json!({ "data": "a,b" }),
+        json!({ "data": { "a": 1 }, "type": "table" }),
+        json!({ "data": [["a"], 1], "profile": "tabular-data-resource" }),
+    ] {
+        assert_eq!(broken_by(resource.clone()), ["/resources/0/data"], "{resource}");
+    }
+    audit("p", &changed(&package(), &[("/resources/0/data", json!(""))])).intact();
+}
+
+#[test]
+fn only_the_schema_of_a_table_must_have_named_fields() {
+    for (schema, below) in [
+        (json!({}), ""),
+        (json!({ "fields": {} }), ""),
+        (json!({ "fields": ["a"] }), "/0"),
+        (json!({ "fields": [{ "name": "a" }, { "type": "date" }] }), "/1/name"),
+    ] {
+        let pointers = broken_by(json!({ "data": [], "type": "table", "schema": schema }));
+        assert_eq!(pointers, [format!("/resources/0/schema/fields{below}")]);
+        assert_eq!(broken_by(json!({ "data": [], "schema": schema })), [""; 0]);
+    }
+}
+
+#[test]
+fn a_schema_or_a_dialect_in_a_file_must_be_in_the_package() {
+    for key in ["schema", "dialect"] {
+        let pointers = [format!("/resources/0/{key}"), format!("/resources/1/{key}")];
+        let naming =
+            |path: &str| changed(&package(), &[(&pointers[0], json!(path)), (&pointers[1], json!(path))]);
+        for path in ["../../x.json", "/x.json", "file:///x.json"] {
+            let report = audit("p", &naming(path));
+            assert_eq!(report.is("invalid", &["unsafe-path"; 2]).values("unsafe-path", "pointer"), pointers);
+        }
+        audit("p", &naming("x.json")).is("damaged", &["member-missing x.json"]);
+        audit("p", &with(&naming("x.json"), "x.json", "{}")).is("unverified", &[]);
+        for path in ["https://example.org/x.json", "two.txt#/a", "#/a"] {
+            audit("p", &naming(path)).intact().warns(&[]);
+        }
+    }
+    let shared = [("/schemas", json!({ "a": {} })), ("/resources/0/schema", json!("a"))];
+    audit("p", &changed(&package(), &shared)).intact();
+}
+
+#[test]
+fn each_version_has_its_own_schemes() {
+    let source = |schema: Value, url: &str| {
+        audit(
+            "p",
+            &changed(
+                &package(),
+                &[("/$schema", schema), ("/sources", json!([{ "title": "A", "path": url }]))],
+            ),
+        )
+    };
+    let two = || json!("https://datapackage.org/profiles/2.0/datapackage.json");
+    source(two(), "FTP://example.org/a").intact();
+    source(two(), "s3://example/a").is("invalid", &["rule-broken"]);
+    source(json!("https://specs.frictionlessdata.io/schemas/data-package.json"), "ftp://example.org/a")
+        .is("invalid", &["rule-broken"]);
+    source(Value::Null, "s3://example/a").intact().says("http or https");
 }
 
 #[test]
@@ -260,17 +353,4 @@ fn a_custom_profile_is_applied_only_from_a_file() {
             .stderr
             .contains("never fetches")
     );
-}
-
-#[test]
-fn a_wacz_holds_the_digest_of_its_descriptor() {
-    let early = changed(&package(), &[("/wacz_version", json!("1.0.0")), ("/resources/0/name", Value::Null)]);
-    let digest = json!({ "path": DESCRIPTOR, "hash": format!("sha256:{}", hex("sha256", &early[0].1)) });
-    let wacz = with(&early, "datapackage-digest.json", digest.to_string());
-    assert_eq!(
-        audit_bytes("p.wacz", &packing::zip(&wacz)).intact().warns(&["record-tolerated"]).0["standards"],
-        json!(["datapackage", "wacz"])
-    );
-    audit_bytes("p.wacz", &packing::zip(&edited(&wacz, DESCRIPTOR, "box-1", "box-2")))
-        .is("damaged", &["checksum-mismatch datapackage.json"]);
 }

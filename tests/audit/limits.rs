@@ -469,7 +469,7 @@ fn descriptors_that_nest_or_expand() {
 #[test]
 fn a_record_of_garbage_gives_few_findings() {
     let bag = with(
-        &packing::bag(&files(&[("a", "")]), &["md5"], ""),
+        &without(&packing::bag(&files(&[("a", "")]), &["md5"], ""), "tagmanifest"),
         "manifest-sha1.txt",
         "zz data/a\n".repeat(20_000),
     );

@@ -22,6 +22,8 @@ fn departs_from_the_profile(version: &str, pointer: &str, value: &Value) -> bool
         // The profiles give only a format, which asserts nothing, or no pattern at all.
         || (key == "created" && value.is_string())
         || (key == "image" && (value == "../a" || value == "/a" || value == ".a"))
+        || (matches!(key, "schema" | "dialect") && (value == "../a" || value == "/a" || value == ".a"))
+        || (pointer == "/$schema" && value.is_string())
         // Table schemas and dialects describe the data, which is not validated.
         || (matches!(key, "schema" | "dialect") && value.is_object())
         // A size cannot be negative.

@@ -118,6 +118,8 @@ impl<'a> CoverageAssessor<'a> {
         }
 
         match zone {
+            // A WACZ seals its whole root, but its descriptor cannot list itself.
+            Some(Zone::Sealed { .. }) if self.is_record_at_root(&member.path) => MemberRole::NotContent,
             Some(sealed @ Zone::Sealed { .. }) => {
                 if let Some(unlisted) = self.zones.check_listed(member, sealed, system_file) {
                     self.coverage.findings.push(unlisted);
@@ -147,6 +149,11 @@ impl<'a> CoverageAssessor<'a> {
     fn is_record_or_readme(&self, path: &MemberPath) -> bool {
         self.matched.parsed.records.contains(path)
             || (is_readme_or_licence(path.name()) && self.is_root(&path.parent()))
+    }
+
+    fn is_record_at_root(&self, path: &MemberPath) -> bool {
+        let parsed = &self.matched.parsed;
+        parsed.records.contains(path) && parsed.roots.binary_search(&path.parent()).is_ok()
     }
 
     fn is_root(&self, folder: &MemberPath) -> bool {

@@ -121,7 +121,12 @@ impl TagFile {
         let lines: Vec<&str> =
             value.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).collect();
         self.text += &format!("{label}: {}\n", lines.join("\n  "));
-        self.tags.push(Tag { line: self.lines + 1, label: label.into(), value: lines.join(" ") });
+        self.tags.push(Tag {
+            line: self.lines + 1,
+            label: label.into(),
+            value: lines.join(" "),
+            value_touches_colon: false,
+        });
         self.lines += lines.len().max(1) as u32;
     }
 }

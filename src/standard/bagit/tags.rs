@@ -15,7 +15,7 @@ pub struct Tag {
     pub label: String,
     pub value: String,
     /// The value follows the colon without a space or a tab.
-    value_touches_colon: bool,
+    pub value_touches_colon: bool,
 }
 
 /// Reads the tags from `content`, which must already be UTF-8.

@@ -4,7 +4,10 @@
 
 use serde_json::Value;
 
-use super::properties::{items_of, property, text_of};
+use super::{
+    edition::{Edition, StandardVersion},
+    properties::{items_of, property, text_of},
+};
 use crate::{
     model::{Code, Finding, MemberPath},
     standard::{
@@ -15,49 +18,6 @@ use crate::{
 
 pub const MUST: Code = Code::RuleBroken;
 pub const SHOULD: Code = Code::AdviceIgnored;
-
-/// Version 2.0 allows only these schemes (Glossary, "URL or Path").
-const URL_SCHEMES: [&str; 4] = ["http:", "https:", "ftp:", "ftps:"];
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum StandardVersion {
-    /// The descriptor declares 1.0, by `$schema` or by having a `profile`.
-    One,
-    /// The descriptor is 1.0 by default. What only 2.0 allows is advised against, and is no error.
-    Undeclared,
-    Two,
-}
-
-/// Which rules hold for a descriptor.
-#[derive(Clone, Copy)]
-pub struct Edition {
-    pub version: StandardVersion,
-    /// Real WACZ files break some rules of a Data Package, so those give only warnings.
-    pub is_wacz: bool,
-}
-
-impl Edition {
-    pub fn of(package: &Value) -> Self {
-        Self { version: declared_version(package), is_wacz: package.get("wacz_version").is_some() }
-    }
-
-    pub fn is_version_two(self) -> bool {
-        self.version == StandardVersion::Two
-    }
-
-    /// Returns the code for something that only version 1.0 forbids.
-    fn must_in_version_one(self) -> Code {
-        if self.version == StandardVersion::One && !self.is_wacz { MUST } else { SHOULD }
-    }
-}
-
-/// `$schema` names the version, and `profile` did so in 1.0 (Data Package, "$schema").
-fn declared_version(package: &Value) -> StandardVersion {
-    if let Some(schema) = text_of(package, "$schema") {
-        return if schema.contains("/profiles/1.0/") { StandardVersion::One } else { StandardVersion::Two };
-    }
-    if property(package, "profile").is_some() { StandardVersion::One } else { StandardVersion::Undeclared }
-}
 
 /// A value in a descriptor, with its JSON pointer.
 pub struct JsonNode<'v> {
@@ -91,6 +51,11 @@ impl<'a> Checker<'a> {
         Self { edition, record, parsed }
     }
 
+    /// Returns the code for something that only version 1.0 forbids.
+    fn must_in_version_one(&self) -> Code {
+        if self.edition.version == StandardVersion::One && !self.edition.is_wacz() { MUST } else { SHOULD }
+    }
+
     /// Reports a value as a whole.
     pub fn report(&mut self, code: Code, node: &JsonNode, message: impl Into<String>) {
         self.add(Finding::new(code, message), node.pointer.clone());
@@ -115,7 +80,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Checks that an optional property is an array, and returns its items.
-    fn check_array<'v>(&mut self, object: &JsonNode<'v>, key: &str) -> Vec<JsonNode<'v>> {
+    pub fn check_array<'v>(&mut self, object: &JsonNode<'v>, key: &str) -> Vec<JsonNode<'v>> {
         if object.property(key).is_some_and(|value| !value.is_array()) {
             self.report_property(MUST, object, key, format!("{key} must be an array"));
         }
@@ -176,11 +141,7 @@ impl<'a> Checker<'a> {
     /// A location is a URL, or a relative path that stays in the package (Glossary, "URL or Path").
     fn flaw_in_location(&self, location: &str) -> Option<Finding> {
         if is_url(location) {
-            let has_allowed_scheme = URL_SCHEMES.iter().any(|scheme| location.starts_with(scheme));
-            if self.edition.is_version_two() && !has_allowed_scheme {
-                return Some(Finding::new(MUST, "a URL must be http, https, ftp or ftps"));
-            }
-            return None;
+            return self.flaw_in_url(location);
         }
         if leaves_package(location.as_bytes()) || location.starts_with("file:") {
             let message = format!("\"{location}\" must be a relative path that stays in the package");
@@ -195,6 +156,18 @@ impl<'a> Checker<'a> {
             return Some(Finding::new(Code::RecordTolerated, "the path starts with \"./\""));
         }
         None
+    }
+
+    /// Version 1.0 allows two schemes, and 2.0 adds two more.
+    fn flaw_in_url(&self, url: &str) -> Option<Finding> {
+        let (scheme, _) = url.split_once(':')?;
+        let is_version_two = self.edition.is_version_two();
+        match scheme.to_ascii_lowercase().as_str() {
+            "http" | "https" => None,
+            "ftp" | "ftps" if is_version_two => None,
+            _ if is_version_two => Some(Finding::new(MUST, "a URL must be http, https, ftp or ftps")),
+            _ => Some(Finding::new(self.must_in_version_one(), "Data Package 1.0 asks for http or https")),
+        }
     }
 
     /// Checks the properties that both a package and a resource can have.
@@ -224,7 +197,7 @@ impl<'a> Checker<'a> {
         }
         let only_slashes_are_wrong =
             name.chars().all(|character| is_name_character(character) || character == '/');
-        let code = if only_slashes_are_wrong { SHOULD } else { self.edition.must_in_version_one() };
+        let code = if only_slashes_are_wrong { SHOULD } else { self.must_in_version_one() };
         let message = "a name takes only lower-case letters, digits, \".\", \"-\" and \"_\"";
         self.report_property(code, object, "name", message);
     }
@@ -249,7 +222,7 @@ impl<'a> Checker<'a> {
         if object.value.as_object().is_some_and(serde_json::Map::is_empty) {
             self.report(MUST, object, "it must have at least one property");
         } else if !self.edition.is_version_two() && object.value.get("title").is_none() {
-            let code = self.edition.must_in_version_one();
+            let code = self.must_in_version_one();
             self.report_property(code, object, "title", "Data Package 1.0 asks for a title here");
         }
     }

@@ -61,11 +61,16 @@ impl<'a> Descriptor<'a> {
         }
     }
 
-    /// Parses one resource. An error is reported at the resource's pointer, since the line numbers of its
-    /// text are not those of the file.
-    pub fn parse_resource(&self, index: usize, raw: &RawValue, parsed: &mut ParsedRecords) -> Option<Value> {
+    /// Parses one resource. The tree's unparsed array holds its inline data. An error is reported at the
+    /// resource's pointer, since the line numbers of its text are not those of the file.
+    pub fn parse_resource<'j>(
+        &self,
+        index: usize,
+        raw: &'j RawValue,
+        parsed: &mut ParsedRecords,
+    ) -> Option<JsonTree<'j>> {
         match self.parse_piece(raw.get().as_bytes(), resource_pointer(index), "data", parsed) {
-            Ok(tree) => Some(tree.value),
+            Ok(tree) => Some(tree),
             Err(error) => {
                 let finding = error.finding(self.path).at_pointer(resource_pointer(index));
                 parsed.add_finding(Finding { line: None, ..finding });

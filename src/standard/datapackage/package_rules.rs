@@ -3,10 +3,14 @@
 
 use serde_json::Value;
 
-use super::checker::{Checker, JsonNode, MUST, SHOULD};
+use super::{
+    checker::{Checker, JsonNode, MUST, SHOULD},
+    edition::WaczKind,
+    time::is_rfc_3339,
+};
 use crate::{
     model::Code,
-    standard::{Schema, datapackage::profile_name::is_standard_profile},
+    standard::{Schema, datapackage::profile_name::is_standard_profile, paths::is_url},
 };
 
 /// Checks a package. Its array of resources was left unparsed and looks empty, so `resource_count` says
@@ -23,8 +27,11 @@ pub fn check(checker: &mut Checker, package: &Value, resource_count: usize, cust
     checker.check_shared_properties(package);
     checker.check_strings(package, &["id", "created", "image"]);
     checker.check_array_of_strings(package, "keywords");
-    if !checker.edition.is_wacz {
+    if !checker.edition.is_wacz() {
         check_recommended_properties(checker, package);
+    }
+    if package.text("$schema").is_some_and(|profile| !is_url(profile)) {
+        checker.report_property(MUST, package, "$schema", "$schema must be the URL of a profile");
     }
     check_created(checker, package);
     check_version(checker, package);
@@ -44,7 +51,7 @@ pub fn check(checker: &mut Checker, package: &Value, resource_count: usize, cust
 fn note_profile_not_applied(checker: &mut Checker, package: &JsonNode) {
     let key = if package.text("$schema").is_some() { "$schema" } else { "profile" };
     let Some(profile) = package.text(key) else { return };
-    if !is_standard_profile(profile) {
+    if !is_standard_profile(profile) && WaczKind::of_profile(profile).is_none() {
         let message = format!("the profile {profile} was not fetched or applied");
         checker.report_property(Code::ProfileNotApplied, package, key, message);
     }
@@ -97,36 +104,5 @@ fn check_contributors(checker: &mut Checker, package: &JsonNode) {
         checker.check_strings(&contributor, &strings);
         checker.check_contributor_or_source(&contributor);
         checker.check_array_of_strings(&contributor, "roles");
-    }
-}
-
-/// jiff accepts more forms than RFC 3339, section 5.6, does. So the text is first reduced to its shape,
-/// with `0` for every digit, and jiff then checks only that the numbers are in range.
-fn is_rfc_3339(text: &str) -> bool {
-    let shape: String = text.chars().map(shape_of).collect();
-    let Some(after_seconds) = shape.strip_prefix("0000-00-00T00:00:00") else { return false };
-    let offset = match after_seconds.strip_prefix(".0") {
-        Some(rest_of_fraction) => rest_of_fraction.trim_start_matches('0'),
-        None => after_seconds,
-    };
-    matches!(offset, "Z" | "+00:00" | "-00:00") && jiff::fmt::temporal::Pieces::parse(text).is_ok()
-}
-
-fn shape_of(character: char) -> char {
-    if character.is_ascii_digit() { '0' } else { character.to_ascii_uppercase() }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_time_needs_seconds_an_offset_and_numbers_in_range() {
-        for text in ["1985-04-12T23:20:50Z", "1985-04-12t23:20:50.52z", "1985-04-12T23:20:50-08:00"] {
-            assert!(is_rfc_3339(text), "{text}");
-        }
-        for text in ["1985-04-12", "1985-04-12T23:20Z", "1985-04-12T23:20:50", "1985-13-12T23:20:50Z"] {
-            assert!(!is_rfc_3339(text), "{text}");
-        }
     }
 }

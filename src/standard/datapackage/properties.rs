@@ -4,6 +4,9 @@
 
 use serde_json::Value;
 
+/// Each of these properties of a resource is either an object, or the location of a file that holds one.
+pub const TABLE_DESCRIPTORS: [&str; 2] = ["schema", "dialect"];
+
 /// Returns a property. An empty string counts as absent.
 pub fn property<'v>(object: &'v Value, key: &str) -> Option<&'v Value> {
     object.get(key).filter(|value| value.as_str() != Some(""))

@@ -1,24 +1,23 @@
 //! These are the MUSTs and SHOULDs for one resource of a package. The headings that they cite are those of
-//! the Data Resource specification, version 2.0. A table's schema and dialect are not validated.
-
-use serde_json::Value;
+//! the Data Resource specification, version 2.0. Those for tables are in `table_rules.rs`.
 
 use super::{
     checker::{Checker, JsonNode, MUST, SHOULD},
     descriptor::resource_pointer,
     properties::size_of,
+    table_rules,
 };
 use crate::{
     model::{Algorithm, Code, Set},
-    standard::{lines::is_hex, paths::is_url},
+    standard::{json::JsonTree, lines::is_hex, paths::is_url},
 };
 
 /// The names of the resources that have been checked so far.
 pub type ResourceNames = Set<Box<str>>;
 
 /// Checks the resource at `index`, and adds its name to `names`.
-pub fn check(checker: &mut Checker, index: usize, resource: &Value, names: &mut ResourceNames) {
-    let resource = &JsonNode { value: resource, pointer: resource_pointer(index) };
+pub fn check(checker: &mut Checker, index: usize, tree: &JsonTree, names: &mut ResourceNames) {
+    let resource = &JsonNode { value: &tree.value, pointer: resource_pointer(index) };
     if !resource.value.is_object() {
         checker.report(MUST, resource, "each of the resources must be an object");
         return;
@@ -27,6 +26,7 @@ pub fn check(checker: &mut Checker, index: usize, resource: &Value, names: &mut 
     checker.check_strings(resource, &["format", "mediatype", "encoding", "hash"]);
     check_has_name(checker, resource);
     check_path_or_data(checker, resource);
+    check_inline_data(checker, resource);
     if resource.text("path").is_some() {
         checker.check_location(resource, "path");
     } else {
@@ -35,14 +35,14 @@ pub fn check(checker: &mut Checker, index: usize, resource: &Value, names: &mut 
     check_bytes(checker, resource);
     check_hash(checker, resource);
     check_media_type(checker, resource);
-    check_table_properties(checker, resource);
+    table_rules::check(checker, resource, tree.unparsed_array);
     check_name_is_unique(checker, resource, names);
 }
 
 /// A resource must have a name ("name").
 fn check_has_name(checker: &mut Checker, resource: &JsonNode) {
     if !resource.has("name") {
-        let code = if checker.edition.is_wacz { Code::RecordTolerated } else { MUST };
+        let code = if checker.edition.is_wacz() { Code::RecordTolerated } else { MUST };
         checker.report_property(code, resource, "name", "a resource must have a name");
     }
 }
@@ -52,7 +52,7 @@ fn check_name_is_unique(checker: &mut Checker, resource: &JsonNode, names: &mut 
     let Some(name) = resource.text("name") else { return };
     let is_new = names.insert(name.into());
     if !is_new {
-        let code = if checker.edition.is_wacz { SHOULD } else { MUST };
+        let code = if checker.edition.is_wacz() { SHOULD } else { MUST };
         checker.report_property(code, resource, "name", "another resource has this name");
     }
 }
@@ -61,7 +61,7 @@ fn check_name_is_unique(checker: &mut Checker, resource: &JsonNode, names: &mut 
 fn check_path_or_data(checker: &mut Checker, resource: &JsonNode) {
     let has_path = resource.has("path");
     let has_data = resource.value.get("data").is_some();
-    if has_path && has_data {
+    if has_path && resource.has("data") {
         checker.report(MUST, resource, "a resource must not have both a path and inline data");
     }
     if has_path || has_data {
@@ -72,6 +72,23 @@ fn check_path_or_data(checker: &mut Checker, resource: &JsonNode) {
         checker.check_location(resource, "url");
     } else {
         checker.report(MUST, resource, "a resource must have a path or inline data");
+    }
+}
+
+/// Inline data is JSON, or text in a stated format ("Inline Data").
+fn check_inline_data(checker: &mut Checker, resource: &JsonNode) {
+    let Some(data) = resource.property("data") else { return };
+    if data.is_string() {
+        if !resource.has("format") && !resource.has("mediatype") {
+            checker.report_property(MUST, resource, "data", "inline text must have a format or a media type");
+        }
+    } else if !data.is_array() && !data.is_object() {
+        checker.report_property(
+            MUST,
+            resource,
+            "data",
+            "inline data must be an array, an object or a string",
+        );
     }
 }
 
@@ -110,7 +127,9 @@ fn check_hash(checker: &mut Checker, resource: &JsonNode) {
         let has_md5_length = hash.len() == Algorithm::Md5.length() * 2;
         if !has_md5_length && !resource.has("hashing") {
             let message = "a hash other than MD5 must start with its algorithm, such as \"sha256:\"";
-            checker.report_property(MUST, resource, "hash", message);
+            // Browsertrix has written bare SHA-256 digests.
+            let code = if checker.edition.is_wacz() { Code::RecordTolerated } else { MUST };
+            checker.report_property(code, resource, "hash", message);
         }
         return;
     };
@@ -125,19 +144,5 @@ fn check_media_type(checker: &mut Checker, resource: &JsonNode) {
     let Some(media_type) = resource.text("mediatype") else { return };
     if !media_type.trim_matches('/').contains('/') {
         checker.report_property(MUST, resource, "mediatype", "a media type must have the form text/csv");
-    }
-}
-
-/// A table says so in its type, and has its schema and its dialect either in place or in another file
-/// ("type", "schema" and "dialect").
-fn check_table_properties(checker: &mut Checker, resource: &JsonNode) {
-    if checker.edition.is_version_two() && resource.property("type").is_some_and(|kind| kind != "table") {
-        checker.report_property(MUST, resource, "type", "the only type is \"table\"");
-    }
-    for key in ["schema", "dialect"] {
-        let Some(value) = resource.property(key) else { continue };
-        if !value.is_object() && !value.is_string() {
-            checker.report_property(MUST, resource, key, format!("{key} must be an object or a path"));
-        }
     }
 }

@@ -4,12 +4,12 @@
 
 use serde_json::Value;
 
-use super::properties::{paths_of, size_of, statistic, text_of};
+use super::properties::{TABLE_DESCRIPTORS, paths_of, size_of, statistic, text_of};
 use crate::{
-    model::{Algorithm, Code, Digest, MemberPath},
+    model::{Algorithm, Code, Digest, MemberPath, Set},
     standard::{
         Claim, JoinedClaim, Manifest, ParsedRecords, Place,
-        paths::{is_url, leaves_package},
+        paths::{has_scheme, is_url, leaves_package},
     },
 };
 
@@ -49,6 +49,24 @@ pub fn add_claims(index: usize, resource: &Value, manifest: &mut Manifest, parse
     }
 }
 
+/// Claims that the files with a resource's schema and dialect exist. Many resources may share such a file, so
+/// `claimed` has those that have a claim already.
+pub fn add_table_descriptors(
+    index: usize,
+    resource: &Value,
+    claimed: &mut Set<Box<str>>,
+    manifest: &mut Manifest,
+) {
+    for reference in TABLE_DESCRIPTORS.iter().filter_map(|key| text_of(resource, key)) {
+        // A reference may end in a JSON pointer, and with nothing before that it means the descriptor.
+        let path = reference.split_once("#/").map_or(reference, |(path, _)| path);
+        let is_in_package = !path.is_empty() && !has_scheme(path) && !leaves_package(path.as_bytes());
+        if is_in_package && claimed.insert(path.into()) {
+            manifest.claims.push(Claim::new(path, None, Place::Resource(index as u32)));
+        }
+    }
+}
+
 /// Returns the parts that lie in the package, and reports each URL. A path that leaves the package is
 /// left to the rules to report.
 fn keep_local<'v>(
@@ -81,7 +99,12 @@ fn read_digests(
     let mut digests = Vec::new();
     if let Some(hash) = statistic(resource, "hash").and_then(Value::as_str) {
         let (algorithm, hex) = split_hash(hash, resource);
-        digests.push(parsed.read_digest(record, place, algorithm, hex.as_bytes()));
+        // frictionless-py writes `sha256:None` where it had no bytes to hash, as for inline data.
+        if hex == "None" {
+            parsed.report(record, place, Code::RecordTolerated, "the hash \"None\" counts as absent");
+        } else {
+            digests.push(parsed.read_digest(record, place, algorithm, hex.as_bytes()));
+        }
     }
     if let Some(stats) = resource.get("stats") {
         for algorithm in STATS_ALGORITHMS {

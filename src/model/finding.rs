@@ -65,6 +65,14 @@ impl Finding {
         Self { pointer: Some(pointer.into()), ..self }
     }
 
+    /// Starts the message with the code of the rule that is broken, if the standard gives its rules codes.
+    pub(crate) fn citing(self, rule: Option<&str>) -> Self {
+        match rule {
+            Some(rule) => Self { message: format!("[{rule}] {}", self.message), ..self },
+            None => self,
+        }
+    }
+
     /// Adds what the record says, and what was found instead.
     pub(crate) fn values(self, expected: impl ToString, actual: impl ToString) -> Self {
         Self { expected: Some(expected.to_string()), actual: Some(actual.to_string()), ..self }

@@ -52,9 +52,28 @@ impl MemoryBudget {
         Ok(())
     }
 
+    /// Does what [`Self::spend`] does, for memory that is freed again. The charge ends with the loan.
+    pub fn lend(&self, count: usize, bytes_each: u64) -> Result<Loan<'_>, Fault> {
+        let before = self.spent_bytes.get();
+        self.spend(count, bytes_each)?;
+        Ok(Loan { budget: self, bytes: self.spent_bytes.get() - before })
+    }
+
     fn limit(&self) -> u64 {
         let for_text = self.text_bytes.get().saturating_mul(limits::PARSED_BYTES_PER_BYTE);
         limits::PARSED_BYTES.saturating_add(for_text)
+    }
+}
+
+/// A charge that is taken back when this is dropped.
+pub struct Loan<'b> {
+    budget: &'b MemoryBudget,
+    bytes: u64,
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        self.budget.spent_bytes.set(self.budget.spent_bytes.get() - self.bytes);
     }
 }
 

@@ -33,6 +33,10 @@ pub struct Manifest {
     pub is_receipt: bool,
     /// The names of this outside record start at the archive's top, even if one folder holds all members.
     pub starts_at_top: bool,
+    /// The standard's code for the rule that a claim breaks if its file is absent or differs.
+    pub rule_for_claims: Option<&'static str>,
+    /// The standard's code for the rule that a file breaks if this manifest should list it and does not.
+    pub rule_for_unlisted: Option<&'static str>,
     /// The record that the claims stem from, if that record lies outside the package.
     pub outside: Option<Arc<OutsideRecord>>,
 }

@@ -1,9 +1,11 @@
 //! Some standards have rules on what a package holds, beyond what their records list. They ask the index
 //! here, which is sorted only if one of them does.
 
-use std::cell::OnceCell;
+use std::{cell::OnceCell, collections::BTreeSet};
 
-use crate::model::{Member, MemberPath};
+use bstr::ByteSlice;
+
+use crate::model::{Kind, Member, MemberPath};
 
 /// The members of a container, by path.
 #[derive(Default)]
@@ -11,6 +13,13 @@ pub struct MemberIndex<'a> {
     members: &'a [Member],
     /// These are indexes into `members`.
     in_path_order: OnceCell<Vec<usize>>,
+}
+
+/// A file or a folder that lies directly in a folder.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Child<'a> {
+    pub name: &'a [u8],
+    pub is_folder: bool,
 }
 
 impl<'a> MemberIndex<'a> {
@@ -35,6 +44,26 @@ impl<'a> MemberIndex<'a> {
         let count = sorted[first..].partition_point(|index| path_at(index).starts_with(&prefix));
         sorted[first..first + count].iter().map(move |&index| &members[index])
     }
+
+    /// Returns what lies directly in a folder, in the order of the names. A folder counts even if only its
+    /// members show it.
+    pub fn children(&self, folder: &MemberPath) -> Vec<Child<'a>> {
+        let mut children = BTreeSet::new();
+        for member in self.below(folder) {
+            let Some(rest) = member.path.inside(folder) else { continue };
+            children.insert(match rest.split_once_str("/") {
+                Some((name, _)) => Child { name, is_folder: true },
+                None => Child { name: rest, is_folder: member.kind == Kind::Folder },
+            });
+        }
+        children.into_iter().collect()
+    }
+
+    /// Returns the folders at any depth below a folder that hold nothing.
+    pub fn empty_folders(&self, folder: &MemberPath) -> impl Iterator<Item = &'a MemberPath> + use<'a, '_> {
+        let folders = self.below(folder).filter(|member| member.kind == Kind::Folder);
+        folders.map(|member| &member.path).filter(|path| self.below(path).next().is_none())
+    }
 }
 
 #[cfg(test)]
@@ -49,5 +78,17 @@ mod tests {
         let below: Vec<_> = index.below(&MemberPath::new("bag")).map(|member| member.path.text()).collect();
         assert_eq!(below, ["bag/a", "bag/b/c"]);
         assert_eq!(index.below(&MemberPath::default()).count(), paths.len());
+    }
+
+    #[test]
+    fn a_folder_is_a_child_once_whether_or_not_it_is_a_member() {
+        let members = ["p/a/", "p/a.txt", "p/a/x", "p/b/c/x", "p/b/d/"].map(|path| {
+            let kind = if path.ends_with('/') { Kind::Folder } else { Kind::File };
+            Member { path: MemberPath::new(path), kind, ..Member::default() }
+        });
+        let (index, top) = (MemberIndex::new(&members), MemberPath::new("p"));
+        let child = |name: &'static str, is_folder| Child { name: name.as_bytes(), is_folder };
+        assert_eq!(index.children(&top), [child("a", true), child("a.txt", false), child("b", true)]);
+        assert_eq!(index.empty_folders(&top).collect::<Vec<_>>(), [&MemberPath::new("p/b/d")]);
     }
 }

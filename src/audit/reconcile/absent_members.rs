@@ -57,7 +57,9 @@ pub fn check(survey: &Survey, matched: &MatchedClaims, checked: &mut CheckedClai
         if let Some(UnmatchedClaim { manifest, claim }) = claims.first() {
             let mut finding = claim.place.finding(&manifest.record, code, message).about(&path);
             finding.expected = claim.digest.as_ref().map(Digest::to_string);
-            checked.findings.push(finding);
+            checked
+                .findings
+                .push(finding.citing(manifest.rule_for_claims.filter(|_| code == Code::MemberMissing)));
         }
     }
 }

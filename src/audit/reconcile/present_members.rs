@@ -111,7 +111,7 @@ impl MemberChecker<'_> {
             };
             let message = format!("it is recorded as a file, but is a {kind}");
             let finding = found.claim.place.finding(&found.manifest.record, code, message);
-            checked.findings.push(finding.about(&member.path));
+            checked.findings.push(finding.about(&member.path).citing(found.manifest.rule_for_claims));
         }
         summary.is_in_doubt = true;
         // The file behind a symbolic link may well be sound, so a link is no failure.
@@ -185,5 +185,6 @@ impl MemberChecker<'_> {
         let digests = self.survey.digests(found.ordinal);
         mismatch_finding(&found.manifest.record, found.claim, digests, member.size, subject)
             .about(&member.path)
+            .citing(found.manifest.rule_for_claims)
     }
 }

@@ -87,7 +87,13 @@ impl<'a> ZoneChecker<'a> {
         if let Some(description) = system_file {
             message += &format!("; it is {description}, and was probably added by browsing the folder");
         }
-        Some(Finding::new(Code::MemberUnlisted, message).about(&member.path).in_record(first_record))
+        let rule = manifests.iter().find_map(|&index| self.matched.parsed.manifests[index].rule_for_unlisted);
+        Some(
+            Finding::new(Code::MemberUnlisted, message)
+                .about(&member.path)
+                .in_record(first_record)
+                .citing(rule),
+        )
     }
 
     fn lists(&self, manifest_index: usize, member: &Member) -> bool {

@@ -17,7 +17,6 @@ pub mod wacz;
 
 use serde_json::Value;
 
-pub use self::descriptor::DESCRIPTOR;
 use self::{
     checker::Checker,
     descriptor::Descriptor,
@@ -25,6 +24,7 @@ use self::{
     properties::{columns_of, paths_of},
     resource_rules::ResourceNames,
 };
+pub use self::{descriptor::DESCRIPTOR, package_rules::is_rfc_3339};
 use super::{
     Manifest, ParsedRecords, RecordRole, Root, Schema, Spelling, Standard, Zone, bagit,
     budget::{BYTES_PER_COLUMN, BYTES_PER_FILE, BYTES_PER_VALUE, MemoryBudget},

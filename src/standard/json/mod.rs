@@ -2,7 +2,7 @@
 //! the last of two equal keys in silence, which could hide a claim, so [`Pairs`] keeps both and
 //! [`TreeParser`] tells of them.
 //!
-//! A standard whose record has a fixed shape derives `Deserialize` for it, and calls [`parse_record`]. One value
+//! A standard whose record has a fixed shape derives `Deserialize` for it, and calls [`parse_lent`]. One value
 //! of the wrong type then fails the whole record. To read on past a bad entry, a standard leaves its array
 //! unparsed with [`TreeParser`], and takes the entries from [`split_array`].
 
@@ -10,7 +10,10 @@ mod pairs;
 mod tree;
 
 use encoding_rs::UTF_8;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 use serde_json::{Value, value::RawValue};
 
 pub use self::{
@@ -19,7 +22,7 @@ pub use self::{
 };
 use super::{
     ParsedRecords,
-    budget::{BYTES_PER_FILE, BYTES_PER_VALUE, MemoryBudget},
+    budget::{BYTES_PER_FILE, BYTES_PER_VALUE, Loan, MemoryBudget},
     lines,
 };
 use crate::model::{Code, Fault, Finding, MemberPath};
@@ -29,26 +32,22 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
     serde_json::from_slice(&lines::decode(bytes, UTF_8))
 }
 
-/// Parses a record if the budget has room for its values. A failure is reported, and gives `None`.
-pub fn parse_record<T: DeserializeOwned>(
+/// Parses a record's text if the budget has room for its values. The caller keeps the loan for as long as it
+/// keeps the values. `rule` is the standard's code for JSON that cannot be read.
+pub fn parse_lent<'j, 'b, T: Deserialize<'j>>(
     record: &MemberPath,
-    bytes: &[u8],
-    budget: &MemoryBudget,
-    parsed: &mut ParsedRecords,
-) -> Option<T> {
-    budget.add_text(bytes.len());
+    text: &'j [u8],
+    rule: &str,
+    budget: &'b MemoryBudget,
+) -> Result<(T, Loan<'b>), Box<Finding>> {
+    budget.add_text(text.len());
     // Each value but the outermost follows one of these bytes.
-    let values = memchr::memchr3_iter(b',', b'[', b'{', bytes).count();
-    if let Err(fault) = budget.spend(values, BYTES_PER_VALUE) {
-        parsed.report_fault(record, fault);
-        return None;
-    }
-    match parse(bytes) {
-        Ok(value) => Some(value),
-        Err(error) => {
-            parsed.add_finding(JsonError::Malformed(error).finding(record));
-            None
-        }
+    let values = memchr::memchr3_iter(b',', b'[', b'{', text).count();
+    let loan =
+        budget.lend(values, BYTES_PER_VALUE).map_err(|fault| Finding::from(fault).in_record(record))?;
+    match serde_json::from_slice(text) {
+        Ok(value) => Ok((value, loan)),
+        Err(error) => Err(JsonError::Malformed(error).finding(record).citing(Some(rule)).into()),
     }
 }
 

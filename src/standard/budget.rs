@@ -89,3 +89,17 @@ impl<R: Read> Read for CountedRecord<'_, R> {
         Ok(length)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_loan_counts_only_while_it_is_held() {
+        let budget = MemoryBudget::default();
+        let loan = budget.lend(1, limits::PARSED_BYTES).unwrap();
+        assert!(budget.spend(1, 1).is_err());
+        drop(loan);
+        assert!(budget.spend(1, limits::PARSED_BYTES).is_ok());
+    }
+}

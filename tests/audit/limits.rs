@@ -382,6 +382,31 @@ fn a_crate_of_many_files() {
 }
 
 #[test]
+fn an_object_of_many_files() {
+    let payload =
+        Vec::from_iter((0..100_000).map(|index| (format!("scans/page {index}"), index.to_string().into())));
+    verified("p.tar", &packing::tar(&packing::ocfl_versions(&[payload], "i")))
+        .intact()
+        .verified(100_000, 100_000);
+}
+
+#[test]
+fn an_object_of_many_versions() {
+    let state = |index: u32| files(&[("kept", "kept"), ("changed", &index.to_string())]);
+    let object = packing::ocfl_versions(&Vec::from_iter((0..300).map(state)), "i");
+    verified("p.tar", &packing::tar(&object)).intact().verified(301, 301);
+}
+
+#[test]
+fn many_small_inventories_beside_a_large_one() {
+    let payload = Vec::from_iter((0..20_000).map(|index| (format!("page {index}"), Vec::new())));
+    let mut object = packing::ocfl(&payload, "i");
+    let small = r#"{"manifest":{},"versions":{"v1":{"state":{}}}}"#;
+    object.extend((2..10_000).map(|number| (format!("v{number}/inventory.json"), small.into())));
+    assert_eq!(verified("p.tar", &packing::tar(&object)).says("[E023]").0["verdict"], "invalid");
+}
+
+#[test]
 fn many_files_each_with_its_opex() {
     let payload = Vec::from_iter((0..100_000).map(|index| (format!("scans/page {index}"), Vec::new())));
     verified("p.tar", &packing::tar(&packing::opex(&payload, "p", "i", "t")))

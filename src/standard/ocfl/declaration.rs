@@ -4,6 +4,7 @@
 use encoding_rs::UTF_8;
 
 use super::{
+    edition::Edition,
     names::OBJECT_DECLARATION_START,
     reporter::{report_member, report_missing},
 };
@@ -11,35 +12,6 @@ use crate::{
     model::MemberPath,
     standard::{ParsedRecords, Root, lines},
 };
-
-/// A version of the specification. The word *version* alone means a version of an object.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Edition {
-    V1_0,
-    V1_1,
-}
-
-impl Edition {
-    pub const ALL: [Self; 2] = [Self::V1_0, Self::V1_1];
-
-    pub fn number(self) -> &'static str {
-        match self {
-            Self::V1_0 => "1.0",
-            Self::V1_1 => "1.1",
-        }
-    }
-
-    /// Reads a name that is `start` and the number of an edition.
-    pub fn in_name(name: &[u8], start: &str) -> Option<Self> {
-        let number = name.strip_prefix(start.as_bytes())?;
-        Self::ALL.into_iter().find(|edition| edition.number().as_bytes() == number)
-    }
-
-    /// Reads an inventory's `type` (section 3.5.1).
-    pub fn of_inventory_type(uri: &str) -> Option<Self> {
-        Self::in_name(uri.strip_suffix("/spec/#inventory")?.as_bytes(), "https://ocfl.io/")
-    }
-}
 
 /// Checks an object's declaration, and returns the edition that it names.
 pub fn read(root: &Root, parsed: &mut ParsedRecords) -> Option<Edition> {

@@ -2,8 +2,8 @@
 //! is absent or malformed is reported once, and is then `None`, so that the other rules can pass over it.
 
 use super::{
-    declaration::Edition,
     digest_map::{DigestMap, FIXITY, MANIFEST},
+    edition::Edition,
     json_value::{JsonObject, JsonValue},
     names::{DEFAULT_CONTENT_FOLDER, INVENTORY_ALGORITHMS, MUTABLE_HEAD},
     reporter::{Reporter, quoted},

@@ -5,6 +5,7 @@
 mod claims;
 mod declaration;
 mod digest_map;
+mod edition;
 mod history;
 mod inventory;
 mod json_value;

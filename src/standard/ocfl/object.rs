@@ -7,7 +7,8 @@ use encoding_rs::UTF_8;
 
 use super::{
     claims::Claims,
-    declaration::{self, Edition},
+    declaration,
+    edition::Editions,
     history::History,
     inventory::{Inventory, Position},
     json_value::JsonValue,
@@ -22,19 +23,17 @@ use crate::{
 };
 
 pub fn parse(root: &Root, parsed: &mut ParsedRecords) {
-    let declared = declaration::read(root, parsed);
+    let editions = Editions::new(declaration::read(root, parsed));
     let record = root.folder.join(INVENTORY);
     if root.find(INVENTORY).is_none() {
         report_missing(parsed, "E063", &record, "the object has no inventory");
     }
     with_inventory(root, &root.folder, Position::Root, parsed, |inventory, parsed| {
-        check_edition_is_declared(inventory, declared, &mut Reporter::new(&record, parsed));
         describe(root, inventory, parsed);
         // The root inventory comes first, so that its manifest has every claim and can seal the content.
         let mut claims = Claims::new(root);
         let manifest_index = claims.add(&record, inventory, parsed);
-        Object { root, inventory, manifest_index, claims, history: OnceCell::new(), latest_edition: None }
-            .check(parsed);
+        Object { root, inventory, manifest_index, claims, history: OnceCell::new(), editions }.check(parsed);
     });
 }
 
@@ -62,19 +61,6 @@ fn with_inventory(
     then(&inventory, parsed);
 }
 
-fn check_edition_is_declared(inventory: &Inventory, declared: Option<Edition>, reporter: &mut Reporter) {
-    if let (Some(stated), Some(declared)) = (inventory.edition, declared)
-        && stated != declared
-    {
-        let message = format!(
-            "the type is that of OCFL {}, but the declaration names {}",
-            stated.number(),
-            declared.number()
-        );
-        reporter.at("type").broken("E038", message);
-    }
-}
-
 fn describe(root: &Root, inventory: &Inventory, parsed: &mut ParsedRecords) {
     let mut description = inventory.describe(&root.folder.join(INVENTORY));
     // A storage root must not take the identifier of the first among its objects.
@@ -93,8 +79,7 @@ struct Object<'a> {
     manifest_index: Option<usize>,
     claims: Claims<'a>,
     history: OnceCell<History<'a>>,
-    /// The edition of the latest version that has been read.
-    latest_edition: Option<Edition>,
+    editions: Editions,
 }
 
 impl Object<'_> {
@@ -105,7 +90,7 @@ impl Object<'_> {
             self.check_version(name, parsed);
         }
         let record = self.root.folder.join(INVENTORY);
-        self.check_edition_order(self.inventory, &mut Reporter::new(&record, parsed));
+        self.editions.check_root(self.inventory.edition, &mut Reporter::new(&record, parsed));
         if !self.inventory.versions.is_empty() {
             layout::check_versions(self.root, self.inventory, &version_folders, parsed);
         }
@@ -125,7 +110,7 @@ impl Object<'_> {
         } else {
             with_inventory(self.root, &folder, Position::Version(name), parsed, |inventory, parsed| {
                 self.add_inventory(&record, inventory, parsed);
-                self.check_edition_order(inventory, &mut Reporter::new(&record, parsed));
+                self.editions.check_next(inventory.edition, &mut Reporter::new(&record, parsed));
             });
         }
         // If the root inventory lacks the version, one finding says so, and not one for each file.
@@ -173,17 +158,5 @@ impl Object<'_> {
         let history = self.history.get_or_init(|| History::new(self.inventory));
         history.compare(inventory, &mut Reporter::new(record, parsed));
         self.claims.add(record, inventory, parsed)
-    }
-
-    /// No version may follow an older edition than the version before it (section 3.7.1).
-    fn check_edition_order(&mut self, inventory: &Inventory, reporter: &mut Reporter) {
-        let Some(edition) = inventory.edition else { return };
-        if let Some(earlier) = self.latest_edition.replace(edition)
-            && edition < earlier
-        {
-            let message =
-                format!("it follows OCFL {}, after a version of {}", edition.number(), earlier.number());
-            reporter.at("type").broken("E103", message);
-        }
     }
 }

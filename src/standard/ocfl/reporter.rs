@@ -6,6 +6,9 @@ use crate::{
     standard::ParsedRecords,
 };
 
+/// A key is cut to this length in a pointer. No real key is longer than a SHA-512 in hex.
+const LONGEST_KEY: usize = 128;
+
 /// Starts a finding on the rule that has this validation code.
 pub fn finding(code: Code, rule: &str, message: impl Into<String>) -> Finding {
     Finding::new(code, message).citing(Some(rule))
@@ -36,7 +39,8 @@ impl<'a> Reporter<'a> {
 
     /// Returns the reporter for the value of a key in this part.
     pub fn at(&mut self, key: &str) -> Reporter<'_> {
-        let step = text::excerpt(key).replace('~', "~0").replace('/', "~1");
+        let key = &key[..key.floor_char_boundary(LONGEST_KEY)];
+        let step = key.replace('~', "~0").replace('/', "~1");
         Reporter { record: self.record, pointer: format!("{}/{step}", self.pointer), parsed: self.parsed }
     }
 

@@ -3,7 +3,8 @@
 //! So the storage root's own files are no content here, and its own rules give only warnings.
 
 use super::{
-    declaration::{Edition, holds_own_name},
+    declaration::holds_own_name,
+    edition::Edition,
     layout,
     names::{EXTENSIONS, OBJECT_DECLARATION_START},
     reporter::finding,

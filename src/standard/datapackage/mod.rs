@@ -24,7 +24,7 @@ use self::{
     properties::{columns_of, paths_of},
     resource_rules::ResourceNames,
 };
-pub use self::{descriptor::DESCRIPTOR, package_rules::is_rfc_3339};
+pub use self::{descriptor::DESCRIPTOR, time::is_rfc_3339};
 use super::{
     Manifest, ParsedRecords, RecordRole, Root, Schema, Spelling, Standard, Zone, bagit,
     budget::{BYTES_PER_COLUMN, BYTES_PER_FILE, BYTES_PER_VALUE, MemoryBudget},

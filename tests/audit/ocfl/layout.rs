@@ -112,5 +112,5 @@ fn a_cut_archive_has_not_lost_the_versions_behind_the_cut() {
 fn an_object_stays_sound_when_it_is_packed() {
     let scratch = Scratch::new();
     scratch.package("p", &three_versions()).json("pack p --to out").exits(0);
-    Audited(scratch.audit("out")).intact().warns(&["record-tolerated datapackage.json"]);
+    Audited(scratch.audit("out")).has("intact", "record-tolerated datapackage.json");
 }

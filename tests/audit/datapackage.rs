@@ -243,6 +243,7 @@ fn a_schema_or_a_dialect_in_a_file_must_be_in_the_package() {
         }
         audit("p", &naming("x.json")).is("damaged", &["member-missing x.json"]);
         audit("p", &with(&naming("x.json"), "x.json", "{}")).is("unverified", &[]);
+        audit("p", &with(&naming("x.json"), "json/x.json", "{}")).is("unverified", &[]);
         for path in ["https://example.org/x.json", "two.txt#/a", "#/a"] {
             audit("p", &naming(path)).intact().warns(&[]);
         }

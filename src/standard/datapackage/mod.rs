@@ -123,7 +123,14 @@ fn read_descriptor(
         }
         resources::add_claims(index, resource, &mut manifest, parsed);
         if !edition.has_shared_schemas {
-            resources::add_table_descriptors(index, resource, &mut table_descriptors, &mut manifest);
+            resources::add_table_descriptors(
+                index,
+                resource,
+                &mut table_descriptors,
+                &mut manifest,
+                root.kind_at,
+                parsed,
+            );
         }
         description.resources.push(describe::resource(resource));
     }

@@ -10,6 +10,7 @@ use crate::{
     standard::{
         Claim, JoinedClaim, Manifest, ParsedRecords, Place,
         paths::{has_scheme, is_url, leaves_package},
+        root::KindAt,
     },
 };
 
@@ -56,15 +57,33 @@ pub fn add_table_descriptors(
     resource: &Value,
     claimed: &mut Set<Box<str>>,
     manifest: &mut Manifest,
+    kind_at: KindAt,
+    parsed: &mut ParsedRecords,
 ) {
+    let place = Place::Resource(index as u32);
     for reference in TABLE_DESCRIPTORS.iter().filter_map(|key| text_of(resource, key)) {
         // A reference may end in a JSON pointer, and with nothing before that it means the descriptor.
         let path = reference.split_once("#/").map_or(reference, |(path, _)| path);
         let is_in_package = !path.is_empty() && !has_scheme(path) && !leaves_package(path.as_bytes());
-        if is_in_package && claimed.insert(path.into()) {
-            manifest.claims.push(Claim::new(path, None, Place::Resource(index as u32)));
+        if !is_in_package || !claimed.insert(path.into()) {
+            continue;
+        }
+        if let Some(moved_to) = place_in_format_folder(path, &manifest.base, kind_at) {
+            let message = format!("{path} lies at {moved_to}, where other tools will not look for it");
+            parsed.report(&manifest.record, place, Code::RecordTolerated, message);
+        } else {
+            manifest.claims.push(Claim::new(path, None, place));
         }
     }
+}
+
+/// Returns where a file lies if it is absent from the top, and is in the folder of its format. Zips that
+/// `pack` wrote in version 0.1.0 hold a schema so, and they have lost nothing.
+fn place_in_format_folder(path: &str, top: &MemberPath, kind_at: KindAt) -> Option<String> {
+    let (_, extension) = path.rsplit_once('.')?;
+    let moved_to = format!("{}/{path}", extension.to_lowercase());
+    let has_moved = kind_at(&top.join(path)).is_none() && kind_at(&top.join(&moved_to)).is_some();
+    has_moved.then_some(moved_to)
 }
 
 /// Returns the parts that lie in the package, and reports each URL. A path that leaves the package is

@@ -28,6 +28,8 @@ pub struct Manifest {
     pub algorithm_is_guessed: bool,
     /// The record is a checksum list below the root. It is mere payload if another manifest has its digest.
     pub nested: bool,
+    /// The record is an export of DROID or the like, which may be a report on some other folder.
+    pub is_export: bool,
     /// A receipt records a symbolic link by its target's name, where other records mean the file behind
     /// the link.
     pub is_receipt: bool,

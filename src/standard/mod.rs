@@ -49,7 +49,7 @@ pub mod receipt;
 
 pub use allowance::{RecordAllowance, StreamParser};
 pub use check::{Check, OutsideLine};
-pub use checksums::resolve;
+pub use checksums::{export, resolve};
 pub use claim::{Claim, JoinedClaim, Place};
 pub use datapackage::{DESCRIPTOR, parse as parse_descriptor};
 pub use hints::algorithms_in;

@@ -25,6 +25,8 @@ pub enum Spelling {
     BareReturn,
     /// The name has spaces, quotes or a `*` around it, as editors and spreadsheets leave it.
     Decorated,
+    /// The name follows a `U`, which is how `shasum -U` marks its mode.
+    ModeLetter,
     /// The name lacks its extension: the list `scan.md5` holds a lone digest, and means `scan.tif`.
     WithoutExtension,
     /// The member's name is in the record's own legacy encoding.

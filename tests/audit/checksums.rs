@@ -1,5 +1,7 @@
 //! Checksum lists of every kind, inside a package and beside it.
 
+use base64::{Engine, engine::general_purpose::STANDARD};
+
 use crate::{
     check::*,
     support::{
@@ -50,7 +52,7 @@ const VECTORS: [(&str, &str); 18] = [
 ];
 
 /// A list's name, its heading, and the form of its lines.
-const FORMS: [(&str, &str, &str); 21] = [
+const FORMS: [(&str, &str, &str); 39] = [
     ("MD5SUMS", "", "{md5}  {name}"),
     ("SHA256SUMS.txt", "", "{sha256} *./{name}"),
     ("box.md5", "# Made on a PC\n; with comments\n", "{MD5} *{windows}"),
@@ -84,6 +86,39 @@ const FORMS: [(&str, &str, &str); 21] = [
     ("checksums.csv", "", "{md5},\"{name}\""),
     ("checksums.csv", "", "\"{md5}\",\"{name}\""),
     ("checksums.csv", "", "\"{name}\",\"{md5}\""),
+    // md5deep with -z, -t, -c and -k.
+    ("box.md5", "", "{padded size}  {md5}  {name}"),
+    ("box.md5", "", "{size}  {md5}  /mnt/in/{name}"),
+    ("box.md5", "", "9999999999  {md5}  {name}"),
+    ("box.md5", "", "{md5} 2020:01:02:19:47:30  {name}"),
+    ("box.md5", "", "{md5},{name}"),
+    ("box.md5", "", "{padded size}, {md5},2020:01:02:19:47:30,{name}"),
+    ("box.md5", "", "{padded size}  {md5} 2020:01:02:19:47:30 *{name}"),
+    // ExactFile, corz, shasum -U and -p, and cksum --base64.
+    ("checksums.exf", "; Made by a tool\n", "{sha256} ?SHA256*{windows}"),
+    ("box.exf", "", "{crc} ?CRC32*{windows}"),
+    ("box.hash", "# made by a tool\n", "#md5#{name}#2020.01.02@19.47:30\n{md5} *{windows}"),
+    ("SHA256SUMS", "", "{sha256} U{name}"),
+    ("SHA256SUMS", "", "{sha256} ?{name}"),
+    ("CHECKSUMS", "", "MD5 ({name}) = {base64}"),
+    // gsutil, HashMyFiles, PowerShell, QuickHash and FTK Imager.
+    ("box.md5", "", "Hashes [base64] for {name}:\n\tHash (crc32c):\t\tAAAAAA==\n\tHash (md5):\t\t{base64}"),
+    (
+        "hashes.txt",
+        "",
+        "=====\nFilename  : x\nMD5       : {md5}\nFull Path : D:\\Box 7\\{windows}\nExtension :\n=====",
+    ),
+    ("hashes.txt", "", "Algorithm : MD5\nHash      : {MD5}\nPath      : D:\\Box 7\\{windows}\n"),
+    (
+        "hashes.csv",
+        "id,FileName,FilePath,HashValue,FileSize\n",
+        "1,\"{name}\",/media/a long name for a disk/,{MD5},1 KiB",
+    ),
+    (
+        "box hashes.csv",
+        "MD5,SHA1,FileNames\n",
+        "\"{md5}\",\"{sha1}\",\"disk.001\\NONAME [NTFS]\\[root]\\{windows}\"",
+    ),
 ];
 
 fn list(heading: &str, form: &str, files: &packing::Files) -> String {
@@ -92,6 +127,9 @@ fn list(heading: &str, form: &str, files: &packing::Files) -> String {
             ("{md5}", hex("md5", bytes)),
             ("{MD5}", hex("md5", bytes).to_uppercase()),
             ("{sha256}", hex("sha256", bytes)),
+            ("{sha1}", hex("sha1", bytes)),
+            ("{base64}", STANDARD.encode(const_hex::decode(hex("md5", bytes)).unwrap())),
+            ("{padded size}", format!("{:10}", bytes.len())),
             ("{crc}", format!("{:08X}", crc32fast::hash(bytes))),
             ("{size}", bytes.len().to_string()),
             ("{name}", name.clone()),
@@ -258,4 +296,118 @@ fn a_long_list_is_read_to_its_end() {
     Audited(scratch.package("p", &with(&payload(), "checksums.txt", &list)).audit("p")).intact();
     let beside = format!("{list}{}  q.zip\n", hex("md5", &packing::zip(&payload())));
     Audited(scratch.write("checksums.txt", beside).package("q.zip", &payload()).audit("q.zip")).intact();
+}
+
+#[test]
+fn archivematica_s_list_may_start_at_any_folder_of_content() {
+    for folder in ["", "objects/"] {
+        let content: packing::Files =
+            payload().into_iter().map(|(name, bytes)| (format!("{folder}{name}"), bytes)).collect();
+        for start in ["", "data/", "objects/", "../objects/", "data/objects/"] {
+            println!("{start} for {folder}");
+            let sums = list("", &format!("{{md5}}  {start}{{name}}"), &payload());
+            let bag = with(&packing::bag(&content, &["sha256"], ""), "metadata/checksum.md5", &sums);
+            audit("p.zip", &bag).intact();
+            audit("p", &edited(&bag, "metadata/checksum.md5", &sums[..32], &"0".repeat(32)))
+                .is("damaged", &[&format!("checksum-mismatch data/{folder}letters/one.txt")]);
+            let in_payload = with(&content, "metadata/checksum.md5", &sums);
+            audit("p.tar", &packing::bag(&in_payload, &["sha256"], "")).intact();
+        }
+    }
+}
+
+fn two_archives() -> packing::Files {
+    vec![("a.tar".into(), packing::tar(&payload())), ("more/b.zip".into(), packing::zip(&payload()))]
+}
+
+/// The path and the verdict of each row, for a folder `c` of these files.
+fn verdicts(files: &packing::Files) -> Vec<String> {
+    Scratch::new().package("c", files).json("verify c --no-ledger").each("verdict")
+}
+
+#[test]
+fn one_odd_line_does_not_spoil_a_list_of_absolute_paths() {
+    for odd in
+        ["gone.tar", "/gone.tar", "/other/gone.tar", "/mnt/in/gone.tar", "old/gone.tar", "D:\\gone.tar"]
+    {
+        let line = format!("{}  {odd}\n", VECTORS[0].1);
+        for (first, last) in [(&line[..], ""), ("", &line[..])] {
+            println!("{first}{last}");
+            let sums = |files| list(first, "{md5}  /mnt/in/{name}", files) + last;
+            let (content, archives) = (payload(), two_archives());
+            let report = audit("p.zip", &with(&content, "MD5SUMS", sums(&content)));
+            assert_eq!(report.verified(2, 2).values("member-missing", "member").len(), 1);
+            let mut rows = verdicts(&with(&archives, "MD5SUMS", sums(&archives)));
+            rows.retain(|row| !row.ends_with("gone.tar missing"));
+            assert_eq!(rows, ["c/a.tar intact", "c/more/b.zip intact"]);
+            assert_eq!(verdicts(&with(&archives, "MD5SUMS", sums(&archives))).len(), 3);
+        }
+    }
+}
+
+#[test]
+fn md5deep_s_size_is_checked() {
+    let form = "        77  {md5}  {name}";
+    let report = audit("p.zip", &with(&payload(), "box.md5", list("", form, &payload())));
+    assert_eq!(report.verified(0, 2).0["verdict"], "damaged");
+    let rows = verdicts(&with(&two_archives(), "box.md5", list("", form, &two_archives())));
+    assert_eq!(rows, ["c/a.tar damaged", "c/more/b.zip damaged"]);
+}
+
+#[test]
+fn entries_may_end_in_a_zero_byte() {
+    let package = with(&payload(), "MD5SUMS", text(&sample(), "MD5SUMS").replace('\n', "\0"));
+    audit("p.zip", &package).intact().verified(2, 2);
+}
+
+#[test]
+fn a_name_may_start_like_shasum_s_mode() {
+    let package =
+        files(&[("Untitled", "abc"), ("ntitled", "x"), ("MD5SUMS", &format!("{} Untitled\n", VECTORS[0].1))]);
+    audit("p.zip", &package).is("unverified", &[]).verified(1, 2);
+}
+
+#[test]
+fn a_file_without_a_digest_is_unverified_and_must_be_there() {
+    let padded = ["UNSUPPORTED", "ERROR", ""].map(|word| format!("{word:>32}  {{name}}"));
+    let others = ["UNSUPPORTED  {name}", "{md5} ^{name}", "{md5}  {name} offset 0-7"];
+    for form in padded.iter().map(String::as_str).chain(others) {
+        println!("{form}");
+        let with_list = |files: packing::Files| {
+            let sums =
+                list("", form, &files[1..].to_vec()) + &list("", "{md5}  {name}", &files[..1].to_vec());
+            with(&files, "MD5SUMS", sums)
+        };
+        audit("p.zip", &with_list(payload())).is("unverified", &[]).verified(1, 2);
+        audit("p.zip", &without(&with_list(payload()), "two")).is("damaged", &["member-missing two.txt"]);
+        let archives = with_list(two_archives());
+        assert_eq!(verdicts(&archives), ["c/a.tar intact", "c/more/b.zip unverified"]);
+        assert_eq!(verdicts(&without(&archives, "more")), ["c/a.tar intact", "c/more/b.zip missing"]);
+    }
+}
+
+#[test]
+fn a_centred_title_is_no_blank_digest() {
+    let notes = format!("{:34}Cargo\nTwo boxes of letters.\n", "");
+    audit("p.zip", &listed(&with(&payload(), "manifest.txt", notes))).intact().verified(3, 3);
+}
+
+#[test]
+fn ffmpeg_s_digests_are_content() {
+    let frames = "0,     -1,      0,     1,   152064, HEX\n1,      0,      0,  1024,     4096, HEX\n";
+    let outputs = [
+        &format!("#format: frame checksums\n#version: 2\n#hash: MD5\n{frames}0,  1"),
+        &format!("#tb 0: 1/25\n{frames}"),
+        "0,v,MD5=HEX\n1,a,MD5=HEX\n",
+        "MD5=HEX\n",
+    ];
+    for output in outputs {
+        let reel = files(&[("reel.mkv", "film"), ("reel.md5", &output.replace("HEX", VECTORS[0].1))]);
+        let covered = |files| with(files, "SHA256SUMS", packing::checksum_list("sha256", files));
+        audit("p.zip", &covered(&reel)).intact().verified(2, 2);
+        audit("p", &spoiled(&covered(&reel), "reel.mkv")).is("damaged", &["checksum-mismatch reel.mkv"]);
+        audit("p.zip", &reel).is("unverified", &[]).verified(0, 2);
+        let beside = with(&reel, "reel.tar", packing::tar(&payload()));
+        assert_eq!(verdicts(&covered(&beside)), ["c/reel.tar intact"]);
+    }
 }

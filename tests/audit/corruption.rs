@@ -27,6 +27,17 @@ fn packages() -> Vec<(&'static str, Files)> {
     let digest = json!({ "path": "datapackage.json", "hash": hash(descriptor.as_bytes()) }).to_string();
     vec![
         ("checksums", listed(&payload)),
+        (
+            "droid",
+            with(
+                &payload,
+                "a.csv",
+                format!(
+                    "FILE_PATH,SIZE,MD5_HASH,PUID\n/in/{CONTENT},19,{},\n",
+                    packing::hex("md5", &payload[0].1)
+                ),
+            ),
+        ),
         ("datapackage", packing::data_package(&payload, json!({}))),
         ("bagit", without(&without(&packing::bag(&payload, &["md5"], ""), "tag"), "bag-info")),
         ("mets", packing::mets(&payload, "i", "t")),

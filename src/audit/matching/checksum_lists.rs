@@ -10,7 +10,7 @@ use crate::{
     container::Container,
     model::{Code, Finding, MemberPath, Set, file_name},
     standard::{
-        Manifest, Place,
+        Manifest, Place, Zone,
         resolve::{self, ListInTree, Tie},
     },
     store::Location,
@@ -25,6 +25,7 @@ impl MatchedClaims {
         self.drop_claims_on_own_list(names);
         self.treat_empty_lists_as_content(names);
         self.settle_nested_lists(names);
+        self.settle_exports(survey, names);
     }
 
     /// Matches anew the lists whose paths do not all start in the list's own folder.
@@ -100,7 +101,7 @@ impl MatchedClaims {
     fn treat_empty_lists_as_content(&mut self, names: &NameIndex) {
         let mut empty_lists: Set<&MemberPath> = Set::default();
         for manifest in &self.parsed.manifests {
-            if manifest.relocatable && manifest.claims.is_empty() {
+            if manifest.relocatable && !manifest.is_export && manifest.claims.is_empty() {
                 empty_lists.insert(&manifest.record);
             }
         }
@@ -117,7 +118,7 @@ impl MatchedClaims {
     /// Any other such list is a record of the package.
     fn settle_nested_lists(&mut self, names: &NameIndex) {
         let with_digest =
-            self.members_with_digest(|found| !found.manifest.nested && !found.manifest.is_receipt);
+            self.members_with_digest(|found| !found.manifest.nested && is_own_record(found.manifest));
         let mut payload_paths = Set::default();
         let mut is_any_a_record = false;
         for (index, manifest) in self.parsed.manifests.iter().enumerate() {
@@ -137,6 +138,92 @@ impl MatchedClaims {
             self.parsed.follows("checksums");
         }
     }
+
+    /// An export may be a report on some other folder. The other records decide whether it is payload, and
+    /// never the files that are left. Any other export is a record of the package.
+    fn settle_exports(&mut self, survey: &Survey, names: &NameIndex) {
+        let manifests = &self.parsed.manifests;
+        let exports: Vec<usize> = (0..manifests.len())
+            .filter(|&index| manifests[index].is_export && manifests[index].outside.is_none())
+            .collect();
+        if exports.is_empty() {
+            return;
+        }
+        let export_ordinals =
+            exports.iter().filter_map(|&index| names.get(&manifests[index].record)).collect();
+        let listed_as_content = self.exports_listed_as_content(&export_ordinals);
+
+        let mut payload_paths = Set::default();
+        let mut untied = Vec::new();
+        for index in exports {
+            let path = self.parsed.manifests[index].record.clone();
+            let is_listed = names.get(&path).is_some_and(|ordinal| listed_as_content.contains(&ordinal));
+            if is_listed || self.is_in_exempt_zone(&path) {
+                self.payload_lists.insert(index);
+                payload_paths.insert(path);
+                continue;
+            }
+            self.parsed.records.insert(path);
+            self.parsed.follows("checksums");
+            if self.claims_on_members_in(index).next().is_none() {
+                untied.push(index);
+            }
+        }
+        for finding in &mut self.parsed.findings {
+            if finding.record.as_ref().is_some_and(|record| payload_paths.contains(record)) {
+                *finding = finding.as_warning();
+            }
+        }
+        self.settle_untied_exports(untied, survey);
+    }
+
+    /// The exports that have a digest in a record of other files too. A record of exports alone, such as
+    /// `droid.csv.md5`, only protects them.
+    fn exports_listed_as_content(&self, exports: &Set<usize>) -> Set<usize> {
+        let is_export = |found: &Option<u32>| found.is_some_and(|at| exports.contains(&(at as usize)));
+        let names_other_files: Vec<bool> =
+            self.matches.iter().map(|matches| !matches.iter().all(is_export)).collect();
+        self.members_with_digest(|found| {
+            exports.contains(&found.ordinal)
+                && is_own_record(found.manifest)
+                && names_other_files[found.manifest_index]
+        })
+    }
+
+    /// Such a zone, as that of a bag's tag files, belongs to a standard that lists the content itself.
+    fn is_in_exempt_zone(&self, path: &MemberPath) -> bool {
+        let deepest = path.ancestors().filter_map(|folder| self.parsed.zones.get(folder)).last();
+        matches!(deepest, Some(Zone::Exempt))
+    }
+
+    /// An export that finds no file may be about a disk image, or may have lost all its files. Nothing
+    /// tells which, so the package neither fails nor ever passes. If it holds nothing else, they are lost.
+    fn settle_untied_exports(&mut self, untied: Vec<usize>, survey: &Survey) {
+        let has_second_file =
+            survey.members().iter().filter(|member| member.kind.has_content()).nth(1).is_some();
+        if !has_second_file {
+            return;
+        }
+        for index in untied {
+            let export = &self.parsed.manifests[index];
+            if export.claims.is_empty() {
+                continue;
+            }
+            let message = "none of the files that it names is here: they are lost, or it is a report on \
+                           another folder";
+            self.parsed.findings.push(Place::Unknown.finding(
+                &export.record,
+                Code::ContentElsewhere,
+                message,
+            ));
+            self.payload_lists.insert(index);
+        }
+    }
+}
+
+/// A receipt only repeats what a migration saw, and an export may be about another folder.
+fn is_own_record(manifest: &Manifest) -> bool {
+    !manifest.is_receipt && !manifest.is_export
 }
 
 /// Describes a manifest to the resolver.

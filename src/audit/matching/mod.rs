@@ -24,7 +24,8 @@ pub struct MatchedClaims {
     /// The matches of each manifest, in the order of `parsed.manifests`.
     matches: Vec<Matches>,
     /// The indices of the manifests that stem from checksum lists which are themselves payload. Such a list
-    /// gives only a warning for a member that has a digest in another record.
+    /// gives only a warning for a member that has a digest in another record. An export that finds no file is
+    /// among them.
     pub payload_lists: Set<usize>,
     /// The claims on the archive file's own bytes.
     pub on_whole_file: OutsideClaims,

@@ -15,6 +15,7 @@ pub enum Tolerance {
     PlusForSpace,
     BareReturn,
     Decoration,
+    ModeLetter,
     NameEncoding,
     Backslash,
     UnicodeNormalisation,
@@ -30,6 +31,7 @@ impl Tolerance {
             Self::PlusForSpace => "\"+\" for a space",
             Self::BareReturn => "a carriage return that is not escaped",
             Self::Decoration => "leaving out the spaces, quotes or \"*\" around it",
+            Self::ModeLetter => "leaving out the \"U\" that shasum puts before it",
             Self::NameEncoding => "the stated name encoding",
             Self::Backslash => "\"\\\" for \"/\"",
             Self::UnicodeNormalisation => "another Unicode normalisation (NFC against NFD)",
@@ -46,6 +48,7 @@ impl Tolerance {
             Spelling::UrlPlus => Some(Self::PlusForSpace),
             Spelling::BareReturn => Some(Self::BareReturn),
             Spelling::Decorated => Some(Self::Decoration),
+            Spelling::ModeLetter => Some(Self::ModeLetter),
             Spelling::WithoutExtension => Some(Self::AddedExtension),
         }
     }
@@ -62,6 +65,7 @@ pub fn respell(spelling: Spelling, name: &[u8]) -> Option<Vec<u8>> {
         return None;
     }
     match spelling {
+        Spelling::ModeLetter => name.strip_prefix(b"U").map(Vec::from),
         Spelling::BagPercent => Some(decode_as_bagit(name)),
         Spelling::BagPercentOtherwise { decode } => {
             // bagit-python encodes line breaks in every version, and `%` in none.

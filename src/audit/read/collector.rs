@@ -18,7 +18,7 @@ use crate::{
     },
     container::{Content, Visitor, Want},
     model::{Algorithms, Fault, Kind, Map, Member, limits, padded_start},
-    standard::{self, Record, RecordAllowance, Standard},
+    standard::{self, Record, RecordAllowance, Standard, export},
 };
 
 /// This much of a stream is held for a chooser, to spare a second pass.
@@ -72,6 +72,12 @@ impl Collected {
 pub fn standard_of(member: &Member) -> Option<&'static dyn Standard> {
     let (standard, _role) = standard::role_of(member.path.name())?;
     if member.kind.is_file() { Some(standard) } else { None }
+}
+
+/// Whether only the member's start can tell if it is a record. Such a member has no role, because nearly
+/// every file of such a name is content.
+pub fn may_be_export(member: &Member) -> bool {
+    member.kind == Kind::File && export::may_have_name(member.path.name()) && standard_of(member).is_none()
 }
 
 pub struct Collector<'a, 'c> {
@@ -173,6 +179,9 @@ impl<'a, 'c> Collector<'a, 'c> {
         if self.is_candidate(member) {
             return self.hold_candidate(member, content).map(Some);
         }
+        if may_be_export(member) {
+            return self.hold_export(member, content);
+        }
         Ok(None)
     }
 
@@ -185,12 +194,27 @@ impl<'a, 'c> Collector<'a, 'c> {
         let mut input = TeeReader::new(content, &mut self.receivers);
         let record = read_record(standard, member, &mut input, &mut self.allowance)?;
         input.finish()?;
-        if let Some(record) = &record
+        self.learn_from(member, record.as_ref());
+        Ok(record)
+    }
+
+    fn hold_export(&mut self, member: &Member, content: &mut Content) -> Result<Option<Record>, Fault> {
+        let mut input = TeeReader::new(content, &mut self.receivers);
+        let mut start = Vec::with_capacity(export::HEAD_BYTES);
+        input.by_ref().take(export::HEAD_BYTES as u64).read_to_end(&mut start)?;
+        let record =
+            export::is_start(&start).then(|| read_if_allowed(member, start, &mut input, &mut self.allowance));
+        input.finish()?;
+        self.learn_from(member, record.as_ref());
+        Ok(record)
+    }
+
+    fn learn_from(&mut self, member: &Member, record: Option<&Record>) {
+        if let Some(record) = record
             && let HashPlan::Guess(guess) = &mut self.plan
         {
             guess.learn(&member.path, record);
         }
-        Ok(record)
     }
 
     fn hold_candidate(&mut self, member: &Member, content: &mut Content) -> Result<Record, Fault> {
@@ -204,7 +228,11 @@ impl<'a, 'c> Collector<'a, 'c> {
 
 impl Visitor for Collector<'_, '_> {
     fn want(&self, member: &Member) -> Want {
-        if self.is_hashing() || standard_of(member).is_some() || self.is_candidate(member) {
+        if self.is_hashing()
+            || standard_of(member).is_some()
+            || may_be_export(member)
+            || self.is_candidate(member)
+        {
             Want::Read
         } else {
             Want::Skip
@@ -252,12 +280,22 @@ fn read_record(
             return Ok(None);
         }
     }
+    Ok(Some(read_if_allowed(member, start, input, allowance)))
+}
+
+/// Reads the rest of a record, unless the record is past a limit.
+fn read_if_allowed(
+    member: &Member,
+    start: Vec<u8>,
+    input: &mut TeeReader,
+    allowance: &mut RecordAllowance,
+) -> Record {
     if let Err(fault) = allowance.take_bytes(member.size) {
-        return Ok(Some(Record::Refused(fault)));
+        return Record::Refused(fault);
     }
     match read_rest(member, start, input) {
-        Ok(record) => Ok(Some(allowance.admit(record))),
-        Err(fault) => Ok(Some(Record::Refused(fault))),
+        Ok(record) => allowance.admit(record),
+        Err(fault) => Record::Refused(fault),
     }
 }
 

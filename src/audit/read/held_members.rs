@@ -2,11 +2,11 @@
 //! [`HeldMembers`] files the records by path for the standards. It also gives any held bytes by ordinal, which
 //! can spare a stream its second pass.
 
-use super::collector::standard_of;
+use super::collector::{may_be_export, standard_of};
 use crate::{
     audit::survey::Survey,
     model::{Fault, Map, Member, MemberPath},
-    standard::{Record, RecordAllowance, Records, Standard},
+    standard::{Record, RecordAllowance, Records, Standard, export},
 };
 
 pub struct HeldMembers {
@@ -24,13 +24,22 @@ pub struct LinkedRecords<'s> {
     allowance: RecordAllowance,
 }
 
+/// A member of such a name may also have been held for a chooser.
+fn is_export(member: &Member, held: &Record) -> bool {
+    may_be_export(member) && (matches!(held, Record::Refused(_)) || export::is_start(held.bytes()))
+}
+
 impl HeldMembers {
     /// Sorts what the first pass held into records and candidates. A record that was not held is broken.
     pub fn new(survey: &Survey, mut held_by_ordinal: Map<usize, Record>) -> Self {
         let mut records = Records::default();
         let mut record_paths = Map::default();
         let mut last_with_path = Map::default();
-        for member in survey.members().iter().filter(|member| standard_of(member).is_some()) {
+        for member in survey.members() {
+            let is_export = held_by_ordinal.get(&member.ordinal).is_some_and(|held| is_export(member, held));
+            if !is_export && standard_of(member).is_none() {
+                continue;
+            }
             let record = held_by_ordinal.remove(&member.ordinal).unwrap_or(Record::Broken);
             records.0.insert(member.path.clone(), record);
             record_paths.insert(member.ordinal, member.path.clone());

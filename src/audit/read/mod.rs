@@ -17,7 +17,7 @@ pub use selection::read_start;
 pub use unchecked::{peek, stamp_of_folder};
 
 use self::{
-    collector::{Collected, Collector, HashPlan, standard_of},
+    collector::{Collected, Collector, HashPlan, may_be_export, standard_of},
     guess::AlgorithmGuess,
     hash_workers::HashWorkers,
     held_members::HeldMembers,
@@ -29,8 +29,8 @@ use super::{
 };
 use crate::{
     container::{Archive, Attributes, ContainerContents, Content, Indexed, MemberAccess, Stream, Visitor},
-    model::{Algorithms, Code, Fault, Finding, Kind, Map, Member, Verdict},
-    standard::Records,
+    model::{Algorithms, Code, Fault, Finding, Kind, Map, Member, Verdict, limits},
+    standard::{Records, export},
 };
 
 /// An opened package, which can be read as often as the audit needs.
@@ -268,12 +268,21 @@ fn read_records(indexed: &dyn Indexed, contents: &mut ContainerContents) -> Resu
     let records: Vec<&Member> = contents
         .members
         .iter()
-        .filter(|member| member.kind == Kind::File && standard_of(member).is_some())
+        .filter(|member| member.kind == Kind::File && may_be_record(indexed, member))
         .collect();
     let mut collector = Collector::without_hashing(None);
     let findings = indexed.read(&records, &mut collector)?;
     contents.findings.extend(findings);
     Ok(collector.finish())
+}
+
+/// A member that is visited is read to its end, so a large table is visited only if it starts like an export.
+fn may_be_record(indexed: &dyn Indexed, member: &Member) -> bool {
+    if !may_be_export(member) {
+        return standard_of(member).is_some();
+    }
+    member.size <= limits::RECORD_HEAD_BYTES
+        || export::is_start(&unchecked::start_of(indexed, member, export::HEAD_BYTES))
 }
 
 fn collector_for_first_pass<'a, 'c>(

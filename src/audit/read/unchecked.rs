@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::selection::{SelectedMembers, read_start};
 use crate::{
-    container::{Archive, Attributes, Content, MemberAccess, Visitor},
+    container::{Archive, Attributes, Content, Indexed, MemberAccess, Visitor},
     model::{Algorithms, Fault, Member, Stamp},
     threads::Meter,
 };
@@ -47,6 +47,14 @@ pub fn peek(
         return Err(fault);
     }
     visitor.bytes.ok_or_else(|| Fault::malformed("the member cannot be reached"))
+}
+
+/// The start of a member, without the cost of reading the rest. It is empty if the member cannot be read.
+pub(super) fn start_of(indexed: &dyn Indexed, member: &Member, most: usize) -> Vec<u8> {
+    let mut visitor = StartOfMember { most, bytes: None };
+    // The visitor ends the reading with an error. Any real fault shows when the member is checked.
+    let _ended = indexed.read(&[member], &mut visitor);
+    visitor.bytes.unwrap_or_default()
 }
 
 /// Keeps the start of the first member that it is given, and ends the walk.

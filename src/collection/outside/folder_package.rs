@@ -3,6 +3,8 @@
 
 use std::path::Path;
 
+use bstr::ByteSlice;
+
 use super::{
     found_record::{FoundList, FoundRecord},
     paths::{key_at, names_archive, tree_path},
@@ -18,13 +20,24 @@ use crate::{
 /// `own` are the records in and below the folder. `earlier` are those that the search met before the folder,
 /// which include all in the folders above it.
 pub fn lists_make_a_package(folder: &Path, own: &[FoundRecord], earlier: &[FoundRecord]) -> bool {
-    let has_own_list = checksum_lists(own)
-        .any(|list| folder_described_by(list) == folder && !is_content_of_list_above(list, folder, earlier));
-    if !has_own_list {
+    let own_lists: Vec<FoundList> = checksum_lists(own)
+        .filter(|&list| {
+            folder_described_by(list) == Some(folder) && !is_content_of_list_above(list, folder, earlier)
+        })
+        .collect();
+    if own_lists.is_empty() {
         return false;
     }
+    // An export may be a report on some other folder, so it does not undo what another list says of this one.
+    let has_only_exports = own_lists.iter().all(|list| list.record.manifest.is_export);
+    let has_a_say = |list: &FoundList| {
+        !list.record.manifest.is_export
+            || folder_described_by(*list)
+                .is_some_and(|described| has_only_exports || !described.starts_with(folder))
+    };
     // A folder whose archives are gone is no more a package than it was while it held them.
-    let names_archives = checksum_lists(own).any(|list| list.record.claims().iter().any(names_archive));
+    let names_archives =
+        checksum_lists(own).filter(has_a_say).any(|list| list.record.claims().iter().any(names_archive));
     !names_archives
 }
 
@@ -48,13 +61,17 @@ fn is_content_of_list_above(list: FoundList, folder: &Path, earlier: &[FoundReco
     false
 }
 
-/// The nearest folder that holds both a list and its files.
-fn folder_described_by(list: FoundList<'_>) -> &Path {
+/// The nearest folder that holds both a list and its files. An export that finds no file describes none.
+fn folder_described_by(list: FoundList<'_>) -> Option<&Path> {
+    list.found.described_folder.get_or_init(|| look_for_files_of(list).map(Path::to_path_buf)).as_deref()
+}
+
+fn look_for_files_of(list: FoundList<'_>) -> Option<&Path> {
     let own_folder = list.found.folder();
     let claims = list.record.claims();
     let all_lines_climb = !claims.is_empty() && claims.iter().all(|claim| claim.name.starts_with(b".."));
     if all_lines_climb {
-        return own_folder.parent().unwrap_or(own_folder);
+        return Some(own_folder.parent().unwrap_or(own_folder));
     }
 
     let path = tree_path(&list.found.key);
@@ -68,8 +85,12 @@ fn folder_described_by(list: FoundList<'_>) -> &Path {
     };
     // The search has not yet listed all that lies around the list, so the names are looked up on disk.
     let find_on_disk = |_list_index, base: &MemberPath, name: &[u8]| {
-        Location::of(&key_at(&base.join(name))).stat_name().ok()
+        let stat = |name: &[u8]| Location::of(&key_at(&base.join(name))).stat_name().ok();
+        stat(name).or_else(|| name.contains(&b'\\').then(|| stat(&name.replace("\\", "/")))?)
     };
-    let folder_of_files = key_at(&resolve::base_of(&to_resolve, &find_on_disk));
-    own_folder.ancestors().find(|above| folder_of_files.starts_with(above)).unwrap_or(own_folder)
+    let Some(base) = resolve::base_of(&to_resolve, &find_on_disk) else {
+        return if list.record.manifest.is_export { None } else { Some(own_folder) };
+    };
+    let folder_of_files = key_at(&base);
+    own_folder.ancestors().find(|above| folder_of_files.starts_with(above))
 }

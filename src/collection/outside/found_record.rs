@@ -3,6 +3,7 @@
 //! large, and is read with its zip.
 
 use std::{
+    cell::OnceCell,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -11,6 +12,7 @@ use super::paths::key_at;
 use crate::{
     model::{Fault, Kind, MemberPath, file_name, limits},
     standard::{
+        export,
         outside::{self, OutsideRecord},
         receipt,
     },
@@ -25,6 +27,8 @@ pub struct FoundRecord {
     /// How many components of the key lie below the PATH. It is zero for a record that lies only beside a
     /// PATH.
     pub depth: usize,
+    /// The folder that a list is about. Each folder above the list asks for it, and it costs many lookups.
+    pub(super) described_folder: OnceCell<Option<PathBuf>>,
     kind: FoundKind,
 }
 
@@ -50,7 +54,7 @@ impl FoundRecord {
         } else {
             FoundKind::List(Arc::new(read_record(key, meter)?))
         };
-        Some(Self { path: path.into(), key: key.into(), depth, kind })
+        Some(Self { path: path.into(), key: key.into(), depth, described_folder: OnceCell::new(), kind })
     }
 
     pub fn as_list(&self) -> Option<FoundList<'_>> {
@@ -82,13 +86,22 @@ impl FoundRecord {
 
 /// Reads any record but a receipt. Returns `None` if the file is no such record.
 pub fn read_record(key: &Path, meter: &Meter) -> Option<OutsideRecord> {
-    if !outside::may_be_record(file_name(key)) {
+    if !outside::may_be_record(file_name(key)) && !is_export(key, meter) {
         return None;
     }
     match try_read_record(key, meter) {
         Ok(record) => record,
         Err(fault) => Some(OutsideRecord::unreadable(key, fault)),
     }
+}
+
+/// A file that cannot be read is not taken for an export, since its name is that of ordinary content.
+fn is_export(key: &Path, meter: &Meter) -> bool {
+    if !export::may_have_name(file_name(key)) {
+        return false;
+    }
+    let Ok(source) = Source::open(key, meter) else { return false };
+    source.read_range(0, export::HEAD_BYTES).is_ok_and(|head| export::is_start(&head))
 }
 
 /// What lies at a path from the top of the file system.

@@ -10,6 +10,7 @@
 
 mod absent;
 mod assignments;
+mod exports;
 mod faulty_lists;
 mod folder_package;
 mod found_record;

@@ -13,6 +13,7 @@ use std::{
 
 use super::{
     assignments::Assignments,
+    exports::{exports_listed_as_content, place_payload_exports},
     faulty_lists::FaultyLists,
     found_record::{FoundList, FoundRecord},
     index::{LineTarget, SearchIndex},
@@ -54,12 +55,19 @@ pub fn place_records<'a>(
     let lists: Vec<FoundList> = records.iter().filter_map(FoundRecord::as_list).collect();
     let resolutions = resolve_lists(&lists, index);
     let mistaken = files_mistaken_for_lists(&lists, &resolutions, index);
+    let listed_exports = exports_listed_as_content(&lists, &resolutions, index);
+    let mut payload_exports = Vec::new();
     for (list, resolution) in lists.into_iter().zip(resolutions) {
         match index.collection.find_loose(&list.found.key) {
             Some(file) if mistaken.contains(&file) => placement.assignments.mistaken_for_lists.push(file),
+            Some(file) if listed_exports.contains(&file) => {
+                placement.assignments.mistaken_for_lists.push(file);
+                payload_exports.push((list, resolution));
+            }
             _ => placement.place_list(list, resolution),
         }
     }
+    place_payload_exports(payload_exports, &mut placement.assignments);
     for receipt in records.iter().filter(|found| found.is_receipt()) {
         placement.place_receipt(receipt);
     }
@@ -282,7 +290,9 @@ impl<'a> Placement<'a> {
             return true;
         }
         let was_searched = self.index.root_around(reach).is_some();
-        record.is_list && was_searched && self.index.packages_below(reach).is_empty()
+        // Exports are often kept apart from the files that they report on.
+        let is_plain_list = record.is_list && !record.manifest.is_export;
+        is_plain_list && was_searched && self.index.packages_below(reach).is_empty()
     }
 }
 

@@ -13,6 +13,7 @@ use super::{
 use crate::{
     model::{MemberPath, Set, file_name},
     standard::{
+        Spelling,
         outside::OutsideRecord,
         resolve::{self, ListInTree, Resolution, Tie, claimed_path},
         undecorated,
@@ -48,7 +49,11 @@ pub fn resolve_lists(lists: &[FoundList], index: &SearchIndex) -> Vec<Resolution
     }
 
     let lookup = NameLookup { index, lists, file_names: vec![OnceCell::new(); lists.len()] };
-    let find = |list_index: usize, base: &MemberPath, name: &[u8]| lookup.find(list_index, base, name);
+    let find = |list_index: usize, base: &MemberPath, name: &[u8]| {
+        lookup
+            .find(list_index, base, name)
+            .or_else(|| lookup.find_without_mode_letter(list_index, base, name))
+    };
     let is_owned_by_other_record = |_: &LineTarget| false;
     resolve::resolve(&to_resolve, &find, &is_owned_by_other_record)
 }
@@ -85,6 +90,19 @@ impl NameLookup<'_, '_> {
             return None;
         }
         self.index.at(&respelled)
+    }
+
+    fn find_without_mode_letter(
+        &self,
+        list_index: usize,
+        base: &MemberPath,
+        name: &[u8],
+    ) -> Option<LineTarget> {
+        let spellings = &self.lists[list_index].record.manifest.spellings;
+        if !spellings.iter().any(|spelling| matches!(spelling, Spelling::ModeLetter)) {
+            return None;
+        }
+        self.find(list_index, base, name.strip_prefix(b"U")?)
     }
 
     fn has_line_for(&self, list_index: usize, name: &[u8]) -> bool {

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     collection::Collection,
     model::{Set, file_name},
-    standard::outside,
+    standard::{export, outside},
     store::{Location, leads_nowhere},
     threads::Meter,
 };
@@ -92,7 +92,9 @@ fn is_named_after_another_archive(key: &Path, named: &Set<&Path>) -> bool {
 
 fn read_if_record(key: &Path, named: &Set<&Path>, meter: &Meter) -> Option<FoundRecord> {
     // The receipt of a PATH has the PATH's name and two more extensions.
-    let may_be_record = outside::may_be_record(file_name(key)) || named.contains(zip_of(key).as_path());
+    let may_be_record = outside::may_be_record(file_name(key))
+        || export::may_have_name(file_name(key))
+        || named.contains(zip_of(key).as_path());
     if !may_be_record || !may_be_regular_file(key) {
         return None;
     }

@@ -2,6 +2,7 @@
 //! that wrote it. Each form has a parser here, and they are tried in turn. `docs/standards/checksum-lists.md` shows the
 //! forms under "Checksum lists". A list with a header is read by `table.rs`.
 
+use base64::{Engine, engine::general_purpose::STANDARD};
 use bstr::ByteSlice;
 
 use crate::{
@@ -16,6 +17,13 @@ const CRC_DIGITS: usize = 8;
 const LONGEST_LEADING_ALGORITHM: usize = 11;
 /// Longer text before a `(` is not taken for the name of an algorithm.
 const LONGEST_TAG: usize = 23;
+/// md5deep pads a size to so many digits, and writes [`SIZE_TOO_LARGE`] for any size that has more.
+const SIZE_WIDTH: usize = 10;
+const SIZE_TOO_LARGE: u64 = 9_999_999_999;
+/// The shape of the time that `md5deep -t` writes after a digest.
+const TIME_SHAPE: &[u8] = b"0000:00:00:00:00:00";
+/// rclone writes these in place of a digest that it could not get.
+const PLACEHOLDERS: [&[u8]; 2] = [b"UNSUPPORTED  ", b"ERROR  "];
 
 /// What one line, or one row of a table, says of a file.
 #[derive(Default)]
@@ -24,6 +32,10 @@ pub struct ListEntry {
     pub name: Vec<u8>,
     pub digests: Vec<WrittenDigest>,
     pub size: Option<u64>,
+    /// The line surely names a file, but has no digest of that file's bytes.
+    pub is_placeholder: bool,
+    /// The name's first letter may be the `U` of `shasum -U`.
+    pub may_have_mode_letter: bool,
 }
 
 /// A digest as a list writes it. Its digits have not been checked against its algorithm.
@@ -33,10 +45,30 @@ pub struct WrittenDigest {
     pub hex: Vec<u8>,
 }
 
+impl WrittenDigest {
+    /// Returns the digest in hex, if it is written in base64 and has the length of its algorithm.
+    pub fn hex_of_base64(&self) -> Option<String> {
+        if is_hex(&self.hex) {
+            return None;
+        }
+        let algorithm = Algorithm::named(self.algorithm.as_ref()?)?;
+        let bytes = STANDARD.decode(&self.hex).ok()?;
+        (bytes.len() == algorithm.length()).then(|| const_hex::encode(bytes))
+    }
+}
+
 impl ListEntry {
     fn with_one_digest(name: &[u8], algorithm: Option<&[u8]>, hex: &[u8]) -> Self {
         let algorithm = algorithm.map(|name| name.to_str_lossy().into_owned());
-        Self { name: name.into(), digests: vec![WrittenDigest { algorithm, hex: hex.into() }], size: None }
+        Self {
+            name: name.into(),
+            digests: vec![WrittenDigest { algorithm, hex: hex.into() }],
+            ..Self::default()
+        }
+    }
+
+    fn placeholder(name: &[u8]) -> Self {
+        Self { name: name.into(), is_placeholder: true, ..Self::default() }
     }
 }
 
@@ -79,12 +111,15 @@ pub fn parse(line: &[u8], kind: ListKind) -> Option<ListEntry> {
 }
 
 fn parse_any_form(line: &[u8], kind: ListKind) -> Option<ListEntry> {
-    if let Some(entry) = parse_tagged(line) {
+    if let Some(entry) = parse_placeholder(line).or_else(|| parse_tagged(line)).or_else(|| parse_hinted(line))
+    {
         return Some(entry);
     }
     match kind {
         ListKind::Sfv => parse_digests_last(line, kind).or_else(|| parse_digest_first(line, kind)),
-        ListKind::General => parse_digest_first(line, kind).or_else(|| parse_digests_last(line, kind)),
+        ListKind::General => parse_digest_first(line, kind)
+            .or_else(|| parse_size_first(line))
+            .or_else(|| parse_digests_last(line, kind)),
     }
 }
 
@@ -94,10 +129,49 @@ fn unescaped(name: &[u8]) -> Vec<u8> {
     bstr::join(r"\", pieces)
 }
 
+/// Reads rclone's `UNSUPPORTED  name` and `ERROR  name`, and a name after blanks as wide as a digest.
+fn parse_placeholder(line: &[u8]) -> Option<ListEntry> {
+    let text = line.trim_ascii_start();
+    if let Some(name) = PLACEHOLDERS.iter().find_map(|word| text.strip_prefix(*word)) {
+        return Some(ListEntry::placeholder(name));
+    }
+    let blank_digits = (line.len() - text.len()).checked_sub("  ".len())?;
+    let is_digest_wide =
+        blank_digits >= SHORTEST_DIGEST_DIGITS && Algorithm::with_hex_length(blank_digits).is_some();
+    is_digest_wide.then(|| ListEntry::placeholder(text))
+}
+
+/// Reads `hex ?SHA1*name`, as ExactFile and fsum write it.
+fn parse_hinted(line: &[u8]) -> Option<ListEntry> {
+    let (hex, rest) = first_word(line);
+    let (algorithm, name) = rest.strip_prefix(b"?")?.split_once_str("*")?;
+    (is_hex(hex) && is_one_word(algorithm)).then(|| ListEntry::with_one_digest(name, Some(algorithm), hex))
+}
+
+/// Reads `size  hex  name` and `size, hex,name`, as `md5deep -z` writes them.
+fn parse_size_first(line: &[u8]) -> Option<ListEntry> {
+    let (padded_size, rest) = line.split_at(
+        line.find_not_byteset(" ")
+            .and_then(|start| line[start..].find_not_byteset("0123456789").map(|digits| start + digits))?,
+    );
+    let size: u64 = padded_size.to_str().ok()?.trim().parse().ok()?;
+    let entry = parse_digest_first(rest.strip_prefix(b",").unwrap_or(rest), ListKind::General)?;
+    // A number without md5deep's padding may be a name that is followed by its digests, or a row's number.
+    let is_padded = padded_size.len() == SIZE_WIDTH && padded_size.starts_with(b" ");
+    let has_name = !entry.name.is_empty() && !is_digest(first_word(&entry.name).0);
+    let is_spaced = rest.starts_with(b"  ") || (rest.starts_with(b", ") && padded_size.len() >= SIZE_WIDTH);
+    if !(is_padded || (is_spaced && has_name)) {
+        return None;
+    }
+    Some(ListEntry { size: (size != SIZE_TOO_LARGE).then_some(size), ..entry })
+}
+
 /// Reads BSD's `SHA256 (name) = hex` and OpenSSL's `SHA2-256(name)= hex`.
 fn parse_tagged(line: &[u8]) -> Option<ListEntry> {
     let (before_name, rest) = line.split_once_str("(")?;
-    let (before_equals, after_equals) = rest.rsplit_once_str("=")?;
+    // A digest in base64 may end in `=` itself.
+    let equals = rest.trim_ascii_end().trim_end_with(|c| c == '=').rfind_byte(b'=')?;
+    let (before_equals, after_equals) = (&rest[..equals], &rest[equals + 1..]);
     let algorithm = before_name.trim_ascii();
     let name = before_equals.trim_ascii_end().strip_suffix(b")")?;
     let hex = after_equals.trim_ascii();
@@ -127,7 +201,14 @@ fn parse_digest_first(line: &[u8], kind: ListKind) -> Option<ListEntry> {
         return None;
     }
 
-    let mut name = name_after_digest(after_digest);
+    // `shasum -0` takes a digest of the zeros and ones that a file spells out.
+    if let Some(name) = after_digest.strip_prefix(b" ^") {
+        return Some(ListEntry::placeholder(name));
+    }
+    let mut name = name_after_digest(without_time(after_digest));
+    if let Some(name) = name_of_piece(name) {
+        return Some(ListEntry::placeholder(name));
+    }
     // PowerShell pads its columns with spaces, and a blank name is no name.
     if starts_with_algorithm || name.trim_ascii().is_empty() {
         name = name.trim_ascii();
@@ -136,13 +217,30 @@ fn parse_digest_first(line: &[u8], kind: ListKind) -> Option<ListEntry> {
     if name == b"-" {
         name = b"";
     }
-    Some(ListEntry::with_one_digest(name, algorithm, hex))
+    let may_have_mode_letter = after_digest.starts_with(b" U");
+    Some(ListEntry { may_have_mode_letter, ..ListEntry::with_one_digest(name, algorithm, hex) })
+}
+
+/// Removes the time of `md5deep -t`, with its separator, from the text that follows a digest.
+fn without_time(text: &[u8]) -> &[u8] {
+    let Some((time, rest)) = text.get(1..).and_then(|text| text.split_at_checked(TIME_SHAPE.len())) else {
+        return text;
+    };
+    let shape = time.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte });
+    if shape.eq(TIME_SHAPE.iter().copied()) { rest } else { text }
+}
+
+/// `md5deep -p` writes `name offset 0-8191` for the digest of one piece of a file.
+fn name_of_piece(text: &[u8]) -> Option<&[u8]> {
+    let is_in_range = |c: char| c.is_ascii_digit() || c == '-';
+    let before_range = text.trim_end_with(is_in_range);
+    before_range.strip_suffix(b" offset ").filter(|_| text[before_range.len()..].contains(&b'-'))
 }
 
 /// Removes the separator from the text that follows a digest.
 fn name_after_digest(text: &[u8]) -> &[u8] {
     match text {
-        [b' ', b'*', name @ ..] | [b',' | b';', name @ ..] => name,
+        [b' ', b'*' | b'?', name @ ..] | [b',' | b';', name @ ..] => name,
         // GNU's form has exactly two spaces, so a third belongs to the name. Four or more are padding.
         [b' ', b' ', name @ ..] if !name.starts_with(b"  ") => name,
         _ => text.trim_ascii_start(),
@@ -170,7 +268,7 @@ fn parse_digests_last(line: &[u8], kind: ListKind) -> Option<ListEntry> {
     if digests.is_empty() || rest.is_empty() {
         return None;
     }
-    Some(ListEntry { name: rest.into(), digests, size: None })
+    Some(ListEntry { name: rest.into(), digests, ..ListEntry::default() })
 }
 
 /// The first of certutil's three lines, `SHA256 hash of name:`. The digest follows on the second line.
@@ -216,6 +314,13 @@ mod tests {
             ("MD5(stdin)= HEX", Some(("", 1))),
             ("a 0123abcd HEX", Some(("a", 2))),
             ("a 20240101", None),
+            ("1850  HEX  HEX", Some(("1850", 2))),
+            ("1850  HEX", Some(("1850", 1))),
+            ("        12  HEX  ", Some(("", 1))),
+            ("HEX  a offset 0-8191", Some(("a", 0))),
+            ("HEX  a offset 7", Some(("a offset 7", 1))),
+            ("HEX ^a", Some(("a", 0))),
+            ("HEX  ^a", Some(("^a", 1))),
         ];
         for (line, expected) in cases {
             let entry = parse(line.replace("HEX", &"ab".repeat(16)).as_bytes(), ListKind::General);

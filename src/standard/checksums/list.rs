@@ -2,9 +2,11 @@
 //! Any other line that cannot be read is reported, since it may have been an entry. A file whose name
 //! only suggests a list, and whose content does not bear that out, gives nothing at all.
 
+use bstr::ByteSlice;
 use encoding_rs::UTF_8;
 
 use super::{
+    blocks, ffmpeg,
     line::{self, CertutilHeading, ListEntry, ListKind, WrittenDigest},
     name::ListName,
     table::ListTable,
@@ -35,7 +37,18 @@ const SIGNATURE_START: &[u8] = b"-----BEGIN PGP SIGNATURE";
 pub fn read(path: &MemberPath, bytes: &[u8]) -> Option<ParsedRecords> {
     let mut parser = ListParser::new(path, ListName::of(path.name())?);
     let content = lines::decode(bytes, UTF_8);
-    let mut lines = lines::numbered(&content).take_while(|(_, line)| !line.starts_with(SIGNATURE_START));
+    if ffmpeg::is_output(&content) {
+        return None;
+    }
+    if let Some(blocks) =
+        blocks::read(entry_lines(&content).filter(|(_, line)| !is_remark(line, parser.kind)))
+    {
+        for (number, entry) in blocks {
+            parser.add_block(entry, Place::Line(number));
+        }
+        return parser.finish();
+    }
+    let mut lines = entry_lines(&content);
     while let Some((number, line)) = lines.next() {
         if let Some(table) = parser.table_started_by(number, line) {
             parser.table = Some(table);
@@ -60,6 +73,17 @@ pub fn read(path: &MemberPath, bytes: &[u8]) -> Option<ParsedRecords> {
     parser.finish()
 }
 
+/// Returns the lines that may hold entries. `md5sum -z` and `md5deep -0` end each of them with a zero byte.
+fn entry_lines(text: &[u8]) -> Box<dyn Iterator<Item = (u32, &[u8])> + '_> {
+    // Several zeros in a row are damage.
+    if let Some(entries) = text.strip_suffix(b"\0")
+        && !text.contains_str("\0\0")
+    {
+        return Box::new((1..=u32::MAX).zip(entries.split_str("\0")));
+    }
+    Box::new(lines::numbered(text).take_while(|(_, line)| !line.starts_with(SIGNATURE_START)))
+}
+
 fn is_remark(line: &[u8], kind: ListKind) -> bool {
     // An SFV entry starts with its name, and a name can start with `#`.
     if kind == ListKind::Sfv && line.starts_with(b"#") && !line.starts_with(b"# ") {
@@ -76,6 +100,7 @@ struct ListParser<'a> {
     /// Once a header has been found, every later line is read as a row of this table.
     table: Option<ListTable>,
     unparsed_lines: usize,
+    has_written_digest: bool,
     manifest: Manifest,
     parsed: ParsedRecords,
 }
@@ -95,6 +120,7 @@ impl<'a> ListParser<'a> {
             kind,
             table: None,
             unparsed_lines: 0,
+            has_written_digest: false,
             manifest,
             parsed: ParsedRecords::default(),
         }
@@ -114,7 +140,21 @@ impl<'a> ListParser<'a> {
         !self.list_name.is_certain && self.is_before_first_claim() && self.unparsed_lines > LONGEST_TITLE
     }
 
+    fn add_block(&mut self, entry: Option<ListEntry>, place: Place) {
+        match entry {
+            Some(entry) => self.add_entry(&entry, place),
+            None => self.report(place, Code::RecordMalformed, "the block lacks a name or a digest"),
+        }
+    }
+
     fn add_entry(&mut self, entry: &ListEntry, place: Place) {
+        if entry.is_placeholder {
+            self.add_placeholder(entry, place);
+            return;
+        }
+        if entry.may_have_mode_letter && self.is_before_first_claim() {
+            self.manifest.spellings.push(Spelling::ModeLetter);
+        }
         if entry.digests.is_empty() {
             if !entry.name.is_empty() {
                 let message = format!("the row {} has no digest", quoted(&entry.name));
@@ -126,6 +166,16 @@ impl<'a> ListParser<'a> {
         for digest in &entry.digests {
             self.add_claim(name, digest, entry.size, place);
         }
+    }
+
+    /// The file must be there, though nothing can confirm its bytes.
+    fn add_placeholder(&mut self, entry: &ListEntry, place: Place) {
+        if self.manifest.claims.last().is_some_and(|last| *last.name == entry.name) {
+            return;
+        }
+        let message = format!("the line for {} has no digest of that file", quoted(&entry.name));
+        self.report(place, Code::RecordTolerated, message);
+        self.manifest.claims.push(Claim::new(&entry.name, None, place));
     }
 
     /// A lone digest covers the file that the list is named after. The name is empty if there is none.
@@ -152,7 +202,10 @@ impl<'a> ListParser<'a> {
             self.report(place, Code::RecordMalformed, message);
             return;
         };
-        let digest = self.parsed.read_digest(self.path, place, algorithm, &written.hex);
+        let converted = written.hex_of_base64();
+        let hex = converted.as_ref().map_or(&written.hex[..], String::as_bytes);
+        let digest = self.parsed.read_digest(self.path, place, algorithm, hex);
+        self.has_written_digest = true;
         self.manifest.claims.push(Claim::new(name, digest, place).with_size(size));
     }
 
@@ -193,7 +246,9 @@ impl<'a> ListParser<'a> {
 
     fn finish(mut self) -> Option<ParsedRecords> {
         let claims = self.manifest.claims.len();
-        let looks_like_list = claims > 0 && self.unparsed_lines <= claims + LONGEST_TITLE;
+        // Any text can have a line that is indented like a blank digest.
+        let most_unparsed = if self.has_written_digest { claims + LONGEST_TITLE } else { 0 };
+        let looks_like_list = claims > 0 && self.unparsed_lines <= most_unparsed;
         if !self.list_name.is_certain && !looks_like_list {
             return None;
         }

@@ -2,17 +2,24 @@
 //! in a package. The code here reads the lists among the files that no other standard has used. A list
 //! never makes its folder a root, and never demands that all files be listed.
 
+mod blocks;
+pub mod export;
+mod ffmpeg;
 mod line;
 mod list;
 mod name;
 pub mod resolve;
 mod table;
 
-pub use list::read;
 pub use name::ListName;
 
 use super::{ParsedRecords, RecordRole, Root, Standard};
 use crate::model::MemberPath;
+
+/// Returns the claims and findings of a list or an export, or `None` if the file is neither.
+pub fn read(path: &MemberPath, bytes: &[u8]) -> Option<ParsedRecords> {
+    export::read(path, bytes).or_else(|| list::read(path, bytes))
+}
 
 pub struct Checksums;
 
@@ -35,13 +42,21 @@ impl Standard for Checksums {
             if parsed.belongs_to_other_root(path, &root.folder) || parsed.records.contains(path) {
                 continue;
             }
-            if root.is_refused(path) && self.role(path.name()).is_some() {
+            if self.role(path.name()).is_none() && !export::may_have_name(path.name()) {
+                continue;
+            }
+            if root.is_refused(path) {
                 // Opening the list reports the limit that it is past.
                 root.open(path, parsed);
                 continue;
             }
             let Some(mut list) = read(path, root.peek(path)) else { continue };
             let is_nested = is_real_root && path.parent() != root.folder;
+            if list.manifests.iter().any(|manifest| manifest.is_export) {
+                // The audit settles whether an export is a record of this package at all.
+                parsed.absorb(list);
+                continue;
+            }
             if is_nested {
                 // The audit settles whether this list is a record or payload, once the others are matched.
                 for manifest in &mut list.manifests {

@@ -9,7 +9,7 @@ use crate::model::Algorithm;
 /// These extensions say only that a file is text, so the part of the name before them is looked at.
 const TEXT_EXTENSIONS: [&str; 6] = ["txt", "csv", "tsv", "lst", "list", "asc"];
 /// These words suggest a list without naming an algorithm.
-const LIST_WORDS: [&str; 11] = [
+const LIST_WORDS: [&str; 12] = [
     "checksum",
     "checksums",
     "hash",
@@ -19,6 +19,7 @@ const LIST_WORDS: [&str; 11] = [
     "sums",
     "digest",
     "digests",
+    "exf",
     "fixity",
     "manifest",
 ];
@@ -113,7 +114,7 @@ fn may_name_algorithm(word: &[u8]) -> bool {
     has_early_digit || is_among(word, &ALGORITHM_WORDS_WITHOUT_DIGIT)
 }
 
-fn is_among(word: &[u8], words: &[&str]) -> bool {
+pub fn is_among(word: &[u8], words: &[&str]) -> bool {
     words.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
 }
 

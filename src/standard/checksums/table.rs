@@ -10,7 +10,7 @@ use crate::model::Algorithm;
 /// Each row costs time for every column, so a line with more columns is not taken for a header.
 const MOST_COLUMNS: usize = 256;
 const HASHDEEP_HEADER_START: &[u8] = b"%%%% ";
-const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
+pub const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
 
 #[derive(Clone, Copy, PartialEq)]
 enum TableSyntax {
@@ -39,10 +39,11 @@ impl ListColumn {
     fn of_heading(heading: &[u8], syntax: TableSyntax) -> Self {
         let word = heading.to_str_lossy().trim().to_lowercase().replace([' ', '_', '-'], "");
         match word.as_str() {
-            "path" | "filepath" | "fullpath" | "filename" | "file" | "name" | "relativepath" => Self::Name,
+            "path" | "filepath" | "fullpath" | "relativepath" => Self::Name,
+            "name" | "file" | "filename" | "filenames" => Self::Name,
             "size" | "bytes" | "length" | "filesize" => Self::Size,
             "algorithm" => Self::Algorithm,
-            "hash" | "checksum" | "digest" => Self::Digest { algorithm: None },
+            "hash" | "hashvalue" | "checksum" | "digest" => Self::Digest { algorithm: None },
             other => Self::of_other_heading(other, syntax),
         }
     }
@@ -94,6 +95,12 @@ impl ListTable {
         Some(Self { columns, syntax })
     }
 
+    /// Reads cells that come with headings of their own. Returns `None` if they lack a name or a digest.
+    pub fn entry_of<'h>(headings: impl Iterator<Item = &'h [u8]>, cells: &[Vec<u8>]) -> Option<ListEntry> {
+        let entry = Self::with_headings(headings, TableSyntax::Csv { delimiter: b',' })?.read_cells(cells);
+        if entry.name.is_empty() { None } else { Some(entry) }
+    }
+
     /// Reads a row, or returns `None` if it is cut short or has a digest without a name. A row whose digests
     /// are left empty, such as that of a folder or a total, gives an entry without digests.
     pub fn parse_row(&self, row: &[u8]) -> Option<ListEntry> {
@@ -130,14 +137,13 @@ impl ListTable {
                 continue;
             }
             match column {
-                // A table may have both a name and a path. The longer of the two is the path.
-                ListColumn::Name if cell.len() > entry.name.len() => entry.name = cell.clone(),
+                ListColumn::Name => entry.name = path_of(&entry.name, cell),
                 ListColumn::Size => entry.size = cell.to_str_lossy().trim().parse().ok(),
                 ListColumn::Digest { algorithm } => {
                     let algorithm = algorithm.as_ref().or(algorithm_of_row.as_ref()).cloned();
                     entry.digests.push(WrittenDigest { algorithm, hex: cell.trim_ascii().into() });
                 }
-                ListColumn::Name | ListColumn::Algorithm | ListColumn::Other => {}
+                ListColumn::Algorithm | ListColumn::Other => {}
             }
         }
         entry
@@ -147,6 +153,18 @@ impl ListTable {
         let index = self.columns.iter().position(|column| *column == ListColumn::Algorithm)?;
         let cell = cells.get(index)?;
         Some(cell.to_str_lossy().into_owned())
+    }
+}
+
+/// A table may have both a name and a path. The longer of the two is the path, unless one is a folder, as
+/// QuickHash writes it.
+fn path_of(one: &[u8], other: &[u8]) -> Vec<u8> {
+    let is_folder = |cell: &[u8]| cell.ends_with(b"/") || cell.ends_with(b"\\");
+    match (is_folder(one), is_folder(other)) {
+        (true, false) => [one, other].concat(),
+        (false, true) => [other, one].concat(),
+        _ if other.len() > one.len() => other.into(),
+        _ => one.into(),
     }
 }
 

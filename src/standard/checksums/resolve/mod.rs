@@ -62,9 +62,9 @@ pub fn resolve<F: Clone + Eq + Hash>(
 }
 
 /// Returns the folder that a list's paths start in. That is the list's own folder, unless the paths find
-/// files only from another.
-pub fn base_of<F>(list: &ListInTree, find: Find<F>) -> MemberPath {
-    ListStarts::learn(0, list, find).best_base().clone()
+/// files only from another. Returns `None` if they find no file.
+pub fn base_of<F>(list: &ListInTree, find: Find<F>) -> Option<MemberPath> {
+    ListStarts::best_base(list, find)
 }
 
 /// A file that a line has found, and how the line came to it.
@@ -155,6 +155,9 @@ fn resolve_list<F: Eq + Hash>(starts: &ListStarts<F>, rivals: &Rivals<F>) -> Res
 /// A start is proven if a line of this list got its own file from there. A start that led only to the
 /// files of other lines says nothing of where the rest should be.
 fn place_absent_files<F>(starts: &ListStarts<F>, proven_starts: &BTreeSet<PathStart>, ties: &mut [Tie<F>]) {
+    if ties.iter().all(|tie| matches!(tie, Tie::File(_))) {
+        return;
+    }
     let claims = starts.list.claims;
     let absolute_paths = claims.iter().map(WrittenPath::of).filter(|written| written.is_absolute);
     let shared_by_absolute = shared_folder(absolute_paths);

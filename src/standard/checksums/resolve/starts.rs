@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 
 use super::{
     Find, ListInTree,
-    written_path::{LeadingFolders, MOST_FOLDERS, WrittenPath, shared_folder},
+    written_path::{LeadingFolders, MOST_FOLDERS, TRANSFER_OBJECTS, WrittenPath, shared_folder},
 };
 use crate::{
     model::{Map, MemberPath},
@@ -17,6 +17,8 @@ use crate::{
 /// The list's own folder is the first of its bases.
 const OWN_FOLDER: usize = 0;
 const FOLDERS_OF_RECORDS: [&str; 5] = ["admin", "logs", "manifests", "metadata", "pointers"];
+/// Archivematica keeps the list of a transfer in `metadata`, and the files in one of these beside it.
+const FOLDERS_OF_CONTENT: [&str; 3] = ["objects", "data", "data/objects"];
 
 /// Says whether a folder of this name is a place for records. The records in such a folder speak of what
 /// lies beside the folder.
@@ -53,45 +55,65 @@ pub struct ListStarts<'a, F> {
     /// would pass.
     shared_by_relative: MemberPath,
     /// For the leading folders without which some line finds a file, this has the best base in which a
-    /// line does so.
-    base_by_lost_folders: Map<LeadingFolders, usize>,
+    /// line does so. The first map is for relative paths, and the second for absolute ones.
+    base_by_lost_folders: [Map<MemberPath, usize>; 2],
 }
 
 impl<'a, F> ListStarts<'a, F> {
     pub fn learn(list_index: usize, list: &'a ListInTree<'a>, find: Find<'a, F>) -> Self {
-        let mut bases = own_and_neighbouring_folders(list);
-        let first_base_above = bases.len();
-        bases.extend(list.above.iter().take(MOST_FOLDERS).cloned());
-
-        let paths = list.claims.iter().map(WrittenPath::of);
-        let relative_paths = paths.filter(|written| !written.is_absolute && !written.path.climbs());
-        let mut starts = Self {
-            list,
-            list_index,
-            find,
-            bases,
-            first_base_above,
-            shared_by_relative: shared_folder(relative_paths),
-            base_by_lost_folders: Map::default(),
-        };
+        let mut starts = Self::unlearned(list_index, list, find);
         for claim in list.claims {
             starts.learn_from(&WrittenPath::of(claim));
         }
         starts
     }
 
+    /// Returns the best base in which any line finds a file.
+    pub fn best_base(list: &'a ListInTree<'a>, find: Find<'a, F>) -> Option<MemberPath> {
+        let mut starts = Self::unlearned(0, list, find);
+        for claim in list.claims {
+            // No base is better than this one, and each further line may cost a look at the disk.
+            if starts.learn_from(&WrittenPath::of(claim)) == Some(OWN_FOLDER) {
+                break;
+            }
+        }
+        let best = starts.base_by_lost_folders.iter().flat_map(Map::values).min()?;
+        Some(starts.bases[*best].clone())
+    }
+
+    fn unlearned(list_index: usize, list: &'a ListInTree<'a>, find: Find<'a, F>) -> Self {
+        let mut bases = own_and_neighbouring_folders(list);
+        let first_base_above = bases.len();
+        bases.extend(list.above.iter().take(MOST_FOLDERS).cloned());
+
+        let paths = list.claims.iter().map(WrittenPath::of);
+        let relative_paths = paths.filter(|written| !written.is_absolute && !written.climbs);
+        Self {
+            list,
+            list_index,
+            find,
+            bases,
+            first_base_above,
+            shared_by_relative: shared_folder(relative_paths),
+            base_by_lost_folders: Default::default(),
+        }
+    }
+
     /// Notes the best start from which a line finds a file, unless a known start serves the line already.
-    fn learn_from(&mut self, written: &WrittenPath) {
+    /// Returns the base of a start that it has noted.
+    fn learn_from(&mut self, written: &WrittenPath) -> Option<usize> {
         if let Some(known) = self.best_for(written) {
             // Once one relative path is found as it is written, no other is tried in any other way.
             let is_as_written = known.is_direct() && !known.lost.is_absolute;
             if is_as_written || self.file_at(&known, written).is_some() {
-                return;
+                return None;
             }
         }
-        let Some(start) = self.search(written) else { return };
-        let best_base = self.base_by_lost_folders.entry(start.lost).or_insert(start.base);
+        let start = self.search(written)?;
+        let known = &mut self.base_by_lost_folders[usize::from(written.is_absolute)];
+        let best_base = known.entry(start.lost.folders).or_insert(start.base);
         *best_base = start.base.min(*best_base);
+        Some(start.base)
     }
 
     /// Tries every allowed start, best first, and returns the first from which the line finds a file.
@@ -112,6 +134,9 @@ impl<'a, F> ListStarts<'a, F> {
 
     /// An absolute path may lose any folders. A relative path may lose only those that all of them share.
     fn may_lose(&self, lost: &LeadingFolders) -> bool {
+        if lost.folders.bytes() == TRANSFER_OBJECTS {
+            return self.is_in_metadata();
+        }
         let shared = &self.shared_by_relative;
         lost.is_absolute || lost.folders == *shared || shared.inside(&lost.folders).is_some()
     }
@@ -132,23 +157,14 @@ impl<'a, F> ListStarts<'a, F> {
 
     /// Returns the best of the known starts that fit the leading folders of this line.
     pub fn best_for(&self, written: &WrittenPath) -> Option<PathStart> {
-        written.leading_folders().filter_map(|lost| self.known_start(lost)).min()
-    }
-
-    fn known_start(&self, lost: LeadingFolders) -> Option<PathStart> {
-        let base = *self.base_by_lost_folders.get(&lost)?;
-        Some(PathStart { base, lost })
-    }
-
-    /// Returns the best base in which any line finds a file, or else the list's own folder.
-    pub fn best_base(&self) -> &MemberPath {
-        let best = self.base_by_lost_folders.values().copied().min();
-        &self.bases[best.unwrap_or(OWN_FOLDER)]
+        let known = &self.base_by_lost_folders[usize::from(written.is_absolute)];
+        let (base, lost) = written.ancestors().filter_map(|lost| Some((*known.get(lost)?, lost))).min()?;
+        Some(PathStart { base, lost: written.losing(lost) })
     }
 
     /// Says whether no line has had to lose folders or to start in another folder.
     pub fn are_all_direct(&self) -> bool {
-        self.base_by_lost_folders.iter().all(|(lost, &base)| base == OWN_FOLDER && lost.folders.is_top())
+        self.base_by_lost_folders.iter().flatten().all(|(lost, &base)| base == OWN_FOLDER && lost.is_top())
     }
 
     /// Says whether the list's own place or paths point to this start, and not only the files found there.
@@ -159,13 +175,25 @@ impl<'a, F> ListStarts<'a, F> {
             let first_folder = way_down.bytes().split_str("/").next();
             return first_folder.is_some_and(is_folder_of_records);
         }
-        if start.lost.folders.is_top() {
+        if start.lost.folders.is_top() || self.swaps_folder_of_content(start) {
             return true;
         }
         if self.folders_up_to_own(written).is_some() {
             return start.lost.folders.name() == self.list.folder_name;
         }
         written.is_absolute
+    }
+
+    /// A transfer's `objects` becomes `data` when it is bagged, and the other way round.
+    fn swaps_folder_of_content(&self, start: &PathStart) -> bool {
+        let lost = start.lost.folders.bytes();
+        let is_of_content =
+            lost == TRANSFER_OBJECTS || FOLDERS_OF_CONTENT.iter().any(|folder| lost == folder.as_bytes());
+        self.is_in_metadata() && start.base != OWN_FOLDER && is_of_content
+    }
+
+    fn is_in_metadata(&self) -> bool {
+        self.list.folder.name() == b"metadata"
     }
 
     /// If a path was written from above the list's folder, it goes through a folder of the same name. This
@@ -210,9 +238,8 @@ fn own_and_neighbouring_folders(list: &ListInTree) -> Vec<MemberPath> {
     {
         folders.push(list.folder.join(subject));
     }
-    // Archivematica keeps the list of `objects` in `metadata`.
     if list.folder.name() == b"metadata" {
-        folders.push(list.folder.parent().join("objects"));
+        folders.extend(FOLDERS_OF_CONTENT.map(|folder| list.folder.parent().join(folder)));
     }
     folders
 }

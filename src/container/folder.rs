@@ -163,6 +163,9 @@ impl FolderReader<'_> {
             return self.deliver(member, &mut FailingInput(Fault::unstable()), visitor);
         }
         let mut span = Span::with_buffer(&source, std::mem::take(buffer));
+        if visitor.wants_only_start() {
+            span.start_small();
+        }
         let soundness = self.deliver(member, &mut span, visitor)?;
         *buffer = span.into_buffer();
         match soundness {

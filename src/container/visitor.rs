@@ -26,6 +26,11 @@ pub trait Visitor {
         Want::Read
     }
 
+    /// Whether the visitor will end the reading after the start of a member, so that little need be fetched.
+    fn wants_only_start(&self) -> bool {
+        false
+    }
+
     /// An error is the visitor's own, and ends the reading. The container reports what is wrong with
     /// the content.
     fn visit(&mut self, member: &Member, content: &mut Content) -> Result<(), Fault>;

@@ -71,6 +71,11 @@ impl<'s> Span<'s> {
         self.next_read_size = LARGEST_READ;
     }
 
+    /// Says that only the next few bytes may be wanted.
+    pub fn start_small(&mut self) {
+        self.next_read_size = SMALLEST_READ;
+    }
+
     /// Goes to `position`. A short step forwards does not make the reads small again.
     pub fn jump_to(&mut self, position: u64) {
         let is_far_ahead = position > self.held.end.saturating_add(BLOCK_BYTES);

@@ -52,7 +52,7 @@ const VECTORS: [(&str, &str); 18] = [
 ];
 
 /// A list's name, its heading, and the form of its lines.
-const FORMS: [(&str, &str, &str); 39] = [
+const FORMS: [(&str, &str, &str); 40] = [
     ("MD5SUMS", "", "{md5}  {name}"),
     ("SHA256SUMS.txt", "", "{sha256} *./{name}"),
     ("box.md5", "# Made on a PC\n; with comments\n", "{MD5} *{windows}"),
@@ -101,6 +101,7 @@ const FORMS: [(&str, &str, &str); 39] = [
     ("SHA256SUMS", "", "{sha256} U{name}"),
     ("SHA256SUMS", "", "{sha256} ?{name}"),
     ("CHECKSUMS", "", "MD5 ({name}) = {base64}"),
+    ("MD5SUMS", "", "{base64}  {name}"),
     // gsutil, HashMyFiles, PowerShell, QuickHash and FTK Imager.
     ("box.md5", "", "Hashes [base64] for {name}:\n\tHash (crc32c):\t\tAAAAAA==\n\tHash (md5):\t\t{base64}"),
     (

@@ -141,6 +141,10 @@ fn an_export_as_a_spreadsheet_saves_it_gives_the_same_result() {
         let mut saved = as_saved(&clean);
         saved.push(format!("\u{feff}sep=;\n{}", clean.replace(',', ";").replace('"', "")).into());
         saved.push(utf16(&clean.replace(',', "\t").replace('\n', "\r\n"), u16::to_le_bytes));
+        let (header, rows) = clean.split_once('\n').unwrap();
+        for retyped in [header.to_uppercase(), header.to_lowercase().replace('_', " ")] {
+            saved.push(format!("{retyped}\n{rows}Total,70,,,,,,,,\n").into());
+        }
         for bytes in saved {
             let package = with(&content(), export.0, bytes);
             audit("p.zip", &package).intact().verified(3, 3);
@@ -185,6 +189,18 @@ fn a_name_may_hold_a_line_break() {
     let export =
         Export("a.csv", "filename,filesize,modified,errors,md5\n", "\"{name}\",{size},,,{md5}\n", "");
     audit("p.tar", &export.beside(&with(&payload(), "Icon\r", "x"))).intact().verified(3, 3);
+}
+
+#[test]
+fn a_message_may_hold_a_line_break() {
+    let export = Export("a.csv", SIEGFRIED.1, "{name},{size},,\"one,\ntwo\",{md5},pronom,fmt/1\n", "");
+    audit("p.tar", &export.beside(&payload())).intact().verified(2, 2);
+}
+
+#[test]
+fn exports_may_be_joined() {
+    let second = DROID.of(&content()[2..].to_vec()).replace(r#""2","1""#, r#""9","2""#);
+    audit("p.zip", &with(&content(), "a.csv", DROID.of(&payload()) + &second)).intact().verified(3, 3);
 }
 
 #[test]
@@ -272,6 +288,9 @@ fn other_tables_are_content() {
         for name in ["p", "p.zip", "p.tar.gz"] {
             audit(name, &package).is("unverified", &[]).verified(2, 3);
         }
+    }
+    for header in ["ID,PARENT_ID,URI,SIZE,HASH", "PUID,URI,NAME"] {
+        audit("p.zip", &with(&sample(), "a.csv", format!("{header}\n1,2,3,4,5\n"))).is("unverified", &[]);
     }
     let lone = packing::files(&[("finds.csv", &table), ("finds.md5", &hex("md5", table.as_bytes()))]);
     audit("p.zip", &lone).intact();

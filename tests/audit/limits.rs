@@ -341,6 +341,7 @@ fn lists_manifests_and_inventories_must_fit_too() {
         ("a.sfv", ["", "a 00000000\n", ""]),
         ("manifest-md5.txt", ["", "d41d8cd98f00b204e9800998ecf8427e data/a\r", ""]),
         ("inventory.json", inventory),
+        ("a.csv", ["filename,filesize,modified,errors\n", "a,,,\nb,,,\n", ""]),
     ] {
         refused("p.tar.gz", &gzipped_record(name, parts, 2), "ulimit -v");
     }
@@ -379,6 +380,15 @@ fn a_crate_of_many_files() {
     verified("p.tar", &packing::tar(&packing::ro_crate(&payload, "i", "t")))
         .intact()
         .verified(100_000, 100_000);
+}
+
+#[test]
+fn an_export_of_many_files() {
+    let payload = Vec::from_iter((0..100_000).map(|index| (format!("scans/page {index}"), Vec::new())));
+    let md5 = packing::hex("md5", b"");
+    let rows: String = payload.iter().map(|(name, _)| format!("/mnt/in/{name},0,{md5},fmt/1\n")).collect();
+    let package = with(&payload, "a.csv", format!("FILE_PATH,SIZE,MD5_HASH,PUID\n{rows}"));
+    verified("p.tar", &packing::tar(&package)).intact().verified(100_000, 100_000);
 }
 
 #[test]

@@ -64,6 +64,10 @@ struct StartOfMember {
 }
 
 impl Visitor for StartOfMember {
+    fn wants_only_start(&self) -> bool {
+        true
+    }
+
     fn visit(&mut self, _member: &Member, content: &mut Content) -> Result<(), Fault> {
         let bytes = self.bytes.insert(Vec::new());
         read_start(content, self.most, bytes);

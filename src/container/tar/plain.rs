@@ -39,6 +39,9 @@ impl Indexed for PlainTar<'_> {
         let mut span = Span::of(self.source);
         let last_end = members.iter().map(|member| end_of_data(member)).max();
         span.plan_until(last_end.unwrap_or(0));
+        if visitor.wants_only_start() {
+            span.start_small();
+        }
         for member in members {
             span.select(member.offset, end_of_data(member));
             let layout = self.layouts.get(&member.ordinal).unwrap_or(&ContentLayout::Whole);

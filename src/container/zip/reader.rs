@@ -54,6 +54,9 @@ impl Indexed for ListedZip<'_> {
             if let Some(last) = neighbours.last() {
                 reader.span.plan_until(self.entry(last).limit);
             }
+            if visitor.wants_only_start() {
+                reader.span.start_small();
+            }
             for member in neighbours {
                 let about_member = reader.read_member(member, self.entry(member), visitor)?;
                 self.source.check_reads().map_err(|fault| fault.in_member(&member.path))?;

@@ -32,15 +32,10 @@ const ARCHIVE_EXTENSIONS: [&str; 6] = ["zip", "tar", "gz", "tgz", "arc", "warc"]
 /// No real name has more `#` before that of its archive. The limit keeps the work for one row linear.
 const MOST_NUMBER_SIGNS: usize = 32;
 
-/// A header that has all the headings of one of these rows is that of an export. DROID lets its user
-/// choose the columns.
-const TELLING_HEADINGS: [&[&str]; 5] = [
-    &["PUID", "FILE_PATH"],
-    &["PUID", "URI"],
-    &["PARENT_ID", "FILE_PATH"],
-    &["PARENT_ID", "URI"],
-    &["filesize", "filename", "modified", "errors"],
-];
+/// Every header of an export has one of these, in some case.
+const HEADER_WORDS: [&str; 3] = ["errors", "parent", "puid"];
+/// A spreadsheet's last row may start with one of these.
+const TOTAL_WORDS: [&str; 2] = ["sum", "total"];
 
 /// Says whether a file of this name is worth a look at its start. This runs for every member.
 pub fn may_have_name(name: &[u8]) -> bool {
@@ -93,14 +88,15 @@ impl ExportSyntax {
         if has_first_key(start, "{", "\"siegfried\"") && head.contains_str("scandate") {
             return Some(Self::Json);
         }
-        // This one search settles nearly all other content.
-        let headings = TELLING_HEADINGS.iter().filter(|headings| head.contains_str(headings[0]));
-        for headings in headings {
-            for (header_line, line) in lines::numbered(&head) {
-                let delimiter = DELIMITERS.into_iter().find(|&one| has_headings(line, one, headings));
-                if let Some(delimiter) = delimiter {
-                    return Some(Self::Csv { header_line, delimiter });
-                }
+        // Nearly all other content has none of these words.
+        let in_lower_case = head.to_ascii_lowercase();
+        let may_be_header = |text: &[u8]| HEADER_WORDS.iter().any(|word| text.contains_str(word));
+        if !may_be_header(&in_lower_case) {
+            return None;
+        }
+        for (header_line, line) in lines::numbered(&in_lower_case).filter(|(_, line)| may_be_header(line)) {
+            if let Some(delimiter) = DELIMITERS.into_iter().find(|&delimiter| is_header(line, delimiter)) {
+                return Some(Self::Csv { header_line, delimiter });
             }
         }
         None
@@ -111,14 +107,28 @@ fn has_first_key(text: &[u8], opening: &str, key: &str) -> bool {
     text.strip_prefix(opening.as_bytes()).is_some_and(|rest| rest.trim_ascii().starts_with(key.as_bytes()))
 }
 
-fn has_headings(line: &[u8], delimiter: u8, headings: &[&str]) -> bool {
-    let cells = line.split(|&byte| byte == delimiter).map(|cell| cell.trim_with(|c| c == '"' || c == ' '));
-    headings.iter().all(|heading| cells.clone().any(|cell| cell == heading.as_bytes()))
+/// DROID lets its user choose the columns. Other tables have paths and parents, or PUIDs, too, so it takes
+/// three headings to tell.
+fn is_header(line: &[u8], delimiter: u8) -> bool {
+    let headings: Vec<Vec<u8>> = line.split(|&byte| byte == delimiter).map(plain_heading).collect();
+    let has = |wanted: &str| headings.iter().any(|heading| heading == wanted.as_bytes());
+    if ["filename", "filesize", "modified", "errors"].into_iter().all(has) {
+        return true;
+    }
+    let has_named_hash = ["md5hash", "sha1hash", "sha256hash", "sha512hash"].into_iter().any(has);
+    let has_claims = has_named_hash || has("hash") || has("size");
+    (has("filepath") || has("uri")) && ((has("puid") && has_claims) || (has("parentid") && has_named_hash))
+}
+
+/// People retype `FILE_PATH` as `File path`.
+fn plain_heading(heading: &[u8]) -> Vec<u8> {
+    heading.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase).collect()
 }
 
 /// What the cells of a column, or the values of a key, hold.
 #[derive(Clone, Copy, PartialEq)]
 enum Field {
+    /// DROID's number of the row, or the format that Siegfried has identified.
     Id,
     ParentId,
     Uri,
@@ -126,26 +136,23 @@ enum Field {
     Size,
     Type,
     Status,
-    /// What Siegfried has identified the file as.
-    Format,
     /// DROID's plain `HASH` names no algorithm.
     Digest(Option<Algorithm>),
 }
 
 impl Field {
     fn named(heading: &[u8]) -> Option<Self> {
-        let field = match heading.trim_ascii() {
-            b"ID" => Self::Id,
-            b"PARENT_ID" => Self::ParentId,
-            b"URI" => Self::Uri,
-            b"FILE_PATH" | b"filename" => Self::Path,
-            b"SIZE" | b"filesize" => Self::Size,
-            b"TYPE" => Self::Type,
-            b"STATUS" | b"errors" => Self::Status,
-            b"id" | b"matches" => Self::Format,
-            b"HASH" => Self::Digest(None),
-            b"crc" | b"CRC_HASH" => Self::Digest(Some(Algorithm::Crc32)),
-            other => Self::Digest(Some(Algorithm::named(other.strip_suffix(b"_HASH").unwrap_or(other))?)),
+        let field = match &plain_heading(heading)[..] {
+            b"id" | b"matches" => Self::Id,
+            b"parentid" => Self::ParentId,
+            b"uri" => Self::Uri,
+            b"filepath" | b"filename" => Self::Path,
+            b"size" | b"filesize" => Self::Size,
+            b"type" => Self::Type,
+            b"status" | b"errors" => Self::Status,
+            b"hash" => Self::Digest(None),
+            b"crc" | b"crchash" => Self::Digest(Some(Algorithm::Crc32)),
+            other => Self::Digest(Some(Algorithm::named(other.strip_suffix(b"hash").unwrap_or(other))?)),
         };
         Some(field)
     }
@@ -197,14 +204,14 @@ impl<'a> Row<'a> {
     }
 
     fn is_archive(&self, path: &[u8]) -> bool {
-        let format = self.get(Field::Format).unwrap_or_default();
+        let format = self.get(Field::Id).unwrap_or_default();
         ARCHIVE_FORMATS.iter().any(|known| format.contains_str(known))
             || path.rsplit_once_str(".").is_some_and(|(_, last)| is_among(last, &ARCHIVE_EXTENSIONS))
     }
 
-    /// DROID writes `zip:file:/a.zip!/b` for the file `b` in `a.zip`.
-    fn has_uri_into_archive(&self) -> bool {
-        self.get(Field::Uri).is_some_and(|uri| !uri.starts_with(b"file:") && uri.contains_str("!/"))
+    /// DROID writes `zip:file:/a.zip!/b` for the file `b` in `a.zip`. Returns `None` if there is no URI.
+    fn has_uri_into_archive(&self) -> Option<bool> {
+        self.get(Field::Uri).map(|uri| !uri.starts_with(b"file:") && uri.contains_str("!/"))
     }
 }
 
@@ -232,23 +239,24 @@ impl ExportParser {
             if line == header_line {
                 columns = cells.iter().map(Field::named).collect();
             } else if line > header_line {
-                self.add_csv_row(&columns, &cells, Place::Line(line));
+                self.add_csv_row(&columns, &cells, delimiter, Place::Line(line));
             }
         }
     }
 
-    fn add_csv_row(&mut self, columns: &[Option<Field>], cells: &ByteRecord, place: Place) {
+    fn add_csv_row(&mut self, columns: &[Option<Field>], cells: &ByteRecord, delimiter: u8, place: Place) {
         let row = Row::of(columns.iter().zip(cells).filter_map(|(field, cell)| Some(((*field)?, cell))));
-        let is_header_again = row.get(Field::Size).and_then(Field::named) == Some(Field::Size);
-        if is_header_again || cells.as_slice().trim_ascii().is_empty() {
+        let is_header_again = row.get(Field::Size).is_some_and(|size| is_among(size, &["size", "filesize"]));
+        let is_total = row.digests().next().is_none()
+            && cells.get(0).is_some_and(|first| is_among(first.trim_ascii(), &TOTAL_WORDS));
+        if is_header_again || is_total || cells.as_slice().trim_ascii().is_empty() {
             return;
         }
         let lacks_cells = columns.iter().skip(cells.len()).any(Option::is_some);
-        let has_line_break = |text: &[u8]| memchr::memchr2(b'\n', b'\r', text).is_some();
-        // A line break belongs only in a name. Elsewhere it shows that an open quote has swallowed rows.
-        let runs_on = has_line_break(cells.as_slice())
-            && !row.get(Field::Path).is_some_and(has_line_break)
-            && !row.has_uri_into_archive();
+        // An open quote swallows the next row, and with it a line break and that row's delimiters.
+        let text = cells.as_slice();
+        let runs_on = memchr::memchr2(b'\n', b'\r', text).is_some()
+            && cells.len() + memchr::memchr_iter(delimiter, text).count() > columns.len() + columns.len() / 2;
         if lacks_cells || runs_on {
             self.report(place, "the row is cut short, or has a quote that is not closed");
             return;
@@ -266,7 +274,7 @@ impl ExportParser {
             let Some(field) = Field::named(key) else { continue };
             // The format alone is read from the indented list of matches.
             let is_in_matches = key.starts_with(b" ");
-            if is_in_matches != (field == Field::Format) {
+            if is_in_matches != (field == Field::Id) {
                 continue;
             }
             if !is_in_matches && values.iter().any(|(earlier, _)| *earlier == field) {
@@ -309,8 +317,10 @@ impl ExportParser {
     }
 
     fn add_row(&mut self, row: &Row, place: Place) {
-        let is_in_archive = row.has_uri_into_archive()
-            || row.get(Field::ParentId).is_some_and(|parent| self.archive_ids.contains(parent));
+        // The URI decides where there is one, since IDs repeat in exports that were joined.
+        let is_in_archive = row.has_uri_into_archive().unwrap_or_else(|| {
+            row.get(Field::ParentId).is_some_and(|parent| self.archive_ids.contains(parent))
+        });
         if is_in_archive || row.get(Field::Type) == Some(b"Container") {
             self.archive_ids.extend(row.get(Field::Id).map(Vec::from));
         }

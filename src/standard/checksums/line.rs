@@ -2,7 +2,10 @@
 //! that wrote it. Each form has a parser here, and they are tried in turn. `docs/standards/checksum-lists.md` shows the
 //! forms under "Checksum lists". A list with a header is read by `table.rs`.
 
-use base64::{Engine, engine::general_purpose::STANDARD};
+use base64::{
+    Engine,
+    engine::general_purpose::{STANDARD, URL_SAFE},
+};
 use bstr::ByteSlice;
 
 use crate::{
@@ -52,7 +55,7 @@ impl WrittenDigest {
             return None;
         }
         let algorithm = Algorithm::named(self.algorithm.as_ref()?)?;
-        let bytes = STANDARD.decode(&self.hex).ok()?;
+        let bytes = decode_base64(&self.hex)?;
         (bytes.len() == algorithm.length()).then(|| const_hex::encode(bytes))
     }
 }
@@ -119,7 +122,8 @@ fn parse_any_form(line: &[u8], kind: ListKind) -> Option<ListEntry> {
         ListKind::Sfv => parse_digests_last(line, kind).or_else(|| parse_digest_first(line, kind)),
         ListKind::General => parse_digest_first(line, kind)
             .or_else(|| parse_size_first(line))
-            .or_else(|| parse_digests_last(line, kind)),
+            .or_else(|| parse_digests_last(line, kind))
+            .or_else(|| parse_base64_first(line)),
     }
 }
 
@@ -164,6 +168,21 @@ fn parse_size_first(line: &[u8]) -> Option<ListEntry> {
         return None;
     }
     Some(ListEntry { size: (size != SIZE_TOO_LARGE).then_some(size), ..entry })
+}
+
+/// Reads `base64  name`, as rclone and `cksum --untagged` write it. Only its padding tells a digest from a word.
+fn parse_base64_first(line: &[u8]) -> Option<ListEntry> {
+    let (word, after_word) = line.split_at(line.find_byte(b' ')?);
+    if !word.ends_with(b"=") {
+        return None;
+    }
+    let hex = const_hex::encode(decode_base64(word)?);
+    let is_known = is_digest(hex.as_bytes()) && Algorithm::with_hex_length(hex.len()).is_some();
+    is_known.then(|| ListEntry::with_one_digest(name_after_digest(after_word), None, hex.as_bytes()))
+}
+
+fn decode_base64(text: &[u8]) -> Option<Vec<u8>> {
+    STANDARD.decode(text).or_else(|_| URL_SAFE.decode(text)).ok()
 }
 
 /// Reads BSD's `SHA256 (name) = hex` and OpenSSL's `SHA2-256(name)= hex`.

@@ -22,7 +22,7 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use super::{arguments::CommonOptions, invocation::Invocation, ledger_path::LedgerNaming};
+use super::{arguments::CommonOptions, invocation::Invocation, ledger_path::LedgerNaming, values::Profile};
 use crate::engine::Error;
 
 /// Audit, browse and migrate archival packages without unpacking them
@@ -100,11 +100,36 @@ impl Command {
         matches!(self, Self::Verify(_) | Self::Repack(_) | Self::History(_))
     }
 
-    pub fn checks_aip_profile(&self) -> bool {
+    pub fn profile(&self) -> Option<&Profile> {
         match self {
-            Self::Verify(verify) => verify.checks_aip_profile(),
-            _ => false,
+            Self::Verify(verify) => verify.profile.as_ref(),
+            Self::Pack(pack) => pack.profile.as_ref(),
+            _ => None,
         }
+    }
+
+    /// Whether the command audits descriptors. Any other would seem to have applied `--schema`.
+    pub fn can_apply_schema(&self) -> bool {
+        match self {
+            Self::Verify(_)
+            | Self::Repack(_)
+            | Self::Compare(_)
+            | Self::Extract(_)
+            | Self::Cat(_)
+            | Self::Accept(_) => true,
+            Self::Pack(pack) => !pack.bag,
+            Self::List(_)
+            | Self::Show(_)
+            | Self::History(_)
+            | Self::Ledger(_)
+            | Self::Completions(_)
+            | Self::Man(_) => false,
+        }
+    }
+
+    /// Whether the command makes or unpacks a package, which `--exclude` would seem to filter.
+    pub fn writes_one_package(&self) -> bool {
+        matches!(self, Self::Pack(_) | Self::Extract(_))
     }
 
     /// Whether a signal may end the command at once, because the command has nothing to save or clear away.

@@ -1,14 +1,21 @@
 //! `fonds verify` audits the packages that it finds, against their own records and against the ledger.
 //! Its options can limit the run to the packages that are due, to a length of time, or to one shard.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueHint};
 
 use crate::{
-    cli::{arguments::BatchArguments, invocation::Invocation, values::parse_duration},
-    engine::{Error, Schedule},
-    report::JobKind,
+    cli::{
+        arguments::BatchArguments,
+        invocation::Invocation,
+        output::say,
+        values::{Profile, parse_duration},
+    },
+    engine::{Collection, Error, Schedule},
+    model::{Set, exit_status, text},
+    report::{JobKind, Summary},
+    store::Location,
 };
 
 /// Read every byte and check every member
@@ -16,6 +23,7 @@ use crate::{
 #[command(after_help = "Examples:
   fonds verify /archive
   fonds verify /archive --due 90d --for 6h --bandwidth 200M
+  fonds verify /deposits --profile btr-bagit-profile.json
   fonds verify /archive --format html > report.html
   fonds verify /archive --shard 2/8 --ledger shard-2.sqlite --baselines main.sqlite")]
 pub struct VerifyCommand {
@@ -27,22 +35,12 @@ pub struct VerifyCommand {
     /// Start no package after this time, such as 6h or 45m
     #[arg(long = "for", value_name = "TIME", value_parser = parse_duration)]
     time_limit: Option<Duration>,
-    /// Also check each package against a profile
-    #[arg(long, value_enum)]
-    profile: Option<Profile>,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Profile {
-    /// A plain deflated zip, named by its identifier, with its metadata at the top
-    Aip,
+    /// Also hold each package to the BagIt profile in this file, or with "aip" to the AIP profile
+    #[arg(long, value_name = "FILE|aip", value_hint = ValueHint::FilePath)]
+    pub profile: Option<Profile>,
 }
 
 impl VerifyCommand {
-    pub fn checks_aip_profile(&self) -> bool {
-        self.profile == Some(Profile::Aip)
-    }
-
     pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {
         let Invocation { engine, control, .. } = invocation;
         let collection = invocation.prepare_batch(&self.batch)?;
@@ -52,6 +50,55 @@ impl VerifyCommand {
             |sink| engine.verify(&collection, &schedule, control, sink),
             || invocation.activity(&self.batch.paths, &collection),
         )?;
-        Ok(summary.exit_status())
+        let status = summary.exit_status();
+        let Some(option) = self.option_with_rules(invocation) else { return Ok(status) };
+        // This comes after the audit, since packages that have gone must be reported as missing.
+        if status != exit_status::FAILURE
+            && let Some(path) = path_without_package(&collection)
+        {
+            let path = text::from_path(path);
+            return Err(Error::Usage(format!(
+                "{path}: no package was found there, so {option} checked nothing"
+            )));
+        }
+        say_what_escaped(option, &summary);
+        Ok(status)
+    }
+
+    /// The option that adds the user's own rules to the audit. The ledger does not remember such rules.
+    fn option_with_rules(&self, invocation: &Invocation) -> Option<&'static str> {
+        if self.profile.is_some() {
+            Some("--profile")
+        } else if invocation.engine.settings().schema.is_some() {
+            Some("--schema")
+        } else {
+            None
+        }
+    }
+}
+
+/// A file that is named beside packages is let through, since a shell's `*` also names their checksum lists.
+fn path_without_package(collection: &Collection) -> Option<&Path> {
+    let with_package: Set<&Path> =
+        collection.packages.iter().flat_map(|package| package.key.ancestors()).collect();
+    let is_folder = |path: &Path| Location::of(path).stat().is_ok_and(|status| status.is_folder());
+    let root = collection.roots.iter().find(|root| {
+        with_package.is_empty() || (is_folder(&root.path) && !with_package.contains(root.key.as_path()))
+    })?;
+    Some(&root.path)
+}
+
+/// A deposit that is a plain folder, or that was audited lately without the option, would seem to have passed.
+fn say_what_escaped(option: &str, summary: &Summary) {
+    let loose = summary.loose_files;
+    let loose_files = loose.matched + loose.new + loose.not_due;
+    if loose_files > 0 {
+        say(&format!("{option} was not applied to {} outside any package", text::count(loose_files, "file")));
+    }
+    if summary.not_due > 0 {
+        say(&format!(
+            "{option} was not applied to {} that --due skipped",
+            text::count(summary.not_due, "package")
+        ));
     }
 }

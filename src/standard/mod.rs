@@ -50,7 +50,7 @@ pub mod receipt;
 
 pub use allowance::{RecordAllowance, StreamParser};
 pub use check::{Check, OutsideLine};
-pub use checksums::resolve;
+pub use checksums::{export, resolve};
 pub use claim::{Claim, JoinedClaim, Place, Whereabouts};
 pub use datapackage::{DESCRIPTOR, parse as parse_descriptor, wacz::check_file as check_wacz_file};
 pub use hints::algorithms_in;

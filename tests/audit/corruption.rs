@@ -26,6 +26,17 @@ fn packages() -> Vec<(&'static str, Files)> {
         packing::files(&[("archive/a", "WARC"), ("indexes/a.cdx", "\n"), ("pages/pages.jsonl", "\n")]);
     vec![
         ("checksums", listed(&payload)),
+        (
+            "droid",
+            with(
+                &payload,
+                "a.csv",
+                format!(
+                    "FILE_PATH,SIZE,MD5_HASH,PUID\n/in/{CONTENT},19,{},\n",
+                    packing::hex("md5", &payload[0].1)
+                ),
+            ),
+        ),
         ("datapackage", packing::data_package(&payload, json!({}))),
         ("bagit", without(&without(&packing::bag(&payload, &["md5"], ""), "tag"), "bag-info")),
         ("mets", packing::mets(&payload, "i", "t")),

@@ -9,7 +9,9 @@ use std::cell::LazyCell;
 use super::non_content::{self, FirstBytes};
 use crate::{
     container::{Container, ContainerContents},
-    model::{Digests, Fault, FileTotals, Finding, Inventory, Kind, Map, Member, MemberPath, Verdict},
+    model::{
+        Digests, Fault, FileTotals, Finding, Inventory, Kind, Map, Member, MemberPath, Verdict,
+    },
     store::Status,
 };
 
@@ -167,36 +169,37 @@ impl Survey {
         self.inventory_of(self.members().iter())
     }
 
-    /// A name that stems from the archive's own name is left out, so that a rename changes no baseline.
+    /// These members under their stored names, as a baseline holds them.
     pub(super) fn inventory_of<'a>(&self, members: impl Iterator<Item = &'a Member>) -> Inventory {
-        if self.contents.is_member_named_after_file {
-            let no_name = MemberPath::default();
-            return self.inventory_with_paths(members.map(|member| (member, &no_name)));
-        }
-        self.inventory_with_paths(members.map(|member| (member, &member.path)))
+        let items = members.filter_map(|member| match self.contents.stored_names.get(&member.ordinal) {
+            Some(stored) => self.inventory_item(member, &stored.path, stored.kind),
+            None => self.inventory_item(member, &member.path, member.kind),
+        });
+        Inventory::new(items.collect())
     }
 
     /// The inventory with every member under the name that unpacking gives it.
     pub fn unpacked_inventory(&self) -> Inventory {
-        self.inventory_with_paths(self.members().iter().map(|member| (member, &member.path)))
+        let items = self.members().iter().filter_map(|member| self.inventory_item(member, &member.path, member.kind));
+        Inventory::new(items.collect())
     }
 
-    fn inventory_with_paths<'m, 'p>(
+    /// Returns `None` for a member whose content was not read.
+    fn inventory_item<'p>(
         &self,
-        members: impl Iterator<Item = (&'m Member, &'p MemberPath)>,
-    ) -> Inventory {
-        let mut items = Vec::new();
-        for (member, path) in members {
-            let blake3 = if member.kind.has_content() {
-                self.digests(member.ordinal).blake3()
-            } else {
-                Some(NO_BLAKE3)
-            };
-            if let Some(blake3) = blake3 {
-                items.push((path, member.kind.unpacked(), member.size, blake3));
-            }
-        }
-        Inventory::new(items)
+        member: &Member,
+        path: &'p MemberPath,
+        kind: Kind,
+    ) -> Option<(&'p MemberPath, Kind, u64, [u8; 32])> {
+        let blake3 = if member.kind.has_content() {
+            self.digests(member.ordinal).blake3()?
+        } else if kind.has_content() {
+            // A zip with backslashes stores a folder as an empty file.
+            blake3::hash(b"").into()
+        } else {
+            NO_BLAKE3
+        };
+        Some((path, kind.unpacked(), member.size, blake3))
     }
 }
 

@@ -26,6 +26,17 @@ pub trait Indexed: Sync {
     /// Delivers these members in this order, and returns what was wrong with them.
     fn read(&self, members: &[&Member], visitor: &mut dyn Visitor) -> Result<Vec<Finding>, Fault>;
 
+    /// Whether [`Self::corrected_size`] is worth asking before the member has failed.
+    fn doubts_size(&self, _member: &Member) -> bool {
+        false
+    }
+
+    /// The member's true size, if the container could list only a part of that number. This may cost a
+    /// reading of the member.
+    fn corrected_size(&self, _member: &Member) -> Result<Option<u64>, Fault> {
+        Ok(None)
+    }
+
     /// Fails if the members are no longer those that were listed.
     fn check_unchanged(&self) -> Result<(), Fault> {
         Ok(())

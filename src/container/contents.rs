@@ -2,7 +2,7 @@
 //! [`ContainerContents::add`], which applies the limits on their number and names, so that no package can
 //! use up the memory.
 
-use crate::model::{Fault, Finding, Member, MemberPath, limits, memory, text};
+use crate::model::{Code, Fault, Finding, Kind, Map, Member, MemberPath, limits, memory, text};
 
 /// The least that a member takes in memory until its package is judged.
 const BYTES_PER_MEMBER: u64 = 400;
@@ -23,8 +23,6 @@ pub struct ContainerContents {
     pub has_destroyed_header: bool,
     /// A compressed tar or a 7z has checksums of its own for all its content. They are optional in most codecs.
     pub has_checksums: bool,
-    /// The container is a 7z whose only member has no name, and has been given one from the file's name.
-    pub is_member_named_after_file: bool,
     /// What belongs to no member: a zip's comment, a tar's label and global headers.
     pub attributes: Vec<Attribute>,
     /// The anti-items of a 7z, which are names that unpacking deletes. They are not members.
@@ -33,8 +31,19 @@ pub struct ContainerContents {
     pub in_other_methods: Vec<usize>,
     /// The container is a zip with other bytes in front of its first member.
     pub has_prefix: bool,
+    /// What the container itself says of each member that is unpacked under another name, by ordinal. Such
+    /// members are those of a zip with `\` for `/`, and the only member of a 7z if that has no name.
+    pub stored_names: Map<usize, StoredName>,
     /// The size of all members' names and attributes so far.
     name_bytes: u64,
+}
+
+/// A member's path and kind as the container has them. Baselines go by these, so neither a rename of the
+/// archive nor a new rule for reading names changes a baseline.
+#[derive(Clone, Debug)]
+pub struct StoredName {
+    pub path: MemberPath,
+    pub kind: Kind,
 }
 
 impl ContainerContents {
@@ -50,6 +59,24 @@ impl ContainerContents {
         }
         self.members.push(member);
         Ok(())
+    }
+
+    /// Gives a member another path, which is no longer than its own.
+    pub(super) fn respell(&mut self, ordinal: usize, path: MemberPath, kind: Kind) -> Result<(), Fault> {
+        check_path(&path)?;
+        let member = &mut self.members[ordinal];
+        let path = std::mem::replace(&mut member.path, path);
+        let kind = std::mem::replace(&mut member.kind, kind);
+        self.stored_names.insert(ordinal, StoredName { path, kind });
+        Ok(())
+    }
+
+    /// Takes the size that a member of a zip has turned out to have.
+    pub fn correct_size(&mut self, ordinal: usize, size: u64) {
+        let member = &mut self.members[ordinal];
+        member.size = size;
+        let message = format!("it has {size} bytes but no zip64, so its recorded size wraps round");
+        self.findings.push(Finding::new(Code::Zip64Missing, message).about(&member.path));
     }
 
     /// Notes damage that ends the reading. A fault that is not damage is returned instead.

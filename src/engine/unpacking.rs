@@ -40,9 +40,9 @@ impl Unpacking<'_> {
             if !self.is_of_whole_package() && !examined.survey.contents.broken_off {
                 let members = examined.members_asked_for();
                 let mut asked_for = self.paths_asked_for(&examined);
-                if examined.survey.contents.is_member_named_after_file {
-                    // The baseline holds that member without a name.
-                    asked_for.fill(MemberPath::default());
+                if !examined.survey.contents.stored_names.is_empty() {
+                    // The baseline holds the members under their stored names.
+                    asked_for.extend(members.items().map(|member| member.path));
                 }
                 reading.content = ReadContent::Part { asked_for, members };
             }

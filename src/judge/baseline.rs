@@ -95,8 +95,10 @@ fn differences_in_part(asked_for: &[MemberPath], before: &Inventory, now: &Inven
 }
 
 fn files_asked_for(inventory: &Inventory, asked_for: &[MemberPath]) -> Vec<InventoryItem> {
-    let is_asked_for =
-        |member: &MemberPath| asked_for.iter().any(|path| member == path || member.inside(path).is_some());
+    let asked_for: Set<&[u8]> = asked_for.iter().map(MemberPath::bytes).collect();
+    let is_asked_for = |member: &MemberPath| {
+        asked_for.contains(member.bytes()) || member.ancestors().any(|folder| asked_for.contains(folder))
+    };
     inventory.items().filter(|item| item.kind != Kind::Folder && is_asked_for(&item.path)).collect()
 }
 

@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// Raise this whenever the form or the meaning of a listing changes. Another version's catalogue is emptied.
-const FORMAT_VERSION: u32 = 2;
+const FORMAT_VERSION: u32 = 3;
 
 const SCHEMA: &str = "
     DROP TABLE IF EXISTS heading; DROP TABLE IF EXISTS words; DROP TABLE IF EXISTS listing;

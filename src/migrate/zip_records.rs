@@ -8,9 +8,6 @@ use crate::container::zip::format::{self, IN_ZIP64};
 pub const VERSION_FOR_DEFLATE: u16 = 20;
 /// Version 4.5 of the format has zip64 (section 4.4.3).
 pub const VERSION_FOR_ZIP64: u16 = 45;
-/// The low byte is the version that we follow. The high byte is the system whose file attributes we
-/// write (section 4.4.2).
-const VERSION_MADE_BY: u16 = u16::from_le_bytes([VERSION_FOR_ZIP64 as u8, format::HOST_UNIX]);
 /// A 16-bit count of entries with this value stands for the count in the zip64 end record.
 const COUNT_IN_ZIP64: u64 = u16::MAX as u64;
 
@@ -84,7 +81,7 @@ impl CentralHeader<'_> {
 
     pub fn append_to(&self, bytes: &mut Vec<u8>) {
         bytes.extend(format::CENTRAL_HEADER);
-        bytes.extend(VERSION_MADE_BY.to_le_bytes());
+        bytes.extend(format::MADE_BY_FONDS.to_le_bytes());
         self.common.append_to(bytes);
         bytes.extend(Self::COMMENT_LENGTH.to_le_bytes());
         bytes.extend(Self::START_DISK.to_le_bytes());
@@ -224,7 +221,7 @@ impl EndRecords<'_> {
 
         bytes.extend(format::END64);
         bytes.extend(RECORD_SIZE.to_le_bytes());
-        bytes.extend(VERSION_MADE_BY.to_le_bytes());
+        bytes.extend(format::MADE_BY_FONDS.to_le_bytes());
         bytes.extend(VERSION_FOR_ZIP64.to_le_bytes());
         bytes.extend(THIS_DISK.to_le_bytes());
         bytes.extend(DIRECTORY_DISK.to_le_bytes());

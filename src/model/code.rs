@@ -92,6 +92,7 @@ codes! {
     DuplicateId "duplicate-id" Warning Intact "Find out which package owns the identifier, and give the other a new one."
     StrayBytes "stray-bytes" Warning Intact "No member owns these bytes. Look at them before you discard the file."
     EndPadding "end-padding" Warning Intact "Nothing: POSIX leaves those bytes undefined, and old tools wrote leftovers there."
+    Zip64Missing "zip64-missing" Warning Intact "Nothing is lost, but other tools may fail on it or unpack only a part. `fonds repack --recompress` writes a zip that follows the format."
     JoinedTars "joined-tars" Warning Intact "Unpack it with `fonds extract` or `tar --ignore-zeros`, and check that no file is absent."
     SystemFile "system-file" Warning Intact "A file manager left this. Leave it out of new packages."
     PayloadListDisagrees "payload-list-disagrees" Warning Intact "A checksum list that is itself payload disagrees, so the file changed before it was packaged. Ask the depositor."

@@ -54,11 +54,17 @@ pub fn tar_of(parts: &[Vec<u8>]) -> Vec<u8> {
 #[derive(Clone, Default)]
 pub struct ZipEntry {
     pub name: Vec<u8>,
+    /// The name in the local header, if it is another.
+    pub local_name: Option<Vec<u8>>,
+    /// The writer's version, and its system.
+    pub made_by: [u8; 2],
     pub flags: u16,
     pub method: u16,
     pub crc: u32,
     pub size: u64,
     pub packed: Vec<u8>,
+    /// So many bytes count for the packed size, but are left for the caller to write.
+    pub hole: u64,
     pub extra: Vec<u8>,
     pub zip64: bool,
     /// A data descriptor's signature, if any, and the width of its sizes.
@@ -82,10 +88,14 @@ pub fn stored(files: &Files) -> Vec<ZipEntry> {
 }
 
 impl ZipEntry {
+    fn packed_size(&self) -> u64 {
+        self.packed.len() as u64 + self.hole
+    }
+
     /// From the version that is needed to the length of the extra field, and that field.
-    fn header(&self, deferred: bool) -> (Vec<u8>, Vec<u8>) {
+    fn header(&self, name: &[u8], deferred: bool) -> (Vec<u8>, Vec<u8>) {
         let [crc, packed, size] =
-            if deferred { [0; 3] } else { [self.crc.into(), self.packed.len() as u64, self.size] };
+            if deferred { [0; 3] } else { [self.crc.into(), self.packed_size(), self.size] };
         let wide = if self.zip64 { numbers(&[(1, 2), (16, 2), (size, 8), (packed, 8)]) } else { Vec::new() };
         let extra = [wide, self.extra.clone()].concat();
         let [packed, size] = if self.zip64 { [u64::MAX; 2] } else { [packed, size] };
@@ -98,29 +108,34 @@ impl ZipEntry {
             (crc, 4),
             (packed, 4),
             (size, 4),
-            (self.name.len() as u64, 2),
+            (name.len() as u64, 2),
             (extra.len() as u64, 2),
         ]);
         (fixed, extra)
     }
 
     pub fn local(&self) -> Vec<u8> {
-        let (fixed, extra) = self.header(self.descriptor.is_some());
+        let name = self.local_name.as_ref().unwrap_or(&self.name);
+        let (fixed, extra) = self.header(name, self.descriptor.is_some());
         let descriptor = self.descriptor.map(|(signature, width)| {
-            [
-                signature,
-                &numbers(&[(self.crc.into(), 4), (self.packed.len() as u64, width), (self.size, width)]),
-            ]
-            .concat()
+            [signature, &numbers(&[(self.crc.into(), 4), (self.packed_size(), width), (self.size, width)])]
+                .concat()
         });
-        [&b"PK\x03\x04"[..], &fixed, &self.name, &extra, &self.packed, &descriptor.unwrap_or_default()]
-            .concat()
+        [&b"PK\x03\x04"[..], &fixed, name, &extra, &self.packed, &descriptor.unwrap_or_default()].concat()
     }
 
     pub fn central(&self, offset: usize) -> Vec<u8> {
-        let (fixed, extra) = self.header(false);
-        [&b"PK\x01\x02\x2d\0"[..], &fixed, &[0; 10], &numbers(&[(offset as u64, 4)]), &self.name, &extra]
-            .concat()
+        let (fixed, extra) = self.header(&self.name, false);
+        [
+            &b"PK\x01\x02"[..],
+            &self.made_by,
+            &fixed,
+            &[0; 10],
+            &numbers(&[(offset as u64, 4)]),
+            &self.name,
+            &extra,
+        ]
+        .concat()
     }
 }
 

@@ -477,7 +477,7 @@ fn overlapping_zip_entries() {
 fn declared_counts_and_sizes_reserve_no_memory() {
     let mut entries = stored(&sample());
     entries.iter_mut().for_each(|entry| (entry.zip64, entry.size) = (true, u64::MAX - 1));
-    verified("p.zip", &zip_of(&entries)).has("damaged", "truncated MD5SUMS");
+    verified("p.zip", &zip_of(&entries)).has("damaged", "container-corrupt MD5SUMS");
     for count in [50_000_000, 1 << 40] {
         for section in [&b"\x01\x05"[..], b"\x01\x04\x06\x00", b"\x01\x04\x07\x0b"] {
             let header = [section, b"\xff", &numbers(&[(count, 8)]), b"\0\0\0"].concat();

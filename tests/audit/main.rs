@@ -31,6 +31,7 @@ mod mhl;
 mod ocfl;
 #[cfg(feature = "json-schema")]
 mod official_profiles;
+mod old_zip_methods;
 mod opex;
 mod peers;
 mod producers_of_zips;
@@ -41,4 +42,5 @@ mod sevenz;
 mod tars;
 mod threads;
 mod wacz;
+mod wrapped_zips;
 mod zips;

@@ -26,6 +26,15 @@ fn lzma(bytes: &[u8]) -> Vec<u8> {
     [&[9, 20, 5, 0], &alone[..5], &alone[13..]].concat()
 }
 
+fn ppmd(bytes: &[u8]) -> Vec<u8> {
+    let order_8_in_one_mib = vec![7, 0];
+    let mut encoder =
+        ppmd_rust::Ppmd8Encoder::new(order_8_in_one_mib, 8, 1 << 20, ppmd_rust::RestoreMethod::Restart)
+            .unwrap();
+    std::io::Write::write_all(&mut encoder, bytes).unwrap();
+    encoder.finish(true).unwrap()
+}
+
 #[test]
 fn every_method_is_read_and_checked() {
     let content = &sample()[1].1;
@@ -38,6 +47,7 @@ fn every_method_is_read_and_checked() {
         (14, lzma(content)),
         (93, zstd::encode_all(&content[..], 3).unwrap()),
         (95, liblzma::encode_all(&content[..], 1).unwrap()),
+        (98, ppmd(content)),
     ];
     for (method, packed) in methods {
         let zip = |packed: Vec<u8>| {
@@ -126,7 +136,7 @@ fn a_bad_crc_leaves_the_other_members_checked() {
 
 #[test]
 fn a_member_must_have_its_declared_size() {
-    audit_zip(&zip_with(|entry| entry.size += 1)).is("damaged", &["truncated letters/one.txt"]);
+    audit_zip(&zip_with(|entry| entry.size += 1)).is("damaged", &["container-corrupt letters/one.txt"]);
     audit_zip(&zip_with(|entry| entry.size -= 1)).has("damaged", "container-corrupt letters/one.txt");
 }
 
@@ -163,9 +173,9 @@ fn two_different_entries_of_one_name_are_never_intact() {
 #[test]
 fn encryption_and_unknown_methods_are_unreadable() {
     audit_zip(&zip_with(|entry| entry.flags = 1)).is("unreadable", &["encrypted letters/one.txt"]);
-    audit_zip(&zip_with(|entry| entry.method = 98))
+    audit_zip(&zip_with(|entry| entry.method = 97))
         .is("unreadable", &["unsupported letters/one.txt"])
-        .says("method 98");
+        .says("method 97");
 }
 
 #[test]

@@ -51,6 +51,11 @@ struct MemberVisit {
 }
 
 impl Collected {
+    /// The ordinal of each member that was hashed, and how its reading went.
+    pub fn statuses(&self) -> impl Iterator<Item = (usize, ReadStatus)> {
+        self.visits.iter().map(|visit| (visit.ordinal, visit.status))
+    }
+
     /// Adds the digests and the status of each member to the survey. Returns the held members by ordinal.
     pub fn add_to(self, survey: &mut Survey) -> Map<usize, Record> {
         for MemberDigests { ordinal, digests } in self.digests {

@@ -11,6 +11,7 @@ mod guess;
 mod hash_workers;
 mod held_members;
 mod selection;
+mod sizes;
 mod unchecked;
 mod work_units;
 
@@ -179,15 +180,51 @@ impl<'a> PackageReader<'a> {
         }
         let passes = match (&self.container, consumer) {
             (OpenContainer::Indexed(indexed), None) => {
-                self.read_in_parallel(&**indexed, survey, &due, &lacking)?
+                let passes = self.read_in_parallel(&**indexed, survey, &due, &lacking)?;
+                self.repeat_with_true_sizes(&**indexed, survey, passes, &lacking)?
             }
-            (_, consumer) => vec![self.read_in_order(survey, &due, &lacking, consumer)?],
+            (OpenContainer::Indexed(indexed), consumer) => {
+                sizes::correct_doubted(&**indexed, &mut survey.contents, &due)?;
+                vec![self.read_in_order(survey, &due, &lacking, consumer)?]
+            }
+            (OpenContainer::Stream(_), consumer) => {
+                vec![self.read_in_order(survey, &due, &lacking, consumer)?]
+            }
         };
         for pass in passes {
             survey.contents.findings.extend(pass.findings);
             pass.collected.add_to(survey);
         }
         Ok(())
+    }
+
+    /// Measures the members that have failed, and repeats each pass in which one of them had a wrong size.
+    fn repeat_with_true_sizes(
+        &self,
+        indexed: &dyn Indexed,
+        survey: &mut Survey,
+        passes: Vec<Pass>,
+        lacking: &[Algorithms],
+    ) -> Result<Vec<Pass>, Fault> {
+        let mut kept = Vec::new();
+        let mut due_again = Vec::new();
+        for pass in passes {
+            let mut had_wrong_size = false;
+            for (ordinal, status) in pass.collected.statuses() {
+                if status != ReadStatus::Sound {
+                    had_wrong_size |= sizes::correct(indexed, &mut survey.contents, ordinal)?;
+                }
+            }
+            if had_wrong_size {
+                due_again.extend(pass.collected.statuses().map(|(ordinal, _)| ordinal));
+            } else {
+                kept.push(pass);
+            }
+        }
+        if !due_again.is_empty() {
+            kept.extend(self.read_in_parallel(indexed, survey, &due_again, lacking)?);
+        }
+        Ok(kept)
     }
 
     fn needs_reading(&self, survey: &Survey, ordinal: usize, lacking: Algorithms) -> bool {
@@ -267,11 +304,14 @@ fn members_at<'s>(survey: &'s Survey, ordinals: &[usize]) -> Vec<&'s Member> {
 
 /// Reads those members of an indexed container that may be records.
 fn read_records(indexed: &dyn Indexed, contents: &mut ContainerContents) -> Result<Collected, Fault> {
-    let records: Vec<&Member> = contents
+    let ordinals: Vec<usize> = contents
         .members
         .iter()
         .filter(|member| member.kind == Kind::File && may_be_record(indexed, member))
+        .map(|member| member.ordinal)
         .collect();
+    sizes::correct_doubted(indexed, contents, &ordinals)?;
+    let records: Vec<&Member> = ordinals.iter().map(|&ordinal| &contents.members[ordinal]).collect();
     let mut collector = Collector::without_hashing(None);
     let findings = indexed.read(&records, &mut collector)?;
     contents.findings.extend(findings);

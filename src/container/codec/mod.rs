@@ -23,8 +23,9 @@ mod stepped;
 
 pub use self::{
     concatenated::Concatenated,
-    decoder::{Codec, Decoded, Decoder, window_too_large},
+    decoder::{Codec, Decoded, Decoder, StreamState, window_too_large},
     deflate::Inflate,
     deflate64::deflate64_decoder,
     gzip::may_start_block,
+    stepped::{SliceDecoder, SliceStep, stepped_decoder},
 };

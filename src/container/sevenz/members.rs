@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use sevenz_rust2::{Archive, ArchiveEntry};
 
 use crate::{
+    container::contents::StoredName,
     container::{
         access::Attributes,
         contents::{ContainerContents, permissions_of},
@@ -54,8 +55,11 @@ impl SevenZEntries {
             if !entry.is_anti_item {
                 let mut member = member_of(entry, contents.members.len(), attributes);
                 if entry.name.is_empty() && member.kind != Kind::Folder {
+                    if self.entry_indices.len() == 1 {
+                        let stored = StoredName { path: MemberPath::default(), kind: member.kind };
+                        contents.stored_names.insert(member.ordinal, stored);
+                    }
                     member.path = self.default_path.clone();
-                    contents.is_member_named_after_file = self.entry_indices.len() == 1;
                 }
                 contents.add(member)?;
             } else if attributes == Attributes::Keep {

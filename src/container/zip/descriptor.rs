@@ -4,12 +4,11 @@
 
 use std::io::BufRead;
 
-use super::format;
+use super::{format, wrapped};
 use crate::{container::fields::FieldReader, model::Fault, store::Span};
 
 const CRC_BYTES: usize = 4;
 
-#[derive(PartialEq, Eq)]
 pub struct DataDescriptor {
     pub crc: u32,
     pub packed_size: u64,
@@ -44,13 +43,22 @@ impl DescriptorForm {
             size: fields.number(self.bytes_per_size),
         })
     }
+
+    /// A size of four bytes holds the low bits of a larger one.
+    fn agrees(&self, found: &DataDescriptor, expected: &DataDescriptor) -> bool {
+        let is_narrow = self.bytes_per_size == size_of::<u32>();
+        let fits = |field, size| if is_narrow { wrapped::fits(field, size) } else { field == size };
+        found.crc == expected.crc
+            && fits(found.packed_size, expected.packed_size)
+            && fits(found.size, expected.size)
+    }
 }
 
 /// Moves past the descriptor that starts here, and fails unless it holds the expected values.
 pub fn check_and_skip(span: &mut Span, expected: &DataDescriptor) -> Result<(), Fault> {
     let bytes = span.peek(LONGEST_FORM_BYTES)?;
     for form in &FORMS {
-        if form.parse(&bytes).as_ref() == Some(expected) {
+        if form.parse(&bytes).is_some_and(|found| form.agrees(&found, expected)) {
             span.consume(form.length());
             return Ok(());
         }

@@ -3,42 +3,39 @@
 //!
 //! Each member is given a part of the file that ends where the next member starts, and is never read past it.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use super::{
     end::{self, ZipEnd},
+    entry::DirectoryEntry,
     format,
     header::{HeaderKind, ZipHeader},
-    member, stray,
+    member,
+    names::NameChecker,
+    separators, stray, wrapped,
 };
 use crate::{
     container::{
         access::Attributes,
         contents::{ContainerContents, check_member_count},
     },
-    model::{Fault, Member, Owner},
+    model::{Code, Fault, Finding, Member, Owner},
     store::{Source, Span},
 };
 
 /// One wrong size or offset makes at most this many entries overlap. More are the sign of a zip bomb.
 const MOST_OVERLAPS_BY_DAMAGE: usize = 2;
 
-/// What the directory says of a member beyond [`Member`]. The member's local header must agree with it.
-pub struct DirectoryEntry {
-    pub flags: u16,
-    pub method: u16,
-    pub crc: u32,
-    /// The CRC-32 of the name as the header spells it, which takes less memory than the name.
-    pub name_crc: u32,
-    /// Where the next member, or the directory, starts.
-    pub limit: u64,
-}
-
 /// The members of a zip, with an entry for each.
 pub struct ZipListing {
     /// Each member's entry lies at the member's ordinal.
     pub entries: Vec<DirectoryEntry>,
     pub contents: ContainerContents,
+    /// The zip is larger than 4 GiB, and has only the low 32 bits of its offsets.
+    pub is_wrapped: bool,
+    pub names: NameChecker,
+    /// Some header has shown that the writer parts folders with slashes.
+    uses_slashes: bool,
     attributes: Attributes,
     previous_owner: Option<Arc<Owner>>,
 }
@@ -60,7 +57,15 @@ fn list_from_directory(source: &Source, attributes: Attributes) -> Result<ZipLis
     let mut listing = ZipListing::new(attributes);
     listing.read_central_headers(source, &end)?;
     listing.check_entry_count(&end);
+    listing.names = NameChecker::new(&end);
+    listing.is_wrapped = wrapped::recover_offsets(source, &end, &mut listing.contents.members)?;
     listing.limit_members_to_their_parts()?;
+    if listing.is_wrapped {
+        listing.recover_sizes();
+    }
+    if !listing.uses_slashes {
+        separators::part_at_backslashes(&mut listing.contents)?;
+    }
     listing.note_bytes_around_zip(source, &end)?;
     if !end.comment.is_empty() {
         listing.contents.attributes.push((b"comment".into(), end.comment));
@@ -81,9 +86,25 @@ fn explain_lost_directory(source: &Source, fault: Fault) -> Result<Fault, Fault>
     }
 }
 
+/// Whether the first `length` bytes of the file are the mark of a split zip, and nothing else.
+fn is_split_mark(source: &Source, length: u64) -> Result<bool, Fault> {
+    if length != format::SIGNATURE_BYTES as u64 {
+        return Ok(false);
+    }
+    Ok(format::SPLIT_MARKS.contains(&&source.read_range(0, format::SIGNATURE_BYTES)?[..]))
+}
+
 impl ZipListing {
     fn new(attributes: Attributes) -> Self {
-        Self { entries: Vec::new(), contents: ContainerContents::default(), attributes, previous_owner: None }
+        Self {
+            entries: Vec::new(),
+            contents: ContainerContents::default(),
+            is_wrapped: false,
+            names: NameChecker::default(),
+            uses_slashes: false,
+            attributes,
+            previous_owner: None,
+        }
     }
 
     /// Reads the whole directory, however many entries the end record counts.
@@ -95,13 +116,14 @@ impl ZipListing {
         span.select(end.directory.start, end.directory.end);
         let mut header = ZipHeader::default();
         while span.remaining() > 0 {
+            let header_offset = span.position();
             let is_header = header.read(&mut span, HeaderKind::Central)?;
             if !is_header {
                 let number = self.entries.len() + 1;
                 return Err(Fault::malformed(format!("entry {number} of the zip's directory is corrupt")));
             }
             let offset = header.central.local_header_offset.saturating_add(end.offset_shift);
-            self.add(&header, offset, end.directory.start)?;
+            self.add(&header, header_offset, offset..end.directory.start)?;
         }
         Ok(())
     }
@@ -112,7 +134,19 @@ impl ZipListing {
             let message =
                 format!("the zip's end record counts {} entries, but its directory has {found}", end.entries);
             self.contents.findings.push(Fault::malformed(message).into());
+        } else if end.entries != found {
+            let message =
+                format!("it has {found} entries but no zip64, so its end record counts {}", end.entries);
+            self.contents.findings.push(Finding::new(Code::Zip64Missing, message));
         }
+    }
+
+    fn recover_sizes(&mut self) {
+        for (member, entry) in self.contents.members.iter_mut().zip(&self.entries) {
+            wrapped::recover_sizes(member, entry);
+        }
+        let message = "it is larger than 4 GiB but has no zip64, so its offsets and sizes wrap round";
+        self.contents.findings.push(Finding::new(Code::Zip64Missing, message));
     }
 
     /// Ends each member's part of the file where the next member starts.
@@ -138,8 +172,10 @@ impl ZipListing {
         let first_member_start = self.contents.members.iter().map(|member| member.offset).min();
         let zip_start = first_member_start.unwrap_or(end.directory.start);
         let zip_end = source.size() - end.bytes_after;
-        self.contents.has_prefix = zip_start > 0;
-        if let Some(finding) = stray::finding_for(source, 0..zip_start, "before the first entry")? {
+        self.contents.has_prefix = zip_start > 0 && !is_split_mark(source, zip_start)?;
+        if self.contents.has_prefix
+            && let Some(finding) = stray::finding_for(source, 0..zip_start, "before the first entry")?
+        {
             self.contents.findings.push(finding);
         }
         if let Some(finding) = stray::finding_for(source, zip_end..source.size(), "after the end record")? {
@@ -159,15 +195,16 @@ impl ZipListing {
                 return Ok(());
             }
             let data_end = span.position().saturating_add(header.packed_size);
-            self.add(&header, offset, data_end)?;
+            self.add(&header, offset, offset..data_end)?;
             span.jump_to(data_end);
         }
     }
 
-    /// Adds the member whose part of the file runs from `offset` to `limit`.
-    fn add(&mut self, header: &ZipHeader, offset: u64, limit: u64) -> Result<(), Fault> {
+    /// Adds the member that has this part of the file.
+    fn add(&mut self, header: &ZipHeader, header_offset: u64, part: Range<u64>) -> Result<(), Fault> {
         let ordinal = self.entries.len();
-        let mut member = member::member_of(header, ordinal, offset);
+        let mut member = member::member_of(header, ordinal, part.start);
+        self.uses_slashes = self.uses_slashes || separators::shows_slashes(header);
         if self.attributes == Attributes::Keep {
             member::add_attributes(&mut member, header, &mut self.previous_owner);
         }
@@ -179,7 +216,9 @@ impl ZipListing {
             method: header.method,
             crc: header.crc,
             name_crc: crc32fast::hash(header.name()),
-            limit,
+            is_zip64: header.has_zip64_field(),
+            header_offset,
+            limit: part.end,
         });
         self.contents.add(member)
     }

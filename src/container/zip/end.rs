@@ -30,7 +30,7 @@ pub struct ZipEnd {
     pub directory: Range<u64>,
     /// The number of entries that the directory should have.
     pub entries: u64,
-    is_zip64: bool,
+    pub is_zip64: bool,
     /// The number of bytes that were put in front of the zip without correcting its offsets.
     pub offset_shift: u64,
     pub comment: Vec<u8>,
@@ -86,6 +86,10 @@ impl<'a> EndRecord<'a> {
             directory_offset: record.u32().into(),
         };
         let comment_length = usize::from(record.u16());
+        if bytes.len() == Self::FIXED_BYTES && comment_length > 0 {
+            // A cut is unlikely to fall on this very byte, and a flipped bit in the length does just this.
+            return Err(Fault::malformed("the zip's end record announces a comment, but none follows"));
+        }
         if bytes.len() < Self::FIXED_BYTES + comment_length {
             return Err(Fault::truncated("the zip's end record"));
         }
@@ -182,9 +186,19 @@ pub fn find(source: &Source) -> Result<ZipEnd, Fault> {
             }
         }
     }
+    if ends_in_record_without_signature(source)? {
+        return Err(Fault::malformed("the signature of the zip's end record is corrupt"));
+    }
     Err(first_fault.unwrap_or_else(|| {
         Fault::new(FaultKind::Truncated, "the zip's directory is gone: the file has no end record")
     }))
+}
+
+/// Whether the last bytes of the file lead to a directory as an end record would. Such a file is not cut off.
+fn ends_in_record_without_signature(source: &Source) -> Result<bool, Fault> {
+    let position = source.size().saturating_sub(EndRecord::FIXED_BYTES as u64);
+    let bytes = source.read_range(position, EndRecord::FIXED_BYTES)?;
+    Ok(read_end_at(source, position, &bytes).is_ok_and(|end| !end.directory.is_empty()))
 }
 
 /// Reads and checks the end record at `position`. `bytes` are those of the file from there on.

@@ -17,6 +17,8 @@ pub const END: &[u8; 4] = b"PK\x05\x06";
 pub const END64: &[u8; 4] = b"PK\x06\x06";
 /// The signature of the zip64 end of central directory locator (4.3.15).
 pub const END64_LOCATOR: &[u8; 4] = b"PK\x06\x07";
+/// A zip that was meant to be split, but fitted into one part, starts with one of these (8.5.3 and 8.5.4).
+pub const SPLIT_MARKS: [&[u8]; 2] = [DESCRIPTOR, b"PK00"];
 pub const SIGNATURE_BYTES: usize = 4;
 
 /// The size of a local header without its name and extra fields.
@@ -26,6 +28,10 @@ pub const CENTRAL_HEADER_BYTES: u64 = 46;
 
 // These are the compression methods (4.4.5).
 pub const STORED: u16 = 0;
+pub const SHRUNK: u16 = 1;
+pub const REDUCED_LEAST: u16 = 2;
+pub const REDUCED_MOST: u16 = 5;
+pub const IMPLODED: u16 = 6;
 pub const DEFLATED: u16 = 8;
 pub const DEFLATE64: u16 = 9;
 pub const BZIP2: u16 = 12;
@@ -33,6 +39,7 @@ pub const LZMA: u16 = 14;
 pub const ZSTD_DEPRECATED: u16 = 20;
 pub const ZSTD: u16 = 93;
 pub const XZ: u16 = 95;
+pub const PPMD: u16 = 98;
 
 // These are the general purpose flags (4.4.4).
 pub const FLAG_ENCRYPTED: u16 = 1;
@@ -60,6 +67,10 @@ pub const HOST_NTFS: u8 = 10;
 pub const HOST_NTFS_OF_INFO_ZIP: u8 = 11;
 pub const HOST_VFAT: u8 = 14;
 pub const HOST_MACOS: u8 = 19;
+
+/// The "version made by" in our own zips (4.4.2). The low byte is 4.5, the version of the format that has
+/// zip64. The high byte is the system whose file attributes we write.
+pub const MADE_BY_FONDS: u16 = u16::from_le_bytes([45, HOST_UNIX]);
 
 /// A 32-bit field with this value stands for a field in a zip64 record (4.4.1.4 and 4.5.3).
 pub const IN_ZIP64: u64 = u32::MAX as u64;

@@ -34,6 +34,8 @@ pub struct ZipHeader {
 /// The fields that only a central header has.
 #[derive(Default)]
 pub struct CentralFields {
+    /// The version of the format that the writer follows. It is the low byte of "version made by".
+    pub version: u8,
     /// The system on which the member was packed. It is the high byte of "version made by".
     pub host: u8,
     comment_length: usize,
@@ -67,7 +69,7 @@ impl ZipHeader {
             return Ok(false);
         }
         span.read_exact(&mut self.variable_part)?;
-        self.apply_zip64_field();
+        self.apply_zip64_field(kind);
         Ok(true)
     }
 
@@ -77,7 +79,7 @@ impl ZipHeader {
     }
 
     fn parse_central(&mut self, fields: &mut FieldReader) {
-        let _version_made_by = fields.u8();
+        let version = fields.u8();
         let host = fields.u8();
         self.parse_shared_fields(fields);
         let comment_length = fields.u16().into();
@@ -85,7 +87,8 @@ impl ZipHeader {
         let _internal_attributes = fields.u16();
         let external_attributes = fields.u32();
         let local_header_offset = fields.u32().into();
-        self.central = CentralFields { host, comment_length, external_attributes, local_header_offset };
+        self.central =
+            CentralFields { version, host, comment_length, external_attributes, local_header_offset };
     }
 
     fn parse_shared_fields(&mut self, fields: &mut FieldReader) {
@@ -101,14 +104,24 @@ impl ZipHeader {
     }
 
     /// The zip64 extra field holds, in this order, those values that did not fit the header (APPNOTE 4.5.3).
-    fn apply_zip64_field(&mut self) {
+    /// A local header must have both sizes there even if one did fit, and some writers do alike in the directory.
+    fn apply_zip64_field(&mut self, kind: HeaderKind) {
         let Some(mut zip64) = self.extra_fields().data_of(format::EXTRA_ZIP64) else { return };
-        let size = widen(self.size, &mut zip64);
-        let packed_size = widen(self.packed_size, &mut zip64);
-        let local_header_offset = widen(self.central.local_header_offset, &mut zip64);
-        self.size = size;
-        self.packed_size = packed_size;
-        self.central.local_header_offset = local_header_offset;
+        let mut values = [self.size, self.packed_size, self.central.local_header_offset];
+        let count = if kind == HeaderKind::Local { 2 } else { values.len() };
+        let has_all = zip64.rest().len() >= count * size_of::<u64>();
+        for value in &mut values[..count] {
+            if *value == format::IN_ZIP64 && !zip64.rest().is_empty() {
+                *value = zip64.u64();
+            } else if has_all {
+                let _needless = zip64.u64();
+            }
+        }
+        [self.size, self.packed_size, self.central.local_header_offset] = values;
+    }
+
+    pub fn has_zip64_field(&self) -> bool {
+        self.extra_fields().data_of(format::EXTRA_ZIP64).is_some()
     }
 
     /// Whether the member's data is followed by a data descriptor.
@@ -120,6 +133,11 @@ impl ZipHeader {
         &self.variable_part[..self.name_length]
     }
 
+    /// The name in the Unicode path field if that counts, and otherwise the header's own.
+    pub fn unicode_or_plain_name(&self) -> &[u8] {
+        self.extra_fields().unicode_path(self.name()).unwrap_or(self.name())
+    }
+
     pub fn extra_fields(&self) -> ExtraFields<'_> {
         ExtraFields::new(&self.variable_part[self.name_length..self.name_length + self.extra_length])
     }
@@ -127,9 +145,4 @@ impl ZipHeader {
     pub fn comment(&self) -> &[u8] {
         &self.variable_part[self.name_length + self.extra_length..]
     }
-}
-
-/// Takes the next value of the zip64 field, if the header's own value stands for one.
-fn widen(value: u64, zip64: &mut FieldReader) -> u64 {
-    if value == format::IN_ZIP64 && !zip64.rest().is_empty() { zip64.u64() } else { value }
 }

@@ -3,10 +3,9 @@
 
 use std::sync::Arc;
 
-use bstr::ByteSlice;
 use jiff::Timestamp;
 
-use super::{format, header::ZipHeader};
+use super::{format, header::ZipHeader, separators};
 use crate::{
     container::{contents::permissions_of, nt_time::from_nt_time},
     model::{Kind, Member, MemberPath, Owner},
@@ -16,14 +15,12 @@ use crate::{
 const EXTRAS_IN_MEMBER: [u16; 4] =
     [format::EXTRA_ZIP64, format::EXTRA_TIME, format::EXTRA_UNICODE_PATH, format::EXTRA_OWNER];
 const UNIX_HOSTS: [u8; 2] = [format::HOST_UNIX, format::HOST_MACOS];
-const WINDOWS_HOSTS: [u8; 4] =
-    [format::HOST_DOS, format::HOST_NTFS, format::HOST_NTFS_OF_INFO_ZIP, format::HOST_VFAT];
 /// In this year, seconds since 1970 outgrow a signed 32-bit number.
 const YEAR_OF_UNIX_OVERFLOW: i16 = 2038;
 
 /// The member that a header describes. `offset` is where its local header lies in the file.
 pub fn member_of(header: &ZipHeader, ordinal: usize, offset: u64) -> Member {
-    let name = name_of(header);
+    let name = separators::name_of(header);
     let mode = unix_mode_of(header);
     let kind = if header.size == 0 && name.ends_with(b"/") {
         Kind::Folder
@@ -57,18 +54,6 @@ pub fn add_attributes(member: &mut Member, header: &ZipHeader, previous_owner: &
         if !EXTRAS_IN_MEMBER.contains(&field.id) {
             member.add_attribute(format!("zip.extra.{:04x}", field.id), field.data);
         }
-    }
-}
-
-fn name_of(header: &ZipHeader) -> Vec<u8> {
-    let name = header.extra_fields().unicode_path(header.name()).unwrap_or(header.name());
-    // Some Windows tools write backslashes for slashes. In a legacy code page that byte can be half of a
-    // character, so it is replaced only in UTF-8.
-    let is_from_windows = WINDOWS_HOSTS.contains(&header.central.host);
-    if is_from_windows && !name.contains(&b'/') && name.is_utf8() {
-        name.replace("\\", "/")
-    } else {
-        name.into()
     }
 }
 

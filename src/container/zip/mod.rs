@@ -7,13 +7,18 @@
 mod descriptor;
 mod directory;
 mod end;
+mod entry;
 mod extra;
 pub mod format;
 mod header;
+mod legacy;
 mod member;
 mod methods;
+mod names;
 mod reader;
+mod separators;
 mod stray;
+mod wrapped;
 
 pub use end::ends_zip;
 pub use format::starts_zip;

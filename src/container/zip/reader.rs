@@ -6,11 +6,13 @@ use std::io::BufRead;
 
 use super::{
     descriptor::{self, DataDescriptor},
-    directory::{self, DirectoryEntry},
+    directory,
+    entry::DirectoryEntry,
     format,
     header::{HeaderKind, ZipHeader},
     methods::{self, Unpacking},
-    stray,
+    names::NameChecker,
+    stray, wrapped,
 };
 use crate::{
     container::{
@@ -27,11 +29,14 @@ struct ListedZip<'a> {
     source: &'a Source<'a>,
     /// Each member's entry lies at the member's ordinal.
     entries: Vec<DirectoryEntry>,
+    is_wrapped: bool,
+    names: NameChecker,
 }
 
 pub fn open<'a>(source: &'a Source<'a>, attributes: Attributes) -> Result<MemberAccess<'a>, Fault> {
     let listing = directory::list(source, attributes)?;
-    let zip = ListedZip { source, entries: listing.entries };
+    let zip =
+        ListedZip { source, entries: listing.entries, is_wrapped: listing.is_wrapped, names: listing.names };
     Ok(MemberAccess::Indexed(Box::new(zip), listing.contents))
 }
 
@@ -43,11 +48,7 @@ impl ListedZip<'_> {
 
 impl Indexed for ListedZip<'_> {
     fn read(&self, members: &[&Member], visitor: &mut dyn Visitor) -> Result<Vec<Finding>, Fault> {
-        let mut reader = ZipMemberReader {
-            span: Span::of(self.source),
-            local: ZipHeader::default(),
-            inflate: Inflate::new(),
-        };
+        let mut reader = ZipMemberReader::new(self);
         let mut findings = Vec::new();
         // Members that lie side by side are fetched together. What lies between other members is not fetched.
         for neighbours in members.chunk_by(|member, next| self.entry(member).limit == next.offset) {
@@ -67,6 +68,24 @@ impl Indexed for ListedZip<'_> {
         }
         Ok(findings)
     }
+
+    /// The writers that let sizes wrap round also write data descriptors.
+    fn doubts_size(&self, member: &Member) -> bool {
+        let entry = self.entry(member);
+        wrapped::may_be_larger(member, entry) && (self.is_wrapped || entry.has_descriptor())
+    }
+
+    fn corrected_size(&self, member: &Member) -> Result<Option<u64>, Fault> {
+        let entry = self.entry(member);
+        if !wrapped::may_be_larger(member, entry) {
+            return Ok(None);
+        }
+        let measured = ZipMemberReader::new(self).inflated_size(member, entry);
+        self.source.meter.control.check()?;
+        self.source.check_reads().map_err(|fault| fault.in_member(&member.path))?;
+        // Whatever else is wrong with the member is reported when it is read.
+        Ok(measured.ok().filter(|&size| size != member.size && wrapped::have_same_field(size, member.size)))
+    }
 }
 
 /// What one thread reuses from one member to the next.
@@ -75,6 +94,9 @@ struct ZipMemberReader<'a> {
     /// The local header of the member that is being read.
     local: ZipHeader,
     inflate: Inflate,
+    /// This serves to read a central header again, which few members need.
+    directory: Span<'a>,
+    names: &'a NameChecker,
 }
 
 /// The data of a member, ready to be read.
@@ -84,7 +106,18 @@ struct OpenedData {
     end: u64,
 }
 
-impl ZipMemberReader<'_> {
+impl<'a> ZipMemberReader<'a> {
+    fn new(zip: &'a ListedZip<'a>) -> Self {
+        let source = zip.source;
+        Self {
+            span: Span::of(source),
+            local: ZipHeader::default(),
+            inflate: Inflate::new(),
+            directory: Span::of(source),
+            names: &zip.names,
+        }
+    }
+
     /// Gives the member to the visitor, and returns what is wrong with the member. This fails only if the
     /// visitor fails or the user cancels.
     fn read_member(
@@ -93,27 +126,56 @@ impl ZipMemberReader<'_> {
         entry: &DirectoryEntry,
         visitor: &mut dyn Visitor,
     ) -> Result<Vec<Finding>, Fault> {
-        let control = &self.span.source.meter.control;
+        let source = self.span.source;
+        let control = &source.meter.control;
         let mut data = match self.open_data(member, entry) {
             Ok(data) => data,
-            Err(fault) => return deliver_unopened(member, fault, visitor, control),
+            Err(fault) => {
+                return deliver_unopened(
+                    member,
+                    truncated_only_if_cut(fault, entry, source),
+                    visitor,
+                    control,
+                );
+            }
         };
-        let input: &mut dyn BufRead = match &mut data.unpacking {
-            Unpacking::AsStored => &mut self.span,
+        let mut deliver = |input: &mut dyn BufRead| {
+            Content::new(input, member.size, Some(entry.crc), control).deliver(member, visitor)
+        };
+        let soundness = match &mut data.unpacking {
+            Unpacking::AsStored => deliver(&mut self.span)?,
             Unpacking::Inflate => {
                 self.inflate.restart();
-                &mut Decoded::new(&mut self.inflate, &mut self.span)
+                deliver(&mut Decoded::new(&mut self.inflate, &mut self.span))?
             }
-            Unpacking::Rare(decoder) => &mut Decoded::new(decoder.as_mut(), &mut self.span),
+            Unpacking::Rare(decoder) => deliver(&mut Decoded::new(decoder.as_mut(), &mut self.span))?,
+            Unpacking::Ppmd => match methods::ppmd_content(&mut self.span) {
+                Ok(mut content) => deliver(&mut content)?,
+                Err(fault) => deliver(&mut FailingInput(fault))?,
+            },
         };
-        let soundness =
-            Content::new(input, member.size, Some(entry.crc), control).deliver(member, visitor)?;
         if let Soundness::Faulty(fault) = soundness {
-            return Ok(vec![fault.into()]);
+            return Ok(vec![truncated_only_if_cut(fault, entry, source).into()]);
         }
         match self.check_after_content(member, entry, &data) {
             Ok(findings) => Ok(findings),
             Err(fault) => Ok(vec![fault.into()]),
+        }
+    }
+
+    /// The length of a deflated member's content, whatever its headers say.
+    fn inflated_size(&mut self, member: &Member, entry: &DirectoryEntry) -> Result<u64, Fault> {
+        self.span.plan_until(entry.limit);
+        self.open_data(member, entry)?;
+        let mut content = Decoded::new(&mut self.inflate, &mut self.span);
+        let mut size = 0;
+        loop {
+            let length = content.fill_buf()?.len();
+            if length == 0 {
+                return Ok(size);
+            }
+            content.consume(length);
+            size += length as u64;
         }
     }
 
@@ -153,16 +215,20 @@ impl ZipMemberReader<'_> {
         if self.span.position() != data.end {
             return Err(Fault::malformed("its compressed data is shorter than the directory says"));
         }
-        self.check_local_header(member, entry)?;
+        // Some writers announce a descriptor in both headers and write none. Their local header is complete.
+        let omits_descriptor = entry.has_descriptor() && data.end == entry.limit;
+        let expects_descriptor = self.local.has_descriptor() && !omits_descriptor;
+        self.check_local_name(entry)?;
+        self.check_local_values(member, entry, expects_descriptor)?;
         self.span.select(data.end, entry.limit);
-        if self.local.has_descriptor() {
+        if expects_descriptor {
             let expected =
                 DataDescriptor { crc: entry.crc, packed_size: packed_size(member), size: member.size };
             descriptor::check_and_skip(&mut self.span, &expected)?;
         }
         let mut findings = match &data.unpacking {
             Unpacking::Rare(decoder) => decoder.passed_over(),
-            Unpacking::AsStored | Unpacking::Inflate => Vec::new(),
+            Unpacking::AsStored | Unpacking::Inflate | Unpacking::Ppmd => Vec::new(),
         };
         let rest = self.span.position()..entry.limit;
         if let Some(finding) = stray::finding_for(self.span.source, rest, "after this member")? {
@@ -171,25 +237,50 @@ impl ZipMemberReader<'_> {
         Ok(findings)
     }
 
-    fn check_local_header(&self, member: &Member, entry: &DirectoryEntry) -> Result<(), Fault> {
-        if crc32fast::hash(self.local.name()) != entry.name_crc {
-            return Err(disagreement("its name"));
+    fn check_local_name(&mut self, entry: &DirectoryEntry) -> Result<(), Fault> {
+        if crc32fast::hash(self.local.name()) == entry.name_crc {
+            return Ok(());
         }
-        if !self.agrees(self.local.crc.into(), entry.crc.into()) {
+        let mut central = ZipHeader::default();
+        self.directory.jump_to(entry.header_offset);
+        let is_header = central.read(&mut self.directory, HeaderKind::Central)?;
+        if is_header && self.names.agree(&self.local, &central, self.span.source) {
+            Ok(())
+        } else {
+            Err(disagreement("its name"))
+        }
+    }
+
+    /// A local header may leave a value open if a data descriptor gives it.
+    fn check_local_values(
+        &self,
+        member: &Member,
+        entry: &DirectoryEntry,
+        expects_descriptor: bool,
+    ) -> Result<(), Fault> {
+        let local = &self.local;
+        let agrees = |field: u64, value: u64| {
+            field == value
+                || (expects_descriptor && matches!(field, 0 | format::IN_ZIP64))
+                || (wrapped::fits(field, value) && !local.has_zip64_field())
+        };
+        if !agrees(local.crc.into(), entry.crc.into()) {
             return Err(disagreement("its CRC-32"));
         }
-        if !self.agrees(self.local.size, member.size)
-            || !self.agrees(self.local.packed_size, packed_size(member))
-        {
+        if !agrees(local.size, member.size) || !agrees(local.packed_size, packed_size(member)) {
             return Err(disagreement("its size"));
         }
         Ok(())
     }
+}
 
-    /// A local header may leave a value open if a data descriptor gives it.
-    fn agrees(&self, local_value: u64, central_value: u64) -> bool {
-        let is_left_open = self.local.has_descriptor() && matches!(local_value, 0 | format::IN_ZIP64);
-        is_left_open || local_value == central_value
+/// A flipped bit can make a member's data end too early, just as a cut does. But a member whose part of the
+/// file is all there has not been cut.
+fn truncated_only_if_cut(fault: Fault, entry: &DirectoryEntry, source: &Source) -> Fault {
+    if fault.kind == FaultKind::Truncated && entry.limit <= source.size() {
+        Fault::malformed("its data has the recorded length, but ends too early when it is unpacked")
+    } else {
+        fault
     }
 }
 

@@ -40,13 +40,13 @@ impl ComparedContent {
     ) -> Result<Self, Error> {
         let prepared = PreparedReading::new(package, knowledge);
         let mut roots = vec![MemberPath::default()];
-        let mut with_default_name = None;
+        let mut as_unpacked = None;
         let unjudged = match package.form {
             AuditedAs::Package => match engine.examine(&prepared, Depth::Verify, meter) {
                 Ok(examined) => {
                     roots = possible_roots(&examined);
-                    if examined.survey.contents.is_member_named_after_file {
-                        with_default_name = Some(examined.survey.unpacked_inventory());
+                    if !examined.survey.contents.stored_names.is_empty() {
+                        as_unpacked = Some(examined.survey.unpacked_inventory());
                     }
                     UnjudgedReading::with_blank_report(package, prepared.reading_of(&examined, meter))
                 }
@@ -56,7 +56,7 @@ impl ComparedContent {
         };
         meter.control.check()?;
         let judgement = engine.judge_and_keep_failures(knowledge, &unjudged)?;
-        let inventory = inventory_of(&unjudged.reading).map(|as_read| with_default_name.unwrap_or(as_read));
+        let inventory = inventory_of(&unjudged.reading).map(|as_read| as_unpacked.unwrap_or(as_read));
         let mut content = Self { side: side_of(package, judgement), inventory, roots };
         if let Some(encoding) = engine.settings.name_encoding {
             content.convert_names(encoding);

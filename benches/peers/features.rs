@@ -44,17 +44,22 @@ pub fn containers() {
 }
 
 pub fn standards() {
+    const STANDARDS: [&str; 9] =
+        ["bagit", "datapackage", "mets", "ocfl", "checksums", "mhl", "rocrate", "opex", "droid"];
+    const CONTAINERS: [&str; 3] = ["tar.gz", "zip", "folder"];
     table(
-        "Verify by each standard (100,000 files in a tar.gz)",
-        "standard | fonds, s | peer, s | peer | ratio",
+        "Verify by each standard (100,000 files): seconds, and the multiple of a bag's time",
+        "standard | tar.gz | zip | folder",
     );
-    for name in ["bagit", "datapackage", "mets", "ocfl", "checksums"] {
-        let folder = workload(name, "tar.gz");
-        let peer = timed(
-            "unpack, rhash; no record read",
-            format!("igzip -dc {folder}/* | tar x -C $SCRATCH; rhash --sha256 -r $SCRATCH"),
-        );
-        println!("| {name} | {} |", against_best(&race(2, vec![fonds(format!("verify {folder}")), peer])).0);
+    let columns = CONTAINERS.map(|container| {
+        race(3, STANDARDS.map(|name| fonds(format!("verify {}", workload(name, container)))).into())
+    });
+    for (index, name) in STANDARDS.iter().enumerate() {
+        let cells = columns.each_ref().map(|column| {
+            let (seconds, of_bag) = (column[index].seconds, column[0].seconds);
+            format!("{seconds:.2}, {:.2}x", seconds / of_bag)
+        });
+        println!("| {name} | {} |", cells.join(" | "));
     }
 }
 

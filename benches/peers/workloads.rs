@@ -23,6 +23,24 @@ fn tiny(count: usize) -> Files {
     Generator::new(5).files(count, &TEXT_KINDS, 200, 2000)
 }
 
+/// Adds an export with the columns that DROID writes, and paths from the machine that it ran on.
+fn with_droid_export(mut files: Files) -> Files {
+    let mut export = String::from(
+        "ID,PARENT_ID,URI,FILE_PATH,NAME,METHOD,STATUS,SIZE,TYPE,EXT,LAST_MODIFIED,EXTENSION_MISMATCH,\
+         SHA256_HASH,FORMAT_COUNT,PUID,MIME_TYPE,FORMAT_NAME,FORMAT_VERSION\n",
+    );
+    for (id, (path, bytes)) in (2..).zip(&files) {
+        let name = path.rsplit('/').next().unwrap();
+        let (size, digest) = (bytes.len(), packing::hex("sha256", bytes));
+        export += &format!(
+            "{id},1,file:/mnt/in/{path},/mnt/in/{path},{name},Extension,Done,{size},File,txt,\
+             2004-11-09T11:33:21,false,{digest},1,x-fmt/111,text/plain,Plain Text File,\n"
+        );
+    }
+    files.push(("droid.csv".into(), export.into()));
+    files
+}
+
 /// Each package's name and files.
 fn packages(name: &str) -> Vec<(String, Files)> {
     let bag = |files: &Files, algorithm| {
@@ -57,6 +75,10 @@ fn packages(name: &str) -> Vec<(String, Files)> {
         "mets" => one(packing::mets(&tiny(100_000), "benchmark", "A METS of 100,000 files")),
         "ocfl" => one(packing::ocfl(&tiny(100_000), "urn:example:benchmark")),
         "datapackage" => one(packing::data_package(&tiny(100_000), json!({ "name": "benchmark" }))),
+        "mhl" => one(packing::mhl(&tiny(100_000), 1)),
+        "rocrate" => one(packing::ro_crate(&tiny(100_000), "benchmark", "A crate of 100,000 files")),
+        "opex" => one(packing::opex(&tiny(100_000), "package", "benchmark", "An OPEX of 100,000 files")),
+        "droid" => one(with_droid_export(tiny(100_000))),
         "bagit" => one(bag(&tiny(100_000), "sha256")),
         "checksums" => one([
             vec![("SHA256SUMS".into(), packing::checksum_list("sha256", &tiny(100_000)))],

@@ -9,9 +9,7 @@ use std::cell::LazyCell;
 use super::non_content::{self, FirstBytes};
 use crate::{
     container::{Container, ContainerContents},
-    model::{
-        Digests, Fault, FileTotals, Finding, Inventory, Kind, Map, Member, MemberPath, Verdict,
-    },
+    model::{Digests, Fault, FileTotals, Finding, Inventory, Kind, Map, Member, MemberPath, Verdict},
     store::Status,
 };
 
@@ -180,7 +178,8 @@ impl Survey {
 
     /// The inventory with every member under the name that unpacking gives it.
     pub fn unpacked_inventory(&self) -> Inventory {
-        let items = self.members().iter().filter_map(|member| self.inventory_item(member, &member.path, member.kind));
+        let items =
+            self.members().iter().filter_map(|member| self.inventory_item(member, &member.path, member.kind));
         Inventory::new(items.collect())
     }
 

@@ -5,6 +5,7 @@
 use std::io::Read;
 
 use encoding_rs::Encoding;
+use parking_lot::Mutex;
 
 use super::{
     ParsedRecords,
@@ -16,24 +17,30 @@ use crate::model::{Fault, MemberPath, limits, memory, text};
 /// Parses the record at a path as it streams by, and charges what it keeps to the budget.
 pub type StreamParser = fn(&MemberPath, &mut dyn Read, &MemoryBudget) -> ParsedRecords;
 
-/// How much of their limits the records of one package have used.
+/// How much of their limits the records of one package have used. The threads that read them share it.
 #[derive(Default)]
 pub struct RecordAllowance {
-    bytes: u64,
-    entries: u64,
-    lines: u64,
+    used: Mutex<Used>,
     /// The records that go through a stream parser share this budget.
     stream_budget: MemoryBudget,
 }
 
+#[derive(Default)]
+struct Used {
+    bytes: u64,
+    entries: u64,
+    lines: u64,
+}
+
 impl RecordAllowance {
     /// Counts a record of this size before it is read, and fails if the records would grow too large.
-    pub fn take_bytes(&mut self, size: u64) -> Result<(), Fault> {
-        let total = self.bytes.saturating_add(size);
+    pub fn take_bytes(&self, size: u64) -> Result<(), Fault> {
+        let mut used = self.used.lock();
+        let total = used.bytes.saturating_add(size);
         if total > limits::RECORD_BYTES {
             return Err(Self::too_large(limits::RECORD_BYTES));
         }
-        self.bytes = total;
+        used.bytes = total;
         Ok(())
     }
 
@@ -44,18 +51,20 @@ impl RecordAllowance {
     }
 
     /// Returns the record, or [`Record::Refused`] if it has too many entries to be parsed or held.
-    pub fn admit(&mut self, record: Record) -> Record {
-        let entries = self.entries + estimate_entries(&record);
+    pub fn admit(&self, record: Record) -> Record {
+        let (own_entries, own_lines) = (estimate_entries(&record), count_entry_lines(record.bytes()));
+        let mut used = self.used.lock();
+        let entries = used.entries + own_entries;
         if entries > limits::RECORD_ENTRIES {
             let message = format!("its records have more than {} lines and values", limits::RECORD_ENTRIES);
             return Record::Refused(Fault::limit(message));
         }
-        let lines = self.lines + count_entry_lines(record.bytes());
+        let lines = used.lines + own_lines;
         if let Err(fault) = memory::check_room(lines * BYTES_PER_FILE, "the lines of its records") {
             return Record::Refused(fault);
         }
-        self.entries = entries;
-        self.lines = lines;
+        used.entries = entries;
+        used.lines = lines;
         record
     }
 

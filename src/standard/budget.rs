@@ -3,8 +3,8 @@
 //! entries have names and digests, so they are long enough to stay within the budget.
 
 use std::{
-    cell::Cell,
     io::{self, Read},
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
 use crate::model::{Fault, limits, memory, text};
@@ -19,17 +19,17 @@ pub const BYTES_PER_COLUMN: u64 = 110;
 /// The memory that parsers may fill. It grows with each byte of text that they read.
 ///
 /// The records of a package share a budget, so that many small records gain nothing over a large one.
+/// They may be parsed on several threads.
 #[derive(Default)]
 pub struct MemoryBudget {
-    text_bytes: Cell<u64>,
-    spent_bytes: Cell<u64>,
+    text_bytes: AtomicU64,
+    spent_bytes: AtomicU64,
 }
 
 impl MemoryBudget {
     /// Raises the budget for so many more bytes of a record.
     pub fn add_text(&self, bytes: usize) {
-        let total = self.text_bytes.get().saturating_add(bytes as u64);
-        self.text_bytes.set(total);
+        self.text_bytes.fetch_add(bytes as u64, Relaxed);
     }
 
     /// Wraps a streamed record, so that the budget rises as the record is read.
@@ -40,7 +40,7 @@ impl MemoryBudget {
     /// Charges the budget for `count` things, or fails. A parser calls this before it takes the memory.
     pub fn spend(&self, count: usize, bytes_each: u64) -> Result<(), Fault> {
         let cost = (count as u64).saturating_mul(bytes_each);
-        let spent = self.spent_bytes.get().saturating_add(cost);
+        let spent = self.spent_bytes.load(Relaxed).saturating_add(cost);
         if spent > self.limit() {
             return Err(Fault::limit(format!(
                 "its entries are so many and so short that they would take more than {} of memory",
@@ -48,19 +48,18 @@ impl MemoryBudget {
             )));
         }
         memory::check_room(spent, "its entries")?;
-        self.spent_bytes.set(spent);
+        self.spent_bytes.fetch_add(cost, Relaxed);
         Ok(())
     }
 
     /// Does what [`Self::spend`] does, for memory that is freed again. The charge ends with the loan.
     pub fn lend(&self, count: usize, bytes_each: u64) -> Result<Loan<'_>, Fault> {
-        let before = self.spent_bytes.get();
         self.spend(count, bytes_each)?;
-        Ok(Loan { budget: self, bytes: self.spent_bytes.get() - before })
+        Ok(Loan { budget: self, bytes: count as u64 * bytes_each })
     }
 
     fn limit(&self) -> u64 {
-        let for_text = self.text_bytes.get().saturating_mul(limits::PARSED_BYTES_PER_BYTE);
+        let for_text = self.text_bytes.load(Relaxed).saturating_mul(limits::PARSED_BYTES_PER_BYTE);
         limits::PARSED_BYTES.saturating_add(for_text)
     }
 }
@@ -73,7 +72,7 @@ pub struct Loan<'b> {
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
-        self.budget.spent_bytes.set(self.budget.spent_bytes.get() - self.bytes);
+        self.budget.spent_bytes.fetch_sub(self.bytes, Relaxed);
     }
 }
 

@@ -1,6 +1,8 @@
 //! A standard sees a package only through a [`Root`], which shows the records below one folder. Opening
 //! a file there is also what makes it a record, so that the audit does not count it as content.
 
+use std::ops::Bound;
+
 use super::{
     budget::MemoryBudget,
     member_index::MemberIndex,
@@ -33,16 +35,35 @@ pub struct Root<'a> {
 impl Root<'_> {
     /// Returns the path of every record of every standard, at any depth and in path order.
     pub fn records(&self) -> impl Iterator<Item = &MemberPath> {
-        let paths_from_here = self.records.0.range(self.folder.clone()..).map(|(path, _)| path);
-        // The paths that start like the folder lie together, but `bag2/x` is among those of `bag`.
-        paths_from_here
-            .take_while(|path| path.bytes().starts_with(self.folder.bytes()))
-            .filter(|path| path.inside(&self.folder).is_some())
+        self.records_from(&self.prefix())
     }
 
     /// Returns the path of every record that lies directly in the root.
     pub fn top_records(&self) -> impl Iterator<Item = &MemberPath> {
-        self.records().filter(|path| path.parent() == self.folder)
+        let prefix_length = self.prefix().len();
+        let mut rest = self.records_from(&self.prefix());
+        std::iter::from_fn(move || {
+            loop {
+                let path = rest.next()?;
+                let Some(slash) = memchr::memchr(b'/', &path.bytes()[prefix_length..]) else {
+                    return Some(path);
+                };
+                // A folder may hold a great many records, so it is passed over in one step.
+                rest = self.records_from(&past_folder(&path.bytes()[..prefix_length + slash]));
+            }
+        })
+    }
+
+    /// What the path of everything in the root starts with.
+    fn prefix(&self) -> Vec<u8> {
+        if self.folder.is_top() { Vec::new() } else { [self.folder.bytes(), b"/"].concat() }
+    }
+
+    /// Returns the paths of the root's records, from `start` on.
+    fn records_from<'r>(&'r self, start: &[u8]) -> impl Iterator<Item = &'r MemberPath> + use<'r> {
+        let past_root = past_folder(self.folder.bytes());
+        let end = if self.folder.is_top() { Bound::Unbounded } else { Bound::Excluded(&past_root[..]) };
+        self.records.0.range::<[u8], _>((Bound::Included(start), end)).map(|(path, _)| path)
     }
 
     /// Looks for a record by its path from the root, and returns its path from the top of the container.
@@ -90,4 +111,9 @@ impl Root<'_> {
             Record::Bytes(_) | Record::Broken | Record::Refused(_) => None,
         }
     }
+}
+
+/// The least path that sorts behind everything in a folder. `0` is the character after `/`.
+fn past_folder(folder: &[u8]) -> Vec<u8> {
+    [folder, b"0"].concat()
 }

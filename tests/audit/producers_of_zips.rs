@@ -139,7 +139,7 @@ fn a_baseline_with_backslashes_still_holds() {
     let verdict_of = |zip| scratch.write("p.zip", zip).json("verify p.zip").only()["verdict"].clone();
     assert_eq!(verdict_of(zip(45, "good")), "unverified");
     assert_eq!(verdict_of(zip(20, "evil")), "changed");
-    scratch.exits("cat p.zip a/b", 1);
+    scratch.fonds(&["cat", "p.zip", "a/b"]).exits(1);
     scratch.write("p.zip", zip(20, "good"));
     assert_eq!(scratch.fonds(&["cat", "p.zip", "a/b"]).exits(0).stdout, "good");
     assert_eq!(verdict_of(zip(20, "good")), "unchanged");

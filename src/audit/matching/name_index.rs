@@ -25,8 +25,9 @@ pub struct NameIndex<'a> {
     encoding: Option<NameEncoding>,
     /// The ordinal of the last member with each path.
     by_path: Map<&'a [u8], usize>,
-    /// The ordinals by [`Self::normalise`]d path, built on first use. A shared key has `None`.
-    by_normalised_path: OnceCell<Map<Vec<u8>, Option<usize>>>,
+    /// The ordinals by [`Self::normalise`]d path, built on first use. A shared key has `None`. Plain paths
+    /// are left out, since `by_path` has them already.
+    by_normalised_path: OnceCell<Map<MemberPath, Option<usize>>>,
     /// The ordinals by [`path_without_extension`], built on first use. A shared key has `None`.
     by_stem: OnceCell<Map<&'a [u8], Option<usize>>>,
     pub replacements: Vec<Replacement>,
@@ -196,10 +197,17 @@ impl<'a> NameIndex<'a> {
 
     fn get_normalised(&self, path: &MemberPath) -> Option<usize> {
         let index = self.by_normalised_path.get_or_init(|| {
-            let ordinals = self.by_path.values().copied();
-            unambiguous(ordinals.map(|ordinal| (self.normalise(&self.members[ordinal].path), ordinal)))
+            let members = self.members.iter().filter(|member| !is_plain(&member.path));
+            let last_of_their_names = members.filter(|member| self.get(&member.path) == Some(member.ordinal));
+            unambiguous(last_of_their_names.map(|member| (self.normalise(&member.path), member.ordinal)))
         });
-        index.get(&self.normalise(path)).copied().flatten()
+        let normalised = self.normalise(path);
+        let plain_member = self.get(&normalised).filter(|_| is_plain(&normalised));
+        match (index.get(&normalised), plain_member) {
+            (None, ordinal) => ordinal,
+            (Some(ordinal), None) => *ordinal,
+            (Some(_), Some(_)) => None,
+        }
     }
 
     fn get_by_stem(&self, stem: &MemberPath) -> Option<usize> {
@@ -213,15 +221,20 @@ impl<'a> NameIndex<'a> {
     }
 
     /// The path in UTF-8 and NFC, as far as that is possible, and with slashes for backslashes.
-    fn normalise(&self, path: &MemberPath) -> Vec<u8> {
+    fn normalise(&self, path: &MemberPath) -> MemberPath {
         let converted = self.encoding.and_then(|encoding| encoding.convert(path));
         let bytes = converted.as_ref().unwrap_or(path).bytes();
         let with_slashes = match bytes.to_str() {
             Ok(text) if !text.is_ascii() => text.nfc().collect::<String>().as_bytes().replace("\\", "/"),
             _ => bytes.replace("\\", "/"),
         };
-        MemberPath::new(with_slashes).bytes().into()
+        MemberPath::new(with_slashes)
     }
+}
+
+/// Whether normalising leaves a path as it is, whatever the encoding.
+fn is_plain(path: &MemberPath) -> bool {
+    path.bytes().is_ascii() && !path.bytes().contains(&b'\\')
 }
 
 /// The path of `name` from the top of the container. Gives `None` if the name climbs out of the container.

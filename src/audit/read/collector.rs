@@ -4,7 +4,7 @@
 //! The hashes and the consumer see every byte of a member exactly once and in order, even where a parser
 //! reads the same bytes. A member that the container finds fault with never serves as a record.
 
-use std::io::Read;
+use std::{io::Read, sync::Arc};
 
 use super::{
     guess::AlgorithmGuess,
@@ -56,6 +56,11 @@ impl Collected {
         self.visits.iter().map(|visit| (visit.ordinal, visit.status))
     }
 
+    /// Takes over the members that another collector has held.
+    pub fn take_held(&mut self, other: Self) {
+        self.held_by_ordinal.extend(other.held_by_ordinal);
+    }
+
     /// Adds the digests and the status of each member to the survey. Returns the held members by ordinal.
     pub fn add_to(self, survey: &mut Survey) -> Map<usize, Record> {
         for MemberDigests { ordinal, digests } in self.digests {
@@ -90,7 +95,7 @@ pub struct Collector<'a, 'c> {
     receivers: ByteReceivers<'a, 'c>,
     collected: Collected,
     /// How much of their limits the records have used.
-    allowance: RecordAllowance,
+    allowance: Arc<RecordAllowance>,
     /// How much of [`CANDIDATE_BYTES`] the candidates have used.
     candidate_bytes: u64,
     /// How much of as many bytes again the XML files have used.
@@ -107,7 +112,7 @@ impl<'a, 'c> Collector<'a, 'c> {
             plan,
             receivers: ByteReceivers { first_bytes: Vec::new(), hash_workers, consumer },
             collected: Collected::default(),
-            allowance: RecordAllowance::default(),
+            allowance: Arc::default(),
             candidate_bytes: 0,
             xml_bytes: 0,
         }
@@ -116,6 +121,11 @@ impl<'a, 'c> Collector<'a, 'c> {
     /// A collector that only holds the records, and the members that `candidates` accepts.
     pub fn without_hashing(candidates: Option<CandidateFilter<'a>>) -> Self {
         Self::new(HashPlan::Nothing { candidates }, HashWorkers::on_this_thread(), None)
+    }
+
+    /// A collector for some of a package's records, while other threads collect the rest.
+    pub fn sharing(allowance: Arc<RecordAllowance>) -> Self {
+        Self { allowance, ..Self::without_hashing(None) }
     }
 
     /// Hashes and copies a member whose bytes were held in an earlier pass.
@@ -203,7 +213,7 @@ impl<'a, 'c> Collector<'a, 'c> {
         content: &mut Content,
     ) -> Result<Option<Record>, Fault> {
         let mut input = TeeReader::new(content, &mut self.receivers);
-        let record = read_record(standard, member, &mut input, &mut self.allowance)?;
+        let record = read_record(standard, member, &mut input, &self.allowance)?;
         input.finish()?;
         self.learn_from(member, record.as_ref());
         Ok(record)
@@ -214,7 +224,7 @@ impl<'a, 'c> Collector<'a, 'c> {
         let mut start = Vec::with_capacity(export::HEAD_BYTES);
         input.by_ref().take(export::HEAD_BYTES as u64).read_to_end(&mut start)?;
         let record =
-            export::is_start(&start).then(|| read_if_allowed(member, start, &mut input, &mut self.allowance));
+            export::is_start(&start).then(|| read_if_allowed(member, start, &mut input, &self.allowance));
         input.finish()?;
         self.learn_from(member, record.as_ref());
         Ok(record)
@@ -286,7 +296,7 @@ fn read_record(
     standard: &dyn Standard,
     member: &Member,
     input: &mut TeeReader,
-    allowance: &mut RecordAllowance,
+    allowance: &RecordAllowance,
 ) -> Result<Option<Record>, Fault> {
     if let Some(parser) = standard.stream_parser() {
         if member.size > limits::XML_BYTES {
@@ -311,7 +321,7 @@ fn read_if_allowed(
     member: &Member,
     start: Vec<u8>,
     input: &mut TeeReader,
-    allowance: &mut RecordAllowance,
+    allowance: &RecordAllowance,
 ) -> Record {
     if let Err(fault) = allowance.take_bytes(member.size) {
         return Record::Refused(fault);

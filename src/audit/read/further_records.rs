@@ -17,7 +17,7 @@ const MOST_STEPS: usize = 8;
 
 impl PackageReader<'_> {
     pub(super) fn read_further_records(&mut self, survey: &Survey) -> Result<(), Fault> {
-        let mut allowance = RecordAllowance::default();
+        let allowance = RecordAllowance::default();
         let mut looked_at = Set::default();
         let mut members = any_name::files_at_top(survey.members());
         for _ in 0..MOST_STEPS {
@@ -28,7 +28,7 @@ impl PackageReader<'_> {
             if members.is_empty() {
                 break;
             }
-            self.add_records(survey, &std::mem::take(&mut members), &mut allowance)?;
+            self.add_records(survey, &std::mem::take(&mut members), &allowance)?;
         }
         Ok(())
     }
@@ -49,7 +49,7 @@ impl PackageReader<'_> {
         &mut self,
         survey: &Survey,
         members: &[&Member],
-        allowance: &mut RecordAllowance,
+        allowance: &RecordAllowance,
     ) -> Result<(), Fault> {
         // A hard link has the bytes of its origin.
         let mut unread: Map<usize, &MemberPath> = Map::default();
@@ -115,7 +115,7 @@ fn read_record(
     path: &MemberPath,
     member: &Member,
     content: &mut Content,
-    allowance: &mut RecordAllowance,
+    allowance: &RecordAllowance,
 ) -> Option<Record> {
     let mut head = Vec::new();
     read_start(content, any_name::HEAD_BYTES, &mut head);

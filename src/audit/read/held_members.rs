@@ -98,7 +98,7 @@ impl HeldMembers {
         links: LinkedRecords,
         fetched: &Map<usize, Vec<u8>>,
     ) {
-        let LinkedRecords { members, mut allowance } = links;
+        let LinkedRecords { members, allowance } = links;
         for link in members {
             let origin = survey.origin(link.ordinal);
             let fetched_bytes = fetched.get(&origin).map(Vec::as_slice);

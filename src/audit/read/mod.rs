@@ -15,6 +15,8 @@ mod sizes;
 mod unchecked;
 mod work_units;
 
+use std::sync::Arc;
+
 pub use selection::read_start;
 pub use unchecked::{peek, stamp_of_folder};
 
@@ -33,6 +35,7 @@ use crate::{
     container::{Archive, Attributes, ContainerContents, Content, Indexed, MemberAccess, Stream, Visitor},
     model::{Algorithms, Code, Fault, Finding, Kind, Map, Member, Verdict, limits},
     standard::{Records, export},
+    threads::Cores,
 };
 
 /// An opened package, which can be read as often as the audit needs.
@@ -64,7 +67,7 @@ impl<'a> PackageReader<'a> {
         let attributes = if matches!(depth, Depth::Copy(_)) { Attributes::Keep } else { Attributes::Omit };
         let (container, contents, collected) = match archive.access(attributes)? {
             MemberAccess::Indexed(indexed, mut contents) => {
-                let collected = read_records(&*indexed, &mut contents)?;
+                let collected = read_records(&*indexed, &mut contents, &archive.meter.cores)?;
                 (OpenContainer::Indexed(indexed), contents, collected)
             }
             MemberAccess::Stream(stream) => {
@@ -302,8 +305,13 @@ fn members_at<'s>(survey: &'s Survey, ordinals: &[usize]) -> Vec<&'s Member> {
     ordinals.iter().map(|&ordinal| &survey.members()[ordinal]).collect()
 }
 
-/// Reads those members of an indexed container that may be records.
-fn read_records(indexed: &dyn Indexed, contents: &mut ContainerContents) -> Result<Collected, Fault> {
+/// Reads those members of an indexed container that may be records. There can be one for each file, so the
+/// spare cores help.
+fn read_records(
+    indexed: &dyn Indexed,
+    contents: &mut ContainerContents,
+    cores: &Cores,
+) -> Result<Collected, Fault> {
     let ordinals: Vec<usize> = contents
         .members
         .iter()
@@ -312,10 +320,22 @@ fn read_records(indexed: &dyn Indexed, contents: &mut ContainerContents) -> Resu
         .collect();
     sizes::correct_doubted(indexed, contents, &ordinals)?;
     let records: Vec<&Member> = ordinals.iter().map(|&ordinal| &contents.members[ordinal]).collect();
-    let mut collector = Collector::without_hashing(None);
-    let findings = indexed.read(&records, &mut collector)?;
-    contents.findings.extend(findings);
-    Ok(collector.finish())
+
+    let allowance = Arc::default();
+    let read_unit = |passes: &mut Vec<Pass>, unit: &&[&Member]| -> Result<(), Fault> {
+        let mut collector = Collector::sharing(Arc::clone(&allowance));
+        let findings = indexed.read(unit, &mut collector)?;
+        passes.push(Pass { findings, collected: collector.finish() });
+        Ok(())
+    };
+    let passes_by_thread = cores.share(&work_units::divide(&records, cores.total()), Vec::new, read_unit)?;
+
+    let mut collected = Collected::default();
+    for pass in passes_by_thread.into_iter().flatten() {
+        contents.findings.extend(pass.findings);
+        collected.take_held(pass.collected);
+    }
+    Ok(collected)
 }
 
 /// A member that is visited is read to its end, so a large table is visited only if it starts like an export.
@@ -364,7 +384,7 @@ mod tests {
     use super::*;
     use crate::{
         model::FaultKind,
-        threads::{Control, Cores, Meter},
+        threads::{Control, Meter},
     };
 
     #[test]

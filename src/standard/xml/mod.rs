@@ -25,7 +25,8 @@ use quick_xml::{
 use self::{entities::Entities, input::CountedInput, well_formed::DocumentSoFar};
 use crate::model::{Fault, limits};
 
-const BUFFER_BYTES: usize = 64 << 10;
+/// A package can have a small record for each file, and each gets a buffer that is cleared first.
+const BUFFER_BYTES: usize = 8 << 10;
 /// This stands in a wanted text for an entity that could not be expanded.
 const REPLACEMENT_CHARACTER: &str = "\u{fffd}";
 

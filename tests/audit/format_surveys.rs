@@ -240,6 +240,24 @@ fn an_export_in_the_payload_checks_the_files_that_have_no_other_checksum() {
 }
 
 #[test]
+fn a_report_among_the_documents_of_a_transfer_is_payload() {
+    const REPORT: &str = "metadata/submissionDocumentation/brunnhilde/siegfried.csv";
+    let objects = packing::under("objects", &payload());
+    let lines = objects.iter().map(|(name, bytes)| format!("{}  ../{name}\n", hex("md5", bytes)));
+    let transfer = with(&objects, "metadata/checksum.md5", lines.collect::<String>());
+    for on_disk in [strangers(), packing::under("objects", &content())] {
+        let package = with(&transfer, REPORT, SIEGFRIED.of(&on_disk));
+        for name in ["p", "p.zip"] {
+            let scratch = Scratch::new();
+            scratch.package(name, &package).json(&format!("verify {name}")).exits(3);
+            scratch.json(&format!("verify {name}")).exits(0);
+            audit(name, &without(&package, "objects/two.txt"))
+                .has("damaged", "member-missing objects/two.txt");
+        }
+    }
+}
+
+#[test]
 fn an_export_binds_beside_other_lists() {
     let package = with(&sample(), "a.csv", DROID.of(&content()));
     audit("p.zip", &package).is("damaged", &["member-missing letters/no #3.txt"]);

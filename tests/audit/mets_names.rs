@@ -44,6 +44,48 @@ fn the_loss_of_all_files_is_damage() {
 }
 
 #[test]
+fn a_checksum_of_the_mets_does_not_hide_the_loss_of_all_files() {
+    let mets = text(&named("box.xml"), "box.xml");
+    let digest = packing::hex("md5", mets.as_bytes());
+    let line = format!("{digest}  ./box.xml\n");
+    for list in [("box.xml.md5", &digest), ("box.md5", &digest), ("MD5SUMS", &line)] {
+        for container in ["p", "p.zip"] {
+            audit(container, &with(&named("box.xml"), list.0, list.1)).intact();
+            audit(container, &files(&[("box.xml", &mets), (list.0, list.1)]))
+                .is("damaged", &["member-missing a.txt", "member-missing scans/b.txt"]);
+        }
+    }
+}
+
+#[test]
+fn a_mets_is_known_by_the_ends_of_its_absolute_paths() {
+    for start in ["file:///opt/work/", r"D:\work\"] {
+        let body = file(&checksum(b"abc"), &format!("{start}a.txt"));
+        let sound = files(&[("box.xml", &document(&body)), ("a.txt", "abc")]);
+        let with_list = [sound.clone(), listed(&files(&[("notes", "Notes")]))].concat();
+        for (container, package) in [("p", &sound), ("p.zip", &with_list)] {
+            audit(container, package).intact();
+            audit(container, &spoiled(package, "a.txt")).is("damaged", &["checksum-mismatch a.txt"]);
+        }
+    }
+}
+
+#[test]
+fn a_mets_that_a_bag_carries_fails_only_files_that_are_there() {
+    for href in ["thumbs/a.jpg", "../../a.jpg", "https://example.org/a.jpg", "file:///opt/master/a.txt"] {
+        let body = file(&checksum(b"abc"), "a.txt") + &file(&checksum(b"other"), href);
+        let content = files(&[("box.xml", &document(&body)), ("a.txt", "abc")]);
+        let bag = packing::bag(&content, &["md5"], "");
+        for container in ["p", "p.zip", "p.tar.gz"] {
+            audit(container, &bag).intact().warns(&["record-tolerated"]);
+            audit(container, &without(&bag, "data/a.txt")).has("damaged", "member-missing data/a.txt");
+        }
+    }
+    let malformed = edited(&named("box.xml"), "box.xml", "</m:mets>", "");
+    audit("p.zip", &packing::bag(&malformed, &["md5"], "")).intact().warns(&["record-malformed"]);
+}
+
+#[test]
 fn a_mets_is_found_among_many_pages() {
     let pages = (0..100).map(|page| (format!("{page:04}.xml"), b"<alto/>".to_vec()));
     let package = [Vec::from_iter(pages), spoiled(&named("issue-1900-01-01.xml"), "a.txt")].concat();
@@ -61,7 +103,7 @@ fn a_mets_at_the_top_of_a_payload_is_checked() {
 #[test]
 fn a_mets_that_describes_something_else_is_content() {
     let exported = document(&file(&checksum(b"scan"), "master/1.tif"));
-    let one = files(&[("record.xml", &exported)]);
+    let one = with(&payload(), "record.xml", &exported);
     let several = files(&[("1.mets.xml", &exported), ("2.mets.xml", &exported), ("3.xml", &exported)]);
     let deep = [payload(), packing::under("old", &spoiled(&named("sip.xml"), "a.txt"))].concat();
     for content in [&one, &several, &deep] {

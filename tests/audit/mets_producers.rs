@@ -99,6 +99,16 @@ fn an_absolute_path_is_checked_where_its_folder_came_along() {
 }
 
 #[test]
+fn an_absolute_path_may_end_in_the_path_of_a_namesake() {
+    let masters = file(&checksum(b"large"), "file:///opt/master/a") + &file("", "file:///opt/master/b");
+    let bag = packing::bag(&files(&[(METS, &document(&masters)), ("a", "abc")]), &["md5"], "");
+    for (package, copy) in [(with_one_file(&masters), "a"), (bag, "data/a")] {
+        audit("p.zip", &package).has("unverified", "content-elsewhere").says("other bytes");
+        audit("p.zip", &spoiled(&package, copy)).has("damaged", &format!("checksum-mismatch {copy}"));
+    }
+}
+
+#[test]
 fn paths_from_the_top_of_the_package_show_a_lost_folder() {
     let body = file(&checksum(b"abc"), "file:///content/a") + &file(&checksum(b"def"), "file:///metadata/b");
     audit("p.zip", &files(&[("sip.xml", &document(&body)), ("content/a", "abc")]))
@@ -206,6 +216,7 @@ fn rosetta_as_deposited_and_as_exported() {
         ("content/streams/b.tif", "dex"),
     ]);
     audit("p.zip", &rotten).is("damaged", &["checksum-mismatch content/streams/b.tif"]);
+    assert_eq!(audit("p.zip", &without(&rotten, "content/streams")).0["verdict"], "damaged");
 }
 
 #[test]

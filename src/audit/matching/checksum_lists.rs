@@ -152,13 +152,15 @@ impl MatchedClaims {
         let export_ordinals =
             exports.iter().filter_map(|&index| names.get(&manifests[index].record)).collect();
         let listed_as_content = self.exports_listed_as_content(&export_ordinals);
+        let transfer_metadata = self.metadata_folders_of_transfers();
 
         let mut payload_paths = Set::default();
         let mut untied = Vec::new();
         for index in exports {
             let path = self.parsed.manifests[index].record.clone();
             let is_listed = names.get(&path).is_some_and(|ordinal| listed_as_content.contains(&ordinal));
-            if is_listed || self.is_in_exempt_zone(&path) {
+            let documents_transfer = path.parent().ancestors().any(|above| transfer_metadata.contains(above));
+            if is_listed || documents_transfer || self.is_in_exempt_zone(&path) {
                 self.payload_lists.insert(index);
                 payload_paths.insert(path);
                 continue;
@@ -188,6 +190,14 @@ impl MatchedClaims {
                 && is_own_record(found.manifest)
                 && names_other_files[found.manifest_index]
         })
+    }
+
+    /// An Archivematica transfer lists its content in `metadata/checksum.md5` or the like. The folders beside
+    /// that list hold documents, such as Brunnhilde's report on the disk that the content came from.
+    fn metadata_folders_of_transfers(&self) -> Set<MemberPath> {
+        let lists = self.parsed.manifests.iter().filter(|list| !list.is_export && !list.claims.is_empty());
+        let paths = lists.map(|list| &list.record).filter(|path| path.name().starts_with(b"checksum."));
+        paths.map(MemberPath::parent).filter(|folder| folder.name() == b"metadata").collect()
     }
 
     /// Such a zone, as that of a bag's tag files, belongs to a standard that lists the content itself.

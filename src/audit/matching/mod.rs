@@ -14,7 +14,7 @@ use self::name_index::{Matches, NameIndex, Replacement};
 use super::survey::Survey;
 use crate::{
     model::{Code, Finding, Kind, Member, MemberPath, NameEncoding, Set},
-    standard::{Claim, JoinedClaim, Manifest, ParsedRecords, outside::OutsideClaims},
+    standard::{Claim, JoinedClaim, Manifest, ParsedRecords, Whereabouts, outside::OutsideClaims},
 };
 
 /// A package's parsed records, with the member that each claim names.
@@ -135,6 +135,20 @@ impl MatchedClaims {
     pub fn members_with_digest(&self, counts: impl Fn(&MemberClaim) -> bool) -> Set<usize> {
         let with_digest = self.claims_on_members().filter(|found| found.claim.digest.is_some());
         with_digest.filter(counts).map(|found| found.ordinal).collect()
+    }
+
+    /// The members that another claim than one with an absolute path has a digest for. An absolute path that
+    /// ends in the path of such a member may mean a namesake, such as the master of a small copy.
+    pub fn possible_namesakes(&self) -> Set<usize> {
+        let is_absolute = |found: &MemberClaim| found.claim.whereabouts == Whereabouts::AtAbsolutePath;
+        if !self.claims_on_members().any(|found| is_absolute(&found)) {
+            return Set::default();
+        }
+        self.members_with_digest(|found| {
+            !is_absolute(found)
+                && !found.manifest.is_receipt
+                && !self.payload_lists.contains(&found.manifest_index)
+        })
     }
 
     /// Narrows the audit to the members with these ordinals.

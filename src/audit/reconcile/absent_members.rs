@@ -75,14 +75,15 @@ fn path_in_package(UnmatchedClaim { manifest, claim }: UnmatchedClaim) -> Option
     manifest.base.join(&claim.name).resolved()
 }
 
-/// The folders in which an absolute path has found its file, each with the record that has the path.
+/// The folders in which an absolute path has surely found its file, each with the record that has the path.
 fn folders_reached_by_absolute_paths<'m>(
     survey: &Survey,
     matched: &'m MatchedClaims,
 ) -> Set<(&'m MemberPath, MemberPath)> {
     let mut folders = Set::default();
+    let namesakes = matched.possible_namesakes();
     for found in matched.claims_on_members() {
-        if found.claim.whereabouts == Whereabouts::AtAbsolutePath {
+        if found.claim.whereabouts == Whereabouts::AtAbsolutePath && !namesakes.contains(&found.ordinal) {
             folders.insert((&found.manifest.record, survey.members()[found.ordinal].path.parent()));
         }
     }

@@ -12,6 +12,7 @@ use crate::{
         survey::Survey,
     },
     model::{Code, Finding, Kind, Map, Member, Set},
+    standard::Whereabouts,
 };
 
 pub fn check(
@@ -25,11 +26,14 @@ pub fn check(
         matched,
         line_endings,
         with_digest_elsewhere: members_with_digest_outside_payload_lists(matched),
+        possible_namesakes: matched.possible_namesakes(),
         has_sound_crcs: survey.has_sound_checksums(),
     };
     for found in matched.claims_on_members() {
         if checker.only_warns(&found) {
             checker.check_claim_of_payload_list(&found, checked);
+        } else if checker.means_another_file(&found) {
+            checker.report_other_file(&found, checked);
         } else {
             checker.check_claim(&found, checked);
         }
@@ -51,6 +55,7 @@ struct MemberChecker<'a> {
     line_endings: &'a Map<usize, LineEndingDigests>,
     /// The members that have a digest in a record other than a list in the payload.
     with_digest_elsewhere: Set<usize>,
+    possible_namesakes: Set<usize>,
     /// The container has checksums of its own, and found no damage.
     has_sound_crcs: bool,
 }
@@ -67,6 +72,25 @@ impl MemberChecker<'_> {
             let warning = self.mismatch(found, "it").as_warning();
             checked.findings.push(Finding { code: Code::PayloadListDisagrees, ..warning });
         }
+    }
+
+    /// If the member has rotted instead, its other digest shows that.
+    fn means_another_file(&self, found: &MemberClaim) -> bool {
+        found.claim.whereabouts == Whereabouts::AtAbsolutePath
+            && self.possible_namesakes.contains(&found.ordinal)
+            && self.compare_bytes(found) == ClaimResult::Contradicted
+    }
+
+    fn report_other_file(&self, found: &MemberClaim, checked: &mut CheckedClaims) {
+        let message = format!(
+            "a file that is recorded with an absolute path is not in the package: {} has its name, but other bytes",
+            self.member(found).path.text()
+        );
+        checked.findings.push(found.claim.place.finding(
+            &found.manifest.record,
+            Code::ContentElsewhere,
+            message,
+        ));
     }
 
     fn check_claim(&self, found: &MemberClaim, checked: &mut CheckedClaims) {

@@ -30,6 +30,8 @@ const DESCRIPTION_BYTES: u64 = 256 << 10;
 const MOST_FILES: usize = 32;
 /// A Rosetta deposit has its METS in this folder.
 const ROSETTA_CONTENT: &str = "content";
+/// A Rosetta deposit has its description beside that folder.
+const ROSETTA_DESCRIPTION: &str = "dc.xml";
 
 pub fn is_xml(file_name: &[u8]) -> bool {
     let Some((_, extension)) = file_name.rsplit_once_str(".") else { return false };
@@ -71,7 +73,8 @@ pub fn top_folders(folder: &MemberPath, kind_at: KindAt) -> Vec<MemberPath> {
         tops.push(folder.join(bagit::PAYLOAD_FOLDER));
     }
     let content = folder.join(ROSETTA_CONTENT);
-    if kind_at(&content.join(ROSETTA_STREAMS)).is_some() {
+    let signs_of_rosetta = [content.join(ROSETTA_STREAMS), folder.join(ROSETTA_DESCRIPTION)];
+    if signs_of_rosetta.iter().any(|path| kind_at(path).is_some()) {
         tops.push(content);
     }
     tops
@@ -167,6 +170,7 @@ pub fn names_present_file(document: &ParsedRecords, kind_at: KindAt) -> bool {
     let has_streams = kind_at(&streams).is_some();
     manifest.claims.iter().any(|claim| {
         layout::is_present(claim, &manifest.base, kind_at)
+            || layout::is_end_of_path_present(claim, &manifest.base, kind_at)
             || (has_streams && layout::is_present(claim, &streams, kind_at))
     })
 }

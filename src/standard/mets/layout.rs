@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use super::location::possible_paths;
 use crate::{
     model::{Kind, Map, MemberPath, unambiguous},
-    standard::{Claim, KindAt, Manifest, MemberIndex, claim::Whereabouts},
+    standard::{Claim, KindAt, Manifest, MemberIndex, claim::Whereabouts, resolve::MOST_FOLDERS},
 };
 
 /// The hrefs of a Rosetta deposit start in this folder beside its METS.
@@ -22,6 +22,16 @@ pub fn fit_claims(manifest: &mut Manifest, members: &MemberIndex, kind_at: KindA
 /// Says whether the claim's name leads to something, as it is written or once it is decoded.
 pub fn is_present(claim: &Claim, base: &MemberPath, kind_at: KindAt) -> bool {
     possible_paths(base, &claim.name.to_str_lossy()).iter().any(|path| kind_at(path).is_some())
+}
+
+/// Says whether an absolute path leads to a file once it has lost leading folders.
+pub fn is_end_of_path_present(claim: &Claim, base: &MemberPath, kind_at: KindAt) -> bool {
+    if claim.whereabouts != Whereabouts::AtAbsolutePath {
+        return false;
+    }
+    let href = claim.name.to_str_lossy();
+    let ends = href.rmatch_indices(['/', '\\']).take(MOST_FOLDERS).map(|(at, _)| &href[at + 1..]);
+    ends.flat_map(|end| possible_paths(base, end)).any(|path| kind_at(&path).is_some_and(Kind::is_file))
 }
 
 fn first_component(name: &[u8]) -> &[u8] {

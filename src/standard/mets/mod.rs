@@ -6,6 +6,7 @@
 //! The METS schema has no numbered sections, so this folder cites its elements and attributes by name.
 
 pub mod any_name;
+mod carried;
 mod context;
 mod describe;
 mod document;
@@ -20,8 +21,11 @@ mod vocabulary;
 
 use std::{collections::VecDeque, io::Read};
 
+use bstr::ByteSlice;
+
 use super::{
-    ParsedRecords, Record, RecordRole, Root, Standard, StreamParser, bagit, budget::MemoryBudget, role_of,
+    ParsedRecords, Record, RecordRole, Root, Standard, StreamParser, bagit, budget::MemoryBudget, checksums,
+    resolve::claimed_path, role_of,
 };
 use crate::model::{Description, MemberPath, Set};
 
@@ -72,13 +76,16 @@ impl Standard for Mets {
                 continue;
             }
             parsed.follows(NAME);
+            if let Some(files) = document.manifests.last_mut() {
+                layout::fit_claims(files, root.members, root.kind_at);
+            }
+            if position == MetsPosition::Carried {
+                carried::keep_to_present_files(&mut document, root.kind_at);
+            }
             for reference in document.references.drain(..).rev() {
                 if !is_other_xml(&reference, root) {
                     pending.push_back(Candidate { position: MetsPosition::PointedTo, path: reference });
                 }
-            }
-            if let Some(files) = document.manifests.last_mut() {
-                layout::fit_claims(files, root.members, root.kind_at);
             }
             add_packaged_description(&mut document.description, root);
             if !position.describes_whole_package() {
@@ -126,10 +133,12 @@ struct Candidate {
 /// package takes its title from the first position that has one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum MetsPosition {
-    /// The METS lies directly in the root, or has another name and lies at the package's top.
+    /// The METS lies directly in the root, or has another name and lies at the top of a package without a root.
     Root,
     /// The METS lies directly in a bag's `data/`, as Archivematica has it.
     TopOfPayload,
+    /// The METS has another name, and lies at the top of another standard's package, such as a bag.
+    Carried,
     /// The METS lies directly in a folder of `representations/`, as E-ARK has it.
     Representation,
     /// An `mptr` of another METS names it.
@@ -151,7 +160,7 @@ impl MetsPosition {
     }
 
     fn describes_whole_package(self) -> bool {
-        matches!(self, Self::Root | Self::TopOfPayload)
+        matches!(self, Self::Root | Self::TopOfPayload | Self::Carried)
     }
 }
 
@@ -169,8 +178,9 @@ fn find_candidates(root: &Root, parsed: &ParsedRecords) -> Vec<Candidate> {
     }
     // Beside a `METS.xml`, another METS is content, such as a producer's own or an earlier version.
     if !candidates.iter().any(|candidate| candidate.position.describes_whole_package()) {
+        let position = if is_real_root { MetsPosition::Carried } else { MetsPosition::Root };
         let paths = find_by_root_element(root, parsed, is_real_root);
-        candidates.extend(paths.into_iter().map(|path| Candidate { position: MetsPosition::Root, path }));
+        candidates.extend(paths.into_iter().map(|path| Candidate { position, path }));
     }
     candidates.sort();
     candidates
@@ -195,11 +205,10 @@ fn find_by_root_element(root: &Root, parsed: &ParsedRecords, is_real_root: bool)
     let tops = any_name::top_folders(&folder, root.kind_at);
     found.retain(|path| tops.contains(&path.parent()));
 
-    // A METS that is the only record speaks for the package even if all its files are lost.
-    let has_other_record =
-        || root.records().any(|path| role_of(path.name()).is_some() && !found.contains(&path));
-    if found.len() == 1 && !has_other_record() {
-        return found.into_iter().cloned().collect();
+    if let [mets] = found[..]
+        && is_only_record(mets, root)
+    {
+        return vec![mets.clone()];
     }
     found.retain(|path| {
         peek_parsed(path, root).is_none_or(|document| any_name::names_present_file(document, root.kind_at))
@@ -213,4 +222,19 @@ fn find_by_root_element(root: &Root, parsed: &ParsedRecords, is_real_root: bool)
         listed.extend(paths.filter(|path| *path != manifest.record));
     }
     found.into_iter().filter(|path| !listed.contains(*path)).cloned().collect()
+}
+
+/// A METS that is the only record speaks for the package even if all its files are lost. A list of the METS
+/// alone, such as `sip.xml.md5`, only protects it.
+fn is_only_record(mets: &MemberPath, root: &Root) -> bool {
+    let mut others = root.records().filter(|path| *path != mets && role_of(path.name()).is_some());
+    others.all(|path| is_list_of_one_file(path, mets.name(), root))
+}
+
+fn is_list_of_one_file(path: &MemberPath, file_name: &[u8], root: &Root) -> bool {
+    let Some(list) = checksums::read(path, root.peek(path)) else { return false };
+    // A lone digest in `sip.md5` has the name `sip`.
+    let stem = file_name.rsplit_once_str(".").map_or(file_name, |(stem, _)| stem);
+    let mut claims = list.manifests.iter().flat_map(|manifest| &manifest.claims);
+    claims.all(|claim| [file_name, stem, path.name()].contains(&claimed_path(claim).name()))
 }

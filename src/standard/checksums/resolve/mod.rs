@@ -15,7 +15,7 @@ use std::{collections::BTreeSet, hash::Hash};
 pub use self::{
     input::{Find, ListInTree},
     starts::is_folder_of_records,
-    written_path::claimed_path,
+    written_path::{MOST_FOLDERS, claimed_path},
 };
 use self::{
     route::Route,

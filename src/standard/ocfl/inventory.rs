@@ -5,7 +5,7 @@ use super::{
     digest_map::{DigestMap, FIXITY, MANIFEST},
     edition::Edition,
     json_value::{JsonObject, JsonValue},
-    names::{DEFAULT_CONTENT_FOLDER, INVENTORY_ALGORITHMS, MUTABLE_HEAD},
+    names::{DEFAULT_CONTENT_FOLDER, INVENTORY_ALGORITHMS},
     reporter::{Reporter, quoted},
     version::{self, Version},
     version_names,
@@ -21,7 +21,8 @@ pub enum Position<'a> {
     Root,
     /// The inventory lies in the version folder of this name.
     Version(&'a [u8]),
-    MutableHead,
+    /// The inventory lies in the mutable head that has this path from the object's root.
+    MutableHead(&'a str),
 }
 
 #[derive(Default)]
@@ -94,11 +95,8 @@ impl<'j> Inventory<'j> {
     }
 
     fn read_fixity(&mut self, keys: &'j JsonObject, reporter: &mut Reporter) {
+        // Unlike `get`, this finds a `null`, which is an error here.
         let Some((_, value)) = keys.iter().find(|(key, _)| *key == "fixity") else { return };
-        // Only OCFL 1.1 says that this value must not be null.
-        if matches!(value, JsonValue::Null) && self.edition == Some(Edition::V1_0) {
-            return;
-        }
         let Some(blocks) = value.expect_object("E111", reporter) else { return };
         for (algorithm, block) in blocks.iter() {
             if let Some(block) = DigestMap::read(block, &FIXITY, &mut reporter.at(algorithm)) {
@@ -128,8 +126,10 @@ impl<'j> Inventory<'j> {
     fn check_content_paths(&self, manifest: &DigestMap, position: Position, reporter: &mut Reporter) {
         let Some(content_folder) = self.content_folder else { return };
         for file in &manifest.files {
-            let in_version = match file.path.strip_prefix(MUTABLE_HEAD) {
-                Some(rest) if position == Position::MutableHead => rest.strip_prefix('/'),
+            let in_version = match position {
+                Position::MutableHead(head) if file.path.starts_with(head) => {
+                    file.path[head.len()..].strip_prefix('/')
+                }
                 _ => self.path_in_version(file.path),
             };
             let (rule, problem) = match in_version {

@@ -5,7 +5,7 @@
 use super::{
     inventory::Inventory,
     layout,
-    names::{INVENTORY, MUTABLE_HEAD},
+    names::INVENTORY,
     reporter::{Reporter, report_member, report_missing},
     sidecar,
 };
@@ -14,29 +14,35 @@ use crate::{
     standard::{ParsedRecords, Root},
 };
 
+/// Early releases of ocfl-java used the last two paths, before the extension had its number.
+const HEADS: [&str; 3] = [
+    "extensions/0005-mutable-head/head",
+    "extensions/0004-mutable-head/head",
+    "extensions/mutable-head/HEAD",
+];
 /// The extension keeps a copy of the root inventory's sidecar under this name and that of the algorithm.
 pub const ROOT_SIDECAR_START: &str = "root-inventory.json.";
 const REVISIONS: &str = "revisions";
 const RULE: &str = "0005-mutable-head";
 
-/// Says whether the object has a mutable head, or what is left of one.
-pub fn is_present(root: &Root) -> bool {
-    holds_file(root, &extension_folder(root))
+/// Returns the path from the object's root of each mutable head, even if only a part of it is left.
+pub fn find_all(root: &Root) -> impl Iterator<Item = &'static str> {
+    HEADS.into_iter().filter(|head| holds_file(root, &root.folder.join(head).parent()))
 }
 
 /// The extension needs an inventory, a copy of the root's sidecar, and a marker for its revisions. ocfl-java
 /// keeps only the latest marker, so one is enough.
-pub fn check_files(root: &Root, root_algorithm: Option<&str>, parsed: &mut ParsedRecords) {
-    let inventory = root.folder.join(MUTABLE_HEAD).join(INVENTORY);
+pub fn check_files(root: &Root, head: &MemberPath, root_algorithm: Option<&str>, parsed: &mut ParsedRecords) {
+    let inventory = head.join(INVENTORY);
     if !parsed.records.contains(&inventory) {
         report_missing(parsed, RULE, &inventory, "the mutable head has no inventory");
     }
-    let revisions = extension_folder(root).join(REVISIONS);
+    let revisions = head.parent().join(REVISIONS);
     if !holds_file(root, &revisions) {
         report_missing(parsed, RULE, &revisions, "the mutable head has no revision marker");
     }
     if let Some(algorithm) = root_algorithm {
-        check_root_sidecar(root, algorithm, parsed);
+        check_root_sidecar(root, head, algorithm, parsed);
     }
 }
 
@@ -51,8 +57,8 @@ pub fn check_number(head: &Inventory, root_inventory: &Inventory, reporter: &mut
 }
 
 /// The copy is no claim on the root inventory. If they differ, the object has moved on, and no byte is wrong.
-fn check_root_sidecar(root: &Root, algorithm: &str, parsed: &mut ParsedRecords) {
-    let path = extension_folder(root).join(format!("{ROOT_SIDECAR_START}{algorithm}"));
+fn check_root_sidecar(root: &Root, head: &MemberPath, algorithm: &str, parsed: &mut ParsedRecords) {
+    let path = head.parent().join(format!("{ROOT_SIDECAR_START}{algorithm}"));
     let Some(copy) = root.open(&path, parsed) else {
         if !parsed.records.contains(&path) {
             report_missing(
@@ -71,10 +77,6 @@ fn check_root_sidecar(root: &Root, algorithm: &str, parsed: &mut ParsedRecords) 
         let message = "it differs from the root inventory's sidecar, so the mutable head may be out of date";
         report_member(parsed, RULE, &path, message);
     }
-}
-
-fn extension_folder(root: &Root) -> MemberPath {
-    root.folder.join(MUTABLE_HEAD).parent()
 }
 
 fn holds_file(root: &Root, folder: &MemberPath) -> bool {

@@ -9,7 +9,5 @@ pub const OBJECT_DECLARATION_START: &str = "0=ocfl_object_";
 pub const DEFAULT_CONTENT_FOLDER: &str = "content";
 pub const LOGS: &str = "logs";
 pub const EXTENSIONS: &str = "extensions";
-/// Extension 0005 keeps a version here that is not yet committed.
-pub const MUTABLE_HEAD: &str = "extensions/0005-mutable-head/head";
 /// Section 3.4 allows these algorithms for an inventory's manifest.
 pub const INVENTORY_ALGORITHMS: [&str; 2] = ["sha512", "sha256"];

@@ -13,7 +13,7 @@ use super::{
     inventory::{Inventory, Position},
     json_value::JsonValue,
     layout, mutable_head,
-    names::{INVENTORY, MUTABLE_HEAD},
+    names::INVENTORY,
     reporter::{Reporter, report_member, report_missing},
     sidecar, storage_root,
 };
@@ -94,8 +94,8 @@ impl Object<'_> {
         if !self.inventory.versions.is_empty() {
             layout::check_versions(self.root, self.inventory, &version_folders, parsed);
         }
-        if mutable_head::is_present(self.root) {
-            self.check_mutable_head(parsed);
+        for path in mutable_head::find_all(self.root) {
+            self.check_mutable_head(path, parsed);
         }
         layout::check_top(self.root, &top, parsed);
         layout::check_kinds(self.root, parsed);
@@ -137,15 +137,15 @@ impl Object<'_> {
     }
 
     /// Some releases of ocfl-java leave empty folders in a mutable head, so those are not looked for.
-    fn check_mutable_head(&mut self, parsed: &mut ParsedRecords) {
-        let folder = self.root.folder.join(MUTABLE_HEAD);
+    fn check_mutable_head(&mut self, path: &str, parsed: &mut ParsedRecords) {
+        let folder = self.root.folder.join(path);
         let record = folder.join(INVENTORY);
-        with_inventory(self.root, &folder, Position::MutableHead, parsed, |head, parsed| {
+        with_inventory(self.root, &folder, Position::MutableHead(path), parsed, |head, parsed| {
             let manifest_index = self.add_inventory(&record, head, parsed);
             mutable_head::check_number(head, self.inventory, &mut Reporter::new(&record, parsed));
             layout::check_version_folder(self.root, &folder, head, manifest_index, parsed);
         });
-        mutable_head::check_files(self.root, self.inventory.algorithm, parsed);
+        mutable_head::check_files(self.root, &folder, self.inventory.algorithm, parsed);
     }
 
     /// Holds a further inventory against the root's, and adds its claims. Returns the index of its manifest's.

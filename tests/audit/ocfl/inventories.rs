@@ -188,11 +188,15 @@ fn what_tools_write_for_no_value_is_accepted() {
         version["user"] = json!({ "name": "", "address": null });
     });
     audit("p", &sparse).intact().warns(&[]);
+}
+
+#[test]
+fn a_null_fixity_fails_in_1_0_too() {
     let of_1_0 = changed(&without(&object(), "0="), "", |inventory| {
         inventory["type"] = json!("https://ocfl.io/1.0/spec/#inventory");
         inventory["fixity"] = Value::Null;
     });
-    audit("p", &with(&of_1_0, "0=ocfl_object_1.0", "ocfl_object_1.0\n")).intact().warns(&[]);
+    fails(&with(&of_1_0, "0=ocfl_object_1.0", "ocfl_object_1.0\n"), "invalid", "E111");
 }
 
 #[test]

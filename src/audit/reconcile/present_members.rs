@@ -181,7 +181,7 @@ impl MemberChecker<'_> {
         if !passed_records.is_empty() {
             finding.message +=
                 &format!("; the records disagree: it matches {passed_records}, but not {failed_records}");
-        } else if failed().count() > 1 {
+        } else if failed().any(|found| found.manifest.record != shown.manifest.record) {
             finding.message += &format!("; it matches none of {failed_records}");
         }
         if self.has_sound_crcs && !shown.manifest.is_receipt {

@@ -4,7 +4,7 @@
 //! A file that has failed its baseline is not packed, and the zip does not take the path of a missing
 //! package. A finished zip gets its baseline at once.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{
     error::Error, instance::Engine, knowledge::Knowledge, preconditions::require_outside_packages,
@@ -171,6 +171,11 @@ impl PackReferee for LedgerPackReferee<'_> {
         let failures = self.failures_of_loose_files(&reading).map_err(Fault::output)?;
         reading.audit.findings.extend(failures);
         self.knowledge.judge(&reading, None).map_err(Fault::output)
+    }
+
+    fn known_package_around(&self, folder: &Path) -> Result<Option<PathBuf>, Fault> {
+        let state = self.knowledge.package_around(folder).map_err(Fault::output)?;
+        Ok(state.map(|state| state.path))
     }
 
     fn objection_to(&self, output: &Path, content: &Fingerprint) -> Result<Option<Finding>, Fault> {

@@ -144,8 +144,22 @@ fn a_bag_is_not_bagged_again_but_a_folder_of_bags_is() {
     scratch
         .exits("verify out", 0)
         .then("for file in $(find bags/one/data -type f); do echo rot >> $file; done");
-    refuses(&scratch, "pack bags/one/data --to out --bag", "a bag that is damaged");
-    refuses(&scratch, "pack bags/one/data/ --to out", "a bag that is damaged");
+    refuses(&scratch, "pack bags/one/data --to out --bag", "bags/one, which is damaged");
+    refuses(&scratch, "pack bags/one/data/ --to out", "bags/one, which is damaged");
+}
+
+#[test]
+fn a_folder_inside_a_damaged_package_gets_no_new_checksums() {
+    let scratch = Scratch::new();
+    scratch.package("bag", &packing::bag(&payload(), &["sha256"], ""));
+    scratch.exits("pack bag/data/letters --to out --bag", 0).then("echo rot >> bag/data/letters/one.txt");
+    refuses(&scratch, "pack bag/data/letters --to out --bag", "bag, which is damaged");
+
+    scratch.sh("mkdir -p p/d; cd p; echo good > d/a; md5sum d/a > MD5SUMS; echo evil > d/a");
+    scratch.exits("verify p", 1);
+    refuses(&scratch, "pack p/d --to out --bag", "p, which is damaged");
+    refuses(&scratch, "pack p/d --to out", "p, which is damaged");
+    assert_eq!(scratch.json("verify p/d").exits(1).only()["verdict"], "damaged");
 }
 
 #[test]

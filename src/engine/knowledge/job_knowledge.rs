@@ -103,6 +103,18 @@ impl Knowledge {
         self.ask(|ledger| ledger.state(key))
     }
 
+    /// The nearest unpacked package that holds this path, and that has a baseline or an open check.
+    pub fn package_around(&self, key: &Path) -> Result<Option<PackageState>, Error> {
+        for folder in key.ancestors().skip(1) {
+            let Some(state) = self.state_of(folder)? else { continue };
+            let has_expectations = state.baseline.is_some() || !state.open_checks.is_empty();
+            if state.is_known() && !state.is_loose && has_expectations {
+                return Ok(Some(state));
+            }
+        }
+        Ok(None)
+    }
+
     /// Whether something was seen at this path, and should still be there.
     pub fn is_known(&self, key: &Path) -> Result<bool, Error> {
         Ok(self.state_of(key)?.is_some_and(|state| state.is_known()))

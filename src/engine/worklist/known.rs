@@ -89,20 +89,10 @@ impl WorklistBuilder<'_, '_> {
             {
                 continue;
             }
-            if let Some(package) = self.known_package_around(&root.key)? {
-                self.add_expected(package);
+            if let Some(state) = self.knowledge.package_around(&root.key)? {
+                self.add_expected(GoneTarget::known(Package::at(&state.path), &state));
             }
         }
         Ok(())
-    }
-
-    fn known_package_around(&self, key: &Path) -> Result<Option<GoneTarget>, Error> {
-        for folder in key.ancestors().skip(1) {
-            let Some(state) = self.knowledge.state_of(folder)? else { continue };
-            if state.is_known() && !state.is_loose && state.baseline.is_some() {
-                return Ok(Some(GoneTarget::known(Package::at(folder), &state)));
-            }
-        }
-        Ok(None)
     }
 }

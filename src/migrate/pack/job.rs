@@ -54,6 +54,8 @@ pub struct PackJob<'a> {
 pub trait PackReferee {
     fn judge(&self, folder: &Examined) -> Result<Judgement, Fault>;
 
+    fn known_package_around(&self, folder: &Path) -> Result<Option<PathBuf>, Fault>;
+
     /// Says why a zip of this content must not be written to this path.
     fn objection_to(&self, output: &Path, content: &Fingerprint) -> Result<Option<Finding>, Fault>;
 }
@@ -84,23 +86,27 @@ impl PackJob<'_> {
         if folder.audit.has(Code::RecordMalformed) {
             return Ok(Some(PackOutcome::refused(UNREADABLE_RECORD, &folder.audit.findings)));
         }
-        self.objection_to_bag_around()
+        self.objection_to_package_around()
     }
 
-    /// The old checksums of a bag's payload lie beside that folder, not in it.
-    fn objection_to_bag_around(&self) -> Result<Option<PackOutcome>, Fault> {
-        let Some(bag) = self.folder.parent() else { return Ok(None) };
-        if !self.folder.ends_with(PAYLOAD_FOLDER) || !Location::of(&bag.join(DECLARATION)).is_taken() {
-            return Ok(None);
-        }
-        let subject = Subject { path: bag, is_folder: true, outside_claims: &OutsideClaims::default() };
+    /// The old checksums of a folder inside a package, such as a bag's payload, lie above that folder.
+    fn objection_to_package_around(&self) -> Result<Option<PackOutcome>, Fault> {
+        let known = self.referee.known_package_around(self.folder)?;
+        let Some(path) = known.as_deref().or_else(|| self.bag_around()) else { return Ok(None) };
+        let subject = Subject { path, is_folder: true, outside_claims: &OutsideClaims::default() };
         let audit = audit::examine(&subject, AuditOptions::default(), Depth::Verify, self.meter)?.audit;
         let verdict = judge::by_records(&audit);
         if verdict <= Verdict::Changed {
-            let cause = format!("the folder is the payload of a bag that is {verdict}");
+            let cause = format!("the folder lies in {}, which is {verdict}", text::from_path(path));
             return Ok(Some(PackOutcome::refused(cause, &audit.findings)));
         }
         Ok(None)
+    }
+
+    /// The nearest bag whose payload holds the folder.
+    fn bag_around(&self) -> Option<&Path> {
+        let payloads = self.folder.ancestors().filter(|folder| folder.ends_with(PAYLOAD_FOLDER));
+        payloads.filter_map(Path::parent).find(|bag| Location::of(&bag.join(DECLARATION)).is_taken())
     }
 
     pub(super) fn effort(&self) -> Effort {

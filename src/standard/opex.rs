@@ -13,17 +13,16 @@ use super::{
     Claim, KindAt, Manifest, ParsedRecords, Place, Record, RecordRole, Root, Standard, StreamParser, bagit,
     budget::{BYTES_PER_FILE, BYTES_PER_VALUE, MemoryBudget},
     leaves_package, lines,
+    paths::with_ordinary_tilde,
     xml::{self, Element, ElementText, Handler, XmlError},
 };
-use crate::model::{Code, Description, Fault, Finding, Kind, MemberPath, Set, text};
+use crate::model::{Code, Description, Fault, Kind, MemberPath, Set, text};
 
 pub const NAME: &str = "opex";
 const EXTENSION: &str = ".opex";
 const NAMESPACE_START: &str = "http://www.openpreservationexchange.org/opex/v";
 const VERSIONS: [&str; 3] = ["1.0", "1.1", "1.2"];
 
-/// Once the text of an element has so many bytes, the rest of it is dropped. No member's name is as long.
-const LONGEST_TEXT: usize = 64 << 10;
 /// A description gets at most so many fields.
 const MOST_FIELDS: usize = 200;
 /// A parsed record takes about this much memory without its entries.
@@ -207,13 +206,8 @@ fn take_inner_manifest(record: &MemberPath, document: &mut ParsedRecords) -> Opt
 
 /// Claims only that what the record is named after exists.
 fn manifest_naming_sibling(record: &MemberPath) -> Manifest {
-    let claim = Claim::new(as_relative(sibling_of(record).name()), None, Place::Unknown);
+    let claim = Claim::new(with_ordinary_tilde(sibling_of(record).name()), None, Place::Unknown);
     Manifest { claims: vec![claim], ..Manifest::new(record) }
-}
-
-/// In OPEX, a tilde is an ordinary character and no home folder.
-fn as_relative(name: &[u8]) -> Vec<u8> {
-    if name.starts_with(b"~") { [b"./", name].concat() } else { name.into() }
 }
 
 /// What a record that lies in no package says.
@@ -244,7 +238,7 @@ pub fn read_sidecar(path: &MemberPath, mut bytes: &[u8], kind_at: KindAt) -> Opt
         Subject::AssetFolder => {
             let folder = sibling_of(&name);
             claims.extend(inner.into_iter().map(|claim| {
-                let from_beside = as_relative(folder.join(&claim.name).bytes());
+                let from_beside = with_ordinary_tilde(folder.join(&claim.name).bytes());
                 Claim { name: from_beside.into(), ..claim }
             }));
             // Outside packages, a claim can only be held against a file. An absent folder is still missed.
@@ -345,16 +339,12 @@ impl Handler for OpexDocument<'_> {
     }
 
     fn text(&mut self, piece: &str) {
-        let room = LONGEST_TEXT.saturating_sub(self.text.len());
-        self.text.push_str(&piece[..piece.ceil_char_boundary(room)]);
+        xml::append_text(&mut self.text, piece);
     }
 
     fn unexpanded_entity(&mut self, name: &str, line: u32) {
         if self.open_elements.last().is_none_or(Context::may_hold_claims) {
-            let name = text::excerpt(name);
-            let message =
-                format!("the entity &{name}; was not expanded, so what it may record was not checked");
-            self.parsed.report(self.path, Place::Line(line), Code::NoChecksum, message);
+            self.parsed.report_unexpanded_entity(self.path, name, line);
         }
     }
 
@@ -428,12 +418,7 @@ impl OpexDocument<'_> {
     /// A size that cannot be read is reported, and gives `None`.
     fn read_size(&mut self, file: &Element) -> Result<Option<u64>, Fault> {
         let Some(written) = file.attribute("size")? else { return Ok(None) };
-        let size = written.trim().parse().ok();
-        if size.is_none() {
-            let message = format!("the size {} is no number of bytes", lines::quoted(written.as_bytes()));
-            self.report_malformed(Place::Line(file.line), message);
-        }
-        Ok(size)
+        Ok(self.parsed.read_size(self.path, Place::Line(file.line), &written))
     }
 
     /// A digest that cannot be read is reported. The claim is still made, so that the file must exist.
@@ -448,19 +433,22 @@ impl OpexDocument<'_> {
             None
         };
         match path {
-            Some(path) => self.add_inner_claim(Claim::new(as_relative(path.as_bytes()), digest, place)),
-            None => self.of_file.claims.push(Claim::new(as_relative(self.inner.base.name()), digest, place)),
+            Some(path) => {
+                self.add_inner_claim(Claim::new(with_ordinary_tilde(path.as_bytes()), digest, place))
+            }
+            None => self.of_file.claims.push(Claim::new(
+                with_ordinary_tilde(self.inner.base.name()),
+                digest,
+                place,
+            )),
         }
         Ok(())
     }
 
     fn add_entry(&mut self, text: &str, size: Option<u64>, place: Place) {
-        // A name may start or end with a space, so only the indentation of one on its own line is dropped.
-        let name = if text.contains('\n') { text.trim_ascii() } else { text };
-        if name.is_empty() {
-            self.report_malformed(place, "the entry has no name");
-        } else {
-            self.add_inner_claim(Claim::new(as_relative(name.as_bytes()), None, place).with_size(size));
+        match xml::path_in(text) {
+            Some(name) => self.add_inner_claim(Claim::new(name, None, place).with_size(size)),
+            None => self.report_malformed(place, "the entry has no name"),
         }
     }
 
@@ -497,16 +485,14 @@ impl OpexDocument<'_> {
         self.parsed.report(self.path, place, Code::RecordMalformed, message);
     }
 
-    fn report_error(&mut self, XmlError { line, fault }: XmlError) {
-        if fault.is_damage() {
-            self.report_malformed(Place::Line(line), format!("the record cannot be read: {fault}"));
-        } else {
+    fn report_error(&mut self, error: XmlError) {
+        if !error.fault.is_damage() {
             // The package is unreadable, and millions of claims would only use up the memory. One of
             // each kind still shows what the record describes.
             self.of_file.claims.truncate(1);
             self.inner.claims.truncate(1);
-            self.parsed.add_finding(Finding::from(fault).in_record(self.path).at_line(line));
         }
+        self.parsed.report_xml_error(self.path, error);
     }
 
     fn finish(self) -> ParsedRecords {

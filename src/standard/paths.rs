@@ -8,6 +8,11 @@ pub fn leaves_package(name: &[u8]) -> bool {
     starts_outside || starts_with_drive || climbs(name)
 }
 
+/// Spells a name so that a tilde at its start is an ordinary character, and no home folder.
+pub fn with_ordinary_tilde(name: &[u8]) -> Vec<u8> {
+    if name.starts_with(b"~") { [b"./", name].concat() } else { name.into() }
+}
+
 fn climbs(name: &[u8]) -> bool {
     name.split(|&byte| byte == b'/' || byte == b'\\').any(|part| part == b"..")
 }

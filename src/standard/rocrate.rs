@@ -14,7 +14,7 @@ use super::{
     budget::{BYTES_PER_VALUE, MemoryBudget},
     json::{self, JsonError, JsonTree, TreeParser},
     leaves_package, lines,
-    paths::has_scheme,
+    paths::{has_scheme, with_ordinary_tilde},
 };
 use crate::model::{Code, Description, Digest, Fault, Finding, Map, MemberPath, limits, text};
 
@@ -303,8 +303,7 @@ fn path_of(id: &str, has_fixity: bool) -> Vec<u8> {
         _ => id,
     };
     let path: Vec<u8> = percent_decode_str(encoded).collect();
-    // In a URI, a tilde is an ordinary character and no home folder.
-    if path.starts_with(b"~") { [b"./", &path[..]].concat() } else { path }
+    with_ordinary_tilde(&path)
 }
 
 /// A digest that cannot be read is reported, and gives `None`.

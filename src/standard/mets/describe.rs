@@ -10,8 +10,6 @@ use crate::{
 
 /// A description gets at most so many fields, and so many keywords.
 const MOST_FIELDS: usize = 200;
-/// Once the text of a value has so many bytes, the rest of it is dropped.
-pub const LONGEST_TEXT: usize = 64 << 10;
 
 /// What an open element of descriptive metadata is to us.
 pub enum DescriptionContext {
@@ -73,9 +71,7 @@ impl Terms {
     }
 
     pub fn add_text(&mut self, piece: &str) {
-        if self.text.len() < LONGEST_TEXT {
-            self.text.push_str(piece);
-        }
+        xml::append_text(&mut self.text, piece);
     }
 
     pub fn close(&mut self, context: DescriptionContext) {

@@ -7,7 +7,7 @@ use std::io::Read;
 
 use super::{
     context::{self, ElementContext, Purpose},
-    describe::{DescriptionContext, LONGEST_TEXT, Terms},
+    describe::{DescriptionContext, Terms},
     embedded::EmbeddedContent,
     files::{self, ListedFile},
     fixity::FixityAttributes,
@@ -17,7 +17,7 @@ use super::{
     vocabulary::Vocabulary,
 };
 use crate::{
-    model::{Code, Fault, Finding, MemberPath, limits, text::excerpt},
+    model::{Fault, MemberPath, limits},
     standard::{
         ParsedRecords, Place,
         budget::{BYTES_PER_FILE, BYTES_PER_VALUE, MemoryBudget},
@@ -93,8 +93,8 @@ impl Handler for MetsDocument<'_> {
             embedded.add_text(piece);
         } else if let Some(ElementContext::Description(_)) = self.open_elements.last() {
             self.terms.add_text(piece);
-        } else if self.text.len() < LONGEST_TEXT {
-            self.text.push_str(piece);
+        } else {
+            xml::append_text(&mut self.text, piece);
         }
     }
 
@@ -104,9 +104,7 @@ impl Handler for MetsDocument<'_> {
         {
             return;
         }
-        let message =
-            format!("the entity &{}; was not expanded, so what it may record was not checked", excerpt(name));
-        self.parsed.report(self.path, Place::Line(line), Code::NoChecksum, message);
+        self.parsed.report_unexpanded_entity(self.path, name, line);
     }
 
     fn close(&mut self) {
@@ -384,15 +382,12 @@ impl<'a> MetsDocument<'a> {
         }
     }
 
-    fn report_error(&mut self, XmlError { line, fault }: XmlError) {
-        if fault.is_damage() {
-            let message = format!("the METS cannot be read: {fault}");
-            self.parsed.report(self.path, Place::Line(line), Code::RecordMalformed, message);
-        } else {
+    fn report_error(&mut self, error: XmlError) {
+        if !error.fault.is_damage() {
             // The package is unreadable, and millions of claims would only use up the memory.
             self.files = Vec::new();
-            self.parsed.findings.push(Finding::from(fault).in_record(self.path).at_line(line));
         }
+        self.parsed.report_xml_error(self.path, error);
     }
 
     fn finish(self) -> ParsedRecords {

@@ -13,10 +13,8 @@ use super::{
     },
     hash::HashFormat,
 };
-use crate::model::{Algorithm, Code, Digest, Fault, Finding, MemberPath, limits, text};
+use crate::model::{Algorithm, Code, Digest, Fault, MemberPath, limits, text};
 
-/// Once the text of an element has so many bytes, the rest of it is dropped. No member's name is as long.
-const LONGEST_TEXT: usize = 64 << 10;
 /// A description gets at most so many fields.
 const MOST_FIELDS: usize = 200;
 
@@ -109,14 +107,11 @@ impl Handler for MhlDocument<'_> {
     }
 
     fn text(&mut self, piece: &str) {
-        let room = LONGEST_TEXT.saturating_sub(self.text.len());
-        self.text.push_str(&piece[..piece.ceil_char_boundary(room)]);
+        xml::append_text(&mut self.text, piece);
     }
 
     fn unexpanded_entity(&mut self, name: &str, line: u32) {
-        let name = text::excerpt(name);
-        let message = format!("the entity &{name}; was not expanded, so what it may record was not checked");
-        self.parsed.report(self.path, Place::Line(line), Code::NoChecksum, message);
+        self.parsed.report_unexpanded_entity(self.path, name, line);
     }
 
     fn close(&mut self) {
@@ -201,8 +196,8 @@ impl MhlDocument<'_> {
             Value::Path if self.entry.name.is_some() => {
                 self.report_malformed(place, "the entry has a second path")
             }
-            Value::Path => self.entry.name = read_name(text),
-            Value::PreviousPath => self.entry.previous_name = read_name(text),
+            Value::Path => self.entry.name = xml::path_in(text),
+            Value::PreviousPath => self.entry.previous_name = xml::path_in(text),
             Value::Size => self.read_size(text, place),
             // Tools leave an element empty for an algorithm that they did not use.
             _ if text.trim().is_empty() => {}
@@ -219,11 +214,7 @@ impl MhlDocument<'_> {
     }
 
     fn read_size(&mut self, written: &str, place: Place) {
-        self.entry.size = written.trim().parse().ok();
-        if self.entry.size.is_none() {
-            let message = format!("the size {} is no number of bytes", lines::quoted(written.as_bytes()));
-            self.report_malformed(place, message);
-        }
+        self.entry.size = self.parsed.read_size(self.path, place, written);
     }
 
     fn close_entry(&mut self, context: Context, place: Place) {
@@ -268,15 +259,13 @@ impl MhlDocument<'_> {
         self.parsed.report(self.path, place, Code::RecordMalformed, message);
     }
 
-    fn report_error(&mut self, XmlError { line, fault }: XmlError) {
-        if fault.is_damage() {
-            self.report_malformed(Place::Line(line), format!("the record cannot be read: {fault}"));
-        } else {
+    fn report_error(&mut self, error: XmlError) {
+        if !error.fault.is_damage() {
             // The package is unreadable, and millions of claims would only use up the memory.
             self.manifest.claims = Vec::new();
             self.parsed.renames = Vec::new();
-            self.parsed.add_finding(Finding::from(fault).in_record(self.path).at_line(line));
         }
+        self.parsed.report_xml_error(self.path, error);
     }
 
     fn finish(self) -> ParsedRecords {
@@ -284,18 +273,6 @@ impl MhlDocument<'_> {
         parsed.description.descriptors.push(path.clone());
         parsed.add_manifest(manifest);
         parsed
-    }
-}
-
-/// Gives `None` for an empty path.
-fn read_name(text: &str) -> Option<Box<[u8]>> {
-    // A name may start or end with a space, so only the indentation of one on its own line is dropped.
-    let name = if text.contains('\n') { text.trim_ascii() } else { text };
-    match name.as_bytes() {
-        [] => None,
-        // A tilde is an ordinary character here, and no home folder.
-        [b'~', ..] => Some(format!("./{name}").into_bytes().into()),
-        name => Some(name.into()),
     }
 }
 

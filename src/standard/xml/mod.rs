@@ -6,6 +6,7 @@
 
 mod characters;
 mod entities;
+mod handling;
 mod input;
 mod well_formed;
 
@@ -22,6 +23,7 @@ use quick_xml::{
     name::ResolveResult,
 };
 
+pub use self::handling::{XmlError, append_text, path_in};
 use self::{entities::Entities, input::CountedInput, well_formed::DocumentSoFar};
 use crate::model::{Fault, limits};
 
@@ -88,12 +90,6 @@ impl Element<'_> {
         let [value] = self.attributes([name])?;
         Ok(value)
     }
-}
-
-/// Why a document is not well formed, or could not be read to its end. `Fault::is_damage` tells which.
-pub struct XmlError {
-    pub line: u32,
-    pub fault: Fault,
 }
 
 /// Passes a whole document to the handler.

@@ -4,7 +4,10 @@
 
 use std::io::{self, Read};
 
-use super::{OpenContainer, PackageReader, selection::read_start};
+use super::{
+    OpenContainer, PackageReader,
+    selection::{OnlyStart, ignore_early_end, read_start},
+};
 use crate::{
     audit::survey::Survey,
     container::Content,
@@ -85,25 +88,16 @@ impl PackageReader<'_> {
         ordinals: &[usize],
         mut read: impl FnMut(&Member, &mut Content),
     ) -> Result<(), Fault> {
+        let mut visitor = |member: &Member, content: &mut Content| {
+            read(member, content);
+            Ok(())
+        };
         let OpenContainer::Indexed(indexed) = &self.container else {
-            return self.read_again(survey, ordinals, &mut |member: &Member, content: &mut Content| {
-                read(member, content);
-                Ok(())
-            });
+            return self.read_again(survey, ordinals, &mut visitor);
         };
         for &ordinal in ordinals {
-            let result =
-                indexed.read(&[&survey.members()[ordinal]], &mut |member: &Member, content: &mut Content| {
-                    read(member, content);
-                    Err(Fault::cancelled())
-                });
-            // If the user has not cancelled, then a cancelled reading was only ended by the visitor.
-            self.archive.meter.control.check()?;
-            if let Err(fault) = result
-                && !fault.is_cancelled()
-            {
-                return Err(fault);
-            }
+            let result = indexed.read(&[&survey.members()[ordinal]], &mut OnlyStart(&mut visitor));
+            ignore_early_end(result, &self.archive.meter.control)?;
         }
         Ok(())
     }

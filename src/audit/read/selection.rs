@@ -4,6 +4,7 @@
 use crate::{
     container::{Content, Visitor, Want},
     model::{Fault, Member},
+    threads::Control,
 };
 
 /// Passes some members of a stream on to a visitor, and stops the stream after the last of them.
@@ -24,6 +25,30 @@ impl Visitor for SelectedMembers<'_> {
 
     fn visit(&mut self, member: &Member, content: &mut Content) -> Result<(), Fault> {
         self.visitor.visit(member, content)
+    }
+}
+
+/// Gives the first member to a function, and then ends the reading, so that the container does not read what
+/// the function has left. Only an error can do that, so the result must go through [`ignore_early_end`].
+pub struct OnlyStart<F>(pub F);
+
+impl<F: FnMut(&Member, &mut Content) -> Result<(), Fault>> Visitor for OnlyStart<F> {
+    fn wants_only_start(&self) -> bool {
+        true
+    }
+
+    fn visit(&mut self, member: &Member, content: &mut Content) -> Result<(), Fault> {
+        (self.0)(member, content)?;
+        Err(Fault::cancelled())
+    }
+}
+
+/// If the user has not cancelled, then a cancelled reading was only ended by [`OnlyStart`].
+pub fn ignore_early_end<T>(result: Result<T, Fault>, control: &Control) -> Result<(), Fault> {
+    control.check()?;
+    match result {
+        Err(fault) if !fault.is_cancelled() => Err(fault),
+        _ => Ok(()),
     }
 }
 

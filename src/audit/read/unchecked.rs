@@ -3,9 +3,9 @@
 
 use std::path::Path;
 
-use super::selection::{SelectedMembers, read_start};
+use super::selection::{OnlyStart, SelectedMembers, ignore_early_end, read_start};
 use crate::{
-    container::{Archive, Attributes, Content, Indexed, MemberAccess, Visitor},
+    container::{Archive, Attributes, Content, Indexed, MemberAccess},
     model::{Algorithms, Fault, Member, Stamp},
     threads::Meter,
 };
@@ -29,53 +29,33 @@ pub fn peek(
     meter: &Meter,
 ) -> Result<Vec<u8>, Fault> {
     let archive = Archive::open(path, is_folder, Algorithms::NONE, meter)?;
-    let mut visitor = StartOfMember { most, bytes: None };
-    let walk_fault = match archive.access(Attributes::Omit)? {
+    let mut start = None;
+    let mut visitor = OnlyStart(|_: &Member, content: &mut Content| {
+        let bytes = start.insert(Vec::new());
+        read_start(content, most, bytes);
+        // This tells an empty member from one that cannot be read.
+        if bytes.is_empty() { content.finish() } else { Ok(()) }
+    });
+    let result = match archive.access(Attributes::Omit)? {
         MemberAccess::Indexed(indexed, contents) => {
-            let member = contents.members.get(ordinal);
-            indexed.read(member.as_slice(), &mut visitor).err()
+            indexed.read(contents.members.get(ordinal).as_slice(), &mut visitor).map(drop)
         }
         MemberAccess::Stream(stream) => {
-            stream.walk(&mut SelectedMembers { ordinals: &[ordinal], visitor: &mut visitor }).err()
+            stream.walk(&mut SelectedMembers { ordinals: &[ordinal], visitor: &mut visitor }).map(drop)
         }
     };
-    // If the user has not cancelled, then a cancelled walk was only ended by the visitor.
-    meter.control.check()?;
-    if let Some(fault) = walk_fault
-        && !fault.is_cancelled()
-    {
-        return Err(fault);
-    }
-    visitor.bytes.ok_or_else(|| Fault::malformed("the member cannot be reached"))
+    ignore_early_end(result, &meter.control)?;
+    start.ok_or_else(|| Fault::malformed("the member cannot be reached"))
 }
 
 /// The start of a member, without the cost of reading the rest. It is empty if the member cannot be read.
 pub(super) fn start_of(indexed: &dyn Indexed, member: &Member, most: usize) -> Vec<u8> {
-    let mut visitor = StartOfMember { most, bytes: None };
-    // The visitor ends the reading with an error. Any real fault shows when the member is checked.
+    let mut start = Vec::new();
+    let mut visitor = OnlyStart(|_: &Member, content: &mut Content| {
+        read_start(content, most, &mut start);
+        Ok(())
+    });
+    // Any real fault shows when the member is checked.
     let _ended = indexed.read(&[member], &mut visitor);
-    visitor.bytes.unwrap_or_default()
-}
-
-/// Keeps the start of the first member that it is given, and ends the walk.
-struct StartOfMember {
-    most: usize,
-    bytes: Option<Vec<u8>>,
-}
-
-impl Visitor for StartOfMember {
-    fn wants_only_start(&self) -> bool {
-        true
-    }
-
-    fn visit(&mut self, _member: &Member, content: &mut Content) -> Result<(), Fault> {
-        let bytes = self.bytes.insert(Vec::new());
-        read_start(content, self.most, bytes);
-        if bytes.is_empty() {
-            // This tells an empty member from one that cannot be read.
-            content.finish()?;
-        }
-        // Only an error keeps the container from reading the rest of the member.
-        Err(Fault::cancelled())
-    }
+    start
 }

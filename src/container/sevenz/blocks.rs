@@ -77,7 +77,7 @@ impl<'a> SevenZBlocks<'a> {
         Ok(Some(OwnDecoder { decoder, filter }))
     }
 
-    /// The packed bytes of a block with a single packed stream. Returns `None` if the header gives no place for them.
+    /// The packed bytes of a block with a single packed stream, or `None` if the header gives them no place.
     pub fn packed_bytes(&self, block: usize) -> Option<Span<'a>> {
         let map = &self.archive.stream_map;
         let stream = *map.block_first_pack_stream_index().get(block)?;

@@ -7,10 +7,9 @@ use bstr::ByteSlice;
 use sevenz_rust2::{Archive, ArchiveEntry};
 
 use crate::{
-    container::contents::StoredName,
     container::{
         access::Attributes,
-        contents::{ContainerContents, permissions_of},
+        contents::{ContainerContents, StoredName, permissions_of},
         nt_time::{from_nt_time, nt_time_as_pax_text},
     },
     model::{Fault, Kind, Member, MemberPath, file_name},

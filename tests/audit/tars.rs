@@ -53,6 +53,13 @@ fn no_end_marker_is_a_warning_if_a_bag_shows_that_nothing_is_lost() {
 }
 
 #[test]
+fn rot_in_a_bag_without_an_end_marker_is_not_called_a_cut() {
+    let bag = spoiled(&bag_as_dart_writes_it(), "bag/data/two.txt");
+    audit_tar(&entries(&bag)).is("damaged", &["checksum-mismatch data/two.txt"]);
+    audit_tar(&entries(&bag[..bag.len() - 1])).has("damaged", "truncated");
+}
+
+#[test]
 fn no_cut_of_a_bag_between_members_passes() {
     let bag = bag_as_dart_writes_it();
     for count in 1..bag.len() {
@@ -121,6 +128,16 @@ fn leftovers_of_the_record_before_are_no_members() {
         Audited(scratch.audit("p.tar.gz")).warns(&["end-padding"]);
         scratch.json("repack p.tar.gz --to o").exits(0);
         Audited(scratch.audit("o/p.zip")).intact();
+    }
+}
+
+#[test]
+fn leftovers_in_the_only_record_are_no_members() {
+    for count in 4..8 {
+        let tar = [entries(&small_files("a", count)), TAR_END.into()].concat();
+        let filled = [&tar[..], &tar[..RECORD_BYTES - tar.len()]].concat();
+        assert_eq!(audit_tar(&filled).intact().warns(&["end-padding"]).0["members"], count + 1);
+        audit_tar(&tar.repeat(2)).has("intact", "joined-tars");
     }
 }
 

@@ -20,8 +20,8 @@ pub fn finding(
         return harmless("the whole file matches its recorded checksum");
     }
     let is_all_asked_for_verified = is_complete || !matched.covers_all_members();
-    if is_all_asked_for_verified && worst == Verdict::Intact && is_fully_listed_bag(survey, matched, checked)
-    {
+    let is_sound = is_all_asked_for_verified && worst == Verdict::Intact;
+    if (is_sound || is_merely_rotten(others)) && is_fully_listed_bag(survey, matched, checked) {
         return harmless("it holds every file that the bag's manifests and tag manifest list");
     }
     if is_complete && worst > Verdict::Damaged {
@@ -35,6 +35,12 @@ pub fn finding(
 
 fn harmless(evidence: &str) -> Finding {
     Finding::new(Code::EndMarkerMissing, format!("the tar has no end marker, but {evidence}")).as_warning()
+}
+
+/// A cut between members changes no member's content, so a wrong checksum is no sign of one.
+fn is_merely_rotten(findings: &[Finding]) -> bool {
+    let mut failures = findings.iter().filter(|finding| finding.verdict() < Verdict::Intact).peekable();
+    failures.peek().is_some() && failures.all(|finding| finding.code == Code::ChecksumMismatch)
 }
 
 /// A cut goes unnoticed only if it takes files that nothing lists. So nothing may suggest that there were any:

@@ -71,9 +71,12 @@ impl<'a, I: TarInput> TarBlocks<'a, I> {
         if is_zeros(rest_of_record) || !self.input.look_back()?.starts_with(rest_of_record) {
             return Ok(());
         }
-        // One zero block may also be a destroyed header, so it counts as a marker only in the last record.
+        // One zero block may also be a destroyed header, and a tar that is joined to a short one may start just as
+        // that does. In both cases the bytes count as leftovers only if nothing follows them.
+        let is_beyond_doubt =
+            self.gap.starts_with_whole_end_marker() && self.position > TAR_RECORD_BYTES as u64;
         let is_padded_or_joined = is_zeros(next_block) || is_header(next_block);
-        if next_block.is_empty() || (is_padded_or_joined && self.gap.starts_with_whole_end_marker()) {
+        if next_block.is_empty() || (is_beyond_doubt && is_padded_or_joined) {
             self.input.skip(length as u64)?;
             self.position += length as u64;
             self.gap.note_leftovers(contents);

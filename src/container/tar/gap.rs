@@ -50,17 +50,15 @@ impl Gap {
         self.zero_blocks >= END_MARKER_BLOCKS && !self.is_at_start_of_tar()
     }
 
-    /// Whether one or two zero blocks follow a member and end at `position`, in the middle of a record that
-    /// is not the tar's first.
+    /// Whether one or two zero blocks follow a member and end at `position`, in the middle of a record.
     pub fn may_go_on_with_leftovers(&self, position: u64) -> bool {
-        let record_bytes = TAR_RECORD_BYTES as u64;
         let is_marker = self.junk.is_none() && (1..=END_MARKER_BLOCKS).contains(&self.zero_blocks);
-        is_marker && position > record_bytes && !position.is_multiple_of(record_bytes)
+        is_marker && !position.is_multiple_of(TAR_RECORD_BYTES as u64)
     }
 
     pub fn note_leftovers(&self, contents: &mut ContainerContents) {
         let message = format!(
-            "the end marker at byte {} of the tar is followed by leftovers that repeat the record before",
+            "the end marker at byte {} of the tar is followed by leftovers that repeat earlier bytes",
             self.start
         );
         contents.findings.push(Finding::new(Code::EndPadding, message));

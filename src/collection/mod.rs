@@ -21,4 +21,4 @@ pub use no_baseline::is_hidden_or_temporary;
 pub use outside::{AbsentPath, UntiedList, read_record};
 pub use package::{AuditedAs, Package, Presence};
 pub use root::SearchRoot;
-pub use search::{SearchOptions, search};
+pub use search::{QUARANTINE_FOLDER, SearchOptions, search};

@@ -30,6 +30,9 @@ use crate::{
     threads::Meter,
 };
 
+/// What `repair` and `copy --update` replace goes into a folder of this name, which is never searched.
+pub const QUARANTINE_FOLDER: &str = ".fonds-quarantine";
+
 const LOOSE_FILE: &str = "a loose file";
 const UNFINISHED_OUTPUT: &str = "an unfinished output of fonds";
 
@@ -266,6 +269,10 @@ impl Search<'_> {
         let child = folder.child(&entry.name);
         if self.options.exclusions.matches(&child.key, child.depth, is_folder(&entry)) {
             self.collection.excluded += 1;
+            return;
+        }
+        if entry.name == QUARANTINE_FOLDER {
+            self.pass_over(child, "the quarantine");
             return;
         }
         if is_unfinished_output(entry.name.as_bytes()) {

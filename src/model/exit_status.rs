@@ -20,6 +20,9 @@ pub fn of_outcome(outcome: Outcome) -> u8 {
         | Outcome::DoneBefore
         | Outcome::Planned
         | Outcome::Packed
+        | Outcome::Copied
+        | Outcome::Repaired
+        | Outcome::Disposed
         | Outcome::Extracted
         | Outcome::Accepted
         | Outcome::Retired

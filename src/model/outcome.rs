@@ -16,6 +16,12 @@ pub enum Outcome {
     Planned,
     /// A new package was written and proven.
     Packed,
+    /// Its copy was written and proven.
+    Copied,
+    /// Its bytes were put back and proven.
+    Repaired,
+    /// It was deleted, since a separate file was proven to hold all of it.
+    Disposed,
     /// The members that were asked for were unpacked.
     Extracted,
     /// Its content is the new baseline.

@@ -7,6 +7,7 @@ mod durable;
 mod lock;
 mod partial;
 mod staged_folder;
+mod time_and_mode;
 
 use std::{
     ffi::OsString,
@@ -152,6 +153,17 @@ impl Store for Disk {
         }
         let _ = fs::remove_file(probe);
         Ok(())
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        durable::rename_new(from, to)?;
+        durable::sync_folder(durable::folder_of(to))?;
+        durable::sync_folder(durable::folder_of(from))
+    }
+
+    fn link(&self, file: &Path, new_name: &Path) -> io::Result<()> {
+        fs::hard_link(file, new_name)?;
+        durable::sync_folder(durable::folder_of(new_name))
     }
 
     fn remove_empty_folder(&self, folder: &Path) -> io::Result<()> {

@@ -62,6 +62,13 @@ pub trait Store: Sync {
     /// Fails if no file can be made in the folder. The check leaves nothing there.
     fn check_writable(&self, folder: &Path) -> io::Result<()>;
 
+    /// Renames a file or a folder within the store, so that it survives a power cut. A name that is taken gives
+    /// [`io::ErrorKind::AlreadyExists`], and keeps what it holds.
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
+
+    /// Gives a file a second name, which survives a power cut. Many stores cannot, or not in every folder.
+    fn link(&self, file: &Path, new_name: &Path) -> io::Result<()>;
+
     /// Fails if the folder holds anything.
     fn remove_empty_folder(&self, folder: &Path) -> io::Result<()>;
 

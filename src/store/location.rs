@@ -126,6 +126,16 @@ impl<'a> Location<'a> {
         self.store.check_writable(self.path)
     }
 
+    /// See [`Store::rename`].
+    pub fn rename_to(self, to: &Path) -> io::Result<()> {
+        self.store.rename(self.path, to)
+    }
+
+    /// See [`Store::link`].
+    pub fn link_as(self, new_name: &Path) -> io::Result<()> {
+        self.store.link(self.path, new_name)
+    }
+
     /// Fails if the folder holds anything.
     pub fn remove_empty_folder(self) -> io::Result<()> {
         self.store.remove_empty_folder(self.path)

@@ -1,12 +1,14 @@
 //! There is one way to write a file: stage it, sync it, read it back, and only then publish it. A staged
 //! file is hidden, so a run that fails or is killed never leaves half a file under the real name.
-//! Publishing never replaces a file.
+//! Publishing never replaces a file, except one that is safe in a quarantine.
 
 use std::{
     ffi::OsString,
     io::{self, Write},
     path::{Path, PathBuf},
 };
+
+use super::status::Status;
 
 /// The name of everything that is not published yet ends with this.
 pub const PARTIAL_SUFFIX: &str = ".fonds-partial";
@@ -26,6 +28,10 @@ pub trait StagedFile: Send + Sync {
 
     fn set_len(&self, length: u64) -> io::Result<()>;
 
+    /// Gives the file the time and the mode of its original, as far as the store keeps them. This must come
+    /// before [`Self::sync`].
+    fn keep_time_and_mode(&self, original: &Status);
+
     /// Whether a killed run had got as far as writing bytes for the same name.
     fn was_left_over(&self) -> bool;
 
@@ -38,6 +44,9 @@ pub trait StagedFile: Send + Sync {
     /// Syncs, and gives the file its name, which survives a power cut once this returns.
     /// A name that is taken gives [`io::ErrorKind::AlreadyExists`], and keeps what it holds.
     fn publish(self: Box<Self>) -> io::Result<()>;
+
+    /// Like [`Self::publish`], but takes the name from the file that has it, in one step.
+    fn publish_over(self: Box<Self>) -> io::Result<()>;
 }
 
 /// Writes a staged file from its start, in order.

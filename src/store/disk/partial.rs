@@ -17,10 +17,11 @@ use parking_lot::Mutex;
 use super::{
     durable::{self, folder_of},
     lock::OutputLock,
+    time_and_mode::TimeAndMode,
 };
 use crate::{
     platform,
-    store::{PARTIAL_SUFFIX, StagedFile, partial_path},
+    store::{PARTIAL_SUFFIX, StagedFile, Status, partial_path},
 };
 
 /// A token is this many hexadecimal digits.
@@ -43,6 +44,7 @@ pub struct PartialFile {
     output: PathBuf,
     path: PathBuf,
     state: Mutex<WriteState>,
+    time_and_mode: Mutex<TimeAndMode>,
     was_left_over: bool,
     _lock: OutputLock,
 }
@@ -106,11 +108,6 @@ fn create_uncached(path: &Path) -> io::Result<File> {
     Ok(file)
 }
 
-fn sync_and_close(file: File) -> io::Result<()> {
-    durable::sync_file(&file)?;
-    durable::close(file)
-}
-
 fn closed() -> io::Error {
     io::Error::other("the file is no longer open for writing")
 }
@@ -122,7 +119,14 @@ impl PartialFile {
         let was_left_over = if lock.was_abandoned { remove_leftovers(output)? } else { false };
         let path = path_with_token(output, &random_token());
         let state = Mutex::new(WriteState::InPlace(create_uncached(&path)?));
-        Ok(Self { output: output.into(), path, state, was_left_over, _lock: lock })
+        Ok(Self {
+            output: output.into(),
+            path,
+            state,
+            time_and_mode: Mutex::default(),
+            was_left_over,
+            _lock: lock,
+        })
     }
 
     /// Runs `access` on the file that holds the bytes. If the output's disk refuses to go back, the bytes
@@ -153,6 +157,12 @@ impl PartialFile {
         Ok(())
     }
 
+    fn sync_and_close(&self, file: File) -> io::Result<()> {
+        self.time_and_mode.lock().apply(&file);
+        durable::sync_file(&file)?;
+        durable::close(file)
+    }
+
     /// Makes the partial file anew, and writes the spooled bytes to it in order.
     fn copy_from_spool(&self, mut spool: File) -> io::Result<File> {
         let mut file = create_uncached(&self.path)?;
@@ -175,6 +185,10 @@ impl StagedFile for PartialFile {
         self.with_file(|file| file.set_len(length))
     }
 
+    fn keep_time_and_mode(&self, original: &Status) {
+        *self.time_and_mode.lock() = TimeAndMode::of_status(original);
+    }
+
     fn was_left_over(&self) -> bool {
         self.was_left_over
     }
@@ -183,8 +197,8 @@ impl StagedFile for PartialFile {
         let mut state = self.state.lock();
         // The state stays broken if any step fails, because a second sync could pass with bytes lost.
         match std::mem::replace(&mut *state, WriteState::Broken) {
-            WriteState::InPlace(file) => sync_and_close(file)?,
-            WriteState::Spooled(spool) => sync_and_close(self.copy_from_spool(spool)?)?,
+            WriteState::InPlace(file) => self.sync_and_close(file)?,
+            WriteState::Spooled(spool) => self.sync_and_close(self.copy_from_spool(spool)?)?,
             WriteState::Synced => {}
             WriteState::Broken => return Err(closed()),
         }
@@ -211,6 +225,12 @@ impl StagedFile for PartialFile {
             return Err(error);
         }
         Ok(())
+    }
+
+    fn publish_over(self: Box<Self>) -> io::Result<()> {
+        self.sync()?;
+        fs::rename(&self.path, &self.output)?;
+        durable::sync_folder(folder_of(&self.output))
     }
 }
 

@@ -8,51 +8,20 @@
 use std::{
     collections::BTreeMap,
     ffi::OsStr,
-    fs::{self, File, Permissions},
+    fs::{self, File},
     io::{self, ErrorKind, Write},
-    os::unix::{
-        ffi::OsStrExt,
-        fs::{PermissionsExt, symlink},
-    },
+    os::unix::{ffi::OsStrExt, fs::symlink},
     path::{Path, PathBuf},
-    time::SystemTime,
 };
 
-use jiff::Timestamp;
-
-use super::durable::{self, rename_new, rename_no_replace};
+use super::{
+    durable::{self, rename_new, rename_no_replace},
+    time_and_mode::TimeAndMode,
+};
 use crate::{
     model::{Kind, Map, Member, MemberPath},
     store::PARTIAL_SUFFIX,
 };
-
-/// Only these bits of a mode are restored, and never setuid, setgid or the sticky bit.
-const RESTORED_MODE_BITS: u32 = 0o777;
-
-/// What is restored of a member besides its content.
-#[derive(Clone, Copy, Default)]
-struct TimeAndMode {
-    modified: Option<Timestamp>,
-    mode: Option<u16>,
-}
-
-impl TimeAndMode {
-    fn of(member: &Member) -> Self {
-        Self { modified: member.modified, mode: member.mode }
-    }
-
-    /// Errors are ignored. Some file systems keep neither time nor mode, and the content is what counts.
-    fn apply(self, file: &File) {
-        if let Some(modified) = self.modified
-            && let Ok(time) = SystemTime::try_from(modified)
-        {
-            let _ = file.set_modified(time);
-        }
-        if let Some(mode) = self.mode {
-            let _ = file.set_permissions(Permissions::from_mode(u32::from(mode) & RESTORED_MODE_BITS));
-        }
-    }
-}
 
 /// A member's file, while its bytes arrive.
 pub struct MemberFile {

@@ -1,0 +1,43 @@
+//! A file that is unpacked or copied gets the time and the mode of its original.
+
+use std::{
+    fs::{File, Permissions},
+    os::unix::fs::PermissionsExt,
+    time::SystemTime,
+};
+
+use jiff::Timestamp;
+
+use crate::{model::Member, store::Status};
+
+/// Only these bits of a mode are restored, and never setuid, setgid or the sticky bit.
+const RESTORED_MODE_BITS: u32 = 0o777;
+
+/// What is restored of a file besides its content.
+#[derive(Clone, Copy, Default)]
+pub struct TimeAndMode {
+    modified: Option<Timestamp>,
+    mode: Option<u16>,
+}
+
+impl TimeAndMode {
+    pub fn of(member: &Member) -> Self {
+        Self { modified: member.modified, mode: member.mode }
+    }
+
+    pub fn of_status(status: &Status) -> Self {
+        Self { modified: status.modified, mode: Some(status.mode) }
+    }
+
+    /// Errors are ignored. Some file systems keep neither time nor mode, and the content is what counts.
+    pub fn apply(self, file: &File) {
+        if let Some(modified) = self.modified
+            && let Ok(time) = SystemTime::try_from(modified)
+        {
+            let _ = file.set_modified(time);
+        }
+        if let Some(mode) = self.mode {
+            let _ = file.set_permissions(Permissions::from_mode(u32::from(mode) & RESTORED_MODE_BITS));
+        }
+    }
+}

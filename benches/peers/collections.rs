@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Small files of different content, a thousand to a folder.
-fn loose_files(count: usize) -> String {
+pub fn loose_files(count: usize) -> String {
     once(format!("in/loose-{count}"), |folder| {
         for index in 0..count {
             let path = format!("accession-{:04}/scan-{index:07}.tif", index / 1000);

@@ -70,7 +70,8 @@ pub fn examine(
         Depth::Choose { .. } => options.of_whole_file,
         Depth::Verify | Depth::Copy(_) => options.of_whole_file | outside.algorithms(),
     };
-    let archive = Archive::open(subject.path, subject.is_folder, of_whole_file, meter)?;
+    let archive =
+        Archive::open(options.stand_in.unwrap_or(subject.path), subject.is_folder, of_whole_file, meter)?;
     let result = run_steps(&archive, subject.path, outside, options, depth);
 
     // A decoder may take a failed read or a changing file for damage, so the storage has the last word.

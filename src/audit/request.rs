@@ -37,6 +37,8 @@ pub struct AuditOptions<'a> {
     pub of_members: Algorithms,
     /// The digests to take of the archive file, whatever the records ask for.
     pub of_whole_file: Algorithms,
+    /// A copy of the package, which is read in its place. Records still go by the package's own path.
+    pub stand_in: Option<&'a Path>,
 }
 
 /// How far an audit goes.

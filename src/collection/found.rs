@@ -34,6 +34,8 @@ pub struct Collection {
     pub(crate) untied_lists: Vec<UntiedList>,
     /// The outside records of which every line was read, and tied to a file or to its absence.
     pub(crate) resolved_records: Set<PathBuf>,
+    /// The folders outside packages that hold nothing, by their paths below their PATHs.
+    pub(crate) empty_folders: Vec<PathBuf>,
     pub(crate) roots: Vec<SearchRoot>,
     pub(crate) exclusions: Arc<Exclusions>,
     /// How many files and folders were left out.

@@ -19,7 +19,7 @@ use super::{
     no_baseline::{belongs_to_ledger, is_hidden_or_temporary, is_ledger},
     outside::{self, FoundRecord},
     package::Package,
-    root::SearchRoot,
+    root::{SearchRoot, path_below_root},
 };
 use crate::{
     audit::is_apple_double,
@@ -128,6 +128,7 @@ struct Checkpoint {
     packages: usize,
     loose: usize,
     passed_over: usize,
+    empty_folders: usize,
     excluded: u64,
     records: usize,
 }
@@ -189,6 +190,9 @@ impl Search<'_> {
         }
 
         let before = self.checkpoint();
+        if entries.is_empty() && folder.depth > 0 {
+            self.collection.empty_folders.push(path_below_root(&folder.key, folder.depth));
+        }
         if entries.iter().any(|entry| entry.name == IGNORE_FILE) {
             self.read_ignore_file(folder);
         }
@@ -427,6 +431,7 @@ impl Search<'_> {
             packages: self.collection.packages.len(),
             loose: self.collection.loose.len(),
             passed_over: self.collection.passed_over.len(),
+            empty_folders: self.collection.empty_folders.len(),
             excluded: self.collection.excluded,
             records: self.records.len(),
         }
@@ -436,6 +441,7 @@ impl Search<'_> {
     fn forget_since(&mut self, checkpoint: &Checkpoint) {
         self.collection.loose.truncate(checkpoint.loose);
         self.collection.passed_over.truncate(checkpoint.passed_over);
+        self.collection.empty_folders.truncate(checkpoint.empty_folders);
         self.collection.excluded = checkpoint.excluded;
         self.records.truncate(checkpoint.records);
     }

@@ -166,6 +166,11 @@ impl Container {
         }
     }
 
+    /// Every container.
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        FORMATS.iter().map(|format| format.container).chain([Self::Folder])
+    }
+
     /// Whether it is a tar, compressed or not.
     pub fn is_tar(self) -> bool {
         self == Self::Tar || self.codec().is_some()

@@ -3,7 +3,7 @@
 //!
 //! Each reading repeats the checks that the package has failed before, so no job can forget a failure.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use super::{instance::Engine, knowledge::Knowledge, known_baseline::KnownBaseline, listing::ListedPackage};
 use crate::{
@@ -59,6 +59,8 @@ pub struct PreparedReading<'a> {
     /// The checks that the package has failed, and has not passed since.
     open_checks: Vec<Check>,
     baseline: Option<KnownBaseline>,
+    /// A copy of the package, which is read in its place.
+    stand_in: Option<&'a Path>,
 }
 
 /// The algorithms that it takes to repeat the open checks.
@@ -82,7 +84,17 @@ impl<'a> PreparedReading<'a> {
         baseline: Option<KnownBaseline>,
     ) -> Self {
         let open_checks = knowledge.open_checks(package);
-        Self { package, knowledge, blank: Reading::begin(package), open_checks, baseline }
+        Self { package, knowledge, blank: Reading::begin(package), open_checks, baseline, stand_in: None }
+    }
+
+    /// Prepares to read a copy as if it were the package. The reading of an archive has its `file_blake3`.
+    pub fn of_stand_in(&self, copy: &'a Path) -> Self {
+        Self {
+            blank: self.blank_reading(),
+            open_checks: self.open_checks.clone(),
+            stand_in: Some(copy),
+            ..*self
+        }
     }
 
     /// Whether the package is held to an outside record or to an earlier failure.
@@ -143,7 +155,8 @@ impl<'a> PreparedReading<'a> {
     fn read_loose_file(&self, meter: &Meter) -> Result<UnjudgedReading, Fault> {
         let subject = self.package.subject()?;
         let algorithms = self.recheck_algorithms().of_whole_file;
-        let examined = audit::examine_loose(subject.path, subject.outside_claims, algorithms, meter)?;
+        let path = self.stand_in.unwrap_or(subject.path);
+        let examined = audit::examine_loose(path, subject.outside_claims, algorithms, meter)?;
         let results = self.open_checks.iter().map(|check| examined.recheck(check)).collect();
         let status = examined.status;
         let mut reading = Reading {
@@ -180,7 +193,11 @@ impl Engine {
         depth: Depth,
         meter: &Meter,
     ) -> Result<Examined, Fault> {
-        audit::examine(&prepared.package.subject()?, self.audit_options_for(prepared), depth, meter)
+        let mut options = AuditOptions { stand_in: prepared.stand_in, ..self.audit_options_for(prepared) };
+        if prepared.stand_in.is_some() {
+            options.of_whole_file.insert(Algorithm::Blake3);
+        }
+        audit::examine(&prepared.package.subject()?, options, depth, meter)
     }
 
     /// Reads every byte of a package or a loose file. A fault becomes a finding of the reading, so this fails

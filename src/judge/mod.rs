@@ -14,6 +14,7 @@
 
 mod absence;
 mod baseline;
+mod copying;
 mod events;
 mod evidence;
 mod failures;
@@ -28,6 +29,7 @@ mod restating;
 mod tests;
 
 pub use absence::{Absence, Expectation, Whereabouts, is_excused, judge_absence, may_retire_as_migrated};
+pub use copying::{event_of_copy, events_of_excuse, objection_to_copying, reason_not_to_copy};
 pub use identifiers::Identifiers;
 pub use judgement::{Judgement, Purpose};
 pub use knowledge::LedgerKnowledge;

@@ -34,6 +34,8 @@ pub enum EventKind {
     MigratedTo,
     /// The package is the proven migration of another package.
     MigratedFrom,
+    /// The package is the proven copy of another package, which stays expected.
+    CopiedFrom,
     /// The package was deleted after its migration.
     RetiredMigrated,
     /// The package is held to the baseline of another path, which is not retired by that.
@@ -145,6 +147,7 @@ impl Event {
     pub(super) fn shows_presence(&self) -> bool {
         match self.kind {
             EventKind::Audit => self.verdict != Some(Verdict::Missing),
+            EventKind::CopiedFrom => true,
             EventKind::Accept | EventKind::MovedFrom | EventKind::MigratedTo | EventKind::MigratedFrom => {
                 true
             }

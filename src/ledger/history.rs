@@ -78,6 +78,7 @@ fn is_departure(event: &Event) -> bool {
 fn earlier_path(event: &Event) -> Option<&Path> {
     match event.kind {
         EventKind::MovedFrom | EventKind::MigratedFrom | EventKind::Inherited => event.other_path.as_deref(),
+        EventKind::CopiedFrom => event.other_path.as_deref(),
         _ => None,
     }
 }

@@ -82,6 +82,7 @@ impl PackageState {
             EventKind::Accept => self.apply_accept(event),
             EventKind::MovedFrom | EventKind::Inherited => self.apply_arrival(event),
             EventKind::MigratedFrom => self.apply_migrated_from(event),
+            EventKind::CopiedFrom => self.apply_copied_from(event),
             EventKind::MigratedTo => self.apply_migrated_to(event),
             EventKind::FoundAt => {
                 self.found_at = event.other_path.clone();
@@ -164,6 +165,19 @@ impl PackageState {
         self.predecessor = event.other_path.clone();
         self.is_inherited = false;
         self.baseline_set = Some(event.time);
+    }
+
+    /// The path holds a proven copy. Its open checks stay open until an audit of the copy passes them.
+    fn apply_copied_from(&mut self, event: &Event) {
+        // A package that is only put back still accounts for the path that it was moved or migrated from.
+        let stays_an_heir = self.is_heir() && self.baseline == event.content;
+        if !stays_an_heir {
+            self.predecessor = event.other_path.clone();
+            self.is_inherited = true;
+        }
+        self.replace_baseline(event.content);
+        self.baseline_set = Some(event.time);
+        self.note_reading(event);
     }
 
     /// The path holds the source of a migration.

@@ -16,6 +16,7 @@ mod proof;
 pub mod quarantine;
 mod receipt;
 pub mod repack;
+pub mod replica;
 mod splice;
 pub mod staged_copy;
 mod staged_zip;
@@ -24,4 +25,5 @@ mod zip_entry;
 mod zip_records;
 mod zip_writer;
 
+pub use failure::failed_to;
 pub use naming::leaves_folder_on_windows;

@@ -105,6 +105,7 @@ codes! {
     Refused "refused" Error Intact "Nothing was written for it. Deal with the cause that the message names, and run the command again."
     WriteFailed "write-failed" Error Intact "Deal with the cause that the message names, and run the command again. The source is untouched."
     Skipped "skipped" Note Intact "Nothing. It says why no zip is made for this package."
+    Quarantined "quarantined" Note Intact "Look at the file in the quarantine, and delete it when you no longer need it."
     NameNotUtf8 "name-not-utf8" Warning Intact "The zip keeps the name's bytes. For a zip that every reader opens, move it and its receipt away, and repack the source with `--name-encoding`."
     NameNotPortable "name-not-portable" Warning Intact "The bag is sound. If its recipient uses bagit.py, rename the file and pack again."
     StaleRecord "stale-record" Warning Intact "Update that record before you delete the old container."

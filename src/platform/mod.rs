@@ -2,7 +2,7 @@
 //!
 //! Each function does nothing, or gives the cautious answer, where the system has no way to do it.
 
-use std::fs::File;
+use std::{fs::File, io};
 
 /// Asks that what is written to a new file does not stay in the page cache. Together with
 /// [`drop_from_cache`], this makes a proof read its bytes from the disk and not from memory.
@@ -19,6 +19,37 @@ pub fn keep_out_of_cache(file: &File) {
 pub fn drop_from_cache(file: &File) {
     #[cfg(target_os = "linux")]
     let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
+}
+
+/// Asks that the bytes from `offset` on are written to the disk now, and does not wait for that.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn start_writing(file: &File, offset: u64) {
+    // Linux starts to write the pages that it is asked to drop.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::fs::fadvise(file, offset, None, rustix::fs::Advice::DontNeed);
+}
+
+/// Asks that the start of a file is fetched from the disk, and does not wait for that.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn start_reading(file: &File) {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::fs::fadvise(file, 0, std::num::NonZeroU64::new(1 << 20), rustix::fs::Advice::WillNeed);
+}
+
+/// Syncs the whole file system that holds `file`, and says whether it did. That is done only where it is as
+/// safe as a sync of each file. FUSE and some network shares do not pass the call on.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn sync_file_system(file: &File) -> io::Result<bool> {
+    #[cfg(target_os = "linux")]
+    {
+        // These are ext4, XFS, Btrfs, F2FS and tmpfs, by their numbers in statfs(2).
+        const LOCAL: [u32; 5] = [0xef53, 0x5846_5342, 0x9123_683e, 0xf2f5_2010, 0x0102_1994];
+        if rustix::fs::fstatfs(file).is_ok_and(|system| LOCAL.contains(&(system.f_type as u32))) {
+            rustix::fs::syncfs(file)?;
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Lowers the priority of this thread and of the threads that it starts.

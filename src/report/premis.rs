@@ -210,6 +210,7 @@ fn event_type(kind: EventKind) -> &'static str {
         EventKind::Retire | EventKind::RetiredMigrated => "deletion",
         EventKind::MovedTo | EventKind::MovedFrom => "filename change",
         EventKind::MigratedTo | EventKind::MigratedFrom => "migration",
+        EventKind::CopiedFrom => "replication",
         EventKind::Inherited
         | EventKind::FoundAt
         | EventKind::Release
@@ -226,10 +227,12 @@ fn object_links(event: &HistoryEvent) -> Vec<ObjectLink<'_>> {
             ObjectLink { path: here, role: ObjectRole::Source },
             ObjectLink { path: there, role: ObjectRole::Outcome },
         ],
-        EventKind::MovedFrom | EventKind::MigratedFrom | EventKind::Inherited => vec![
-            ObjectLink { path: there, role: ObjectRole::Source },
-            ObjectLink { path: here, role: ObjectRole::Outcome },
-        ],
+        EventKind::MovedFrom | EventKind::MigratedFrom | EventKind::CopiedFrom | EventKind::Inherited => {
+            vec![
+                ObjectLink { path: there, role: ObjectRole::Source },
+                ObjectLink { path: here, role: ObjectRole::Outcome },
+            ]
+        }
         EventKind::Audit
         | EventKind::Accept
         | EventKind::Retire

@@ -58,6 +58,12 @@ pub struct Summary {
     /// In a plan, the free space at the destination.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub free_space: Option<u64>,
+    /// In the plan of a copy, the bytes that would be copied.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size_to_copy: Option<u64>,
+    /// How many loose files, hidden files and records had each outcome in a copy, and have no row.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub other_files: BTreeMap<Outcome, u64>,
     /// For each kind of thing that only receipts hold, the number of packages.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub only_in_receipts: BTreeMap<String, u64>,
@@ -213,9 +219,13 @@ impl Summary {
         let after = text::size(self.size_after);
         if let Some(free_space) = self.free_space {
             let free = text::size(free_space);
-            lines.push(format!(
-                "The zips of {before} of sources need at most {after}; {free} is free. Nothing was written."
-            ));
+            let zips = format!("zips of {before} of sources need at most {after}");
+            let needs = match self.size_to_copy.map(text::size) {
+                None => zips,
+                Some(copies) if self.size_after == 0 => format!("copies need {copies}"),
+                Some(copies) => format!("{zips}, and the copies {copies}"),
+            };
+            lines.push(format!("The {needs}; {free} is free. Nothing was written."));
         } else if self.size_after > 0 {
             let percent = self.size_after as f64 * 100.0 / self.size_before.max(1) as f64;
             lines.push(format!("{before} became {after} ({percent:.1}%)."));
@@ -265,6 +275,10 @@ impl Summary {
             let counts = [("matched", matched), ("new", new), ("not due", not_due)];
             let counts = tally(counts.into_iter().filter(|(_, count)| *count > 0));
             lines.push(format!("{}: {counts}.", text::count(loose_files, "loose file")));
+        }
+        if !self.other_files.is_empty() {
+            let files = text::count(self.other_files.values().sum::<u64>(), "other file");
+            lines.push(format!("{files}: {}.", tally(&self.other_files)));
         }
         if self.holds_only_new_files {
             lines.push(

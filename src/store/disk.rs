@@ -6,6 +6,7 @@
 mod durable;
 mod lock;
 mod partial;
+mod staged_batch;
 mod staged_folder;
 mod time_and_mode;
 
@@ -25,7 +26,11 @@ use jiff::Timestamp;
 use rustix::fs::{Mode, OFlags};
 
 use self::partial::PartialFile;
-pub use self::staged_folder::{MemberFile, StagedFolder};
+pub use self::{
+    staged_batch::StagedBatch,
+    staged_folder::{MemberFile, StagedFolder},
+    time_and_mode::TimeAndMode,
+};
 use super::{FileId, FolderEntry, Links, OpenFile, PARTIAL_SUFFIX, StagedFile, Status, Store, Version};
 use crate::model::Kind;
 
@@ -133,6 +138,20 @@ impl Store for Disk {
 
     fn stage_folder(&self, folder: &Path) -> io::Result<StagedFolder> {
         StagedFolder::create(folder)
+    }
+
+    fn stage_batch(&self, folder: &Path) -> io::Result<StagedBatch> {
+        StagedBatch::create(folder)
+    }
+
+    fn remove_abandoned_batches(&self, folder: &Path) {
+        staged_batch::remove_abandoned_batches(folder);
+    }
+
+    fn set_time_and_mode(&self, folder: &Path, time_and_mode: TimeAndMode) {
+        if let Ok(folder) = File::open(folder) {
+            time_and_mode.apply(&folder);
+        }
     }
 
     fn make_folder(&self, folder: &Path) -> io::Result<()> {

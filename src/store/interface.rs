@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{StagedFile, StagedFolder, Status};
+use super::{StagedBatch, StagedFile, StagedFolder, Status, TimeAndMode};
 
 /// What to do with a symbolic link at the end of a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +55,17 @@ pub trait Store: Sync {
     fn stage_folder(&self, _folder: &Path) -> io::Result<StagedFolder> {
         Err(io::Error::new(io::ErrorKind::Unsupported, "members can be unpacked only to a disk"))
     }
+
+    /// Begins many new files and folders, which are to get names below a folder that exists.
+    fn stage_batch(&self, _folder: &Path) -> io::Result<StagedBatch> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "a batch can be staged only on a disk"))
+    }
+
+    /// Removes the batches that killed runs have left in a folder.
+    fn remove_abandoned_batches(&self, _folder: &Path) {}
+
+    /// Gives a folder a time and a mode, as far as the store keeps them.
+    fn set_time_and_mode(&self, _folder: &Path, _time_and_mode: TimeAndMode) {}
 
     /// Makes a folder and those above it, unless they exist or the store has no folders.
     fn make_folder(&self, folder: &Path) -> io::Result<()>;

@@ -9,7 +9,10 @@ use std::{
 
 use rustix::io::Errno;
 
-use super::{FolderEntry, Links, OpenFile, StagedFile, StagedFolder, Status, Store, disk::Disk};
+use super::{
+    FolderEntry, Links, OpenFile, StagedBatch, StagedFile, StagedFolder, Status, Store, TimeAndMode,
+    disk::Disk,
+};
 
 #[derive(Clone, Copy)]
 pub struct Location<'a> {
@@ -113,6 +116,21 @@ impl<'a> Location<'a> {
     /// Begins to unpack into this folder, which is made if need be.
     pub fn stage_folder(self) -> io::Result<StagedFolder> {
         self.store.stage_folder(self.path)
+    }
+
+    /// See [`Store::stage_batch`].
+    pub fn stage_batch(self) -> io::Result<StagedBatch> {
+        self.store.stage_batch(self.path)
+    }
+
+    /// See [`Store::remove_abandoned_batches`].
+    pub fn remove_abandoned_batches(self) {
+        self.store.remove_abandoned_batches(self.path);
+    }
+
+    /// See [`Store::set_time_and_mode`].
+    pub fn set_time_and_mode(self, time_and_mode: TimeAndMode) {
+        self.store.set_time_and_mode(self.path, time_and_mode);
     }
 
     /// Makes this folder and those above it, unless they exist.

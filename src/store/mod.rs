@@ -12,7 +12,7 @@ mod staged;
 mod status;
 mod whole_file_hasher;
 
-pub use disk::{MemberFile, StagedFolder, files_written_by_us};
+pub use disk::{MemberFile, StagedBatch, StagedFolder, TimeAndMode, files_written_by_us};
 pub use interface::{FolderEntry, Links, OpenFile, Store};
 pub use location::{Location, leads_nowhere};
 pub use source::Source;

@@ -123,7 +123,7 @@ impl<'m> Source<'m> {
         let status = Location::of(path).stat();
         // Only the size of a staged file is compared. Nobody else writes such a file, and rclone changes
         // its time whenever it is read before its upload.
-        let is_staged = path.as_os_str().as_encoded_bytes().ends_with(PARTIAL_SUFFIX.as_bytes());
+        let is_staged = path.iter().any(|name| name.as_encoded_bytes().ends_with(PARTIAL_SUFFIX.as_bytes()));
         if is_staged && status.as_ref().is_ok_and(|status| status.size == self.size()) {
             return self.check_reads();
         }

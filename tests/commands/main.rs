@@ -10,6 +10,7 @@ mod baselines;
 mod catalogue;
 mod common;
 mod compare;
+mod copy;
 mod failures;
 mod faults;
 mod file_systems;

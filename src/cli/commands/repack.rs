@@ -7,6 +7,7 @@ use clap::Args;
 
 use crate::{
     cli::{arguments::BatchArguments, invocation::Invocation},
+    container::Container,
     engine::{Error, RepackOptions},
     report::JobKind,
 };
@@ -16,6 +17,7 @@ use crate::{
 #[command(after_help = "Examples:
   fonds repack /archive --to /new --dry-run
   fonds repack /archive --to /new
+  fonds repack /archive --to /new --only tar --copy-rest
   fonds repack old.tar --to /new --strip-root --name-by-id")]
 pub struct RepackCommand {
     #[command(flatten)]
@@ -44,6 +46,22 @@ pub struct RepackCommand {
     /// Spend more time for fewer bytes, still in plain deflate
     #[arg(long)]
     smallest: bool,
+    /// Repack only these containers, such as tar (compressed or not), tar.gz, 7z or folder
+    #[arg(long, value_name = "CONTAINER", value_delimiter = ',', value_parser = parse_container)]
+    only: Vec<Container>,
+    /// Also copy all that is not repacked, so that DIR is the whole collection
+    #[arg(long)]
+    copy_rest: bool,
+    /// With --copy-rest, also fill a known folder that is now empty
+    #[arg(long, requires = "copy_rest")]
+    yes: bool,
+}
+
+fn parse_container(name: &str) -> Result<Container, String> {
+    Container::all().find(|container| container.name() == name).ok_or_else(|| {
+        let names: Vec<&str> = Container::all().map(Container::name).collect();
+        format!("expected one of {}", names.join(", "))
+    })
 }
 
 impl RepackCommand {
@@ -62,6 +80,9 @@ impl RepackCommand {
             strip_root: self.strip_root,
             name_by_id: self.name_by_id,
             smallest: self.smallest,
+            only: self.only,
+            copy_rest: self.copy_rest,
+            is_confirmed: self.yes,
             dry_run: self.dry_run,
             shard: self.batch.shard,
         };

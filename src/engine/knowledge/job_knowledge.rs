@@ -135,6 +135,11 @@ impl Knowledge {
         self.failures.checks_of(&package.key, &old_paths, status.map(|status| status.id))
     }
 
+    /// Whether a check was open at this very path when the job began.
+    pub fn has_open_checks(&self, key: &Path) -> bool {
+        !self.failures.checks_at(key).is_empty()
+    }
+
     /// Recalls the state of a path, and what the path inherits by its place, whatever its content.
     pub fn recall_place(&self, ledger: &Transaction, key: &Path) -> Result<LedgerKnowledge, LedgerFault> {
         let state = ledger.state(key)?;

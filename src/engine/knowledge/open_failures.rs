@@ -47,7 +47,7 @@ impl OpenFailures {
         }
     }
 
-    fn checks_at(&self, path: &Path) -> &[Check] {
+    pub fn checks_at(&self, path: &Path) -> &[Check] {
         match self.by_path.get(path) {
             Some(state) => &state.open_checks,
             None => &[],

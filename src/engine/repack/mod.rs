@@ -3,6 +3,7 @@
 //!
 //! A dry run ends after the plan, and writes neither to the output folder nor to the ledger.
 
+mod copy_rest;
 mod dry_run;
 mod ledger_entry;
 mod migration;
@@ -38,6 +39,9 @@ impl Engine {
         control: &Control,
         sink: Sink,
     ) -> Result<Summary, Error> {
+        if options.copy_rest {
+            return self.repack_and_copy_rest(collection, options, control, sink);
+        }
         require_packages(collection)?;
         require_outside_packages(collection, &options.to, "the output")?;
         let mut summary = Summary {
@@ -56,14 +60,13 @@ impl Engine {
         let targets: Vec<AuditTarget> = target::packages_of(collection).collect();
         self.trace_newcomers_among(&mut knowledge, collection, &targets, control)?;
         let plan = self.plan_migrations(collection, &knowledge, options, control)?;
-        let (settled, open): (Vec<_>, Vec<_>) = plan.into_iter().partition(PlannedMigration::is_settled);
-        deliver(settled.into_iter().map(PlannedMigration::into_report).collect(), &mut summary, sink);
-        let left_over = self.migrate_all(open, &knowledge, options, control, &mut summary, sink)?;
+        let left_over = self.carry_out(plan, &knowledge, options, control, &mut summary, sink)?;
         Ok(Summary { left_over: left_over as u64, interrupted: control.is_cancelled(), ..summary })
     }
 
-    /// Migrates these packages on all cores. Returns how many were left over.
-    fn migrate_all(
+    /// Reports the packages that the plan has settled, and migrates the others on all cores. Returns how many
+    /// were left over.
+    fn carry_out(
         &self,
         plan: Vec<PlannedMigration>,
         knowledge: &Knowledge,
@@ -72,6 +75,8 @@ impl Engine {
         summary: &mut Summary,
         sink: Sink,
     ) -> Result<usize, Error> {
+        let (settled, plan): (Vec<_>, Vec<_>) = plan.into_iter().partition(PlannedMigration::is_settled);
+        deliver(settled.into_iter().map(PlannedMigration::into_report).collect(), summary, sink);
         let new_folders = folders_to_make(&plan);
         let mut tasks = self.migration_tasks(plan, knowledge, options)?;
         let workers = Workers { overlaps_waits: true, ..self.workers(control) };

@@ -116,6 +116,8 @@ impl Engine {
             planned.skip("it is a WACZ, whose members must stay stored");
         } else if is_zip && !options.recompress {
             planned.skip("it is a zip already, and was not verified");
+        } else if !options.takes(package.container) {
+            planned.skip("--only leaves its container out, and it was not verified");
         } else if planned.output.is_none() {
             planned.refuse("it has no identifier to be named by");
         } else if options.dry_run {

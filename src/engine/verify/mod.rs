@@ -16,10 +16,18 @@ mod summary;
 
 use std::time::Instant;
 
-use self::{audit_run::AuditRun, rows::OrderedRows};
+use self::audit_run::AuditRun;
+pub(super) use self::rows::OrderedRows;
 use super::{
-    error::Error, instance::Engine, preconditions::nothing_found, recording::Occasion, schedule::Schedule,
-    sink::Sink, worklist::Worklist,
+    error::Error,
+    instance::Engine,
+    knowledge::Knowledge,
+    preconditions::nothing_found,
+    recording::Occasion,
+    schedule::Schedule,
+    shard::Shard,
+    sink::Sink,
+    worklist::{GoneTarget, Worklist},
 };
 use crate::{collection::Collection, model::Map, report::Summary, threads::Control};
 
@@ -71,6 +79,36 @@ impl Engine {
             has_unverified_loose_file: false,
         };
         run_audit(run, &worklist)
+    }
+
+    /// Runs only the second half of an audit, for a job that has read what is there by itself.
+    #[expect(clippy::too_many_arguments, reason = "these are the parts of a run")]
+    pub(super) fn audit_absences(
+        &self,
+        collection: &Collection,
+        worklist: &Worklist,
+        gone: Vec<GoneTarget>,
+        knowledge: &Knowledge,
+        shard: Option<Shard>,
+        control: &Control,
+        sink: Sink,
+    ) -> Result<Summary, Error> {
+        let mut run = AuditRun {
+            engine: self,
+            collection,
+            schedule: &Schedule { shard, ..Schedule::default() },
+            occasion: Occasion::AUDIT,
+            control,
+            knowledge,
+            deadline: None,
+            rows: OrderedRows::new(Summary::default(), sink),
+            gone,
+            matched_digests: Map::default(),
+            has_unverified_loose_file: false,
+        };
+        run.rows.release();
+        ignore_cancellation(run.account_for_absences(worklist))?;
+        Ok(run.rows.summary)
     }
 }
 

@@ -79,7 +79,7 @@ pub fn rename_no_replace(from: &Path, to: &Path) -> io::Result<()> {
     Ok(rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE)?)
 }
 
-/// Renames a file on any disk, and fails if the new name is taken.
+/// Renames a file or a folder on any disk, and fails if the new name is taken.
 pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     match rename_no_replace(from, to) {
         Err(error) if is_unsupported(&error) => {}

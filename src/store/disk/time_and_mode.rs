@@ -29,6 +29,11 @@ impl TimeAndMode {
         Self { modified: status.modified, mode: Some(status.mode) }
     }
 
+    /// Lets the owner of a folder list it, enter it and write to it.
+    pub fn open_to_owner(self) -> Self {
+        Self { mode: self.mode.map(|mode| mode | 0o700), ..self }
+    }
+
     /// Errors are ignored. Some file systems keep neither time nor mode, and the content is what counts.
     pub fn apply(self, file: &File) {
         if let Some(modified) = self.modified

@@ -1,0 +1,64 @@
+//! `fonds copy` makes or completes a proven replica, or with `--dry-run` shows the plan for that.
+//! The sources stay as they are.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::{
+    cli::{arguments::BatchArguments, invocation::Invocation},
+    engine::{CopyOptions, Error},
+    report::JobKind,
+};
+
+/// Make or complete a proven replica, byte for byte, with its records and loose files
+#[derive(Args)]
+#[command(after_help = "Examples:
+  fonds copy /archive --to /mnt/b --dry-run
+  fonds copy /archive --to /mnt/b
+  fonds copy /archive --to /mnt/b --update")]
+pub struct CopyCommand {
+    #[command(flatten)]
+    batch: BatchArguments,
+    /// The folder that is to be the replica
+    #[arg(long, value_name = "DIR")]
+    to: PathBuf,
+    /// Move a different file that is in the way to the quarantine, if the source passes its audit
+    #[arg(long)]
+    update: bool,
+    /// Where replaced files are kept [default: .fonds-quarantine in the replica]
+    #[arg(long, value_name = "DIR")]
+    quarantine: Option<PathBuf>,
+    /// Also fill a known folder that is now empty, and so may be a bare mount point
+    #[arg(long)]
+    yes: bool,
+    /// Show the plan and the space needed, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl CopyCommand {
+    /// Whether the command writes nothing to the ledger. Even a dry run takes `--baselines` into the ledger.
+    pub fn only_reads_ledger(&self) -> bool {
+        self.dry_run && self.batch.baselines.is_none()
+    }
+
+    pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {
+        let Invocation { engine, control, .. } = invocation;
+        let options = CopyOptions {
+            to: self.to,
+            update: self.update,
+            quarantine: self.quarantine,
+            is_confirmed: self.yes,
+            dry_run: self.dry_run,
+            shard: self.batch.shard,
+        };
+        let collection = invocation.prepare_batch(&self.batch)?;
+        let summary = invocation.print_job_with_charts(
+            JobKind::Change,
+            |sink| engine.copy(&collection, &options, control, sink),
+            || invocation.activity(&self.batch.paths, &collection),
+        )?;
+        Ok(summary.exit_status())
+    }
+}

@@ -1,0 +1,140 @@
+//! A copy is audited in the place of its source: with the source's key, records, open checks and baseline.
+//! If it also has the digest that was taken while the source was read, that one audit speaks for both.
+//!
+//! Only where the two differ is the source audited itself, to learn which side is at fault.
+
+use std::path::Path;
+
+use super::{ending::Ending, options::CopyOptions, plan::CopyItem, replica::Replica};
+use crate::{
+    engine::{
+        instance::Engine,
+        knowledge::Knowledge,
+        reading::{PreparedReading, UnjudgedReading},
+    },
+    judge,
+    migrate::{
+        quarantine::Quarantine,
+        replica::{Original, Stage},
+    },
+    model::{Fault, FaultKind, Stamp},
+    threads::Meter,
+};
+
+/// What the workers of one run share.
+pub struct Copier<'a> {
+    pub engine: &'a Engine,
+    pub knowledge: &'a Knowledge,
+    pub options: &'a CopyOptions,
+    pub replica: &'a Replica<'a>,
+    pub quarantine: Quarantine,
+}
+
+/// What the audit of a copy has shown.
+pub enum Proof {
+    /// The copy has the source's bytes. The reading is the source's, and the stamp is the copy's.
+    Same(UnjudgedReading, Option<Stamp>),
+    /// The copy has other bytes, or cannot be read. The reading is of the copy, and must not be entered.
+    Other(UnjudgedReading),
+}
+
+impl Copier<'_> {
+    /// Takes the source's digest, and copies the source if there is a stage.
+    pub fn read_original(
+        &self,
+        item: &CopyItem,
+        stage: Option<Stage>,
+        meter: &Meter,
+    ) -> Result<Original, Fault> {
+        let subject = item.source().subject()?;
+        if subject.is_folder {
+            Original::of_folder(subject.path, stage, meter)
+        } else {
+            Original::of_file(subject.path, stage, meter)
+        }
+    }
+
+    /// This must come before the source is read, since it notes when the reading began.
+    pub fn prepare<'i>(&'i self, item: &'i CopyItem) -> PreparedReading<'i> {
+        let baseline = item.last_audit.and_then(|audit| audit.baseline);
+        PreparedReading::with_baseline(item.source(), self.knowledge, baseline)
+    }
+
+    /// Audits the file or folder at `copy`. This fails only if the job is cancelled.
+    pub fn prove(
+        &self,
+        prepared: &PreparedReading,
+        original: &Original,
+        copy: &Path,
+        meter: &Meter,
+    ) -> Result<Proof, Fault> {
+        let mut unjudged = self.engine.read(&prepared.of_stand_in(copy), meter)?;
+        let reading = &mut unjudged.reading;
+        let digest = reading.file_blake3.or(reading.fingerprint());
+        if digest != Some(original.digest) {
+            return Ok(Proof::Other(unjudged));
+        }
+        let stamp_of_copy = reading.stamp.replace(original.stamp);
+        unjudged.file = Some(original.status.id);
+        // The catalogue goes by a file's version, and this entry has the copy's.
+        unjudged.catalogue_entry = None;
+        Ok(Proof::Same(unjudged, stamp_of_copy))
+    }
+
+    /// Says why a source that was read is not to be copied.
+    pub fn objection_to_source(&self, source: &UnjudgedReading) -> Result<Option<String>, Fault> {
+        let judgement = self.knowledge.judge(&source.reading, source.file).map_err(Fault::output)?;
+        Ok(judge::reason_not_to_copy(&judgement).map(String::from))
+    }
+
+    /// Says why a source must not take the place of what the ledger expects at the path of its copy.
+    pub fn objection_to_place(
+        &self,
+        item: &CopyItem,
+        source: &UnjudgedReading,
+    ) -> Result<Option<String>, Fault> {
+        let objection = self.knowledge.ask(|ledger| {
+            let key = self.replica.key_of(&item.relative);
+            let Some(expected) = self.knowledge.expected_at(ledger, &key)? else { return Ok(None) };
+            let content = source.reading.sound_content();
+            let state = ledger.state(&item.source().key)?;
+            Ok(judge::objection_to_copying(&expected, content.as_ref(), state.as_ref()))
+        });
+        Ok(objection.map_err(Fault::output)?.map(|finding| finding.message))
+    }
+
+    /// Audits the source itself, and refuses it if it fails. Otherwise `ending` says what came of it.
+    pub fn audit_source(
+        &self,
+        item: &CopyItem,
+        meter: &Meter,
+        ending: impl FnOnce(UnjudgedReading) -> Result<Ending, Fault>,
+    ) -> Result<Ending, Fault> {
+        let source = self.engine.read(&self.prepare(item), meter)?;
+        match self.objection_to_source(&source)? {
+            Some(cause) => Ok(Ending::refused(cause, Some(source))),
+            None => ending(source),
+        }
+    }
+
+    /// Ends an item after a fault. A fault in writing is a failure of ours, and any other is the source's.
+    /// This fails only if the job is cancelled.
+    pub fn ended_by(&self, item: &CopyItem, fault: Fault, meter: &Meter) -> Result<Ending, Fault> {
+        meter.control.check()?;
+        if matches!(fault.kind, FaultKind::Output | FaultKind::Internal) {
+            return Ok(Ending::failed(fault, None));
+        }
+        let unreadable = UnjudgedReading::of_unreadable(item.source(), fault);
+        Ok(Ending::refused("the source cannot be read", Some(unreadable)))
+    }
+}
+
+/// Words why the reading of a staged copy did not prove it.
+pub fn fault_in_reading_back(copy: &UnjudgedReading) -> Fault {
+    match copy.reading.audit.findings.first() {
+        Some(finding) if copy.reading.fingerprint().is_none() => {
+            Fault::output(format!("reading the copy back failed: {}", finding.sentence()))
+        }
+        _ => Fault::output("the copy did not read back as it was written"),
+    }
+}

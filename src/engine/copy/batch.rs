@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use super::{
     ending::Ending,
-    existing::{NextStep, Occupant, Placing},
+    existing::{NextStep, Occupant},
     plan::{Batch, CopyItem},
-    proof::{Copier, Proof, fault_in_reading_back},
+    proof::{Copier, Placing, Proof, ReadSource, fault_in_reading_back},
 };
 use crate::{
     engine::reading::{PreparedReading, UnjudgedReading},
@@ -18,7 +18,7 @@ use crate::{
         replica::{self, Original, Stage},
         staged_copy::StagedCopy,
     },
-    model::{Code, Fault, Finding, Outcome, Verdict, text},
+    model::{Code, Fault, Finding, Outcome, Stamp, Verdict, text},
     store::{Location, StagedBatch},
     threads::Meter,
 };
@@ -30,6 +30,20 @@ struct StagedItem<'i> {
     prepared: PreparedReading<'i>,
     original: Original,
     path: PathBuf,
+}
+
+/// An item whose staged copy has the source's bytes.
+struct ProvenItem<'i> {
+    item: &'i CopyItem<'i>,
+    staged: &'i StagedItem<'i>,
+    source: UnjudgedReading,
+    stamp: Option<Stamp>,
+}
+
+impl ProvenItem<'_> {
+    fn as_source(&self) -> ReadSource<'_> {
+        ReadSource { item: self.item, unjudged: &self.source, placing: self.staged.placing }
+    }
 }
 
 impl Copier<'_> {
@@ -72,9 +86,29 @@ impl Copier<'_> {
             let synced = meter.cores.lend(|| staging.sync_for_reading(&files, &folders));
             synced.map_err(failed_to("syncing the copy"))
         });
-        for item in &staged {
-            let proven = |()| self.prove_and_publish(&items[item.index], item, &mut staging, meter);
-            end(item.index, synced.clone().and_then(proven));
+        let mut proven = Vec::new();
+        for staged in &staged {
+            let item = &items[staged.index];
+            match synced
+                .clone()
+                .and_then(|()| self.prove(&staged.prepared, &staged.original, &staged.path, meter))
+            {
+                Ok(Proof::Same(source, stamp)) => proven.push(ProvenItem { item, staged, source, stamp }),
+                Ok(Proof::Other(copy)) => {
+                    let failed = Ending::failed(fault_in_reading_back(&copy), None);
+                    end(staged.index, self.audit_source(item, staged.placing, failed, meter));
+                }
+                Err(fault) => end(staged.index, Err(fault)),
+            }
+        }
+
+        let objections = self.objections(&proven.iter().map(ProvenItem::as_source).collect::<Vec<_>>())?;
+        for (proven, objection) in proven.into_iter().zip(objections) {
+            let index = proven.staged.index;
+            match objection {
+                Some(cause) => end(index, Ok(Ending::refused(cause, Some(proven.source)))),
+                None => end(index, self.end_by_publishing(proven, &mut staging, meter)),
+            }
         }
 
         if let Err(error) = meter.cores.lend(|| staging.sync_names()) {
@@ -134,27 +168,13 @@ impl Copier<'_> {
         Ok(StagedItem { index, placing, prepared, original, path })
     }
 
-    fn prove_and_publish(
+    fn end_by_publishing(
         &self,
-        item: &CopyItem,
-        staged: &StagedItem,
+        proven: ProvenItem,
         batch: &mut StagedBatch,
         meter: &Meter,
     ) -> Result<Ending, Fault> {
-        let (source, stamp) = match self.prove(&staged.prepared, &staged.original, &staged.path, meter)? {
-            Proof::Same(source, stamp) => (source, stamp),
-            Proof::Other(copy) => {
-                let fault = fault_in_reading_back(&copy);
-                return self.audit_source(item, meter, |source| Ok(Ending::failed(fault, Some(source))));
-            }
-        };
-        let objection = match self.objection_to_source(&source)? {
-            None => self.objection_to_placing(item, staged.placing, &source)?,
-            objection => objection,
-        };
-        if let Some(cause) = objection {
-            return Ok(Ending::refused(cause, Some(source)));
-        }
+        let ProvenItem { item, staged, source, stamp } = proven;
         Ok(match self.publish(item, staged, batch, meter) {
             Ok(kept) => {
                 let note = |kept: PathBuf| {
@@ -169,17 +189,6 @@ impl Copier<'_> {
             Err(fault) if fault.is_cancelled() => return Err(fault),
             Err(fault) => Ending::failed(Fault::output(fault), Some(source)),
         })
-    }
-
-    /// What is replaced is safe in the quarantine. Anything else that the ledger expects may be lost, and a
-    /// copy must not hide that.
-    fn objection_to_placing(
-        &self,
-        item: &CopyItem,
-        placing: Placing,
-        source: &UnjudgedReading,
-    ) -> Result<Option<String>, Fault> {
-        if placing == Placing::Replacing { Ok(None) } else { self.objection_to_place(item, source) }
     }
 
     /// Gives a proven copy its name. Returns the path in the quarantine of what had that name.
@@ -240,18 +249,13 @@ impl Copier<'_> {
             to_write =
                 replica::members_of_folder(&package.path, meter)?.iter().map(|member| member.size).sum();
         }
-        let planned = |source| Ending { to_write, ..Ending::new(Outcome::Planned, source) };
+        let planned = Ending { to_write, ..Ending::new(Outcome::Planned, None) };
         let key = self.replica.key_of(&item.relative);
         let expected = self.knowledge.ask(|ledger| self.knowledge.expected_at(ledger, &key));
         let has_failed = item.last_audit.and_then(|audit| audit.verdict).is_some_and(Verdict::is_failure);
         if placing == Placing::Free && !has_failed && expected.map_err(Fault::output)?.is_none() {
-            return Ok(planned(None));
+            return Ok(planned);
         }
-        self.audit_source(item, meter, |source| {
-            Ok(match self.objection_to_placing(item, placing, &source)? {
-                Some(cause) => Ending::refused(cause, Some(source)),
-                None => planned(Some(source)),
-            })
-        })
+        self.audit_source(item, placing, planned, meter)
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{
     ending::Ending,
     plan::CopyItem,
-    proof::{Copier, Proof},
+    proof::{Copier, Placing, Proof},
 };
 use crate::{
     migrate::{
@@ -17,17 +17,6 @@ use crate::{
     store::{Location, StagedBatch, leads_nowhere},
     threads::Meter,
 };
-
-/// How a new copy is to get its name.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Placing {
-    /// Nothing has the name.
-    Free,
-    /// A folder has the name, and lacks some members. Only those are added.
-    Completing,
-    /// What has the name goes to the quarantine.
-    Replacing,
-}
 
 pub enum NextStep {
     Write(Placing),
@@ -77,14 +66,8 @@ impl Copier<'_> {
         }
         match self.prove(&prepared, &original, &path, meter)? {
             Proof::Same(source, stamp) => {
-                let mut objection = self.objection_to_source(&source)?;
-                if objection.is_none() {
-                    objection = self.objection_to_place(item, &source)?;
-                }
-                Ok(match objection {
-                    Some(cause) => Ending::refused(cause, Some(source)).into(),
-                    None => Ending { stamp, ..Ending::new(Outcome::DoneBefore, Some(source)) }.into(),
-                })
+                let ending = Ending { stamp, ..Ending::new(Outcome::DoneBefore, Some(source)) };
+                Ok(self.unless_refused(item, Placing::Free, ending)?.into())
             }
             Proof::Other(copy) => match copy.reading.inventory() {
                 Some(part) if original.status.is_folder() && original.includes(part) => {
@@ -110,7 +93,7 @@ impl Copier<'_> {
         }
         let path = self.replica.path_of(&item.relative);
         let cause = format!("{} {what}; --update would move it to the quarantine", text::from_path(&path));
-        let ending = self.audit_source(item, meter, |source| Ok(Ending::refused(cause, Some(source))))?;
+        let ending = self.audit_source(item, Placing::Replacing, Ending::refused(cause, None), meter)?;
         Ok(Ending { is_obstructed: true, ..ending }.into())
     }
 

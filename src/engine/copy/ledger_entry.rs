@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// A copy that is yet to be entered.
-struct ProvenItem<'i> {
+struct CopyToEnter<'i> {
     item: &'i CopyItem<'i>,
     content: Option<Fingerprint>,
     stamp: Option<Stamp>,
@@ -38,7 +38,7 @@ impl Copier<'_> {
             };
             if ending.has_proven_copy() && item.source().form != AuditedAs::Incidental {
                 let was_there = ending.outcome == Outcome::DoneBefore;
-                proven.push(ProvenItem {
+                proven.push(CopyToEnter {
                     item,
                     content: source.reading.sound_content(),
                     stamp: ending.stamp,
@@ -82,7 +82,7 @@ impl Copier<'_> {
         Ok(reports)
     }
 
-    fn enter_copy(&self, ledger: &Transaction, copy: &ProvenItem) -> Result<(), LedgerFault> {
+    fn enter_copy(&self, ledger: &Transaction, copy: &CopyToEnter) -> Result<(), LedgerFault> {
         let Some(source) = ledger.state(&copy.item.source().key)? else { return Ok(()) };
         // Another process may have moved or accepted the source since it was read.
         if !source.is_known() || source.baseline != copy.content {

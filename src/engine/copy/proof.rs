@@ -12,7 +12,8 @@ use crate::{
         knowledge::Knowledge,
         reading::{PreparedReading, UnjudgedReading},
     },
-    judge,
+    judge::{self, LedgerKnowledge, Purpose},
+    ledger::{LedgerFault, Transaction},
     migrate::{
         quarantine::Quarantine,
         replica::{Original, Stage},
@@ -28,6 +29,24 @@ pub struct Copier<'a> {
     pub options: &'a CopyOptions,
     pub replica: &'a Replica<'a>,
     pub quarantine: Quarantine,
+}
+
+/// How a new copy is to get its name.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Placing {
+    /// Nothing else has the name.
+    Free,
+    /// A folder has the name, and lacks some members. Only those are added.
+    Completing,
+    /// What has the name goes to the quarantine.
+    Replacing,
+}
+
+/// A source that was read, and is yet to be allowed its copy.
+pub struct ReadSource<'a> {
+    pub item: &'a CopyItem<'a>,
+    pub unjudged: &'a UnjudgedReading,
+    pub placing: Placing,
 }
 
 /// What the audit of a copy has shown.
@@ -81,40 +100,54 @@ impl Copier<'_> {
         Ok(Proof::Same(unjudged, stamp_of_copy))
     }
 
-    /// Says why a source that was read is not to be copied.
-    pub fn objection_to_source(&self, source: &UnjudgedReading) -> Result<Option<String>, Fault> {
-        let judgement = self.knowledge.judge(&source.reading, source.file).map_err(Fault::output)?;
-        Ok(judge::reason_not_to_copy(&judgement).map(String::from))
+    /// Says for each source that was read why it is not to be copied. All are judged in one transaction,
+    /// which costs about as much as copying a small file.
+    pub fn objections(&self, sources: &[ReadSource]) -> Result<Vec<Option<String>>, Fault> {
+        let Some(ledger) = &self.knowledge.ledger else {
+            let unknown = LedgerKnowledge::default();
+            return Ok(sources.iter().map(|source| objection_to_source(source, &unknown)).collect());
+        };
+        let objections =
+            ledger.read(|ledger| sources.iter().map(|source| self.objection(ledger, source)).collect());
+        objections.map_err(Fault::output)
     }
 
-    /// Says why a source must not take the place of what the ledger expects at the path of its copy.
-    pub fn objection_to_place(
-        &self,
-        item: &CopyItem,
-        source: &UnjudgedReading,
-    ) -> Result<Option<String>, Fault> {
-        let objection = self.knowledge.ask(|ledger| {
-            let key = self.replica.key_of(&item.relative);
-            let Some(expected) = self.knowledge.expected_at(ledger, &key)? else { return Ok(None) };
-            let content = source.reading.sound_content();
-            let state = ledger.state(&item.source().key)?;
-            Ok(judge::objection_to_copying(&expected, content.as_ref(), state.as_ref()))
-        });
-        Ok(objection.map_err(Fault::output)?.map(|finding| finding.message))
+    fn objection(&self, ledger: &Transaction, source: &ReadSource) -> Result<Option<String>, LedgerFault> {
+        let UnjudgedReading { reading, file, .. } = source.unjudged;
+        let known = self.knowledge.recall_place(ledger, &reading.key)?;
+        let known = self.knowledge.recall_content(ledger, known, reading, *file)?;
+        let objection = objection_to_source(source, &known);
+        // What is replaced is safe in the quarantine. Anything else that the ledger expects may be lost, and a
+        // copy must not hide that.
+        if objection.is_some() || source.placing == Placing::Replacing {
+            return Ok(objection);
+        }
+        let key = self.replica.key_of(&source.item.relative);
+        let Some(expected) = self.knowledge.expected_at(ledger, &key)? else { return Ok(None) };
+        let content = reading.sound_content();
+        let objection = judge::objection_to_copying(&expected, content.as_ref(), known.state.as_ref());
+        Ok(objection.map(|finding| finding.message))
     }
 
-    /// Audits the source itself, and refuses it if it fails. Otherwise `ending` says what came of it.
+    /// Ends an item as `ending` says, unless there is an objection to it.
+    pub fn unless_refused(&self, item: &CopyItem, placing: Placing, ending: Ending) -> Result<Ending, Fault> {
+        let Some(unjudged) = &ending.source else { return Ok(ending) };
+        match self.objections(&[ReadSource { item, unjudged, placing }])?.pop().flatten() {
+            Some(cause) => Ok(Ending::refused(cause, ending.source)),
+            None => Ok(ending),
+        }
+    }
+
+    /// Audits the source itself, and then goes on like [`Self::unless_refused`].
     pub fn audit_source(
         &self,
         item: &CopyItem,
+        placing: Placing,
+        ending: Ending,
         meter: &Meter,
-        ending: impl FnOnce(UnjudgedReading) -> Result<Ending, Fault>,
     ) -> Result<Ending, Fault> {
         let source = self.engine.read(&self.prepare(item), meter)?;
-        match self.objection_to_source(&source)? {
-            Some(cause) => Ok(Ending::refused(cause, Some(source))),
-            None => ending(source),
-        }
+        self.unless_refused(item, placing, Ending { source: Some(source), ..ending })
     }
 
     /// Ends an item after a fault. A fault in writing is a failure of ours, and any other is the source's.
@@ -127,6 +160,11 @@ impl Copier<'_> {
         let unreadable = UnjudgedReading::of_unreadable(item.source(), fault);
         Ok(Ending::refused("the source cannot be read", Some(unreadable)))
     }
+}
+
+fn objection_to_source(source: &ReadSource, known: &LedgerKnowledge) -> Option<String> {
+    let judgement = judge::judge(&source.unjudged.reading, known, Purpose::Audit);
+    judge::reason_not_to_copy(&judgement).map(String::from)
 }
 
 /// Words why the reading of a staged copy did not prove it.

@@ -52,7 +52,12 @@ pub fn standards() {
         "standard | tar.gz | zip | folder",
     );
     let columns = CONTAINERS.map(|container| {
-        race(3, STANDARDS.map(|name| fonds(format!("verify {}", workload(name, container)))).into())
+        // So many files do not stay in the cache from one round to the next.
+        let with_warm_cache = |name| {
+            let folder = workload(name, container);
+            fonds(format!("verify {folder}")).after(format!("fonds verify --no-ledger {folder}"))
+        };
+        race(2, STANDARDS.map(with_warm_cache).into())
     });
     for (index, name) in STANDARDS.iter().enumerate() {
         let cells = columns.each_ref().map(|column| {

@@ -48,7 +48,9 @@ pub use audit::{Listed, Listing, MemberState};
 pub use container::Container;
 pub use engine::{
     AcceptOptions, Collection, Engine, Error, Package, RepackOptions, Schedule, Settings, Shard, Sink,
+    StatusOptions,
 };
+pub use judge::Concern;
 pub use ledger::{Details, EventKind, Fate, LedgerError, Query};
 pub use migrate::pack::{BagOptions, Metadata};
 pub use model::{
@@ -57,8 +59,9 @@ pub use model::{
 };
 pub use profile::BagProfile;
 pub use report::{
-    Action, Activity, AuditResult, Comparison, Coverage, GoodCopy, History, HistoryEvent, Identity, Likeness,
-    LooseFiles, Outcome, Output, PassedOver, Report, Side, Summary,
+    Action, Activity, AuditResult, CollectionStatus, Comparison, Coverage, GoodCopy, History, HistoryEvent,
+    Identity, Likeness, LooseFiles, Outcome, Output, PackageStatus, PassedOver, PathStatus,
+    Report, Side, StatusSummary, StatusTotals, Summary,
 };
 pub use standard::Schema;
 pub use threads::{Control, Progress};

@@ -10,13 +10,14 @@ mod features;
 #[path = "../../fixtures/generate/packing.rs"]
 mod packing;
 mod scale;
+mod status;
 mod targets;
 mod timing;
 mod workloads;
 
 use std::{env, os::unix::process::CommandExt, path::Path, process::Command};
 
-const SECTIONS: [(&str, fn()); 16] = [
+const SECTIONS: [(&str, fn()); 17] = [
     ("verify", targets::verify),
     ("repack", targets::repack),
     ("recompress", targets::recompress),
@@ -29,6 +30,7 @@ const SECTIONS: [(&str, fn()); 16] = [
     ("limits", scale::limits),
     ("ledger", scale::ledger),
     ("collection", scale::collection),
+    ("status", status::status),
     ("storage", scale::storage),
     ("loose", collections::loose),
     ("history", collections::long_history),

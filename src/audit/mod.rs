@@ -39,7 +39,7 @@ use std::path::Path;
 pub use examined::Examined;
 pub use listing::{Listed, Listing, MemberState};
 pub use loose::examine_loose;
-pub use non_content::is_apple_double;
+pub use non_content::{is_apple_double, is_named_by_archiver};
 pub use read::{peek, stamp_of_folder};
 pub use recheck::Recheck;
 pub use reconcile::Audit;

@@ -8,7 +8,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::outside::{kind_on_disk, tree_path};
+use super::{
+    outside::{kind_on_disk, tree_path},
+    package::AuditedAs,
+};
 use crate::{
     container::Container,
     model::{MemberPath, Set, limits},
@@ -30,7 +33,13 @@ pub enum Described {
     Whole,
 }
 
-pub fn described(folder: &Path, entries: &[FolderEntry], meter: &Meter) -> Described {
+/// A file whose form is known already is no record of the folder, and is not opened.
+pub fn described(
+    folder: &Path,
+    entries: &[FolderEntry],
+    known_form: &dyn Fn(&Path) -> Option<AuditedAs>,
+    meter: &Meter,
+) -> Described {
     // A pointer file is a record of the archive beside it.
     let may_be_mets = |entry: &&FolderEntry| {
         let name = entry.name.as_bytes();
@@ -41,7 +50,8 @@ pub fn described(folder: &Path, entries: &[FolderEntry], meter: &Meter) -> Descr
     let files =
         any_name::worth_a_look(entries.iter().filter(may_be_mets).collect(), |entry| entry.name.as_bytes());
     let paths: Vec<PathBuf> = files.iter().map(|entry| folder.join(&entry.name)).collect();
-    let found: Vec<FoundMets> = paths.iter().filter_map(|path| read_mets(path, meter)).collect();
+    let unknown = paths.iter().filter(|path| known_form(path).is_none());
+    let found: Vec<FoundMets> = unknown.filter_map(|path| read_mets(path, meter)).collect();
     let names_present_file = found.iter().any(|mets| mets.names_present_file);
     match &found[..] {
         [only] if names_present_file && names_all_that_may_be_packages(&only.manifest, entries) => {

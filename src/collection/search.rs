@@ -18,7 +18,7 @@ use super::{
     mets_folder::{self, Described},
     no_baseline::{belongs_to_ledger, is_hidden_or_temporary, is_ledger},
     outside::{self, FoundRecord},
-    package::Package,
+    package::{AuditedAs, Package},
     root::SearchRoot,
 };
 use crate::{
@@ -48,6 +48,8 @@ pub struct SearchOptions<'a> {
     /// Says whether to search a link to a folder, given the link's key. No other link to a folder is
     /// followed.
     pub follows_link: &'a dyn Fn(&Path) -> bool,
+    /// Says what is at a key, if that is known already. Such a file or folder is not opened to be recognised.
+    pub known_form: &'a dyn Fn(&Path) -> Option<AuditedAs>,
 }
 
 /// Searches each root that exists. `on_found` hears of each package at once, before the package has its
@@ -169,6 +171,10 @@ impl Search<'_> {
 
     fn visit_folder(&mut self, folder: &SearchedPath, status: Status) -> Result<(), Fault> {
         self.meter.control.check()?;
+        if (self.options.known_form)(&folder.key) == Some(AuditedAs::Package) {
+            self.add_package(folder.to_package(Ok(status)));
+            return Ok(());
+        }
         let entries = match Location::of(&folder.path).list() {
             Ok(entries) => entries,
             Err(error) => {
@@ -182,7 +188,7 @@ impl Search<'_> {
             return Ok(());
         }
 
-        let by_mets = mets_folder::described(&folder.key, &entries, self.meter);
+        let by_mets = mets_folder::described(&folder.key, &entries, self.options.known_form, self.meter);
         if by_mets == Described::Whole {
             self.add_package(folder.to_package(Ok(status)));
             return Ok(());
@@ -314,6 +320,15 @@ impl Search<'_> {
             if status.is_folder() {
                 self.pass_over(file, "a link to a folder");
                 return;
+            }
+            if status.is_file() && Container::promised_by(&file.path).is_none() {
+                match (self.options.known_form)(&file.key) {
+                    Some(AuditedAs::Package) => return self.add_package(file.to_package(Ok(*status))),
+                    Some(AuditedAs::Loose) => {
+                        return self.add_loose(file, status, LooseFileRole::Content, LOOSE_FILE);
+                    }
+                    Some(AuditedAs::Incidental) | None => {}
+                }
             }
             if is_apple_double(name, || self.first_bytes(&file.path, APPLE_DOUBLE_MAGIC_BYTES)) {
                 self.add_loose(file, status, LooseFileRole::HiddenOrTemporary, LOOSE_FILE);

@@ -13,7 +13,7 @@ use super::{
     workers::uncounted_meter,
 };
 use crate::{
-    collection::{self, Collection, Exclusions, Package, SearchOptions, SearchRoot},
+    collection::{self, AuditedAs, Collection, Exclusions, Package, SearchOptions, SearchRoot},
     ledger::{LedgerFault, Transaction},
     store::Location,
     threads::Control,
@@ -28,6 +28,11 @@ impl Engine {
         control: &Control,
         on_found: &mut dyn FnMut(&Package),
     ) -> Result<Collection, Error> {
+        self.search(self.roots_to_search(paths)?, control, on_found)
+    }
+
+    /// Fails if a path does not exist, and the ledger expects nothing there.
+    pub(super) fn roots_to_search(&self, paths: &[PathBuf]) -> Result<Vec<SearchRoot>, Error> {
         let roots = self.roots(paths);
         for root in &roots {
             if let Err(error) = require_existence(root)
@@ -36,7 +41,7 @@ impl Engine {
                 return Err(error);
             }
         }
-        self.search(roots, control, on_found)
+        Ok(roots)
     }
 
     /// Finds the one package at `path`, with the records beside it.
@@ -54,6 +59,17 @@ impl Engine {
     pub(super) fn search(
         &self,
         roots: Vec<SearchRoot>,
+        control: &Control,
+        on_found: &mut dyn FnMut(&Package),
+    ) -> Result<Collection, Error> {
+        self.search_knowing(roots, &|_| None, control, on_found)
+    }
+
+    /// Like [`Self::search`], with [`SearchOptions::known_form`].
+    pub(super) fn search_knowing(
+        &self,
+        roots: Vec<SearchRoot>,
+        known_form: &dyn Fn(&Path) -> Option<AuditedAs>,
         control: &Control,
         on_found: &mut dyn FnMut(&Package),
     ) -> Result<Collection, Error> {
@@ -77,6 +93,7 @@ impl Engine {
             name_encoding: self.settings.name_encoding,
             ledger: ledger_key.as_deref(),
             follows_link: &follows_link,
+            known_form,
         };
         let meter = uncounted_meter(control);
         let collection = collection::search(roots, options, &meter, &mut |package| on_found(package))?;

@@ -16,6 +16,7 @@ mod merge;
 mod pack;
 mod repack;
 mod show;
+mod status;
 mod verify;
 
 // These are the shared steps, from the search of the PATHs to the entry in the ledger.
@@ -26,6 +27,7 @@ mod newcomers;
 mod preconditions;
 mod reading;
 mod recording;
+mod remembered;
 mod roots;
 mod unpacking;
 mod worklist;
@@ -48,6 +50,7 @@ pub use repack::RepackOptions;
 pub use schedule::Schedule;
 pub use shard::Shard;
 pub use sink::Sink;
+pub use status::StatusOptions;
 pub(crate) use workers::guarded;
 
 pub use crate::collection::{Collection, Package};

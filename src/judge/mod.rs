@@ -24,6 +24,7 @@ mod origin;
 mod overwriting;
 mod reading;
 mod restating;
+mod status;
 #[cfg(test)]
 mod tests;
 
@@ -35,6 +36,7 @@ pub use knowledge::LedgerKnowledge;
 pub use origin::Origin;
 pub use overwriting::objection_to_writing;
 pub use reading::{ReadContent, Reading, Rechecked, RecordNow};
+pub use status::{Concern, OnStorage, StatusEvidence};
 
 use self::{baseline::BaselineMatch, evidence::Evidence};
 use crate::{

@@ -55,7 +55,7 @@ pub fn write_comparisons(
             Ok(())
         }
         // The command line refuses HTML and PREMIS for `compare`.
-        Format::Table | Format::Html | Format::Premis => {
+        Format::Table | Format::Html | Format::Premis | Format::Prometheus => {
             for comparison in &rows {
                 write_pair(output, comparison)?;
             }

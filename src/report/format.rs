@@ -14,10 +14,12 @@ pub enum Format {
     Jsonl,
     /// For spreadsheets
     Csv,
-    /// One self-contained page (verify, repack and history)
+    /// One self-contained page (verify, repack, status and history)
     Html,
     /// PREMIS 3 events (verify, repack and history)
     Premis,
+    /// Metrics in the text exposition format (status)
+    Prometheus,
 }
 
 /// The kind of job decides which keys and columns its reports have. Each kind has those of the kind before it.

@@ -46,7 +46,8 @@ pub fn write_history(
     activity: &Activity,
 ) -> io::Result<()> {
     match format {
-        Format::Table => write_table(output, for_each_history),
+        // The command line refuses metrics for `history`.
+        Format::Table | Format::Prometheus => write_table(output, for_each_history),
         Format::Json => write_json(output, for_each_history),
         Format::Jsonl => for_each_history(&mut |history| json::write_line(output, &history)),
         Format::Csv => write_csv(output, for_each_history),

@@ -2,6 +2,8 @@
 //! The code here decides what the page says, and `report.html` lays it out. Every package with a problem
 //! is shown. Of the others, the page shows a limited number and counts the rest.
 
+pub mod status_page;
+
 use std::{
     io::{self, Write},
     path::Path,
@@ -23,11 +25,14 @@ use crate::model::{Finding, TOOL, Verdict, exit_status, text};
 const MOST_OTHER_ROWS: usize = 300;
 /// Beyond this number, the errors of a package are only counted.
 const MOST_ERRORS_SHOWN: usize = 10;
+const TIME_PATTERN: &str = "%-d %B %Y, %H:%M UTC";
 
 /// The variables of `report.html`.
 #[derive(Serialize)]
 struct HtmlPage {
     title: &'static str,
+    /// The rows show the last audit and the copies, in place of the title and the coverage.
+    is_status: bool,
     /// The deepest folder that holds all the packages.
     folder: String,
     tool: &'static str,
@@ -44,6 +49,12 @@ struct HtmlPage {
     problems: Vec<HtmlRow>,
     others: Vec<HtmlRow>,
     others_left_out: usize,
+}
+
+impl HtmlPage {
+    fn render(self, output: &mut dyn Write) -> io::Result<()> {
+        templates::render(output, "report.html", include_str!("report.html"), self)
+    }
 }
 
 /// One package on the page.
@@ -88,9 +99,10 @@ pub fn write(
 
     let page = HtmlPage {
         title: if summary.outcomes.is_empty() { "Fixity report" } else { "Migration report" },
+        is_status: false,
         folder: text::from_path(common_folder(reports)).into(),
         tool: TOOL,
-        made: now.strftime("%-d %B %Y, %H:%M UTC").to_string(),
+        made: now.strftime(TIME_PATTERN).to_string(),
         headline: conclusion.headline(),
         status: conclusion.status(),
         lines: summary.lines(),
@@ -101,7 +113,7 @@ pub fn write(
         others_left_out: others.len().saturating_sub(MOST_OTHER_ROWS),
         others: others.into_iter().take(MOST_OTHER_ROWS).map(HtmlRow::of).collect(),
     };
-    templates::render(output, "report.html", include_str!("report.html"), page)
+    page.render(output)
 }
 
 fn has_problem(report: &Report) -> bool {

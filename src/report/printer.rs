@@ -82,7 +82,8 @@ impl<W: Write> Printer<W> {
             self.write_or_hold(report)?;
         }
         match self.format {
-            Format::Table => self.finish_table(summary)?,
+            // The command line refuses metrics for every job that has reports.
+            Format::Table | Format::Prometheus => self.finish_table(summary)?,
             Format::Json => self.write_json(summary)?,
             Format::Jsonl => {}
             // A CSV file has its header even if it has no rows.
@@ -115,7 +116,8 @@ impl<W: Write> Printer<W> {
                 self.write_header_once()?;
                 table::write_audit(&mut self.output, &report, job_kind, self.colouring)
             }
-            (Format::Table, JobKind::List) | (Format::Json | Format::Html | Format::Premis, _) => {
+            (Format::Table, JobKind::List)
+            | (Format::Json | Format::Html | Format::Premis | Format::Prometheus, _) => {
                 self.held.push(report);
                 Ok(())
             }
@@ -145,7 +147,7 @@ impl<W: Write> Printer<W> {
         match self.format {
             Format::Csv => csv::write_report_header(&mut self.output, self.job_kind),
             Format::Table => table::write_audit_headings(&mut self.output, self.job_kind),
-            Format::Json | Format::Jsonl | Format::Html | Format::Premis => Ok(()),
+            Format::Json | Format::Jsonl | Format::Html | Format::Premis | Format::Prometheus => Ok(()),
         }
     }
 

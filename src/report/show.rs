@@ -42,8 +42,10 @@ pub fn write_package(output: &mut dyn Write, format: Format, report: &Report) ->
         }
         Format::Jsonl => json::write_line(output, &ShownPackage::new(report, listing)),
         Format::Csv => write_csv(output, listing),
-        // The command line refuses HTML and PREMIS for `show`.
-        Format::Table | Format::Html | Format::Premis => write_table(output, report, listing),
+        // The command line refuses the other formats for `show`.
+        Format::Table | Format::Html | Format::Premis | Format::Prometheus => {
+            write_table(output, report, listing)
+        }
     }
 }
 

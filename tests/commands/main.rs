@@ -30,4 +30,5 @@ mod repack;
 mod reports;
 mod resume;
 mod schedule;
+mod status;
 mod unpack;

@@ -16,7 +16,7 @@ use crate::{
     },
     engine::{Collection, Engine, Error},
     model::{exit_status, text},
-    report::{self, Activity, HistoryVisitor},
+    report::{self, Activity, Format, HistoryVisitor},
     store::Location,
 };
 
@@ -46,8 +46,14 @@ impl HistoryCommand {
         // This query reports a ledger that cannot be used, before anything is printed.
         engine.has_history(Path::new(EVERYTHING))?;
 
+        // The page counts the packages that were never audited, which only a search of the named paths can find.
+        let found = if invocation.format == Format::Html {
+            engine.discover_by_ledger(&self.paths, &invocation.control)?
+        } else {
+            Collection::default()
+        };
         let paths = if self.paths.is_empty() { vec![PathBuf::from(EVERYTHING)] } else { self.paths };
-        let activity = invocation.activity(&paths, &Collection::default())?;
+        let activity = invocation.activity(&paths, &found)?;
         print_histories(invocation, &paths, &activity)?;
         Ok(exit_status::SUCCESS)
     }

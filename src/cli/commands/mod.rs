@@ -16,6 +16,7 @@ mod man;
 mod pack;
 mod repack;
 mod show;
+mod status;
 mod verify;
 
 use std::path::PathBuf;
@@ -58,6 +59,7 @@ pub enum Command {
     List(list::ListCommand),
     Show(show::ShowCommand),
     Verify(verify::VerifyCommand),
+    Status(status::StatusCommand),
     Repack(repack::RepackCommand),
     Pack(pack::PackCommand),
     Compare(compare::CompareCommand),
@@ -83,6 +85,7 @@ impl Command {
             Self::List(command) => command.run(invocation),
             Self::Show(command) => command.run(invocation),
             Self::Verify(command) => command.run(invocation),
+            Self::Status(command) => command.run(invocation),
             Self::Repack(command) => command.run(invocation),
             Self::Pack(command) => command.run(invocation),
             Self::Compare(command) => command.run(invocation),
@@ -120,6 +123,7 @@ impl Command {
             Self::Pack(pack) => !pack.bag,
             Self::List(_)
             | Self::Show(_)
+            | Self::Status(_)
             | Self::History(_)
             | Self::Ledger(_)
             | Self::Completions(_)
@@ -134,7 +138,7 @@ impl Command {
 
     /// Whether a signal may end the command at once, because the command has nothing to save or clear away.
     pub fn may_end_at_once(&self) -> bool {
-        matches!(self, Self::Cat(_) | Self::History(_))
+        matches!(self, Self::Cat(_) | Self::History(_) | Self::Status(_))
     }
 
     /// Whether the command must stop if the ledger that the user named does not exist.
@@ -145,7 +149,7 @@ impl Command {
         let is_named = naming != LedgerNaming::Default;
         let is_named_by_option = naming == LedgerNaming::CommandLine;
         match self {
-            Self::History(_) => is_named,
+            Self::History(_) | Self::Status(_) => is_named,
             Self::Accept(accept) => accept.only_reads_ledger() && is_named,
             Self::Repack(repack) => repack.only_reads_ledger() && is_named_by_option,
             Self::Cat(_) | Self::Extract(_) | Self::Compare(_) => is_named_by_option,

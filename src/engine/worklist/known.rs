@@ -8,30 +8,53 @@ use super::{
     contents::{EnclosedFile, GoneTarget},
 };
 use crate::{
-    collection::{AbsentPath, AuditedAs, Package, SearchRoot},
-    engine::{error::Error, roots::outermost, schedule::LastAudit, target::AuditTarget},
+    collection::{AbsentPath, AuditedAs, Collection, Package, SearchRoot},
+    engine::{
+        error::Error, remembered::StatesUnderRoot, roots::outermost, schedule::LastAudit, target::AuditTarget,
+    },
     ledger::PackageState,
     model::Map,
     store::Location,
 };
 
+fn absentees_by_key(collection: &Collection) -> Map<&Path, &AbsentPath> {
+    all_absentees(collection).map(|absentee| (absentee.package.key.as_path(), absentee)).collect()
+}
+
 impl WorklistBuilder<'_, '_> {
     /// Goes through every path that the ledger has under the PATHs.
     pub fn add_known(&mut self) -> Result<(), Error> {
         let Some(ledger) = self.knowledge.ledger.clone() else { return Ok(()) };
-        let absent_paths: Map<&Path, &AbsentPath> = all_absentees(self.collection)
-            .map(|absentee| (absentee.package.key.as_path(), absentee))
-            .collect();
+        let absent_paths = absentees_by_key(self.collection);
         for root in outermost(&self.collection.roots) {
             ledger.for_each_state_under(&root.key, |state| -> Result<(), Error> {
-                match self.position_of_found(&state.path) {
-                    Some(index) => self.note_found(index, &state),
-                    None => self.note_not_found(root, absent_paths.get(state.path.as_path()).copied(), state),
-                }
+                self.note_state(root, &absent_paths, &state);
                 Ok(())
             })?;
         }
         Ok(())
+    }
+
+    /// Like [`Self::add_known`], for a job that has read the states already.
+    pub fn add_remembered(&mut self, remembered: &[StatesUnderRoot]) {
+        let absent_paths = absentees_by_key(self.collection);
+        for StatesUnderRoot { root, states } in remembered {
+            for state in states {
+                self.note_state(root, &absent_paths, state);
+            }
+        }
+    }
+
+    fn note_state(
+        &mut self,
+        root: &SearchRoot,
+        absent_paths: &Map<&Path, &AbsentPath>,
+        state: &PackageState,
+    ) {
+        match self.position_of_found(&state.path) {
+            Some(index) => self.note_found(index, state),
+            None => self.note_not_found(root, absent_paths.get(state.path.as_path()).copied(), state.clone()),
+        }
     }
 
     fn note_found(&mut self, index: usize, state: &PackageState) {

@@ -60,7 +60,7 @@ pub use model::{
 pub use profile::BagProfile;
 pub use report::{
     Action, Activity, AuditResult, CollectionStatus, Comparison, Coverage, GoodCopy, History, HistoryEvent,
-    Identity, Likeness, LooseFiles, Outcome, Output, PackageStatus, PassedOver, PathStatus,
+    Identity, Likeness, LooseFiles, MemberDifference, Outcome, Output, PackageStatus, PassedOver, PathStatus,
     Report, Side, StatusSummary, StatusTotals, Summary,
 };
 pub use standard::Schema;

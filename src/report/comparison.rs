@@ -37,6 +37,16 @@ pub enum GoodCopy {
     B,
 }
 
+/// How one member differs between two packages, and which of them has it right.
+#[derive(Clone, Debug, Serialize)]
+pub struct MemberDifference {
+    /// The change that turns the first package's member into the second's.
+    #[serde(flatten)]
+    pub difference: Difference,
+    /// The side that has the member as it should be, or rightly lacks it, where the records or the ledger tell.
+    pub good: Option<GoodCopy>,
+}
+
 /// One of the two packages.
 #[derive(Clone, Debug, Serialize)]
 pub struct Side {
@@ -72,10 +82,10 @@ pub struct Comparison {
     pub b: Option<Side>,
     /// How the two compare.
     pub result: Likeness,
-    /// Which side is the good copy, where the records tell.
+    /// Which side is the good copy, where the records or the ledger tell.
     pub good: Option<GoodCopy>,
     /// The changes that turn the first package into the second.
-    pub differences: Vec<Difference>,
+    pub differences: Vec<MemberDifference>,
 }
 
 impl Comparison {

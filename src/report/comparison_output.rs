@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::{
-    comparison::{Comparison, Likeness, Side},
+    comparison::{Comparison, GoodCopy, Likeness, MemberDifference, Side},
     csv::{self, or_empty},
     format::Format,
     json,
@@ -20,7 +20,9 @@ use crate::{
     model::{Difference, text},
 };
 
-const CSV_COLUMNS: [&str; 7] = ["a", "b", "result", "good", "change", "member", "renamed_to"];
+const CSV_COLUMNS: [&str; 8] = ["a", "b", "result", "good", "change", "member", "renamed_to", "member_good"];
+const ONLY_IN_A: &str = "only in A";
+const ONLY_IN_B: &str = "only in B";
 
 /// All that `fonds compare` has to say of two collections.
 pub struct ComparedCollections {
@@ -54,7 +56,7 @@ pub fn write_comparisons(
             table::write_aside(summary_output, &summary.lines());
             Ok(())
         }
-        // The command line refuses HTML and PREMIS for `compare`.
+        // The command line refuses the other formats for `compare`.
         Format::Table | Format::Html | Format::Premis | Format::Prometheus => {
             for comparison in &rows {
                 write_pair(output, comparison)?;
@@ -98,7 +100,8 @@ impl<'a> ComparisonSummary<'a> {
     fn lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
         if self.rows > 0 {
-            lines.push(format!("{}: {}.", text::count(self.rows, "comparison"), tally(&self.results)));
+            let results = self.results.iter().map(|(&result, count)| (result_in_words(result), count));
+            lines.push(format!("{}: {}.", text::count(self.rows, "comparison"), tally(results)));
         }
         if self.matched_loose_files > 0 {
             let files = text::count(self.matched_loose_files, "loose file");
@@ -126,18 +129,44 @@ struct DifferenceCells {
     member: String,
     /// This cell is empty unless the member was renamed.
     renamed_to: String,
+    good: Option<GoodCopy>,
 }
 
 impl DifferenceCells {
-    fn of(difference: &Difference) -> Self {
+    fn of(MemberDifference { difference, good }: &MemberDifference) -> Self {
         let (change, member, renamed_to) = match difference {
             Difference::Added { member } => ("added", member, String::new()),
             Difference::Gone { member } => ("gone", member, String::new()),
             Difference::Changed { member, .. } => ("changed", member, String::new()),
             Difference::Renamed { member, to } => ("renamed", member, to.text().into()),
         };
-        Self { change, member: member.text().into(), renamed_to }
+        Self { change, member: member.text().into(), renamed_to, good: *good }
     }
+}
+
+/// Neither collection comes before the other, so people are not told that something is "gone" or "added".
+fn result_in_words(result: Likeness) -> String {
+    match result {
+        Likeness::Gone => ONLY_IN_A.into(),
+        Likeness::Added => ONLY_IN_B.into(),
+        other => other.to_string(),
+    }
+}
+
+fn write_difference(output: &mut dyn Write, difference: &MemberDifference) -> io::Result<()> {
+    let DifferenceCells { change, member, renamed_to, good } = DifferenceCells::of(difference);
+    let change = match difference.difference {
+        Difference::Gone { .. } => ONLY_IN_A,
+        Difference::Added { .. } => ONLY_IN_B,
+        Difference::Changed { .. } | Difference::Renamed { .. } => change,
+    };
+    let arrow = if renamed_to.is_empty() { "" } else { " -> " };
+    let good = match good {
+        Some(GoodCopy::A) => "  (A is right)",
+        Some(GoodCopy::B) => "  (B is right)",
+        None => "",
+    };
+    table::write_line(output, &format!("    {change:<9}  {member}{arrow}{renamed_to}{good}"))
 }
 
 /// Writes one pair as part of the table: its result, then why it fails, then which copy to keep.
@@ -146,12 +175,10 @@ fn write_pair(output: &mut dyn Write, comparison: &Comparison) -> io::Result<()>
         .sides()
         .map(|side| format!("{} ({})", text::from_path(&side.path), side.verdict))
         .collect();
-    table::write_line(output, &format!("{:<9}  {}", comparison.result, names.join("  ")))?;
+    table::write_line(output, &format!("{:<9}  {}", result_in_words(comparison.result), names.join("  ")))?;
 
     for difference in &comparison.differences {
-        let DifferenceCells { change, member, renamed_to } = DifferenceCells::of(difference);
-        let arrow = if renamed_to.is_empty() { "" } else { " -> " };
-        table::write_line(output, &format!("    {change:<7}  {member}{arrow}{renamed_to}"))?;
+        write_difference(output, difference)?;
     }
     // If no difference explains the failure, the first finding of each side has to.
     if comparison.is_failure() && comparison.differences.is_empty() {
@@ -162,10 +189,12 @@ fn write_pair(output: &mut dyn Write, comparison: &Comparison) -> io::Result<()>
 
     if let Some(good) = comparison.good_side() {
         let path = text::from_path(&good.path);
-        let reason = "it matches its records or its baseline, and the other does not";
+        let reason = "it matches its records or a baseline, and the other does not";
         table::write_line(output, &format!("    the good copy is {path}: {reason}"))?;
+    } else if comparison.differences.iter().any(|difference| difference.good.is_some()) {
+        table::write_line(output, "    neither is known to be good as a whole")?;
     } else if comparison.result == Likeness::Different {
-        table::write_line(output, "    the records do not tell which is the good copy")?;
+        table::write_line(output, "    the records and the ledger do not tell which is the good copy")?;
     }
     Ok(())
 }
@@ -193,6 +222,7 @@ fn write_csv_row(output: &mut dyn Write, pair: &Comparison, difference: Differen
         difference.change.into(),
         difference.member,
         difference.renamed_to,
+        or_empty(difference.good),
     ];
     csv::write_row(output, &cells)
 }

@@ -30,7 +30,7 @@ mod terminal;
 pub use crate::{collection::PassedOver, model::Outcome};
 pub use activity::Activity;
 pub(crate) use activity::AuditCount;
-pub use comparison::{Comparison, GoodCopy, Likeness, Side};
+pub use comparison::{Comparison, GoodCopy, Likeness, MemberDifference, Side};
 pub use comparison_output::{ComparedCollections, write_comparisons};
 pub use format::{Format, JobKind};
 pub use history::{History, HistoryEvent, HistoryVisitor};

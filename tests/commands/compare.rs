@@ -12,7 +12,8 @@ fn each_difference_is_named() {
     scratch
         .package("b.7z", &packing::files(&[("changed", "5"), ("added", "6"), ("new", "3"), ("same", "4")]));
     let table = scratch.words("compare a.tar b.7z").exits(1).stdout;
-    for line in ["added    added", "changed  changed", "gone     gone", "renamed  old -> new", "do not tell"]
+    for line in
+        ["only in B  added", "changed    changed", "only in A  gone", "renamed    old -> new", "do not tell"]
     {
         holds(&table, line);
     }
@@ -42,6 +43,10 @@ fn collections_are_paired_by_name_and_then_by_content() {
     }
     let results = &scratch.json("compare a b").exits(1).document()["summary"]["results"];
     assert_eq!(*results, json!({ "same": 1, "renamed": 1, "gone": 1, "added": 1 }));
+    let table = scratch.words("compare a b").stdout;
+    for words in ["only in A  a/3.tar", "only in B  b/4.zip", "1 only in A, 1 only in B."] {
+        holds(&table, words);
+    }
     scratch.sh("rm a/3.tar b/4.zip; fonds compare a b");
 }
 
@@ -64,4 +69,63 @@ fn a_copy_whose_container_is_damaged_is_not_the_same() {
     let right = crc32fast::hash(&payload()[1].1).to_le_bytes();
     scratch.write("b.zip", bstr::ByteSlice::replace(&scratch.read("out/a.zip")[..], right, [1; 4]));
     assert_eq!(scratch.json("compare a.tar.gz b.zip").exits(1).only()["good"], "a");
+}
+
+/// The good copy of the one pair, and then `member side` for each difference.
+fn good_sides(scratch: &Scratch, words: &str) -> Vec<String> {
+    let pair = scratch.json(words).exits(1).only();
+    let side = |item: &serde_json::Value| item["good"].as_str().unwrap_or("none").to_owned();
+    let differences = pair["differences"].as_array().unwrap().iter();
+    let of_members = differences.map(|item| format!("{} {}", item["member"].as_str().unwrap(), side(item)));
+    [side(&pair)].into_iter().chain(of_members).collect()
+}
+
+fn pages(one: &str, two: &str) -> Files {
+    packing::files(&[("one", one), ("two", two)])
+}
+
+#[test]
+fn the_baseline_of_either_side_tells_the_good_copy() {
+    let scratch = Scratch::new();
+    scratch.package("a.tar", &pages("1", "2")).package("b.zip", &pages("1", "x")).exits("verify a.tar", 3);
+    assert_eq!(good_sides(&scratch, "compare a.tar b.zip"), ["a", "two a"]);
+    scratch
+        .package("a.tar", &pages("x", "2"))
+        .package("b.zip", &packing::files(&[("w/one", "1"), ("w/two", "2")]));
+    assert_eq!(good_sides(&scratch, "compare a.tar b.zip"), ["b", "one b"]);
+    scratch.then("truncate -s 700 a.tar");
+    assert_eq!(good_sides(&scratch, "compare a.tar b.zip")[0], "b");
+
+    scratch.write("a.txt", "1").exits("verify a.txt", 3).write("a.txt", "x").write("b.txt", "1");
+    assert_eq!(good_sides(&scratch, "compare a.txt b.txt"), ["b"]);
+}
+
+#[test]
+fn each_member_has_its_own_good_side() {
+    let scratch = Scratch::new();
+    scratch.package("a.tar", &pages("1", "2")).exits("verify a.tar", 3);
+    scratch
+        .package("a.tar", &pages("x", "2"))
+        .package("b.tar", &packing::files(&[("one", "1"), ("stray", "3")]));
+    assert_eq!(good_sides(&scratch, "compare a.tar b.tar"), ["none", "one b", "stray a", "two a"]);
+    holds(&scratch.words("compare a.tar b.tar").stdout, "only in A  two  (A is right)");
+
+    for (path, member) in [("c.tar", "data/one"), ("d.tar", "data/two")] {
+        let mut files = packing::bag(&pages("1", "2"), &["sha256"], "");
+        *packing::content_of(&mut files, member) = b"x".into();
+        scratch.package(path, &files);
+    }
+    assert_eq!(good_sides(&scratch, "compare c.tar d.tar"), ["none", "data/one b", "data/two a"]);
+}
+
+#[test]
+fn no_side_is_named_if_both_may_be_right() {
+    let scratch = Scratch::new();
+    scratch
+        .package("a.tar", &pages("1", "2"))
+        .package("b.tar", &pages("1", "x"))
+        .exits("verify a.tar b.tar", 3);
+    assert_eq!(good_sides(&scratch, "compare a.tar b.tar"), ["none", "two none"]);
+    scratch.package("c.tar", &bag("1")).package("d.tar", &bag("2")).exits("verify c.tar", 0);
+    assert!(good_sides(&scratch, "compare c.tar d.tar").iter().all(|side| side.ends_with("none")));
 }

@@ -1,10 +1,10 @@
 //! Once both sides of a pair have been read, the functions here say how alike they are, and which copy is the
 //! good one. They read nothing. Two sides are the same only if both could be read to their end.
 
-use super::content::ComparedContent;
+use super::{content::ComparedContent, good_side};
 use crate::{
-    model::{Difference, Fingerprint, Map, Verdict},
-    report::{Comparison, GoodCopy, Likeness, Side},
+    model::{Fingerprint, Map, Verdict},
+    report::{Comparison, GoodCopy, Likeness, MemberDifference, Side},
 };
 
 pub struct ComparedPair {
@@ -33,20 +33,26 @@ fn without_partner(a: Option<ComparedContent>, b: Option<ComparedContent>) -> Co
 }
 
 fn compare_both(a: ComparedContent, b: ComparedContent) -> Comparison {
-    if a.inventory.is_none() || b.inventory.is_none() {
-        return comparison_of(a.side, b.side, Likeness::Unknown, Vec::new());
+    let mut likeness = Likeness::Unknown;
+    let mut differences = Vec::new();
+    if let (Some(of_a), Some(of_b)) = (&a.members, &b.members) {
+        let alignment = of_a.align_with(of_b);
+        if alignment.differences.is_empty() {
+            return comparison_of(a.side, b.side, Likeness::Same, differences);
+        }
+        likeness = Likeness::Different;
+        // A loose file has no members that a difference could name.
+        if !a.side.is_loose && !b.side.is_loose {
+            differences = good_side::of_members(&a, &b, alignment);
+        }
     }
-    let mut differences = a.differences_from(&b);
-    let likeness = if differences.is_empty() { Likeness::Same } else { Likeness::Different };
-    // A loose file has no members that a difference could name.
-    if a.side.is_loose || b.side.is_loose {
-        differences.clear();
-    }
-    comparison_of(a.side, b.side, likeness, differences)
+    let by_baselines = good_side::by_baselines(&a, &b);
+    let by_verdicts = comparison_of(a.side, b.side, likeness, differences);
+    Comparison { good: by_verdicts.good.or(by_baselines), ..by_verdicts }
 }
 
 /// `of_members` says how alike the members are, whatever the verdicts of the two sides.
-fn comparison_of(a: Side, b: Side, of_members: Likeness, differences: Vec<Difference>) -> Comparison {
+fn comparison_of(a: Side, b: Side, of_members: Likeness, differences: Vec<MemberDifference>) -> Comparison {
     // Equal members do not make a copy that other tools would refuse as good as a sound one.
     if of_members == Likeness::Same && a.is_damaged() != b.is_damaged() {
         let good = Some(if b.is_damaged() { GoodCopy::A } else { GoodCopy::B });

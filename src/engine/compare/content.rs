@@ -1,9 +1,9 @@
-//! Each side of a comparison is read into an inventory of its members. Two copies of a package may be wrapped
-//! in different folders, so each side also gets the folders at which its content could start, and the choice
-//! with the fewest differences counts.
+//! Each side of a comparison is read into an inventory of its members, and judged. It keeps what its records
+//! and its baseline say of each member, since that may tell which side is good.
 
+use super::members::ComparedMembers;
 use crate::{
-    audit::{Depth, Examined},
+    audit::{Depth, Examined, MemberState},
     collection::{AuditedAs, Package},
     engine::{
         error::Error,
@@ -12,23 +12,31 @@ use crate::{
         reading::{PreparedReading, UnjudgedReading},
     },
     judge::{Judgement, Reading},
-    model::{
-        Difference, Fingerprint, Inventory, InventoryItem, Kind, MemberPath, NameEncoding, Severity, Verdict,
-    },
+    ledger::Trust,
+    model::{Fingerprint, Inventory, Kind, MemberPath, NameEncoding, Severity, Verdict},
     report::Side,
     threads::Meter,
 };
-
-/// Besides the deepest folder that holds everything, this many folders around it are tried as the start.
-const OUTER_WRAPPERS: usize = 3;
 
 /// One package or loose file of a comparison, after it has been read.
 pub struct ComparedContent {
     pub side: Side,
     /// This is `None` if the content could not be read to its end.
-    pub inventory: Option<Inventory>,
-    /// The folders that the content could start at, likeliest first.
-    roots: Vec<MemberPath>,
+    pub members: Option<ComparedMembers>,
+    /// The members that matched a recorded checksum, with their paths from the top of the container.
+    pub verified: Vec<MemberPath>,
+    /// The members that are damaged or absent by the records, with their paths from the top of the container.
+    pub failed: Vec<MemberPath>,
+    baseline: SideBaseline,
+}
+
+/// What the ledger expects of one side.
+enum SideBaseline {
+    /// There is no baseline, or none that can be held against another package.
+    None,
+    /// The baseline is what was read.
+    Matched,
+    Other(ComparedMembers),
 }
 
 impl ComparedContent {
@@ -40,11 +48,13 @@ impl ComparedContent {
     ) -> Result<Self, Error> {
         let prepared = PreparedReading::new(package, knowledge);
         let mut roots = vec![MemberPath::default()];
+        let mut verified = Vec::new();
         let mut as_unpacked = None;
         let unjudged = match package.form {
             AuditedAs::Package => match engine.examine(&prepared, Depth::Verify, meter) {
                 Ok(examined) => {
                     roots = possible_roots(&examined);
+                    verified = verified_members(&examined);
                     if !examined.survey.contents.stored_names.is_empty() {
                         as_unpacked = Some(examined.survey.unpacked_inventory());
                     }
@@ -55,9 +65,17 @@ impl ComparedContent {
             AuditedAs::Loose | AuditedAs::Incidental => engine.read(&prepared, meter)?,
         };
         meter.control.check()?;
-        let judgement = engine.judge_and_keep_failures(knowledge, &unjudged)?;
-        let inventory = inventory_of(&unjudged.reading).map(|as_read| as_unpacked.unwrap_or(as_read));
-        let mut content = Self { side: side_of(package, judgement), inventory, roots };
+        let side = side_of(package, engine.judge_and_keep_failures(knowledge, &unjudged)?);
+        let reading = &unjudged.reading;
+        let baseline = match baseline_of(reading, knowledge)? {
+            // The baseline has the names as they are stored, which no side is compared by.
+            SideBaseline::Other(_) if as_unpacked.is_some() => SideBaseline::None,
+            baseline => baseline,
+        };
+        let inventory = inventory_of(reading).map(|as_read| as_unpacked.unwrap_or(as_read));
+        let members = inventory.map(|inventory| ComparedMembers::new(inventory, roots));
+        let failed = failed_members(&side, &reading.root);
+        let mut content = Self { side, members, verified, failed, baseline };
         if let Some(encoding) = engine.settings.name_encoding {
             content.convert_names(encoding);
         }
@@ -67,29 +85,32 @@ impl ComparedContent {
     /// Converts the names that are not UTF-8, so that they equal those of a copy that was converted.
     fn convert_names(&mut self, encoding: NameEncoding) {
         let convert = |path: &MemberPath| encoding.convert(path).unwrap_or_else(|| path.clone());
-        self.roots = self.roots.iter().map(convert).collect();
-        let Some(inventory) = &self.inventory else { return };
-        let members: Vec<InventoryItem> =
-            inventory.items().map(|member| InventoryItem { path: convert(&member.path), ..member }).collect();
-        let rows = members.iter().map(|member| (&member.path, member.kind, member.size, member.blake3));
-        self.inventory = Some(Inventory::new(rows.collect()));
+        for path in self.verified.iter_mut().chain(&mut self.failed) {
+            *path = convert(path);
+        }
+        if let Some(members) = &mut self.members {
+            members.rename(convert);
+        }
+        if let SideBaseline::Other(members) = &mut self.baseline {
+            members.rename(convert);
+        }
     }
 
-    /// Returns the members with their paths as seen from `root`, and without the folder `root` itself.
-    fn members_from(&self, root: &MemberPath) -> impl Iterator<Item = InventoryItem> {
-        let members = self.inventory.iter().flat_map(Inventory::items);
-        let members = members.filter(move |member| !(member.kind == Kind::Folder && member.path == *root));
-        members.map(|member| InventoryItem { path: member.path.seen_from(root), ..member })
+    /// The members that the ledger expects of this side.
+    pub fn baseline(&self) -> Option<&ComparedMembers> {
+        match &self.baseline {
+            SideBaseline::None => None,
+            SideBaseline::Matched => self.members.as_ref(),
+            SideBaseline::Other(members) => Some(members),
+        }
     }
 
     /// Returns a fingerprint that is equal for equal content, whatever folder that is wrapped in. A damaged
     /// copy and a sound one never have the same.
     pub fn fingerprint(&self) -> Option<Fingerprint> {
-        self.inventory.as_ref()?;
-        let deepest_root = self.roots.iter().max_by_key(|root| root.bytes().len())?;
         let mut hasher = blake3::Hasher::new();
         hasher.update(&[u8::from(self.side.is_damaged())]);
-        for member in self.members_from(deepest_root) {
+        for member in self.members.as_ref()?.unwrapped() {
             hasher.update(&[member.kind as u8]);
             hasher.update(&member.blake3);
             hasher.update(member.path.bytes());
@@ -97,47 +118,55 @@ impl ComparedContent {
         }
         Some(hasher.finalize().into())
     }
-
-    /// Returns the fewest differences from `other` under any choice of wrapper folders.
-    pub fn differences_from(&self, other: &Self) -> Vec<Difference> {
-        if self.inventory == other.inventory {
-            return Vec::new();
-        }
-        let mut fewest: Option<Vec<Difference>> = None;
-        for own_root in &self.roots {
-            for other_root in &other.roots {
-                let found = Difference::between(self.members_from(own_root), other.members_from(other_root));
-                if found.is_empty() {
-                    return found;
-                }
-                if fewest.as_ref().is_none_or(|fewest| found.len() < fewest.len()) {
-                    fewest = Some(found);
-                }
-            }
-        }
-        fewest.unwrap_or_default()
-    }
 }
 
 /// Returns the folders that a package's content could start at, likeliest first.
 fn possible_roots(examined: &Examined) -> Vec<MemberPath> {
-    let common = examined.survey.common_folder();
-    let mut roots = vec![examined.root().clone()];
     // Without a descriptor, any folder that holds everything may be a mere wrapper.
-    if examined.root().is_top() && examined.description().descriptors.is_empty() && !common.is_top() {
-        roots.extend(common.ancestors().skip(1).take(OUTER_WRAPPERS).map(MemberPath::new));
-        roots.push(common.clone());
+    if examined.root().is_top() && examined.description().descriptors.is_empty() {
+        return ComparedMembers::roots_down_to(examined.survey.common_folder());
     }
-    roots
+    vec![examined.root().clone()]
 }
 
-/// Returns the members of a reading. A loose file counts as one member without a name.
+fn verified_members(examined: &Examined) -> Vec<MemberPath> {
+    let members = examined.survey.members().iter().zip(&examined.audit.states);
+    let verified = members.filter(|(_, state)| **state == MemberState::Verified);
+    verified.map(|(member, _)| member.path.clone()).collect()
+}
+
+fn failed_members(side: &Side, root: &MemberPath) -> Vec<MemberPath> {
+    let damage = side.findings.iter().filter(|finding| finding.verdict() == Verdict::Damaged);
+    damage.filter_map(|finding| finding.member.as_ref()).map(|member| root.join(member.bytes())).collect()
+}
+
+/// A baseline that a record has contradicted may have been wrong from the start, and so tells nothing.
+fn baseline_of(reading: &Reading, knowledge: &Knowledge) -> Result<SideBaseline, Error> {
+    let baseline = knowledge.ask(|ledger| {
+        let state = knowledge.recall_place(ledger, &reading.key)?.state_for(reading);
+        let Some(state) = state.filter(|state| state.trust != Trust::Contradicted) else { return Ok(None) };
+        let Some(baseline) = state.baseline else { return Ok(None) };
+        if reading.fingerprint() == Some(baseline) {
+            return Ok(Some(SideBaseline::Matched));
+        }
+        let inventory =
+            if state.is_loose { as_only_member(baseline) } else { ledger.inventory(&baseline)? };
+        Ok(Some(SideBaseline::Other(ComparedMembers::of_baseline(inventory))))
+    })?;
+    Ok(baseline.unwrap_or(SideBaseline::None))
+}
+
+/// Returns the members of a reading.
 fn inventory_of(reading: &Reading) -> Option<Inventory> {
-    if let Some(inventory) = reading.inventory() {
-        return Some(inventory.clone());
+    match reading.inventory() {
+        Some(inventory) => Some(inventory.clone()),
+        None => reading.fingerprint().map(as_only_member),
     }
-    let blake3 = reading.fingerprint()?;
-    Some(Inventory::new(vec![(&MemberPath::default(), Kind::File, reading.size, blake3)]))
+}
+
+/// A loose file counts as one member without a name. Its digest alone tells it from any other.
+fn as_only_member(blake3: Fingerprint) -> Inventory {
+    Inventory::new(vec![(&MemberPath::default(), Kind::File, 0, blake3)])
 }
 
 fn side_of(package: &Package, judgement: Judgement) -> Side {

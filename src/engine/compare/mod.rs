@@ -5,6 +5,8 @@
 
 mod conclusion;
 mod content;
+mod good_side;
+mod members;
 mod pairing;
 
 use self::{

@@ -96,17 +96,14 @@ fn check_schema_applies(options: &CommonOptions, command: &Command) -> Result<()
 
 fn check_format(format: Format, command: Option<&Command>) -> Result<(), Error> {
     let is_status = matches!(command, Some(Command::Status(_)));
-    if format == Format::Prometheus && !is_status {
-        return Err(Error::Usage(format!("--format {format} is for status")));
-    }
-    if format == Format::Html && is_status {
-        return Ok(());
-    }
-    let needs_audits = matches!(format, Format::Html | Format::Premis);
-    if needs_audits && !command.is_some_and(Command::can_write_html_and_premis) {
-        return Err(Error::Usage(format!("--format {format} is for verify, repack and history")));
-    }
-    Ok(())
+    let has_audits = command.is_some_and(Command::can_write_html_and_premis);
+    let meant_for = match format {
+        Format::Html if !has_audits && !is_status => "verify, repack, status and history",
+        Format::Premis if !has_audits => "verify, repack and history",
+        Format::Prometheus if !is_status => "status",
+        _ => return Ok(()),
+    };
+    Err(Error::Usage(format!("--format {format} is for {meant_for}")))
 }
 
 fn run_command(command: Command, settings: Settings, format: Format) -> Result<u8, Error> {

@@ -17,6 +17,7 @@ mod merge;
 mod pack;
 mod repack;
 mod show;
+mod status;
 mod verify;
 
 // These are the shared steps, from the search of the PATHs to the entry in the ledger.
@@ -27,6 +28,7 @@ mod newcomers;
 mod preconditions;
 mod reading;
 mod recording;
+mod remembered;
 mod roots;
 mod unpacking;
 mod worklist;
@@ -50,6 +52,7 @@ pub use repack::RepackOptions;
 pub use schedule::Schedule;
 pub use shard::Shard;
 pub use sink::Sink;
+pub use status::StatusOptions;
 pub(crate) use workers::guarded;
 
 pub use crate::collection::{Collection, Package};

@@ -31,4 +31,5 @@ mod repack;
 mod reports;
 mod resume;
 mod schedule;
+mod status;
 mod unpack;

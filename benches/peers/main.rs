@@ -6,6 +6,7 @@
 
 mod collections;
 mod content;
+mod dispose;
 mod features;
 #[path = "../../fixtures/generate/packing.rs"]
 mod packing;
@@ -16,13 +17,14 @@ mod workloads;
 
 use std::{env, os::unix::process::CommandExt, path::Path, process::Command};
 
-const SECTIONS: [(&str, fn()); 16] = [
+const SECTIONS: [(&str, fn()); 17] = [
     ("verify", targets::verify),
     ("repack", targets::repack),
     ("recompress", targets::recompress),
     ("containers", features::containers),
     ("standards", features::standards),
     ("commands", features::commands),
+    ("dispose", dispose::dispose),
     ("smallest", features::smallest),
     ("jobs", features::jobs),
     ("memory", scale::memory),

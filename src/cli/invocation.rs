@@ -33,13 +33,18 @@ impl Invocation {
     /// Finds the packages of a batch, and then applies its `--bandwidth` and its `--baselines`.
     pub fn prepare_batch(&self, batch: &BatchArguments) -> Result<Collection, Error> {
         let collection = self.discover(&batch.paths)?;
+        self.apply_batch_options(batch)?;
+        Ok(collection)
+    }
+
+    pub fn apply_batch_options(&self, batch: &BatchArguments) -> Result<(), Error> {
         if let Some(bytes_per_second) = batch.bandwidth {
             self.control.limit_bandwidth(bytes_per_second);
         }
         if let Some(baselines) = &batch.baselines {
             self.engine.merge(slice::from_ref(baselines))?;
         }
-        Ok(collection)
+        Ok(())
     }
 
     /// The numbers for the charts of the HTML page. For any other format, the ledger is not asked for them.

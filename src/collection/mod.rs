@@ -14,11 +14,12 @@ mod package;
 mod root;
 mod search;
 
-pub use exclusions::Exclusions;
+pub use exclusions::{Exclusions, IGNORE_FILE};
 pub use found::{Collection, PassedOver};
 pub use loose_file::{LooseFile, LooseFileRole};
 pub use no_baseline::is_hidden_or_temporary;
 pub use outside::{AbsentPath, UntiedList, read_record};
 pub use package::{AuditedAs, Package, Presence};
 pub use root::SearchRoot;
+pub use search::{ASIDE_SUFFIX, REMAINS_SUFFIX, SET_ASIDE, is_set_aside, marked_package_around};
 pub use search::{QUARANTINE_FOLDER, SearchOptions, search};

@@ -33,6 +33,13 @@ use crate::{
 /// What `repair` and `copy --update` replace goes into a folder of this name, which is never searched.
 pub const QUARANTINE_FOLDER: &str = ".fonds-quarantine";
 
+/// `dispose` moves a source into a folder whose name ends with this, before it deletes anything of it.
+pub const ASIDE_SUFFIX: &str = ".fonds-aside";
+/// That folder's name ends with this once the deletion of an unpacked package has begun.
+pub const REMAINS_SUFFIX: &str = ".fonds-remains";
+/// Why the search passes over such a folder.
+pub const SET_ASIDE: &str = "set aside by an unfinished `fonds dispose`, which the next one takes up";
+
 const LOOSE_FILE: &str = "a loose file";
 const UNFINISHED_OUTPUT: &str = "an unfinished output of fonds";
 
@@ -58,15 +65,7 @@ pub fn search<'a>(
     meter: &'a Meter,
     on_found: &'a mut dyn FnMut(&Package),
 ) -> Result<Collection, Fault> {
-    let mut search = Search {
-        options,
-        meter,
-        written_by_us: store::files_written_by_us(),
-        current_root: 0,
-        collection: Collection::default(),
-        records: Vec::new(),
-        on_found,
-    };
+    let mut search = Search::new(options, meter, on_found);
     for (index, root) in roots.iter().enumerate() {
         search.current_root = index;
         search.visit_root(root)?;
@@ -79,6 +78,24 @@ pub fn search<'a>(
     outside::attach_records(&mut collection, records, options.name_encoding, meter);
     meter.control.check()?;
     Ok(collection)
+}
+
+/// The nearest folder above a key that a standard marks as a package.
+pub fn marked_package_around(key: &Path, meter: &Meter) -> Option<PathBuf> {
+    let options = SearchOptions {
+        exclusions: Exclusions::default(),
+        name_encoding: None,
+        ledger: None,
+        follows_link: &|_| false,
+    };
+    let mut on_found = |_: &Package| ();
+    let search = Search::new(options, meter, &mut on_found);
+    let is_marked = |key: &&Path| {
+        let folder =
+            SearchedPath { path: key.into(), key: key.into(), depth: 0, is_hidden_or_temporary: false };
+        Location::of(key).list().is_ok_and(|entries| search.holds_marker(&folder, &entries))
+    };
+    key.ancestors().skip(1).find(is_marked).map(PathBuf::from)
 }
 
 /// Where PATHs overlap, a package or a loose file counts as found under the first of them.
@@ -144,7 +161,19 @@ struct Search<'a> {
     on_found: &'a mut dyn FnMut(&Package),
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(options: SearchOptions<'a>, meter: &'a Meter, on_found: &'a mut dyn FnMut(&Package)) -> Self {
+        Self {
+            options,
+            meter,
+            written_by_us: store::files_written_by_us(),
+            current_root: 0,
+            collection: Collection::default(),
+            records: Vec::new(),
+            on_found,
+        }
+    }
+
     fn visit_root(&mut self, root: &SearchRoot) -> Result<(), Fault> {
         let location = Location::of(&root.path);
         if location.is_gone() {
@@ -196,7 +225,10 @@ impl Search<'_> {
 
         // Whether a checksum list makes a package of the folder shows only once the folder has been searched.
         // What was found in it are then members, and no longer loose files.
-        let holds_packages = self.collection.packages.len() != before.packages;
+        // What `dispose` has set aside may be a package too.
+        let passed_over = &self.collection.passed_over[before.passed_over..];
+        let holds_packages = self.collection.packages.len() != before.packages
+            || passed_over.iter().any(|item| item.reason == SET_ASIDE);
         let (earlier_records, own_records) = self.records.split_at(before.records);
         if !holds_packages
             && (by_mets == Described::Part
@@ -267,6 +299,11 @@ impl Search<'_> {
     /// Visits a file at once, and adds a folder to `subfolders`.
     fn visit_entry(&mut self, folder: &SearchedPath, entry: FolderEntry, subfolders: &mut Vec<Subfolder>) {
         let child = folder.child(&entry.name);
+        // No pattern may hide a source that has been set aside.
+        if is_set_aside(entry.name.as_bytes()) {
+            self.pass_over(child, SET_ASIDE);
+            return;
+        }
         if self.options.exclusions.matches(&child.key, child.depth, is_folder(&entry)) {
             self.collection.excluded += 1;
             return;
@@ -457,6 +494,10 @@ fn examine_content(path: &Path, meter: &Meter) -> Result<FileContent, Fault> {
 fn is_named_as_content(path: &Path) -> bool {
     let Some(media_type) = mime_guess::from_path(path).first() else { return false };
     media_type.type_() != mime_guess::mime::APPLICATION
+}
+
+pub fn is_set_aside(name: &[u8]) -> bool {
+    name.ends_with(ASIDE_SUFFIX.as_bytes()) || name.ends_with(REMAINS_SUFFIX.as_bytes())
 }
 
 fn is_unfinished_output(name: &[u8]) -> bool {

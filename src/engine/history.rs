@@ -107,6 +107,6 @@ fn gets_own_history(state: &PackageState, root_keys: &Set<&Path>) -> bool {
         },
         Fate::Present => !state.is_loose || state.verdict.is_some_and(Verdict::is_failure),
         Fate::Released => false,
-        Fate::Migrated | Fate::Removed | Fate::Unchecked => true,
+        Fate::Migrated | Fate::Disposed | Fate::Removed | Fate::Unchecked => true,
     }
 }

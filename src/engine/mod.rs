@@ -9,6 +9,7 @@ mod accept;
 mod browse;
 mod cat;
 mod compare;
+mod dispose;
 mod extract;
 mod history;
 mod list;
@@ -42,6 +43,7 @@ mod workers;
 
 pub use accept::AcceptOptions;
 pub(crate) use browse::RememberedPackage;
+pub use dispose::DisposeOptions;
 pub use error::Error;
 pub use instance::{Engine, Settings};
 pub use repack::RepackOptions;

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use super::{error::Error, instance::Engine};
 use crate::{
     collection::SearchRoot,
-    ledger::{LedgerFault, Transaction},
+    ledger::{Fate, LedgerFault, Transaction},
     store::Location,
 };
 
@@ -36,6 +36,18 @@ impl Engine {
     /// Whether the ledger expects a package or a loose file at or below a root.
     pub(super) fn expects_anything_under(&self, root: &SearchRoot) -> Result<bool, Error> {
         self.ask_ledger(|ledger| has_expected_under(ledger, &root.key))
+    }
+
+    /// Whether anything at or below these roots was disposed of. Such a place is rightly empty.
+    pub(super) fn has_disposed_under(&self, roots: &[SearchRoot]) -> Result<bool, Error> {
+        for root in roots {
+            if self
+                .ask_ledger(|ledger| ledger.any_under(&root.key, |state| Ok(state.fate == Fate::Disposed)))?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 

@@ -137,7 +137,7 @@ pub fn is_excused(state: &PackageState, claims: &[FileClaim]) -> bool {
         return false;
     }
     // The digests cannot tell. A record that was written before the package left is about that package.
-    let has_left = matches!(state.fate, Fate::Moved | Fate::Migrated | Fate::Removed);
+    let has_left = matches!(state.fate, Fate::Moved | Fate::Migrated | Fate::Disposed | Fate::Removed);
     has_left && claims.iter().all(|claim| claim.record.modified.is_none_or(|time| time <= state.last_event()))
 }
 

@@ -36,6 +36,8 @@ pub enum EventKind {
     MigratedFrom,
     /// The package was deleted after its migration.
     RetiredMigrated,
+    /// The package was deleted, since another path was proven to hold all of it.
+    Dispose,
     /// The package is held to the baseline of another path, which is not retired by that.
     Inherited,
     /// The package is gone, and its content has turned up at a path that does not settle the loss.
@@ -91,7 +93,8 @@ pub struct EventFacts {
     /// The baseline that the path takes over has failed a record, and has never matched one.
     #[serde(skip_serializing_if = "is_default")]
     pub is_contradicted: bool,
-    /// The event of a migration holds the fingerprint of the zip's members here.
+    /// The event of a migration holds the fingerprint of the zip's members here, and that of a disposal
+    /// the fingerprint of what is kept.
     #[serde(with = "stored_json", skip_serializing_if = "is_default")]
     pub zip_content: Option<Fingerprint>,
     /// The event is not about the package that was at this path before. It is about a zip that was just
@@ -151,6 +154,7 @@ impl Event {
             EventKind::Retire
             | EventKind::MovedTo
             | EventKind::RetiredMigrated
+            | EventKind::Dispose
             | EventKind::Inherited
             | EventKind::FoundAt
             | EventKind::Release

@@ -103,7 +103,7 @@ impl Transaction<'_> {
     pub fn was_vacated_after(&self, path: &Path, time: Timestamp) -> Result<bool, LedgerFault> {
         let mut query = self.connection.prepare_cached(
             "SELECT 1 FROM event WHERE path = ?1 AND time > ?2 \
-             AND kind IN ('moved-to', 'retire', 'retired-migrated')",
+             AND kind IN ('moved-to', 'retire', 'retired-migrated', 'dispose')",
         )?;
         Ok(query.exists(params![bytes_of(path), nanoseconds(time)])?)
     }
@@ -125,7 +125,7 @@ impl Transaction<'_> {
             match zip.fate {
                 Fate::Present => return Ok(expected_content.map(|content| (zip, content))),
                 Fate::Moved => next_path = zip.successor,
-                Fate::Migrated => {
+                Fate::Migrated | Fate::Disposed => {
                     next_path = zip.successor;
                     expected_content = zip.zip_content;
                 }

@@ -98,7 +98,11 @@ impl Transaction<'_> {
                     moves.push(IncomingMove { from, run_id: row.get(2)?, is_void });
                 }
                 // The file has left, so the path is free for another heir.
-                EventKind::MovedTo | EventKind::Retire | EventKind::RetiredMigrated | EventKind::FoundAt => {
+                EventKind::MovedTo
+                | EventKind::Retire
+                | EventKind::RetiredMigrated
+                | EventKind::Dispose
+                | EventKind::FoundAt => {
                     heir_of = None;
                 }
                 _ => {}

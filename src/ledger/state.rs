@@ -35,6 +35,8 @@ pub enum Fate {
     Moved,
     /// The package was deleted after its migration.
     Migrated,
+    /// The package was deleted, since another path was proven to hold all of it.
+    Disposed,
     /// The package's removal was accepted.
     Removed,
     /// The package was never seen, and the reason to expect it has gone.

@@ -92,6 +92,13 @@ impl PackageState {
                 self.successor = event.other_path.clone();
             }
             EventKind::RetiredMigrated => self.fate = Fate::Migrated,
+            EventKind::Dispose => {
+                self.fate = Fate::Disposed;
+                self.successor = event.other_path.clone();
+                self.zip_content = event.facts.zip_content;
+                self.is_loose = event.facts.is_loose;
+                self.add_checksums(&event.facts.passed);
+            }
             EventKind::Retire => {
                 self.fate = Fate::Removed;
                 self.is_loose = event.facts.is_loose;
@@ -373,6 +380,8 @@ mod tests {
             (EventKind::Retire, audit(Verdict::Missing), Fate::Removed, Some(A)),
             (EventKind::MovedTo, audit(Verdict::Missing), Fate::Moved, Some(A)),
             (EventKind::Release, audit(Verdict::Missing), Fate::Present, None),
+            (EventKind::Dispose, sound(B), Fate::Present, Some(B)),
+            (EventKind::Dispose, audit(Verdict::Missing), Fate::Disposed, Some(A)),
         ];
         for (index, (vacated_by, next, fate, baseline)) in cases.into_iter().enumerate() {
             let state = state_after(&[sound(A), event(vacated_by), next]);

@@ -7,6 +7,7 @@
 
 mod deflate;
 mod descriptor;
+pub mod dispose;
 pub mod extract;
 mod failure;
 mod naming;

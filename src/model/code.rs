@@ -104,6 +104,7 @@ codes! {
     BaselineInherited "baseline-inherited" Note Intact "If it has moved for good, settle that with `fonds accept OLD --moved-to NEW`. Until then the old path stays expected."
     Refused "refused" Error Intact "Nothing was written for it. Deal with the cause that the message names, and run the command again."
     WriteFailed "write-failed" Error Intact "Deal with the cause that the message names, and run the command again. The source is untouched."
+    DeleteFailed "delete-failed" Error Intact "The kept copy was proven. Deal with the cause that the message names, and run `fonds dispose` again."
     Skipped "skipped" Note Intact "Nothing. It says why no zip is made for this package."
     NameNotUtf8 "name-not-utf8" Warning Intact "The zip keeps the name's bytes. For a zip that every reader opens, move it and its receipt away, and repack the source with `--name-encoding`."
     NameNotPortable "name-not-portable" Warning Intact "The bag is sound. If its recipient uses bagit.py, rename the file and pack again."

@@ -131,6 +131,11 @@ impl History {
         if let Some(time) = report.audit.time {
             let audit = HistoryEvent::of_this_run(EventKind::Audit, time, report);
             events.push(HistoryEvent { verdict: report.audit.verdict, ..audit });
+            if report.outcome() == Some(Outcome::Disposed) {
+                let other_path = report.output().map(|kept| text::from_path(&kept.path).into());
+                let disposal = HistoryEvent::of_this_run(EventKind::Dispose, time, report);
+                events.push(HistoryEvent { other_path, ..disposal });
+            }
             if report.outcome() == Some(Outcome::Repacked)
                 && let Some(zip) = report.output()
             {

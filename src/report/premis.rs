@@ -207,7 +207,7 @@ fn event_type(kind: EventKind) -> &'static str {
     match kind {
         EventKind::Audit => "fixity check",
         EventKind::Accept => "message digest calculation",
-        EventKind::Retire | EventKind::RetiredMigrated => "deletion",
+        EventKind::Retire | EventKind::RetiredMigrated | EventKind::Dispose => "deletion",
         EventKind::MovedTo | EventKind::MovedFrom => "filename change",
         EventKind::MigratedTo | EventKind::MigratedFrom => "migration",
         EventKind::Inherited
@@ -222,7 +222,7 @@ fn object_links(event: &HistoryEvent) -> Vec<ObjectLink<'_>> {
     let here = event.path.as_str();
     let there = event.other_path.as_deref().unwrap_or_default();
     match event.event {
-        EventKind::MovedTo | EventKind::MigratedTo | EventKind::FoundAt => vec![
+        EventKind::MovedTo | EventKind::MigratedTo | EventKind::Dispose | EventKind::FoundAt => vec![
             ObjectLink { path: here, role: ObjectRole::Source },
             ObjectLink { path: there, role: ObjectRole::Outcome },
         ],

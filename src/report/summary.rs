@@ -78,6 +78,9 @@ pub struct Summary {
     /// Whether an accept was only rehearsed.
     #[serde(skip)]
     pub is_dry_run: bool,
+    /// Whether a disposal was only planned.
+    #[serde(skip)]
+    pub is_plan_to_dispose: bool,
     /// The files and folders that `--exclude` and `.fondsignore` left out. A folder counts as one.
     pub excluded: u64,
     /// Everything else that was met and was not audited.
@@ -249,6 +252,10 @@ impl Summary {
         }
         if self.left_over > 0 {
             lines.push(format!("{} left over.", text::count(self.left_over, "package")));
+        }
+        if self.is_plan_to_dispose {
+            lines
+                .push("Nothing was deleted. With --yes, what is planned is proven again and deleted.".into());
         }
         if self.is_dry_run {
             lines.push("This was a dry run: the ledger is as it was.".into());

@@ -166,6 +166,15 @@ impl Store for Disk {
         durable::sync_folder(durable::folder_of(new_name))
     }
 
+    fn flush(&self, path: &Path) -> io::Result<()> {
+        let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        durable::flush(&File::from(rustix::fs::open(path, flags, Mode::empty())?))
+    }
+
+    fn check_removable(&self, folder: &Path) -> io::Result<()> {
+        Ok(rustix::fs::access(folder, rustix::fs::Access::WRITE_OK)?)
+    }
+
     fn remove_empty_folder(&self, folder: &Path) -> io::Result<()> {
         fs::remove_dir(folder)
     }

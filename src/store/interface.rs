@@ -69,6 +69,13 @@ pub trait Store: Sync {
     /// Gives a file a second name, which survives a power cut. Many stores cannot, or not in every folder.
     fn link(&self, file: &Path, new_name: &Path) -> io::Result<()>;
 
+    /// Makes a file, or the names in a folder, survive a power cut, and has the next reading come from storage
+    /// and not from a cache. This writes nothing new, so it also serves where nothing may be written.
+    fn flush(&self, path: &Path) -> io::Result<()>;
+
+    /// Fails if the names in a folder may not be removed. The check changes nothing.
+    fn check_removable(&self, folder: &Path) -> io::Result<()>;
+
     /// Fails if the folder holds anything.
     fn remove_empty_folder(&self, folder: &Path) -> io::Result<()>;
 

@@ -136,6 +136,16 @@ impl<'a> Location<'a> {
         self.store.link(self.path, new_name)
     }
 
+    /// See [`Store::flush`].
+    pub fn flush(self) -> io::Result<()> {
+        self.store.flush(self.path)
+    }
+
+    /// See [`Store::check_removable`].
+    pub fn check_removable(self) -> io::Result<()> {
+        self.store.check_removable(self.path)
+    }
+
     /// Fails if the folder holds anything.
     pub fn remove_empty_folder(self) -> io::Result<()> {
         self.store.remove_empty_folder(self.path)

@@ -28,6 +28,12 @@ pub struct FileId {
     pub(super) inode: u64,
 }
 
+impl FileId {
+    pub fn is_on_disk_of(self, other: Self) -> bool {
+        self.device == other.device
+    }
+}
+
 /// A file's version changes when the file is written to or replaced. Only the store knows what goes into it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Version(u64);

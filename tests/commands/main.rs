@@ -10,6 +10,8 @@ mod baselines;
 mod catalogue;
 mod common;
 mod compare;
+mod dispose;
+mod dispose_faults;
 mod failures;
 mod faults;
 mod file_systems;

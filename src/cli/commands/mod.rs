@@ -8,6 +8,7 @@ mod accept;
 mod cat;
 mod compare;
 mod completions;
+mod dispose;
 mod extract;
 mod history;
 mod ledger;
@@ -28,7 +29,7 @@ use crate::engine::Error;
 /// Audit, browse and migrate archival packages without unpacking them
 ///
 /// A PATH is a package or a folder, which is searched to any depth. Without a command, fonds opens
-/// the explorer. No command changes a package that it reads, or uses the network.
+/// the explorer. Only `dispose` deletes anything, and no command uses the network.
 #[derive(Parser)]
 #[command(
     name = "fonds",
@@ -59,6 +60,7 @@ pub enum Command {
     Show(show::ShowCommand),
     Verify(verify::VerifyCommand),
     Repack(repack::RepackCommand),
+    Dispose(dispose::DisposeCommand),
     Pack(pack::PackCommand),
     Compare(compare::CompareCommand),
     Extract(extract::ExtractCommand),
@@ -84,6 +86,7 @@ impl Command {
             Self::Show(command) => command.run(invocation),
             Self::Verify(command) => command.run(invocation),
             Self::Repack(command) => command.run(invocation),
+            Self::Dispose(command) => command.run(invocation),
             Self::Pack(command) => command.run(invocation),
             Self::Compare(command) => command.run(invocation),
             Self::Extract(command) => command.run(invocation),
@@ -97,7 +100,7 @@ impl Command {
     }
 
     pub fn can_write_html_and_premis(&self) -> bool {
-        matches!(self, Self::Verify(_) | Self::Repack(_) | Self::History(_))
+        matches!(self, Self::Verify(_) | Self::Repack(_) | Self::Dispose(_) | Self::History(_))
     }
 
     pub fn profile(&self) -> Option<&Profile> {
@@ -113,6 +116,7 @@ impl Command {
         match self {
             Self::Verify(_)
             | Self::Repack(_)
+            | Self::Dispose(_)
             | Self::Compare(_)
             | Self::Extract(_)
             | Self::Cat(_)
@@ -148,6 +152,7 @@ impl Command {
             Self::History(_) => is_named,
             Self::Accept(accept) => accept.only_reads_ledger() && is_named,
             Self::Repack(repack) => repack.only_reads_ledger() && is_named_by_option,
+            Self::Dispose(dispose) => dispose.only_reads_ledger() && is_named_by_option,
             Self::Cat(_) | Self::Extract(_) | Self::Compare(_) => is_named_by_option,
             Self::List(_)
             | Self::Show(_)

@@ -49,7 +49,7 @@ impl Engine {
         let deadline = schedule.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let mut knowledge = self.knowledge_to_record(collection)?;
         let mut worklist = self.worklist(collection, &mut knowledge, occasion.purpose, control)?;
-        if !has_work(&worklist, collection, occasion) {
+        if !has_work(&worklist, collection, occasion) && !self.has_disposed_under(&collection.roots)? {
             return Err(nothing_found(collection));
         }
         let summary = Summary {

@@ -56,6 +56,17 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
     }
 }
 
+/// Syncs what another program may have written, and then drops it from the page cache, which lets go only of
+/// pages that are on the disk. A disk that is read-only, or that lacks the call, has nothing to sync.
+pub fn flush(file: &File) -> io::Result<()> {
+    match sync_file(file) {
+        Err(error) if is_unsupported(&error) || error.kind() == ErrorKind::ReadOnlyFilesystem => {}
+        synced => synced?,
+    }
+    crate::platform::drop_from_cache(file);
+    Ok(())
+}
+
 /// Makes the folder and those above it, each durably.
 pub fn make_folders(folder: &Path) -> io::Result<()> {
     if folder.is_dir() {

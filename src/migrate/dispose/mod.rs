@@ -1,0 +1,14 @@
+//! These are the steps of `dispose` that need no ledger, and the only code that deletes a user's file.
+//!
+//! A [`Footprint`] names the files that are read, so that no other is ever deleted or relied on. [`Holdings`]
+//! says what is kept of a source. An [`Aside`] takes a source out of sight before it is deleted.
+
+mod aside;
+mod cause;
+mod footprint;
+mod holdings;
+
+pub use aside::{Aside, check_folders_are_two};
+pub use cause::{Cause, cannot_be, cause_at};
+pub use footprint::Footprint;
+pub use holdings::Holdings;

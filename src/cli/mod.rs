@@ -97,7 +97,7 @@ fn check_schema_applies(options: &CommonOptions, command: &Command) -> Result<()
 fn check_format(format: Format, command: Option<&Command>) -> Result<(), Error> {
     let needs_audits = matches!(format, Format::Html | Format::Premis);
     if needs_audits && !command.is_some_and(Command::can_write_html_and_premis) {
-        return Err(Error::Usage(format!("--format {format} is for verify, repack and history")));
+        return Err(Error::Usage(format!("--format {format} is for verify, repack, dispose and history")));
     }
     Ok(())
 }

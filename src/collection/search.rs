@@ -10,6 +10,8 @@ use std::{
     sync::Arc,
 };
 
+use jiff::Timestamp;
+
 use super::{
     Collection, PassedOver,
     exclusions::{Exclusions, IGNORE_FILE},
@@ -55,6 +57,8 @@ pub struct SearchOptions<'a> {
     /// Says whether to search a link to a folder, given the link's key. No other link to a folder is
     /// followed.
     pub follows_link: &'a dyn Fn(&Path) -> bool,
+    /// Says whether anything below a folder was disposed of after a time, given the folder's key.
+    pub has_disposed_since: &'a dyn Fn(&Path, Timestamp) -> bool,
 }
 
 /// Searches each root that exists. `on_found` hears of each package at once, before the package has its
@@ -87,6 +91,7 @@ pub fn marked_package_around(key: &Path, meter: &Meter) -> Option<PathBuf> {
         name_encoding: None,
         ledger: None,
         follows_link: &|_| false,
+        has_disposed_since: &|_, _| false,
     };
     let mut on_found = |_: &Package| ();
     let search = Search::new(options, meter, &mut on_found);
@@ -233,11 +238,18 @@ impl<'a> Search<'a> {
         if !holds_packages
             && (by_mets == Described::Part
                 || outside::lists_make_a_package(&folder.key, own_records, earlier_records))
+            && !self.is_being_emptied(folder, own_records)
         {
             self.forget_since(&before);
             self.add_package(folder.to_package(Ok(status)));
         }
         Ok(())
+    }
+
+    /// A folder does not become a package because `dispose` has taken its packages and not yet its lists.
+    fn is_being_emptied(&self, folder: &SearchedPath, records: &[FoundRecord]) -> bool {
+        let written = records.first().and_then(|record| Location::of(&record.path).stat().ok()?.touched);
+        written.is_some_and(|time| (self.options.has_disposed_since)(&folder.key, time))
     }
 
     /// Tries first what is named after the folder, as the marker among a great many OPEX records is.

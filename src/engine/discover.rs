@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     collection::{self, Collection, Exclusions, Package, SearchOptions, SearchRoot},
-    ledger::{LedgerFault, Transaction},
+    ledger::{Fate, LedgerFault, PackageState, Transaction},
     store::Location,
     threads::Control,
 };
@@ -61,7 +61,7 @@ impl Engine {
             .map_err(|error| Error::Usage(format!("--exclude: {error}")))?;
         let ledger_key = self.settings.ledger.as_deref().map(|path| Location::of(path).key());
         let root_keys: Vec<PathBuf> = roots.iter().map(|root| root.key.clone()).collect();
-        // The ledger is opened only if the search asks about a link.
+        // The ledger is opened only if the search asks about a link, or about a folder with a list.
         let ledger = LazyCell::new(|| self.readable_ledger().ok().flatten());
         // A known folder that has become a link is still searched, unless that would search the same files
         // twice.
@@ -72,11 +72,19 @@ impl Engine {
             let Some(ledger) = ledger.as_deref() else { return false };
             ledger.read(|ledger| is_known_behind(ledger, link)).unwrap_or(false)
         };
+        let has_disposed_since = |folder: &Path, time| {
+            let Some(ledger) = ledger.as_deref() else { return false };
+            let is_disposal = |state: &PackageState| {
+                Ok(state.fate == Fate::Disposed && state.path != folder && state.last_event() > time)
+            };
+            ledger.read(|ledger| ledger.any_under(folder, is_disposal)).unwrap_or(false)
+        };
         let options = SearchOptions {
             exclusions,
             name_encoding: self.settings.name_encoding,
             ledger: ledger_key.as_deref(),
             follows_link: &follows_link,
+            has_disposed_since: &has_disposed_since,
         };
         let meter = uncounted_meter(control);
         let collection = collection::search(roots, options, &meter, &mut |package| on_found(package))?;

@@ -14,9 +14,9 @@ pub enum Format {
     Jsonl,
     /// For spreadsheets
     Csv,
-    /// One self-contained page (verify, repack and history)
+    /// One self-contained page (verify, repack, dispose and history)
     Html,
-    /// PREMIS 3 events (verify, repack and history)
+    /// PREMIS 3 events (verify, repack, dispose and history)
     Premis,
 }
 

@@ -154,7 +154,7 @@ fn a_copy_that_differs_gets_no_baseline() {
 #[test]
 fn a_zip_stands_for_nothing_that_it_lacks() {
     let cases = [
-        (odd_tar(&[(Regular, b"a", "first"), (Regular, b"a", "second")]), "it is invalid"),
+        (odd_tar(&[(Regular, b"a", "first"), (Regular, b"a", "second")]), "lacks its member a,"),
         (odd_tar(&[(Regular, b"a", "first"), (Fifo, b"pipe", "")]), "lacks its member pipe"),
     ];
     for (tar, cause) in cases {
@@ -190,6 +190,21 @@ fn a_record_stays_while_what_it_names_stays_and_needs_a_copy() {
     );
     scratch.exits("verify in", 0).then("mv MD5SUMS out").exits(DISPOSE, 0);
     assert!(scratch.tree("in").is_empty());
+}
+
+#[test]
+fn a_folder_that_has_lost_its_archives_does_not_become_a_package() {
+    let scratch = Scratch::new();
+    scratch.package("in/a.tar", &bag("one")).write("in/deed.txt", "deed").list_of(
+        "in/MD5SUMS",
+        "in",
+        &["deed.txt"],
+    );
+    scratch.then("cp -a in out; mv out/MD5SUMS .").exits(DISPOSE, 1).expect("verify in", 0, &[]);
+    assert_eq!(
+        scratch.then("mv MD5SUMS out").json(DISPOSE).exits(0).each("outcome"),
+        ["in/MD5SUMS disposed"]
+    );
 }
 
 #[test]

@@ -97,7 +97,9 @@ fn two_runs_against_each_other_leave_a_copy_of_everything() {
         let all = collection(&scratch).then("cp -a in out").tree("in");
         let runs = ["in --kept-in out", "out --kept-in in"]
             .map(|sides| scratch.start(&format!("dispose {sides} --yes")));
-        runs.map(Running::finish);
+        for run in runs {
+            assert!(run.finish().status.is_some_and(|status| status <= 2));
+        }
         for name in all {
             assert!(
                 scratch.path("in").join(&name).exists() || scratch.path("out").join(&name).exists(),

@@ -47,8 +47,8 @@ pub mod tui;
 pub use audit::{Listed, Listing, MemberState};
 pub use container::Container;
 pub use engine::{
-    AcceptOptions, Collection, CopyOptions, Engine, Error, Package, RepackOptions, Schedule, Settings, Shard,
-    Sink, StatusOptions,
+    AcceptOptions, Collection, CopyOptions, DisposeOptions, Engine, Error, Package, RepackOptions, Schedule,
+    Settings, Shard, Sink, StatusOptions,
 };
 pub use judge::Concern;
 pub use ledger::{Details, EventKind, Fate, LedgerError, Query};

@@ -7,6 +7,7 @@
 mod collections;
 mod content;
 mod copying;
+mod dispose;
 mod features;
 #[path = "../../fixtures/generate/packing.rs"]
 mod packing;
@@ -18,7 +19,7 @@ mod workloads;
 
 use std::{env, os::unix::process::CommandExt, path::Path, process::Command};
 
-const SECTIONS: [(&str, fn()); 18] = [
+const SECTIONS: [(&str, fn()); 19] = [
     ("verify", targets::verify),
     ("repack", targets::repack),
     ("recompress", targets::recompress),
@@ -26,6 +27,7 @@ const SECTIONS: [(&str, fn()); 18] = [
     ("containers", features::containers),
     ("standards", features::standards),
     ("commands", features::commands),
+    ("dispose", dispose::dispose),
     ("smallest", features::smallest),
     ("jobs", features::jobs),
     ("memory", scale::memory),

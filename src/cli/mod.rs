@@ -98,8 +98,8 @@ fn check_format(format: Format, command: Option<&Command>) -> Result<(), Error> 
     let is_status = matches!(command, Some(Command::Status(_)));
     let has_audits = command.is_some_and(Command::can_write_html_and_premis);
     let meant_for = match format {
-        Format::Html if !has_audits && !is_status => "verify, repack, status and history",
-        Format::Premis if !has_audits => "verify, repack and history",
+        Format::Html if !has_audits && !is_status => "verify, repack, copy, dispose, status and history",
+        Format::Premis if !has_audits => "verify, repack, copy, dispose and history",
         Format::Prometheus if !is_status => "status",
         _ => return Ok(()),
     };

@@ -11,6 +11,8 @@ mod catalogue;
 mod common;
 mod compare;
 mod copy;
+mod dispose;
+mod dispose_faults;
 mod failures;
 mod faults;
 mod file_systems;

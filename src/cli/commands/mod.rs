@@ -9,6 +9,7 @@ mod cat;
 mod compare;
 mod completions;
 mod copy;
+mod dispose;
 mod extract;
 mod history;
 mod ledger;
@@ -30,7 +31,7 @@ use crate::engine::Error;
 /// Audit, browse and migrate archival packages without unpacking them
 ///
 /// A PATH is a package or a folder, which is searched to any depth. Without a command, fonds opens
-/// the explorer. No command changes a package that it reads, or uses the network.
+/// the explorer. Only `dispose` deletes anything, and no command uses the network.
 #[derive(Parser)]
 #[command(
     name = "fonds",
@@ -63,6 +64,7 @@ pub enum Command {
     Status(status::StatusCommand),
     Repack(repack::RepackCommand),
     Copy(copy::CopyCommand),
+    Dispose(dispose::DisposeCommand),
     Pack(pack::PackCommand),
     Compare(compare::CompareCommand),
     Extract(extract::ExtractCommand),
@@ -90,6 +92,7 @@ impl Command {
             Self::Status(command) => command.run(invocation),
             Self::Repack(command) => command.run(invocation),
             Self::Copy(command) => command.run(invocation),
+            Self::Dispose(command) => command.run(invocation),
             Self::Pack(command) => command.run(invocation),
             Self::Compare(command) => command.run(invocation),
             Self::Extract(command) => command.run(invocation),
@@ -103,7 +106,10 @@ impl Command {
     }
 
     pub fn can_write_html_and_premis(&self) -> bool {
-        matches!(self, Self::Verify(_) | Self::Repack(_) | Self::Copy(_) | Self::History(_))
+        matches!(
+            self,
+            Self::Verify(_) | Self::Repack(_) | Self::Copy(_) | Self::Dispose(_) | Self::History(_)
+        )
     }
 
     pub fn profile(&self) -> Option<&Profile> {
@@ -120,6 +126,7 @@ impl Command {
             Self::Verify(_)
             | Self::Repack(_)
             | Self::Copy(_)
+            | Self::Dispose(_)
             | Self::Compare(_)
             | Self::Extract(_)
             | Self::Cat(_)
@@ -157,6 +164,7 @@ impl Command {
             Self::Accept(accept) => accept.only_reads_ledger() && is_named,
             Self::Repack(repack) => repack.only_reads_ledger() && is_named_by_option,
             Self::Copy(copy) => copy.only_reads_ledger() && is_named_by_option,
+            Self::Dispose(dispose) => dispose.only_reads_ledger() && is_named_by_option,
             Self::Cat(_) | Self::Extract(_) | Self::Compare(_) => is_named_by_option,
             Self::List(_)
             | Self::Show(_)

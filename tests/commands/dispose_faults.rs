@@ -126,7 +126,8 @@ fn a_second_mount_is_no_copy() {
         ("mount --bind in out".to_string(), "same file"),
         (rclone.to_string(), "second mount"),
         (format!("{rclone} --vfs-cache-mode full"), "second mount"),
-        (format!("{rclone} --read-only"), "cannot be opened again"),
+        (format!("{rclone} --read-only"), "second mount"),
+        (format!("{rclone} --read-only --vfs-cache-mode full"), "second mount"),
     ];
     for (mount, cause) in cases {
         for package in ["in/a.tar", "in/bag"] {

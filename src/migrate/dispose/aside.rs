@@ -153,8 +153,11 @@ pub fn check_folders_are_two(source: &Path, kept: &Path) -> Result<(), Cause> {
     }
     let name = random_name(PARTIAL_SUFFIX);
     let probe = kept.join(&name);
-    // What is kept may be read-only, which leaves the other checks.
-    let _ = Location::of(&probe).make_folder();
+    if let Err(error) = Location::of(&probe).make_folder() {
+        let _ = Location::of(&probe).remove_empty_folder();
+        let predicate = format!("cannot be written to, so it cannot be told from a second mount: {error}");
+        return Err(cause_at(kept, predicate));
+    }
     let are_two = Location::of(&source.join(name)).is_gone();
     let _ = Location::of(&probe).remove_empty_folder();
     if are_two { Ok(()) } else { Err(cause_at(kept, SECOND_MOUNT)) }

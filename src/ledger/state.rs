@@ -75,6 +75,8 @@ pub struct PackageState {
     pub last_seen: Timestamp,
     pub size: u64,
     pub stamp: Option<Stamp>,
+    /// The CRC-32 of the archive file that held the baseline. It guides a rebuild, and gives no verdict.
+    pub file_crc32: Option<u32>,
     pub algorithms: Algorithms,
     /// The path that the package was moved or migrated from, or whose baseline it has inherited.
     pub predecessor: Option<PathBuf>,

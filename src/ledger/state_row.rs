@@ -68,6 +68,8 @@ struct MoreColumn {
     found: Option<Timestamp>,
     #[serde(with = "stored_json", skip_serializing_if = "is_default")]
     zip_content: Option<Fingerprint>,
+    #[serde(skip_serializing_if = "is_default")]
+    file_crc32: Option<u32>,
 }
 
 impl MoreColumn {
@@ -83,6 +85,7 @@ impl MoreColumn {
             found_at: state.found_at.clone(),
             found: state.found_time,
             zip_content: state.zip_content,
+            file_crc32: state.file_crc32,
         }
     }
 }
@@ -128,6 +131,7 @@ pub fn read(row: &Row) -> Result<PackageState> {
         found_at: more.found_at,
         found_time: more.found,
         zip_content: more.zip_content,
+        file_crc32: more.file_crc32,
     })
 }
 

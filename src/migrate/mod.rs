@@ -14,6 +14,7 @@ pub mod pack;
 mod placer;
 mod proof;
 pub mod quarantine;
+pub mod rebuild;
 mod receipt;
 pub mod repack;
 mod splice;

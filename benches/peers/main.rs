@@ -9,6 +9,7 @@ mod content;
 mod features;
 #[path = "../../fixtures/generate/packing.rs"]
 mod packing;
+mod repair;
 mod scale;
 mod targets;
 mod timing;
@@ -16,10 +17,11 @@ mod workloads;
 
 use std::{env, os::unix::process::CommandExt, path::Path, process::Command};
 
-const SECTIONS: [(&str, fn()); 16] = [
+const SECTIONS: [(&str, fn()); 17] = [
     ("verify", targets::verify),
     ("repack", targets::repack),
     ("recompress", targets::recompress),
+    ("repair", repair::rebuild),
     ("containers", features::containers),
     ("standards", features::standards),
     ("commands", features::commands),

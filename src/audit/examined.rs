@@ -47,6 +47,15 @@ impl Examined {
         self.matched.parsed.records.iter().chain(named)
     }
 
+    /// Each member that has a recorded digest, by its ordinal, with the record. An outside record has no path here.
+    pub fn confirmed_digests(&self) -> impl Iterator<Item = (Option<&MemberPath>, usize)> {
+        self.matched.claims_on_members().filter_map(|found| {
+            self.survey.digests(found.ordinal).algorithm_giving(&found.claim.digest.as_ref()?.bytes)?;
+            let record = if found.manifest.outside.is_some() { None } else { Some(&found.manifest.record) };
+            Some((record, found.ordinal))
+        })
+    }
+
     pub fn description(&self) -> &Description {
         &self.matched.parsed.description
     }

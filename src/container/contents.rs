@@ -29,6 +29,8 @@ pub struct ContainerContents {
     pub anti_items: Vec<Member>,
     /// The ordinals of a zip's members that are neither deflated nor stored.
     pub in_other_methods: Vec<usize>,
+    /// The CRC-32 that a zip's directory records for each member, by ordinal.
+    pub crc32s: Vec<u32>,
     /// The container is a zip with other bytes in front of its first member.
     pub has_prefix: bool,
     /// What the container itself says of each member that is unpacked under another name, by ordinal. Such

@@ -15,6 +15,7 @@ mod list;
 mod merge;
 mod pack;
 mod repack;
+mod repair;
 mod show;
 mod verify;
 
@@ -45,6 +46,7 @@ pub(crate) use browse::RememberedPackage;
 pub use error::Error;
 pub use instance::{Engine, Settings};
 pub use repack::RepackOptions;
+pub use repair::RepairOptions;
 pub use schedule::Schedule;
 pub use shard::Shard;
 pub use sink::Sink;

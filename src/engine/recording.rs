@@ -7,9 +7,10 @@ use jiff::Timestamp;
 use super::{error::Error, instance::Engine, knowledge::Knowledge, reading::UnjudgedReading};
 use crate::{
     collection::Package,
+    container::Container,
     judge::{self, Absence, Judgement, LedgerKnowledge, Purpose, Reading},
     ledger::{CatalogueEntry, Details, EventKind, LedgerFault, Transaction},
-    model::Outcome,
+    model::{Outcome, Verdict},
     report::Report,
 };
 
@@ -118,7 +119,11 @@ pub fn enter_reading(
     reason: Option<&str>,
 ) -> Result<Report, LedgerFault> {
     let mut events = std::mem::take(&mut judgement.events);
-    let report = report.audited(judgement);
+    let mut report = report.audited(judgement);
+    let has_failed = report.audit.verdict.is_some_and(Verdict::is_failure);
+    if has_failed && report.identity.container == Some(Container::Folder) {
+        report.audit.members_of_folder = reading.inventory().cloned();
+    }
     // The last event is the one about the package itself.
     let Some(own_event) = events.pop() else { return Ok(report) };
     let old_baseline = known.state.as_ref().and_then(|state| state.baseline);

@@ -18,6 +18,7 @@ mod events;
 mod evidence;
 mod failures;
 mod identifiers;
+mod identity;
 mod judgement;
 mod knowledge;
 mod origin;
@@ -29,6 +30,7 @@ mod tests;
 
 pub use absence::{Absence, Expectation, Whereabouts, is_excused, judge_absence, may_retire_as_migrated};
 pub use identifiers::Identifiers;
+pub use identity::doubt_about_identity;
 pub use judgement::{Judgement, Purpose};
 pub use knowledge::LedgerKnowledge;
 

@@ -26,6 +26,8 @@ pub enum EventKind {
     Accept,
     /// The package's removal was accepted.
     Retire,
+    /// Bytes were put back from another copy. The audit that follows says how the package then stood.
+    Repair,
     /// The package left this path for another.
     MovedTo,
     /// The package came to this path from another.
@@ -56,7 +58,7 @@ pub struct Event {
     pub verdict: Option<Verdict>,
     /// The fingerprint of the content, where it can serve as a baseline.
     pub content: Option<Fingerprint>,
-    /// The other end of a move, a migration or an inheritance.
+    /// The other end of a move, a migration or an inheritance, or the copy that a repair took.
     pub other_path: Option<PathBuf>,
     pub size: u64,
     pub algorithms: Algorithms,
@@ -149,6 +151,7 @@ impl Event {
                 true
             }
             EventKind::Retire
+            | EventKind::Repair
             | EventKind::MovedTo
             | EventKind::RetiredMigrated
             | EventKind::Inherited

@@ -97,6 +97,7 @@ impl PackageState {
                 self.is_loose = event.facts.is_loose;
                 self.add_checksums(&event.facts.passed);
             }
+            EventKind::Repair => {}
             EventKind::Release => self.fate = Fate::Released,
             EventKind::Excuse => self.add_checksums(&event.facts.passed),
             EventKind::AcceptList => {

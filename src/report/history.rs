@@ -129,6 +129,12 @@ impl History {
     pub(super) fn of_report(report: &Report) -> Self {
         let mut events = Vec::new();
         if let Some(time) = report.audit.time {
+            if report.outcome() == Some(Outcome::Repaired) {
+                // The row's findings say what was wrong, and where the bytes came from.
+                let mut repair = HistoryEvent::of_this_run(EventKind::Repair, time, report);
+                repair.details.findings = report.findings.clone();
+                events.push(repair);
+            }
             let audit = HistoryEvent::of_this_run(EventKind::Audit, time, report);
             events.push(HistoryEvent { verdict: report.audit.verdict, ..audit });
             if report.outcome() == Some(Outcome::Repacked)

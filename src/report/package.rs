@@ -16,7 +16,7 @@ use crate::{
     container::Container,
     judge::Judgement,
     ledger::Details,
-    model::{Finding, Fingerprint, MemberPath, Outcome, Severity, Verdict, text},
+    model::{Finding, Fingerprint, Inventory, MemberPath, Outcome, Severity, Verdict, text},
 };
 
 /// The ledger keeps at most this many findings with one event.
@@ -75,6 +75,8 @@ pub struct AuditResult {
     pub coverage: Option<Coverage>,
     /// The fingerprint of the content, by which two packages with one identifier are told apart.
     pub(crate) fingerprint: Option<Fingerprint>,
+    /// The members of an unpacked package that has failed, so that a repair need not read them again.
+    pub(crate) members_of_folder: Option<Inventory>,
 }
 
 /// How many members need a checksum, and how many of them matched one. It is shown as `12 of 13`.

@@ -206,6 +206,7 @@ impl<'a> PremisEvent<'a> {
 fn event_type(kind: EventKind) -> &'static str {
     match kind {
         EventKind::Audit => "fixity check",
+        EventKind::Repair => "recovery",
         EventKind::Accept => "message digest calculation",
         EventKind::Retire | EventKind::RetiredMigrated => "deletion",
         EventKind::MovedTo | EventKind::MovedFrom => "filename change",
@@ -230,7 +231,12 @@ fn object_links(event: &HistoryEvent) -> Vec<ObjectLink<'_>> {
             ObjectLink { path: there, role: ObjectRole::Source },
             ObjectLink { path: here, role: ObjectRole::Outcome },
         ],
+        EventKind::Repair if event.other_path.is_some() => vec![
+            ObjectLink { path: there, role: ObjectRole::Source },
+            ObjectLink { path: here, role: ObjectRole::Outcome },
+        ],
         EventKind::Audit
+        | EventKind::Repair
         | EventKind::Accept
         | EventKind::Retire
         | EventKind::RetiredMigrated

@@ -78,6 +78,9 @@ pub struct Summary {
     /// Whether an accept was only rehearsed.
     #[serde(skip)]
     pub is_dry_run: bool,
+    /// Whether the exit status is that of an audit, whatever the outcomes, as it is for a repair.
+    #[serde(skip)]
+    pub exits_by_verdicts: bool,
     /// The files and folders that `--exclude` and `.fondsignore` left out. A folder counts as one.
     pub excluded: u64,
     /// Everything else that was met and was not audited.
@@ -143,7 +146,7 @@ impl Summary {
         if self.not_read > 0 {
             return true;
         }
-        if self.has_outcomes() {
+        if self.has_outcomes() && !self.exits_by_verdicts {
             self.outcomes.keys().any(|&outcome| exit_status::of_outcome(outcome) == exit_status::FAILURE)
         } else {
             self.verdicts.keys().any(|verdict| verdict.is_failure())
@@ -151,7 +154,7 @@ impl Summary {
     }
 
     fn has_unverified(&self) -> bool {
-        if self.has_outcomes() {
+        if self.has_outcomes() && !self.exits_by_verdicts {
             return false;
         }
         self.verdicts.contains_key(&Verdict::Unverified) || self.has_unchecked_files()

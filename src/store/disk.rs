@@ -166,6 +166,11 @@ impl Store for Disk {
         durable::sync_folder(durable::folder_of(new_name))
     }
 
+    fn make_symlink(&self, path: &Path, target: &Path) -> io::Result<()> {
+        std::os::unix::fs::symlink(target, path)?;
+        durable::sync_folder(durable::folder_of(path))
+    }
+
     fn remove_empty_folder(&self, folder: &Path) -> io::Result<()> {
         fs::remove_dir(folder)
     }

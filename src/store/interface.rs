@@ -69,6 +69,11 @@ pub trait Store: Sync {
     /// Gives a file a second name, which survives a power cut. Many stores cannot, or not in every folder.
     fn link(&self, file: &Path, new_name: &Path) -> io::Result<()>;
 
+    /// Makes a symbolic link under a free name, which survives a power cut.
+    fn make_symlink(&self, _path: &Path, _target: &Path) -> io::Result<()> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "links can be made only on a disk"))
+    }
+
     /// Fails if the folder holds anything.
     fn remove_empty_folder(&self, folder: &Path) -> io::Result<()>;
 

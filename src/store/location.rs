@@ -136,6 +136,11 @@ impl<'a> Location<'a> {
         self.store.link(self.path, new_name)
     }
 
+    /// See [`Store::make_symlink`].
+    pub fn make_symlink(self, target: &Path) -> io::Result<()> {
+        self.store.make_symlink(self.path, target)
+    }
+
     /// Fails if the folder holds anything.
     pub fn remove_empty_folder(self) -> io::Result<()> {
         self.store.remove_empty_folder(self.path)

@@ -4,7 +4,7 @@ use crate::common::*;
 
 /// Runs `command` with a fault at the first call, the second and so on, until there is no such call.
 /// strace counts by thread and the ledger has a thread of its own, so each is also tried `--no-ledger`.
-fn at_each(
+pub fn at_each(
     calls: &[&str],
     fault: &str,
     command: &str,
@@ -32,7 +32,7 @@ fn at_each(
     assert!(injected > 0);
 }
 
-const WRITES: [&str; 8] =
+pub const WRITES: [&str; 8] =
     ["pwrite64", "write", "fsync", "ftruncate", "?rename", "?renameat", "renameat2", "flock"];
 
 fn repack_survives(calls: &[&str], fault: &str) {

@@ -27,6 +27,8 @@ mod peers;
 mod receipts;
 mod relocations;
 mod repack;
+mod repair;
+mod repair_faults;
 mod reports;
 mod resume;
 mod schedule;

@@ -18,7 +18,7 @@ fn three_kinds_of_key_lead_from_the_start_to_the_damaged_files_and_the_next_step
         "3 of 5",
         "✗ csv/plots.csv",
         "✗ tiff/sheet-02.tiff",
-        "Restore the member from a replica",
+        "Run `fonds repair PATH --from COPY`",
     ]);
     journey.keys("N").line(&["─ renamed-file.tar ─"]);
 }

@@ -15,6 +15,7 @@ mod list;
 mod man;
 mod pack;
 mod repack;
+mod repair;
 mod show;
 mod verify;
 
@@ -58,6 +59,7 @@ pub enum Command {
     List(list::ListCommand),
     Show(show::ShowCommand),
     Verify(verify::VerifyCommand),
+    Repair(repair::RepairCommand),
     Repack(repack::RepackCommand),
     Pack(pack::PackCommand),
     Compare(compare::CompareCommand),
@@ -83,6 +85,7 @@ impl Command {
             Self::List(command) => command.run(invocation),
             Self::Show(command) => command.run(invocation),
             Self::Verify(command) => command.run(invocation),
+            Self::Repair(command) => command.run(invocation),
             Self::Repack(command) => command.run(invocation),
             Self::Pack(command) => command.run(invocation),
             Self::Compare(command) => command.run(invocation),
@@ -97,7 +100,7 @@ impl Command {
     }
 
     pub fn can_write_html_and_premis(&self) -> bool {
-        matches!(self, Self::Verify(_) | Self::Repack(_) | Self::History(_))
+        matches!(self, Self::Verify(_) | Self::Repair(_) | Self::Repack(_) | Self::History(_))
     }
 
     pub fn profile(&self) -> Option<&Profile> {
@@ -112,6 +115,7 @@ impl Command {
     pub fn can_apply_schema(&self) -> bool {
         match self {
             Self::Verify(_)
+            | Self::Repair(_)
             | Self::Repack(_)
             | Self::Compare(_)
             | Self::Extract(_)
@@ -147,6 +151,7 @@ impl Command {
         match self {
             Self::History(_) => is_named,
             Self::Accept(accept) => accept.only_reads_ledger() && is_named,
+            Self::Repair(repair) => repair.only_reads_ledger() && is_named_by_option,
             Self::Repack(repack) => repack.only_reads_ledger() && is_named_by_option,
             Self::Cat(_) | Self::Extract(_) | Self::Compare(_) => is_named_by_option,
             Self::List(_)

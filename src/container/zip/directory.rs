@@ -211,6 +211,7 @@ impl ZipListing {
         if !matches!(header.method, format::STORED | format::DEFLATED) {
             self.contents.in_other_methods.push(ordinal);
         }
+        self.contents.crc32s.push(header.crc);
         self.entries.push(DirectoryEntry {
             flags: header.flags,
             method: header.method,

@@ -1,0 +1,250 @@
+//! An archive or a loose file is replaced as a whole. The ways to get it back are tried from the best to the
+//! worst: a copy with the very bytes, a rebuild from the damaged copies, and a copy with the same members.
+
+use std::path::{Path, PathBuf};
+
+use super::{
+    copies::objection_to_bytes,
+    log::RepairLog,
+    proof::{Passed, Proof, Trial},
+    run::RepairRun,
+    target::RepairTarget,
+};
+use crate::{
+    collection::AuditedAs,
+    engine::reading::PreparedReading,
+    migrate::{
+        rebuild::{NotRebuilt, RebuildJob, rebuild},
+        staged_copy::StagedCopy,
+    },
+    model::{Code, Fault, FaultKind, Finding, Inventory, Set, text},
+    store::Location,
+    threads::Meter,
+};
+
+struct FileRepair<'a> {
+    run: &'a RepairRun<'a>,
+    target: &'a RepairTarget,
+    baseline: Option<&'a Inventory>,
+    meter: &'a Meter,
+    proof: Proof<'a>,
+    /// The files at the target's place in the copies, or with its baseline.
+    likely: Vec<PathBuf>,
+    /// Why each copy that was tried is of no use. A later and closer look replaces an earlier one.
+    rejections: Vec<(PathBuf, String)>,
+    why_not_rebuilt: Option<String>,
+}
+
+/// Bytes that have passed as the target.
+struct Replacement {
+    /// A dry run stages no copy.
+    staged: Option<StagedCopy>,
+    passed: Box<Passed>,
+    source: PathBuf,
+    /// Where the bytes come from, as a clause.
+    origin: String,
+}
+
+pub fn repair(
+    run: &RepairRun,
+    target: &RepairTarget,
+    baseline: Option<&Inventory>,
+    log: &mut RepairLog,
+    meter: &Meter,
+) -> Result<(), Fault> {
+    let mut likely = run.likely_copies(target)?;
+    likely.retain(|path| !Location::of(path).stat().is_ok_and(|status| status.is_folder()));
+    let proof = Proof::new(run, target);
+    let mut repair =
+        FileRepair { run, target, baseline, meter, proof, likely, rejections: Vec::new(), why_not_rebuilt: None };
+    let Some(Replacement { staged, passed, source, origin }) = repair.find_replacement()? else {
+        repair.explain_refusal(log);
+        return Ok(());
+    };
+    let Passed { unjudged, blake3, is_exact } = *passed;
+    let mut kept = None;
+    if let Some(staged) = staged.filter(|_| !run.options.dry_run) {
+        kept = run.publish(&target.package, &target.package.key, staged.proven_by(blake3)?, meter)?;
+        log.reading = Some(unjudged);
+    }
+    log.note_source(&source);
+    log.add_step(None, origin, kept);
+    if !is_exact {
+        let message = "its members are proven, but bytes outside them may differ from the original's";
+        log.remarks.push(Finding::new(Code::ContainerUnproven, message));
+    }
+    Ok(())
+}
+
+impl FileRepair<'_> {
+    fn find_replacement(&mut self) -> Result<Option<Replacement>, Fault> {
+        let knows_very_bytes = !self.proof.own_digests.is_empty();
+        if knows_very_bytes && let Some(found) = self.copy_with_very_bytes()? {
+            return Ok(Some(found));
+        }
+        if self.target.package.form != AuditedAs::Package {
+            return Ok(None);
+        }
+        if knows_very_bytes && let Some(rebuilt) = self.rebuilt()? {
+            return Ok(Some(rebuilt));
+        }
+        if let Some(found) = self.copy_with_same_members()? {
+            return Ok(Some(found));
+        }
+        // With no digest to guide it, a rebuild may keep rot that no audit sees. A sound copy is then better.
+        if knows_very_bytes { Ok(None) } else { self.rebuilt() }
+    }
+
+    /// A file is hashed before it is staged, which costs far less than writing and auditing a bad one.
+    fn copy_with_very_bytes(&mut self) -> Result<Option<Replacement>, Fault> {
+        for copy in self.likely.clone() {
+            match objection_to_bytes(&copy, None, &self.proof.own_digests, self.meter)? {
+                Some(cause) => self.reject(&copy, cause),
+                None => {
+                    if let Some(found) = self.take(&copy)? {
+                        return Ok(Some(found));
+                    }
+                }
+            }
+        }
+        for file in self.other_candidates(self.target.size()) {
+            if self.run.copies.found_file_has(&file, &self.proof.own_digests, self.meter)?
+                && let Some(found) = self.take(&file)?
+            {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    fn copy_with_same_members(&mut self) -> Result<Option<Replacement>, Fault> {
+        for copy in self.likely.clone() {
+            if let Some(found) = self.take(&copy)? {
+                return Ok(Some(found));
+            }
+        }
+        // Auditing every file of the copies would take too long, so an unknown size leaves only the namesakes.
+        for file in self.other_candidates(self.target.size().or(Some(0))) {
+            if !self.run.is_known_as_another(&file, self.target)?
+                && matches!(self.proof.try_file(&file, self.meter)?, Trial::Passed(_))
+                && let Some(found) = self.take(&file)?
+            {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    fn other_candidates(&self, size: Option<u64>) -> Vec<PathBuf> {
+        let found = self.run.copies.search(&self.target.package.key, size, &self.meter.control);
+        found.filter(|&file| !self.likely.iter().any(|tried| tried == file)).map(PathBuf::from).collect()
+    }
+
+    /// Stages a copy, and audits what storage then holds. A dry run audits the copy where it lies.
+    fn take(&mut self, copy: &Path) -> Result<Option<Replacement>, Fault> {
+        let mut staged = None;
+        if !self.run.options.dry_run {
+            let to = &self.target.package.key;
+            self.run.make_folder_for(to)?;
+            match StagedCopy::of_file(copy, to, self.meter) {
+                Ok(file) => staged = Some(file),
+                Err(fault) if matches!(fault.kind, FaultKind::Output | FaultKind::Cancelled) => return Err(fault),
+                Err(fault) => {
+                    self.reject(copy, format!("it cannot be read: {fault}"));
+                    return Ok(None);
+                }
+            }
+        }
+        let path = match &staged {
+            Some(staged) => staged.read_back()?,
+            None => copy,
+        };
+        match self.proof.try_file(path, self.meter)? {
+            Trial::Passed(passed) => {
+                let origin = format!("from {}", text::from_path(copy));
+                Ok(Some(Replacement { staged, passed, source: copy.into(), origin }))
+            }
+            Trial::Rejected(cause) => {
+                self.reject(copy, cause);
+                Ok(None)
+            }
+        }
+    }
+
+    fn rebuilt(&mut self) -> Result<Option<Replacement>, Fault> {
+        let copies = self.damaged_copies();
+        if copies.len() < 2 {
+            return Ok(None);
+        }
+        let package = &self.target.package;
+        let to = if self.run.options.dry_run {
+            // Only doing it shows whether a rebuild succeeds, and a dry run writes nothing to the collection.
+            std::env::temp_dir().join(format!("fonds-{}", uuid::Uuid::new_v4().simple()))
+        } else {
+            self.run.make_folder_for(&package.key)?;
+            package.key.clone()
+        };
+        let state = self.target.trusted_state();
+        let job = RebuildJob {
+            copies: &copies,
+            to: &to,
+            size: state.map(|state| state.size),
+            file_crc32: state.and_then(|state| state.file_crc32),
+            baseline: self.baseline,
+            outside_claims: package.outside_claims(),
+            options: self.run.engine.audit_options_for(&PreparedReading::new(package, self.run.knowledge)),
+        };
+        let rebuilt = match rebuild(&job, self.meter) {
+            Ok(rebuilt) => rebuilt,
+            Err(NotRebuilt::Failed(fault)) => return Err(fault),
+            Err(NotRebuilt::Refused(cause)) => {
+                self.why_not_rebuilt = Some(cause);
+                return Ok(None);
+            }
+        };
+        match self.proof.try_file(rebuilt.staged.read_back()?, self.meter)? {
+            Trial::Passed(passed) if passed.is_exact || self.proof.own_digests.is_empty() => {
+                let shares: Vec<String> = (copies.iter().zip(&rebuilt.stretches_from))
+                    .map(|(copy, count)| format!("{count} from {}", text::from_path(copy)))
+                    .collect();
+                let origin = format!("rebuilt; of the stretches that differ, {}", shares.join(", "));
+                let source = copies.iter().find(|&copy| *copy != package.key).cloned().unwrap_or_default();
+                return Ok(Some(Replacement { staged: Some(rebuilt.staged), passed, source, origin }));
+            }
+            Trial::Passed(_) => self.why_not_rebuilt = Some("the result is not the original".into()),
+            Trial::Rejected(cause) => self.why_not_rebuilt = Some(format!("as for the result, {cause}")),
+        }
+        Ok(None)
+    }
+
+    /// Returns the target and its likely copies. A file that is reached twice counts once.
+    fn damaged_copies(&self) -> Vec<PathBuf> {
+        let mut seen = Set::default();
+        let is_new_file = |path: &&PathBuf| {
+            Location::of(path).stat().is_ok_and(|status| status.is_file() && seen.insert(status.id))
+        };
+        std::iter::once(&self.target.package.key).chain(&self.likely).filter(is_new_file).cloned().collect()
+    }
+
+    fn reject(&mut self, copy: &Path, cause: String) {
+        self.rejections.retain(|(earlier, _)| earlier != copy);
+        self.rejections.push((copy.into(), cause));
+    }
+
+    fn explain_refusal(self, log: &mut RepairLog) {
+        if self.target.package.form != AuditedAs::Package && self.proof.own_digests.is_empty() {
+            log.refuse("it has no baseline and no recorded checksum, so nothing can prove a copy");
+        } else if self.rejections.is_empty() {
+            log.refuse("no copy has it, at its place or anywhere else");
+        }
+        if self.target.trusted_state().is_some_and(|state| state.failed_content == state.baseline) {
+            log.refuse("its content matches its baseline, so the record that it fails may be what has rotted");
+        }
+        for (copy, cause) in &self.rejections {
+            log.refuse(format!("{} is of no use: {cause}", text::from_path(copy)));
+        }
+        if let Some(cause) = self.why_not_rebuilt {
+            log.refuse(format!("it cannot be rebuilt from the damaged copies: {cause}"));
+        }
+    }
+}

@@ -47,7 +47,8 @@ pub mod tui;
 pub use audit::{Listed, Listing, MemberState};
 pub use container::Container;
 pub use engine::{
-    AcceptOptions, Collection, Engine, Error, Package, RepackOptions, RepairOptions, Schedule, Settings, Shard, Sink,
+    AcceptOptions, Collection, Engine, Error, Package, RepackOptions, RepairOptions, Schedule, Settings,
+    Shard, Sink,
 };
 pub use ledger::{Details, EventKind, Fate, LedgerError, Query};
 pub use migrate::pack::{BagOptions, Metadata};

@@ -58,6 +58,8 @@ pub fn rebuild() {
         let (repair, audit) = (results[0].seconds, results[1].seconds);
         let audits = repair / audit;
         let missed = if audits < TARGET_IN_AUDITS { "" } else { ", missed" };
-        println!("| {container} | {repair:.3} | {audit:.3} | {audits:.1} | under {TARGET_IN_AUDITS}{missed} |");
+        println!(
+            "| {container} | {repair:.3} | {audit:.3} | {audits:.1} | under {TARGET_IN_AUDITS}{missed} |"
+        );
     }
 }

@@ -32,7 +32,10 @@ pub fn doubt_about_identity(
             alike.insert(&member.path);
         }
         let crc32 = remains.survey.contents.crc32s.get(old.ordinal);
-        if crc32.is_some() && crc32 == copy.survey.contents.crc32s.get(member.ordinal) && old.size == member.size {
+        if crc32.is_some()
+            && crc32 == copy.survey.contents.crc32s.get(member.ordinal)
+            && old.size == member.size
+        {
             recorded.insert(&member.path);
         }
     }
@@ -54,7 +57,9 @@ pub fn doubt_about_identity(
     // If members may have been lost unseen, a copy that agrees with the rest may still hold other content.
     let is_listed_whole = remains.is_some_and(is_listed_whole);
     if !is_listed_whole && recorded.is_empty() {
-        return Some("there is no baseline, and no record is left to prove that it is the same package".into());
+        return Some(
+            "there is no baseline, and no record is left to prove that it is the same package".into(),
+        );
     }
     let last_seen = remains.and_then(|remains| remains.survey.members().last()).map(|member| &member.path);
     let is_proven = |member: &Member| {

@@ -4,7 +4,8 @@ use crate::common::*;
 
 fn flip(scratch: &Scratch, path: &str, near: &str) {
     let mut bytes = scratch.read(path);
-    let at = bytes.windows(near.len()).position(|window| window == near.as_bytes()).unwrap_or(bytes.len() / 2);
+    let at =
+        bytes.windows(near.len()).position(|window| window == near.as_bytes()).unwrap_or(bytes.len() / 2);
     bytes[at] ^= 1;
     scratch.write(path, bytes);
 }
@@ -57,7 +58,9 @@ fn the_repair_is_an_event_with_its_cause_and_its_source() {
     holds(&scratch.words("history c --format premis").stdout, ">recovery<");
     flip(&scratch, "c/a.tar", "sound");
     holds(&scratch.words("repair c --from b --format premis").exits(0).stdout, ">recovery<");
-    scratch.then("cp ../ledger.sqlite first.sqlite; rm ../ledger.sqlite").exits("ledger merge first.sqlite", 0);
+    scratch
+        .then("cp ../ledger.sqlite first.sqlite; rm ../ledger.sqlite")
+        .exits("ledger merge first.sqlite", 0);
     assert_eq!(scratch.events("c/a.tar").iter().filter(|event| *event == "repair").count(), 2);
 }
 
@@ -74,7 +77,10 @@ fn a_dry_run_changes_neither_the_files_nor_the_ledger() {
 #[test]
 fn a_lost_folder_comes_back_with_its_packages_and_loose_files() {
     let scratch = Scratch::new();
-    scratch.package("c/x/a.zip", &bag("one")).package("c/x/bag", &two_files()).write("c/x/y/note.txt", "Note");
+    scratch
+        .package("c/x/a.zip", &bag("one"))
+        .package("c/x/bag", &two_files())
+        .write("c/x/y/note.txt", "Note");
     scratch.bare("c/keep.tar", "keep").then("mkdir c/x/bag/empty; ln -s bagit.txt c/x/bag/link; cp -a c b");
     scratch.words("verify c");
     scratch.then("rm -r c/x");
@@ -87,7 +93,9 @@ fn a_lost_folder_comes_back_with_its_packages_and_loose_files() {
 fn a_copy_is_found_by_its_content() {
     for is_audited in [false, true] {
         let scratch = replicated(&[("a.tar", bag("one")), ("other.tar", bag("two")), ("bag", two_files())]);
-        scratch.then("cp -a b whole; cd b; mkdir z; mv a.tar z/1.tar; cp other.tar a.tar; mv deed.txt z/2; mv bag z/3");
+        scratch.then(
+            "cp -a b whole; cd b; mkdir z; mv a.tar z/1.tar; cp other.tar a.tar; mv deed.txt z/2; mv bag z/3",
+        );
         if is_audited {
             scratch.words("verify b");
         }
@@ -108,7 +116,8 @@ fn a_package_that_is_named_is_found_in_any_form_of_copy() {
 #[test]
 fn a_folder_is_mended_from_whichever_copy_has_each_file() {
     let scratch = replicated(&[("bag", two_files())]);
-    scratch.then("cp -a b b1; cp -a b b2; rm c/bag/bagit.txt b1/bag/data/two.txt b2/bag/data/letters/one.txt");
+    scratch
+        .then("cp -a b b1; cp -a b b2; rm c/bag/bagit.txt b1/bag/data/two.txt b2/bag/data/letters/one.txt");
     scratch.write("c/bag/data/two.txt", "rot").then("rm -r c/bag/data/letters");
     flip(&scratch, "c/bag/manifest-sha256.txt", "a");
     scratch.exits("repair c --from b1 --from b2", 0).then(ALIKE).exits("verify c", 0);
@@ -127,7 +136,8 @@ fn a_change_is_undone_only_when_that_is_asked_for() {
 
 #[test]
 fn another_sound_package_is_never_used() {
-    let longer = packing::bag(&packing::files(&[("page.txt", "sound"), ("more.txt", "more")]), &["sha256"], "");
+    let longer =
+        packing::bag(&packing::files(&[("page.txt", "sound"), ("more.txt", "more")]), &["sha256"], "");
     for has_baseline in [false, true] {
         for name in ["a.tar", "a.zip", "a.tar.gz"] {
             for other in [bag("other"), longer.clone()] {
@@ -215,7 +225,10 @@ fn a_copy_is_never_written_to() {
     flip(&scratch, "b/l.tar", "linked");
     scratch.then("cp -a b before").exits("repair c --from b --from good", 1);
     scratch.exits("repair c --from b --from good --changed", 1).then("diff -r c/bag good/bag");
-    scratch.exits("repair b --from b", 2).exits("repair c --from b --quarantine b/q", 2).then("diff -r b before");
+    scratch
+        .exits("repair b --from b", 2)
+        .exits("repair c --from b --quarantine b/q", 2)
+        .then("diff -r b before");
 }
 
 #[test]
@@ -223,7 +236,8 @@ fn shards_and_due_narrow_a_repair() {
     let names = ["a.tar", "b.tar", "c.tar", "d.tar"];
     let scratch = replicated(&names.map(|name| (name, bag(name))));
     scratch.then("rm c/?.tar");
-    let rows = |shard| scratch.json(&format!("repair c --from b --shard {shard}/2")).exits(0).packages().len();
+    let rows =
+        |shard| scratch.json(&format!("repair c --from b --shard {shard}/2")).exits(0).packages().len();
     assert_eq!(rows(1) + rows(2), 4);
     scratch.then(ALIKE).then("rm c/a.tar");
     assert_eq!(scratch.json("repair c --from b --due 1y").exits(0).each("outcome"), ["c/a.tar repaired"]);

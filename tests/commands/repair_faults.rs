@@ -27,7 +27,8 @@ fn two_damaged_copies_give_the_original_or_a_refusal() {
         let (scratch, mut random) = (Scratch::new(), Rng::with_seed(15));
         let mut originals = Vec::new();
         for number in 0..PACKAGES {
-            let scans: Files = (0..6).map(|scan| (format!("{scan}.bin"), noise(number * 6 + scan, 9000))).collect();
+            let scans: Files =
+                (0..6).map(|scan| (format!("{scan}.bin"), noise(number * 6 + scan, 9000))).collect();
             let original = packing::archive(extension, &packing::bag(&scans, &["sha256"], ""));
             scratch.write(&format!("c/{number:02}.{extension}"), &original);
             originals.push((format!("{number:02}.{extension}"), original));
@@ -44,7 +45,10 @@ fn two_damaged_copies_give_the_original_or_a_refusal() {
         let mut repaired = 0;
         for (((name, original), [ours, theirs]), row) in originals.iter().zip(&before).zip(&rows) {
             let is_repaired = row["outcome"] == "repaired";
-            assert!(scratch.read(&format!("c/{name}")) == *if is_repaired { original } else { ours }, "{row:#}");
+            assert!(
+                scratch.read(&format!("c/{name}")) == *if is_repaired { original } else { ours },
+                "{row:#}"
+            );
             assert!(scratch.read(&format!("b/{name}")) == *theirs && row["outcome"] != "failed", "{row:#}");
             repaired += u64::from(is_repaired);
         }
@@ -61,7 +65,10 @@ fn repair_survives(calls: &[&str], fault: &str, rebuilds: bool) {
         bytes
     };
     let prepare = |scratch: &Scratch| {
-        scratch.write("in/deep/a.tar", &original).package("in/bag", &bag("sound")).package("in/lost.zip", &bag("lost"));
+        scratch
+            .write("in/deep/a.tar", &original)
+            .package("in/bag", &bag("sound"))
+            .package("in/lost.zip", &bag("lost"));
         scratch.then("cp -a in b; cp -a in whole").exits("verify in", 0).then("rm in/lost.zip");
         scratch.write("in/deep/a.tar", with_fault_at(100_000)).write("in/bag/data/page.txt", "wrong");
         if rebuilds {

@@ -22,7 +22,8 @@ pub fn enter(run: &RepairRun, logs: Vec<(&RepairTarget, RepairLog)>) -> Result<V
         ledger.write(&run.knowledge.run, |ledger| {
             for (target, log) in done {
                 let event = Event::new(&target.package.key, EventKind::Repair);
-                ledger.append(&Event { other_path: log.source.clone(), ..event }, &details_of(target, log))?;
+                ledger
+                    .append(&Event { other_path: log.source.clone(), ..event }, &details_of(target, log))?;
             }
             Ok(())
         })?;

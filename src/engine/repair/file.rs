@@ -55,8 +55,16 @@ pub fn repair(
     let mut likely = run.likely_copies(target)?;
     likely.retain(|path| !Location::of(path).stat().is_ok_and(|status| status.is_folder()));
     let proof = Proof::new(run, target);
-    let mut repair =
-        FileRepair { run, target, baseline, meter, proof, likely, rejections: Vec::new(), why_not_rebuilt: None };
+    let mut repair = FileRepair {
+        run,
+        target,
+        baseline,
+        meter,
+        proof,
+        likely,
+        rejections: Vec::new(),
+        why_not_rebuilt: None,
+    };
     let Some(Replacement { staged, passed, source, origin }) = repair.find_replacement()? else {
         repair.explain_refusal(log);
         return Ok(());
@@ -148,7 +156,9 @@ impl FileRepair<'_> {
             self.run.make_folder_for(to)?;
             match StagedCopy::of_file(copy, to, self.meter) {
                 Ok(file) => staged = Some(file),
-                Err(fault) if matches!(fault.kind, FaultKind::Output | FaultKind::Cancelled) => return Err(fault),
+                Err(fault) if matches!(fault.kind, FaultKind::Output | FaultKind::Cancelled) => {
+                    return Err(fault);
+                }
                 Err(fault) => {
                     self.reject(copy, format!("it cannot be read: {fault}"));
                     return Ok(None);
@@ -238,7 +248,9 @@ impl FileRepair<'_> {
             log.refuse("no copy has it, at its place or anywhere else");
         }
         if self.target.trusted_state().is_some_and(|state| state.failed_content == state.baseline) {
-            log.refuse("its content matches its baseline, so the record that it fails may be what has rotted");
+            log.refuse(
+                "its content matches its baseline, so the record that it fails may be what has rotted",
+            );
         }
         for (copy, cause) in &self.rejections {
             log.refuse(format!("{} is of no use: {cause}", text::from_path(copy)));

@@ -105,7 +105,8 @@ impl FolderRepair<'_> {
         let mut tried = Set::default();
         let mut unjudged = self.read()?;
         let members = unjudged.reading.inventory().into_iter().flat_map(Inventory::items);
-        let mut leftovers: Vec<MemberPath> = members.map(|item| item.path).filter(is_left_by_killed_run).collect();
+        let mut leftovers: Vec<MemberPath> =
+            members.map(|item| item.path).filter(is_left_by_killed_run).collect();
         loop {
             let steps_before = self.log.steps.len();
             for leftover in std::mem::take(&mut leftovers) {
@@ -180,7 +181,8 @@ impl FolderRepair<'_> {
             let size_now = || Location::of(&path).stat().map_or(0, |status| status.size);
             let size = wanted.size.unwrap_or_else(size_now);
             for file in self.run.copies.search(&path, Some(size), &self.meter.control) {
-                let may_fit = wanted.size.is_none() || Location::of(file).stat().is_ok_and(|it| it.size == size);
+                let may_fit =
+                    wanted.size.is_none() || Location::of(file).stat().is_ok_and(|it| it.size == size);
                 if may_fit && self.run.copies.found_file_has(file, &wanted.digests, self.meter)? {
                     return Ok(Some(file.into()));
                 }
@@ -264,10 +266,12 @@ fn proven_link_target(link: &Path, wanted: &WantedMember) -> Result<PathBuf, Fau
 
 /// Returns the members of the baseline that are absent or have other content.
 fn differing_members(baseline: &Inventory, present: &Inventory) -> Vec<WantedMember> {
-    let by_path: Map<MemberPath, InventoryItem> = present.items().map(|item| (item.path.clone(), item)).collect();
+    let by_path: Map<MemberPath, InventoryItem> =
+        present.items().map(|item| (item.path.clone(), item)).collect();
     let full_folders = folders_with_content(present);
     let is_in_place = |item: &InventoryItem| {
-        by_path.get(&item.path) == Some(item) || (item.kind == Kind::Folder && full_folders.contains(&item.path))
+        by_path.get(&item.path) == Some(item)
+            || (item.kind == Kind::Folder && full_folders.contains(&item.path))
     };
     let wanted = |item: InventoryItem| WantedMember {
         digests: vec![item.digest()],

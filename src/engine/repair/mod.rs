@@ -158,7 +158,12 @@ fn repair_all(run: &RepairRun, targets: &[RepairTarget], control: &Control, sink
     Ok(())
 }
 
-fn repair_one(run: &RepairRun, target: &RepairTarget, log: &mut RepairLog, meter: &Meter) -> Result<(), Fault> {
+fn repair_one(
+    run: &RepairRun,
+    target: &RepairTarget,
+    log: &mut RepairLog,
+    meter: &Meter,
+) -> Result<(), Fault> {
     if target.is_link() {
         return audit_link_again(run, target, log, meter);
     }

@@ -128,7 +128,8 @@ impl<'a> Proof<'a> {
             return Some("it does not end as an archive should".into());
         }
         let found = candidate.survey.container;
-        let expected = Container::promised_by(&self.target.package.key).or(self.target.report.identity.container);
+        let expected =
+            Container::promised_by(&self.target.package.key).or(self.target.report.identity.container);
         // A name can be wrong or say nothing, and another container would not have the very size.
         let has_known_size = self.target.size() == Some(candidate.survey.size());
         if expected == Some(found) || has_known_size {

@@ -43,7 +43,14 @@ impl<'a> RepairRun<'a> {
         copies: &'a Copies,
         options: &'a RepairOptions,
     ) -> Self {
-        Self { engine, knowledge, copies, options, quarantines: Mutex::default(), made_folders: Mutex::default() }
+        Self {
+            engine,
+            knowledge,
+            copies,
+            options,
+            quarantines: Mutex::default(),
+            made_folders: Mutex::default(),
+        }
     }
 
     pub fn baseline_members(&self, target: &RepairTarget) -> Result<Option<Inventory>, Fault> {

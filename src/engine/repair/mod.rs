@@ -8,6 +8,7 @@ mod entering;
 mod file;
 mod folder;
 mod log;
+mod members;
 mod options;
 mod proof;
 mod run;

@@ -64,13 +64,34 @@ pub fn examine(
     depth: Depth,
     meter: &Meter,
 ) -> Result<Examined, Fault> {
+    let open = |of_whole_file| Archive::open(subject.path, subject.is_folder, of_whole_file, meter);
+    examine_with(open, subject, options, depth, meter)
+}
+
+/// Audits these bytes as if they lay at the subject's path.
+pub fn examine_source(subject: &Subject, source: Source, options: AuditOptions) -> Result<Examined, Fault> {
+    let meter = source.meter;
+    let open = |of_whole_file| Archive::of_source(subject.path, source, of_whole_file);
+    examine_with(open, subject, options, Depth::Verify, meter)
+}
+
+fn examine_with<'m>(
+    open: impl FnOnce(Algorithms) -> Result<Archive<'m>, Fault>,
+    subject: &Subject,
+    options: AuditOptions,
+    depth: Depth,
+    meter: &Meter,
+) -> Result<Examined, Fault> {
     let outside = outside_claims(subject, &depth, meter)?;
     let of_whole_file = match depth {
         Depth::Describe => Algorithms::NONE,
         Depth::Choose { .. } => options.of_whole_file,
         Depth::Verify | Depth::Copy(_) => options.of_whole_file | outside.algorithms(),
     };
-    let archive = Archive::open(subject.path, subject.is_folder, of_whole_file, meter)?;
+    let mut archive = open(of_whole_file)?;
+    if matches!(depth, Depth::Verify | Depth::Copy(_)) {
+        archive.gather_crc32();
+    }
     let result = run_steps(&archive, subject.path, outside, options, depth);
 
     // A decoder may take a failed read or a changing file for damage, so the storage has the last word.
@@ -118,6 +139,9 @@ fn run_steps(
     // 3. Complete the digests: of the members, of the archive file, and of what only some packages need.
     complete::member_digests(&reader, &mut survey, &mut matched, options.of_members, consumer)?;
     survey.whole_file = archive.whole_file_digests()?;
+    if survey.container_is_sound() {
+        survey.file_crc32 = archive.crc32();
+    }
     whole_file::complete_digests(&matched.on_whole_file.whole, path, &mut survey.whole_file, archive.meter)?;
     let extra_digests = complete::extra_digests(&reader, &survey, &matched)?;
 

@@ -28,6 +28,8 @@ pub struct Survey {
     origins: Map<usize, usize>,
     /// The digests of the archive file itself.
     pub whole_file: Digests,
+    /// The CRC-32 of the archive file, if all of it was checked and the container is sound.
+    pub file_crc32: Option<u32>,
 }
 
 /// What was seen of one member's bytes.
@@ -62,7 +64,15 @@ impl Survey {
             link.kind = if kind == Kind::File { Kind::HardLink } else { kind };
             link.size = size;
         }
-        Self { container, status, contents, readings, origins, whole_file: Digests::default() }
+        Self {
+            container,
+            status,
+            contents,
+            readings,
+            origins,
+            whole_file: Digests::default(),
+            file_crc32: None,
+        }
     }
 
     /// The members, indexed by ordinal.

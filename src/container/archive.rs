@@ -35,7 +35,12 @@ impl<'m> Archive<'m> {
         if is_folder {
             return Ok(Self { container: Container::Folder, path, meter, source: None });
         }
-        let mut source = Source::open(path, meter)?;
+        Self::of_source(path, Source::open(path, meter)?, whole_file)
+    }
+
+    /// Like [`Self::open`], for a file that is open already.
+    pub fn of_source(path: &'m Path, mut source: Source<'m>, whole_file: Algorithms) -> Result<Self, Fault> {
+        let meter = source.meter;
         source.hash_whole_file(whole_file);
         let container = recognition::container_of_package(path, &source)?;
         Ok(Self { container, path, meter, source: Some(source) })
@@ -64,6 +69,18 @@ impl<'m> Archive<'m> {
             Some(source) => source.whole_file_digests(),
             None => Ok(Digests::default()),
         }
+    }
+
+    /// See [`Source::gather_crc32`].
+    pub fn gather_crc32(&mut self) {
+        if let Some(source) = &mut self.source {
+            source.gather_crc32();
+        }
+    }
+
+    /// The CRC-32 of the file itself, if it was gathered. A folder has none.
+    pub fn crc32(&self) -> Option<u32> {
+        self.source.as_ref()?.crc32()
     }
 
     /// Fails if a read failed or the file changed, since nothing that was seen can then be trusted.

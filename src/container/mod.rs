@@ -23,4 +23,5 @@ pub use archive::Archive;
 pub use contents::ContainerContents;
 pub use kind::Container;
 pub use recognition::{Recognised, recognise};
+pub use tar::{BLOCK as TAR_BLOCK, is_header as is_tar_header, size_in_header as size_in_tar_header};
 pub use visitor::{Content, Visitor, Want};

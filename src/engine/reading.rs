@@ -127,6 +127,7 @@ impl<'a> PreparedReading<'a> {
             root: examined.root().clone(),
             audit: examined.audit.clone(),
             file_blake3: survey.whole_file.blake3(),
+            file_crc32: survey.file_crc32,
             content,
             ..self.blank_reading()
         };

@@ -55,6 +55,7 @@ fn event_of(reading: &Reading, kind: EventKind, verdict: Verdict) -> Event {
         is_loose: reading.form != AuditedAs::Package,
         passed: reading.audit.passed.clone(),
         is_vouched_for: reading.audit.is_vouched_for,
+        file_crc32: reading.file_crc32,
         ..EventFacts::default()
     };
     Event {

@@ -90,12 +90,14 @@ fn arrival(kind: EventKind, origin: &PackageState, new_path: &Path) -> Event {
         passed: origin.checksums.clone(),
         is_vouched_for: origin.trust == Trust::VouchedFor,
         is_contradicted: origin.trust == Trust::Contradicted,
+        file_crc32: origin.file_crc32,
         ..EventFacts::default()
     };
     Event {
         other_path: Some(origin.path.clone()),
         content: origin.baseline,
         size: origin.size,
+        stamp: origin.crc32_stamp,
         facts,
         ..Event::new(new_path, kind)
     }

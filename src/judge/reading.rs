@@ -29,6 +29,8 @@ pub struct Reading {
     pub content: ReadContent,
     /// The BLAKE3 of an archive's own bytes, if that was taken.
     pub file_blake3: Option<Fingerprint>,
+    /// The CRC-32 of an archive's own bytes. The ledger keeps it for a rebuild, and no verdict rests on it.
+    pub file_crc32: Option<u32>,
     /// The result of trying again each check that failed in an earlier reading.
     pub rechecks: Vec<Rechecked>,
 }

@@ -94,6 +94,9 @@ pub struct EventFacts {
     /// The event of a migration holds the fingerprint of the zip's members here.
     #[serde(with = "stored_json", skip_serializing_if = "is_default")]
     pub zip_content: Option<Fingerprint>,
+    /// The CRC-32 of the archive file that has the event's content and stamp.
+    #[serde(skip_serializing_if = "is_default")]
+    pub file_crc32: Option<u32>,
     /// The event is not about the package that was at this path before. It is about a zip that was just
     /// written, or about another file that a list names.
     #[serde(skip_serializing_if = "is_default")]

@@ -77,6 +77,8 @@ pub struct PackageState {
     pub stamp: Option<Stamp>,
     /// The CRC-32 of the archive file that held the baseline. It guides a rebuild, and gives no verdict.
     pub file_crc32: Option<u32>,
+    /// The stamp that the file had when its CRC-32 was taken.
+    pub crc32_stamp: Option<Stamp>,
     pub algorithms: Algorithms,
     /// The path that the package was moved or migrated from, or whose baseline it has inherited.
     pub predecessor: Option<PathBuf>,

@@ -70,6 +70,8 @@ struct MoreColumn {
     zip_content: Option<Fingerprint>,
     #[serde(skip_serializing_if = "is_default")]
     file_crc32: Option<u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    crc32_stamp: Option<i64>,
 }
 
 impl MoreColumn {
@@ -86,6 +88,7 @@ impl MoreColumn {
             found: state.found_time,
             zip_content: state.zip_content,
             file_crc32: state.file_crc32,
+            crc32_stamp: state.crc32_stamp.map(|stamp| stamp.0),
         }
     }
 }
@@ -132,6 +135,7 @@ pub fn read(row: &Row) -> Result<PackageState> {
         found_time: more.found,
         zip_content: more.zip_content,
         file_crc32: more.file_crc32,
+        crc32_stamp: more.crc32_stamp.map(Stamp),
     })
 }
 

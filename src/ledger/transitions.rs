@@ -140,6 +140,8 @@ impl PackageState {
         if event.content.is_some() && (is_inherited || self.baseline.is_none()) {
             self.replace_baseline(event.content);
             self.size = event.size;
+            self.file_crc32 = event.facts.file_crc32;
+            self.crc32_stamp = event.stamp;
         }
         if self.baseline == event.content {
             self.is_loose = event.facts.is_loose;
@@ -204,6 +206,16 @@ impl PackageState {
         }
         if matches_baseline && !is_failing {
             self.note_passed_checks(event);
+            self.note_file_crc32(event);
+        }
+    }
+
+    /// Bytes that no check covers can rot, and the audit still passes. So the first CRC stands until the file is
+    /// written to.
+    fn note_file_crc32(&mut self, event: &Event) {
+        if self.file_crc32.is_none() || self.crc32_stamp != event.stamp {
+            self.file_crc32 = event.facts.file_crc32;
+            self.crc32_stamp = self.file_crc32.and(event.stamp);
         }
     }
 
@@ -235,6 +247,8 @@ impl PackageState {
             self.successor = None;
             self.zip_content = None;
             self.checksums = Vec::new();
+            self.file_crc32 = None;
+            self.crc32_stamp = None;
         }
         if is_other_content || self.trust == Trust::Contradicted {
             self.trust = Trust::AsFound;
@@ -362,6 +376,33 @@ mod tests {
                 (baseline, trust, Some(verdict)),
                 "case {index}"
             );
+        }
+    }
+
+    #[test]
+    fn the_crc_of_the_file_stands_until_a_passing_audit_sees_another_stamp() {
+        let with = |crc32, stamp, mut event: Event| {
+            event.facts.file_crc32 = Some(crc32);
+            event.stamp = Some(crate::model::Stamp(stamp));
+            event
+        };
+        let inherited = Event { content: Some(A), ..event(EventKind::Inherited) };
+        let cases = [
+            (vec![sound(A), with(1, 1, sound(A))], Some(1)),
+            (vec![with(1, 1, sound(A)), with(2, 1, sound(A))], Some(1)),
+            (vec![with(1, 1, sound(A)), with(2, 2, sound(A))], Some(2)),
+            (vec![with(1, 1, sound(A)), with(2, 2, sound(B))], Some(1)),
+            (vec![with(1, 1, sound(A)), with(2, 2, failing(B))], Some(1)),
+            (
+                vec![with(1, 1, sound(A)), with(2, 2, audit(Verdict::Unreadable)), with(2, 2, sound(A))],
+                Some(2),
+            ),
+            (vec![with(1, 1, sound(A)), with(2, 1, accept(B))], Some(2)),
+            (vec![with(1, 1, inherited), with(2, 1, sound(A))], Some(1)),
+            (vec![with(1, 1, failing(A))], None),
+        ];
+        for (index, (events, crc32)) in cases.into_iter().enumerate() {
+            assert_eq!(state_after(&events).file_crc32, crc32, "case {index}");
         }
     }
 

@@ -33,6 +33,7 @@ pub struct ExpectedEntry {
 pub struct ZipFixity {
     pub size: u64,
     pub digest: Digest,
+    pub crc32: Option<u32>,
 }
 
 /// Proves the zip at `path`. `sizes` holds the size of each entry, and `expected` describes the entry of
@@ -45,6 +46,7 @@ pub fn prove(
 ) -> Result<ZipFixity, Fault> {
     let mut source = Source::open(path, meter).map_err(disproved)?;
     source.hash_whole_file(Algorithm::Blake3.into());
+    source.gather_crc32();
     meter.expect_bytes(source.size());
 
     // A cancelled read fails too, and must not be reported as a bad zip. So each step checks for that first.
@@ -55,7 +57,7 @@ pub fn prove(
     let digests = source.whole_file_digests();
     meter.control.check()?;
     match digests.map_err(disproved)?.digest(Algorithm::Blake3) {
-        Some(digest) => Ok(ZipFixity { size: source.size(), digest }),
+        Some(digest) => Ok(ZipFixity { size: source.size(), digest, crc32: source.crc32() }),
         None => Err(disproved("it has no digest")),
     }
 }

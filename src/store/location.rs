@@ -56,7 +56,8 @@ impl<'a> Location<'a> {
         self.stat_name().is_ok()
     }
 
-    pub(super) fn open(self, links: Links) -> io::Result<Box<dyn OpenFile>> {
+    /// Only a rebuild, which goes on after a failed read, has cause to do without a `Source`.
+    pub fn open(self, links: Links) -> io::Result<Box<dyn OpenFile>> {
         self.store.open(self.path, links)
     }
 

@@ -4,6 +4,7 @@
 
 mod blake3_tree;
 mod disk;
+mod file_crc;
 mod interface;
 mod location;
 mod source;
@@ -13,6 +14,7 @@ mod status;
 mod whole_file_hasher;
 
 pub use disk::{MemberFile, StagedFolder, files_written_by_us};
+pub use file_crc::crc32_term;
 pub use interface::{FolderEntry, Links, OpenFile, Store};
 pub use location::{Location, leads_nowhere};
 pub use source::Source;

@@ -4,20 +4,28 @@
 
 use std::{io, path::Path, sync::OnceLock};
 
-use super::{Links, Location, OpenFile, PARTIAL_SUFFIX, Status, whole_file_hasher::WholeFileHasher};
+use super::{
+    Links, Location, OpenFile, PARTIAL_SUFFIX, Status, file_crc::FileCrc, whole_file_hasher::WholeFileHasher,
+};
 use crate::{
     model::{Algorithms, Digests, Fault, text},
     threads::Meter,
 };
 
+/// What an audit has not read is fetched for the file's CRC in pieces of at most this size.
+const LARGEST_GAP_READ: u64 = 1 << 20;
+
 pub struct Source<'m> {
-    file: Box<dyn OpenFile>,
+    file: Box<dyn OpenFile + 'm>,
+    /// The bytes are put together from other files, so no path leads to them.
+    is_assembled: bool,
     /// The file had this status when it was opened.
     pub status: Status,
     pub meter: &'m Meter,
     /// A decoder may report a failed read as bad data, so the first such fault is also kept here.
     first_failure: OnceLock<Fault>,
     hasher: Option<WholeFileHasher>,
+    crc: Option<FileCrc>,
 }
 
 impl<'m> Source<'m> {
@@ -31,11 +39,28 @@ impl<'m> Source<'m> {
 
     fn open_with(path: &Path, links: Links, meter: &'m Meter) -> Result<Self, Fault> {
         let file = Location::of(path).open(links).map_err(Fault::io)?;
+        Self::of_file(file, meter)
+    }
+
+    /// Reads bytes that are put together from other files. The caller checks that those do not change.
+    pub fn assembled(file: impl OpenFile + 'm, meter: &'m Meter) -> Result<Self, Fault> {
+        Ok(Self { is_assembled: true, ..Self::of_file(Box::new(file), meter)? })
+    }
+
+    fn of_file(file: Box<dyn OpenFile + 'm>, meter: &'m Meter) -> Result<Self, Fault> {
         let status = file.status().map_err(Fault::io)?;
         if !status.is_file() {
             return Err(Fault::io("it is not a regular file"));
         }
-        Ok(Self { file, status, meter, first_failure: OnceLock::new(), hasher: None })
+        Ok(Self {
+            file,
+            is_assembled: false,
+            status,
+            meter,
+            first_failure: OnceLock::new(),
+            hasher: None,
+            crc: None,
+        })
     }
 
     /// Reads the whole of a small file, such as a checksum list. Fails if it has more than `limit` bytes.
@@ -79,6 +104,9 @@ impl<'m> Source<'m> {
         if let Some(hasher) = &self.hasher {
             hasher.feed(buffer, offset);
         }
+        if let Some(crc) = &self.crc {
+            crc.feed(buffer, offset);
+        }
         Ok(())
     }
 
@@ -110,6 +138,25 @@ impl<'m> Source<'m> {
         Ok(hasher.finish())
     }
 
+    /// Has the CRC-32 of the file's own bytes gathered from the reads that follow.
+    pub fn gather_crc32(&mut self) {
+        self.crc = Some(FileCrc::new(self.size()));
+    }
+
+    /// Reads the few bytes that no read has touched, such as padding, and returns the file's CRC-32. No verdict
+    /// rests on it, so a read that fails here only leaves it unknown.
+    pub fn crc32(&self) -> Option<u32> {
+        let crc = self.crc.as_ref()?;
+        let mut buffer = Vec::new();
+        while let Some(gap) = crc.first_gap() {
+            buffer.resize((gap.end - gap.start).min(LARGEST_GAP_READ) as usize, 0);
+            self.read_from_file(&mut buffer, gap.start).ok()?;
+            self.meter.count(buffer.len() as u64);
+            crc.feed(&buffer, gap.start);
+        }
+        Some(crc.sum())
+    }
+
     /// Fails if any read failed.
     pub fn check_reads(&self) -> Result<(), Fault> {
         match self.first_failure.get() {
@@ -120,6 +167,9 @@ impl<'m> Source<'m> {
 
     /// Fails if any read failed, or if `path` no longer leads to the file as it was opened.
     pub fn check_unchanged(&self, path: &Path) -> Result<(), Fault> {
+        if self.is_assembled {
+            return self.check_reads();
+        }
         let status = Location::of(path).stat();
         // Only the size of a staged file is compared. Nobody else writes such a file, and rclone changes
         // its time whenever it is read before its upload.

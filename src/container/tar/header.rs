@@ -156,6 +156,11 @@ pub fn is_header(bytes: &[u8]) -> bool {
     recorded == checksum(block, i32::from) || recorded == checksum(block, |byte| byte.cast_signed().into())
 }
 
+/// The field `size` of a header.
+pub fn size_in_header(block: &[u8; BLOCK]) -> Option<u64> {
+    unsigned(&tar::Header::from_byte_slice(block).as_old().size)
+}
+
 /// The sum of a block's bytes, in which the checksum's own field counts as spaces.
 fn checksum(block: &[u8; BLOCK], value_of: impl Fn(u8) -> i32) -> i64 {
     let of_block: i32 = block.iter().map(|&byte| value_of(byte)).sum();

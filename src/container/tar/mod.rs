@@ -19,5 +19,5 @@ mod scan;
 mod sparse;
 
 pub(super) use compressed::open_compressed;
-pub use header::{BLOCK, is_header};
+pub use header::{BLOCK, is_header, size_in_header};
 pub(super) use plain::open_plain;

@@ -90,7 +90,12 @@ fn enter_migration(
         content: zip_content,
         size: zip.size,
         verdict: if zip_content.is_none() { Some(Verdict::Damaged) } else { None },
-        facts: EventFacts { is_new, is_vouched_for: true, ..EventFacts::default() },
+        facts: EventFacts {
+            is_new,
+            is_vouched_for: true,
+            file_crc32: zip.file_crc32,
+            ..EventFacts::default()
+        },
         ..Event::new(&task.zip_key, EventKind::MigratedFrom)
     };
     ledger.append_all(&[migrated_to, migrated_from])

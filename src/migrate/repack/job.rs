@@ -56,6 +56,7 @@ pub trait RepackReferee {
 /// A zip that has passed its proof, in this run or an earlier run.
 pub struct ProvenZip {
     pub size: u64,
+    pub file_crc32: Option<u32>,
     pub inventory: Inventory,
     /// This is the source's own fingerprint, or `None` if the source is damaged.
     pub source_content: Option<Fingerprint>,

@@ -60,6 +60,7 @@ impl WrittenZip<'_> {
 
         Ok(RepackOutcome::Repacked(ProvenZip {
             size: fixity.size,
+            file_crc32: fixity.crc32,
             inventory,
             source_content: if is_source_sound { Some(source_content) } else { None },
             only_in_receipt: receipt.only_in_receipt,

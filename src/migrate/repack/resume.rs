@@ -74,6 +74,7 @@ fn judge_matching_output(
 
     let proven = ProvenZip {
         size: receipt.output.size,
+        file_crc32: None,
         inventory,
         source_content,
         only_in_receipt: receipt.only_in_receipt,

@@ -6,6 +6,7 @@
 mod header;
 mod tail;
 
+pub use header::read as read_header;
 pub use tail::may_start_block;
 
 use self::header::GzipTrailer;

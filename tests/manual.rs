@@ -126,8 +126,10 @@ fn imports_point_down() {
 
 /// The product's code outside these folders of `src`, each file without its unit tests.
 fn code_outside(modules: &[&str]) -> Vec<(PathBuf, String)> {
-    let is_exempt =
-        |path: &PathBuf| modules.iter().any(|module| path.starts_with(project("src").join(module)));
+    let is_exempt = |path: &PathBuf| {
+        path.ends_with("tests.rs")
+            || modules.iter().any(|module| path.starts_with(project("src").join(module)))
+    };
     let read = |path: PathBuf| {
         let code = fs::read_to_string(&path).unwrap();
         (path, code.split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned())

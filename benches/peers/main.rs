@@ -9,6 +9,7 @@ mod content;
 mod features;
 #[path = "../../fixtures/generate/packing.rs"]
 mod packing;
+mod rebuild;
 mod scale;
 mod targets;
 mod timing;
@@ -16,7 +17,7 @@ mod workloads;
 
 use std::{env, os::unix::process::CommandExt, path::Path, process::Command};
 
-const SECTIONS: [(&str, fn()); 16] = [
+const SECTIONS: [(&str, fn()); 17] = [
     ("verify", targets::verify),
     ("repack", targets::repack),
     ("recompress", targets::recompress),
@@ -25,6 +26,7 @@ const SECTIONS: [(&str, fn()); 16] = [
     ("commands", features::commands),
     ("smallest", features::smallest),
     ("jobs", features::jobs),
+    ("rebuild", rebuild::twenty_faults),
     ("memory", scale::memory),
     ("limits", scale::limits),
     ("ledger", scale::ledger),

@@ -30,10 +30,17 @@ impl StagedCopy {
     /// `Output`, and any other is the origin's.
     pub fn of_file(from: &Path, to: &Path, meter: &Meter) -> Result<Self, Fault> {
         let source = Source::open(from, meter)?;
+        let copy = Self::of_source(&source, to)?;
+        source.check_unchanged(from)?;
+        Ok(copy)
+    }
+
+    /// Like [`Self::of_file`], for a source that is open already. The caller checks that it has not changed.
+    pub(super) fn of_source(source: &Source, to: &Path) -> Result<Self, Fault> {
         let file = Location::of(to).stage().map_err(failed_to("creating the copy"))?;
         let mut writer = StagedWriter::new(&*file);
         let mut hasher = blake3::Hasher::new();
-        let mut input = Span::of(&source);
+        let mut input = Span::of(source);
         loop {
             let bytes = input.fill_buf()?;
             if bytes.is_empty() {
@@ -44,7 +51,6 @@ impl StagedCopy {
             let length = bytes.len();
             input.consume(length);
         }
-        source.check_unchanged(from)?;
         file.keep_time_and_mode(&source.status);
         Ok(Self { file, blake3: hasher.finalize().into(), origin: source.status })
     }

@@ -53,6 +53,21 @@ pub const BAD_LINES: usize = 100;
 /// The number of digests and sizes that one entry of a record gives for one file.
 pub const CLAIMS_PER_ENTRY: usize = 64;
 
+// These limits apply to rebuilding an archive from damaged copies.
+
+/// The number of copies that are compared.
+pub const REBUILD_COPIES: usize = 8;
+/// The number of stretches in which the copies differ.
+pub const REBUILD_STRETCHES: usize = 65_536;
+/// The number of failed reads in one copy that are narrowed down to sectors.
+pub const REBUILD_FAILED_READS: usize = 4096;
+/// The number of combinations that are followed at once through one deflate stream, or tried in one header.
+pub const REBUILD_COMBINATIONS: usize = 256;
+/// The bytes that trial audits may read in all, as long as their number is within [`REBUILD_TRIALS`].
+pub const REBUILD_TRIAL_BYTES: u64 = 4 * GIB;
+/// The number of trial audits that the largest archives get, and that the smallest get.
+pub const REBUILD_TRIALS: (u64, u64) = (16, 1024);
+
 // These limits apply to XML.
 
 /// The size of one METS file, which is parsed as it streams by.

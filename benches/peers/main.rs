@@ -9,7 +9,7 @@ mod content;
 mod features;
 #[path = "../../fixtures/generate/packing.rs"]
 mod packing;
-mod repair;
+mod rebuild;
 mod scale;
 mod targets;
 mod timing;
@@ -21,12 +21,12 @@ const SECTIONS: [(&str, fn()); 17] = [
     ("verify", targets::verify),
     ("repack", targets::repack),
     ("recompress", targets::recompress),
-    ("repair", repair::rebuild),
     ("containers", features::containers),
     ("standards", features::standards),
     ("commands", features::commands),
     ("smallest", features::smallest),
     ("jobs", features::jobs),
+    ("rebuild", rebuild::twenty_faults),
     ("memory", scale::memory),
     ("limits", scale::limits),
     ("ledger", scale::ledger),

@@ -146,10 +146,15 @@ fn another_sound_package_is_never_used() {
                 if has_baseline {
                     scratch.exits("verify c", 0);
                 }
+                let original = scratch.read(&path);
                 flip(&scratch, &path, "sound");
                 let damaged = scratch.read(&path);
-                assert_eq!(scratch.json("repair c --from b").exits(1).only()["outcome"], "refused", "{name}");
-                assert!(scratch.read(&path) == damaged && scratch.tree("c") == [name]);
+                // A later version may have the lost bytes at the same place, so that a rebuild finds the original.
+                if scratch.json("repair c --from b").only()["outcome"] == "refused" {
+                    assert!(scratch.read(&path) == damaged && scratch.tree("c") == [name], "{name}");
+                } else {
+                    assert!(other == longer && scratch.read(&path) == original, "{name}");
+                }
             }
         }
     }

@@ -89,7 +89,7 @@ impl Walk<'_> {
             if self.have_all_ended() {
                 return Ok(());
             }
-            self.fork(stretch, choices.left(stretch));
+            self.fork(stretch, choices);
             position = disputed.end.min(range.end);
             self.pass(disputed.start.max(range.start)..position, choices, false)?;
         }
@@ -100,13 +100,16 @@ impl Walk<'_> {
         self.branches.iter().all(|branch| branch.end.is_some())
     }
 
-    fn fork(&mut self, stretch: usize, variants: &[usize]) {
+    fn fork(&mut self, stretch: usize, choices: &Choices) {
+        // The first branch is the one that goes on after a join, so it gets the best variant that is known.
+        let mut variants = choices.left(stretch).to_vec();
+        variants.sort_by_key(|&variant| variant != choices.picks[stretch]);
         let parents = std::mem::take(&mut self.branches);
         if parents.len() * variants.len() > REBUILD_COMBINATIONS {
             return;
         }
         for parent in parents {
-            for &variant in variants {
+            for &variant in &variants {
                 let mut branch = parent.clone();
                 branch.combination.push((stretch, variant));
                 if let Some(tar) = &mut branch.tar {

@@ -93,6 +93,12 @@ impl Search<'_> {
         if passed.is_proven_whole {
             return Ok(Some(choices.picks));
         }
+        // With all else right, the container's own checks rule out most other variants without an audit for each.
+        let mut narrowed = choices.clone();
+        structure::narrow(self.comparison, &mut narrowed)?;
+        if narrowed.picks == choices.picks {
+            choices = narrowed;
+        }
         if self.job.file_crc32.is_none() {
             self.settle_unchecked_bytes(&mut choices, &passed)?;
         }

@@ -199,7 +199,7 @@ fn run_seeds(
 
 #[test]
 fn faults_anywhere_give_the_original_or_a_refusal() {
-    let percent = |known| if known == Known::Crc { 90 } else { 25 };
+    let percent = |known| if known == Known::Crc { 90 } else { 60 };
     run_seeds(&bag(6, 700), percent, |copies, random| damage(copies, 0..copies[0].len(), 4, random));
 }
 

@@ -41,7 +41,8 @@ pub fn repair(
     meter: &Meter,
 ) -> Result<(), Fault> {
     let location = Location::of(&target.package.key);
-    if !location.is_gone() && !(target.package.is_folder() && location.names().is_ok()) {
+    let is_readable_folder = target.package.is_folder() && location.names().is_ok();
+    if !location.is_gone() && !is_readable_folder {
         log.refuse("what is at its path is no folder that can be read; mend that or move it away");
         return Ok(());
     }

@@ -23,9 +23,10 @@ impl Choices {
         Self::of(stretches.iter().map(by_likelihood).collect())
     }
 
-    /// Zeroed runs are taken for damage, and so is what a majority contradicts.
-    pub fn presumed(stretches: &[Stretch]) -> Self {
-        Self::of(stretches.iter().map(presumed_variants).collect())
+    /// Zeroed runs are taken for damage, and so is what a majority contradicts. The byte at the border of a run
+    /// is taken for a part of it only if the file's CRC will show whether that is so.
+    pub fn presumed(stretches: &[Stretch], has_crc: bool) -> Self {
+        Self::of(stretches.iter().map(|stretch| presumed_variants(stretch, has_crc)).collect())
     }
 
     fn of(left: Vec<Vec<usize>>) -> Self {
@@ -111,15 +112,16 @@ fn by_likelihood(stretch: &Stretch) -> Vec<usize> {
     let mut order: Vec<usize> = (0..stretch.variants.len()).collect();
     order.sort_by_key(|&index| {
         let variant = &stretch.variants[index];
-        (stretch.has_zeroed_run && variant.is_zeros, Reverse(variant.votes))
+        ((stretch.has_zeroed_run || stretch.borders_zeroed_run) && variant.is_zeros, Reverse(variant.votes))
     });
     order
 }
 
 /// Two copies can get the same zeros by separate faults, so zeros never make a majority.
-fn presumed_variants(stretch: &Stretch) -> Vec<usize> {
+fn presumed_variants(stretch: &Stretch, has_crc: bool) -> Vec<usize> {
     let mut left = by_likelihood(stretch);
-    left.retain(|&index| !(stretch.has_zeroed_run && stretch.variants[index].is_zeros));
+    let is_zeroed = stretch.has_zeroed_run || (stretch.borders_zeroed_run && has_crc);
+    left.retain(|&index| !(is_zeroed && stretch.variants[index].is_zeros));
     let votes: usize = left.iter().map(|&index| stretch.variants[index].votes).sum();
     let likeliest = &stretch.variants[left[0]];
     if 2 * likeliest.votes > votes && !likeliest.is_zeros {

@@ -26,7 +26,10 @@ enum CrcAnswer {
 pub fn find_original(job: &RebuildJob, comparison: &Comparison) -> Result<Picks, NotRebuilt> {
     let mut search = Search { job, comparison, trials: Trials::new(job, comparison) };
     // A presumption can be wrong: a copy may have been made from a damaged one, or have garbage in place of zeros.
-    let mut attempts = vec![Choices::presumed(&comparison.stretches), Choices::all(&comparison.stretches)];
+    let mut attempts = vec![
+        Choices::presumed(&comparison.stretches, job.file_crc32.is_some()),
+        Choices::all(&comparison.stretches),
+    ];
     attempts.dedup();
     let mut undecided = Vec::new();
     for choices in attempts {

@@ -20,6 +20,8 @@ pub struct Stretch {
     pub variants: Vec<Variant>,
     /// One variant is a long run of zeros.
     pub has_zeroed_run: bool,
+    /// It is a single byte, which may be the end of such a run or a flipped bit beside it.
+    pub borders_zeroed_run: bool,
 }
 
 /// What one or more of the copies have in a stretch.
@@ -38,7 +40,15 @@ struct Run {
     /// The first copy that has only zeros here.
     zeroed_copy: Option<u8>,
     differing_bytes: u64,
-    is_flipped_bit: bool,
+    first: DifferingByte,
+    last: DifferingByte,
+}
+
+#[derive(Clone, Copy)]
+struct DifferingByte {
+    zeroed_copy: Option<u8>,
+    /// The copies differ in only one of its bits.
+    is_one_bit: bool,
 }
 
 impl Run {
@@ -52,13 +62,22 @@ impl Run {
             set_in_any |= byte;
             set_in_all &= byte;
         }
+        let byte = DifferingByte {
+            zeroed_copy: first_with(0),
+            is_one_bit: (set_in_any ^ set_in_all).is_power_of_two(),
+        };
         Self {
             range: offset..offset + 1,
             agreement,
-            zeroed_copy: first_with(0),
+            zeroed_copy: byte.zeroed_copy,
             differing_bytes: 1,
-            is_flipped_bit: (set_in_any ^ set_in_all).is_power_of_two(),
+            first: byte,
+            last: byte,
         }
+    }
+
+    fn is_flipped_bit(&self) -> bool {
+        self.differing_bytes == 1 && self.first.is_one_bit
     }
 
     fn is_zeroed_run(&self) -> bool {
@@ -75,7 +94,7 @@ impl Run {
     /// Whether both look like parts of one piece of garbage.
     fn has_garbage_up_to(&self, next: &Self) -> bool {
         let are_separate_faults =
-            self.is_zeroed_run() || next.is_zeroed_run() || (self.is_flipped_bit && next.is_flipped_bit);
+            self.is_zeroed_run() || next.is_zeroed_run() || (self.is_flipped_bit() && next.is_flipped_bit());
         let is_near = next.range.start - self.range.end <= LONGEST_CHANCE_MATCH;
         self.agreement == next.agreement && is_near && !are_separate_faults
     }
@@ -83,20 +102,51 @@ impl Run {
     fn extend(&mut self, next: &Self) {
         self.range.end = next.range.end;
         self.differing_bytes += next.differing_bytes;
-        self.is_flipped_bit = false;
+        self.last = next.last;
     }
 
-    fn into_stretch(self) -> Stretch {
+    /// A byte at either end that differs in one bit may be a fault of its own, in another copy. If it stayed in the
+    /// run, a check of the rest would vouch for it, so it becomes a stretch by itself.
+    fn into_stretches(self) -> Vec<Stretch> {
+        let Range { mut start, mut end } = self.range;
+        let mut bytes_left = self.differing_bytes;
+        let mut stretches = Vec::new();
+        let edge = |offset: u64, byte: DifferingByte| Stretch {
+            range: offset..offset + 1,
+            variants: self.variants(byte.zeroed_copy),
+            has_zeroed_run: false,
+            borders_zeroed_run: self.is_zeroed_run(),
+        };
+        if self.first.is_one_bit {
+            stretches.push(edge(start, self.first));
+            start += 1;
+            bytes_left -= 1;
+        }
+        let mut at_end = None;
+        if self.last.is_one_bit && bytes_left > 0 {
+            end -= 1;
+            bytes_left -= 1;
+            at_end = Some(edge(end, self.last));
+        }
+        if bytes_left > 0 {
+            stretches.push(Stretch {
+                range: start..end,
+                variants: self.variants(self.zeroed_copy),
+                has_zeroed_run: self.is_zeroed_run(),
+                borders_zeroed_run: false,
+            });
+        }
+        stretches.extend(at_end);
+        stretches
+    }
+
+    fn variants(&self, zeroed_copy: Option<u8>) -> Vec<Variant> {
         let variants = (0..REBUILD_COPIES as u8).map(|copy| Variant {
             copy: copy.into(),
             votes: self.agreement.iter().filter(|&&first| first == Some(copy)).count(),
-            is_zeros: self.zeroed_copy == Some(copy),
+            is_zeros: zeroed_copy == Some(copy),
         });
-        Stretch {
-            variants: variants.filter(|variant| variant.votes > 0).collect(),
-            has_zeroed_run: self.is_zeroed_run(),
-            range: self.range,
-        }
+        variants.filter(|variant| variant.votes > 0).collect()
     }
 }
 
@@ -155,6 +205,6 @@ impl StretchFinder {
 
     pub fn finish(mut self) -> Vec<Stretch> {
         self.end_zeros();
-        self.runs.into_iter().map(Run::into_stretch).collect()
+        self.runs.into_iter().flat_map(Run::into_stretches).collect()
     }
 }

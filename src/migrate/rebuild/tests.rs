@@ -295,6 +295,18 @@ fn only_the_crc_of_the_file_knows_the_time_in_a_gzip_header() {
 }
 
 #[test]
+fn a_flipped_bit_beside_garbage_is_not_vouched_for_by_it() {
+    let original = Original::of("stored.zip", &bag(2, 4000));
+    let mut copies = original.copies(2);
+    // The garbage ends with the method of the first member, and no check covers the time behind that.
+    copies[0][..10].fill(0xff);
+    copies[1][10] ^= 1;
+    assert_eq!(original.rebuild(&copies, Known::Crc), Ok(vec![1, 1]));
+    let cause = original.rebuild(&copies, Known::Baseline).unwrap_err();
+    assert_eq!(cause, "the copies differ at byte 10, and no check shows which has the original");
+}
+
+#[test]
 fn what_no_copy_has_is_refused() {
     for container in CONTAINERS {
         let original = Original::of(container, &bag(4, 20_000));

@@ -92,7 +92,7 @@ fn the_page_stands_alone_and_gives_each_problem_its_next_step() {
         "2 of 3 packages need attention",
         "Audits by day",
         "Time since the last audit",
-        "<code>fonds compare</code>",
+        "<code>fonds repair PATH --from COPY</code>",
         "<strong>in</strong>",
         "&lt;script",
     ]

@@ -63,7 +63,7 @@ fn a_finding_has_both_digests_and_the_next_step_and_leads_to_its_member() {
         "csv/plots.csv",
         "expected sha256:",
         "actual   sha256:",
-        "Restore",
+        "fonds repair",
     ]);
     journey.keys("jyY⏎").line(&["tiff/sheet-02.tiff · "]).keys("Y");
     let copies: Vec<String> = journey

@@ -11,6 +11,7 @@ mod dispose;
 mod features;
 #[path = "../../fixtures/generate/packing.rs"]
 mod packing;
+mod rebuild;
 mod scale;
 mod status;
 mod targets;
@@ -19,7 +20,7 @@ mod workloads;
 
 use std::{env, os::unix::process::CommandExt, path::Path, process::Command};
 
-const SECTIONS: [(&str, fn()); 19] = [
+const SECTIONS: [(&str, fn()); 20] = [
     ("verify", targets::verify),
     ("repack", targets::repack),
     ("recompress", targets::recompress),
@@ -30,6 +31,7 @@ const SECTIONS: [(&str, fn()); 19] = [
     ("dispose", dispose::dispose),
     ("smallest", features::smallest),
     ("jobs", features::jobs),
+    ("rebuild", rebuild::twenty_faults),
     ("memory", scale::memory),
     ("limits", scale::limits),
     ("ledger", scale::ledger),

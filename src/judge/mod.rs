@@ -19,6 +19,7 @@ mod events;
 mod evidence;
 mod failures;
 mod identifiers;
+mod identity;
 mod judgement;
 mod knowledge;
 mod origin;
@@ -32,6 +33,7 @@ mod tests;
 pub use absence::{Absence, Expectation, Whereabouts, is_excused, judge_absence, may_retire_as_migrated};
 pub use copying::{event_of_copy, events_of_excuse, objection_to_copying, reason_not_to_copy};
 pub use identifiers::Identifiers;
+pub use identity::doubt_about_identity;
 pub use judgement::{Judgement, Purpose};
 pub use knowledge::LedgerKnowledge;
 

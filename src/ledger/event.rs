@@ -26,6 +26,8 @@ pub enum EventKind {
     Accept,
     /// The package's removal was accepted.
     Retire,
+    /// Bytes were put back from another copy. The audit that follows says how the package then stood.
+    Repair,
     /// The package left this path for another.
     MovedTo,
     /// The package came to this path from another.
@@ -60,7 +62,7 @@ pub struct Event {
     pub verdict: Option<Verdict>,
     /// The fingerprint of the content, where it can serve as a baseline.
     pub content: Option<Fingerprint>,
-    /// The other end of a move, a migration or an inheritance.
+    /// The other end of a move, a migration or an inheritance, or the copy that a repair took.
     pub other_path: Option<PathBuf>,
     pub size: u64,
     pub algorithms: Algorithms,
@@ -99,6 +101,9 @@ pub struct EventFacts {
     /// the fingerprint of what is kept.
     #[serde(with = "stored_json", skip_serializing_if = "is_default")]
     pub zip_content: Option<Fingerprint>,
+    /// The CRC-32 of the archive file that has the event's content and stamp.
+    #[serde(skip_serializing_if = "is_default")]
+    pub file_crc32: Option<u32>,
     /// The event is not about the package that was at this path before. It is about a zip that was just
     /// written, or about another file that a list names.
     #[serde(skip_serializing_if = "is_default")]
@@ -155,6 +160,7 @@ impl Event {
                 true
             }
             EventKind::Retire
+            | EventKind::Repair
             | EventKind::MovedTo
             | EventKind::RetiredMigrated
             | EventKind::Dispose

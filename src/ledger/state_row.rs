@@ -68,6 +68,10 @@ struct MoreColumn {
     found: Option<Timestamp>,
     #[serde(with = "stored_json", skip_serializing_if = "is_default")]
     zip_content: Option<Fingerprint>,
+    #[serde(skip_serializing_if = "is_default")]
+    file_crc32: Option<u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    crc32_stamp: Option<i64>,
 }
 
 impl MoreColumn {
@@ -83,6 +87,8 @@ impl MoreColumn {
             found_at: state.found_at.clone(),
             found: state.found_time,
             zip_content: state.zip_content,
+            file_crc32: state.file_crc32,
+            crc32_stamp: state.crc32_stamp.map(|stamp| stamp.0),
         }
     }
 }
@@ -128,6 +134,8 @@ pub fn read(row: &Row) -> Result<PackageState> {
         found_at: more.found_at,
         found_time: more.found,
         zip_content: more.zip_content,
+        file_crc32: more.file_crc32,
+        crc32_stamp: more.crc32_stamp.map(Stamp),
     })
 }
 

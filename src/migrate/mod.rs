@@ -15,6 +15,7 @@ pub mod pack;
 mod placer;
 mod proof;
 pub mod quarantine;
+pub mod rebuild;
 mod receipt;
 pub mod repack;
 pub mod replica;

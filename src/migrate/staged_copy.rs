@@ -18,8 +18,6 @@ pub struct StagedCopy {
     file: Box<dyn StagedFile>,
     /// The BLAKE3 of the bytes as they were read from their origin.
     pub blake3: [u8; 32],
-    /// The status of the origin, which did not change while it was read.
-    pub origin: Status,
 }
 
 /// A staged file that storage has given back whole.
@@ -30,10 +28,17 @@ impl StagedCopy {
     /// `Output`, and any other is the origin's.
     pub fn of_file(from: &Path, to: &Path, meter: &Meter) -> Result<Self, Fault> {
         let source = Source::open(from, meter)?;
+        let copy = Self::of_source(&source, to)?;
+        source.check_unchanged(from)?;
+        Ok(copy)
+    }
+
+    /// Like [`Self::of_file`], for a source that is open already. The caller checks that it has not changed.
+    pub(super) fn of_source(source: &Source, to: &Path) -> Result<Self, Fault> {
         let file = Location::of(to).stage().map_err(failed_to("creating the copy"))?;
         let mut writer = StagedWriter::new(&*file);
         let mut hasher = blake3::Hasher::new();
-        let mut input = Span::of(&source);
+        let mut input = Span::of(source);
         loop {
             let bytes = input.fill_buf()?;
             if bytes.is_empty() {
@@ -44,9 +49,8 @@ impl StagedCopy {
             let length = bytes.len();
             input.consume(length);
         }
-        source.check_unchanged(from)?;
         file.keep_time_and_mode(&source.status);
-        Ok(Self { file, blake3: hasher.finalize().into(), origin: source.status })
+        Ok(Self { file, blake3: hasher.finalize().into() })
     }
 
     /// Syncs, and returns a path that reads what storage holds.

@@ -14,9 +14,9 @@ pub enum Format {
     Jsonl,
     /// For spreadsheets
     Csv,
-    /// One self-contained page (verify, repack, copy, dispose, status and history)
+    /// One self-contained page (verify, repair, repack, copy, dispose, status and history)
     Html,
-    /// PREMIS 3 events (verify, repack, copy, dispose and history)
+    /// PREMIS 3 events (verify, repair, repack, copy, dispose and history)
     Premis,
     /// Metrics in the text exposition format (status)
     Prometheus,

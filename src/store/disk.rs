@@ -194,6 +194,11 @@ impl Store for Disk {
         Ok(rustix::fs::access(folder, rustix::fs::Access::WRITE_OK)?)
     }
 
+    fn make_symlink(&self, path: &Path, target: &Path) -> io::Result<()> {
+        std::os::unix::fs::symlink(target, path)?;
+        durable::sync_folder(durable::folder_of(path))
+    }
+
     fn remove_empty_folder(&self, folder: &Path) -> io::Result<()> {
         fs::remove_dir(folder)
     }

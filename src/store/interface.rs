@@ -87,6 +87,11 @@ pub trait Store: Sync {
     /// Fails if the names in a folder may not be removed. The check changes nothing.
     fn check_removable(&self, folder: &Path) -> io::Result<()>;
 
+    /// Makes a symbolic link under a free name, which survives a power cut.
+    fn make_symlink(&self, _path: &Path, _target: &Path) -> io::Result<()> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "links can be made only on a disk"))
+    }
+
     /// Fails if the folder holds anything.
     fn remove_empty_folder(&self, folder: &Path) -> io::Result<()>;
 

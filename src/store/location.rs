@@ -59,7 +59,8 @@ impl<'a> Location<'a> {
         self.stat_name().is_ok()
     }
 
-    pub(super) fn open(self, links: Links) -> io::Result<Box<dyn OpenFile>> {
+    /// Only a rebuild, which goes on after a failed read, has cause to do without a `Source`.
+    pub fn open(self, links: Links) -> io::Result<Box<dyn OpenFile>> {
         self.store.open(self.path, links)
     }
 
@@ -162,6 +163,11 @@ impl<'a> Location<'a> {
     /// See [`Store::check_removable`].
     pub fn check_removable(self) -> io::Result<()> {
         self.store.check_removable(self.path)
+    }
+
+    /// See [`Store::make_symlink`].
+    pub fn make_symlink(self, target: &Path) -> io::Result<()> {
+        self.store.make_symlink(self.path, target)
     }
 
     /// Fails if the folder holds anything.

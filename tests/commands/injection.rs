@@ -32,7 +32,7 @@ pub fn at_each(
     assert!(injected > 0);
 }
 
-const WRITES: [&str; 8] =
+pub const WRITES: [&str; 8] =
     ["pwrite64", "write", "fsync", "ftruncate", "?rename", "?renameat", "renameat2", "flock"];
 
 fn repack_survives(calls: &[&str], fault: &str) {

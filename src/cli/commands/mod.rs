@@ -17,6 +17,7 @@ mod list;
 mod man;
 mod pack;
 mod repack;
+mod repair;
 mod show;
 mod status;
 mod verify;
@@ -62,6 +63,7 @@ pub enum Command {
     Show(show::ShowCommand),
     Verify(verify::VerifyCommand),
     Status(status::StatusCommand),
+    Repair(repair::RepairCommand),
     Repack(repack::RepackCommand),
     Copy(copy::CopyCommand),
     Dispose(dispose::DisposeCommand),
@@ -90,6 +92,7 @@ impl Command {
             Self::Show(command) => command.run(invocation),
             Self::Verify(command) => command.run(invocation),
             Self::Status(command) => command.run(invocation),
+            Self::Repair(command) => command.run(invocation),
             Self::Repack(command) => command.run(invocation),
             Self::Copy(command) => command.run(invocation),
             Self::Dispose(command) => command.run(invocation),
@@ -108,7 +111,12 @@ impl Command {
     pub fn can_write_html_and_premis(&self) -> bool {
         matches!(
             self,
-            Self::Verify(_) | Self::Repack(_) | Self::Copy(_) | Self::Dispose(_) | Self::History(_)
+            Self::Verify(_)
+                | Self::Repair(_)
+                | Self::Repack(_)
+                | Self::Copy(_)
+                | Self::Dispose(_)
+                | Self::History(_)
         )
     }
 
@@ -124,6 +132,7 @@ impl Command {
     pub fn can_apply_schema(&self) -> bool {
         match self {
             Self::Verify(_)
+            | Self::Repair(_)
             | Self::Repack(_)
             | Self::Copy(_)
             | Self::Dispose(_)
@@ -162,6 +171,7 @@ impl Command {
         match self {
             Self::History(_) | Self::Status(_) => is_named,
             Self::Accept(accept) => accept.only_reads_ledger() && is_named,
+            Self::Repair(repair) => repair.only_reads_ledger() && is_named_by_option,
             Self::Repack(repack) => repack.only_reads_ledger() && is_named_by_option,
             Self::Copy(copy) => copy.only_reads_ledger() && is_named_by_option,
             Self::Dispose(dispose) => dispose.only_reads_ledger() && is_named_by_option,

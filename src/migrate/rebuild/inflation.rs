@@ -28,12 +28,14 @@ const AGREEMENTS_TO_JOIN: [u64; 2] = [1, 128 * KIB];
 const MOST_PASSES: u64 = 8;
 const SPARE_BYTES: u64 = 256 * MIB;
 
+/// Gives the CRCs that the content may have, if the stream ends at this offset with content of this size.
+type RecordedCrcs<'a> = &'a dyn Fn(&Choices, u64, u64) -> Result<Vec<u32>, Fault>;
+
 pub struct DeflateStream<'a> {
     /// The stream starts with this range, and ends within it.
     pub range: Range<u64>,
     pub holds_tar: bool,
-    /// Gives the CRCs that the content may have, if the stream ends at this offset with content of this size.
-    pub recorded_crcs: &'a dyn Fn(&Choices, u64, u64) -> Result<Vec<u32>, Fault>,
+    pub recorded_crcs: RecordedCrcs<'a>,
 }
 
 /// Keeps the variants with which the stream reaches its end, and of those the ones that give its CRC.

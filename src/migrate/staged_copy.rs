@@ -9,7 +9,7 @@ use std::{
 use super::failure::failed_to;
 use crate::{
     model::{Algorithm, Algorithms, Fault},
-    store::{Location, Source, Span, StagedFile, StagedWriter, Status},
+    store::{Location, Source, Span, StagedFile, StagedWriter},
     threads::Meter,
 };
 

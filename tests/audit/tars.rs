@@ -29,6 +29,21 @@ fn a_cut_between_members_is_damage() {
     audit_tar(&entries(&payload())).is("damaged", &["truncated"]);
 }
 
+/// bsdtar ends its numbers with a space, so its headers match their checksums one byte late too.
+#[test]
+fn a_byte_that_was_gained_is_damage() {
+    let mut second = entries(&files(&[("two.txt", "")]));
+    second[147] = b' ';
+    second[148..156].fill(b' ');
+    let sum: u32 = second[..512].iter().copied().map(u32::from).sum();
+    second[148..156].copy_from_slice(format!("{sum:06o}\0 ").as_bytes());
+    let tar =
+        |gained: &[u8]| [&entries(&files(&[("one.txt", "One.")])), gained, &second, &[0; 1024]].concat();
+
+    assert_eq!(audit_tar(&tar(&[])).0["verdict"], "unverified");
+    assert_eq!(audit_tar(&tar(&[0])).0["verdict"], "damaged");
+}
+
 #[test]
 fn no_end_marker_is_invalid_if_all_records_hold() {
     audit_tar(&entries(&sample())).is("invalid", &["end-marker-missing"]).verified(2, 2);

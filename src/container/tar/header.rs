@@ -146,6 +146,10 @@ pub fn is_zeros(bytes: &[u8]) -> bool {
 /// Whether `bytes` start with a block that matches its own checksum.
 pub fn is_header(bytes: &[u8]) -> bool {
     let Some(block) = bytes.first_chunk::<BLOCK>() else { return false };
+    // A header that comes one byte late can keep its sum. Its name then starts behind a zero of the padding.
+    if block[0] == 0 && block[1] != 0 {
+        return false;
+    }
     let field = &block[CHECKSUM];
     // GNU tar reads no digit behind zero bytes.
     if !text(field).iter().any(u8::is_ascii_digit) {

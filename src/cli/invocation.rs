@@ -52,6 +52,21 @@ impl Invocation {
         if self.format == Format::Html { self.engine.activity(paths, found) } else { Ok(Activity::default()) }
     }
 
+    /// Finds the packages of a batch, runs and prints a job that acts on them, and returns the exit status.
+    pub fn run_batch_change(
+        &self,
+        batch: &BatchArguments,
+        job: impl FnOnce(&Collection, Sink) -> Result<Summary, Error>,
+    ) -> Result<u8, Error> {
+        let collection = self.prepare_batch(batch)?;
+        let summary = self.print_job_with_charts(
+            JobKind::Change,
+            |sink| job(&collection, sink),
+            || self.activity(&batch.paths, &collection),
+        )?;
+        Ok(summary.exit_status())
+    }
+
     /// Runs a job that yields a single report, and prints that report and its summary.
     pub fn print_single_change(&self, job: impl FnOnce() -> Result<Report, Error>) -> Result<Summary, Error> {
         self.print_job(JobKind::Change, |sink| {

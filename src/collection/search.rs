@@ -17,36 +17,25 @@ use super::{
     exclusions::{Exclusions, IGNORE_FILE},
     found::byte_order,
     loose_file::{LooseFile, LooseFileRole},
+    markers::PossibleRoot,
     mets_folder::{self, Described},
     no_baseline::{belongs_to_ledger, is_hidden_or_temporary, is_ledger},
     outside::{self, FoundRecord},
     package::{AuditedAs, Package},
+    reserved_names::{QUARANTINE_FOLDER, SET_ASIDE, is_set_aside},
     root::{SearchRoot, path_below_root},
 };
 use crate::{
     audit::is_apple_double,
     container::{self, Container, Recognised},
     model::{Fault, Kind, NameEncoding, Set, file_name, limits},
-    standard,
-    store::{self, FileId, FolderEntry, Location, PARTIAL_SUFFIX, Source, Status, leads_nowhere},
+    store::{self, FileId, FolderEntry, Location, Source, Status, is_partial_name, leads_nowhere},
     threads::Meter,
 };
-
-/// What `repair` and `copy --update` replace goes into a folder of this name, which is never searched.
-pub const QUARANTINE_FOLDER: &str = ".fonds-quarantine";
-
-/// `dispose` moves a source into a folder whose name ends with this, before it deletes anything of it.
-pub const ASIDE_SUFFIX: &str = ".fonds-aside";
-/// That folder's name ends with this once the deletion of an unpacked package has begun.
-pub const REMAINS_SUFFIX: &str = ".fonds-remains";
-/// Why the search passes over such a folder.
-pub const SET_ASIDE: &str = "set aside by an unfinished `fonds dispose`, which the next one takes up";
 
 const LOOSE_FILE: &str = "a loose file";
 const UNFINISHED_OUTPUT: &str = "an unfinished output of fonds";
 
-/// How much of a record is read to see whether it marks its folder as a package.
-const MARKER_HEAD_BYTES: usize = 1 << 20;
 const APPLE_DOUBLE_MAGIC_BYTES: usize = 4;
 
 pub struct SearchOptions<'a> {
@@ -84,26 +73,6 @@ pub fn search<'a>(
     outside::attach_records(&mut collection, records, options.name_encoding, meter);
     meter.control.check()?;
     Ok(collection)
-}
-
-/// The nearest folder above a key that a standard marks as a package.
-pub fn marked_package_around(key: &Path, meter: &Meter) -> Option<PathBuf> {
-    let options = SearchOptions {
-        exclusions: Exclusions::default(),
-        name_encoding: None,
-        ledger: None,
-        follows_link: &|_| false,
-        known_form: &|_| None,
-        has_disposed_since: &|_, _| false,
-    };
-    let mut on_found = |_: &Package| ();
-    let search = Search::new(options, meter, &mut on_found);
-    let is_marked = |key: &&Path| {
-        let folder =
-            SearchedPath { path: key.into(), key: key.into(), depth: 0, is_hidden_or_temporary: false };
-        Location::of(key).list().is_ok_and(|entries| search.holds_marker(&folder, &entries))
-    };
-    key.ancestors().skip(1).find(is_marked).map(PathBuf::from)
 }
 
 /// Where PATHs overlap, a package or a loose file counts as found under the first of them.
@@ -219,7 +188,8 @@ impl<'a> Search<'a> {
                 return Ok(());
             }
         };
-        if self.holds_marker(folder, &entries) {
+        let possible_root = PossibleRoot { path: &folder.path, key: &folder.key, meter: self.meter };
+        if possible_root.holds_marker(&entries) {
             self.add_package(folder.to_package(Ok(status)));
             return Ok(());
         }
@@ -263,36 +233,6 @@ impl<'a> Search<'a> {
         written.is_some_and(|time| (self.options.has_disposed_since)(&folder.key, time))
     }
 
-    /// Tries first what is named after the folder, as the marker among a great many OPEX records is.
-    fn holds_marker(&self, folder: &SearchedPath, entries: &[FolderEntry]) -> bool {
-        let is_namesake = |entry: &&FolderEntry| Path::new(&entry.name).file_stem() == folder.key.file_name();
-        let others = entries.iter().filter(|entry| !is_namesake(entry));
-        entries.iter().filter(is_namesake).chain(others).any(|entry| self.marks_package(folder, entry))
-    }
-
-    /// Whether the entry makes a package of its folder: a record such as `bagit.txt`, or a folder of records
-    /// such as `ascmhl`.
-    fn marks_package(&self, folder: &SearchedPath, entry: &FolderEntry) -> bool {
-        if !is_folder(entry) || !standard::is_record_folder(entry.name.as_bytes()) {
-            return self.is_marker_of(folder, folder, entry);
-        }
-        let record_folder = folder.child(&entry.name);
-        // If this folder cannot be listed, the search reports that when it gets there.
-        let records = Location::of(&record_folder.path).list().unwrap_or_default();
-        records.iter().any(|record| self.is_marker_of(folder, &record_folder, record))
-    }
-
-    /// Whether an entry of `folder` is a marker that makes `root` a package.
-    fn is_marker_of(&self, root: &SearchedPath, folder: &SearchedPath, entry: &FolderEntry) -> bool {
-        if is_folder(entry) || standard::role_of(entry.name.as_bytes()).is_none() {
-            return false;
-        }
-        let file = folder.child(&entry.name);
-        let head = || self.first_bytes(&file.path, MARKER_HEAD_BYTES);
-        let (root, path) = (outside::tree_path(&root.key), outside::tree_path(&file.key));
-        standard::is_marker_of(&root, &path, &outside::kind_on_disk, head)
-    }
-
     /// A `.fondsignore` that cannot be used gets a row in the report, and excludes nothing.
     fn read_ignore_file(&mut self, folder: &SearchedPath) {
         let file = folder.child(IGNORE_FILE.as_ref());
@@ -327,7 +267,7 @@ impl<'a> Search<'a> {
             self.pass_over(child, SET_ASIDE);
             return;
         }
-        if self.options.exclusions.matches(&child.key, child.depth, is_folder(&entry)) {
+        if self.options.exclusions.matches(&child.key, child.depth, entry.is_folder()) {
             self.collection.excluded += 1;
             return;
         }
@@ -335,7 +275,7 @@ impl<'a> Search<'a> {
             self.pass_over(child, "the quarantine");
             return;
         }
-        if is_unfinished_output(entry.name.as_bytes()) {
+        if is_partial_name(entry.name.as_bytes()) {
             self.pass_over(child, UNFINISHED_OUTPUT);
             return;
         }
@@ -366,7 +306,7 @@ impl<'a> Search<'a> {
     /// Sorts anything but a folder that is to be searched. For a link, `status` is that of its target.
     fn visit_file(&mut self, file: SearchedPath, status: io::Result<Status>) {
         let name = file_name(&file.path);
-        if is_unfinished_output(name) {
+        if is_partial_name(name) {
             self.pass_over(file, UNFINISHED_OUTPUT);
             return;
         }
@@ -384,7 +324,8 @@ impl<'a> Search<'a> {
                     Some(AuditedAs::Incidental) | None => {}
                 }
             }
-            if is_apple_double(name, || self.first_bytes(&file.path, APPLE_DOUBLE_MAGIC_BYTES)) {
+            if is_apple_double(name, || Source::read_start(&file.path, APPLE_DOUBLE_MAGIC_BYTES, self.meter))
+            {
                 self.add_loose(file, status, LooseFileRole::HiddenOrTemporary, LOOSE_FILE);
                 return;
             }
@@ -443,12 +384,6 @@ impl<'a> Search<'a> {
                 self.add_loose(file, &status, role, description);
             }
         }
-    }
-
-    /// The start of a file. It is empty if the file cannot be read.
-    fn first_bytes(&self, path: &Path, length: usize) -> Vec<u8> {
-        let Ok(source) = Source::open(path, self.meter) else { return Vec::new() };
-        source.read_range(0, length).unwrap_or_default()
     }
 
     fn add_package(&mut self, package: Package) {
@@ -528,16 +463,4 @@ fn examine_content(path: &Path, meter: &Meter) -> Result<FileContent, Fault> {
 fn is_named_as_content(path: &Path) -> bool {
     let Some(media_type) = mime_guess::from_path(path).first() else { return false };
     media_type.type_() != mime_guess::mime::APPLICATION
-}
-
-pub fn is_set_aside(name: &[u8]) -> bool {
-    name.ends_with(ASIDE_SUFFIX.as_bytes()) || name.ends_with(REMAINS_SUFFIX.as_bytes())
-}
-
-fn is_unfinished_output(name: &[u8]) -> bool {
-    name.ends_with(PARTIAL_SUFFIX.as_bytes())
-}
-
-fn is_folder(entry: &FolderEntry) -> bool {
-    entry.status.as_ref().is_ok_and(Status::is_folder)
 }

@@ -23,6 +23,11 @@ pub struct StagedCopy {
 /// A staged file that storage has given back whole.
 pub struct ProvenCopy(Box<dyn StagedFile>);
 
+/// The fault of a copy that storage gives back with other bytes.
+pub fn read_back_differs() -> Fault {
+    Fault::output("the copy did not read back as it was written")
+}
+
 impl StagedCopy {
     /// Copies a file with its time and mode. The folder of `to` must exist. A fault in writing has the kind
     /// `Output`, and any other is the origin's.
@@ -61,7 +66,7 @@ impl StagedCopy {
     /// Takes the BLAKE3 that a reading of [`Self::read_back`] gave, such as an audit.
     pub fn proven_by(self, read_back: Option<[u8; 32]>) -> Result<ProvenCopy, Fault> {
         if read_back != Some(self.blake3) {
-            return Err(Fault::output("the copy did not read back as it was written"));
+            return Err(read_back_differs());
         }
         Ok(ProvenCopy(self.file))
     }

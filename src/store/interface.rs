@@ -23,6 +23,12 @@ pub struct FolderEntry {
     pub status: io::Result<Status>,
 }
 
+impl FolderEntry {
+    pub fn is_folder(&self) -> bool {
+        self.status.as_ref().is_ok_and(Status::is_folder)
+    }
+}
+
 /// A kind of storage. A path that holds nothing gives [`io::ErrorKind::NotFound`], and nothing else does.
 pub trait Store: Sync {
     /// Returns every name in a folder with its status, in any order.

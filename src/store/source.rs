@@ -5,7 +5,7 @@
 use std::{io, path::Path, sync::OnceLock};
 
 use super::{
-    Links, Location, OpenFile, PARTIAL_SUFFIX, Status, file_crc::FileCrc, whole_file_hasher::WholeFileHasher,
+    Links, Location, OpenFile, Status, file_crc::FileCrc, is_partial_name, whole_file_hasher::WholeFileHasher,
 };
 use crate::{
     model::{Algorithms, Digests, Fault, text},
@@ -70,6 +70,12 @@ impl<'m> Source<'m> {
             return Err(Fault::limit(format!("it is larger than {}", text::size(limit))));
         }
         source.read_range(0, source.size() as usize)
+    }
+
+    /// Reads the start of a file. It is empty if the file cannot be read.
+    pub fn read_start(path: &Path, length: usize, meter: &Meter) -> Vec<u8> {
+        let Ok(source) = Source::open(path, meter) else { return Vec::new() };
+        source.read_range(0, length).unwrap_or_default()
     }
 
     /// Reads a whole file, and returns these digests of it and its status. Fails if it changes meanwhile.
@@ -173,7 +179,7 @@ impl<'m> Source<'m> {
         let status = Location::of(path).stat();
         // Only the size of a staged file is compared. Nobody else writes such a file, and rclone changes
         // its time whenever it is read before its upload.
-        let is_staged = path.iter().any(|name| name.as_encoded_bytes().ends_with(PARTIAL_SUFFIX.as_bytes()));
+        let is_staged = path.iter().any(|name| is_partial_name(name.as_encoded_bytes()));
         if is_staged && status.as_ref().is_ok_and(|status| status.size == self.size()) {
             return self.check_reads();
         }

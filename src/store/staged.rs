@@ -73,6 +73,11 @@ impl Write for StagedWriter<'_> {
     }
 }
 
+/// Whether this is the name of something that is not published yet.
+pub fn is_partial_name(name: &[u8]) -> bool {
+    name.ends_with(PARTIAL_SUFFIX.as_bytes())
+}
+
 /// Returns the hidden name that exists while `path` is staged. A killed run leaves that name behind.
 pub fn partial_path(path: &Path) -> PathBuf {
     let name = path.file_name().unwrap_or_default();

@@ -8,7 +8,6 @@ use clap::Args;
 use crate::{
     cli::{arguments::BatchArguments, invocation::Invocation},
     engine::{CopyOptions, Error},
-    report::JobKind,
 };
 
 /// Make or complete a proven replica, byte for byte, with its records and loose files
@@ -53,12 +52,8 @@ impl CopyCommand {
             dry_run: self.dry_run,
             shard: self.batch.shard,
         };
-        let collection = invocation.prepare_batch(&self.batch)?;
-        let summary = invocation.print_job_with_charts(
-            JobKind::Change,
-            |sink| engine.copy(&collection, &options, control, sink),
-            || invocation.activity(&self.batch.paths, &collection),
-        )?;
-        Ok(summary.exit_status())
+        invocation.run_batch_change(&self.batch, |collection, sink| {
+            engine.copy(collection, &options, control, sink)
+        })
     }
 }

@@ -9,7 +9,6 @@ use crate::{
     cli::{arguments::BatchArguments, invocation::Invocation},
     container::Container,
     engine::{Error, RepackOptions},
-    report::JobKind,
 };
 
 /// Migrate each package that is not yet a zip to a proven deflate-9 zip
@@ -86,12 +85,8 @@ impl RepackCommand {
             dry_run: self.dry_run,
             shard: self.batch.shard,
         };
-        let collection = invocation.prepare_batch(&self.batch)?;
-        let summary = invocation.print_job_with_charts(
-            JobKind::Change,
-            |sink| engine.repack(&collection, &options, control, sink),
-            || invocation.activity(&self.batch.paths, &collection),
-        )?;
-        Ok(summary.exit_status())
+        invocation.run_batch_change(&self.batch, |collection, sink| {
+            engine.repack(collection, &options, control, sink)
+        })
     }
 }

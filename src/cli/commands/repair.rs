@@ -7,7 +7,6 @@ use clap::Args;
 use crate::{
     cli::{arguments::BatchArguments, invocation::Invocation, values::parse_duration},
     engine::{Error, RepairOptions},
-    report::JobKind,
 };
 
 /// Put back what is damaged or missing, with proven bytes from other copies
@@ -57,12 +56,8 @@ impl RepairCommand {
             is_confirmed: self.yes,
             dry_run: self.dry_run,
         };
-        let collection = invocation.prepare_batch(&self.batch)?;
-        let summary = invocation.print_job_with_charts(
-            JobKind::Change,
-            |sink| engine.repair(&collection, &options, control, sink),
-            || invocation.activity(&self.batch.paths, &collection),
-        )?;
-        Ok(summary.exit_status())
+        invocation.run_batch_change(&self.batch, |collection, sink| {
+            engine.repair(collection, &options, control, sink)
+        })
     }
 }

@@ -16,7 +16,7 @@ use crate::{
     migrate::{
         failed_to,
         replica::{self, Original, Stage},
-        staged_copy::StagedCopy,
+        staged_copy::{StagedCopy, read_back_differs},
     },
     model::{Code, Fault, Finding, Outcome, Stamp, Verdict, text},
     store::{Location, StagedBatch},
@@ -235,7 +235,7 @@ impl Copier<'_> {
     ) -> Result<PathBuf, Fault> {
         let copy = StagedCopy::of_file(&staged.path, name, meter)?;
         if copy.blake3 != staged.original.digest {
-            return Err(Fault::output("the copy did not read back as it was written"));
+            return Err(read_back_differs());
         }
         self.quarantine.replace(name, &item.relative, copy.prove(meter)?, meter)
     }

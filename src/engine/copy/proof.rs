@@ -17,6 +17,7 @@ use crate::{
     migrate::{
         quarantine::Quarantine,
         replica::{Original, Stage},
+        staged_copy::read_back_differs,
     },
     model::{Fault, FaultKind, Stamp},
     threads::Meter,
@@ -173,6 +174,6 @@ pub fn fault_in_reading_back(copy: &UnjudgedReading) -> Fault {
         Some(finding) if copy.reading.fingerprint().is_none() => {
             Fault::output(format!("reading the copy back failed: {}", finding.sentence()))
         }
-        _ => Fault::output("the copy did not read back as it was written"),
+        _ => read_back_differs(),
     }
 }

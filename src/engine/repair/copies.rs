@@ -13,7 +13,7 @@ use crate::{
     collection::{Package, QUARANTINE_FOLDER},
     engine::{error::Error, instance::Engine},
     model::{Algorithm, Algorithms, Digest, Digests, Fault, Kind, Map, text},
-    store::{FileId, Location, PARTIAL_SUFFIX, Source},
+    store::{FileId, Location, Source, is_partial_name},
     threads::{Control, Meter},
 };
 
@@ -189,8 +189,7 @@ impl CopyListing {
         }
         while let Some(folder) = folders.pop().filter(|_| !control.is_cancelled()) {
             for entry in Location::of(&folder).list().unwrap_or_default() {
-                let is_staged = entry.name.as_encoded_bytes().ends_with(PARTIAL_SUFFIX.as_bytes());
-                if is_staged || entry.name == QUARANTINE_FOLDER {
+                if is_partial_name(entry.name.as_encoded_bytes()) || entry.name == QUARANTINE_FOLDER {
                     continue;
                 }
                 let path = folder.join(&entry.name);

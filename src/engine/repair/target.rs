@@ -16,7 +16,7 @@ use crate::{
     ledger::{PackageState, Trust},
     model::{Code, Fingerprint, Inventory, Kind, Map, MemberPath, Verdict},
     report::Report,
-    store::{Location, PARTIAL_SUFFIX},
+    store::{Location, is_partial_name},
     threads::Control,
 };
 
@@ -82,7 +82,7 @@ fn folder_that_must_be_mounted(package: &Package) -> &Path {
 
 /// Whether a member of an unpacked package is a hidden file that a killed repair has left there.
 pub fn is_left_by_killed_run(member: &MemberPath) -> bool {
-    member.name().starts_with(b".") && member.name().ends_with(PARTIAL_SUFFIX.as_bytes())
+    member.name().starts_with(b".") && is_partial_name(member.name())
 }
 
 impl RepairTarget {

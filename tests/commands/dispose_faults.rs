@@ -109,12 +109,12 @@ fn two_runs_against_each_other_leave_a_copy_of_everything() {
     }
 }
 
-/// Unmounts `out` even if the test fails.
+/// Unmounts `in` and `out` even if the test fails.
 struct SecondMount<'a>(&'a Scratch);
 
 impl Drop for SecondMount<'_> {
     fn drop(&mut self) {
-        self.0.script("umount out || fusermount3 -uz out");
+        self.0.script("for mount in out in; do umount $mount || fusermount3 -uz $mount; done");
     }
 }
 
@@ -137,6 +137,27 @@ fn a_second_mount_is_no_copy() {
                 scratch.package(package, &bag("one")).then(&format!("mkdir out; {mount} > log 2>&1")),
                 cause,
             );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs root, rclone and /dev/fuse"]
+fn two_mounts_of_one_share_are_one_copy_whatever_they_cache() {
+    for cache in ["off", "full"] {
+        for package in ["share/a.tar", "share/bag"] {
+            let scratch = Scratch::new();
+            let _mounts = SecondMount(&scratch);
+            scratch.package(package, &bag("one")).then(&format!(
+                "cp -a share before
+                for mount in in out; do
+                    mkdir $mount
+                    rclone --config '' --cache-dir cache-$mount mount --daemon --vfs-cache-mode {cache} \
+                        --attr-timeout 1h \"$PWD/share\" $mount > log 2>&1
+                done"
+            ));
+            says(&scratch.json(DISPOSE).exits(1).only(), "second mount");
+            scratch.then("diff -r share before");
         }
     }
 }

@@ -21,7 +21,7 @@ use crate::{
         workers::{FinishedTask, uncounted_meter},
     },
     ledger::{Event, EventFacts, EventKind},
-    migrate::dispose::{Aside, Cause, Footprint, cause_at, check_folders_are_two},
+    migrate::dispose::{Aside, Cause, Footprint, cause_at},
     model::{Set, Verdict},
     report::Report,
 };
@@ -165,17 +165,17 @@ impl DisposalJob<'_> {
         separate_folders: &mut Set<(PathBuf, PathBuf)>,
     ) -> Result<Aside, Cause> {
         let meter = uncounted_meter(self.control);
-        if let Some(remains) = &task.remains {
-            return remains.check_kept(source, kept, &meter).map(|()| Aside::clone(remains));
-        }
+        let aside = match &task.remains {
+            Some(remains) => Aside::clone(remains),
+            None => Aside::of_source(source, &meter)?,
+        };
         for kept in kept {
             let folders = (source.folder().to_path_buf(), kept.folder().to_path_buf());
             if !separate_folders.contains(&folders) {
-                check_folders_are_two(&folders.0, &folders.1)?;
+                aside.check_apart_from(kept.folder()).map_err(|cause| aside.give_up(cause))?;
                 separate_folders.insert(folders);
             }
         }
-        let aside = Aside::of_source(source, &meter)?;
         aside.check_kept(source, kept, &meter).map_err(|cause| aside.give_up(cause))?;
         Ok(aside)
     }

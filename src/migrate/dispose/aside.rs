@@ -18,7 +18,7 @@ use super::{
 use crate::{
     collection::{ASIDE_SUFFIX, REMAINS_SUFFIX},
     model::{file_name, text},
-    store::{Location, PARTIAL_SUFFIX},
+    store::Location,
     threads::Meter,
 };
 
@@ -85,6 +85,28 @@ impl Aside {
         Ok(())
     }
 
+    /// Fails unless `kept_folder` is shown to be another folder than the one around the source.
+    ///
+    /// A second mount may answer names and content from a cache of its own, and so go on showing a source that
+    /// has been moved aside. But it has to ask its storage to make, list and remove a folder. So the hidden
+    /// folder is made there too, and must turn out to be empty.
+    pub fn check_apart_from(&self, kept_folder: &Path) -> Result<(), Cause> {
+        let status_of = |folder| Location::of(folder).stat().map_err(cannot_be("looked at", folder));
+        if status_of(&self.folder)?.id.is_on_disk_of(status_of(kept_folder)?.id) {
+            return Ok(());
+        }
+        let probe = kept_folder.join(name_of(&self.folder));
+        let probe = Location::of(&probe);
+        let listed = probe.make_folder().and_then(|()| probe.names());
+        if listed.as_ref().is_ok_and(|names| !names.is_empty()) {
+            return Err(cause_at(kept_folder, SECOND_MOUNT));
+        }
+        let removed = probe.remove_empty_folder();
+        listed.and(removed).map_err(|error| {
+            cause_at(kept_folder, format!("cannot be written to, so it may be a second mount: {error}"))
+        })
+    }
+
     /// Gives the source its name again. This never replaces a file.
     pub fn put_back(&self) -> Result<(), Cause> {
         let path = self.path();
@@ -141,26 +163,6 @@ impl Aside {
             Err(error) => Err(self.give_up(failed(error))),
         }
     }
-}
-
-/// Fails if a name that is made in `kept` shows up in `source`. That finds a second mount which answers from
-/// a cache of its own, and so would go on showing a source that has been moved aside.
-pub fn check_folders_are_two(source: &Path, kept: &Path) -> Result<(), Cause> {
-    let id_of =
-        |folder| Location::of(folder).stat().map(|status| status.id).map_err(cannot_be("looked at", folder));
-    if id_of(source)?.is_on_disk_of(id_of(kept)?) {
-        return Ok(());
-    }
-    let name = random_name(PARTIAL_SUFFIX);
-    let probe = kept.join(&name);
-    if let Err(error) = Location::of(&probe).make_folder() {
-        let _ = Location::of(&probe).remove_empty_folder();
-        let predicate = format!("cannot be written to, so it cannot be told from a second mount: {error}");
-        return Err(cause_at(kept, predicate));
-    }
-    let are_two = Location::of(&source.join(name)).is_gone();
-    let _ = Location::of(&probe).remove_empty_folder();
-    if are_two { Ok(()) } else { Err(cause_at(kept, SECOND_MOUNT)) }
 }
 
 fn random_name(suffix: &str) -> String {

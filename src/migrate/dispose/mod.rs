@@ -8,7 +8,7 @@ mod cause;
 mod footprint;
 mod holdings;
 
-pub use aside::{Aside, check_folders_are_two};
+pub use aside::Aside;
 pub use cause::{Cause, cannot_be, cause_at};
 pub use footprint::Footprint;
 pub use holdings::Holdings;

@@ -64,4 +64,5 @@ pub use report::{
     Report, Side, StatusSummary, StatusTotals, Summary,
 };
 pub use standard::Schema;
+pub use store::Traffic;
 pub use threads::{Control, Progress};

@@ -51,7 +51,7 @@ use crate::{
     container::{Archive, Container},
     model::{Algorithms, Code, Fault, Finding, MemberPath, file_name, limits},
     standard::{self, outside::OutsideClaims},
-    store::Source,
+    store::{Extent, Source},
     threads::Meter,
 };
 
@@ -65,7 +65,8 @@ pub fn examine(
     meter: &Meter,
 ) -> Result<Examined, Fault> {
     let path = options.stand_in.unwrap_or(subject.path);
-    let open = |of_whole_file| Archive::open(path, subject.is_folder, of_whole_file, meter);
+    let extent = if matches!(depth, Depth::Verify | Depth::Copy(_)) { Extent::Whole } else { Extent::Parts };
+    let open = |of_whole_file| Archive::open(path, subject.is_folder, of_whole_file, extent, meter);
     examine_with(open, subject, options, depth, meter)
 }
 

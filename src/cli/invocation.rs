@@ -16,6 +16,7 @@ use crate::{
     engine::{Collection, Engine, Error, Sink},
     process::Outlet,
     report::{Activity, Colouring, Format, JobKind, Printer, Report, Summary},
+    store::Traffic,
     threads::Control,
 };
 
@@ -110,7 +111,7 @@ impl Invocation {
         });
         // A failure to print is reported first, since it is why the job was cancelled.
         printed.map_err(output_failed)?;
-        let summary = job_result?;
+        let summary = Summary { object_storage: Traffic::so_far(), ..job_result? };
         printer.finish(&summary, &activity()?, &mut Outlet::error()).map_err(output_failed)?;
         Ok(summary)
     }

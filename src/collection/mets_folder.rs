@@ -19,7 +19,7 @@ use crate::{
         self, Manifest,
         any_name::{self, FoundMets},
     },
-    store::{FolderEntry, Source, Status},
+    store::{Extent, FolderEntry, Source, Status},
     threads::Meter,
 };
 
@@ -66,7 +66,7 @@ pub fn described(
 
 /// A file that cannot be read gives `None`, and is reported when the search comes to it as a loose file.
 fn read_mets(key: &Path, meter: &Meter) -> Option<FoundMets> {
-    let source = Source::open(key, meter).ok()?;
+    let source = Source::open(key, Extent::Parts, meter).ok()?;
     if !any_name::starts_mets(&source.read_range(0, any_name::HEAD_BYTES).ok()?) {
         return None;
     }

@@ -29,7 +29,7 @@ use crate::{
     audit::is_apple_double,
     container::{self, Container, Recognised},
     model::{Fault, Kind, NameEncoding, Set, file_name, limits},
-    store::{self, FileId, FolderEntry, Location, Source, Status, is_partial_name, leads_nowhere},
+    store::{self, Extent, FileId, FolderEntry, Location, Source, Status, is_partial_name, leads_nowhere},
     threads::Meter,
 };
 
@@ -61,7 +61,10 @@ pub fn search<'a>(
     on_found: &'a mut dyn FnMut(&Package),
 ) -> Result<Collection, Fault> {
     let mut search = Search::new(options, meter, on_found);
+    let mut held_listings = Vec::new();
     for (index, root) in roots.iter().enumerate() {
+        // If this fails, so does the listing of the root itself, which gives the root a row.
+        held_listings.extend(Location::of(&root.path).list_ahead(&meter.control));
         search.current_root = index;
         search.visit_root(root)?;
     }
@@ -454,7 +457,7 @@ struct FileContent {
 }
 
 fn examine_content(path: &Path, meter: &Meter) -> Result<FileContent, Fault> {
-    let source = Source::open(path, meter)?;
+    let source = Source::open(path, Extent::Parts, meter)?;
     let recognised = container::recognise(path, &source)?;
     Ok(FileContent { recognised, is_ledger: is_ledger(&source) })
 }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     model::{Algorithms, Digests, Fault},
-    store::{Source, Status},
+    store::{Extent, Source, Status},
     threads::Meter,
 };
 
@@ -30,12 +30,13 @@ impl<'m> Archive<'m> {
         path: &'m Path,
         is_folder: bool,
         whole_file: Algorithms,
+        extent: Extent,
         meter: &'m Meter,
     ) -> Result<Self, Fault> {
         if is_folder {
             return Ok(Self { container: Container::Folder, path, meter, source: None });
         }
-        Self::of_source(path, Source::open(path, meter)?, whole_file)
+        Self::of_source(path, Source::open(path, extent, meter)?, whole_file)
     }
 
     /// Like [`Self::open`], for a file that is open already.

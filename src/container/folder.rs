@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     model::{Fault, Finding, Kind, Member, MemberPath, Owner},
-    store::{Location, Source, Span, Status, Version},
+    store::{Extent, Location, Source, Span, Status, Version},
     threads::Meter,
 };
 
@@ -47,6 +47,7 @@ pub(super) fn open<'a>(
     meter: &'a Meter,
     attributes: Attributes,
 ) -> Result<MemberAccess<'a>, Fault> {
+    let _listing = Location::of(root).list_ahead(&meter.control).map_err(Fault::of_storage)?;
     let root_status = Location::of(root).stat().map_err(Fault::io)?;
     let mut folders = vec![ListedFolder { path: MemberPath::default(), version: root_status.version }];
     let mut member_versions = Vec::new();
@@ -135,6 +136,7 @@ impl Indexed for FolderReader<'_> {
     }
 
     fn check_unchanged(&self) -> Result<(), Fault> {
+        let _listing = Location::of(self.root).list_ahead(&self.meter.control).map_err(Fault::of_storage)?;
         for folder in &self.folders {
             let status = Location::of(&self.root.join(folder.path.as_path())).stat();
             let is_unchanged = status.is_ok_and(|status| status.version == folder.version);
@@ -155,7 +157,8 @@ impl FolderReader<'_> {
         visitor: &mut dyn Visitor,
     ) -> Result<Soundness, Fault> {
         let path = self.root.join(member.path.as_path());
-        let source = match Source::open_without_following(&path, self.meter) {
+        let extent = if visitor.wants_only_start() { Extent::Parts } else { Extent::Whole };
+        let source = match Source::open_without_following(&path, extent, self.meter) {
             Ok(source) => source,
             Err(fault) => return self.deliver(member, &mut FailingInput(fault), visitor),
         };

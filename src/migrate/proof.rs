@@ -11,7 +11,7 @@ use flate2::{Decompress, FlushDecompress, Status};
 use super::failure::failed_to;
 use crate::{
     model::{Algorithm, Digest, Fault, MemberPath, text},
-    store::{Source, Span},
+    store::{Extent, Source, Span},
     threads::Meter,
 };
 
@@ -44,7 +44,7 @@ pub fn prove(
     expected: impl Fn(usize) -> ExpectedEntry + Sync,
     meter: &Meter,
 ) -> Result<ZipFixity, Fault> {
-    let mut source = Source::open(path, meter).map_err(disproved)?;
+    let mut source = Source::open(path, Extent::Whole, meter).map_err(disproved)?;
     source.hash_whole_file(Algorithm::Blake3.into());
     source.gather_crc32();
     meter.expect_bytes(source.size());
@@ -214,7 +214,8 @@ mod tests {
             let file = tempfile::NamedTempFile::new().unwrap();
             std::fs::write(file.path(), stream).unwrap();
             let meter = Meter::new(&Control::default(), &Cores::new(1), 0);
-            let (source, mut content) = (Source::open(file.path(), &meter).unwrap(), Vec::new());
+            let (source, mut content) =
+                (Source::open(file.path(), Extent::Whole, &meter).unwrap(), Vec::new());
             let outcome =
                 Inflater::new().read(&mut Span::of(&source), |bytes| content.extend_from_slice(bytes));
             outcome.ok().map(|()| content)

@@ -12,7 +12,7 @@ use super::failure::failed_to;
 use crate::{
     container::{Archive, Attributes, Content, Indexed, MemberAccess},
     model::{Fault, Fingerprint, Inventory, Kind, Map, Member, MemberPath, Stamp},
-    store::{Location, Source, Span, StagedBatch, Status, TimeAndMode},
+    store::{Extent, Location, Source, Span, StagedBatch, Status, TimeAndMode},
     threads::Meter,
 };
 
@@ -40,7 +40,7 @@ pub struct Original {
 impl Original {
     /// Reads a file, and copies it if there is a stage. A fault in writing has the kind `Output`.
     pub fn of_file(path: &Path, stage: Option<Stage>, meter: &Meter) -> Result<Self, Fault> {
-        let source = Source::open(path, meter)?;
+        let source = Source::open(path, Extent::Whole, meter)?;
         let copy = stage.map(|stage| stage.batch.add_file(stage.path)).transpose();
         let mut copy = copy.map_err(failed_to("creating the copy"))?;
         let mut hasher = blake3::Hasher::new();
@@ -72,7 +72,7 @@ impl Original {
     /// Like [`Self::of_file`], for an unpacked package. Its links are copied as links.
     pub fn of_folder(path: &Path, stage: Option<Stage>, meter: &Meter) -> Result<Self, Fault> {
         let status = Location::of(path).stat().map_err(Fault::io)?;
-        let archive = Archive::open(path, true, Default::default(), meter)?;
+        let archive = Archive::open(path, true, Default::default(), Extent::Whole, meter)?;
         let (reader, members) = list(&archive)?;
         if let Some(stage) = stage {
             stage_folders(stage, &members)?;
@@ -139,7 +139,7 @@ impl Original {
 
 /// Lists an unpacked package, without reading its files.
 pub fn members_of_folder(path: &Path, meter: &Meter) -> Result<Vec<Member>, Fault> {
-    let archive = Archive::open(path, true, Default::default(), meter)?;
+    let archive = Archive::open(path, true, Default::default(), Extent::Whole, meter)?;
     let (_reader, members) = list(&archive)?;
     Ok(members)
 }

@@ -9,7 +9,7 @@ use std::{
 use super::failure::failed_to;
 use crate::{
     model::{Algorithm, Algorithms, Fault},
-    store::{Location, Source, Span, StagedFile, StagedWriter},
+    store::{Extent, Location, Source, Span, StagedFile, StagedWriter},
     threads::Meter,
 };
 
@@ -32,7 +32,7 @@ impl StagedCopy {
     /// Copies a file with its time and mode. The folder of `to` must exist. A fault in writing has the kind
     /// `Output`, and any other is the origin's.
     pub fn of_file(from: &Path, to: &Path, meter: &Meter) -> Result<Self, Fault> {
-        let source = Source::open(from, meter)?;
+        let source = Source::open(from, Extent::Whole, meter)?;
         let copy = Self::of_source(&source, to)?;
         source.check_unchanged(from)?;
         Ok(copy)
@@ -40,7 +40,7 @@ impl StagedCopy {
 
     /// Like [`Self::of_file`], for a source that is open already. The caller checks that it has not changed.
     pub(super) fn of_source(source: &Source, to: &Path) -> Result<Self, Fault> {
-        let file = Location::of(to).stage().map_err(failed_to("creating the copy"))?;
+        let file = Location::of(to).stage(&source.meter.control).map_err(failed_to("creating the copy"))?;
         let mut writer = StagedWriter::new(&*file);
         let mut hasher = blake3::Hasher::new();
         let mut input = Span::of(source);

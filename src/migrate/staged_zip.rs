@@ -90,7 +90,7 @@ fn stage_in_turn(output: &Path, meter: &Meter) -> Result<Box<dyn StagedFile>, Fa
     let mut has_missed_folder = false;
     loop {
         meter.control.check()?;
-        let error = match make_folder_and_stage(output) {
+        let error = match make_folder_and_stage(output, meter) {
             Ok(file) => return Ok(file),
             Err(error) => error,
         };
@@ -106,10 +106,10 @@ fn stage_in_turn(output: &Path, meter: &Meter) -> Result<Box<dyn StagedFile>, Fa
     }
 }
 
-fn make_folder_and_stage(output: &Path) -> io::Result<Box<dyn StagedFile>> {
+fn make_folder_and_stage(output: &Path, meter: &Meter) -> io::Result<Box<dyn StagedFile>> {
     let folder = output.parent().unwrap_or(output);
     Location::of(folder).make_folder()?;
-    Location::of(output).stage()
+    Location::of(output).stage(&meter.control)
 }
 
 fn write_and_sync(

@@ -22,6 +22,8 @@ pub enum FaultKind {
     Limit,
     /// The storage would not give the bytes.
     Io,
+    /// The store gives the bytes only after they have been restored.
+    ColdStorage,
     /// The package changed while it was read.
     Unstable,
     /// What was read could not be written.
@@ -59,6 +61,11 @@ impl Fault {
 
     pub(crate) fn io(error: impl ToString) -> Self {
         Self::new(FaultKind::Io, error)
+    }
+
+    /// Sorts an error of a store, which may hold a fault of its own.
+    pub(crate) fn of_storage(error: io::Error) -> Self {
+        error.downcast().unwrap_or_else(Self::io)
     }
 
     pub(crate) fn output(error: impl ToString) -> Self {

@@ -136,7 +136,7 @@ impl From<Fault> for Finding {
             FaultKind::Encrypted => Code::Encrypted,
             FaultKind::Unsupported => Code::Unsupported,
             FaultKind::Limit => Code::LimitExceeded,
-            FaultKind::Io | FaultKind::Cancelled => Code::IoError,
+            FaultKind::Io | FaultKind::ColdStorage | FaultKind::Cancelled => Code::IoError,
             FaultKind::Unstable => Code::ChangedWhileRead,
             FaultKind::Output => Code::WriteFailed,
             FaultKind::Internal => Code::InternalError,

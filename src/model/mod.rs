@@ -16,6 +16,7 @@ pub mod limits;
 mod member;
 pub mod memory;
 mod name_encoding;
+pub mod object_url;
 mod outcome;
 mod padding;
 mod path;

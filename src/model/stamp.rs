@@ -20,6 +20,11 @@ impl Stamp {
         Self::from_hasher(&hasher)
     }
 
+    /// The stamp of an object in a store that tells its versions apart better than its times do.
+    pub fn of_version(version: u64) -> Self {
+        Self(version.cast_signed())
+    }
+
     /// The stamp of an unpacked package.
     pub fn of_members(members: &[Member]) -> Self {
         let mut hasher = blake3::Hasher::new();

@@ -6,6 +6,8 @@ use std::{borrow::Cow, fmt::Write, os::unix::ffi::OsStrExt, path::Path};
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::object_url;
+
 /// A quoted value is cut after this many characters.
 const EXCERPT_CHARACTERS: usize = 80;
 /// A file name that is made from an identifier is cut to this length, which leaves room for extensions.
@@ -25,9 +27,12 @@ pub fn from_bytes(bytes: &[u8]) -> Cow<'_, str> {
     Cow::Owned(text)
 }
 
-/// A file system path as text, spelled like [`from_bytes`].
+/// A path as text, spelled like [`from_bytes`]. One in an object store is written as `s3://bucket/key`.
 pub fn from_path(path: &Path) -> Cow<'_, str> {
-    from_bytes(path.as_os_str().as_bytes())
+    match object_url::bucket_and_key(path) {
+        Some(rest) => format!("s3://{}", from_bytes(rest.as_os_str().as_bytes())).into(),
+        None => from_bytes(path.as_os_str().as_bytes()),
+    }
 }
 
 /// Serves as serde's `serialize_with` for a path, so that a path that is not UTF-8 cannot fail a report.

@@ -13,6 +13,7 @@ use super::package::Report;
 use crate::{
     collection::PassedOver,
     model::{Code, Finding, Outcome, Verdict, exit_status, text},
+    store::Traffic,
 };
 
 /// A sentence gives this many names, and counts the rest.
@@ -90,6 +91,9 @@ pub struct Summary {
     /// Whether the exit status is that of an audit, whatever the outcomes, as it is for a repair.
     #[serde(skip)]
     pub exits_by_verdicts: bool,
+    /// What went to and from object stores.
+    #[serde(skip_serializing_if = "Traffic::is_empty")]
+    pub object_storage: Traffic,
     /// The files and folders that `--exclude` and `.fondsignore` left out. A folder counts as one.
     pub excluded: u64,
     /// Everything else that was met and was not audited.
@@ -210,6 +214,7 @@ impl Summary {
         lines.extend(self.run_lines());
         lines.extend(self.collection_lines());
         lines.extend(left_out_lines(&self.passed_over, self.excluded));
+        lines.extend(traffic_line(self.object_storage));
         lines
     }
 
@@ -332,6 +337,14 @@ pub fn left_out_lines(passed_over: &[PassedOver], excluded: u64) -> Vec<String> 
         lines.push(format!("  {reason}: {}", first_few(paths)));
     }
     lines
+}
+
+/// The sentence about what an object store bills for, if one was used.
+pub fn traffic_line(traffic: Traffic) -> Option<String> {
+    let (fetched, sent) = (text::size(traffic.bytes_fetched), text::size(traffic.bytes_sent));
+    let requests = text::count(traffic.requests, "request");
+    (!traffic.is_empty())
+        .then(|| format!("Object storage: {fetched} fetched and {sent} sent, in {requests}."))
 }
 
 /// Joins counts with their labels, as in `2 intact, 1 damaged`.

@@ -8,7 +8,6 @@ mod lock;
 mod partial;
 mod staged_batch;
 mod staged_folder;
-mod time_and_mode;
 
 use std::{
     ffi::OsString,
@@ -29,10 +28,12 @@ use self::partial::PartialFile;
 pub use self::{
     staged_batch::StagedBatch,
     staged_folder::{MemberFile, StagedFolder},
-    time_and_mode::TimeAndMode,
 };
-use super::{FileId, FolderEntry, Links, OpenFile, PARTIAL_SUFFIX, StagedFile, Status, Store, Version};
-use crate::model::Kind;
+use super::{
+    Extent, FileId, FolderEntry, Links, OpenFile, PARTIAL_SUFFIX, StagedFile, Status, Store, TimeAndMode,
+    Version,
+};
+use crate::{model::Kind, threads::Control};
 
 /// These bits of a mode are the permissions, with the setuid, setgid and sticky bits.
 const PERMISSION_BITS: u16 = 0o7777;
@@ -66,11 +67,24 @@ impl From<Metadata> for Status {
             id: FileId { device: metadata.dev(), inode: metadata.ino() },
             // The catalogue stores versions, so these parts must keep their order and their types.
             version: Version::of((metadata.len(), metadata.ino(), modified, touched)),
+            is_remote: false,
         }
     }
 }
 
 impl Store for Disk {
+    fn is_remote(&self) -> bool {
+        false
+    }
+
+    fn absolute(&self, path: &Path) -> PathBuf {
+        match std::path::absolute(path) {
+            // Joining the components anew drops a slash at the end.
+            Ok(absolute) => absolute.components().collect(),
+            Err(_) => path.into(),
+        }
+    }
+
     fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>> {
         let mut entries = Vec::new();
         for entry in fs::read_dir(folder)? {
@@ -95,7 +109,7 @@ impl Store for Disk {
         }
     }
 
-    fn open(&self, path: &Path, links: Links) -> io::Result<Box<dyn OpenFile>> {
+    fn open(&self, path: &Path, links: Links, _: Extent, _: &Control) -> io::Result<Box<dyn OpenFile>> {
         // Without NONBLOCK, opening a FIFO would wait for a writer.
         let mut flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
         if links == Links::Keep {
@@ -132,7 +146,7 @@ impl Store for Disk {
         Ok(disk.f_bavail.saturating_mul(disk.f_frsize))
     }
 
-    fn stage(&self, path: &Path) -> io::Result<Box<dyn StagedFile>> {
+    fn stage(&self, path: &Path, _: &Control) -> io::Result<Box<dyn StagedFile>> {
         Ok(Box::new(PartialFile::create(path)?))
     }
 

@@ -1,12 +1,15 @@
 //! A new kind of storage implements the two traits here, and [`StagedFile`] for what it writes.
 
 use std::{
+    any::Any,
     ffi::OsString,
     io,
+    ops::Range,
     path::{Path, PathBuf},
 };
 
 use super::{StagedBatch, StagedFile, StagedFolder, Status, TimeAndMode};
+use crate::threads::Control;
 
 /// What to do with a symbolic link at the end of a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +18,27 @@ pub enum Links {
     Follow,
     /// The path means the link itself.
     Keep,
+}
+
+/// How much of a file its reader is going to want.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// Perhaps only a few bytes here and there.
+    Parts,
+    Whole,
+}
+
+/// See [`Store::list_ahead`].
+#[must_use]
+#[derive(Default)]
+pub struct HeldListing {
+    _hold: Option<Box<dyn Any>>,
+}
+
+impl HeldListing {
+    pub(super) fn of(hold: impl Any) -> Self {
+        Self { _hold: Some(Box::new(hold)) }
+    }
 }
 
 /// One name in a folder. Its status is that of a link itself, and not of the link's target.
@@ -31,15 +55,34 @@ impl FolderEntry {
 
 /// A kind of storage. A path that holds nothing gives [`io::ErrorKind::NotFound`], and nothing else does.
 pub trait Store: Sync {
+    /// Whether each question is a request over a network, which takes long and may be billed. Such a store has no
+    /// links.
+    fn is_remote(&self) -> bool;
+
+    /// Returns the absolute path with its links as they are written. The path need not exist.
+    fn absolute(&self, path: &Path) -> PathBuf;
+
     /// Returns every name in a folder with its status, in any order.
     fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>>;
 
     /// Returns every name in a folder, in any order.
     fn names(&self, folder: &Path) -> io::Result<Vec<OsString>>;
 
+    /// Says that this thread is about to walk a folder. For as long as it holds the result, the store may answer it
+    /// from one listing of all that is there. Only such an answer is sure to give a folder a version.
+    fn list_ahead(&self, _folder: &Path, _control: &Control) -> io::Result<HeldListing> {
+        Ok(HeldListing::default())
+    }
+
     fn stat(&self, path: &Path, links: Links) -> io::Result<Status>;
 
-    fn open(&self, path: &Path, links: Links) -> io::Result<Box<dyn OpenFile>>;
+    fn open(
+        &self,
+        path: &Path,
+        links: Links,
+        extent: Extent,
+        control: &Control,
+    ) -> io::Result<Box<dyn OpenFile>>;
 
     /// Returns the target of a symbolic link, as it is written.
     fn read_link(&self, path: &Path) -> io::Result<PathBuf>;
@@ -55,7 +98,7 @@ pub trait Store: Sync {
 
     /// Begins a new file in a folder that exists. Gives [`io::ErrorKind::WouldBlock`] while another run
     /// is known to be staging the same path. Whether the path is taken shows only on publishing.
-    fn stage(&self, path: &Path) -> io::Result<Box<dyn StagedFile>>;
+    fn stage(&self, path: &Path, control: &Control) -> io::Result<Box<dyn StagedFile>>;
 
     /// Begins to unpack into a folder. That needs links, modes and renames, which only a disk has.
     fn stage_folder(&self, _folder: &Path) -> io::Result<StagedFolder> {
@@ -111,4 +154,12 @@ pub trait OpenFile: Send + Sync {
 
     /// Fills the whole buffer, or fails.
     fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
+
+    /// Says that this range is about to be read, from its start. A disk notices that by itself.
+    fn read_ahead(&self, _range: Range<u64>) {}
+
+    /// Whether the store has said, a moment ago, that the file's name still leads to this version.
+    fn is_known_to_be_current(&self) -> bool {
+        false
+    }
 }

@@ -10,9 +10,10 @@ use std::{
 use rustix::io::Errno;
 
 use super::{
-    FolderEntry, Links, OpenFile, StagedBatch, StagedFile, StagedFolder, Status, Store, TimeAndMode,
-    disk::Disk,
+    Extent, FolderEntry, HeldListing, Links, OpenFile, StagedBatch, StagedFile, StagedFolder, Status, Store,
+    TimeAndMode, disk::Disk, s3::S3,
 };
+use crate::{model::object_url, threads::Control};
 
 #[derive(Clone, Copy)]
 pub struct Location<'a> {
@@ -23,7 +24,20 @@ pub struct Location<'a> {
 impl<'a> Location<'a> {
     /// This is the one place that decides which store a path means.
     pub fn of(path: &'a Path) -> Self {
-        Self { store: &Disk, path }
+        match object_url::bucket_and_key(path) {
+            Some(_) => Self { store: &S3, path },
+            None => Self { store: &Disk, path },
+        }
+    }
+
+    /// See [`Store::is_remote`].
+    pub fn is_remote(self) -> bool {
+        self.store.is_remote()
+    }
+
+    /// See [`Store::list_ahead`].
+    pub fn list_ahead(self, control: &Control) -> io::Result<HeldListing> {
+        self.store.list_ahead(self.path, control)
     }
 
     /// Returns what a folder holds, in the order of the names.
@@ -60,8 +74,8 @@ impl<'a> Location<'a> {
     }
 
     /// Only a rebuild, which goes on after a failed read, has cause to do without a `Source`.
-    pub fn open(self, links: Links) -> io::Result<Box<dyn OpenFile>> {
-        self.store.open(self.path, links)
+    pub fn open(self, links: Links, extent: Extent, control: &Control) -> io::Result<Box<dyn OpenFile>> {
+        self.store.open(self.path, links, extent, control)
     }
 
     pub fn read_link(self) -> io::Result<PathBuf> {
@@ -75,17 +89,16 @@ impl<'a> Location<'a> {
 
     /// Returns the absolute path with its links as they are written. The path need not exist.
     pub fn absolute(self) -> PathBuf {
-        match std::path::absolute(self.path) {
-            // Joining the components anew drops a slash at the end.
-            Ok(absolute) => absolute.components().collect(),
-            Err(_) => self.path.into(),
-        }
+        self.store.absolute(self.path)
     }
 
     /// Returns the path by which the ledger knows this location. That is the absolute path without links,
     /// except that a link to a file keeps its own name. The path need not exist.
     pub fn key(self) -> PathBuf {
         let absolute = self.absolute();
+        if self.is_remote() {
+            return absolute;
+        }
         if let Ok(resolved) = Location::of(&absolute).resolve()
             && Location::of(&resolved).stat().is_ok_and(|status| status.is_folder())
         {
@@ -110,8 +123,8 @@ impl<'a> Location<'a> {
     }
 
     /// Begins a new file that is to get this name. See [`Store::stage`].
-    pub fn stage(self) -> io::Result<Box<dyn StagedFile>> {
-        self.store.stage(self.path)
+    pub fn stage(self, control: &Control) -> io::Result<Box<dyn StagedFile>> {
+        self.store.stage(self.path, control)
     }
 
     /// Begins to unpack into this folder, which is made if need be.

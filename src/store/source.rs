@@ -2,17 +2,18 @@
 //! read is counted, and fails once the job is cancelled. The source remembers its first failed read, so
 //! that a fault of the disk is never taken for damage in the package.
 
-use std::{io, path::Path, sync::OnceLock};
+use std::{io, ops::Range, path::Path, sync::OnceLock};
 
 use super::{
-    Links, Location, OpenFile, Status, file_crc::FileCrc, is_partial_name, whole_file_hasher::WholeFileHasher,
+    Extent, Links, Location, OpenFile, Status, file_crc::FileCrc, is_partial_name,
+    whole_file_hasher::WholeFileHasher,
 };
 use crate::{
-    model::{Algorithms, Digests, Fault, text},
+    model::{Algorithms, Digests, Fault, FaultKind, text},
     threads::Meter,
 };
 
-/// What an audit has not read is fetched for the file's CRC in pieces of at most this size.
+/// What an audit has not read is fetched for the file's digests and its CRC in pieces of at most this size.
 const LARGEST_GAP_READ: u64 = 1 << 20;
 
 pub struct Source<'m> {
@@ -21,6 +22,7 @@ pub struct Source<'m> {
     is_assembled: bool,
     /// The file had this status when it was opened.
     pub status: Status,
+    pub extent: Extent,
     pub meter: &'m Meter,
     /// A decoder may report a failed read as bad data, so the first such fault is also kept here.
     first_failure: OnceLock<Fault>,
@@ -29,25 +31,25 @@ pub struct Source<'m> {
 }
 
 impl<'m> Source<'m> {
-    pub fn open(path: &Path, meter: &'m Meter) -> Result<Self, Fault> {
-        Self::open_with(path, Links::Follow, meter)
+    pub fn open(path: &Path, extent: Extent, meter: &'m Meter) -> Result<Self, Fault> {
+        Self::open_with(path, Links::Follow, extent, meter)
     }
 
-    pub fn open_without_following(path: &Path, meter: &'m Meter) -> Result<Self, Fault> {
-        Self::open_with(path, Links::Keep, meter)
+    pub fn open_without_following(path: &Path, extent: Extent, meter: &'m Meter) -> Result<Self, Fault> {
+        Self::open_with(path, Links::Keep, extent, meter)
     }
 
-    fn open_with(path: &Path, links: Links, meter: &'m Meter) -> Result<Self, Fault> {
-        let file = Location::of(path).open(links).map_err(Fault::io)?;
-        Self::of_file(file, meter)
+    fn open_with(path: &Path, links: Links, extent: Extent, meter: &'m Meter) -> Result<Self, Fault> {
+        let file = Location::of(path).open(links, extent, &meter.control).map_err(Fault::of_storage)?;
+        Self::of_file(file, extent, meter)
     }
 
     /// Reads bytes that are put together from other files. The caller checks that those do not change.
     pub fn assembled(file: impl OpenFile + 'm, meter: &'m Meter) -> Result<Self, Fault> {
-        Ok(Self { is_assembled: true, ..Self::of_file(Box::new(file), meter)? })
+        Ok(Self { is_assembled: true, ..Self::of_file(Box::new(file), Extent::Whole, meter)? })
     }
 
-    fn of_file(file: Box<dyn OpenFile + 'm>, meter: &'m Meter) -> Result<Self, Fault> {
+    fn of_file(file: Box<dyn OpenFile + 'm>, extent: Extent, meter: &'m Meter) -> Result<Self, Fault> {
         let status = file.status().map_err(Fault::io)?;
         if !status.is_file() {
             return Err(Fault::io("it is not a regular file"));
@@ -56,6 +58,7 @@ impl<'m> Source<'m> {
             file,
             is_assembled: false,
             status,
+            extent,
             meter,
             first_failure: OnceLock::new(),
             hasher: None,
@@ -65,7 +68,7 @@ impl<'m> Source<'m> {
 
     /// Reads the whole of a small file, such as a checksum list. Fails if it has more than `limit` bytes.
     pub fn read_all(path: &Path, limit: u64, meter: &Meter) -> Result<Vec<u8>, Fault> {
-        let source = Source::open(path, meter)?;
+        let source = Source::open(path, Extent::Whole, meter)?;
         if source.size() > limit {
             return Err(Fault::limit(format!("it is larger than {}", text::size(limit))));
         }
@@ -74,13 +77,13 @@ impl<'m> Source<'m> {
 
     /// Reads the start of a file. It is empty if the file cannot be read.
     pub fn read_start(path: &Path, length: usize, meter: &Meter) -> Vec<u8> {
-        let Ok(source) = Source::open(path, meter) else { return Vec::new() };
+        let Ok(source) = Source::open(path, Extent::Parts, meter) else { return Vec::new() };
         source.read_range(0, length).unwrap_or_default()
     }
 
     /// Reads a whole file, and returns these digests of it and its status. Fails if it changes meanwhile.
     pub fn digests(path: &Path, algorithms: Algorithms, meter: &Meter) -> Result<(Digests, Status), Fault> {
-        let mut source = Source::open(path, meter)?;
+        let mut source = Source::open(path, Extent::Whole, meter)?;
         source.hash_whole_file(algorithms);
         meter.expect_bytes(source.size());
         let digests = source.whole_file_digests()?;
@@ -98,6 +101,11 @@ impl<'m> Source<'m> {
         let mut bytes = vec![0; available.min(length as u64) as usize];
         self.read_exact_at(&mut bytes, offset)?;
         Ok(bytes)
+    }
+
+    /// See [`OpenFile::read_ahead`].
+    pub(super) fn read_ahead(&self, range: Range<u64>) {
+        self.file.read_ahead(range);
     }
 
     /// Every read goes through here, to be counted and hashed.
@@ -122,7 +130,12 @@ impl<'m> Source<'m> {
             Ok(()) => Ok(()),
             // No read goes past the size that the file had when it was opened, so the file has shrunk.
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(Fault::unstable()),
-            Err(error) => Err(Fault::io(format!("reading at byte {offset} failed: {error}"))),
+            Err(error) => match Fault::of_storage(error) {
+                fault if fault.kind == FaultKind::Io => {
+                    Err(Fault::io(format!("reading at byte {offset} failed: {fault}")))
+                }
+                fault => Err(fault),
+            },
         }
     }
 
@@ -137,8 +150,9 @@ impl<'m> Source<'m> {
     pub fn whole_file_digests(&self) -> Result<Digests, Fault> {
         let Some(hasher) = &self.hasher else { return Ok(Digests::default()) };
         let mut buffer = Vec::new();
-        while let Some(gap) = hasher.next_gap() {
-            buffer.resize((gap.end - gap.start) as usize, 0);
+        while let Some(gap) = hasher.first_gap() {
+            self.read_ahead(gap.clone());
+            buffer.resize((gap.end - gap.start).min(LARGEST_GAP_READ) as usize, 0);
             self.read_exact_at(&mut buffer, gap.start)?;
         }
         Ok(hasher.finish())
@@ -173,7 +187,7 @@ impl<'m> Source<'m> {
 
     /// Fails if any read failed, or if `path` no longer leads to the file as it was opened.
     pub fn check_unchanged(&self, path: &Path) -> Result<(), Fault> {
-        if self.is_assembled {
+        if self.is_assembled || self.file.is_known_to_be_current() {
             return self.check_reads();
         }
         let status = Location::of(path).stat();

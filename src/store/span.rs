@@ -1,18 +1,20 @@
 //! A [`Span`] is a buffered cursor on a [`Source`], which can be confined to a part of the file. Each
 //! thread has a span of its own, whereas the clones of a `File` would share one cursor. Reads are large
-//! while the cursor moves straight on, and small after a jump.
+//! while the cursor moves straight on, and small after a jump. A store that fetches ahead is told
+//! how far the cursor is likely to go.
 
 use std::{
     io::{self, BufRead, Read, Seek, SeekFrom},
     ops::Range,
 };
 
-use super::{Source, blake3_tree::BLOCK_BYTES};
+use super::{Extent, Source, blake3_tree::BLOCK_BYTES};
 
 const LARGEST_READ: u64 = 1 << 20;
 /// After a jump only a header may be wanted, so reads start small and then grow.
 const SMALLEST_READ: u64 = 1 << 13;
 const READ_GROWTH_FACTOR: u64 = 4;
+const RUN_TO_THE_END: u64 = u64::MAX;
 
 pub struct Span<'s> {
     pub source: &'s Source<'s>,
@@ -24,7 +26,8 @@ pub struct Span<'s> {
     limit: u64,
     /// The buffer may be filled past the limit up to here. No later byte will be wanted.
     planned_end: u64,
-    next_read_size: u64,
+    /// The cursor is expected to move straight on for so many bytes.
+    expected_run: u64,
 }
 
 impl<'s> Span<'s> {
@@ -43,7 +46,7 @@ impl<'s> Span<'s> {
             position: 0,
             limit: end,
             planned_end: end,
-            next_read_size: LARGEST_READ,
+            expected_run: if source.extent == Extent::Whole { RUN_TO_THE_END } else { LARGEST_READ },
         }
     }
 
@@ -68,12 +71,12 @@ impl<'s> Span<'s> {
     /// Says that everything up to `end` is about to be read, and nothing after it.
     pub fn plan_until(&mut self, end: u64) {
         self.planned_end = end;
-        self.next_read_size = LARGEST_READ;
+        self.expected_run = RUN_TO_THE_END;
     }
 
     /// Says that only the next few bytes may be wanted.
     pub fn start_small(&mut self) {
-        self.next_read_size = SMALLEST_READ;
+        self.expected_run = SMALLEST_READ;
     }
 
     /// Goes to `position`. A short step forwards does not make the reads small again.
@@ -81,7 +84,7 @@ impl<'s> Span<'s> {
         let is_far_ahead = position > self.held.end.saturating_add(BLOCK_BYTES);
         let is_behind = position < self.held.start;
         if is_far_ahead || is_behind {
-            self.next_read_size = SMALLEST_READ;
+            self.expected_run = SMALLEST_READ;
         }
         self.position = position;
     }
@@ -103,22 +106,29 @@ impl<'s> Span<'s> {
             let doubled = self.buffer.len() * 2;
             self.buffer = vec![0; length.max(doubled).min(LARGEST_READ as usize)];
         }
+        if self.expected_run > LARGEST_READ {
+            let end_of_run = self.position.saturating_add(self.expected_run);
+            self.source.read_ahead(self.position..end_of_run.min(self.end_of_wanted_bytes()));
+        }
         // A read that fails may have overwritten a part of the buffer.
         self.held = 0..0;
         self.source.read_exact_at(&mut self.buffer[..length], self.position)?;
         self.held = self.position..end;
-        self.next_read_size = (self.next_read_size * READ_GROWTH_FACTOR).min(LARGEST_READ);
+        self.expected_run = self.expected_run.saturating_mul(READ_GROWTH_FACTOR);
         Ok(())
     }
 
     fn end_of_next_read(&self) -> u64 {
-        let mut end = self.position + self.next_read_size;
-        if self.next_read_size > BLOCK_BYTES {
+        let mut end = self.position + self.expected_run.min(LARGEST_READ);
+        if self.expected_run > BLOCK_BYTES {
             // Aligned reads suit the storage and the hasher.
             end -= end % BLOCK_BYTES;
         }
-        let last_wanted = self.planned_end.max(self.limit);
-        end.min(last_wanted).min(self.source.size())
+        end.min(self.end_of_wanted_bytes())
+    }
+
+    fn end_of_wanted_bytes(&self) -> u64 {
+        self.planned_end.max(self.limit).min(self.source.size())
     }
 }
 

@@ -4,7 +4,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Kind, Stamp};
+use crate::model::{Kind, Stamp, padded_start};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Status {
@@ -19,6 +19,8 @@ pub struct Status {
     pub owner: (u32, u32),
     pub id: FileId,
     pub version: Version,
+    /// See [`Store::is_remote`](super::Store::is_remote).
+    pub is_remote: bool,
 }
 
 /// Two names of one file have the same ID, at one time and on one machine.
@@ -29,16 +31,26 @@ pub struct FileId {
 }
 
 impl FileId {
+    /// A bucket counts as a device.
+    pub(super) fn of_object(bucket: &str, key: &str) -> Self {
+        Self { device: lasting_hash(bucket), inode: lasting_hash(key) }
+    }
+
     pub fn is_on_disk_of(self, other: Self) -> bool {
         self.device == other.device
     }
 }
 
 /// A file's version changes when the file is written to or replaced. Only the store knows what goes into it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Version(u64);
 
 impl Version {
+    /// Makes a version that no later release computes differently, so that a ledger may keep it.
+    pub(super) fn lasting(parts: &str) -> Self {
+        Self(lasting_hash(parts))
+    }
+
     pub(super) fn of(parts: impl std::hash::Hash) -> Self {
         use std::hash::BuildHasher;
         // The seed is fixed, because the catalogue compares versions from different runs.
@@ -46,9 +58,18 @@ impl Version {
     }
 }
 
+fn lasting_hash(text: &str) -> u64 {
+    u64::from_le_bytes(padded_start(blake3::hash(text.as_bytes()).as_bytes()))
+}
+
 impl Status {
     pub fn stamp(&self) -> Stamp {
-        Stamp::of_file(self.size, self.modified)
+        // An object's time is exact only to the second, and its version also shows a quicker change.
+        if self.is_remote {
+            Stamp::of_version(self.version.0)
+        } else {
+            Stamp::of_file(self.size, self.modified)
+        }
     }
 
     pub fn is_file(&self) -> bool {

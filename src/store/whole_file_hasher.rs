@@ -9,9 +9,6 @@ use parking_lot::Mutex;
 use super::blake3_tree::{self, BLOCK_BYTES, Blake3Tree};
 use crate::model::{Algorithm, Algorithms, Digests, Hasher};
 
-/// A gap is read in pieces of at most this size.
-const LARGEST_GAP_READ: u64 = 1 << 20;
-
 pub struct WholeFileHasher {
     file_size: u64,
     /// The BLAKE3 of a file of several blocks is taken here, from blocks in any order.
@@ -86,12 +83,7 @@ impl WholeFileHasher {
     }
 
     /// Returns the next bytes to read because some digest lacks them, or `None` if all digests are complete.
-    pub fn next_gap(&self) -> Option<Range<u64>> {
-        let gap = self.first_gap()?;
-        Some(gap.start..gap.end.min(gap.start + LARGEST_GAP_READ))
-    }
-
-    fn first_gap(&self) -> Option<Range<u64>> {
+    pub fn first_gap(&self) -> Option<Range<u64>> {
         if let Some(in_order) = &self.in_order {
             let gap = in_order.lock().next_offset..self.file_size;
             if !gap.is_empty() {
@@ -140,7 +132,7 @@ mod tests {
                 let start = random.usize(..=file.len());
                 hasher.feed(&file[start..random.usize(start..=file.len())], start as u64);
             }
-            while let Some(gap) = hasher.next_gap() {
+            while let Some(gap) = hasher.first_gap() {
                 hasher.feed(&file[gap.start as usize..gap.end as usize], gap.start);
             }
             let digests = hasher.finish();

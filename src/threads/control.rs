@@ -17,7 +17,7 @@ use crate::model::Fault;
 
 /// Under a limit on bandwidth, a job that has paused may catch up on at most this much time.
 const LONGEST_CATCH_UP: Duration = Duration::from_millis(200);
-/// A read that waits for bandwidth looks this often whether the job was cancelled.
+/// A thread that sleeps looks this often whether the job was cancelled.
 const CANCEL_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 const NO_BANDWIDTH_LIMIT: u64 = 0;
 
@@ -110,9 +110,21 @@ impl Control {
         if bytes_per_second == NO_BANDWIDTH_LIMIT {
             return;
         }
-        let due_at = self.schedule_read(Duration::from_secs_f64(bytes as f64 / bytes_per_second as f64));
+        self.sleep_until(self.schedule_read(Duration::from_secs_f64(bytes as f64 / bytes_per_second as f64)));
+    }
+
+    /// How many bytes the limit on bandwidth lets the job read in this time.
+    pub(crate) fn bytes_allowed_in(&self, time: Duration) -> u64 {
+        match self.counters.bandwidth.load(Relaxed) {
+            NO_BANDWIDTH_LIMIT => u64::MAX,
+            bytes_per_second => (bytes_per_second as f64 * time.as_secs_f64()) as u64,
+        }
+    }
+
+    /// Sleeps until this time, or until the job is cancelled.
+    pub(crate) fn sleep_until(&self, end: Instant) {
         while !self.is_cancelled() {
-            let Some(time_left) = due_at.checked_duration_since(Instant::now()) else { break };
+            let Some(time_left) = end.checked_duration_since(Instant::now()) else { break };
             std::thread::sleep(time_left.min(CANCEL_CHECK_INTERVAL));
         }
     }

@@ -384,6 +384,7 @@ mod tests {
     use super::*;
     use crate::{
         model::FaultKind,
+        store::Extent,
         threads::{Control, Meter},
     };
 
@@ -392,7 +393,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("part.csv"), "id\n1\n").unwrap();
         let meter = Meter::new(&Control::default(), &Cores::new(1), 0);
-        let archive = Archive::open(folder.path(), true, Algorithms::NONE, &meter).unwrap();
+        let archive = Archive::open(folder.path(), true, Algorithms::NONE, Extent::Whole, &meter).unwrap();
         let (reader, survey) =
             PackageReader::list(&archive, &AuditOptions::default(), &mut Depth::Verify).unwrap();
         let mut ignore = |_: &Member, _: &mut Content| Ok(());

@@ -7,13 +7,14 @@ use super::selection::{OnlyStart, SelectedMembers, ignore_early_end, read_start}
 use crate::{
     container::{Archive, Attributes, Content, Indexed, MemberAccess},
     model::{Algorithms, Fault, Member, Stamp},
+    store::Extent,
     threads::Meter,
 };
 
 /// The stamp of an unpacked package, from its listing alone.
 pub fn stamp_of_folder(path: &Path, meter: &Meter) -> Result<Stamp, Fault> {
     let is_folder = true;
-    let archive = Archive::open(path, is_folder, Algorithms::NONE, meter)?;
+    let archive = Archive::open(path, is_folder, Algorithms::NONE, Extent::Parts, meter)?;
     match archive.access(Attributes::Omit)? {
         MemberAccess::Indexed(_, contents) => Ok(Stamp::of_members(&contents.members)),
         MemberAccess::Stream(_) => Err(Fault::io("it is not a folder")),
@@ -28,7 +29,7 @@ pub fn peek(
     most: usize,
     meter: &Meter,
 ) -> Result<Vec<u8>, Fault> {
-    let archive = Archive::open(path, is_folder, Algorithms::NONE, meter)?;
+    let archive = Archive::open(path, is_folder, Algorithms::NONE, Extent::Parts, meter)?;
     let mut start = None;
     let mut visitor = OnlyStart(|_: &Member, content: &mut Content| {
         let bytes = start.insert(Vec::new());

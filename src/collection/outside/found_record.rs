@@ -16,7 +16,7 @@ use crate::{
         outside::{self, OutsideRecord},
         receipt,
     },
-    store::{Location, Source},
+    store::{Extent, Location, Source},
     threads::Meter,
 };
 
@@ -100,7 +100,7 @@ fn is_export(key: &Path, meter: &Meter) -> bool {
     if !export::may_have_name(file_name(key)) {
         return false;
     }
-    let Ok(source) = Source::open(key, meter) else { return false };
+    let Ok(source) = Source::open(key, Extent::Parts, meter) else { return false };
     source.read_range(0, export::HEAD_BYTES).is_ok_and(|head| export::is_start(&head))
 }
 
@@ -111,7 +111,7 @@ pub fn kind_on_disk(path: &MemberPath) -> Option<Kind> {
 
 /// A large file is read whole only if its start shows it to be a record.
 fn try_read_record(key: &Path, meter: &Meter) -> Result<Option<OutsideRecord>, Fault> {
-    let source = Source::open(key, meter)?;
+    let source = Source::open(key, Extent::Parts, meter)?;
     let head = source.read_range(0, limits::RECORD_HEAD_BYTES as usize)?;
     let mut record = OutsideRecord::read(key, &head, &kind_on_disk);
     let is_longer_than_head = source.size() > head.len() as u64;

@@ -20,6 +20,7 @@ use crate::{
     ledger::CatalogueEntry,
     model::{Algorithms, Fault, Kind, Map, MemberPath, file_name, text},
     report::Report,
+    store::Extent,
     threads::{Control, Meter},
 };
 
@@ -151,7 +152,8 @@ fn is_really_a_zip(package: &Package, meter: &Meter) -> Result<bool, Fault> {
     if package.container != Some(Container::Zip) {
         return Ok(false);
     }
-    Ok(Archive::open(subject.path, false, Algorithms::NONE, meter)?.container == Container::Zip)
+    Ok(Archive::open(subject.path, false, Algorithms::NONE, Extent::Parts, meter)?.container
+        == Container::Zip)
 }
 
 fn is_wacz(package: &Package, report: &Report) -> bool {

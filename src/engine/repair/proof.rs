@@ -17,7 +17,7 @@ use crate::{
     judge,
     model::{Algorithm, Code, Digest, Fault},
     standard::Check,
-    store::{Location, Source},
+    store::{Extent, Location, Source},
     threads::Meter,
 };
 
@@ -159,7 +159,8 @@ impl<'a> Proof<'a> {
     fn has_same_gzip_trailer(&self, candidate: &Examined, path: &Path, meter: &Meter) -> bool {
         let size = candidate.survey.size();
         let trailer_of = |path: &Path| {
-            let source = Source::open(path, meter).ok().filter(|source| source.size() == size)?;
+            let source =
+                Source::open(path, Extent::Parts, meter).ok().filter(|source| source.size() == size)?;
             source.read_range(size.checked_sub(GZIP_TRAILER_BYTES as u64)?, GZIP_TRAILER_BYTES).ok()
         };
         if candidate.survey.container != Container::TarGz {

@@ -10,7 +10,7 @@ use std::{
 use super::cause::{Cause, cannot_be, cause_at};
 use crate::{
     model::{Algorithm, Fingerprint, Inventory, Kind, Map, text},
-    store::{FileId, Location, Source, Status},
+    store::{Extent, FileId, Location, Source, Status},
     threads::Meter,
 };
 
@@ -149,7 +149,8 @@ impl Footprint {
     pub fn open_afresh(&self, meter: &Meter) -> Result<(), Cause> {
         for (name, _) in self.entries.iter().filter(|(_, entry)| entry.status.is_file()) {
             let path = below(&self.real_path, name);
-            let opened = Source::open_without_following(&path, meter).and_then(|file| file.read_range(0, 1));
+            let opened = Source::open_without_following(&path, Extent::Parts, meter)
+                .and_then(|file| file.read_range(0, 1));
             opened.map_err(cannot_be("opened again", &below(&self.path, name)))?;
         }
         Ok(())

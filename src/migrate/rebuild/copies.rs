@@ -9,7 +9,8 @@ use std::{
 
 use crate::{
     model::{Fault, limits},
-    store::{Links, Location, OpenFile, Status},
+    store::{Extent, Links, Location, OpenFile, Status},
+    threads::Control,
     threads::Meter,
 };
 
@@ -24,10 +25,10 @@ pub struct DamagedCopy {
 }
 
 /// Opens the copies that can be opened. One file under two names counts once, so that it has one vote.
-pub fn open_all(paths: &[PathBuf]) -> Vec<DamagedCopy> {
+pub fn open_all(paths: &[PathBuf], control: &Control) -> Vec<DamagedCopy> {
     let mut copies: Vec<DamagedCopy> = Vec::new();
     for (position, path) in paths.iter().enumerate() {
-        if let Ok(copy) = DamagedCopy::open(position, path)
+        if let Ok(copy) = DamagedCopy::open(position, path, control)
             && copy.status.is_file()
             && copies.iter().all(|other| other.status.id != copy.status.id)
             && copies.len() < limits::REBUILD_COPIES
@@ -39,8 +40,8 @@ pub fn open_all(paths: &[PathBuf]) -> Vec<DamagedCopy> {
 }
 
 impl DamagedCopy {
-    fn open(position: usize, path: &Path) -> io::Result<Self> {
-        let file = Location::of(path).open(Links::Follow)?;
+    fn open(position: usize, path: &Path, control: &Control) -> io::Result<Self> {
+        let file = Location::of(path).open(Links::Follow, Extent::Whole, control)?;
         Ok(Self { position, status: file.status()?, file })
     }
 

@@ -27,7 +27,7 @@ use crate::{model::Fault, threads::Meter};
 
 /// Stages the original of the job's copies. No copy is written to.
 pub fn rebuild(job: &RebuildJob, meter: &Meter) -> Result<Rebuilt, NotRebuilt> {
-    rebuild_from(&copies::open_all(job.copies), job, meter)
+    rebuild_from(&copies::open_all(job.copies, &meter.control), job, meter)
 }
 
 fn rebuild_from(copies: &[DamagedCopy], job: &RebuildJob, meter: &Meter) -> Result<Rebuilt, NotRebuilt> {

@@ -126,7 +126,7 @@ impl Original {
             options: AuditOptions::default(),
         };
         let mut opened = Vec::new();
-        for copy in copies::open_all(&paths) {
+        for copy in copies::open_all(&paths, &Control::default()) {
             let range = bad.get(copy.position).cloned().unwrap_or_default();
             opened.push(DamagedCopy { file: Box::new(BadSectors(copy.file, range)), ..copy });
         }

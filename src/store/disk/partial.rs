@@ -17,8 +17,8 @@ use parking_lot::Mutex;
 use super::{
     durable::{self, folder_of},
     lock::OutputLock,
-    time_and_mode::TimeAndMode,
 };
+use crate::store::TimeAndMode;
 use crate::{
     platform,
     store::{PARTIAL_SUFFIX, StagedFile, Status, partial_path},

@@ -11,10 +11,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{durable, lock::OutputLock, time_and_mode::TimeAndMode};
+use super::{durable, lock::OutputLock};
 use crate::{
     platform,
-    store::{PARTIAL_SUFFIX, partial_path},
+    store::{PARTIAL_SUFFIX, TimeAndMode, partial_path},
 };
 
 /// The lock of a batch is `.fonds-batch-TOKEN.fonds-partial`, and its folder has `.files` before that suffix.

@@ -14,10 +14,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{
-    durable::{self, rename_new, rename_no_replace},
-    time_and_mode::TimeAndMode,
-};
+use super::durable::{self, rename_new, rename_no_replace};
+use crate::store::TimeAndMode;
 use crate::{
     model::{Kind, Map, Member, MemberPath},
     store::PARTIAL_SUFFIX,

@@ -58,7 +58,7 @@ pub fn export(context: &WorkContext, task: &Task, control: &Control) -> Result<J
     let path_text = text::from_path(&path);
     let cannot_write = |error: io::Error| Fault::output(format!("{path_text} cannot be written: {error}"));
 
-    let file = Location::of(&path).stage().map_err(cannot_write)?;
+    let file = Location::of(&path).stage(control).map_err(cannot_write)?;
     let mut printer =
         Printer::new(BufWriter::new(StagedWriter::new(&*file)), format, JobKind::Verify, Colouring::Plain);
     let mut summary = Summary { passed_over: context.packages.passed_over()?.to_vec(), ..Summary::default() };

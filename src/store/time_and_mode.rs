@@ -8,7 +8,8 @@ use std::{
 
 use jiff::Timestamp;
 
-use crate::{model::Member, store::Status};
+use super::status::Status;
+use crate::model::Member;
 
 /// Only these bits of a mode are restored, and never setuid, setgid or the sticky bit.
 const RESTORED_MODE_BITS: u32 = 0o777;
@@ -16,7 +17,7 @@ const RESTORED_MODE_BITS: u32 = 0o777;
 /// What is restored of a file besides its content.
 #[derive(Clone, Copy, Default)]
 pub struct TimeAndMode {
-    modified: Option<Timestamp>,
+    pub(super) modified: Option<Timestamp>,
     mode: Option<u16>,
 }
 
@@ -34,6 +35,10 @@ impl TimeAndMode {
         Self { mode: self.mode.map(|mode| mode | 0o700), ..self }
     }
 
+    pub(super) fn restored_mode(self) -> Option<u32> {
+        self.mode.map(|mode| u32::from(mode) & RESTORED_MODE_BITS)
+    }
+
     /// Errors are ignored. Some file systems keep neither time nor mode, and the content is what counts.
     pub fn apply(self, file: &File) {
         if let Some(modified) = self.modified
@@ -41,8 +46,8 @@ impl TimeAndMode {
         {
             let _ = file.set_modified(time);
         }
-        if let Some(mode) = self.mode {
-            let _ = file.set_permissions(Permissions::from_mode(u32::from(mode) & RESTORED_MODE_BITS));
+        if let Some(mode) = self.restored_mode() {
+            let _ = file.set_permissions(Permissions::from_mode(mode));
         }
     }
 }

@@ -1,0 +1,160 @@
+//! [`S3`] is the store for paths like `s3://bucket/key`, on any server that speaks the S3 API.
+//!
+//! A folder is a prefix that some key has, so it needs no making and ends with its last object. There are no links
+//! and no renames. What the store has accepted is durable, and is seen by the next request.
+
+mod client;
+mod credentials;
+mod facts;
+mod failure;
+mod held_listings;
+mod key;
+mod listing;
+mod marker;
+mod memory;
+mod multipart;
+mod pinned;
+mod profile;
+mod reader;
+mod request;
+mod settings;
+mod spooled;
+mod tree;
+mod upload;
+
+use std::{
+    ffi::OsString,
+    io::{self, ErrorKind},
+    path::{Path, PathBuf},
+};
+
+use self::{
+    held_listings::Hold, key::ObjectKey, listing::Reach, multipart::MultipartUpload, reader::ObjectReader,
+    spooled::SpooledObject,
+};
+use super::{Extent, FolderEntry, HeldListing, Links, OpenFile, PARTIAL_SUFFIX, StagedFile, Status, Store};
+use crate::{model::object_url, threads::Control};
+
+pub struct S3;
+
+fn unsupported(what: &str) -> io::Error {
+    io::Error::new(ErrorKind::Unsupported, format!("an object store has no {what}"))
+}
+
+impl Store for S3 {
+    fn is_remote(&self) -> bool {
+        true
+    }
+
+    fn absolute(&self, path: &Path) -> PathBuf {
+        object_url::bucket_and_key(path).map_or_else(|| path.into(), object_url::absolute)
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>> {
+        let folder = ObjectKey::of(folder)?;
+        match held_listings::covering(&folder) {
+            Some(tree) => tree.list(&folder),
+            None => listing::list(&folder, Reach::OwnNames, &Control::default())?.list(&folder),
+        }
+    }
+
+    fn names(&self, folder: &Path) -> io::Result<Vec<OsString>> {
+        Ok(self.list(folder)?.into_iter().map(|entry| entry.name).collect())
+    }
+
+    fn list_ahead(&self, folder: &Path, control: &Control) -> io::Result<HeldListing> {
+        let tree = listing::list(&ObjectKey::of(folder)?, Reach::Everything, control)?;
+        Ok(HeldListing::of(Hold::new(tree)))
+    }
+
+    fn stat(&self, path: &Path, _links: Links) -> io::Result<Status> {
+        let place = ObjectKey::of(path)?;
+        match held_listings::covering(&place) {
+            Some(tree) => tree.stat(&place),
+            None => listing::stat(&place),
+        }
+    }
+
+    fn open(
+        &self,
+        path: &Path,
+        _links: Links,
+        extent: Extent,
+        control: &Control,
+    ) -> io::Result<Box<dyn OpenFile>> {
+        let object = ObjectKey::of(path)?;
+        if object.key.is_empty() {
+            return Err(ErrorKind::IsADirectory.into());
+        }
+        Ok(Box::new(ObjectReader::open(object, extent, control)?))
+    }
+
+    fn read_link(&self, _path: &Path) -> io::Result<PathBuf> {
+        Err(unsupported("links"))
+    }
+
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        Ok(self.absolute(path))
+    }
+
+    fn attributes(&self, _path: &Path) -> io::Result<Vec<(Vec<u8>, Vec<u8>)>> {
+        Ok(Vec::new())
+    }
+
+    fn free_space(&self, _folder: &Path) -> io::Result<u64> {
+        Err(unsupported("fixed size"))
+    }
+
+    fn stage(&self, path: &Path, control: &Control) -> io::Result<Box<dyn StagedFile>> {
+        Ok(Box::new(SpooledObject::create(path, control)?))
+    }
+
+    fn make_folder(&self, _folder: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// An upload that is aborted leaves nothing, even in a bucket that keeps every version.
+    fn check_writable(&self, folder: &Path) -> io::Result<()> {
+        let probe = ObjectKey::of(folder)?.child(&format!(".probe{PARTIAL_SUFFIX}"));
+        MultipartUpload::begin(&probe, &[], &Control::default()).map(drop)
+    }
+
+    fn rename(&self, _from: &Path, _to: &Path) -> io::Result<()> {
+        Err(unsupported("renaming"))
+    }
+
+    fn link(&self, _file: &Path, _new_name: &Path) -> io::Result<()> {
+        Err(unsupported("links"))
+    }
+
+    fn flush(&self, _path: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Only a deletion shows whether the keys may delete.
+    fn check_removable(&self, _folder: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Removes the folder's marker, if it has one.
+    fn remove_empty_folder(&self, folder: &Path) -> io::Result<()> {
+        let folder = ObjectKey::of(folder)?;
+        match listing::list(&folder, Reach::OwnNames, &Control::default())?.list(&folder) {
+            Ok(entries) if !entries.is_empty() || folder.key.is_empty() => {
+                Err(ErrorKind::DirectoryNotEmpty.into())
+            }
+            Ok(_) => marker::delete(&folder.child("")),
+            // The folder has ended with its last object.
+            Err(_) => Ok(()),
+        }
+    }
+
+    fn remove_file(&self, path: &Path) -> io::Result<()> {
+        let object = ObjectKey::of(path)?;
+        // A request without a key would ask to delete the bucket.
+        if object.key.is_empty() {
+            return Err(ErrorKind::IsADirectory.into());
+        }
+        marker::delete(&object)
+    }
+}

@@ -1,0 +1,187 @@
+//! The [`Client`] signs requests, sends them, and tries again after whatever may pass: throttling, a fault of the
+//! server, a time-out, or an answer that breaks off. It contacts only the endpoint, so it follows no redirect and
+//! uses no proxy.
+
+use std::{
+    io,
+    sync::OnceLock,
+    time::{Duration, Instant},
+};
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use rusty_s3::Method;
+use ureq::{Agent, http};
+
+use super::{
+    credentials::CredentialCache,
+    failure::{Failure, Refusal},
+    request::{Answer, Request},
+    settings::Settings,
+};
+use crate::{model::Fault, store::traffic::Traffic, threads::Control};
+
+/// Each pause is twice as long as the one before, up to the longest.
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(20);
+/// A signature holds for this long, which also allows for a clock that is a little off.
+const SIGNATURE_SECONDS: u64 = 15 * 60;
+/// This many connections are kept open between requests.
+const IDLE_CONNECTIONS: usize = 64;
+/// Once the store has been given up, requests fail at once for this long.
+const TIME_GIVEN_UP: Duration = Duration::from_secs(30);
+
+pub struct Client {
+    settings: Settings,
+    agent: Agent,
+    credentials: CredentialCache,
+    contact: Mutex<Contact>,
+}
+
+/// A wrong endpoint should be reported once, and not after a round of attempts for every question. But a store
+/// that has answered before may be back at any moment, so it is never given up.
+enum Contact {
+    Untried,
+    Made,
+    GivenUp { at: Instant, cause: String },
+}
+
+impl Client {
+    /// Reads the settings on first use, so that a job on a disk never looks at them.
+    pub fn shared() -> io::Result<&'static Self> {
+        static CLIENT: OnceLock<Result<Client, String>> = OnceLock::new();
+        CLIENT.get_or_init(Self::new).as_ref().map_err(|cause| io::Error::other(cause.clone()))
+    }
+
+    fn new() -> Result<Self, String> {
+        let settings = Settings::load()?;
+        let timeout = Some(settings.timeout);
+        let config = Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .proxy(None)
+            .tls_config(settings.tls()?)
+            .user_agent(concat!("fonds/", env!("CARGO_PKG_VERSION")))
+            .accept_encoding("identity")
+            .timeout_connect(timeout)
+            .timeout_per_read(timeout)
+            .timeout_per_write(timeout)
+            .max_idle_connections(IDLE_CONNECTIONS)
+            .max_idle_connections_per_host(IDLE_CONNECTIONS)
+            .build();
+        Ok(Self {
+            settings,
+            agent: config.new_agent(),
+            credentials: CredentialCache::default(),
+            contact: Mutex::new(Contact::Untried),
+        })
+    }
+
+    /// Sends a request until `read` has made something of a successful answer.
+    pub fn call<T>(
+        &self,
+        request: &Request,
+        control: &Control,
+        mut read: impl FnMut(Answer) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        self.with_retries(control, || read(self.send(request)?))
+    }
+
+    /// Like [`Self::call`], for a caller that treats every failure alike.
+    pub fn call_or_explain<T>(
+        &self,
+        request: &Request,
+        control: &Control,
+        read: impl FnMut(Answer) -> Result<T, Failure>,
+    ) -> io::Result<T> {
+        self.call(request, control, read).map_err(|failure| self.explain(failure, request.action))
+    }
+
+    pub fn explain(&self, failure: Failure, action: &str) -> io::Error {
+        failure.into_error(&self.settings.origin(), action)
+    }
+
+    /// Makes the attempt until it succeeds, fails for good, or has been made often enough.
+    pub fn with_retries<T>(
+        &self,
+        control: &Control,
+        mut attempt: impl FnMut() -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        if let Contact::GivenUp { at, cause } = &*self.contact.lock()
+            && at.elapsed() < TIME_GIVEN_UP
+        {
+            return Err(Failure::NoAnswer(cause.clone()));
+        }
+        let mut pause = FIRST_PAUSE;
+        let mut attempts_left = self.settings.attempts;
+        loop {
+            control.check()?;
+            let failure = match attempt() {
+                Err(failure) if failure.may_pass() => failure,
+                result => return result,
+            };
+            attempts_left -= 1;
+            if attempts_left == 0 {
+                self.give_up_if_never_reached(&failure);
+                return Err(failure);
+            }
+            // The random part keeps throttled threads from all coming back at once.
+            control.sleep_until(Instant::now() + pause.mul_f64(0.5 + fastrand::f64()));
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
+    }
+
+    fn give_up_if_never_reached(&self, failure: &Failure) {
+        let mut contact = self.contact.lock();
+        if let Failure::NoAnswer(cause) = failure
+            && !matches!(*contact, Contact::Made)
+        {
+            *contact = Contact::GivenUp { at: Instant::now(), cause: cause.clone() };
+        }
+    }
+
+    /// Makes one attempt. An answer with any status but 2xx is a failure.
+    pub fn send(&self, request: &Request) -> Result<Answer, Failure> {
+        let mut builder =
+            http::Request::builder().method(request.method.to_str()).uri(self.signed_url(request)?);
+        for (name, value) in &request.headers {
+            builder = builder.header(*name, value);
+        }
+        let unsendable = |_| Fault::io("its name cannot be sent to the store");
+        Traffic::count_request(request.body.len());
+        let response = if matches!(request.method, Method::Put | Method::Post) {
+            self.agent.run(builder.body(request.body).map_err(unsendable)?)
+        } else {
+            self.agent.run(builder.body(()).map_err(unsendable)?)
+        };
+        let mut answer = Answer::new(response.map_err(Failure::of_client)?);
+        *self.contact.lock() = Contact::Made;
+        if (200..300).contains(&answer.status()) {
+            return Ok(answer);
+        }
+        let region = answer.header("x-amz-bucket-region").map(String::from);
+        let refusal = Refusal::new(answer.status(), region, &answer.read_document()?);
+        if refusal.has_expired_keys() {
+            self.credentials.forget();
+        }
+        Err(Failure::Refused(refusal))
+    }
+
+    fn signed_url(&self, request: &Request) -> Result<String, Fault> {
+        let bucket = self.settings.bucket(&request.object.bucket).map_err(Fault::io)?;
+        let keys = self.credentials.current().map_err(Fault::io)?;
+        let url = rusty_s3::signing::sign(
+            &Timestamp::now(),
+            request.method,
+            bucket.object_url(&request.object.key),
+            keys.key(),
+            keys.secret(),
+            keys.token(),
+            bucket.region(),
+            SIGNATURE_SECONDS,
+            request.query.iter().map(|(name, value)| (*name, value.as_str())),
+            request.headers.iter().map(|(name, value)| (*name, value.as_str())),
+        );
+        Ok(url.into())
+    }
+}

@@ -1,0 +1,231 @@
+//! An [`ObjectReader`] lets any number of threads read an object like a file, in bounded memory.
+//!
+//! The object is fetched in pieces that never overlap. Where the caller says what it is about to read, several
+//! pieces are fetched at once, ahead of it. A piece that has been read is dropped, except that the small ones are
+//! kept for a while: a zip's directory and a package's records are read more than once.
+
+use std::{
+    collections::BTreeMap,
+    io,
+    ops::Range,
+    sync::{Arc, OnceLock},
+    thread,
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+
+use super::{
+    key::ObjectKey,
+    memory::{MemoryLimit, Share},
+    pinned::PinnedObject,
+};
+use crate::{
+    model::{Fault, limits::MIB},
+    store::{
+        interface::{Extent, OpenFile},
+        status::Status,
+    },
+    threads::Control,
+};
+
+/// No request asks for less, since a few more bytes cost far less than another request.
+const SMALLEST_PIECE: u64 = 16 << 10;
+/// A read in the last so many bytes fetches them all, because a zip is read backwards from its end.
+const TAIL_BYTES: u64 = 64 << 10;
+/// If all of an object is wanted, the request that opens it fetches this much.
+const FIRST_PIECE: u64 = 2 * MIB;
+const PIECE_AHEAD: u64 = 4 * MIB;
+/// Pieces are fetched up to this far ahead of one reading thread.
+const DISTANCE_AHEAD: u64 = 32 * MIB;
+/// Under a limit on bandwidth, they are fetched only as far ahead as is read in this time.
+const TIME_AHEAD: Duration = Duration::from_millis(250);
+/// The pieces of an object that have been read are kept up to this size in all.
+const KEPT_BYTES: u64 = 4 * MIB;
+/// The store's word on an object's version is good for this long, which spares a small object a second request.
+const TIME_CONFIRMED: Duration = Duration::from_millis(500);
+
+/// When this is used up, a read fetches only what it needs.
+static MEMORY_AHEAD: MemoryLimit = MemoryLimit::new(96 * MIB);
+
+pub struct ObjectReader {
+    object: Arc<PinnedObject>,
+    pieces: Mutex<Pieces>,
+}
+
+struct Piece {
+    range: Range<u64>,
+    /// The first thread that needs the bytes fetches them, and any other waits for that.
+    bytes: OnceLock<Result<Vec<u8>, Fault>>,
+    _memory: Option<Share>,
+}
+
+impl Piece {
+    fn length(&self) -> u64 {
+        self.range.end - self.range.start
+    }
+
+    fn fetch(&self, object: &PinnedObject) -> &Result<Vec<u8>, Fault> {
+        self.bytes.get_or_init(|| object.fetch(self.range.clone()).map_err(Fault::of_storage))
+    }
+}
+
+#[derive(Default)]
+struct Pieces {
+    by_start: BTreeMap<u64, Arc<Piece>>,
+    /// For each piece that is still awaited, by its start: the number of its bytes that have not been read.
+    unread: BTreeMap<u64, u64>,
+    /// The start of each other piece, by its length and then by its age.
+    kept: BTreeMap<(u64, usize), u64>,
+    kept_bytes: u64,
+    times_kept: usize,
+}
+
+impl Pieces {
+    fn holding(&self, offset: u64) -> Option<&Arc<Piece>> {
+        let (_, piece) = self.by_start.range(..=offset).next_back()?;
+        piece.range.contains(&offset).then_some(piece)
+    }
+
+    /// Cuts a range to the gap between pieces in which `offset` lies.
+    fn gap_around(&self, offset: u64, within: Range<u64>) -> Range<u64> {
+        let before = self.by_start.range(..offset).next_back().map(|(_, piece)| piece.range.end);
+        let after = self.by_start.range(offset..).next().map(|(&start, _)| start);
+        within.start.max(before.unwrap_or(0))..within.end.min(after.unwrap_or(u64::MAX))
+    }
+
+    /// The piece stays at least until `awaited` of its bytes have been read.
+    fn add(&mut self, piece: Piece, awaited: u64) -> Arc<Piece> {
+        let piece = Arc::new(piece);
+        self.unread.insert(piece.range.start, awaited);
+        self.by_start.insert(piece.range.start, piece.clone());
+        piece
+    }
+
+    fn note_read(&mut self, piece: &Piece, length: u64) {
+        let start = piece.range.start;
+        let Some(unread) = self.unread.get_mut(&start) else { return };
+        *unread = unread.saturating_sub(length);
+        if *unread > 0 {
+            return;
+        }
+        self.unread.remove(&start);
+        self.times_kept += 1;
+        self.kept.insert((piece.length(), usize::MAX - self.times_kept), start);
+        self.kept_bytes += piece.length();
+        while self.kept_bytes > KEPT_BYTES
+            && let Some(((length, _), start)) = self.kept.pop_last()
+        {
+            self.kept_bytes -= length;
+            self.by_start.remove(&start);
+        }
+    }
+
+    /// Forgets a piece that could not be fetched, so that a later read asks for it again.
+    fn forget(&mut self, piece: &Arc<Piece>) {
+        let start = piece.range.start;
+        if self.holding(start).is_some_and(|held| Arc::ptr_eq(held, piece)) {
+            self.by_start.remove(&start);
+            self.unread.remove(&start);
+        }
+    }
+}
+
+/// How many bytes may be fetched before they are read.
+fn distance_ahead(control: &Control) -> u64 {
+    control.bytes_allowed_in(TIME_AHEAD).clamp(SMALLEST_PIECE, DISTANCE_AHEAD)
+}
+
+impl ObjectReader {
+    pub fn open(key: ObjectKey, extent: Extent, control: &Control) -> io::Result<Self> {
+        let length = match extent {
+            Extent::Parts => SMALLEST_PIECE,
+            Extent::Whole => FIRST_PIECE.min(distance_ahead(control)),
+        };
+        let (object, start) = PinnedObject::open(key, length, control)?;
+        let mut pieces = Pieces::default();
+        let length = start.len() as u64;
+        if length > 0 {
+            pieces.add(Piece { range: 0..length, bytes: Ok(start).into(), _memory: None }, length);
+        }
+        Ok(Self { object: Arc::new(object), pieces: Mutex::new(pieces) })
+    }
+
+    /// Returns the piece that holds the first of the wanted bytes, and plans a new one if there is none.
+    fn piece_for(&self, wanted: Range<u64>) -> Arc<Piece> {
+        let mut pieces = self.pieces.lock();
+        if let Some(piece) = pieces.holding(wanted.start) {
+            return piece.clone();
+        }
+        let size = self.object.facts.size;
+        let tail = size.saturating_sub(TAIL_BYTES)..size;
+        let widened = if tail.contains(&wanted.start) {
+            tail
+        } else {
+            wanted.start..wanted.end.max(wanted.start + SMALLEST_PIECE).min(size)
+        };
+        let range = pieces.gap_around(wanted.start, widened);
+        pieces.add(Piece { range, bytes: OnceLock::new(), _memory: None }, 0)
+    }
+}
+
+impl OpenFile for ObjectReader {
+    fn status(&self) -> io::Result<Status> {
+        Ok(self.object.facts.status(&self.object.key))
+    }
+
+    fn read_exact_at(&self, mut buffer: &mut [u8], mut offset: u64) -> io::Result<()> {
+        let end = offset.saturating_add(buffer.len() as u64);
+        if end > self.object.facts.size && !buffer.is_empty() {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        while offset < end {
+            let piece = self.piece_for(offset..end);
+            let bytes = match piece.fetch(&self.object) {
+                Ok(bytes) => &bytes[(offset - piece.range.start) as usize..],
+                Err(fault) => {
+                    self.pieces.lock().forget(&piece);
+                    return Err(fault.clone().into());
+                }
+            };
+            let length = bytes.len().min(buffer.len());
+            let (filled, rest) = buffer.split_at_mut(length);
+            filled.copy_from_slice(&bytes[..length]);
+            self.pieces.lock().note_read(&piece, length as u64);
+            buffer = rest;
+            offset += length as u64;
+        }
+        Ok(())
+    }
+
+    fn read_ahead(&self, range: Range<u64>) {
+        let distance = distance_ahead(&self.object.control);
+        let end = range.end.min(self.object.facts.size);
+        let mut pieces = self.pieces.lock();
+        let mut offset = range.start;
+        while offset < end.min(range.start + distance) {
+            if let Some(piece) = pieces.holding(offset) {
+                offset = piece.range.end;
+                continue;
+            }
+            let range = pieces.gap_around(offset, offset..end.min(offset + PIECE_AHEAD.min(distance)));
+            let length = range.end - range.start;
+            let Some(memory) = MEMORY_AHEAD.try_take(length) else { return };
+            offset = range.end;
+            let piece = pieces.add(Piece { range, bytes: OnceLock::new(), _memory: Some(memory) }, length);
+            let object = self.object.clone();
+            // If there is no thread to be had, the reader fetches the piece itself.
+            let _ = thread::Builder::new().spawn(move || _ = piece.fetch(&object));
+        }
+    }
+
+    fn is_known_to_be_current(&self) -> bool {
+        self.object.time_since_confirmed() < TIME_CONFIRMED
+    }
+}
+
+impl Drop for ObjectReader {
+    fn drop(&mut self) {
+        self.object.close();
+    }
+}

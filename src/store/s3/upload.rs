@@ -1,0 +1,198 @@
+//! An object appears whole or not at all, and cannot be renamed. So it is sent to its own name, and is then read
+//! back. It counts only if the store gives back the very bytes, and is removed if the store gives back others.
+//!
+//! An object that exists is never replaced unasked. The last request says so with `If-None-Match`. Some stores
+//! ignore that, so the name is also looked at just before.
+
+use std::io::{self, ErrorKind, Read};
+
+use rusty_s3::Method;
+
+use super::{
+    client::Client,
+    facts::ObjectFacts,
+    failure::Failure,
+    key::ObjectKey,
+    listing, marker,
+    multipart::{self, MultipartUpload, PUT_ACTION, Part, USUAL_PART_BYTES},
+    reader::ObjectReader,
+    request::Request,
+};
+use crate::{
+    model::{Fingerprint, limits::MIB},
+    store::{
+        interface::{Extent, OpenFile},
+        status::Version,
+        time_and_mode::TimeAndMode,
+    },
+    threads::{Control, Cores, Meter},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum IfTaken {
+    Fail,
+    Replace,
+}
+
+pub struct Upload<'a> {
+    pub object: &'a ObjectKey,
+    pub size: u64,
+    pub time_and_mode: TimeAndMode,
+    pub if_taken: IfTaken,
+    pub control: &'a Control,
+}
+
+/// What came of the request that gives the object its name.
+enum Naming {
+    /// The store has made the object, with this version.
+    Made(Version),
+    /// An attempt got no answer, and now something has the name. That may be this object.
+    Uncertain,
+}
+
+/// Hashes what is read through it.
+struct HashingReader<'a> {
+    content: &'a mut dyn Read,
+    hasher: blake3::Hasher,
+}
+
+impl Read for HashingReader<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.content.read(buffer)?;
+        self.hasher.update(&buffer[..length]);
+        Ok(length)
+    }
+}
+
+impl Upload<'_> {
+    /// Whether a killed run could leave parts behind, so that the upload needs a marker.
+    pub fn has_parts(&self) -> bool {
+        self.size > USUAL_PART_BYTES
+    }
+
+    /// Sends the content, and reads it back. `approve` gets the BLAKE3 of what was sent, and can still keep the
+    /// object from getting its name.
+    pub fn run(
+        &self,
+        content: &mut dyn Read,
+        approve: impl FnOnce(Fingerprint) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let mut content = HashingReader { content, hasher: blake3::Hasher::new() };
+        let naming = if self.has_parts() {
+            let upload = MultipartUpload::begin(self.object, &self.metadata(), self.control)?;
+            let list_of_parts = upload.send_parts(&mut content, self.size, self.control)?;
+            approve(content.hasher.finalize().into())?;
+            let naming = self.name(&upload.completion(&list_of_parts))?;
+            if matches!(naming, Naming::Made(_)) {
+                upload.mark_completed();
+            }
+            naming
+        } else {
+            let part = Part::read(&mut content, self.size)?;
+            approve(content.hasher.finalize().into())?;
+            let request = Request::new(PUT_ACTION, Method::Put, self.object).with_headers(&self.metadata());
+            self.name(&part.as_body_of(request))?
+        };
+        self.prove(naming, content.hasher.finalize())
+    }
+
+    /// The store sets an object's time itself. The original's time and mode go into the fields that rclone uses.
+    fn metadata(&self) -> Vec<(&'static str, String)> {
+        let mut headers = Vec::new();
+        if let Some(time) = self.time_and_mode.modified.filter(|time| time.as_second() >= 0) {
+            headers
+                .push(("x-amz-meta-mtime", format!("{}.{:09}", time.as_second(), time.subsec_nanosecond())));
+        }
+        if let Some(mode) = self.time_and_mode.restored_mode() {
+            headers.push(("x-amz-meta-mode", format!("{mode:o}")));
+        }
+        headers
+    }
+
+    /// Sends the request that gives the object its name. The name is looked at before each attempt.
+    fn name(&self, request: &Request) -> io::Result<Naming> {
+        let client = Client::shared()?;
+        let mut attempts = 0;
+        let mut look_error = None;
+        let result = client.with_retries(self.control, || {
+            attempts += 1;
+            if self.if_taken == IfTaken::Replace {
+                return self.send_naming(client, request);
+            }
+            match listing::head(self.object) {
+                Ok(None) => {}
+                Ok(Some(_)) => return Ok(None),
+                Err(error) => {
+                    look_error = Some(error);
+                    return Ok(None);
+                }
+            }
+            match self.send_naming(client, &request.clone().with_header("if-none-match", '*')) {
+                Err(failure) if failure.has_status(412) => Ok(None),
+                // Some stores refuse a condition that they do not know.
+                Err(failure) if failure.has_status(501) => self.send_naming(client, request),
+                result => result,
+            }
+        });
+        if let Some(error) = look_error {
+            return Err(error);
+        }
+        match result {
+            Ok(Some(version)) => Ok(Naming::Made(version)),
+            Ok(None) if attempts == 1 => Err(name_is_taken()),
+            Ok(None) => Ok(Naming::Uncertain),
+            Err(failure) if attempts > 1 && failure.has_code("NoSuchUpload") => Ok(Naming::Uncertain),
+            Err(failure) => Err(client.explain(failure, PUT_ACTION)),
+        }
+    }
+
+    /// Returns the version of the object that was made.
+    fn send_naming(&self, client: &Client, request: &Request) -> Result<Option<Version>, Failure> {
+        let mut answer = client.send(request)?;
+        let body = answer.read_document()?;
+        let etag = if self.has_parts() {
+            Some(multipart::read_completion(&body)?)
+        } else {
+            answer.header("etag").map(String::from)
+        };
+        Ok(Some(ObjectFacts::new(self.size, None, etag.as_deref()).version))
+    }
+
+    fn prove(&self, naming: Naming, sent: blake3::Hash) -> io::Result<()> {
+        let (held, version) = read_back(self.object, self.control)?;
+        if held == sent {
+            return Ok(());
+        }
+        match naming {
+            Naming::Uncertain => Err(name_is_taken()),
+            Naming::Made(made) if made == version => {
+                marker::delete(self.object)?;
+                Err(io::Error::other("the store gave back other bytes than it was sent"))
+            }
+            // Somebody else may have written that object, so it is not ours to remove.
+            Naming::Made(_) => Err(io::Error::other("the store holds another object there than it was sent")),
+        }
+    }
+}
+
+fn name_is_taken() -> io::Error {
+    io::Error::new(ErrorKind::AlreadyExists, "an object of this name exists already")
+}
+
+/// Returns the BLAKE3 and the version of what the store holds.
+fn read_back(object: &ObjectKey, control: &Control) -> io::Result<(blake3::Hash, Version)> {
+    let reader = ObjectReader::open(object.clone(), Extent::Whole, control)?;
+    let status = reader.status()?;
+    let meter = Meter::new(control, &Cores::new(1), 0);
+    meter.expect_bytes(status.size);
+    let mut hasher = blake3::Hasher::new();
+    let mut buffer = vec![0; MIB.min(status.size) as usize];
+    for offset in (0..status.size).step_by(MIB as usize) {
+        let bytes = &mut buffer[..MIB.min(status.size - offset) as usize];
+        reader.read_ahead(offset..status.size);
+        reader.read_exact_at(bytes, offset)?;
+        hasher.update(bytes);
+        meter.count(bytes.len() as u64);
+    }
+    Ok((hasher.finalize(), status.version))
+}

@@ -74,15 +74,15 @@ impl Engine {
         })
     }
 
-    /// Judges a reading for a command that is no audit. The ledger is written to only if a check fails that
-    /// is not yet known to fail, since a failure must not be forgotten.
+    /// Judges a reading for a command that is no audit. The ledger is written to only for a failure that it
+    /// does not know of, since a failure must not be forgotten.
     pub(super) fn judge_and_keep_failures(
         &self,
         knowledge: &Knowledge,
         unjudged: &UnjudgedReading,
     ) -> Result<Judgement, Error> {
         let judgement = knowledge.judge(&unjudged.reading, unjudged.file)?;
-        if judgement.has_new_failure() && self.settings.ledger.is_some() {
+        if self.settings.ledger.is_some() && is_new_failure(&judgement, &unjudged.reading, knowledge)? {
             let copy = UnjudgedReading {
                 reading: unjudged.reading.clone(),
                 report: unjudged.report.clone(),
@@ -94,6 +94,19 @@ impl Engine {
         }
         Ok(judgement)
     }
+}
+
+/// Whether a check has failed for the first time, or wrong bytes were found in what `status` would go on
+/// counting as a good copy.
+fn is_new_failure(judgement: &Judgement, reading: &Reading, knowledge: &Knowledge) -> Result<bool, Error> {
+    if judgement.has_new_failure() {
+        return Ok(true);
+    }
+    if !matches!(judgement.verdict, Some(Verdict::Damaged | Verdict::Changed)) {
+        return Ok(false);
+    }
+    let state = knowledge.state_of(&reading.key)?;
+    Ok(state.is_some_and(|state| state.is_known() && !state.verdict.is_some_and(Verdict::is_failure)))
 }
 
 fn judge_and_enter(

@@ -45,10 +45,14 @@ impl Concern {
             Self::Gone => {
                 "`fonds verify` settles a move or a migration. `fonds repair PATH --from COPY` puts back a loss."
             }
-            Self::Inaccessible => "Check the permissions, the disk and the mount.",
-            Self::Failed => "`fonds history` says what failed. `fonds repair PATH --from COPY` mends it.",
+            Self::Inaccessible => "Check the permissions, the disk and the mount, then run `fonds verify`.",
+            Self::Failed => {
+                "`fonds history PATH` says what failed. `fonds repair PATH --from COPY` mends it, with `--changed` if it is changed."
+            }
             Self::OtherSize => "`fonds verify` says whether its content has changed.",
-            Self::TooFewCopies => "Audit the copies that there are, or make another with `fonds copy`.",
+            Self::TooFewCopies => {
+                "`fonds verify` audits the copies that there are. `fonds copy PATH --to DIR` makes another."
+            }
             Self::NeverAudited => "`fonds verify` audits it.",
             Self::Overdue => "`fonds verify --due TIME` audits it again.",
         }

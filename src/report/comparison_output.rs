@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     collection::PassedOver,
-    model::{Difference, text},
+    model::{Difference, Finding, text},
 };
 
 const CSV_COLUMNS: [&str; 8] = ["a", "b", "result", "good", "change", "member", "renamed_to", "member_good"];
@@ -99,6 +99,10 @@ impl<'a> ComparisonSummary<'a> {
 
     fn lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
+        // A shard may get no pair at all.
+        if self.rows == 0 && self.matched_loose_files == 0 {
+            lines.push("0 comparisons.".into());
+        }
         if self.rows > 0 {
             let results = self.results.iter().map(|(&result, count)| (result_in_words(result), count));
             lines.push(format!("{}: {}.", text::count(self.rows, "comparison"), tally(results)));
@@ -169,7 +173,7 @@ fn write_difference(output: &mut dyn Write, difference: &MemberDifference) -> io
     table::write_line(output, &format!("    {change:<9}  {member}{arrow}{renamed_to}{good}"))
 }
 
-/// Writes one pair as part of the table: its result, then why it fails, then which copy to keep.
+/// Writes one pair as part of the table: its result, why it fails, which copy to keep, and what to do next.
 fn write_pair(output: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
     let names: Vec<String> = comparison
         .sides()
@@ -195,6 +199,10 @@ fn write_pair(output: &mut dyn Write, comparison: &Comparison) -> io::Result<()>
         table::write_line(output, "    neither is known to be good as a whole")?;
     } else if comparison.result == Likeness::Different {
         table::write_line(output, "    the records and the ledger do not tell which is the good copy")?;
+    }
+    if comparison.is_failure() {
+        let findings: Vec<Finding> = comparison.sides().flat_map(|side| side.findings.clone()).collect();
+        table::write_next_steps(output, &findings)?;
     }
     Ok(())
 }

@@ -112,6 +112,9 @@ pub struct PathStatus {
     /// The totals of all that lies under it, even if that lies under another PATH too.
     #[serde(flatten)]
     pub totals: StatusTotals,
+    /// Nothing is or should be under it, in any shard. It may be a bare mount point.
+    #[serde(skip)]
+    is_empty: bool,
 }
 
 /// What a status comes to.
@@ -152,11 +155,13 @@ impl StatusSummary {
         for (concern, count) in &totals.attention {
             lines.push(format!("{count} {concern}: {}", concern.advice()));
         }
-        for PathStatus { path, .. } in self.paths.iter().filter(|path| path.totals.has_vanished()) {
-            lines.push(format!(
-                "Everything known is gone from {}. Is the disk mounted?",
-                text::from_path(path)
-            ));
+        for PathStatus { path, totals, is_empty } in &self.paths {
+            let path = text::from_path(path);
+            if totals.has_vanished() {
+                lines.push(format!("Everything known is gone from {path}. Is the disk mounted?"));
+            } else if *is_empty {
+                lines.push(format!("Nothing is in {path}, and nothing is expected there."));
+            }
         }
         lines.extend(left_out_lines(&self.passed_over, self.excluded));
         lines.push("No content was read.".into());
@@ -177,9 +182,18 @@ pub struct CollectionStatus {
 
 impl CollectionStatus {
     pub(crate) fn new(paths: Vec<PathBuf>, min_copies: usize) -> Self {
-        let paths =
-            paths.into_iter().map(|path| PathStatus { path, totals: StatusTotals::default() }).collect();
+        let paths = paths
+            .into_iter()
+            .map(|path| PathStatus { path, totals: StatusTotals::default(), is_empty: true })
+            .collect();
         Self { summary: StatusSummary { min_copies, paths, ..StatusSummary::default() }, ..Self::default() }
+    }
+
+    /// Notes that something lies under the PATHs at these positions, even if it is another shard's to count.
+    pub(crate) fn note_content(&mut self, named_paths: &[usize]) {
+        for &position in named_paths {
+            self.summary.paths[position].is_empty = false;
+        }
     }
 
     /// Counts a package or a loose file that lies under the PATHs at these positions.

@@ -88,7 +88,7 @@ fn write_finding(output: &mut dyn Write, finding: &Finding) -> io::Result<()> {
 }
 
 /// Writes the advice for each error, but no advice twice.
-fn write_next_steps(output: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
+pub(super) fn write_next_steps(output: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
     let mut written: Vec<&str> = Vec::new();
     for finding in findings {
         let advice = finding.code.advice();

@@ -26,6 +26,33 @@ fn the_records_tell_the_good_copy() {
     scratch.package("good.zip", &bag("sound")).package("bad.tar", &damaged_bag());
     assert_eq!(scratch.json("compare good.zip bad.tar").exits(1).only()["good"], "a");
     assert_eq!(scratch.json("compare bad.tar good.zip").exits(1).only()["good"], "b");
+    holds(&scratch.words("compare good.zip bad.tar").stdout, "next: Run `fonds repair");
+}
+
+#[test]
+fn a_loose_file_beside_the_only_package_is_not_overlooked() {
+    let scratch = Scratch::new();
+    scratch.package("x.tar", &bag("1")).package("b/other.zip", &bag("1")).exits("compare x.tar b", 0);
+    scratch.write("b/note.txt", "note").write("note.txt", "note");
+    holds(&scratch.words("compare x.tar b").exits(1).stdout, "only in B  b/note.txt");
+    holds(&scratch.words("compare b x.tar").exits(1).stdout, "only in A  b/note.txt");
+    assert_eq!(scratch.json("compare note.txt b").exits(1).only()["result"], "added");
+}
+
+#[test]
+fn the_shards_together_give_the_rows_of_one_run() {
+    let scratch = Scratch::new();
+    for number in 0..6 {
+        let (paired, renamed) = (format!("paired {number}"), format!("renamed {number}"));
+        scratch.bare(&format!("a/{number}.tar"), &paired).bare(&format!("b/{number}.zip"), &paired);
+        scratch.bare(&format!("a/old{number}.tar"), &renamed).bare(&format!("b/new{number}.tar"), &renamed);
+    }
+    let rows = |shard: &str| scratch.json(&format!("compare a b --shard {shard}")).exits(0).packages();
+    let shares = [rows("1/2"), rows("2/2")];
+    assert!(shares.iter().all(|share| !share.is_empty()));
+    let mut together = shares.concat();
+    together.sort_by_key(|row| row["a"]["path"].to_string());
+    assert_eq!(together, scratch.json("compare a b").packages());
 }
 
 #[test]

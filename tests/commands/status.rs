@@ -129,6 +129,59 @@ fn a_failure_under_one_name_holds_for_the_others() {
 }
 
 #[test]
+fn a_failed_member_fails_each_package_that_shares_it() {
+    let scratch = Scratch::new();
+    scratch.package("a/x", &bag("sound")).then("cp -R a b; cp -R a c; ln -f b/x/data/page.txt c/x/data");
+    scratch.exits("verify a b c", 0).then("printf SOUND > c/x/data/page.txt").exits("verify c", 1);
+    scratch.stands("a b", 1, &["a/x 1", "b/x 1 failed"]);
+}
+
+#[test]
+fn wrong_bytes_that_any_command_has_read_are_no_good_copy() {
+    let commands = [
+        "compare a b",
+        "dispose b --kept-in a",
+        "dispose a --kept-in b",
+        "extract b/x.zip --to out",
+        "cat b/x.zip page.txt",
+    ];
+    for command in commands {
+        // Neither a change nor a wrong CRC fails a recorded checksum.
+        for breaks_crc in [false, true] {
+            let scratch = Scratch::new();
+            scratch.bare("a/x.zip", "good").then("cp -R a b").exits("verify a b", 3);
+            if breaks_crc {
+                let crc = crc32fast::hash(b"good").to_le_bytes();
+                scratch.write("b/x.zip", bstr::ByteSlice::replace(&scratch.read("a/x.zip")[..], crc, [1; 4]));
+            } else {
+                scratch.bare("b/x.zip", "evil");
+            }
+            scratch.exits(command, 1).stands("a b", 1, &["a/x.zip 1", "b/x.zip 1 failed"]);
+            scratch.then("cp a/x.zip b").exits("verify b", 0).stands("a b", 0, &["a/x.zip 2", "b/x.zip 2"]);
+        }
+    }
+}
+
+#[test]
+fn an_empty_path_and_a_list_that_names_nothing_are_pointed_out() {
+    let scratch = Scratch::new();
+    scratch.package("a/x.tar", &bag("1")).then("mkdir b").exits("verify a", 0);
+    holds(&scratch.words("status a b").exits(0).stdout, "Nothing is in b,");
+    for shard in ["1/2", "2/2"] {
+        assert!(!scratch.words(&format!("status a --shard {shard}")).stdout.contains("Nothing is in"));
+    }
+    scratch.write("a/other.md5", format!("{}  elsewhere.tif\n", "0".repeat(32)));
+    holds(&scratch.words("status a").exits(0).stdout, "a list that names nothing here: a/other.md5");
+}
+
+#[test]
+fn a_folder_that_was_disposed_of_is_in_order() {
+    let scratch = Scratch::new();
+    scratch.package("a/x.tar", &bag("1")).exits("copy a --to b", 0).exits("dispose a --kept-in b --yes", 0);
+    scratch.stands("a", 0, &[]).stands("a b", 0, &["b/x.tar 1"]);
+}
+
+#[test]
 fn the_shards_share_the_rows_and_count_all_copies() {
     let scratch = Scratch::new();
     for number in 0..6 {

@@ -7,7 +7,7 @@ use clap::Args;
 
 use crate::{
     cli::{invocation::Invocation, output::print, progress::with_progress_bar},
-    engine::{Collection, Error},
+    engine::{Collection, Error, Shard},
     model::exit_status,
     process::Outlet,
     report::{self, ComparedCollections, Comparison, PassedOver},
@@ -23,6 +23,9 @@ pub struct CompareCommand {
     a: PathBuf,
     /// Another
     b: PathBuf,
+    /// Take only share I of N, the same on every machine
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
 }
 
 impl CompareCommand {
@@ -30,7 +33,7 @@ impl CompareCommand {
         let Invocation { engine, control, format } = invocation;
         let a = invocation.discover(&[self.a])?;
         let b = invocation.discover(&[self.b])?;
-        let comparisons = with_progress_bar(control, |_| engine.compare(&a, &b, control))?;
+        let comparisons = with_progress_bar(control, |_| engine.compare(&a, &b, self.shard, control))?;
         let has_failure = comparisons.iter().any(Comparison::is_failure);
         let compared = ComparedCollections {
             comparisons,

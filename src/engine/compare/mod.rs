@@ -14,7 +14,7 @@ use self::{
     content::ComparedContent,
     pairing::{ComparedCollection, TargetPair},
 };
-use super::{error::Error, instance::Engine};
+use super::{error::Error, instance::Engine, shard::Shard};
 use crate::{
     collection::Collection,
     report::Comparison,
@@ -30,15 +30,18 @@ enum PairResult {
 
 impl Engine {
     /// Reads both sides in full, packages and loose files, and also holds each against its own baseline.
+    /// With a shard it takes only that share of the pairs.
     pub fn compare(
         &self,
         a: &Collection,
         b: &Collection,
+        shard: Option<Shard>,
         control: &Control,
     ) -> Result<Vec<Comparison>, Error> {
         let a = ComparedCollection::new(self, a, control)?;
         let b = ComparedCollection::new(self, b, control)?;
-        let pairs = pairing::pair_up(&a, &b);
+        let mut pairs = pairing::pair_up(&a, &b);
+        pairs.retain(|pair| pair.is_in_shard(&a, shard));
         let size = |pair: &TargetPair| a.size_at(pair.a).saturating_add(b.size_at(pair.b));
         let compare = |pair: &TargetPair, meter: &Meter| match self.compare_pair(&a, &b, pair, meter) {
             Ok(compared) => Ok(PairResult::Compared(Box::new(compared))),

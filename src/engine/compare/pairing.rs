@@ -2,7 +2,11 @@
 //! the two PATHs. A package also pairs with a package of its stem, so that a tar is compared with its zip.
 //! Every target is in at least one pair, if need be without a partner.
 
-use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::PathBuf};
+use std::{
+    ffi::OsStr,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+};
 
 use crate::{
     collection::Collection,
@@ -12,6 +16,7 @@ use crate::{
         instance::Engine,
         knowledge::Knowledge,
         preconditions::{nothing_found, require_paths},
+        shard::Shard,
         target::{self, AuditTarget},
     },
     model::{Map, Set, file_name},
@@ -33,6 +38,17 @@ pub struct TargetPair {
     pub b: Option<usize>,
 }
 
+impl TargetPair {
+    /// A pair goes by its path in `a`. All targets without a partner go to one shard, since only their content
+    /// can show that two of them are the same under other names.
+    pub fn is_in_shard(&self, a: &ComparedCollection, shard: Option<Shard>) -> bool {
+        match (self.a, self.b) {
+            (Some(position), Some(_)) => a.targets[position].package(a.collection).is_in_shard(shard),
+            _ => shard.is_none_or(|shard| shard.contains(Path::new(""))),
+        }
+    }
+}
+
 impl<'c> ComparedCollection<'c> {
     pub fn new(engine: &Engine, collection: &'c Collection, control: &Control) -> Result<Self, Error> {
         require_paths(collection)?;
@@ -47,11 +63,6 @@ impl<'c> ComparedCollection<'c> {
 
     pub fn size_at(&self, position: Option<usize>) -> u64 {
         position.map_or(0, |position| self.targets[position].size())
-    }
-
-    /// Whether the collection is a single file, or has a single package.
-    fn is_single(&self) -> bool {
-        self.targets.len() == 1 || self.collection.packages.len() == 1
     }
 
     fn first_was_named(&self) -> bool {
@@ -102,11 +113,16 @@ impl<'c> ComparedCollection<'c> {
 /// Pairs the targets of two collections. A tar and its zip on one side are both held against the other side's
 /// copy.
 pub fn pair_up(a: &ComparedCollection, b: &ComparedCollection) -> Vec<TargetPair> {
-    // A file that the user has named is compared with the only one on the other side, whatever their names.
-    if a.is_single() && b.is_single() && (a.first_was_named() || b.first_was_named()) {
-        return vec![TargetPair { a: Some(0), b: Some(0) }];
-    }
     let mut pairs = Vec::new();
+    // What the user has named is compared with the only one on the other side, whatever their names.
+    let are_two_files = a.targets.len() == 1 && b.targets.len() == 1;
+    let are_two_packages = a.collection.packages.len() == 1 && b.collection.packages.len() == 1;
+    if (are_two_files || are_two_packages) && (a.first_was_named() || b.first_was_named()) {
+        pairs.push(TargetPair { a: Some(0), b: Some(0) });
+        pairs.extend((1..a.targets.len()).map(|loose| TargetPair { a: Some(loose), b: None }));
+        pairs.extend((1..b.targets.len()).map(|loose| TargetPair { a: None, b: Some(loose) }));
+        return pairs;
+    }
     for (position, partner) in a.partners_in(b).into_iter().enumerate() {
         pairs.push(TargetPair { a: Some(position), b: partner });
     }

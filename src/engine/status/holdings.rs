@@ -236,16 +236,22 @@ fn fail_other_names(holdings: &mut [Holding], knowledge: &Knowledge) -> Result<(
     }
     // A checksum may also have failed under a name outside the PATHs.
     for state in knowledge.ask(|ledger| ledger.failing())? {
-        if is_about_the_file(state.verdict)
-            && let Ok(status) = Location::of(&state.path).stat()
-        {
+        if !is_about_the_file(state.verdict) {
+            continue;
+        }
+        if let Ok(status) = Location::of(&state.path).stat() {
             note_failure(status.id, state.audited);
+        }
+        // The failed members of an unpacked package are files too, which a hard link may share.
+        for member in state.open_checks.iter().filter_map(|check| check.member.as_ref()) {
+            if let Ok(status) = Location::of(&state.path.join(member.as_path())).stat_name() {
+                note_failure(status.id, state.audited);
+            }
         }
     }
     for holding in holdings {
-        if let Some(failed) = holding.files.first().and_then(|file| last_failures.get(file))
-            && *failed >= holding.audited
-        {
+        let mut failures = holding.files.iter().filter_map(|file| last_failures.get(file));
+        if failures.any(|failed| *failed >= holding.audited) {
             holding.evidence.has_failed = true;
         }
     }

@@ -18,7 +18,7 @@ use self::{
 };
 use super::{
     error::Error, instance::Engine, preconditions::nothing_found, remembered::StateIndex, schedule::Schedule,
-    shard::Shard,
+    shard::Shard, worklist::Worklist,
 };
 use crate::{
     collection::{Collection, LooseFileRole, PassedOver},
@@ -59,7 +59,7 @@ impl Engine {
         let listed = ListedCollection { collection: &collection, index: &index, named: &named };
         let schedule = Schedule { due: options.due, shard: options.shard, time_limit: None };
         let holdings = self.holdings(&listed, &worklist, &knowledge, &schedule, control)?;
-        if holdings.is_empty() {
+        if holdings.is_empty() && !self.has_disposed_under(&collection.roots)? {
             return Err(nothing_found(&collection));
         }
 
@@ -73,13 +73,14 @@ impl Engine {
 
         let mut status = CollectionStatus::new(named.as_given(), options.min_copies);
         for (holding, copies) in holdings.into_iter().zip(copies) {
+            status.note_content(&holding.named_paths);
             if holding.is_in_shard {
                 add_to_status(&mut status, holding, copies.unwrap_or(0));
             }
         }
         status.packages.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
         status.summary.excluded = collection.excluded;
-        status.summary.passed_over = passed_over(&collection);
+        status.summary.passed_over = passed_over(&collection, &worklist);
         Ok(status)
     }
 }
@@ -98,10 +99,14 @@ fn add_to_status(status: &mut CollectionStatus, holding: Holding, copies: usize)
 }
 
 /// What the search met, and has no status because no audit gives it a baseline.
-fn passed_over(collection: &Collection) -> Vec<PassedOver> {
-    collection.passed_over_with(|_, file| match file.role {
+fn passed_over(collection: &Collection, worklist: &Worklist) -> Vec<PassedOver> {
+    let mut all = collection.passed_over_with(|_, file| match file.role {
         LooseFileRole::Content | LooseFileRole::OtherArchive | LooseFileRole::Record => None,
         LooseFileRole::HiddenOrTemporary => Some("a hidden or temporary file"),
         LooseFileRole::Ours => Some("a file of fonds itself"),
-    })
+    });
+    for list in &worklist.untied_lists {
+        all.push(PassedOver { path: list.path.clone(), reason: "a list that names nothing here" });
+    }
+    all
 }

@@ -33,7 +33,7 @@ pub(super) fn judge_existing_output(
         return Ok(refuse_output(job, &problem));
     }
     let source = read_source(job, &receipt, source_audit)?;
-    if let Some(problem) = problem_with_source(job, &receipt, &source.digest) {
+    if let Some(problem) = problem_with_source(job, &receipt, &source) {
         return Ok(refuse_output(job, problem));
     }
     if let Some(problem) = problem_with_zip(job, &receipt)? {
@@ -129,10 +129,16 @@ fn read_source(
     Ok(CurrentSource { digest, judgement })
 }
 
-fn problem_with_source(job: &RepackJob, receipt: &ParsedReceipt, digest: &str) -> Option<&'static str> {
+fn problem_with_source(
+    job: &RepackJob,
+    receipt: &ParsedReceipt,
+    source: &CurrentSource,
+) -> Option<&'static str> {
     let recorded = &receipt.source.file;
-    if digest == recorded.digest {
+    if source.digest == recorded.digest {
         None
+    } else if source.judgement.verdict == Some(Verdict::Unreadable) {
+        Some("and the source cannot be read in full to be held against it")
     } else if recorded.name == name_in_receipt(job.subject.path) {
         Some("and the source has changed since it was made")
     } else {

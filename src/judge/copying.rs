@@ -65,6 +65,7 @@ pub fn event_of_copy(
         is_loose: source.is_loose,
         passed: source.checksums.clone(),
         is_vouched_for: source.trust == Trust::VouchedFor,
+        file_crc32: source.file_crc32,
         ..EventFacts::default()
     };
     Event {

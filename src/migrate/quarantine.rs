@@ -66,7 +66,8 @@ impl Quarantine {
         Ok(kept)
     }
 
-    fn place_for(&self, relative: &Path) -> Result<PathBuf, Fault> {
+    /// Returns the path at which `relative` is to be kept, and makes the folders above it.
+    pub fn place_for(&self, relative: &Path) -> Result<PathBuf, Fault> {
         let place = self.folder.join(relative);
         let folder = place.parent().unwrap_or(&self.folder);
         Location::of(folder).make_folder().map_err(failed_to("making the quarantine"))?;

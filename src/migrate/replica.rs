@@ -22,7 +22,7 @@ const MEMBERS_PER_TURN: usize = 256;
 /// Where a copy is staged.
 #[derive(Clone, Copy)]
 pub struct Stage<'a> {
-    pub batch: &'a StagedBatch,
+    pub batch: &'a dyn StagedBatch,
     pub path: &'a Path,
 }
 
@@ -41,8 +41,9 @@ impl Original {
     /// Reads a file, and copies it if there is a stage. A fault in writing has the kind `Output`.
     pub fn of_file(path: &Path, stage: Option<Stage>, meter: &Meter) -> Result<Self, Fault> {
         let source = Source::open(path, meter)?;
-        let copy = stage.map(|stage| stage.batch.add_file(stage.path)).transpose();
-        let mut copy = copy.map_err(failed_to("creating the copy"))?;
+        let status = source.status;
+        let copy = stage.map(|stage| stage.batch.add_file(stage.path, TimeAndMode::of_status(&status)));
+        let mut copy = copy.transpose().map_err(failed_to("creating the copy"))?;
         let mut hasher = blake3::Hasher::new();
         let mut input = Span::of(&source);
         while input.remaining() > 0 {
@@ -55,9 +56,8 @@ impl Original {
             input.consume(length);
         }
         source.check_unchanged(path)?;
-        let status = source.status;
         if let Some(copy) = copy {
-            copy.close(TimeAndMode::of_status(&status)).map_err(failed_to("writing the copy"))?;
+            copy.close().map_err(failed_to("writing the copy"))?;
         }
         let digest = hasher.finalize().into();
         Ok(Self {
@@ -93,7 +93,13 @@ impl Original {
         let items = members.iter().map(|member| (&member.path, member.kind, member.size, digest_of(member)));
         let inventory = Inventory::new(items.collect());
         let stamp = Stamp::of_members(&members);
-        Ok(Self { status, stamp, digest: inventory.fingerprint(), members, inventory })
+        let original = Self { status, stamp, digest: inventory.fingerprint(), members, inventory };
+        if let Some(stage) = stage {
+            // A package has its times, and is closed to others, before it has its name. Its owner must still be
+            // able to move it, or to discard it.
+            original.set_folders(stage.path, TimeAndMode::open_to_owner);
+        }
+        Ok(original)
     }
 
     /// Returns the paths of the files in a copy of this original.
@@ -125,14 +131,19 @@ impl Original {
         })
     }
 
-    /// Gives the folders of a copy their times and modes. That comes last, since a folder may be read-only
+    /// Gives the folders of a copy their exact times and modes. That comes last, since a folder may be read-only
     /// and each new name changes its time.
     pub fn finish_folders(&self, copy: &Path) {
+        self.set_folders(copy, |exact| exact);
+    }
+
+    fn set_folders(&self, copy: &Path, adjust: fn(TimeAndMode) -> TimeAndMode) {
         for member in self.members.iter().rev().filter(|member| member.kind == Kind::Folder) {
-            Location::of(&copy.join(member.path.as_path())).set_time_and_mode(TimeAndMode::of(member));
+            Location::of(&copy.join(member.path.as_path()))
+                .set_time_and_mode(adjust(TimeAndMode::of(member)));
         }
         if self.status.is_folder() {
-            Location::of(copy).set_time_and_mode(TimeAndMode::of_status(&self.status));
+            Location::of(copy).set_time_and_mode(adjust(TimeAndMode::of_status(&self.status)));
         }
     }
 }
@@ -189,12 +200,13 @@ fn read_member(member: &Member, content: &mut Content, stage: Option<Stage>) -> 
             batch.add_symlink(&path.join(member.path.as_path()), target).map_err(failed)?;
         }
         Some(Stage { batch, path }) => {
-            let mut copy = batch.add_file(&path.join(member.path.as_path())).map_err(failed)?;
+            let staged = path.join(member.path.as_path());
+            let mut copy = batch.add_file(&staged, TimeAndMode::of(member)).map_err(failed)?;
             while let Some(piece) = content.next_piece() {
                 hasher.update(piece);
                 copy.write_all(piece).map_err(failed)?;
             }
-            copy.close(TimeAndMode::of(member)).map_err(failed)?;
+            copy.close().map_err(failed)?;
         }
     }
     Ok(hasher.finalize().into())

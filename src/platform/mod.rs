@@ -29,11 +29,19 @@ pub fn start_writing(file: &File, offset: u64) {
     let _ = rustix::fs::fadvise(file, offset, None, rustix::fs::Advice::DontNeed);
 }
 
+/// The most that [`start_reading`] asks for.
+pub const BYTES_READ_AHEAD: u64 = 1 << 20;
+
 /// Asks that the start of a file is fetched from the disk, and does not wait for that.
 #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
 pub fn start_reading(file: &File) {
     #[cfg(target_os = "linux")]
-    let _ = rustix::fs::fadvise(file, 0, std::num::NonZeroU64::new(1 << 20), rustix::fs::Advice::WillNeed);
+    let _ = rustix::fs::fadvise(
+        file,
+        0,
+        std::num::NonZeroU64::new(BYTES_READ_AHEAD),
+        rustix::fs::Advice::WillNeed,
+    );
 }
 
 /// Syncs the whole file system that holds `file`, and says whether it did. That is done only where it is as

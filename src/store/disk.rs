@@ -6,6 +6,7 @@
 mod durable;
 mod lock;
 mod partial;
+mod shared_sync;
 mod staged_batch;
 mod staged_folder;
 mod time_and_mode;
@@ -25,14 +26,16 @@ use std::{
 use jiff::Timestamp;
 use rustix::fs::{Mode, OFlags};
 
-use self::partial::PartialFile;
+use self::{partial::PartialFile, shared_sync::SharedSync, staged_batch::DiskBatch};
 pub use self::{
-    staged_batch::StagedBatch,
     staged_folder::{MemberFile, StagedFolder},
     time_and_mode::TimeAndMode,
 };
-use super::{FileId, FolderEntry, Links, OpenFile, PARTIAL_SUFFIX, StagedFile, Status, Store, Version};
-use crate::model::Kind;
+use super::{
+    FileId, FilesAndFolders, FolderEntry, Links, OpenFile, PARTIAL_SUFFIX, StagedBatch, StagedFile, Status,
+    Store, Version,
+};
+use crate::{model::Kind, threads::Cores};
 
 /// These bits of a mode are the permissions, with the setuid, setgid and sticky bits.
 const PERMISSION_BITS: u16 = 0o7777;
@@ -140,8 +143,8 @@ impl Store for Disk {
         StagedFolder::create(folder)
     }
 
-    fn stage_batch(&self, folder: &Path) -> io::Result<StagedBatch> {
-        StagedBatch::create(folder)
+    fn stage_batch(&self, folder: &Path) -> io::Result<Box<dyn StagedBatch>> {
+        Ok(Box::new(DiskBatch::create(folder)?))
     }
 
     fn remove_abandoned_batches(&self, folder: &Path) {
@@ -160,6 +163,10 @@ impl Store for Disk {
             return Ok(());
         }
         durable::make_folders(folder)
+    }
+
+    fn make_private_folder(&self, folder: &Path) -> io::Result<()> {
+        durable::make_folder_with_mode(folder, durable::ONLY_FOR_OWNER)
     }
 
     fn check_writable(&self, folder: &Path) -> io::Result<()> {
@@ -188,6 +195,10 @@ impl Store for Disk {
     fn flush(&self, path: &Path) -> io::Result<()> {
         let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
         durable::flush(&File::from(rustix::fs::open(path, flags, Mode::empty())?))
+    }
+
+    fn flush_all(&self, folder: &Path, paths: &FilesAndFolders, cores: &Cores) -> io::Result<()> {
+        SharedSync::open(folder)?.flush(paths, cores)
     }
 
     fn check_removable(&self, folder: &Path) -> io::Result<()> {

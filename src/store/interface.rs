@@ -1,4 +1,5 @@
-//! A new kind of storage implements the two traits here, and [`StagedFile`] for what it writes.
+//! A new kind of storage implements the two traits here, and [`StagedFile`] and [`StagedBatch`] for what it
+//! writes.
 
 use std::{
     ffi::OsString,
@@ -6,7 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{StagedBatch, StagedFile, StagedFolder, Status, TimeAndMode};
+use super::{FilesAndFolders, StagedBatch, StagedFile, StagedFolder, Status, TimeAndMode};
+use crate::threads::Cores;
 
 /// What to do with a symbolic link at the end of a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +65,7 @@ pub trait Store: Sync {
     }
 
     /// Begins many new files and folders, which are to get names below a folder that exists.
-    fn stage_batch(&self, _folder: &Path) -> io::Result<StagedBatch> {
+    fn stage_batch(&self, _folder: &Path) -> io::Result<Box<dyn StagedBatch>> {
         Err(io::Error::new(io::ErrorKind::Unsupported, "a batch can be staged only on a disk"))
     }
 
@@ -75,6 +77,11 @@ pub trait Store: Sync {
 
     /// Makes a folder and those above it, unless they exist or the store has no folders.
     fn make_folder(&self, folder: &Path) -> io::Result<()>;
+
+    /// Like [`Self::make_folder`], but a new folder is open only to its owner from its first moment.
+    fn make_private_folder(&self, folder: &Path) -> io::Result<()> {
+        self.make_folder(folder)
+    }
 
     /// Fails if no file can be made in the folder. The check leaves nothing there.
     fn check_writable(&self, folder: &Path) -> io::Result<()>;
@@ -89,6 +96,12 @@ pub trait Store: Sync {
     /// Makes a file, or the names in a folder, survive a power cut, and has the next reading come from storage
     /// and not from a cache. This writes nothing new, so it also serves where nothing may be written.
     fn flush(&self, path: &Path) -> io::Result<()>;
+
+    /// Like [`Self::flush`], for many paths below a folder that are about to be read. A store may know a faster
+    /// way than one by one. The caller's core is lent while this waits.
+    fn flush_all(&self, _folder: &Path, paths: &FilesAndFolders, cores: &Cores) -> io::Result<()> {
+        cores.lend(|| paths.files.iter().chain(&paths.folders).try_for_each(|path| self.flush(path)))
+    }
 
     /// Fails if the names in a folder may not be removed. The check changes nothing.
     fn check_removable(&self, folder: &Path) -> io::Result<()>;

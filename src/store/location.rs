@@ -10,9 +10,10 @@ use std::{
 use rustix::io::Errno;
 
 use super::{
-    FolderEntry, Links, OpenFile, StagedBatch, StagedFile, StagedFolder, Status, Store, TimeAndMode,
-    disk::Disk,
+    FilesAndFolders, FolderEntry, Links, OpenFile, StagedBatch, StagedFile, StagedFolder, Status, Store,
+    TimeAndMode, disk::Disk,
 };
+use crate::threads::Cores;
 
 #[derive(Clone, Copy)]
 pub struct Location<'a> {
@@ -120,7 +121,7 @@ impl<'a> Location<'a> {
     }
 
     /// See [`Store::stage_batch`].
-    pub fn stage_batch(self) -> io::Result<StagedBatch> {
+    pub fn stage_batch(self) -> io::Result<Box<dyn StagedBatch>> {
         self.store.stage_batch(self.path)
     }
 
@@ -137,6 +138,11 @@ impl<'a> Location<'a> {
     /// Makes this folder and those above it, unless they exist.
     pub fn make_folder(self) -> io::Result<()> {
         self.store.make_folder(self.path)
+    }
+
+    /// See [`Store::make_private_folder`].
+    pub fn make_private_folder(self) -> io::Result<()> {
+        self.store.make_private_folder(self.path)
     }
 
     /// Makes this folder, and fails if no file can be made in it.
@@ -158,6 +164,11 @@ impl<'a> Location<'a> {
     /// See [`Store::flush`].
     pub fn flush(self) -> io::Result<()> {
         self.store.flush(self.path)
+    }
+
+    /// See [`Store::flush_all`].
+    pub fn flush_all(self, paths: &FilesAndFolders, cores: &Cores) -> io::Result<()> {
+        self.store.flush_all(self.path, paths, cores)
     }
 
     /// See [`Store::check_removable`].

@@ -2,6 +2,7 @@
 //! through the [`Store`] trait, which the rest of the program reaches by a [`Location`]. No other module
 //! touches the files of a package.
 
+mod batch;
 mod blake3_tree;
 mod disk;
 mod file_crc;
@@ -13,7 +14,8 @@ mod staged;
 mod status;
 mod whole_file_hasher;
 
-pub use disk::{MemberFile, StagedBatch, StagedFolder, TimeAndMode, files_written_by_us};
+pub use batch::{BatchFile, FilesAndFolders, Naming, StagedBatch};
+pub use disk::{MemberFile, StagedFolder, TimeAndMode, files_written_by_us};
 pub use file_crc::crc32_term;
 pub use interface::{FolderEntry, Links, OpenFile, Store};
 pub use location::{Location, leads_nowhere};

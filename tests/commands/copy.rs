@@ -167,6 +167,32 @@ fn nothing_is_written_among_the_sources_or_through_a_link() {
 }
 
 #[test]
+fn a_link_into_the_replica_is_never_called_copied() {
+    let scratch = Scratch::new();
+    scratch.bare("out/a.tar", "one").then("mkdir in; ln -s ../out/a.tar in/a.tar");
+    says(&scratch.json("copy in --to out --update").exits(1).only(), "link into the replica");
+    assert_eq!(scratch.tree("out"), ["a.tar"]);
+}
+
+#[test]
+fn the_quarantine_never_lies_in_a_copy() {
+    let scratch = Scratch::new();
+    scratch.package("in/bag", &bag("one")).exits("copy in --to out", 0);
+    scratch.write("in/deed.txt", "new").write("out/deed.txt", "old");
+    scratch.exits("copy in --to out --update --quarantine out/bag/kept", 2).then("diff -r in/bag out/bag");
+}
+
+#[test]
+fn a_copy_has_the_crc_of_its_source_for_a_rebuild() {
+    let scratch = Scratch::new();
+    scratch.package("in/a.tar", &bag("one")).exits("copy in --to out", 0);
+    let ledger = rusqlite::Connection::open(scratch.ledger()).unwrap();
+    let facts: String =
+        ledger.query_row("SELECT facts FROM event WHERE kind = 'copied-from'", [], |row| row.get(0)).unwrap();
+    holds(&facts, &crc32fast::hash(&scratch.read("in/a.tar")).to_string());
+}
+
+#[test]
 fn two_sources_never_get_one_path() {
     let scratch = Scratch::new();
     scratch.bare("one/a.tar", "one").bare("two/a.tar", "two");
@@ -243,22 +269,32 @@ fn only_limits_a_repack_by_container() {
 const WRITES: [&str; 9] =
     ["write", "pwrite64", "fsync", "syncfs", "?mkdir", "?rename", "renameat2", "?linkat", "flock"];
 
-/// After any fault, each name holds a whole file, the replaced one is not lost, and a second run finishes.
+/// After any fault, each name holds a whole file or package, what is replaced is not lost, what is private is not
+/// open to others, and a second run finishes.
 fn copy_survives(calls: &[&str], fault: &str) {
     let prepare = |scratch: &Scratch| {
         scratch.package("in/deep/a.tar", &bag("one")).package("in/bag", &bag("two"));
         scratch.write("in/deed.txt", "new").write("out/deed.txt", "old");
+        scratch.package("in/sip", &bag("new")).package("out/sip", &bag("former")).write("in/open/b.txt", "b");
+        scratch.sh(
+            "cp -R out/sip former; chmod 700 in/deep in/bag; touch -d 2001-02-03 in/deep in/open in/bag/data",
+        );
     };
     let check = |scratch: &Scratch, ran: Ran| {
         assert!(!ran.stdout.contains("damaged"), "{}", ran.stdout);
         scratch.sh("for name in deep/a.tar bag; do test ! -e out/$name || diff -r in/$name out/$name; done");
         scratch.sh("grep -qx -e old -e new out/deed.txt");
+        scratch.sh("diff -r in/sip out/sip || diff -r former out/sip");
+        assert_eq!(scratch.sh("find out -perm /077 '(' -path out/bag -o -path out/deep ')'"), "");
         if ran.status == Some(0) {
             scratch.sh("diff -r -x '.*' in out");
         }
         scratch.exits("copy in --to out --update", 0).exits("verify in out", 0);
         scratch
             .sh("diff -r -x .fonds-quarantine -x '.deed.txt*' in out; grep -rqx old out/.fonds-quarantine");
+        scratch.sh("grep -rqx former out/.fonds-quarantine");
+        let times = |side: &str| scratch.sh(&format!("cd {side}; stat -c '%n %y %a' deep open bag bag/data"));
+        assert_eq!(times("out"), times("in"));
     };
     for command in ["copy in --to out --update --no-ledger", "copy in --to out --update"] {
         at_each(calls, fault, command, prepare, check);

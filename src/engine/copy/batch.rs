@@ -3,38 +3,28 @@
 //!
 //! A worker enters nothing in the ledger. An item that has no ending was cut short by a cancellation.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{
     ending::Ending,
     existing::{NextStep, Occupant},
     plan::{Batch, CopyItem},
     proof::{Copier, Placing, Proof, ReadSource, fault_in_reading_back},
+    publishing::StagedItem,
 };
 use crate::{
-    engine::reading::{PreparedReading, UnjudgedReading},
+    engine::reading::UnjudgedReading,
     migrate::{
         failed_to,
-        replica::{self, Original, Stage},
-        staged_copy::{StagedCopy, read_back_differs},
+        replica::{self, Stage},
     },
     model::{Code, Fault, Finding, Outcome, Stamp, Verdict, text},
-    store::{Location, StagedBatch},
+    store::{FilesAndFolders, Location, Naming, StagedBatch},
     threads::Meter,
 };
 
-/// An item whose copy is written, and is not yet proven.
-struct StagedItem<'i> {
-    index: usize,
-    placing: Placing,
-    prepared: PreparedReading<'i>,
-    original: Original,
-    path: PathBuf,
-}
-
 /// An item whose staged copy has the source's bytes.
 struct ProvenItem<'i> {
-    item: &'i CopyItem<'i>,
     staged: &'i StagedItem<'i>,
     source: UnjudgedReading,
     stamp: Option<Stamp>,
@@ -42,7 +32,22 @@ struct ProvenItem<'i> {
 
 impl ProvenItem<'_> {
     fn as_source(&self) -> ReadSource<'_> {
-        ReadSource { item: self.item, unjudged: &self.source, placing: self.staged.placing }
+        ReadSource { item: self.staged.item, unjudged: &self.source, placing: self.staged.placing }
+    }
+
+    /// `published` has the path in the quarantine of what had the copy's name.
+    fn into_ending(self, published: Result<Option<PathBuf>, Fault>) -> Result<Ending, Fault> {
+        let note = |kept: PathBuf| {
+            Finding::new(Code::Quarantined, format!("what was there is now {}", text::from_path(&kept)))
+        };
+        match published {
+            Ok(kept) => {
+                let remarks = kept.map(note).into_iter().collect();
+                Ok(Ending { remarks, stamp: self.stamp, ..Ending::new(Outcome::Copied, Some(self.source)) })
+            }
+            Err(fault) if fault.is_cancelled() => Err(fault),
+            Err(fault) => Ok(Ending::failed(Fault::output(fault), Some(self.source))),
+        }
     }
 }
 
@@ -50,8 +55,6 @@ impl Copier<'_> {
     /// Returns the endings in the order of the items.
     pub fn copy_batch(&self, batch: &Batch, meter: &Meter) -> Result<Vec<Option<Ending>>, Fault> {
         let items = &batch.items;
-        let staging = (!self.options.dry_run).then(|| Location::of(&batch.staging_folder).stage_batch());
-        let staging = staging.transpose().map_err(failed_to("staging the copy"))?;
         let mut endings: Vec<Option<Ending>> = items.iter().map(|_| None).collect();
         let mut end = |index: usize, result: Result<Ending, Fault>| {
             endings[index] = result.or_else(|fault| self.ended_by(&items[index], fault, meter)).ok();
@@ -61,54 +64,44 @@ impl Copier<'_> {
             }
         };
 
+        let mut to_write = Vec::new();
+        for (index, step) in self.next_steps(batch, meter).into_iter().enumerate() {
+            match step {
+                Ok(NextStep::End(ending)) => end(index, Ok(*ending)),
+                Ok(NextStep::Write(placing)) if self.options.dry_run => {
+                    end(index, self.foresee(&items[index], placing, meter));
+                }
+                Ok(NextStep::Write(placing)) => to_write.push((index, placing)),
+                Err(fault) => end(index, Err(fault)),
+            }
+        }
+        if to_write.is_empty() {
+            return Ok(endings);
+        }
+
+        // The staging begins only now, since it lies inside a copy that is a mount point.
+        let mut staging = match Location::of(&batch.staging_folder).stage_batch() {
+            Ok(staging) => staging,
+            Err(error) => {
+                for (index, _) in to_write {
+                    end(index, Err(failed_to("staging the copy")(&error)));
+                }
+                return Ok(endings);
+            }
+        };
         let mut staged = Vec::new();
-        for (index, step) in self.next_steps(items, staging.as_ref(), meter).into_iter().enumerate() {
-            match (step, &staging) {
-                (Ok(NextStep::End(ending)), _) => end(index, Ok(*ending)),
-                (Ok(NextStep::Write(placing)), None) => {
-                    end(index, self.foresee(&items[index], placing, meter))
-                }
-                (Ok(NextStep::Write(placing)), Some(staging)) => {
-                    match self.stage(index, &items[index], placing, staging, meter) {
-                        Ok(item) => staged.push(item),
-                        Err(fault) => end(index, Err(fault)),
-                    }
-                }
-                (Err(fault), _) => end(index, Err(fault)),
-            }
-        }
-        let Some(mut staging) = staging.filter(|_| !staged.is_empty()) else { return Ok(endings) };
-
-        let files: Vec<PathBuf> = staged.iter().flat_map(|item| item.original.files_in(&item.path)).collect();
-        let folders: Vec<PathBuf> =
-            staged.iter().flat_map(|item| item.original.folders_in(&item.path)).collect();
-        let synced = meter.control.check().and_then(|()| {
-            let synced = meter.cores.lend(|| staging.sync_for_reading(&files, &folders));
-            synced.map_err(failed_to("syncing the copy"))
-        });
-        let mut proven = Vec::new();
-        for staged in &staged {
-            let item = &items[staged.index];
-            match synced
-                .clone()
-                .and_then(|()| self.prove(&staged.prepared, &staged.original, &staged.path, meter))
-            {
-                Ok(Proof::Same(source, stamp)) => proven.push(ProvenItem { item, staged, source, stamp }),
-                Ok(Proof::Other(copy)) => {
-                    let failed = Ending::failed(fault_in_reading_back(&copy), None);
-                    end(staged.index, self.audit_source(item, staged.placing, failed, meter));
-                }
-                Err(fault) => end(staged.index, Err(fault)),
+        for (index, placing) in to_write {
+            match self.stage(index, &items[index], placing, &mut *staging, meter) {
+                Ok(item) => staged.push(item),
+                Err(fault) => end(index, Err(fault)),
             }
         }
 
-        let objections = self.objections(&proven.iter().map(ProvenItem::as_source).collect::<Vec<_>>())?;
-        for (proven, objection) in proven.into_iter().zip(objections) {
-            let index = proven.staged.index;
-            match objection {
-                Some(cause) => end(index, Ok(Ending::refused(cause, Some(proven.source)))),
-                None => end(index, self.end_by_publishing(proven, &mut staging, meter)),
-            }
+        let proven = self.prove_all(&staged, &*staging, &mut end, meter)?;
+        let to_publish: Vec<&StagedItem> = proven.iter().map(|proven| proven.staged).collect();
+        let published = self.publish_all(&to_publish, &mut *staging, meter);
+        for (proven, published) in proven.into_iter().zip(published) {
+            end(proven.staged.index, proven.into_ending(published));
         }
 
         if let Err(error) = meter.cores.lend(|| staging.sync_names()) {
@@ -122,17 +115,11 @@ impl Copier<'_> {
     }
 
     /// Looks at the path of each copy, and settles the items that need no writing.
-    fn next_steps(
-        &self,
-        items: &[CopyItem],
-        staging: Option<&StagedBatch>,
-        meter: &Meter,
-    ) -> Vec<Result<NextStep, Fault>> {
-        let occupants: Vec<_> = items.iter().map(|item| (item, self.occupant(item))).collect();
+    fn next_steps(&self, batch: &Batch, meter: &Meter) -> Vec<Result<NextStep, Fault>> {
+        let occupants: Vec<_> = batch.items.iter().map(|item| (item, self.occupant(item))).collect();
         let candidates = occupants.iter().filter(|(_, occupant)| matches!(occupant, Ok(Occupant::Candidate)));
         let candidates: Vec<&CopyItem> = candidates.map(|(item, _)| *item).collect();
-        let sync =
-            |items: &[&CopyItem]| staging.map_or(Ok(()), |batch| self.sync_candidates(items, batch, meter));
+        let sync = |items: &[&CopyItem]| self.sync_candidates(items, &batch.staging_folder, meter);
         let are_all_synced = sync(&candidates).is_ok();
 
         let next_step = |(item, occupant): (&CopyItem, Result<Occupant, Fault>)| match occupant? {
@@ -153,91 +140,55 @@ impl Copier<'_> {
         index: usize,
         item: &'i CopyItem,
         placing: Placing,
-        batch: &StagedBatch,
+        batch: &mut dyn StagedBatch,
         meter: &Meter,
     ) -> Result<StagedItem<'i>, Fault> {
         meter.control.check()?;
-        let mut path = batch.place(index);
-        // An archive keeps its name, which says how it is to be read.
-        if item.is_package() && !item.source().is_folder() {
-            batch.add_folder(&path).map_err(failed_to("staging the copy"))?;
-            path.push(item.source().path.file_name().unwrap_or_default());
-        }
-        let prepared = self.prepare(item);
-        let original = self.read_original(item, Some(Stage { batch, path: &path }), meter)?;
-        Ok(StagedItem { index, placing, prepared, original, path })
-    }
-
-    fn end_by_publishing(
-        &self,
-        proven: ProvenItem,
-        batch: &mut StagedBatch,
-        meter: &Meter,
-    ) -> Result<Ending, Fault> {
-        let ProvenItem { item, staged, source, stamp } = proven;
-        Ok(match self.publish(item, staged, batch, meter) {
-            Ok(kept) => {
-                let note = |kept: PathBuf| {
-                    Finding::new(
-                        Code::Quarantined,
-                        format!("what was there is now {}", text::from_path(&kept)),
-                    )
-                };
-                let remarks = kept.map(note).into_iter().collect();
-                Ending { remarks, stamp, ..Ending::new(Outcome::Copied, Some(source)) }
-            }
-            Err(fault) if fault.is_cancelled() => return Err(fault),
-            Err(fault) => Ending::failed(Fault::output(fault), Some(source)),
-        })
-    }
-
-    /// Gives a proven copy its name. Returns the path in the quarantine of what had that name.
-    fn publish(
-        &self,
-        item: &CopyItem,
-        staged: &StagedItem,
-        batch: &mut StagedBatch,
-        meter: &Meter,
-    ) -> Result<Option<PathBuf>, Fault> {
         let name = self.replica.path_of(&item.relative);
-        let mut kept = None;
-        if staged.placing == Placing::Replacing {
-            let is_file = |path: &Path| Location::of(path).stat_name().is_ok_and(|status| status.is_file());
-            if is_file(&staged.path) && is_file(&name) {
-                return self.replace_file(item, staged, &name, meter).map(Some);
-            }
-            kept = Some(self.quarantine.take(&name, &item.relative)?);
-        }
-        let mut publish =
-            |from: &Path, to: &Path| batch.publish(from, to).map_err(failed_to("naming the copy"));
-        if staged.placing == Placing::Completing {
-            // A folder moves with all that it holds, and its members are then found to be there.
-            for member in &staged.original.members {
-                let member = member.path.as_path();
-                if Location::of(&name.join(member)).is_gone() {
-                    publish(&staged.path.join(member), &name.join(member))?;
-                }
-            }
-        } else {
-            publish(&staged.path, &name)?;
-        }
-        staged.original.finish_folders(&name);
-        Ok(kept)
+        let staged = batch.place(&name).map_err(failed_to("staging the copy"))?;
+        let prepared = self.prepare(item);
+        let original = self.read_original(item, Some(Stage { batch, path: &staged }), meter)?;
+        Ok(StagedItem { index, item, placing, prepared, original, naming: Naming { staged, name } })
     }
 
-    /// The quarantine replaces a file in one step, for which it needs a copy that is staged alone.
-    fn replace_file(
+    /// Syncs the staged copies and reads them back. Returns those that may be published, and ends the others.
+    fn prove_all<'i>(
         &self,
-        item: &CopyItem,
-        staged: &StagedItem,
-        name: &Path,
+        staged: &'i [StagedItem<'i>],
+        batch: &dyn StagedBatch,
+        end: &mut impl FnMut(usize, Result<Ending, Fault>),
         meter: &Meter,
-    ) -> Result<PathBuf, Fault> {
-        let copy = StagedCopy::of_file(&staged.path, name, meter)?;
-        if copy.blake3 != staged.original.digest {
-            return Err(read_back_differs());
+    ) -> Result<Vec<ProvenItem<'i>>, Fault> {
+        let mut paths = FilesAndFolders::default();
+        for StagedItem { original, naming, .. } in staged {
+            paths.files.extend(original.files_in(&naming.staged));
+            paths.folders.extend(original.folders_in(&naming.staged));
         }
-        self.quarantine.replace(name, &item.relative, copy.prove(meter)?, meter)
+        let sync = || batch.sync_for_reading(&paths, &meter.cores).map_err(failed_to("syncing the copy"));
+        let synced = meter.control.check().and_then(|()| sync());
+
+        let mut proven = Vec::new();
+        for staged in staged {
+            let prove = |()| self.prove(&staged.prepared, &staged.original, &staged.naming.staged, meter);
+            match synced.clone().and_then(prove) {
+                Ok(Proof::Same(source, stamp)) => proven.push(ProvenItem { staged, source, stamp }),
+                Ok(Proof::Other(copy)) => {
+                    let failed = Ending::failed(fault_in_reading_back(&copy), None);
+                    end(staged.index, self.audit_source(staged.item, staged.placing, failed, meter));
+                }
+                Err(fault) => end(staged.index, Err(fault)),
+            }
+        }
+
+        let objections = self.objections(&proven.iter().map(ProvenItem::as_source).collect::<Vec<_>>())?;
+        let mut allowed = Vec::new();
+        for (proven, objection) in proven.into_iter().zip(objections) {
+            match objection {
+                Some(cause) => end(proven.staged.index, Ok(Ending::refused(cause, Some(proven.source)))),
+                None => allowed.push(proven),
+            }
+        }
+        Ok(allowed)
     }
 
     /// Ends an item of a dry run. The source is read only if the ledger gives cause to doubt it, or if its

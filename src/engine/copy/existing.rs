@@ -14,7 +14,7 @@ use crate::{
         replica::{self, Original},
     },
     model::{Fault, Kind, Outcome, Verdict, text},
-    store::{Location, StagedBatch, leads_nowhere},
+    store::{FilesAndFolders, Location, leads_nowhere},
     threads::Meter,
 };
 
@@ -88,23 +88,25 @@ impl Copier<'_> {
     }
 
     pub fn in_the_way(&self, item: &CopyItem, what: &str, meter: &Meter) -> Result<NextStep, Fault> {
-        if self.options.update {
+        let advice = if !self.options.update {
+            "--update would move it to the quarantine"
+        } else if self.replica.has_exact_name(&item.relative) {
             return Ok(NextStep::Write(Placing::Replacing));
-        }
+        } else {
+            "this disk has it under another spelling, so it may be the copy of another source"
+        };
         let path = self.replica.path_of(&item.relative);
-        let cause = format!("{} {what}; --update would move it to the quarantine", text::from_path(&path));
+        let cause = format!("{} {what}; {advice}", text::from_path(&path));
         let ending = self.audit_source(item, Placing::Replacing, Ending::refused(cause, None), meter)?;
         Ok(Ending { is_obstructed: true, ..ending }.into())
     }
 
     /// Another program or a killed run may have left a candidate in the cache alone. So the candidates are
     /// synced and dropped from the cache like new copies, and their proof reads what the disk holds.
-    pub fn sync_candidates(
-        &self,
-        items: &[&CopyItem],
-        batch: &StagedBatch,
-        meter: &Meter,
-    ) -> Result<(), Fault> {
+    pub fn sync_candidates(&self, items: &[&CopyItem], folder: &Path, meter: &Meter) -> Result<(), Fault> {
+        if items.is_empty() || self.options.dry_run {
+            return Ok(());
+        }
         let (mut files, mut folders) = (Vec::new(), Vec::new());
         for item in items {
             let path = self.replica.path_of(&item.relative);
@@ -124,7 +126,7 @@ impl Copier<'_> {
             folders.push(path);
         }
         folders.dedup();
-        let synced = meter.cores.lend(|| batch.sync_for_reading(&files, &folders));
+        let synced = Location::of(folder).flush_all(&FilesAndFolders { files, folders }, &meter.cores);
         synced.map_err(failed_to("syncing the copy"))
     }
 }

@@ -12,6 +12,7 @@ mod ledger_entry;
 mod options;
 mod plan;
 mod proof;
+mod publishing;
 mod replica;
 
 use std::path::{Path, PathBuf};
@@ -21,7 +22,7 @@ use self::{
     ending::Ending,
     plan::{Batch, CopyItem, CopyPlan},
     proof::Copier,
-    replica::Replica,
+    replica::{Replica, cannot_write},
 };
 use super::{
     error::Error,
@@ -81,12 +82,12 @@ impl Engine {
         }
         let gone = std::mem::take(&mut worklist.gone);
         let mut replica = Replica::new(engine.key_of(&options.to), collection, options, &knowledge)?;
+        let may_write = replica.look_at(Path::new(""))?.objection.is_none();
         let to_migrate = match &mut migration {
             Some(migration) => migration.plan(&knowledge)?,
             None => Vec::new(),
         };
         let mut plan = plan_copies(collection, &worklist, &to_migrate, &mut replica, options)?;
-        let may_write = replica.look_at(Path::new(""))?.objection.is_none();
         if may_write && !options.dry_run {
             prepare_folders(collection, &plan, &mut replica, options)?;
         }
@@ -102,7 +103,7 @@ impl Engine {
         let result = copy_all(&copier, &mut plan, &mut rows, control);
         // The rows that were held back are in the ledger, so they are handed over even after an error.
         rows.release();
-        result?;
+        let filled = result?;
 
         let mut migrated: Set<PathBuf> = Set::default();
         if let Some(migration) = migration {
@@ -132,7 +133,7 @@ impl Engine {
             let migrated: Vec<&Package> =
                 to_migrate.iter().filter(|package| migrated.contains(&package.path)).collect();
             copier.excuse_lines(collection, &migrated)?;
-            replica.finish_folders(collection);
+            replica.finish_folders(collection, &filled);
         }
         Ok(Summary { interrupted: control.is_cancelled(), ..rows.summary })
     }
@@ -166,14 +167,17 @@ fn prepare_folders(
     replica: &mut Replica,
     options: &CopyOptions,
 ) -> Result<(), Error> {
-    let cannot_write =
-        |path: &Path, error| Error::about(path, format!("the copy cannot be written: {error}"));
-    Location::of(&options.to).make_writable_folder().map_err(|error| cannot_write(&options.to, error))?;
+    let mut empty_folders = Vec::new();
     for relative in &collection.empty_folders {
-        let path = replica.path_of(relative);
-        if Location::of(&path).is_gone() && replica.look_at(relative)?.objection.is_none() {
-            Location::of(&path).make_folder().map_err(|error| cannot_write(&path, error))?;
+        let is_gone = Location::of(&replica.path_of(relative)).is_gone();
+        if is_gone && replica.look_at(relative)?.objection.is_none() {
+            empty_folders.push(relative);
         }
+    }
+    replica.make_closed_folders(collection)?;
+    Location::of(&options.to).make_writable_folder().map_err(|error| cannot_write(&options.to, error))?;
+    for relative in empty_folders {
+        replica.make_empty_folder(relative, collection)?;
     }
     let staging_folders: Set<&PathBuf> = plan.batches.iter().map(|batch| &batch.staging_folder).collect();
     for folder in staging_folders {
@@ -199,17 +203,19 @@ fn blank_summary(collection: &Collection, options: &CopyOptions, replica: &Repli
     }
 }
 
+/// Returns the folders that hold a proven copy, by their paths below the replica.
 fn copy_all(
     copier: &Copier,
     plan: &mut CopyPlan,
     rows: &mut OrderedRows,
     control: &Control,
-) -> Result<(), Error> {
+) -> Result<Set<PathBuf>, Error> {
     let workers = Workers { overlaps_waits: true, ..copier.engine.workers(control) };
     dominant_first(&mut plan.batches, Batch::size, &workers.cores);
     let refused = plan.refused.iter().map(|(item, cause)| (item, Ending::refused(cause, None)));
     report(copier, refused.collect(), rows, control)?;
 
+    let mut filled = Set::default();
     let mut items_left = plan.items().count();
     let mut loose_files_left = plan.items().filter(|item| !item.is_package()).count();
     // The workers count each batch as one package.
@@ -229,6 +235,8 @@ fn copy_all(
                     ended.extend(ending.map(|ending| (item, ending)));
                 }
             }
+            let proven = ended.iter().filter(|(_, ending)| ending.has_proven_copy());
+            filled.extend(proven.filter_map(|(item, _)| item.relative.parent().map(PathBuf::from)));
             items_left -= ended.len();
             loose_files_left -= ended.iter().filter(|(item, _)| !item.is_package()).count();
             report(copier, ended, rows, control)?;
@@ -239,7 +247,7 @@ fn copy_all(
         },
     )?;
     rows.summary.left_over += items_left as u64;
-    Ok(())
+    Ok(filled)
 }
 
 /// Enters some endings. Every package gets a row, and any other file only if there is something to tell.

@@ -70,6 +70,14 @@ impl Batch<'_> {
     pub fn size(&self) -> u64 {
         self.items.iter().map(|item| item.size).fold(0, u64::saturating_add)
     }
+
+    /// A new folder is published fastest if it is all in one batch, so a batch that is half full begins no other.
+    fn has_room_for(&self, item: &CopyItem) -> bool {
+        let is_same_folder =
+            self.items.last().is_some_and(|last| last.relative.parent() == item.relative.parent());
+        let limit = if is_same_folder { BATCH_WEIGHT } else { BATCH_WEIGHT / 2 };
+        self.weight.saturating_add(item.weight()) <= limit
+    }
 }
 
 /// Returns everything that a replica needs, apart from the keys in `left_out`. The loose files come first,
@@ -147,6 +155,14 @@ impl<'c> CopyPlan<'c> {
                 plan.refused.push((item, cause));
                 continue;
             }
+            if replica.holds_target_of(&item.source.path) {
+                plan.refused
+                    .push((item, "it is a link into the replica, which would be its only copy".into()));
+                continue;
+            }
+            if item.source.is_folder() {
+                replica.check_quarantine_is_outside(&item.relative)?;
+            }
             // The copy of an unpacked package is a folder, and may be a mount point too.
             let path = replica.path_of(&item.relative);
             let is_folder_there = || Location::of(&path).stat_name().is_ok_and(|status| status.is_folder());
@@ -165,10 +181,7 @@ impl<'c> CopyPlan<'c> {
     fn add(&mut self, item: CopyItem<'c>, staging_folder: PathBuf) {
         let weight = item.weight();
         match self.batches.last_mut() {
-            Some(batch)
-                if batch.staging_folder == staging_folder
-                    && batch.weight.saturating_add(weight) <= BATCH_WEIGHT =>
-            {
+            Some(batch) if batch.staging_folder == staging_folder && batch.has_room_for(&item) => {
                 batch.weight += weight;
                 batch.items.push(item);
             }

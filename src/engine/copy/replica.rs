@@ -13,9 +13,12 @@ use crate::{
         error::Error,
         knowledge::{Knowledge, has_vanished},
     },
-    model::{Kind, Map, text},
-    store::{FileId, Location, TimeAndMode},
+    model::{Kind, Map, Set, text},
+    store::{FileId, Location, Status, TimeAndMode},
 };
+
+/// These bits of a mode let the group and all others list a folder and enter it.
+const OPEN_TO_EVERYONE: u16 = 0o055;
 
 pub struct Replica<'a> {
     options: &'a CopyOptions,
@@ -35,6 +38,13 @@ pub struct ReplicaFolder {
     pub staging_folder: PathBuf,
     /// This is `None` if the folder does not exist yet.
     id: Option<FileId>,
+}
+
+impl ReplicaFolder {
+    /// Whether it is for this run to make the folder.
+    fn is_new(&self) -> bool {
+        self.id.is_none() && self.objection.is_none()
+    }
 }
 
 impl<'a> Replica<'a> {
@@ -138,21 +148,97 @@ impl<'a> Replica<'a> {
         Ok(Some(format!("everything known is gone from {path}: is it mounted? If so, --yes fills it")))
     }
 
+    /// Whether a source is a link to a file in the replica.
+    pub fn holds_target_of(&self, source: &Path) -> bool {
+        // A replica that is yet to be made holds nothing, which saves a look at each source.
+        let is_new = self.folders.get(Path::new("")).is_some_and(|top| top.id.is_none());
+        !is_new
+            && is_link(source)
+            && Location::of(source).resolve().is_ok_and(|target| lies_in(&target, &self.options.to))
+    }
+
+    /// Fails if the quarantine would become a part of the copy of an unpacked package.
+    pub fn check_quarantine_is_outside(&self, package: &Path) -> Result<(), Error> {
+        match &self.options.quarantine {
+            Some(quarantine) if lies_in(quarantine, &self.path_of(package)) => {
+                Err(Error::about(quarantine, "the quarantine would lie inside the copy of a package"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether the disk lists this path letter for letter. Some disks take `A.tif` and `a.tif` for one name.
+    pub fn has_exact_name(&self, relative: &Path) -> bool {
+        relative.ancestors().all(|path| {
+            let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return true };
+            Location::of(&self.path_of(folder))
+                .names()
+                .is_ok_and(|names| names.iter().any(|listed| listed == name))
+        })
+    }
+
+    /// Makes the new folders whose originals are not open to everyone, so that their modes guard them before
+    /// anything is in them, and after a kill.
+    pub fn make_closed_folders(&self, collection: &Collection) -> Result<(), Error> {
+        let new = self.folders.iter().filter(|(_, folder)| folder.is_new());
+        // In this order a folder comes before those in it, which would otherwise make it.
+        let new: BTreeSet<&PathBuf> = new.map(|(relative, _)| relative).collect();
+        for relative in new {
+            let original = original_of(relative, collection);
+            if original.is_some_and(|original| original.mode & OPEN_TO_EVERYONE != OPEN_TO_EVERYONE) {
+                let path = self.path_of(relative);
+                Location::of(&path).make_private_folder().map_err(|error| cannot_write(&path, error))?;
+                self.set_like_original(relative, collection, TimeAndMode::open_to_owner);
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes a folder that is to stay empty, and so is finished at once.
+    pub fn make_empty_folder(&self, relative: &Path, collection: &Collection) -> Result<(), Error> {
+        let path = self.path_of(relative);
+        Location::of(&path).make_folder().map_err(|error| cannot_write(&path, error))?;
+        self.set_like_original(relative, collection, TimeAndMode::open_to_owner);
+        Ok(())
+    }
+
     /// Gives each folder that this run has made the time and the mode of its original. Its owner can still
     /// write to it, since other shards and later runs add to it.
-    pub fn finish_folders(&self, collection: &Collection) {
-        let made =
-            self.folders.iter().filter(|(_, folder)| folder.id.is_none() && folder.objection.is_none());
-        for (relative, _) in made {
-            let mut originals = collection.roots.iter().map(|root| root.path.join(relative));
-            let original = originals
-                .find_map(|path| Location::of(&path).stat().ok().filter(|status| status.is_folder()));
-            if let Some(original) = original {
-                let time_and_mode = TimeAndMode::of_status(&original).open_to_owner();
-                Location::of(&self.path_of(relative)).set_time_and_mode(time_and_mode);
+    ///
+    /// `filled` are the folders with a proven copy in them. A killed run may have made those, so they and the
+    /// folders above them get their times too. Their modes stay, as does all of a replica that was there.
+    pub fn finish_folders(&self, collection: &Collection, filled: &Set<PathBuf>) {
+        let filled: Set<&Path> = filled.iter().flat_map(|folder| folder.ancestors()).collect();
+        for (relative, folder) in &self.folders {
+            if folder.is_new() {
+                self.set_like_original(relative, collection, TimeAndMode::open_to_owner);
+            } else if filled.contains(relative.as_path()) && relative.parent().is_some() {
+                self.set_like_original(relative, collection, TimeAndMode::without_mode);
             }
         }
     }
+
+    fn set_like_original(
+        &self,
+        relative: &Path,
+        collection: &Collection,
+        adjust: fn(TimeAndMode) -> TimeAndMode,
+    ) {
+        if let Some(original) = original_of(relative, collection) {
+            Location::of(&self.path_of(relative))
+                .set_time_and_mode(adjust(TimeAndMode::of_status(&original)));
+        }
+    }
+}
+
+pub fn cannot_write(path: &Path, error: std::io::Error) -> Error {
+    Error::about(path, format!("the copy cannot be written: {error}"))
+}
+
+/// Returns the status of the folder among the sources that a folder of the replica stands for.
+fn original_of(relative: &Path, collection: &Collection) -> Option<Status> {
+    let mut originals = collection.roots.iter().map(|root| root.path.join(relative));
+    originals.find_map(|path| Location::of(&path).stat().ok().filter(Status::is_folder))
 }
 
 fn is_link(path: &Path) -> bool {

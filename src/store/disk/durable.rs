@@ -3,8 +3,9 @@
 //! lacks the best call, they fall back to the next best. `docs/migrating.md` lists those cases.
 
 use std::{
-    fs::{self, File},
+    fs::{self, DirBuilder, File},
     io::{self, ErrorKind, Write},
+    os::unix::fs::DirBuilderExt,
     path::Path,
 };
 
@@ -12,6 +13,9 @@ use rustix::{
     fs::{CWD, RenameFlags},
     io::Errno,
 };
+
+pub const ONLY_FOR_OWNER: u32 = 0o700;
+const FOR_EVERYONE: u32 = 0o777;
 
 /// Whether the file system lacks the call, as opposed to having tried it and failed.
 pub fn is_unsupported(error: &io::Error) -> bool {
@@ -69,6 +73,11 @@ pub fn flush(file: &File) -> io::Result<()> {
 
 /// Makes the folder and those above it, each durably.
 pub fn make_folders(folder: &Path) -> io::Result<()> {
+    make_folder_with_mode(folder, FOR_EVERYONE)
+}
+
+/// The umask narrows the mode. The folders above get the usual one.
+pub fn make_folder_with_mode(folder: &Path, mode: u32) -> io::Result<()> {
     if folder.is_dir() {
         return Ok(());
     }
@@ -77,7 +86,7 @@ pub fn make_folders(folder: &Path) -> io::Result<()> {
         make_folders(above)?;
     }
     // Another run may have made the folder meanwhile, which is as good.
-    if let Err(error) = fs::create_dir(folder)
+    if let Err(error) = DirBuilder::new().mode(mode).create(folder)
         && !folder.is_dir()
     {
         return Err(error);
@@ -88,6 +97,11 @@ pub fn make_folders(folder: &Path) -> io::Result<()> {
 /// Renames a file or a folder in one step that fails if the new name is taken. Many disks lack this call.
 pub fn rename_no_replace(from: &Path, to: &Path) -> io::Result<()> {
     Ok(rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE)?)
+}
+
+/// Gives each of two files or folders the name of the other, in one step. Many disks lack this call.
+pub fn exchange(one: &Path, other: &Path) -> io::Result<()> {
+    Ok(rustix::fs::renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE)?)
 }
 
 /// Renames a file or a folder on any disk, and fails if the new name is taken.

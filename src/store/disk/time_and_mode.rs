@@ -34,6 +34,10 @@ impl TimeAndMode {
         Self { mode: self.mode.map(|mode| mode | 0o700), ..self }
     }
 
+    pub fn without_mode(self) -> Self {
+        Self { mode: None, ..self }
+    }
+
     /// Errors are ignored. Some file systems keep neither time nor mode, and the content is what counts.
     pub fn apply(self, file: &File) {
         if let Some(modified) = self.modified

@@ -40,7 +40,7 @@ impl SharedSync {
             let file = File::open(path)?;
             let metadata = file.metadata()?;
             if !is_synced || metadata.dev() != self.device {
-                cores.lend(|| durable::sync_file(&file))?;
+                durable::sync_file(&file)?;
             }
             platform::drop_from_cache(&file);
             // The disk is much faster when it is asked for many small files at once.
@@ -50,12 +50,15 @@ impl SharedSync {
             }
             io::Result::Ok(())
         };
+        if !is_synced {
+            return cores.lend(|| {
+                paths.files.iter().try_for_each(flush_file)?;
+                paths.folders.iter().try_for_each(|folder| durable::sync_folder(folder))
+            });
+        }
         let turns: Vec<&[PathBuf]> = paths.files.chunks(FILES_PER_TURN).collect();
         cores.share(&turns, || (), |(), turn| turn.iter().try_for_each(flush_file))?;
-        if is_synced {
-            return Ok(());
-        }
-        cores.lend(|| paths.folders.iter().try_for_each(|folder| durable::sync_folder(folder)))
+        Ok(())
     }
 
     /// Syncs the whole file system, if that is possible and worth it for so many files. Says whether it did.

@@ -2,6 +2,7 @@
 //! through the [`Store`] trait, which the rest of the program reaches by a [`Location`]. No other module
 //! touches the files of a package.
 
+mod batch;
 mod blake3_tree;
 mod disk;
 mod file_crc;
@@ -16,7 +17,8 @@ mod time_and_mode;
 mod traffic;
 mod whole_file_hasher;
 
-pub use disk::{MemberFile, StagedBatch, StagedFolder, files_written_by_us};
+pub use batch::{BatchFile, FilesAndFolders, Naming, StagedBatch};
+pub use disk::{MemberFile, StagedFolder, files_written_by_us};
 pub use file_crc::crc32_term;
 pub use interface::{Extent, FolderEntry, HeldListing, Links, OpenFile, Store};
 pub use location::{Location, leads_nowhere};

@@ -39,6 +39,10 @@ impl TimeAndMode {
         self.mode.map(|mode| u32::from(mode) & RESTORED_MODE_BITS)
     }
 
+    pub fn without_mode(self) -> Self {
+        Self { mode: None, ..self }
+    }
+
     /// Errors are ignored. Some file systems keep neither time nor mode, and the content is what counts.
     pub fn apply(self, file: &File) {
         if let Some(modified) = self.modified

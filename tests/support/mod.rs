@@ -51,6 +51,8 @@ pub fn skippable_frame(variant: u8, content: &[u8]) -> Vec<u8> {
 pub struct Scratch {
     /// Holds the working folder, and the ledger beside it.
     top: tempfile::TempDir,
+    /// Every program gets these variables.
+    pub environment: Vec<(&'static str, String)>,
 }
 
 pub struct Ran {
@@ -77,7 +79,7 @@ impl From<Output> for Ran {
 
 impl Scratch {
     pub fn new() -> Self {
-        let scratch = Self { top: tempfile::tempdir().unwrap() };
+        let scratch = Self { top: tempfile::tempdir().unwrap(), environment: Vec::new() };
         std::fs::create_dir(scratch.path("")).unwrap();
         scratch
     }
@@ -111,7 +113,15 @@ impl Scratch {
         let path =
             Path::new(FONDS).parent().map(PathBuf::from).into_iter().chain(std::env::split_paths(&inherited));
         let mut command = Command::new(program);
+        // No test may reach a real store with the keys of whoever runs it.
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"AWS_")) {
+            command.env_remove(name);
+        }
         command
+            .env("AWS_CONFIG_FILE", self.path("aws/config"))
+            .env("AWS_SHARED_CREDENTIALS_FILE", self.path("aws/credentials"))
+            .env("AWS_EC2_METADATA_DISABLED", "true")
+            .envs(self.environment.iter().cloned())
             .current_dir(self.path(""))
             .env("FONDS_LEDGER", self.ledger())
             .env("PATH", std::env::join_paths(path).unwrap())

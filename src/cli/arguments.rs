@@ -52,3 +52,10 @@ pub struct BatchArguments {
     #[arg(long, value_name = "RATE", value_parser = parse_rate)]
     pub bandwidth: Option<u64>,
 }
+
+impl BatchArguments {
+    /// Whether the command writes nothing to the ledger. Even a dry run takes `--baselines` into the ledger.
+    pub fn only_reads_ledger(&self, is_dry_run: bool) -> bool {
+        is_dry_run && self.baselines.is_none()
+    }
+}

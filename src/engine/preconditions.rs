@@ -7,7 +7,7 @@ use super::error::Error;
 use crate::{
     collection::{Collection, SearchRoot},
     model::{Set, text},
-    store::Location,
+    store::{Location, Status},
 };
 
 /// Fails if nothing is at a root. A root that may not be looked at passes, and is reported as unreadable
@@ -53,6 +53,21 @@ pub fn nothing_found(collection: &Collection) -> Error {
         message += &format!("; {} excluded", collection.excluded);
     }
     Error::Usage(message)
+}
+
+/// Whether `inner` is `outer` or lies in it. Folders are also compared by their identity, which sees through
+/// a second mount.
+pub fn lies_in(inner: &Path, outer: &Path) -> bool {
+    let inner = Location::of(inner).key();
+    let id_of =
+        |path: &Path| Location::of(path).stat().ok().filter(Status::is_folder).map(|status| status.id);
+    inner.starts_with(Location::of(outer).key())
+        || id_of(outer).is_some_and(|outer| inner.ancestors().any(|folder| id_of(folder) == Some(outer)))
+}
+
+/// Whether either path lies in the other.
+pub fn overlap(one: &Path, other: &Path) -> bool {
+    lies_in(one, other) || lies_in(other, one)
 }
 
 /// Fails if `path` lies inside a package, because no command writes to a package that it reads. The message

@@ -123,12 +123,17 @@ impl Drop for SecondMount<'_> {
 fn a_second_mount_is_no_copy() {
     let rclone = "rclone --config '' --cache-dir cache mount --daemon \"$PWD/in\" out";
     let cases = [
-        ("mount --bind in out".to_string(), "same file"),
         (rclone.to_string(), "second mount"),
         (format!("{rclone} --vfs-cache-mode full"), "second mount"),
         (format!("{rclone} --read-only"), "second mount"),
         (format!("{rclone} --read-only --vfs-cache-mode full"), "second mount"),
     ];
+    {
+        let scratch = Scratch::new();
+        let _mount = SecondMount(&scratch);
+        scratch.package("in/a.tar", &bag("one")).then("mkdir out; mount --bind in out");
+        holds(&scratch.words("dispose in --kept-in out --yes").exits(2).stderr, "overlap");
+    }
     for (mount, cause) in cases {
         for package in ["in/a.tar", "in/bag"] {
             let scratch = Scratch::new();

@@ -37,9 +37,8 @@ pub struct CopyCommand {
 }
 
 impl CopyCommand {
-    /// Whether the command writes nothing to the ledger. Even a dry run takes `--baselines` into the ledger.
     pub fn only_reads_ledger(&self) -> bool {
-        self.dry_run && self.batch.baselines.is_none()
+        self.batch.only_reads_ledger(self.dry_run)
     }
 
     pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {

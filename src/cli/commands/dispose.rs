@@ -35,9 +35,8 @@ impl DisposeCommand {
         self.yes && !self.dry_run
     }
 
-    /// Even a plan takes `--baselines` into the ledger.
     pub fn only_reads_ledger(&self) -> bool {
-        !self.may_delete() && self.batch.baselines.is_none()
+        self.batch.only_reads_ledger(!self.may_delete())
     }
 
     pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {

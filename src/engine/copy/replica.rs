@@ -12,6 +12,7 @@ use crate::{
     engine::{
         error::Error,
         knowledge::{Knowledge, has_vanished},
+        preconditions::{lies_in, overlap},
     },
     model::{Kind, Map, text},
     store::{FileId, Location, TimeAndMode},
@@ -46,7 +47,7 @@ impl<'a> Replica<'a> {
         knowledge: &'a Knowledge,
     ) -> Result<Self, Error> {
         for root in &collection.roots {
-            if lies_in(&options.to, &root.path) || lies_in(&root.path, &options.to) {
+            if overlap(&options.to, &root.path) {
                 let cause =
                     format!("it overlaps {}; choose a place apart from it", text::from_path(&root.path));
                 return Err(Error::about(&options.to, cause));
@@ -157,13 +158,4 @@ impl<'a> Replica<'a> {
 
 fn is_link(path: &Path) -> bool {
     Location::of(path).stat_name().is_ok_and(|status| status.kind == Kind::Symlink)
-}
-
-/// Whether `inner` is `outer` or lies in it. Folders are also compared by their identity, which sees through
-/// a second mount.
-fn lies_in(inner: &Path, outer: &Path) -> bool {
-    let inner = Location::of(inner).key();
-    let id_of = |path: &Path| Location::of(path).stat().ok().map(|status| status.id);
-    inner.starts_with(Location::of(outer).key())
-        || id_of(outer).is_some_and(|outer| inner.ancestors().any(|folder| id_of(folder) == Some(outer)))
 }

@@ -33,7 +33,7 @@ use super::{
     error::Error,
     instance::Engine,
     knowledge::Knowledge,
-    preconditions::require_existence,
+    preconditions::{overlap, require_existence},
     sink::{Sink, deliver},
     target::{self, AuditTarget},
     workers::{Workers, uncounted_meter},
@@ -107,14 +107,13 @@ fn require_kept_folder(kept_in: &Path) -> Result<(), Error> {
 
 /// Fails if a PATH overlaps the kept folder, or is only a part of a package.
 fn require_apart_and_whole(root: &SearchRoot, kept_in: &Path, control: &Control) -> Result<(), Error> {
-    let (source, kept) = (Location::of(&root.path).key(), Location::of(kept_in).key());
-    if source.starts_with(&kept) || kept.starts_with(&source) {
+    if overlap(&root.path, kept_in) {
         return Err(Error::about(
             &root.path,
             format!("it may not overlap --kept-in {}", text::from_path(kept_in)),
         ));
     }
-    match marked_package_around(&source, &uncounted_meter(control)) {
+    match marked_package_around(&Location::of(&root.path).key(), &uncounted_meter(control)) {
         Some(package) => Err(Error::about(&root.path, job::part_of(&package))),
         None => Ok(()),
     }

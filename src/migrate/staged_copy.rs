@@ -1,17 +1,19 @@
 //! `copy` and `repair` write files byte for byte. A [`StagedCopy`] holds such bytes under a hidden name, and
 //! knows their BLAKE3. It gets its real name only after a reading from storage has given that digest again.
 
-use std::{
-    io::{BufRead, Write},
-    path::Path,
-};
+use std::{io::Write, path::Path};
+
+use parking_lot::Mutex;
 
 use super::failure::failed_to;
 use crate::{
     model::{Algorithm, Algorithms, Fault},
-    store::{Location, Source, Span, StagedFile, StagedWriter},
+    store::{Location, Source, StagedFile, StagedWriter},
     threads::Meter,
 };
+
+/// So much is read and written at a time.
+const PIECE_BYTES: usize = 1 << 20;
 
 /// A file that is written, and not yet proven. Dropping it discards it.
 pub struct StagedCopy {
@@ -41,21 +43,9 @@ impl StagedCopy {
     /// Like [`Self::of_file`], for a source that is open already. The caller checks that it has not changed.
     pub(super) fn of_source(source: &Source, to: &Path) -> Result<Self, Fault> {
         let file = Location::of(to).stage().map_err(failed_to("creating the copy"))?;
-        let mut writer = StagedWriter::new(&*file);
-        let mut hasher = blake3::Hasher::new();
-        let mut input = Span::of(source);
-        loop {
-            let bytes = input.fill_buf()?;
-            if bytes.is_empty() {
-                break;
-            }
-            hasher.update(bytes);
-            writer.write_all(bytes).map_err(failed_to("writing the copy"))?;
-            let length = bytes.len();
-            input.consume(length);
-        }
+        let blake3 = copy_bytes(source, &*file)?;
         file.keep_time_and_mode(&source.status);
-        Ok(Self { file, blake3: hasher.finalize().into() })
+        Ok(Self { file, blake3 })
     }
 
     /// Syncs, and returns a path that reads what storage holds.
@@ -78,6 +68,25 @@ impl StagedCopy {
         let (digests, _status) = read_back.map_err(failed_to("reading the copy back"))?;
         self.proven_by(digests.blake3())
     }
+}
+
+/// Writes the source in order, and returns its BLAKE3. With a spare core, one piece is read and hashed while
+/// the one before it is written.
+fn copy_bytes(source: &Source, file: &dyn StagedFile) -> Result<[u8; 32], Fault> {
+    let hasher = Mutex::new(blake3::Hasher::new());
+    let writer = Mutex::new(StagedWriter::new(file));
+    let pieces = vec![(); source.size().div_ceil(PIECE_BYTES as u64) as usize];
+    let copy_next_piece = |_: &mut (), _: &()| {
+        let mut hasher = hasher.lock();
+        let piece = source.read_range(hasher.count(), PIECE_BYTES)?;
+        hasher.update(&piece);
+        // The writer is taken before the hasher is let go, so no piece can overtake another.
+        let mut writer = writer.lock();
+        drop(hasher);
+        writer.write_all(&piece).map_err(failed_to("writing the copy"))
+    };
+    source.meter.cores.share(&pieces, || (), copy_next_piece)?;
+    Ok(hasher.into_inner().finalize().into())
 }
 
 impl ProvenCopy {

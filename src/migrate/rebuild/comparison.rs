@@ -1,5 +1,6 @@
-//! The copies are read once, side by side. The [`Comparison`] says where they differ and holds none of their
-//! bytes. With a variant picked for each stretch, it can be read like a file.
+//! The copies are read side by side, and only a window in which they differ is read twice. The [`Comparison`]
+//! says where they differ and holds none of their bytes. With a variant picked for each stretch, it can be read
+//! like a file.
 
 use std::{io, ops::Range};
 
@@ -9,13 +10,15 @@ use super::{
     stretches::{Stretch, StretchFinder},
 };
 use crate::{
-    model::{Fault, limits},
+    model::{Fault, Map, limits},
     store::{OpenFile, Source, Status},
     threads::Meter,
 };
 
 /// So much of each copy is held at a time. It fits the processor's cache.
 const WINDOW_BYTES: u64 = 256 << 10;
+/// The cores share out the windows of so much of the file at a time.
+const BATCH_BYTES: u64 = 64 << 20;
 /// Only a chunk that differs is looked at byte by byte.
 const CHUNK_BYTES: usize = 1 << 10;
 
@@ -41,39 +44,20 @@ struct Window {
 impl<'a> Comparison<'a> {
     /// Compares the first `size` bytes of the copies.
     pub fn of(copies: &'a [DamagedCopy], size: u64, meter: &'a Meter) -> Result<Self, NotRebuilt> {
-        let mut finder = StretchFinder::default();
-        let mut crc = crc32fast::Hasher::new();
-        let mut suppliers: Vec<(u64, usize)> = Vec::new();
-        let mut windows = vec![Window::default(); copies.len()];
-        for start in (0..size).step_by(WINDOW_BYTES as usize) {
-            let end = size.min(start + WINDOW_BYTES);
-            for (copy, window) in copies.iter().zip(&mut windows) {
-                window.bytes.resize((end - start) as usize, 0);
-                window.lacking =
-                    copy.read_around_faults(&mut window.bytes, start, &mut window.failed_reads, meter)?;
-            }
-            for part in parts_of(start..end, &windows) {
-                let in_window = (part.start - start) as usize..(part.end - start) as usize;
-                let mut held = Vec::new();
-                for window in &windows {
-                    let is_lacking = window.lacking.iter().any(|range| range.contains(&part.start));
-                    held.push((!is_lacking).then(|| &window.bytes[in_window.clone()]));
+        let mut progress = Progress { windows: vec![Window::default(); copies.len()], ..Progress::default() };
+        for start in (0..size).step_by(BATCH_BYTES as usize) {
+            let end = size.min(start + BATCH_BYTES);
+            let starts = (start..end).step_by(WINDOW_BYTES as usize);
+            let ranges: Vec<Range<u64>> = starts.map(|start| start..end.min(start + WINDOW_BYTES)).collect();
+            let alike = crcs_of_alike_windows(copies, &ranges, meter)?;
+            for range in ranges {
+                match alike.get(&range.start) {
+                    Some(crc) => progress.pass_alike(range.start, crc),
+                    None => progress.compare_closely(copies, range, meter)?,
                 }
-                let Some(supplier) = held.iter().position(Option::is_some) else {
-                    return Err(NotRebuilt::Refused(format!("no copy can be read at byte {}", part.start)));
-                };
-                if suppliers.last().is_none_or(|&(_, last)| last != supplier) {
-                    suppliers.push((part.start, supplier));
-                }
-                let first = &windows[supplier].bytes[in_window];
-                crc.update(first);
-                compare(first, &held, part.start, &mut finder);
-            }
-            if finder.count() > limits::REBUILD_STRETCHES {
-                let most = limits::REBUILD_STRETCHES;
-                return Err(NotRebuilt::Refused(format!("the copies differ in more than {most} places")));
             }
         }
+        let Progress { finder, crc, suppliers, .. } = progress;
         Ok(Self { copies, meter, size, stretches: finder.finish(), first_crc32: crc.finalize(), suppliers })
     }
 
@@ -143,6 +127,99 @@ impl<'a> Comparison<'a> {
         }
         Ok(())
     }
+}
+
+/// What the comparison has found so far. It takes the windows in order.
+#[derive(Default)]
+struct Progress {
+    finder: StretchFinder,
+    crc: crc32fast::Hasher,
+    suppliers: Vec<(u64, usize)>,
+    windows: Vec<Window>,
+}
+
+impl Progress {
+    /// No stretch reaches across a whole window that is alike, so the finder need not hear of it.
+    fn pass_alike(&mut self, start: u64, crc: &crc32fast::Hasher) {
+        self.note_supplier(start, 0);
+        self.crc.combine(crc);
+    }
+
+    fn compare_closely(
+        &mut self,
+        copies: &[DamagedCopy],
+        range: Range<u64>,
+        meter: &Meter,
+    ) -> Result<(), NotRebuilt> {
+        let Range { start, end } = range;
+        for (copy, window) in copies.iter().zip(&mut self.windows) {
+            window.bytes.resize((end - start) as usize, 0);
+            window.lacking =
+                copy.read_around_faults(&mut window.bytes, start, &mut window.failed_reads, meter)?;
+        }
+        for part in parts_of(range, &self.windows) {
+            let in_window = (part.start - start) as usize..(part.end - start) as usize;
+            let mut held = Vec::new();
+            for window in &self.windows {
+                let is_lacking = window.lacking.iter().any(|range| range.contains(&part.start));
+                held.push((!is_lacking).then(|| &window.bytes[in_window.clone()]));
+            }
+            let Some(supplier) = held.iter().position(Option::is_some) else {
+                return Err(NotRebuilt::Refused(format!("no copy can be read at byte {}", part.start)));
+            };
+            let first = &self.windows[supplier].bytes[in_window];
+            self.crc.update(first);
+            compare(first, &held, part.start, &mut self.finder);
+            self.note_supplier(part.start, supplier);
+        }
+        if self.finder.count() > limits::REBUILD_STRETCHES {
+            let most = limits::REBUILD_STRETCHES;
+            return Err(NotRebuilt::Refused(format!("the copies differ in more than {most} places")));
+        }
+        Ok(())
+    }
+
+    fn note_supplier(&mut self, start: u64, supplier: usize) {
+        if self.suppliers.last().is_none_or(|&(_, last)| last != supplier) {
+            self.suppliers.push((start, supplier));
+        }
+    }
+}
+
+/// What one thread holds while it looks for the windows that are alike.
+#[derive(Default)]
+struct Glance {
+    first: Vec<u8>,
+    other: Vec<u8>,
+    crcs: Vec<(u64, crc32fast::Hasher)>,
+}
+
+/// Returns the CRC of each window that every copy has whole and with the same bytes, by the window's start.
+/// Nearly all windows are such, and they can be read in any order.
+fn crcs_of_alike_windows(
+    copies: &[DamagedCopy],
+    ranges: &[Range<u64>],
+    meter: &Meter,
+) -> Result<Map<u64, crc32fast::Hasher>, Fault> {
+    let Some((first, others)) = copies.split_first() else { return Ok(Map::default()) };
+    let glances = meter.cores.share(ranges, Glance::default, |glance, range| {
+        meter.control.check()?;
+        let read = |copy: &DamagedCopy, buffer: &mut Vec<u8>| {
+            buffer.resize((range.end - range.start) as usize, 0);
+            meter.count(buffer.len() as u64);
+            copy.file.read_exact_at(buffer, range.start).is_ok()
+        };
+        let is_alike = copies.iter().all(|copy| copy.status.size >= range.end)
+            && read(first, &mut glance.first)
+            && others.iter().all(|copy| read(copy, &mut glance.other) && glance.other == glance.first);
+        if is_alike {
+            let mut crc = crc32fast::Hasher::new();
+            crc.update(&glance.first);
+            glance.crcs.push((range.start, crc));
+        }
+        Ok::<(), Fault>(())
+    })?;
+    Ok(glances.into_iter().flat_map(|glance| glance.crcs).collect())
 }
 
 /// Cuts a range into parts of which each copy has either all or nothing.

@@ -150,7 +150,7 @@ impl Run {
     }
 }
 
-/// Is told of every byte of the file in order, and gathers the stretches.
+/// Is told of the bytes of the file in order, and gathers the stretches. Whole sectors that agree may be left out.
 #[derive(Default)]
 pub struct StretchFinder {
     runs: Vec<Run>,

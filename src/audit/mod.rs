@@ -143,7 +143,8 @@ fn run_steps(
     if survey.container_is_sound() {
         survey.file_crc32 = archive.crc32();
     }
-    whole_file::complete_digests(&matched.on_whole_file.whole, path, &mut survey.whole_file, archive.meter)?;
+    let file = options.stand_in.unwrap_or(path);
+    whole_file::complete_digests(&matched.on_whole_file.whole, file, &mut survey.whole_file, archive.meter)?;
     let extra_digests = complete::extra_digests(&reader, &survey, &matched)?;
 
     // 4. Reconcile the claims with what was read.

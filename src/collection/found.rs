@@ -121,6 +121,11 @@ impl Collection {
         self.loose.binary_search_by(|file| byte_order(&file.key, key)).ok()
     }
 
+    /// Whether the file that has this key is a record outside packages.
+    pub(crate) fn has_record(&self, key: &Path) -> bool {
+        self.find_loose(key).is_some_and(|index| self.loose[index].role == LooseFileRole::Record)
+    }
+
     /// The unpacked package that a path lies in. Folders are compared by their identity on disk, so either
     /// path may go through links.
     pub(crate) fn package_around(&self, path: &Path) -> Option<&Package> {

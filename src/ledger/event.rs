@@ -26,7 +26,7 @@ pub enum EventKind {
     Accept,
     /// The package's removal was accepted.
     Retire,
-    /// Bytes were put back from another copy. The audit that follows says how the package then stood.
+    /// Proven bytes from another copy were about to be put back. The audit that follows says how the package then stood.
     Repair,
     /// The package left this path for another.
     MovedTo,

@@ -66,8 +66,13 @@ impl Quarantine {
         Ok(kept)
     }
 
+    /// Where the file that has this place in its collection is kept, or would be.
+    pub fn path_of(&self, relative: &Path) -> PathBuf {
+        self.folder.join(relative)
+    }
+
     fn place_for(&self, relative: &Path) -> Result<PathBuf, Fault> {
-        let place = self.folder.join(relative);
+        let place = self.path_of(relative);
         let folder = place.parent().unwrap_or(&self.folder);
         Location::of(folder).make_folder().map_err(failed_to("making the quarantine"))?;
         Ok(place)

@@ -115,7 +115,8 @@ fn write_part(output: &mut dyn Write, part: &DocumentPart) -> io::Result<()> {
 }
 
 fn write_events(output: &mut dyn Write, events: &[HistoryEvent]) -> io::Result<()> {
-    let events = events.iter().map(PremisEvent::of).collect();
+    let with_later = |(index, event)| PremisEvent::of(event, &events[index + 1..]);
+    let events = events.iter().enumerate().map(with_later).collect();
     write_part(output, &DocumentPart { events, ..DocumentPart::default() })
 }
 
@@ -188,13 +189,13 @@ impl DuplicateEvents {
 }
 
 impl<'a> PremisEvent<'a> {
-    fn of(event: &'a HistoryEvent) -> Self {
+    fn of(event: &'a HistoryEvent, later: &[HistoryEvent]) -> Self {
         Self {
             id: &event.event_id,
             kind: event_type(event.event),
             time: format!("{:.0}", event.time),
             detail: detail(event),
-            outcome: outcome(event),
+            outcome: outcome(event, later),
             notes: notes(event),
             tool: &event.tool,
             person: event.person(),
@@ -261,9 +262,15 @@ fn detail(event: &HistoryEvent) -> String {
     parts.join("; ")
 }
 
-/// Only an audit can fail. Any other event is on record because it was done.
-fn outcome(event: &HistoryEvent) -> PremisOutcome {
-    if event.event != EventKind::Audit {
+/// Only an audit can fail. A repair is entered as it begins, so it is a success only if the audit that follows
+/// finds the package whole. Any other event is on record because it was done.
+fn outcome(event: &HistoryEvent, later: &[HistoryEvent]) -> PremisOutcome {
+    if event.event == EventKind::Repair {
+        let mut of_same_path = later.iter().take_while(|next| next.path == event.path);
+        let verdict =
+            of_same_path.find(|next| next.event == EventKind::Audit).and_then(|audit| audit.verdict);
+        if verdict > Some(Verdict::Changed) { PremisOutcome::Success } else { PremisOutcome::Warning }
+    } else if event.event != EventKind::Audit {
         PremisOutcome::Success
     } else if event.verdict.is_some_and(Verdict::is_failure) {
         PremisOutcome::Fail

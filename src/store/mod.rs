@@ -19,5 +19,7 @@ pub use interface::{FolderEntry, Links, OpenFile, Store};
 pub use location::{Location, leads_nowhere};
 pub use source::Source;
 pub use span::{Span, read_buffered};
-pub use staged::{PARTIAL_SUFFIX, StagedFile, StagedWriter, is_partial_name, partial_path};
+pub use staged::{
+    PARTIAL_SUFFIX, StagedFile, StagedWriter, is_partial_name, partial_path, private_temporary_folder,
+};
 pub use status::{FileId, Status, Version};

@@ -4,7 +4,9 @@
 
 use std::{
     ffi::OsString,
+    fs::Permissions,
     io::{self, Write},
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
@@ -71,6 +73,11 @@ impl Write for StagedWriter<'_> {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// Makes a temporary folder that no other user can look into. Dropping it removes it.
+pub fn private_temporary_folder() -> io::Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix("fonds-").permissions(Permissions::from_mode(0o700)).tempdir()
 }
 
 /// Whether this is the name of something that is not published yet.

@@ -32,6 +32,7 @@ mod relocations;
 mod repack;
 mod repair;
 mod repair_faults;
+mod repair_records;
 mod reports;
 mod resume;
 mod schedule;

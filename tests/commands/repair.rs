@@ -2,7 +2,7 @@
 
 use crate::common::*;
 
-fn flip(scratch: &Scratch, path: &str, near: &str) {
+pub fn flip(scratch: &Scratch, path: &str, near: &str) {
     let mut bytes = scratch.read(path);
     let at =
         bytes.windows(near.len()).position(|window| window == near.as_bytes()).unwrap_or(bytes.len() / 2);
@@ -25,11 +25,11 @@ fn replicated(packages: &[(&str, Files)]) -> Scratch {
     scratch
 }
 
-fn quarantined(scratch: &Scratch) -> Vec<String> {
+pub fn quarantined(scratch: &Scratch) -> Vec<String> {
     scratch.tree("c/.fonds-quarantine").iter().map(|path| path.split_once('/').unwrap().1.into()).collect()
 }
 
-const ALIKE: &str = "diff -r --no-dereference -x .fonds-quarantine c b";
+pub const ALIKE: &str = "diff -r --no-dereference -x .fonds-quarantine c b";
 
 #[test]
 fn every_container_gets_its_very_bytes_back() {
@@ -246,4 +246,104 @@ fn shards_and_due_narrow_a_repair() {
     assert_eq!(rows(1) + rows(2), 4);
     scratch.then(ALIKE).then("rm c/a.tar");
     assert_eq!(scratch.json("repair c --from b --due 1y").exits(0).each("outcome"), ["c/a.tar repaired"]);
+}
+
+#[test]
+fn the_lost_namesake_that_a_list_names_is_not_used() {
+    let scratch = Scratch::new();
+    scratch
+        .package("c/x/a.tar", &bag("sound"))
+        .package("c/y/a.tar", &bag("other"))
+        .package("c/z.tar", &bag("z"));
+    scratch.list_of("c/list.md5", "c", &["y/a.tar", "z.tar"]).then("cp -a c b; rm -r c/y b/x");
+    let damaged = scratch.read("c/x/a.tar")[..700].to_vec();
+    scratch.write("c/x/a.tar", &damaged).exits("repair c --from b", 1);
+    assert!(scratch.read("c/x/a.tar") == damaged);
+}
+
+#[test]
+fn a_record_that_has_rotted_or_is_lost_inside_a_package_is_put_back() {
+    let harms = [
+        "rm bagit.txt",
+        "rm manifest-sha256.txt",
+        "echo rot > manifest-sha256.txt",
+        "echo 'BagIt-Vers1on: 1.0' > bagit.txt",
+    ];
+    for harm in harms {
+        let mut files = two_files();
+        files.retain(|(name, _)| !name.starts_with("tagmanifest"));
+        let scratch = replicated(&[("bag", files.clone()), ("a.tar", files)]);
+        scratch.then(&format!("cd c/bag; {harm}; tar cf ../a.tar *"));
+        let outcomes = scratch.json("repair c --from b").exits(0).each("outcome");
+        assert_eq!(outcomes, ["c/a.tar repaired", "c/bag repaired"], "{harm}");
+        scratch.then("diff -r c/bag b/bag").exits("verify c", 0);
+
+        // With other content as well, this may be a new version that is half done.
+        scratch.then(&format!("cd c/bag; {harm}; echo new > data/new.txt"));
+        assert_eq!(scratch.json("repair c/bag --from b").exits(1).only()["outcome"], "skipped", "{harm}");
+    }
+}
+
+#[test]
+fn rot_behind_the_last_member_is_mended_and_an_old_flaw_is_not() {
+    let sound = [packing::tar(&bag("sound")), vec![0; 30_720]].concat();
+    let mut flawed = sound.clone();
+    *flawed.last_mut().unwrap() = 1;
+    let scratch = Scratch::new();
+    scratch.write("c/a.tar", &sound).write("b/a.tar", &sound).write("b/old.tar", &sound);
+    scratch.write("c/old.tar", &flawed).exits("verify c", 1);
+    scratch.then("touch -r c/a.tar time").write("c/a.tar", &flawed).then("touch -r time c/a.tar");
+    let outcomes = scratch.json("repair c --from b").exits(1).each("outcome");
+    assert_eq!(outcomes, ["c/a.tar repaired", "c/old.tar skipped"]);
+    assert!(scratch.read("c/a.tar") == sound && scratch.read("c/old.tar") == flawed);
+}
+
+/// Writes the scan as a loose file and into a bag, with a bit flipped at each of these thousands of bytes.
+fn write_scans(scratch: &Scratch, folder: &str, faults: impl IntoIterator<Item = usize>) {
+    let mut scan = noise(1, 40_000);
+    faults.into_iter().for_each(|at| scan[at * 1000] ^= 4);
+    scratch.write(&format!("{folder}/scan.bin"), &scan).write(&format!("{folder}/bag/data/scan.bin"), &scan);
+}
+
+fn with_scans() -> Scratch {
+    let files = packing::bag(&vec![("scan.bin".into(), noise(1, 40_000))], &["sha256"], "");
+    replicated(&[("bag", files)])
+}
+
+#[test]
+fn a_plain_file_is_rebuilt_by_its_digest_or_by_a_majority() {
+    let scratch = with_scans();
+    write_scans(&scratch, "c", []);
+    scratch.then("cp -a c whole; cp -a c third").words("verify c");
+    write_scans(&scratch, "c", [1, 5, 9]);
+    write_scans(&scratch, "b", [2, 30]);
+    let planned = scratch.json("repair c --from b --changed --dry-run").exits(1).each("outcome");
+    assert_eq!(planned, ["c/bag planned", "c/scan.bin planned"]);
+    scratch.exits("repair c --from b --changed", 0).then("diff -r -x '.*' c whole");
+
+    write_scans(&scratch, "c", 0..10);
+    write_scans(&scratch, "b", 10..20);
+    write_scans(&scratch, "third", 20..30);
+    for row in scratch.json("repair c --from b --changed").exits(1).packages() {
+        says(&row, "more than 1024 audits");
+    }
+    scratch.exits("repair c --from b --from third --changed", 0).then("diff -r -x '.*' c whole");
+
+    write_scans(&scratch, "c", [1, 2]);
+    write_scans(&scratch, "b", [2, 3]);
+    for row in scratch.json("repair c --from b --changed").exits(1).packages() {
+        says(&row, "damaged in one place");
+    }
+}
+
+#[test]
+fn a_repair_that_fails_to_write_is_no_success_in_the_history() {
+    let scratch = replicated(&[("a.tar", bag("sound"))]);
+    flip(&scratch, "c/a.tar", "sound");
+    let row = scratch.write("q", "in the way").json("repair c --from b --quarantine q").exits(1).only();
+    assert_eq!(row["outcome"], "failed");
+    assert_eq!(scratch.events("c/a.tar"), ["audit intact", "audit damaged", "repair", "audit damaged"]);
+    let premis = scratch.words("history c/a.tar --format premis").stdout;
+    let outcome = premis.split_once(">recovery<").unwrap().1.split_once("</eventOutcome>").unwrap().0;
+    assert!(outcome.ends_with("warning"), "{outcome}");
 }

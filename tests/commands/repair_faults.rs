@@ -80,6 +80,9 @@ fn repair_survives(calls: &[&str], fault: &str, rebuilds: bool) {
         assert!(archive == original || (archive == with_fault_at(100_000) && ran.status != Some(0)));
         assert!(page == b"sound" || (page == b"wrong" && ran.status != Some(0)));
         scratch.exits("repair in --from b", 0).then("diff -r -x '.*' in whole").exits("verify in", 0);
+        for package in ["in/deep/a.tar", "in/bag", "in/lost.zip"] {
+            assert!(scratch.events(package).contains(&"repair".into()), "{package}");
+        }
         let kept = |name: &str| scratch.sh(&format!("find in/.fonds-quarantine -name {name}"));
         assert!(kept("a.tar").lines().any(|path| scratch.read(path) == with_fault_at(100_000)));
         assert!(kept("page.txt").lines().any(|path| scratch.read(path) == b"wrong"));

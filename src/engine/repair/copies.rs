@@ -11,15 +11,15 @@ use parking_lot::Mutex;
 
 use crate::{
     collection::{Package, QUARANTINE_FOLDER},
-    engine::{error::Error, instance::Engine},
+    engine::{error::Error, instance::Engine, preconditions::lies_in},
     model::{Algorithm, Algorithms, Digest, Digests, Fault, Kind, Map, text},
-    store::{FileId, Location, Source, is_partial_name},
+    store::{Location, Source, is_partial_name},
     threads::{Control, Meter},
 };
 
 pub struct Copies {
     roots: Vec<CopyRoot>,
-    /// The copies are listed only when something is not found at its place.
+    /// The copies are listed once, when that is first needed.
     listing: OnceLock<CopyListing>,
     /// The digests of files that a search has read, since the next search may meet them again.
     digests: Mutex<Map<(PathBuf, String), Digests>>,
@@ -30,8 +30,7 @@ struct CopyRoot {
     key: PathBuf,
     /// The path without any link in it.
     resolved: PathBuf,
-    /// A folder's identity, by which it is known under another mount too.
-    folder: Option<FileId>,
+    is_folder: bool,
 }
 
 /// Every file in the copies, also those in unpacked packages.
@@ -50,39 +49,32 @@ impl Copies {
             let unusable = |error| Error::about(path, format!("this copy cannot be read: {error}"));
             let location = Location::of(path);
             let status = location.stat().map_err(unusable)?;
-            let mut folder = None;
             if status.is_folder() {
                 location.names().map_err(unusable)?;
-                folder = Some(status.id);
             }
             let resolved = location.resolve().map_err(unusable)?;
-            roots.push(CopyRoot { key: engine.key_of(path), resolved, folder });
+            roots.push(CopyRoot { key: engine.key_of(path), resolved, is_folder: status.is_folder() });
         }
         Ok(Self { roots, listing: OnceLock::new(), digests: Mutex::default() })
     }
 
     /// Fails if `path` is or lies in a copy. The message calls the path `what`.
     pub fn require_outside(&self, path: &Path, what: &str) -> Result<(), Error> {
-        let Some(copy) = self.root_around(&Location::of(path).key()) else { return Ok(()) };
+        let Some(copy) = self.roots.iter().find(|copy| lies_in(path, &copy.resolved)) else { return Ok(()) };
         let copy = text::from_path(&copy.key);
         Err(Error::about(path, format!("{what} lies in the copy {copy}, and a copy is never written to")))
     }
 
-    /// Says why the name `path` must not be given to a file, or taken from one.
+    /// Says why the name `path` must not be given to a file, or taken from one. A link that has this name is
+    /// not followed, since only the link would go.
     pub fn objection_to_writing(&self, path: &Path) -> Option<String> {
-        let resolved = Location::of(path.parent()?).key().join(path.file_name()?);
-        let inner_copy = || self.roots.iter().find(|copy| copy.resolved.starts_with(&resolved));
-        let copy = self.root_around(&resolved).or_else(inner_copy)?;
+        let folder = path.parent()?;
+        let resolved = Location::of(folder).key().join(path.file_name()?);
+        let would_change =
+            |copy: &&CopyRoot| lies_in(folder, &copy.resolved) || copy.resolved.starts_with(&resolved);
+        let copy = self.roots.iter().find(would_change)?;
         let (path, copy) = (text::from_path(path), text::from_path(&copy.key));
         Some(format!("writing {path} would change the copy {copy}, and a copy is never written to"))
-    }
-
-    fn root_around(&self, resolved: &Path) -> Option<&CopyRoot> {
-        let statuses = resolved.ancestors().filter_map(|folder| Location::of(folder).stat().ok());
-        let around: Vec<FileId> = statuses.map(|status| status.id).collect();
-        self.roots.iter().find(|copy| {
-            resolved.starts_with(&copy.resolved) || copy.folder.is_some_and(|id| around.contains(&id))
-        })
     }
 
     pub fn contains(&self, key: &Path) -> bool {
@@ -112,7 +104,7 @@ impl Copies {
     /// Returns the files, anywhere in the copies, that have the name of `path` or this size. Without a size,
     /// any file may be the right one. The namesakes come first.
     pub fn search(&self, path: &Path, size: Option<u64>, control: &Control) -> impl Iterator<Item = &Path> {
-        let listing = self.listing.get_or_init(|| CopyListing::of(&self.roots, control));
+        let listing = self.listing(control);
         let name = path.file_name().unwrap_or_default().to_owned();
         let namesakes = listing.by_name.get(&name).cloned().unwrap_or_default();
         let mut others = match size {
@@ -121,6 +113,15 @@ impl Copies {
         };
         others.retain(|index| namesakes.binary_search(index).is_err());
         namesakes.into_iter().chain(others).map(|index| listing.files[index].as_path())
+    }
+
+    /// Returns every file in the copies.
+    pub fn files(&self, control: &Control) -> &[PathBuf] {
+        &self.listing(control).files
+    }
+
+    fn listing(&self, control: &Control) -> &CopyListing {
+        self.listing.get_or_init(|| CopyListing::of(&self.roots, control))
     }
 
     /// Reads a file that [`Self::search`] gave, and says whether it has all these digests.
@@ -182,9 +183,10 @@ impl CopyListing {
         let mut listing = Self::default();
         let mut folders = Vec::new();
         for copy in roots.iter().rev() {
-            match copy.folder {
-                Some(_) => folders.push(copy.key.clone()),
-                None => listing.add_if_file(copy.key.clone()),
+            if copy.is_folder {
+                folders.push(copy.key.clone());
+            } else {
+                listing.add_if_file(copy.key.clone());
             }
         }
         while let Some(folder) = folders.pop().filter(|_| !control.is_cancelled()) {

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::{
     copies::objection_to_bytes,
+    damaged_copies::DamagedCopies,
+    entering,
     log::RepairLog,
     proof::{Passed, Proof, Trial},
     run::RepairRun,
@@ -14,11 +16,11 @@ use crate::{
     collection::AuditedAs,
     engine::reading::PreparedReading,
     migrate::{
-        rebuild::{NotRebuilt, RebuildJob, rebuild},
+        rebuild::{NotRebuilt, RebuildJob, Rebuilt, rebuild},
         staged_copy::StagedCopy,
     },
-    model::{Code, Fault, FaultKind, Finding, Inventory, Set, text},
-    store::Location,
+    model::{Code, Fault, FaultKind, Finding, Inventory, text},
+    store::{Location, private_temporary_folder},
     threads::Meter,
 };
 
@@ -70,17 +72,21 @@ pub fn repair(
         return Ok(());
     };
     let Passed { unjudged, blake3, is_exact } = *passed;
-    let mut kept = None;
-    if let Some(staged) = staged.filter(|_| !run.options.dry_run) {
-        kept = run.publish(&target.package, &target.package.key, staged.proven_by(blake3)?, meter)?;
-        log.reading = Some(unjudged);
-    }
-    log.note_source(&source);
-    log.add_step(None, origin, kept);
     if !is_exact {
         let message = "its members are proven, but bytes outside them may differ from the original's";
         log.remarks.push(Finding::new(Code::ContainerUnproven, message));
     }
+    let package = &target.package;
+    let mut planned = RepairLog::default();
+    planned.note_source(&source);
+    planned.add_step(None, origin, run.place_to_keep(package, &package.key)?);
+    if let Some(staged) = staged {
+        let proven = staged.proven_by(blake3)?;
+        entering::begin(run, target, &planned, log)?;
+        run.publish(package, &package.key, proven, meter)?;
+        log.reading = Some(unjudged);
+    }
+    log.steps = planned.steps;
     Ok(())
 }
 
@@ -90,11 +96,11 @@ impl FileRepair<'_> {
         if knows_very_bytes && let Some(found) = self.copy_with_very_bytes()? {
             return Ok(Some(found));
         }
-        if self.target.package.form != AuditedAs::Package {
-            return Ok(None);
-        }
         if knows_very_bytes && let Some(rebuilt) = self.rebuilt()? {
             return Ok(Some(rebuilt));
+        }
+        if self.target.package.form != AuditedAs::Package {
+            return Ok(None);
         }
         if let Some(found) = self.copy_with_same_members()? {
             return Ok(Some(found));
@@ -125,10 +131,16 @@ impl FileRepair<'_> {
         Ok(None)
     }
 
+    /// A file is audited where it lies before it is staged, which saves writing and syncing a bad one.
     fn copy_with_same_members(&mut self) -> Result<Option<Replacement>, Fault> {
         for copy in self.likely.clone() {
-            if let Some(found) = self.take(&copy)? {
-                return Ok(Some(found));
+            match self.proof.try_file(&copy, self.meter)? {
+                Trial::Rejected(cause) => self.reject(&copy, cause),
+                Trial::Passed(_) => {
+                    if let Some(found) = self.take(&copy)? {
+                        return Ok(Some(found));
+                    }
+                }
             }
         }
         // Auditing every file of the copies would take too long, so an unknown size leaves only the namesakes.
@@ -182,29 +194,19 @@ impl FileRepair<'_> {
     }
 
     fn rebuilt(&mut self) -> Result<Option<Replacement>, Fault> {
-        let copies = self.damaged_copies();
-        if copies.len() < 2 {
-            return Ok(None);
-        }
-        let package = &self.target.package;
-        let to = if self.run.options.dry_run {
-            // Only doing it shows whether a rebuild succeeds, and a dry run writes nothing to the collection.
-            std::env::temp_dir().join(format!("fonds-{}", uuid::Uuid::new_v4().simple()))
-        } else {
-            self.run.make_folder_for(&package.key)?;
-            package.key.clone()
+        let key = &self.target.package.key;
+        let Some(copies) = DamagedCopies::of(key, self.likely.clone()) else { return Ok(None) };
+        // Only doing it shows whether a rebuild succeeds, and a dry run writes nothing to the collection.
+        let scratch =
+            self.run.options.dry_run.then(private_temporary_folder).transpose().map_err(Fault::output)?;
+        let to = match &scratch {
+            Some(scratch) => scratch.path().join(key.file_name().unwrap_or_default()),
+            None => {
+                self.run.make_folder_for(key)?;
+                key.clone()
+            }
         };
-        let state = self.target.trusted_state();
-        let job = RebuildJob {
-            copies: &copies,
-            to: &to,
-            size: state.map(|state| state.size),
-            file_crc32: state.and_then(|state| state.file_crc32),
-            baseline: self.baseline,
-            outside_claims: package.outside_claims(),
-            options: self.run.engine.audit_options_for(&PreparedReading::new(package, self.run.knowledge)),
-        };
-        let rebuilt = match rebuild(&job, self.meter) {
+        let rebuilt = match self.stage_original(&copies, &to) {
             Ok(rebuilt) => rebuilt,
             Err(NotRebuilt::Failed(fault)) => return Err(fault),
             Err(NotRebuilt::Refused(cause)) => {
@@ -214,12 +216,9 @@ impl FileRepair<'_> {
         };
         match self.proof.try_file(rebuilt.staged.read_back()?, self.meter)? {
             Trial::Passed(passed) if passed.is_exact || self.proof.own_digests.is_empty() => {
-                let shares: Vec<String> = (copies.iter().zip(&rebuilt.stretches_from))
-                    .map(|(copy, count)| format!("{count} from {}", text::from_path(copy)))
-                    .collect();
-                let origin = format!("rebuilt; of the stretches that differ, {}", shares.join(", "));
-                let source = copies.iter().find(|&copy| *copy != package.key).cloned().unwrap_or_default();
-                return Ok(Some(Replacement { staged: Some(rebuilt.staged), passed, source, origin }));
+                let origin = copies.origin_of(&rebuilt);
+                let staged = scratch.is_none().then_some(rebuilt.staged);
+                return Ok(Some(Replacement { staged, passed, source: copies.source, origin }));
             }
             Trial::Passed(_) => self.why_not_rebuilt = Some("the result is not the original".into()),
             Trial::Rejected(cause) => self.why_not_rebuilt = Some(format!("as for the result, {cause}")),
@@ -227,13 +226,22 @@ impl FileRepair<'_> {
         Ok(None)
     }
 
-    /// Returns the target and its likely copies. A file that is reached twice counts once.
-    fn damaged_copies(&self) -> Vec<PathBuf> {
-        let mut seen = Set::default();
-        let is_new_file = |path: &&PathBuf| {
-            Location::of(path).stat().is_ok_and(|status| status.is_file() && seen.insert(status.id))
+    fn stage_original(&self, copies: &DamagedCopies, to: &Path) -> Result<Rebuilt, NotRebuilt> {
+        let (package, state) = (&self.target.package, self.target.trusted_state());
+        let size = state.map(|state| state.size);
+        if package.form != AuditedAs::Package {
+            return copies.rebuild_by_digests(size, &self.proof.own_digests, to, self.meter);
+        }
+        let job = RebuildJob {
+            copies: &copies.paths,
+            to,
+            size,
+            file_crc32: state.and_then(|state| state.file_crc32),
+            baseline: self.baseline,
+            outside_claims: package.outside_claims(),
+            options: self.run.engine.audit_options_for(&PreparedReading::new(package, self.run.knowledge)),
         };
-        std::iter::once(&self.target.package.key).chain(&self.likely).filter(is_new_file).cloned().collect()
+        rebuild(&job, self.meter)
     }
 
     fn reject(&mut self, copy: &Path, cause: String) {
@@ -249,7 +257,8 @@ impl FileRepair<'_> {
         }
         if self.target.trusted_state().is_some_and(|state| state.failed_content == state.baseline) {
             log.refuse(
-                "its content matches its baseline, so the record that it fails may be what has rotted",
+                "its content matches its baseline, so the record that it fails may be what has rotted; \
+                 --changed takes that from a copy",
             );
         }
         for (copy, cause) in &self.rejections {

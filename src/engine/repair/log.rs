@@ -1,5 +1,5 @@
-//! A [`RepairLog`] says what was done for one package, and what could not be done. The package's row and its
-//! event in the ledger are both written from it.
+//! A [`RepairLog`] says what was done for one package, and what could not be done. The package's row is
+//! written from it, and the ledger's event from a log of what is about to be done.
 
 use std::path::{Path, PathBuf};
 
@@ -12,9 +12,11 @@ use crate::{
 pub struct RepairLog {
     /// A note for each change to the package. In a dry run, these are the changes that would be made.
     pub steps: Vec<Finding>,
-    /// The first copy that gave bytes.
+    /// The first copy that gives bytes.
     pub source: Option<PathBuf>,
     pub remarks: Vec<Finding>,
+    /// The ledger has been told that the package is being changed, so an audit must follow.
+    pub has_begun: bool,
     /// A step was ended by a fault.
     pub has_failed: bool,
     /// The package as it is after the steps.
@@ -31,7 +33,7 @@ impl RepairLog {
     /// Notes a change to the package or one of its members. `kept` is where the old file now lies.
     pub fn add_step(&mut self, member: Option<&MemberPath>, mut message: String, kept: Option<PathBuf>) {
         if let Some(kept) = kept {
-            message += &format!("; the old file is now {}", text::from_path(&kept));
+            message += &format!("; the old file is kept as {}", text::from_path(&kept));
         }
         self.steps.push(Finding { member: member.cloned(), ..Finding::new(Code::PutBack, message) });
     }

@@ -7,7 +7,7 @@ use crate::{
     audit::Recheck,
     judge::Reading,
     model::{Digest, Inventory, InventoryItem, Kind, Map, MemberPath, Set},
-    standard::Check,
+    standard::{Check, role_of},
 };
 
 /// A member as it should be.
@@ -18,7 +18,8 @@ pub struct WantedMember {
     pub digests: Vec<Digest>,
 }
 
-/// Returns the members of the baseline that are absent or have other content.
+/// Returns the members of the baseline that are absent or have other content. The records come first, so that
+/// a package which is only half put back is `damaged` by them, and the next repair goes on with it.
 pub fn differing_members(baseline: &Inventory, present: &Inventory) -> Vec<WantedMember> {
     let by_path: Map<MemberPath, InventoryItem> =
         present.items().map(|item| (item.path.clone(), item)).collect();
@@ -33,7 +34,10 @@ pub fn differing_members(baseline: &Inventory, present: &Inventory) -> Vec<Wante
         size: Some(item.size),
         path: item.path,
     };
-    baseline.items().filter(|item| !is_in_place(item)).map(wanted).collect()
+    let mut differing: Vec<WantedMember> =
+        baseline.items().filter(|item| !is_in_place(item)).map(wanted).collect();
+    differing.sort_by_key(|member| role_of(member.path.name()).is_none());
+    differing
 }
 
 /// Returns the highest files and folders that the baseline does not have.

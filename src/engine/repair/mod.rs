@@ -1,16 +1,20 @@
 //! `fonds repair` audits a collection as `verify` does, and puts back from other copies what has failed.
 //!
 //! Bytes get the name of a failed package only if its baseline or its records prove them, and only after they
-//! have been read back from storage. What they replace goes to the quarantine. No copy is ever written to.
+//! have been read back from storage. A record outside packages is proven by the files that it names. What is
+//! replaced goes to the quarantine. No copy is ever written to.
 
 mod copies;
+mod damaged_copies;
 mod entering;
 mod file;
 mod folder;
 mod log;
 mod members;
 mod options;
+mod outside_records;
 mod proof;
+mod record_proof;
 mod run;
 mod target;
 
@@ -18,20 +22,25 @@ use std::path::PathBuf;
 
 pub use options::RepairOptions;
 
-use self::{copies::Copies, log::RepairLog, run::RepairRun, target::RepairTarget};
+use self::{
+    copies::{Copies, objection_to_bytes},
+    log::RepairLog,
+    outside_records::OutsideRecords,
+    run::RepairRun,
+    target::RepairTarget,
+};
 use super::{
     error::Error,
     instance::Engine,
     knowledge::has_vanished,
     preconditions::require_outside_packages,
-    reading::PreparedReading,
     schedule::Schedule,
     sink::{Sink, deliver},
     workers::Workers,
 };
 use crate::{
     collection::Collection,
-    model::{Fault, Verdict, text},
+    model::{Code, Fault, Verdict, text},
     report::{Report, Summary},
     store::Location,
     threads::{Control, Meter},
@@ -69,18 +78,32 @@ impl Engine {
         control: &Control,
         sink: Sink,
     ) -> Result<Summary, Error> {
-        // The row of a failure is held back until its repair has been tried, and is counted only then.
         let mut counted = Summary::default();
+        let mut hand_over = |reports| deliver(reports, &mut counted, sink);
+
+        // The audit is to go by the records that can be put back now, so the search is repeated for them.
+        let mut records = OutsideRecords::find(self, collection, copies, options, control)?;
+        let mut searched_again = None;
+        if records.put_back(&mut hand_over)? && !options.dry_run {
+            searched_again = Some(self.search(collection.roots.clone(), control, &mut |_| ())?);
+        }
+        let collection = searched_again.as_ref().unwrap_or(collection);
+
+        // The row of a failure is held back until its repair has been tried, and is counted only then.
         let mut failures = Vec::new();
         let schedule = Schedule { due: options.due, time_limit: None, shard: options.shard };
         let audited = self.verify(collection, &schedule, control, &mut |mut reports| {
             failures.extend(reports.extract_if(.., |report| may_need_repair(report)));
-            deliver(reports, &mut counted, sink);
+            hand_over(reports);
         })?;
         if !failures.is_empty() {
-            let mut hand_over = |reports| deliver(reports, &mut counted, sink);
             self.repair_failures(collection, copies, options, failures, control, &mut hand_over)?;
+            // A record is proven by the files that it names, and those may have only just come back.
+            if !options.dry_run {
+                records.put_back(&mut hand_over)?;
+            }
         }
+        records.report_the_rest(&mut hand_over);
         let mut summary = Summary {
             packages: counted.packages,
             size: counted.size,
@@ -122,9 +145,10 @@ impl Engine {
     }
 }
 
-/// An `invalid` package has the bytes that it always had, so no copy can mend it.
+/// An `invalid` package has the members that it always had, so only the end of an archive can have rotted.
 fn may_need_repair(report: &Report) -> bool {
     report.audit.verdict.is_some_and(|verdict| verdict <= Verdict::Changed)
+        || report.errors().any(|error| matches!(error.code, Code::TrailingBytes | Code::EndMarkerMissing))
 }
 
 fn repair_all(run: &RepairRun, targets: &[RepairTarget], control: &Control, sink: Sink) -> Result<(), Error> {
@@ -136,6 +160,12 @@ fn repair_all(run: &RepairRun, targets: &[RepairTarget], control: &Control, sink
         let mut log = RepairLog::default();
         if let Err(fault) = repair_one(run, target, &mut log, meter) {
             log.fail(fault);
+        }
+        if log.has_begun && log.reading.is_none() {
+            match run.read_again(target, meter) {
+                Ok(unjudged) => log.reading = Some(unjudged),
+                Err(fault) => log.fail(fault),
+            }
         }
         Ok(log)
     };
@@ -150,7 +180,7 @@ fn repair_all(run: &RepairRun, targets: &[RepairTarget], control: &Control, sink
                 is_settled[index] = true;
                 logs.push((target, finished.result.unwrap_or_else(RepairLog::of_fault)));
             }
-            sink(entering::enter(run, logs)?);
+            sink(entering::finish(run, logs)?);
             Ok(())
         },
     )?;
@@ -165,6 +195,10 @@ fn repair_one(
     log: &mut RepairLog,
     meter: &Meter,
 ) -> Result<(), Fault> {
+    if target.report.audit.verdict == Some(Verdict::Invalid) && !has_lost_its_crc32(target, meter)? {
+        log.warn("nothing shows that it ever had other bytes");
+        return Ok(());
+    }
     if target.is_link() {
         return audit_link_again(run, target, log, meter);
     }
@@ -189,6 +223,11 @@ fn repair_one(
     }
 }
 
+fn has_lost_its_crc32(target: &RepairTarget, meter: &Meter) -> Result<bool, Fault> {
+    let Some(crc32) = target.trusted_state().and_then(|state| state.file_crc32) else { return Ok(false) };
+    Ok(objection_to_bytes(&target.package.key, None, &[proof::crc32_digest(crc32)], meter)?.is_some())
+}
+
 /// Nothing is written through a link, since it may lead anywhere.
 fn audit_link_again(
     run: &RepairRun,
@@ -196,13 +235,12 @@ fn audit_link_again(
     log: &mut RepairLog,
     meter: &Meter,
 ) -> Result<(), Fault> {
-    let package = target.package.clone().refreshed();
-    let unjudged = run.engine.read(&PreparedReading::new(&package, run.knowledge), meter)?;
+    let unjudged = run.read_again(target, meter)?;
     if run.objection_of_judge(&unjudged.reading)?.is_none() {
         log.reading = Some(unjudged);
         return Ok(());
     }
-    let file = Location::of(&package.key).read_link().map_err(Fault::io)?;
+    let file = Location::of(&target.package.key).read_link().map_err(Fault::io)?;
     log.refuse(format!("it is a link to {}; repair that file", text::from_path(&file)));
     Ok(())
 }

@@ -4,13 +4,9 @@
 
 use std::{cell::OnceCell, path::Path};
 
-use super::{
-    copies::{algorithms_for, confirms_all},
-    run::RepairRun,
-    target::RepairTarget,
-};
+use super::{run::RepairRun, target::RepairTarget};
 use crate::{
-    audit::{self, Depth, Examined},
+    audit::{Depth, Examined, Survey},
     collection::{AuditedAs, Package, Presence},
     container::Container,
     engine::reading::{PreparedReading, UnjudgedReading},
@@ -62,14 +58,14 @@ impl<'a> Proof<'a> {
     pub fn try_file(&self, path: &Path, meter: &Meter) -> Result<Trial, Fault> {
         let presence = Location::of(path).stat().map_or(Presence::Listed, Presence::Found);
         let container = self.target.package.container.filter(|&container| container != Container::Folder);
-        let stand_in = Package { path: path.into(), presence, container, ..self.target.package.clone() };
-        let prepared = PreparedReading::new(&stand_in, self.run.knowledge);
-        let mut trial = match stand_in.form {
-            AuditedAs::Package => self.try_archive(&prepared, meter)?,
+        // The target may be gone, blocked or a folder, and is read as the file that it is to become.
+        let package = Package { presence, container, ..self.target.package.clone() };
+        let prepared = PreparedReading::new(&package, self.run.knowledge).of_stand_in(path);
+        let mut trial = match package.form {
+            AuditedAs::Package => self.try_archive(&prepared, path, meter)?,
             AuditedAs::Loose | AuditedAs::Incidental => self.try_loose_file(&prepared, meter)?,
         };
         if let Trial::Passed(passed) = &mut trial {
-            passed.unjudged.report.path = self.target.report.path.clone();
             // The catalogue goes by the version of a file, and naming the file changes that.
             passed.unjudged.catalogue_entry = None;
         }
@@ -89,10 +85,8 @@ impl<'a> Proof<'a> {
         Ok(Trial::Passed(Box::new(Passed { unjudged, blake3, is_exact: true })))
     }
 
-    fn try_archive(&self, prepared: &PreparedReading, meter: &Meter) -> Result<Trial, Fault> {
-        let mut options = self.run.engine.audit_options_for(prepared);
-        options.of_whole_file.insert(algorithms_for(&self.own_digests) | Algorithm::Blake3);
-        let examined = audit::examine(&prepared.package.subject()?, options, Depth::Verify, meter);
+    fn try_archive(&self, prepared: &PreparedReading, path: &Path, meter: &Meter) -> Result<Trial, Fault> {
+        let examined = self.run.engine.examine(prepared, Depth::Verify, meter);
         meter.control.check()?;
         let examined = match examined {
             Ok(examined) => examined,
@@ -103,23 +97,36 @@ impl<'a> Proof<'a> {
         if let Some(cause) = self.run.objection_of_judge(&reading)? {
             return Ok(Trial::Rejected(cause));
         }
-        let is_recorded = !reading.audit.passed.is_empty();
-        let has_own_digests =
-            !self.own_digests.is_empty() && confirms_all(&examined.survey.whole_file, &self.own_digests);
-        let is_exact = is_recorded || has_own_digests;
+        let is_recorded = reading.audit.passed.iter().any(|digest| !self.is_of_a_namesake(digest));
+        let is_exact = is_recorded || self.has_own_digests(&examined.survey);
         if !is_exact && let Some(cause) = self.objection_to_container(&examined) {
             return Ok(Trial::Rejected(cause));
         }
         // The judge has held the candidate to the baseline, if there is one.
         if !is_exact
             && self.target.baseline().is_none()
-            && let Some(cause) = self.doubt_about_identity(&examined, &prepared.package.path, meter)?
+            && let Some(cause) = self.doubt_about_identity(&examined, path, meter)?
         {
             return Ok(Trial::Rejected(cause));
         }
         let blake3 = reading.file_blake3;
         let unjudged = self.run.engine.finish_reading(prepared.package, reading, examined);
         Ok(Trial::Passed(Box::new(Passed { unjudged, blake3, is_exact })))
+    }
+
+    /// An audit takes the digests that the records and the open checks need, and always the file's CRC-32.
+    fn has_own_digests(&self, survey: &Survey) -> bool {
+        let crc32 = survey.file_crc32.map(crc32_digest);
+        let is_confirmed = |digest: &Digest| {
+            Some(digest) == crc32.as_ref() || survey.whole_file.algorithm_giving(&digest.bytes).is_some()
+        };
+        !self.own_digests.is_empty() && self.own_digests.iter().all(is_confirmed)
+    }
+
+    /// A list's line for a lost file of the same name in another folder does not say what this file should be.
+    fn is_of_a_namesake(&self, digest: &Digest) -> bool {
+        let sought = self.target.package.outside_claims().sought.iter().flat_map(|claims| claims.iter());
+        sought.filter_map(|claim| claim.digest()).any(|other| other.bytes == digest.bytes)
     }
 
     /// A baseline is of the members alone, so a zip would pass for the tar that it was made of.
@@ -173,6 +180,10 @@ impl<'a> Proof<'a> {
     }
 }
 
+pub fn crc32_digest(crc32: u32) -> Digest {
+    Digest::new(Algorithm::Crc32, &crc32.to_be_bytes())
+}
+
 /// A digest in a record is preferred to the ledger's CRC-32, which is weaker and may be of an earlier packing.
 fn own_digests(target: &RepairTarget, open_checks: &[Check]) -> Vec<Digest> {
     let state = target.trusted_state();
@@ -186,7 +197,7 @@ fn own_digests(target: &RepairTarget, open_checks: &[Check]) -> Vec<Digest> {
     if digests.is_empty()
         && let Some(crc32) = state.and_then(|state| state.file_crc32)
     {
-        digests.push(Digest::new(Algorithm::Crc32, &crc32.to_be_bytes()));
+        digests.push(crc32_digest(crc32));
     }
     digests
 }

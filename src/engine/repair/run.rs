@@ -12,7 +12,12 @@ use parking_lot::Mutex;
 use super::{copies::Copies, options::RepairOptions, target::RepairTarget};
 use crate::{
     collection::{Package, QUARANTINE_FOLDER},
-    engine::{error::Error, instance::Engine, knowledge::Knowledge},
+    engine::{
+        error::Error,
+        instance::Engine,
+        knowledge::Knowledge,
+        reading::{PreparedReading, UnjudgedReading},
+    },
     judge::Reading,
     migrate::{quarantine::Quarantine, staged_copy::ProvenCopy},
     model::{Fault, FaultKind, Inventory, Map, Set, Verdict, text},
@@ -32,7 +37,7 @@ pub struct RepairRun<'a> {
 }
 
 /// A worker can end only its own repair. A ledger that stays unusable ends the job when that is entered.
-fn ledger_failed(error: Error) -> Fault {
+pub fn ledger_failed(error: Error) -> Fault {
     Fault::new(FaultKind::Internal, error)
 }
 
@@ -107,6 +112,21 @@ impl<'a> RepairRun<'a> {
             // This fails for each folder that got its file.
             let _ = Location::of(folder).remove_empty_folder();
         }
+    }
+
+    /// Reads the target as it is now.
+    pub fn read_again(&self, target: &RepairTarget, meter: &Meter) -> Result<UnjudgedReading, Fault> {
+        let package = target.package.clone().refreshed();
+        self.engine.read(&PreparedReading::new(&package, self.knowledge), meter)
+    }
+
+    /// Returns where the file at `path` will be kept once it is replaced, if there is one.
+    pub fn place_to_keep(&self, package: &Package, path: &Path) -> Result<Option<PathBuf>, Fault> {
+        if self.options.dry_run || Location::of(path).is_gone() {
+            return Ok(None);
+        }
+        let (quarantine, relative) = self.quarantine_for(package, path)?;
+        Ok(Some(quarantine.path_of(relative)))
     }
 
     /// Gives a proven file the name `path`, in the package or as the package. Returns where the old file is kept.

@@ -14,8 +14,9 @@ use crate::{
     },
     judge::Purpose,
     ledger::{PackageState, Trust},
-    model::{Code, Fingerprint, Inventory, Kind, Map, MemberPath, Verdict},
+    model::{Code, Finding, Fingerprint, Inventory, Kind, Map, MemberPath, Set, Verdict},
     report::Report,
+    standard::role_of,
     store::{Location, is_partial_name},
     threads::Control,
 };
@@ -123,17 +124,37 @@ impl RepairTarget {
 
     /// Whether its members may be put back as the baseline has them. A change may have been deliberate.
     pub fn may_be_reverted(&self, options: &RepairOptions) -> bool {
-        options.changed || self.report.audit.verdict != Some(Verdict::Changed)
+        options.changed
+            || self.report.audit.verdict != Some(Verdict::Changed)
+            || self.has_only_broken_records()
+    }
+
+    /// Whether all that differs from the baseline are records that now break their standard, or that it
+    /// requires and are gone. Nobody makes such a change on purpose.
+    fn has_only_broken_records(&self) -> bool {
+        let of_verdict = |verdict| self.report.errors().filter(move |error| error.verdict() == verdict);
+        let broken: Set<&MemberPath> =
+            of_verdict(Verdict::Invalid).filter_map(|error| error.record.as_ref()).collect();
+        let lacks_a_record = self.has_error(Code::RecordMissing);
+        let is_broken_record = |change: &Finding| match (change.code, &change.member) {
+            (Code::MemberChanged, Some(member)) => broken.contains(member),
+            (Code::MemberRemoved, Some(member)) => lacks_a_record && role_of(member.name()).is_some(),
+            _ => false,
+        };
+        of_verdict(Verdict::Changed).next().is_some() && of_verdict(Verdict::Changed).all(is_broken_record)
+    }
+
+    fn has_error(&self, code: Code) -> bool {
+        self.report.errors().any(|error| error.code == code)
     }
 
     pub fn reason_to_skip(&self, options: &RepairOptions) -> Option<&'static str> {
-        let has = |code| self.report.errors().any(|error| error.code == code);
-        if has(Code::ChangedWhileRead) {
+        if self.has_error(Code::ChangedWhileRead) {
             return Some("something else is writing to it");
         }
         // Rot can make a package look encrypted or unsupported, but one that has a baseline was once readable.
         let is_unreadable = self.report.audit.verdict == Some(Verdict::Unreadable);
-        if is_unreadable && !has(Code::IoError) && self.baseline().is_none() {
+        if is_unreadable && !self.has_error(Code::IoError) && self.baseline().is_none() {
             return Some("nothing shows that it was ever readable");
         }
         let mut members = self.report.errors().filter_map(|error| error.member.as_ref());

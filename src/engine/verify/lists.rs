@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::audit_run::AuditRun;
 use crate::{
-    collection::{AbsentPath, Collection, LooseFileRole, Package, PassedOver, SearchRoot, UntiedList},
+    collection::{AbsentPath, Collection, Package, PassedOver, SearchRoot, UntiedList},
     engine::{error::Error, worklist::GoneTarget},
     judge::{Expectation, Judgement, Purpose, Whereabouts},
     ledger::{Event, EventKind, Fate},
@@ -19,11 +19,7 @@ use crate::{
 
 /// Returns the PATHs that are themselves records.
 pub fn named_records(collection: &Collection) -> impl Iterator<Item = &SearchRoot> {
-    collection.roots.iter().filter(|root| is_record(collection, &root.key))
-}
-
-fn is_record(collection: &Collection, key: &Path) -> bool {
-    collection.find_loose(key).is_some_and(|index| collection.loose[index].role == LooseFileRole::Record)
+    collection.roots.iter().filter(|root| collection.has_record(&root.key))
 }
 
 impl AuditRun<'_> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::{
     audit::AuditOptions,
     migrate::staged_copy::StagedCopy,
-    model::{Fault, Inventory},
+    model::{Algorithms, Digests, Fault, Inventory},
     standard::outside::OutsideClaims,
 };
 
@@ -24,6 +24,16 @@ pub struct RebuildJob<'a> {
     pub options: AuditOptions<'a>,
 }
 
+/// A loose file, or a file in an unpacked package, that is to be rebuilt.
+pub struct PlainFileJob<'a> {
+    /// The damaged copies, with the file itself first.
+    pub copies: &'a [PathBuf],
+    pub size: Option<u64>,
+    /// The digests that `is_original` needs.
+    pub algorithms: Algorithms,
+    pub is_original: &'a dyn Fn(&Digests) -> bool,
+}
+
 /// The bytes that were chosen. They still need a full audit.
 pub struct Rebuilt {
     /// It has the time and the mode of the first copy that could be opened.
@@ -37,6 +47,17 @@ pub enum NotRebuilt {
     Refused(String),
     /// The job was cancelled, a copy changed meanwhile, or the result could not be written.
     Failed(Fault),
+}
+
+impl NotRebuilt {
+    pub(super) fn nothing_passes() -> Self {
+        let cause = "no choice among the copies was found that passes: they may all be damaged in one place";
+        Self::Refused(cause.into())
+    }
+
+    pub(super) fn past_limit(allowed_trials: usize) -> Self {
+        Self::Refused(format!("choosing among the copies would take more than {allowed_trials} audits"))
+    }
 }
 
 impl From<Fault> for NotRebuilt {

@@ -44,8 +44,7 @@ pub fn find_original(job: &RebuildJob, comparison: &Comparison) -> Result<Picks,
             return Ok(picks);
         }
     }
-    let cause = "no choice among the copies was found that passes: they may all be damaged in one place";
-    Err(NotRebuilt::Refused(cause.into()))
+    Err(NotRebuilt::nothing_passes())
 }
 
 struct Search<'a> {

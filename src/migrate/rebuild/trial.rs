@@ -63,8 +63,7 @@ pub struct Trials<'a> {
 
 impl<'a> Trials<'a> {
     pub fn new(job: &'a RebuildJob, comparison: &'a Comparison) -> Self {
-        let (fewest, most) = limits::REBUILD_TRIALS;
-        let allowed = (limits::REBUILD_TRIAL_BYTES / comparison.size.max(1)).clamp(fewest, most) as usize;
+        let allowed = allowed_trials(comparison.size);
         let baseline =
             job.baseline.map(|baseline| baseline.items().map(|item| (item.path, item.blake3)).collect());
         Self { job, comparison, baseline, allowed, made: 0 }
@@ -75,7 +74,7 @@ impl<'a> Trials<'a> {
     }
 
     pub fn past_limit(&self) -> NotRebuilt {
-        NotRebuilt::Refused(format!("choosing among the copies would take more than {} audits", self.allowed))
+        NotRebuilt::past_limit(self.allowed)
     }
 
     pub fn audit(&mut self, picks: &[usize]) -> Result<Trial, NotRebuilt> {
@@ -148,6 +147,12 @@ impl<'a> Trials<'a> {
             Some(MemberState::Damaged | MemberState::Unknown) | None => Content::Wrong,
         }
     }
+}
+
+/// How often a file of this size may be read on trial.
+pub fn allowed_trials(size: u64) -> usize {
+    let (fewest, most) = limits::REBUILD_TRIALS;
+    (limits::REBUILD_TRIAL_BYTES / size.max(1)).clamp(fewest, most) as usize
 }
 
 fn is_fault(finding: &Finding) -> bool {

@@ -25,15 +25,16 @@ use std::{
 use jiff::Timestamp;
 use rustix::fs::{Mode, OFlags};
 
+pub use self::staged_folder::{MemberFile, StagedFolder};
 use self::{partial::PartialFile, shared_sync::SharedSync, staged_batch::DiskBatch};
-pub use self::{
-    staged_folder::{MemberFile, StagedFolder},
-};
 use super::{
-    Extent, TimeAndMode, FileId, FilesAndFolders, FolderEntry, Links, OpenFile, PARTIAL_SUFFIX, StagedBatch, StagedFile, Status,
-    Store, Version,
+    Extent, FileId, FilesAndFolders, FolderEntry, Links, OpenFile, PARTIAL_SUFFIX, StagedBatch, StagedFile,
+    Status, Store, TimeAndMode, Version,
 };
-use crate::{model::Kind, threads::{Control, Cores}};
+use crate::{
+    model::Kind,
+    threads::{Control, Cores},
+};
 
 /// These bits of a mode are the permissions, with the setuid, setgid and sticky bits.
 const PERMISSION_BITS: u16 = 0o7777;

@@ -10,10 +10,13 @@ use std::{
 use rustix::io::Errno;
 
 use super::{
-    Extent, HeldListing, FilesAndFolders, FolderEntry, Links, OpenFile, StagedBatch, StagedFile, StagedFolder, Status, Store,
-    TimeAndMode, disk::Disk, s3::S3,
+    Extent, FilesAndFolders, FolderEntry, HeldListing, Links, OpenFile, StagedBatch, StagedFile,
+    StagedFolder, Status, Store, TimeAndMode, disk::Disk, s3::S3,
 };
-use crate::{model::object_url, threads::{Control, Cores}};
+use crate::{
+    model::object_url,
+    threads::{Control, Cores},
+};
 
 #[derive(Clone, Copy)]
 pub struct Location<'a> {

@@ -104,7 +104,7 @@ impl<'m> Source<'m> {
     }
 
     /// See [`OpenFile::read_ahead`].
-    pub(super) fn read_ahead(&self, range: Range<u64>) {
+    pub fn read_ahead(&self, range: Range<u64>) {
         self.file.read_ahead(range);
     }
 

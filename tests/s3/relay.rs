@@ -76,7 +76,10 @@ pub struct Relay {
 
 impl Relay {
     /// `answer` gives the response to each request, or `None` to hang up.
-    pub fn to(server: &Server, answer: impl Fn(Message, Upstream) -> Option<Message> + Send + Sync + 'static) -> Self {
+    pub fn to(
+        server: &Server,
+        answer: impl Fn(Message, Upstream) -> Option<Message> + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
         let (answer, upstream) = (Arc::new(answer), Upstream(server.port));

@@ -69,7 +69,8 @@ impl Server {
 
     /// Starts a server, and makes the bucket as soon as it answers.
     pub fn start(mut command: Command, port: u16, data: tempfile::TempDir) -> Self {
-        let process = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let process =
+            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         let agent = Agent::config_builder().proxy(None).build().new_agent();
         let server = Self { port, process, agent, _data: data };
         wait_until(|| {

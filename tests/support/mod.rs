@@ -114,7 +114,8 @@ impl Scratch {
             Path::new(FONDS).parent().map(PathBuf::from).into_iter().chain(std::env::split_paths(&inherited));
         let mut command = Command::new(program);
         // No test may reach a real store with the keys of whoever runs it.
-        for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"AWS_")) {
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"AWS_"))
+        {
             command.env_remove(name);
         }
         command

@@ -81,6 +81,9 @@ pub struct Summary {
     /// The folders that are empty or gone though packages are known in them.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub vanished_folders: BTreeSet<String>,
+    /// The copies that a repair has turned to, and that fail their own audits.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub failing_copies: BTreeSet<String>,
     /// Whether an accept was only rehearsed.
     #[serde(skip)]
     pub is_dry_run: bool,
@@ -300,6 +303,11 @@ impl Summary {
             let lists = first_few(self.unchecked_lists.iter());
             lines.push(format!("Unchecked, because no line leads to a file here: {lists}."));
             lines.push("  If such a list is about something else, `fonds accept LIST` says so.".into());
+        }
+        if !self.failing_copies.is_empty() {
+            let copies = first_few(self.failing_copies.iter());
+            lines.push(format!("These copies fail too: {copies}."));
+            lines.push("  `fonds repair COPY --from PATH` mends them.".into());
         }
         if !self.vanished_folders.is_empty() {
             let folders = first_few(self.vanished_folders.iter());

@@ -347,3 +347,16 @@ fn a_repair_that_fails_to_write_is_no_success_in_the_history() {
     let outcome = premis.split_once(">recovery<").unwrap().1.split_once("</eventOutcome>").unwrap().0;
     assert!(outcome.ends_with("warning"), "{outcome}");
 }
+
+#[test]
+fn a_copy_that_is_found_wanting_no_longer_counts() {
+    for (package, file) in [("a.tar", "a.tar"), ("bag", "bag/data/two.txt")] {
+        let scratch = replicated(&[(package, two_files())]);
+        scratch.then("cp -a b d").exits("verify b d", 0);
+        flip(&scratch, &format!("c/{file}"), "The second");
+        flip(&scratch, &format!("b/{file}"), "second");
+        let summary = &scratch.json("repair c --from b --from d").exits(0).document()["summary"];
+        holds(&summary["failing_copies"].to_string(), &format!("/b/{package}\"]"));
+        scratch.fails("status b c d", &[&format!("b/{package} damaged")]);
+    }
+}

@@ -67,7 +67,11 @@ pub fn repair(
         rejections: Vec::new(),
         why_not_rebuilt: None,
     };
-    let Some(Replacement { staged, passed, source, origin }) = repair.find_replacement()? else {
+    let replacement = repair.find_replacement()?;
+    for (copy, _) in &repair.rejections {
+        run.doubt(copy, target)?;
+    }
+    let Some(Replacement { staged, passed, source, origin }) = replacement else {
         repair.explain_refusal(log);
         return Ok(());
     };

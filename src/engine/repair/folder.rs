@@ -207,6 +207,7 @@ impl FolderRepair<'_> {
         for folder in &self.likely {
             let copy = folder.join(wanted.path.as_path());
             if Location::of(&copy).is_gone() {
+                self.run.doubt(folder, self.target)?;
                 continue;
             }
             let objection = match wanted.kind {
@@ -215,6 +216,7 @@ impl FolderRepair<'_> {
                 _ => Some("a device, a pipe or a socket is not copied".into()),
             };
             let Some(objection) = objection else { return Ok(Some(Origin::Copy(copy))) };
+            self.run.doubt(folder, self.target)?;
             cause += &format!("; {} is of no use: {objection}", text::from_path(&copy));
         }
         if wanted.kind == Kind::File {

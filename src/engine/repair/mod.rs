@@ -6,6 +6,7 @@
 
 mod copies;
 mod damaged_copies;
+mod doubted_copies;
 mod entering;
 mod file;
 mod folder;
@@ -18,7 +19,7 @@ mod record_proof;
 mod run;
 mod target;
 
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
 pub use options::RepairOptions;
 
@@ -96,8 +97,10 @@ impl Engine {
             failures.extend(reports.extract_if(.., |report| may_need_repair(report)));
             hand_over(reports);
         })?;
+        let mut failing_copies = BTreeSet::new();
         if !failures.is_empty() {
-            self.repair_failures(collection, copies, options, failures, control, &mut hand_over)?;
+            failing_copies =
+                self.repair_failures(collection, copies, options, failures, control, &mut hand_over)?;
             // A record is proven by the files that it names, and those may have only just come back.
             if !options.dry_run {
                 records.put_back(&mut hand_over)?;
@@ -112,13 +115,14 @@ impl Engine {
             interrupted: control.is_cancelled(),
             is_dry_run: options.dry_run,
             exits_by_verdicts: true,
+            failing_copies,
             ..audited
         };
         summary.vanished_folders.retain(|folder| has_vanished(&PathBuf::from(folder)));
         Ok(summary)
     }
 
-    /// Hands over a row for each failure, even if the job is cancelled.
+    /// Hands over a row for each failure, even if the job is cancelled. Returns the copies that fail too.
     fn repair_failures(
         &self,
         collection: &Collection,
@@ -127,10 +131,10 @@ impl Engine {
         failures: Vec<Report>,
         control: &Control,
         sink: Sink,
-    ) -> Result<(), Error> {
+    ) -> Result<BTreeSet<String>, Error> {
         if control.is_cancelled() {
             sink(failures);
-            return Ok(());
+            return Ok(BTreeSet::new());
         }
         // The audit has added to the open checks, so the ledger is asked afresh.
         let mut knowledge = self.knowledge_to_record(collection)?;
@@ -141,7 +145,8 @@ impl Engine {
         let result = repair_all(&run, &others, control, sink);
         run.remove_unused_folders();
         result?;
-        repair_all(&run, &links, control, sink)
+        repair_all(&run, &links, control, sink)?;
+        run.doubted_copies.audit(self, control)
     }
 }
 

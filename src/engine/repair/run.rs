@@ -9,7 +9,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-use super::{copies::Copies, options::RepairOptions, target::RepairTarget};
+use super::{copies::Copies, doubted_copies::DoubtedCopies, options::RepairOptions, target::RepairTarget};
 use crate::{
     collection::{Package, QUARANTINE_FOLDER},
     engine::{
@@ -30,6 +30,7 @@ pub struct RepairRun<'a> {
     pub knowledge: &'a Knowledge,
     pub copies: &'a Copies,
     pub options: &'a RepairOptions,
+    pub doubted_copies: DoubtedCopies,
     /// The quarantine of each collection, by the collection's top folder.
     quarantines: Mutex<Map<PathBuf, Arc<Quarantine>>>,
     /// The folders that were made to stage a file in.
@@ -53,6 +54,7 @@ impl<'a> RepairRun<'a> {
             knowledge,
             copies,
             options,
+            doubted_copies: DoubtedCopies::default(),
             quarantines: Mutex::default(),
             made_folders: Mutex::default(),
         }
@@ -83,6 +85,11 @@ impl<'a> RepairRun<'a> {
         let state = self.knowledge.state_of(file).map_err(ledger_failed)?;
         let known = state.filter(|state| state.is_known()).and_then(|state| state.baseline);
         Ok(known.is_some() && target.baseline().is_some() && known != target.baseline())
+    }
+
+    /// See [`DoubtedCopies::note`].
+    pub fn doubt(&self, copy: &Path, target: &RepairTarget) -> Result<(), Fault> {
+        self.doubted_copies.note(copy, target, self.knowledge).map_err(ledger_failed)
     }
 
     /// Says why the judge fails a reading. Breaking a rule of its standard is no sign of wrong bytes.

@@ -12,6 +12,7 @@ mod compare;
 mod copy;
 mod dispose;
 mod extract;
+mod handing_over;
 mod history;
 mod list;
 mod merge;

@@ -132,6 +132,16 @@ fn an_unpacked_package_goes_whole_or_not_at_all() {
 }
 
 #[test]
+fn a_loose_file_inside_a_package_goes_with_it_unless_it_has_changed() {
+    for (known_text, losses) in [("one", &[][..]), ("older", &["in/bag/data/page.txt missing"])] {
+        let scratch = Scratch::new();
+        scratch.write("in/bag/data/page.txt", known_text).exits("verify in", 3);
+        scratch.package("in/bag", &bag("one")).then("cp -a in out").exits(DISPOSE, 0);
+        scratch.expect("verify in", i32::from(!losses.is_empty()), losses);
+    }
+}
+
+#[test]
 fn what_fails_on_either_side_stays() {
     let scratch = Scratch::new();
     refuses(scratch.package("in/a.tar", &damaged_bag()).then("cp -a in out"), "it is damaged");

@@ -15,6 +15,7 @@ use crate::{
     collection::AuditedAs,
     engine::{
         error::Error,
+        handing_over::hand_over_all,
         knowledge::Knowledge,
         reading::UnjudgedReading,
         recording::Occasion,
@@ -205,6 +206,7 @@ impl DisposalJob<'_> {
         Ok(ledger.write(&self.knowledge.run, |ledger| {
             for source in doomed {
                 if let Some(disposal) = &source.disposal {
+                    hand_over_all(ledger, &disposal.path)?;
                     let now = Event { time: jiff::Timestamp::now(), ..disposal.clone() };
                     ledger.append(&now, &source.report.details())?;
                 }

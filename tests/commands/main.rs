@@ -27,6 +27,7 @@ mod outside;
 mod pack;
 mod pack_bag;
 mod peers;
+mod programme;
 mod receipts;
 mod relocations;
 mod repack;

@@ -1,55 +1,32 @@
-//! The commands, each with what the model demands of its result.
+//! `verify`, `repack` and `accept`, each with what the model demands of its result.
 
-use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
-use fonds::{
-    AcceptOptions, Control, Engine, Error, Outcome, RepackOptions, Report, Schedule, Settings, Sink, Summary,
+use fonds::{AcceptOptions, Control, Outcome, RepackOptions, Report, Schedule, Sink};
+
+use crate::{
+    disk::Effect,
+    running::flags,
+    world::{Kind, List, World},
 };
 
-use crate::world::{Kind, List, World};
+pub const A_DAY: Duration = Duration::from_secs(86_400);
 
 impl World {
-    fn engine(&self, ledger: PathBuf) -> Engine {
-        Engine::new(Settings { ledger: Some(ledger), jobs: NonZeroUsize::new(1), ..Settings::default() })
-    }
-
-    /// Returns the exit status and the rows.
-    fn run(&mut self, what: String, job: impl FnOnce(Sink) -> Result<Summary, Error>) -> (u8, Vec<Report>) {
-        let mut reports = Vec::new();
-        let result = job(&mut |batch| reports.extend(batch));
-        let top = self.scratch.path("");
-        let row = |report: &Report| {
-            format!(
-                "\n      {}: {}",
-                report.path.strip_prefix(&top).unwrap().display(),
-                report.errors().map(|error| error.sentence()).collect::<Vec<_>>().join("; ")
-            )
-        };
-        let failures: String =
-            reports.iter().filter(|report| report.errors().next().is_some()).map(row).collect();
-        let (status, error) = result
-            .map_or_else(|error| (2, error.to_string()), |summary| (summary.exit_status(), String::new()));
-        self.log.push(format!("  {what} -> {status} {error}{failures}").replace(top.to_str().unwrap(), ""));
-        self.check(!error.contains("ledger /"), "the ledger must stay usable");
-        (status, reports)
-    }
-
-    fn verify_with(&mut self, ledger: PathBuf, path: PathBuf, schedule: Schedule) -> u8 {
-        let (engine, control) = (self.engine(ledger), Control::default());
-        let what =
-            format!("verify {} {:?} {:?}", path.display(), schedule.due, schedule.shard).replace(" None", "");
-        self.run(what, |sink| {
+    pub fn verify_with(&mut self, path: PathBuf, schedule: Schedule) -> (u8, Vec<Report>) {
+        let (engine, control) = (self.engine(self.scratch.ledger()), Control::default());
+        let what = format!("verify {}{}", path.display(), flags(&[("due 1d", schedule.due.is_some())]));
+        self.run(&what, Effect::Reads, |sink| {
             engine.verify(&engine.discover(&[path], &control, &mut |_| ())?, &schedule, &control, sink)
         })
-        .0
     }
 
     fn verify(&mut self, under: &str, schedule: Schedule) -> u8 {
-        let status = self.verify_with(self.scratch.ledger(), self.on_disk(under), schedule);
+        let (status, _) = self.verify_with(self.on_disk(under), schedule);
         self.hold_to_the_model(under, status)
     }
 
-    fn hold_to_the_model(&mut self, under: &str, status: u8) -> u8 {
+    pub fn hold_to_the_model(&mut self, under: &str, status: u8) -> u8 {
         if let Some(harm) = self.known_harm(under) {
             self.check(status == 1, &format!("the audit must fail, since {harm}"));
         }
@@ -62,23 +39,17 @@ impl World {
     }
 
     fn verify_in_shards(&mut self) -> u8 {
-        let main = self.engine(self.scratch.ledger());
-        main.merge(&[]).unwrap();
-        let shards = [1, 2].map(|index| self.scratch.ledger().with_added_extension(index.to_string()));
-        let mut statuses = Vec::new();
-        for (index, ledger) in (1..).zip(&shards) {
-            self.engine(ledger.clone()).merge(&[self.scratch.ledger()]).unwrap();
-            let schedule =
-                Schedule { shard: Some(format!("{index}/2").parse().unwrap()), ..Schedule::default() };
-            statuses.push(self.verify_with(ledger.clone(), self.on_disk(""), schedule));
-        }
-        main.merge(&shards).unwrap();
-        self.hold_to_the_model("", statuses.into_iter().filter(|&status| status > 0).min().unwrap_or(0))
+        let (top, control) = ([self.on_disk("")], Control::default());
+        let (status, _) = self.run_in_shards("verify", Effect::Reads, |engine, shard, sink| {
+            let schedule = Schedule { shard, ..Schedule::default() };
+            engine.verify(&engine.discover(&top, &control, &mut |_| ())?, &schedule, &control, sink)
+        });
+        self.hold_to_the_model("", status)
     }
 
     pub fn whole_audit(&mut self) -> u8 {
         match self.random.usize(..4) {
-            0 => self.verify("", Schedule { due: Some(Duration::from_secs(86_400)), ..Schedule::default() }),
+            0 => self.verify("", Schedule { due: Some(A_DAY), ..Schedule::default() }),
             1 => self.verify_in_shards(),
             _ => self.verify_all(),
         }
@@ -91,12 +62,13 @@ impl World {
         match self.random.usize(..8) {
             0..2 => self.verify(&path, Schedule::default()),
             2..4 => self.verify(path.rsplit_once('/').map_or("t", |(folder, _)| folder), Schedule::default()),
+            4 if !self.replicas.is_empty() => {
+                let index = self.some_replica();
+                self.audit_replica(index);
+                0
+            }
             4 => {
-                let status = self.verify_with(
-                    self.scratch.ledger(),
-                    self.scratch.path("replica"),
-                    Schedule::default(),
-                );
+                let (status, _) = self.verify_with(self.scratch.path("replica"), Schedule::default());
                 // After a remount, the replica too continues the vanished folder, as that was by then.
                 self.check(status != 1 || self.root != "c", "the replica is sound");
                 0
@@ -112,7 +84,18 @@ impl World {
         let job = |sink: Sink| {
             engine.repack(&engine.discover(&[top], &control, &mut |_| ())?, &options, &control, sink)
         };
-        let (_, reports) = self.run("repack".into(), job);
+        let (_, reports) = self.run("repack", Effect::Adds, job);
+        self.note_zips(&reports);
+        let audited: Vec<PathBuf> = reports
+            .into_iter()
+            .filter(|report| report.audit.time.is_some())
+            .map(|report| report.path)
+            .collect();
+        let top = self.on_disk("");
+        self.learn("", |thing| thing.path.as_ref().is_some_and(|path| audited.contains(&top.join(path))));
+    }
+
+    pub fn note_zips(&mut self, reports: &[Report]) {
         for index in 0..self.things.len() {
             let Some(path) = self.things[index].path.clone() else { continue };
             let Some(report) = reports.iter().find(|report| report.path == self.on_disk(&path)) else {
@@ -126,13 +109,6 @@ impl World {
                 self.things[index].zip = report.output().map(|output| output.path.clone());
             }
         }
-        let audited: Vec<PathBuf> = reports
-            .into_iter()
-            .filter(|report| report.audit.time.is_some())
-            .map(|report| report.path)
-            .collect();
-        let top = self.on_disk("");
-        self.learn("", |thing| thing.path.as_ref().is_some_and(|path| audited.contains(&top.join(path))));
     }
 
     fn accept_at(&mut self, path: &str) -> Vec<Report> {
@@ -142,7 +118,8 @@ impl World {
             ..AcceptOptions::default()
         };
         let (engine, path) = (self.engine(self.scratch.ledger()), self.on_disk(path));
-        self.run(format!("accept {}", path.display()), |sink| {
+        self.condemned.retain(|condemned, _| !condemned.starts_with(&path));
+        self.run(&format!("accept {}", path.display()), Effect::Reads, |sink| {
             engine.accept_with(&[path], &options, &Control::default(), sink)
         })
         .1

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use crate::world::{Kind, List, Thing, World, is_under};
 
 impl World {
-    fn pick(&mut self, is_fit: impl Fn(&Thing) -> bool) -> Option<usize> {
+    pub fn pick(&mut self, is_fit: impl Fn(&Thing) -> bool) -> Option<usize> {
         let fit: Vec<usize> = (0..self.things.len()).filter(|&index| is_fit(&self.things[index])).collect();
         self.random.choice(fit)
     }
@@ -21,12 +21,7 @@ impl World {
     fn harm_to(&mut self, index: usize) {
         let path = self.things[index].path.clone().unwrap();
         match self.random.usize(..12) {
-            0..3 => {
-                self.log.push(format!("corrupt {path}"));
-                self.things[index].bytes =
-                    self.things[index].bytes.replace("good", format!("{:04}", self.clock));
-                self.write(index);
-            }
+            0..3 => self.corrupt(index),
             3..5 => {
                 self.log.push(format!("delete {path}"));
                 self.remove(index);
@@ -47,6 +42,13 @@ impl World {
                 }
             }
         }
+    }
+
+    pub fn corrupt(&mut self, index: usize) {
+        let thing = &mut self.things[index];
+        self.log.push(format!("corrupt {}", thing.path.as_ref().unwrap()));
+        thing.bytes = thing.bytes.replace("good", format!("{:04}", self.clock));
+        self.write(index);
     }
 
     /// A path that nothing has ever had: with a new name, in a new folder, or both.
@@ -71,6 +73,7 @@ impl World {
         self.log.push(format!("move {path} {new}"));
         fs::rename(self.on_disk(path), self.on_disk(&new)).unwrap();
         self.things[index].is_vouched_for = false;
+        self.things[index].has_been_at.insert(new.clone());
         (self.things[index].path, self.has_unsettled_moves) = (Some(new), true);
     }
 
@@ -81,6 +84,7 @@ impl World {
             let fresh = Thing {
                 is_listed: false,
                 known_at: [].into(),
+                has_been_at: [home.clone()].into(),
                 has_failed: false,
                 zip: None,
                 ..self.things[index].clone()
@@ -92,7 +96,7 @@ impl World {
     }
 
     fn swap(&mut self, one: usize) {
-        let is_tar = |thing: &Thing| matches!(thing.kind, Kind::Bag | Kind::Bare) && thing.path.is_some();
+        let is_tar = |thing: &Thing| thing.kind.is_tar() && thing.path.is_some();
         if let Some(other) = self.pick(is_tar).filter(|_| is_tar(&self.things[one])) {
             self.log.push(format!("swap {:?} {:?}", self.things[one].path, self.things[other].path));
             let bytes = self.things[one].bytes.clone();

@@ -1,13 +1,17 @@
 //! The collection on disk, and what the model holds fonds to know of it.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fs,
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
-use crate::support::{Scratch, packing};
+use crate::{
+    disk::{bytes_at, file_of},
+    replicas::Replica,
+    support::{Scratch, packing},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -18,6 +22,12 @@ pub enum Kind {
     /// An unpacked bag. Its bytes are those of its one payload file.
     Folder,
     Loose,
+}
+
+impl Kind {
+    pub fn is_tar(self) -> bool {
+        matches!(self, Self::Bag | Self::Bare)
+    }
 }
 
 /// One package or loose file, wherever it goes. Paths are from the collection's top.
@@ -33,6 +43,8 @@ pub struct Thing {
     pub is_listed: bool,
     /// The paths at which fonds has certainly seen it sound, and still expects it.
     pub known_at: BTreeSet<String>,
+    /// Every path that it has had. No other thing ever has one of them.
+    pub has_been_at: BTreeSet<String>,
     /// An audit has seen it match the list at its home.
     pub is_vouched_for: bool,
     /// An audit has seen it fail the list at its home, and none has seen it sound since.
@@ -54,7 +66,7 @@ pub struct World {
     pub root: String,
     pub things: Vec<Thing>,
     pub list: List,
-    list_text: String,
+    pub list_text: String,
     /// The folder `s` is a link.
     pub is_linked: bool,
     /// Paths at which fonds may have taken wrong bytes or a wrong record for right, as it could not know better.
@@ -64,6 +76,13 @@ pub struct World {
     /// Counts writes, and so gives each file a new time and each new name a number.
     pub clock: u64,
     pub log: Vec<String>,
+    pub replicas: Vec<Replica>,
+    /// The folders to which the whole collection was migrated.
+    pub migrations: Vec<PathBuf>,
+    /// The files that an audit has certainly found rotten, for as long as they keep these bytes.
+    pub condemned: BTreeMap<PathBuf, Vec<u8>>,
+    /// What the steps have brought about.
+    pub effects: BTreeSet<&'static str>,
 }
 
 impl Thing {
@@ -103,6 +122,7 @@ impl World {
             good,
             is_listed,
             known_at: BTreeSet::new(),
+            has_been_at: [home.into()].into(),
             is_vouched_for: false,
             has_failed: false,
             zip: None,
@@ -119,6 +139,10 @@ impl World {
             has_unsettled_moves: false,
             clock: 0,
             log: vec![format!("seed {seed}")],
+            replicas: Vec::new(),
+            migrations: Vec::new(),
+            condemned: BTreeMap::new(),
+            effects: BTreeSet::new(),
         };
         for root in ["replica", "c"] {
             world.root = root.into();
@@ -134,17 +158,21 @@ impl World {
 
     pub fn write(&mut self, index: usize) {
         let thing = &self.things[index];
-        let mut path = self.on_disk(thing.path.as_ref().unwrap());
-        if thing.kind == Kind::Folder {
-            if !path.exists() {
-                packing::write_package(
-                    &path,
-                    &packing::bag(&vec![("page.txt".into(), thing.good.clone())], &["md5"], ""),
-                );
-            }
-            path = path.join("data/page.txt");
+        let path = self.on_disk(thing.path.as_ref().unwrap());
+        if thing.kind == Kind::Folder && !path.exists() {
+            packing::write_package(
+                &path,
+                &packing::bag(&vec![("page.txt".into(), thing.good.clone())], &["md5"], ""),
+            );
         }
-        packing::write(&path, &thing.bytes);
+        self.write_file(&path, &thing.bytes.clone());
+    }
+
+    /// Writes the bytes of the thing at this path, with a time that no file has had.
+    pub fn write_file(&mut self, path: &Path, bytes: &[u8]) {
+        self.condemned.remove(path);
+        let path = file_of(path);
+        packing::write(&path, bytes);
         self.clock += 1;
         let time = SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000 + self.clock);
         fs::File::open(path).unwrap().set_modified(time).unwrap();
@@ -170,6 +198,20 @@ impl World {
                 fs::write(path, lines.join("\n") + "\n").unwrap();
             }
         }
+    }
+
+    /// Adds a step to the log, with paths from the scratch folder.
+    pub fn note(&mut self, step: String) {
+        self.log.push(step.replace(self.scratch.path("").to_str().unwrap(), ""));
+    }
+
+    pub fn count(&mut self, effect: &'static str) {
+        self.effects.insert(effect);
+    }
+
+    /// Forgets the failures of files that have since been replaced or moved.
+    pub fn update_condemned(&mut self) {
+        self.condemned.retain(|path, bytes| bytes_at(path).as_ref() == Some(bytes));
     }
 
     #[track_caller]
@@ -204,7 +246,7 @@ impl World {
     /// Notes what fonds learns from reading what lies at or below a path.
     pub fn learn(&mut self, under: &str, is_read: impl Fn(&Thing) -> bool) {
         let before = self.things.clone();
-        let hears_list = under.is_empty();
+        let (hears_list, top) = (under.is_empty(), self.on_disk(""));
         for thing in &mut self.things {
             // A lost file may have been given an heir that is not its own, or have been retired as migrated.
             let is_stranger = |other: &&Thing| {
@@ -244,7 +286,9 @@ impl World {
             }
             if !thing.is_sound() {
                 thing.has_failed |= hears_list && self.list == List::Sound;
-                if !thing.known_at.contains(&path) {
+                if thing.known_at.contains(&path) {
+                    self.condemned.insert(top.join(path), thing.bytes.clone());
+                } else {
                     self.misled_at.insert(path);
                 }
                 continue;

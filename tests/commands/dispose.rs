@@ -142,6 +142,36 @@ fn a_loose_file_inside_a_package_goes_with_it_unless_it_has_changed() {
 }
 
 #[test]
+fn a_named_source_that_another_shard_has_disposed_of_is_no_error() {
+    for shards in [[1, 2], [2, 1]] {
+        let scratch = Scratch::new();
+        scratch.package("in/a.tar", &bag("one")).then("cp -a in out");
+        let dispose = |name: &str, shard| {
+            let words =
+                format!("dispose in/{name} --kept-in out --yes --shard {shard}/2 --ledger {shard}.sqlite");
+            scratch.words(&words).status.unwrap()
+        };
+        assert_eq!(shards.map(|shard| dispose("a.tar", shard)), [0, 0]);
+        assert!(scratch.tree("in").is_empty());
+        assert!(shards.map(|shard| dispose("mistyped.tar", shard)).contains(&2));
+    }
+}
+
+#[test]
+fn a_restored_list_is_excused_again_in_an_audit_that_does_not_search_it() {
+    let scratch = Scratch::new();
+    collection(&scratch).package("in/box/b.tar", &bag("three")).then("cp -a in out");
+    scratch.exits("verify in", 0).exits("dispose in/box/a.tar --kept-in out/box --yes", 0);
+    let edited = [&b"00000000"[..], &scratch.read("in/MD5SUMS")[8..]].concat();
+    scratch.write("in/MD5SUMS", &edited);
+    scratch.fails("verify in", &["in/box/a.tar missing"]).fails("verify in/box", &["in/box/a.tar missing"]);
+    scratch.then("cp out/MD5SUMS in").exits("verify in/box", 0).exits("verify in", 0);
+
+    scratch.then("mv in new").write("new/MD5SUMS", edited).fails("verify new", &["new/box/a.tar missing"]);
+    scratch.then("cp out/MD5SUMS new").exits("verify new/box", 0);
+}
+
+#[test]
 fn what_fails_on_either_side_stays() {
     let scratch = Scratch::new();
     refuses(scratch.package("in/a.tar", &damaged_bag()).then("cp -a in out"), "it is damaged");

@@ -49,3 +49,29 @@ fn a_collection_is_copied_mended_migrated_and_disposed_of() {
         ["audit intact", "audit damaged", "repair", "audit intact", "migrated-to", "audit intact", "dispose"]
     );
 }
+
+#[test]
+fn a_copy_after_a_remount_misses_only_what_was_lost() {
+    let scratch = Scratch::new();
+    for name in ["disposed", "lost", "moved", "stays"] {
+        scratch.package(&format!("old/{name}.tar"), &bag(name));
+    }
+    scratch.list_of("old/MD5SUMS", "old", &["disposed.tar", "lost.tar", "moved.tar", "stays.tar"]);
+    scratch.exits("copy old --to kept", 0).exits("dispose old/disposed.tar --kept-in kept --yes", 0);
+    scratch.then("mv old new; rm new/lost.tar; mv new/moved.tar new/renamed.tar");
+    scratch.fails("copy new --to replica", &["new/lost.tar missing"]);
+    scratch.fails("verify replica", &["replica/lost.tar missing"]);
+}
+
+#[test]
+fn a_repair_after_a_remount_holds_what_it_puts_back_to_the_list() {
+    let scratch = Scratch::new();
+    scratch.package("old/a.tar", &bag("one")).write("old/deed.txt", "deed").exits("copy old --to replica", 0);
+    scratch.then("mv old new").write("new/deed.txt", "another").list_of(
+        "new/MD5SUMS",
+        "new",
+        &["a.tar", "deed.txt"],
+    );
+    scratch.then("rm new/deed.txt").fails("repair new --from replica", &["new/deed.txt missing"]);
+    scratch.then("rm new/MD5SUMS").exits("repair new --from replica", 0).exits("verify new", 0);
+}

@@ -36,9 +36,10 @@ impl World {
             flags(&[("yes", options.may_delete)])
         );
         let effect = if options.may_delete { Effect::Deletes } else { Effect::Reads };
-        let (_, reports) = self.run_whole_or_in_shards(&what, effect, |engine, shard, sink| {
+        let (status, reports) = self.run_whole_or_in_shards(&what, effect, |engine, shard, sink| {
             engine.dispose(&source, &DisposeOptions { shard, ..options.clone() }, &control, sink)
         });
+        self.check(status != 2 || !options.kept_in.exists(), "dispose must run");
         let mut disposed = Vec::new();
         for report in &reports {
             let is_zip =

@@ -72,13 +72,15 @@ impl World {
         }
         self.hold_to_the_model("", status);
 
-        if options.changed && self.list != List::Edited {
+        // A line of an edited list may have failed, and that holds until the list is restored.
+        if options.changed && self.list == List::Sound {
             for path in mendable {
                 let is_mended = repaired(&reports).any(|report| report.path == self.on_disk(&path));
                 self.check(is_mended, &format!("{path} has a good copy, and must be repaired"));
             }
         }
-        if status != 1 {
+        // A schedule goes by the list's time, and so may miss an edit.
+        if status != 1 && (options.due.is_none() || self.list != List::Edited) {
             let status = self.verify_all();
             self.check(status != 1, "the repaired collection must not fail");
         }
@@ -135,8 +137,8 @@ impl World {
             self.check(is_right, &format!("{path} got wrong bytes"));
             self.count("repair mends a replica");
         }
-        self.hold_to_the_replica(&self.replicas[index].clone(), status, &reports);
-        if status != 1 {
+        self.hold_to_the_replica(index, status, &reports);
+        if status != 1 && (options.due.is_none() || !before.has_had_wrong_list) {
             let status = self.audit_replica(index);
             self.check(status != 1, "the repaired replica must not fail");
         }
@@ -165,7 +167,7 @@ impl World {
 
         let is_mended = bytes_at(&self.on_disk(&path)) == Some(good);
         self.check(
-            is_mended || !options.changed || self.list == List::Edited,
+            is_mended || !options.changed || self.list != List::Sound,
             &format!("{path} must be rebuilt"),
         );
         if is_mended && !has_twin {

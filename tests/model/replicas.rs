@@ -30,6 +30,16 @@ impl Replica {
         self.held.get(path).is_some_and(|held| bytes_at(&self.top.join(path)).as_ref() != Some(&held.bytes))
     }
 
+    /// A lost file counts as moved if a later copy has brought its bytes to another path.
+    fn settle_moves(&mut self, reports: &[Report]) {
+        let before = self.held.clone();
+        self.held.retain(|path, held| {
+            let on_disk = self.top.join(path);
+            let has_twin = before.iter().any(|(other, twin)| other != path && twin.bytes == held.bytes);
+            on_disk.exists() || !has_twin || reports.iter().any(|report| report.path == on_disk)
+        });
+    }
+
     pub fn path_of(&self, report: &Report) -> String {
         report.path.strip_prefix(&self.top).unwrap().to_str().unwrap().into()
     }
@@ -92,13 +102,14 @@ impl World {
 
     /// Audits a replica. Rot must fail, and nothing may fail without a cause.
     pub fn audit_replica(&mut self, index: usize) -> u8 {
-        let replica = self.replicas[index].clone();
-        let (status, reports) = self.verify_with(replica.top.clone(), Schedule::default());
-        self.hold_to_the_replica(&replica, status, &reports);
+        let (status, reports) = self.verify_with(self.replicas[index].top.clone(), Schedule::default());
+        self.hold_to_the_replica(index, status, &reports);
         status
     }
 
-    pub fn hold_to_the_replica(&mut self, replica: &Replica, status: u8, reports: &[Report]) {
+    pub fn hold_to_the_replica(&mut self, index: usize, status: u8, reports: &[Report]) {
+        self.replicas[index].settle_moves(reports);
+        let replica = self.replicas[index].clone();
         if let Some(path) = replica.held.keys().find(|path| replica.is_harmed_at(path)) {
             self.check(status == 1, &format!("the audit must fail, since {path} is harmed in the replica"));
         }

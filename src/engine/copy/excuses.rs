@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use super::proof::Copier;
 use crate::{
     collection::{Collection, Package},
-    engine::error::Error,
+    engine::{error::Error, worklist::expected_by_relocation},
     judge,
-    ledger::{Event, EventKind, Fate, LedgerFault, Transaction},
+    ledger::{Event, EventKind, Fate, LedgerFault, PackageState, Transaction},
+    model::Set,
     standard::outside::FileClaim,
     store::Location,
 };
@@ -26,12 +27,14 @@ impl Copier<'_> {
         if absentees.is_empty() && migrated.is_empty() {
             return Ok(());
         }
+        let left_behind = expected_by_relocation(collection, self.knowledge)?;
+        let left_behind: Set<&Path> = left_behind.iter().map(|gone| gone.package.key.as_path()).collect();
         Ok(ledger.write(&self.knowledge.run, |ledger| {
             for package in &migrated {
                 self.excuse(ledger, package)?;
             }
             for package in &absentees {
-                if has_left_on_record(ledger, package)? {
+                if self.has_left_on_record(ledger, package, &left_behind)? {
                     self.excuse(ledger, package)?;
                 }
             }
@@ -40,6 +43,35 @@ impl Copier<'_> {
             }
             Ok(())
         })?)
+    }
+
+    /// Whether the file that a record names, or the unpacked package around it, was moved, migrated or retired,
+    /// here or in a folder that this one continues. `left_behind` has not come along from such a folder.
+    fn has_left_on_record(
+        &self,
+        ledger: &Transaction,
+        named: &Package,
+        left_behind: &Set<&Path>,
+    ) -> Result<bool, LedgerFault> {
+        let claims = &named.outside_claims().whole;
+        let is_excused = |state: &PackageState| !state.is_expected() && judge::is_excused(state, claims);
+        for path in named.key.ancestors().take(named.depth) {
+            match ledger.state(path)? {
+                Some(state) if is_excused(&state) => return Ok(true),
+                Some(state) if state.is_expected() => return Ok(false),
+                _ if left_behind.contains(path) => return Ok(false),
+                _ => {}
+            }
+            for old_path in self.knowledge.old_paths_of(path) {
+                // An old path is never retired. If it is known and was not left behind, its file has moved.
+                if Location::of(&old_path).is_gone()
+                    && ledger.state(&old_path)?.is_some_and(|state| state.is_known() || is_excused(&state))
+                {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
     }
 
     fn excuse(&self, ledger: &Transaction, package: &Package) -> Result<(), LedgerFault> {
@@ -70,14 +102,4 @@ impl Copier<'_> {
         }
         ledger.append_all(&[Event { content: accepted.baseline, ..Event::new(&copy, EventKind::AcceptList) }])
     }
-}
-
-/// Whether the file that a record names, or the unpacked package around it, was moved, migrated or retired.
-fn has_left_on_record(ledger: &Transaction, named: &Package) -> Result<bool, LedgerFault> {
-    for path in named.key.ancestors().take(named.depth) {
-        if let Some(state) = ledger.state(path)? {
-            return Ok(!state.is_expected() && judge::is_excused(&state, &named.outside_claims().whole));
-        }
-    }
-    Ok(false)
 }

@@ -39,7 +39,9 @@ use super::{
     workers::{Workers, uncounted_meter},
 };
 use crate::{
-    collection::{Collection, LooseFileRole, PassedOver, SET_ASIDE, SearchRoot, marked_package_around},
+    collection::{
+        Collection, LooseFileRole, Package, PassedOver, SET_ASIDE, SearchRoot, marked_package_around,
+    },
     model::{Outcome, Set, text},
     report::Summary,
     store::Location,
@@ -64,7 +66,8 @@ impl Engine {
         let (sources, leftovers) = self.search_with_leftovers(&roots, options, control)?;
         for root in &roots {
             let is_accounted_for = leftovers.holds(root) || self.has_disposed_under(slice::from_ref(root))?;
-            if !is_accounted_for {
+            // Another shard may have disposed of its own PATH, and entered that in its own ledger.
+            if !is_accounted_for && Package::at(&root.path).is_in_shard(options.shard) {
                 require_existence(root)?;
             }
         }

@@ -70,6 +70,14 @@ impl RereadRecords {
         !record.has_faults && check.digest.is_some() && !record.digests.contains_key(&line.name)
     }
 
+    /// Whether the line of a check has lost the check's digest, and now has one of these.
+    pub fn is_corrected_to(&self, check: &Check, digests: &[Digest], meter: &Meter) -> bool {
+        let Some(line) = &check.outside else { return false };
+        let Some(record) = self.lines_of(&line.file, meter) else { return false };
+        let has = |digest: &Digest| record.has_line(&line.name, digest);
+        !record.has_faults && !check.digest.iter().any(has) && digests.iter().any(has)
+    }
+
     /// Says what has become of the record of a check that still fails.
     fn record_now(&self, check: &Check, result: &Recheck, meter: &Meter) -> RecordNow {
         let Some(line) = &check.outside else { return RecordNow::Gone };

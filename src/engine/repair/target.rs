@@ -54,6 +54,13 @@ impl Engine {
         let named_by_lists = worklist.untied_lists.iter().flat_map(|list| &list.absent_paths);
         named_by_lists.for_each(|absent| offer(&absent.package));
 
+        // What has not come along with its folder is expected by its old path, and lacks the lines that name it.
+        for absent in &collection.absent_paths {
+            if let Some(Some(package)) = packages.get_mut(&absent.package.path) {
+                package.outside_claims = absent.package.outside_claims.clone();
+            }
+        }
+
         let mut targets = Vec::new();
         let mut vanished = Map::default();
         for report in failures {

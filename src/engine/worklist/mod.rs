@@ -57,7 +57,7 @@ impl Engine {
     ) -> Result<Worklist<'c>, Error> {
         builder.add_named()?;
         builder.add_relocated()?;
-        builder.add_named_before(&uncounted_meter(control));
+        builder.add_named_before(&uncounted_meter(control))?;
         builder.add_packages_around_roots()?;
         if builder.purpose != Purpose::Audit {
             builder.set_aside_dissolved_packages();

@@ -141,9 +141,9 @@ impl WorklistBuilder<'_, '_> {
     /// Deals with the paths that have only ever been missing, and for which no earlier step has found a
     /// reason. What a list named stays missing until the list is corrected. Losing the list too is no
     /// correction.
-    pub fn add_named_before(&mut self, meter: &Meter) {
+    pub fn add_named_before(&mut self, meter: &Meter) -> Result<(), Error> {
         for (key, state) in std::mem::take(&mut self.never_seen) {
-            let is_still_named = self.is_still_named(&state, meter);
+            let is_still_named = self.is_still_named(&state, meter)?;
             let mut roots = self.collection.roots.iter();
             let package = roots.find_map(|root| expected_package(self.collection, root, &key, &state));
             if let Some(package) = package
@@ -155,12 +155,22 @@ impl WorklistBuilder<'_, '_> {
                 self.list.released.push(key);
             }
         }
+        Ok(())
     }
 
-    /// Whether a path was expected because of a record, and that record has not been corrected.
-    fn is_still_named(&self, state: &PackageState, meter: &Meter) -> bool {
-        state.predecessor.is_none()
-            && state.open_checks.iter().any(|check| !self.knowledge.records.is_withdrawn(check, meter))
+    /// Whether a path was expected because of a record, and that record has not been corrected. A line is also
+    /// corrected if it again names the file that has left on record, from this path or from its old folder.
+    fn is_still_named(&self, state: &PackageState, meter: &Meter) -> Result<bool, Error> {
+        let mut departed = state.checksums.clone();
+        for old_path in self.knowledge.old_paths_of(&state.path) {
+            if let Some(old) = self.knowledge.state_of(&old_path)? {
+                departed.extend(old.checksums);
+            }
+        }
+        let records = &self.knowledge.records;
+        let is_corrected =
+            |check| records.is_withdrawn(check, meter) || records.is_corrected_to(check, &departed, meter);
+        Ok(state.predecessor.is_none() && !state.open_checks.iter().all(is_corrected))
     }
 
     /// A path that the user accepts by name is retired and not merely released, so that it stays excused.

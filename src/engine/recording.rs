@@ -180,8 +180,9 @@ pub fn enter_absence(
         if !absence.is_loose {
             report.identity.id = ledger.last_id(&package.key)?;
         }
-        if let Some(own_event) = events.pop() {
-            ledger.append_all(&events)?;
+        let own_event = events.pop_if(|event| event.path == package.key);
+        ledger.append_all(&events)?;
+        if let Some(own_event) = own_event {
             let is_retired = own_event.kind == EventKind::Retire;
             let reason = if is_retired { occasion.reason.map(String::from) } else { None };
             ledger.append(&own_event, &Details { reason, ..report.details() })?;

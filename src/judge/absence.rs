@@ -76,6 +76,12 @@ impl<'a> Absence<'a> {
 /// Judges an absence. If it is accounted for, it gets neither a verdict nor an outcome, and so no row.
 pub fn judge_absence(absence: &Absence, purpose: Purpose) -> Judgement {
     if let Some(events) = account_for(absence) {
+        if purpose == Purpose::Audit && leaves_a_line_unanswered(absence) {
+            // The events vacate the path, so it is the next audit that enters this loss.
+            let named =
+                Absence { expectation: &Expectation::Named, whereabouts: Whereabouts::Unknown, ..*absence };
+            return Judgement::new(Verdict::Missing, vec![missing_finding(&named)], events);
+        }
         return Judgement::only_events(events);
     }
     match purpose {
@@ -114,6 +120,14 @@ fn account_for(absence: &Absence) -> Option<Vec<Event>> {
     }
 }
 
+/// Whether a record names another file at the path from which a known package has just moved or been migrated.
+/// The package that has left does not account for that file.
+fn leaves_a_line_unanswered(absence: &Absence) -> bool {
+    matches!(absence.expectation, Expectation::Known)
+        && absence.whereabouts != Whereabouts::UnderOtherFolders
+        && absence.state.is_some_and(|state| is_named_by_digest(state, absence.claims) == Some(false))
+}
+
 /// Whether the zip of a migrated package holds all that is lost with the package. Only the audit that first
 /// finds the package gone may decide so.
 pub fn may_retire_as_migrated(state: &PackageState) -> bool {
@@ -124,21 +138,26 @@ pub fn may_retire_as_migrated(state: &PackageState) -> bool {
 /// Whether these claims are about a package that has left the path on record, and so report no loss.
 /// Another file may have been put at the path since then, and the loss of that file must be reported.
 pub fn is_excused(state: &PackageState, claims: &[FileClaim]) -> bool {
-    let mut names_another_file = false;
-    for digest in claims.iter().filter_map(FileClaim::digest) {
-        if state.checksums.contains(digest) {
-            return true;
-        }
-        if state.checksums.iter().any(|known| known.algorithm == digest.algorithm) {
-            names_another_file = true;
-        }
-    }
-    if names_another_file {
-        return false;
+    if let Some(is_named) = is_named_by_digest(state, claims) {
+        return is_named;
     }
     // The digests cannot tell. A record that was written before the package left is about that package.
     let has_left = matches!(state.fate, Fate::Moved | Fate::Migrated | Fate::Disposed | Fate::Removed);
     has_left && claims.iter().all(|claim| claim.record.modified.is_none_or(|time| time <= state.last_event()))
+}
+
+/// Whether these claims are about the package of `state`. Returns `None` if their digests cannot tell.
+fn is_named_by_digest(state: &PackageState, claims: &[FileClaim]) -> Option<bool> {
+    let mut is_named = None;
+    for digest in claims.iter().filter_map(FileClaim::digest) {
+        if state.checksums.contains(digest) {
+            return Some(true);
+        }
+        if state.checksums.iter().any(|known| known.algorithm == digest.algorithm) {
+            is_named = Some(false);
+        }
+    }
+    is_named
 }
 
 fn missing(absence: &Absence) -> Judgement {

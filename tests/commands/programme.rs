@@ -75,3 +75,21 @@ fn a_repair_after_a_remount_holds_what_it_puts_back_to_the_list() {
     scratch.then("rm new/deed.txt").fails("repair new --from replica", &["new/deed.txt missing"]);
     scratch.then("rm new/MD5SUMS").exits("repair new --from replica", 0).exits("verify new", 0);
 }
+
+#[test]
+fn a_move_or_a_migration_does_not_account_for_a_newer_version_in_the_list() {
+    for leaving in ["rm in/a.tar", "rm in/a.tar; cp first.tar in/renamed.tar"] {
+        let scratch = Scratch::new();
+        scratch
+            .package("in/a.tar", &bag("first"))
+            .package("in/b.tar", &bag("other"))
+            .then("cp in/a.tar first.tar");
+        scratch.list_of("in/MD5SUMS", "in", &["a.tar", "b.tar"]).exits("repack in --to out", 0);
+        scratch
+            .package("in/a.tar", &bag("second"))
+            .list_of("in/MD5SUMS", "in", &["a.tar", "b.tar"])
+            .then(leaving);
+        scratch.fails("verify in", &["in/a.tar missing"]).fails("verify in", &["in/a.tar missing"]);
+        scratch.package("in/a.tar", &bag("second")).exits("verify in", 0);
+    }
+}

@@ -107,8 +107,9 @@ fn run_seeds(scenario: fn(u64) -> Effects) -> BTreeMap<&'static str, f64> {
 const RARE_SEEDS: &[u64] =
     &[897, 1773, 2064, 2920, 3014, 3263, 3954, 3989, 4526, 4671, 5513, 5523, 7822, 8202, 9111, 9648];
 
-/// These reach a copy after a remount, and a restored list that names what was disposed of.
-const RARE_SEEDS_WITH_COPIES: &[u64] = &[134, 146, 277, 471, 481, 769];
+/// These reach a copy after a remount, a restored list that names what was disposed of, and an edited line
+/// whose file moves or is migrated.
+const RARE_SEEDS_WITH_COPIES: &[u64] = &[134, 146, 277, 471, 481, 769, 996, 1053, 1158];
 
 #[test]
 fn rare_sequences_hold_too() {

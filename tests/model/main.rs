@@ -109,7 +109,7 @@ const RARE_SEEDS: &[u64] =
 
 /// These reach a copy after a remount, a restored list that names what was disposed of, and an edited line
 /// whose file moves or is migrated.
-const RARE_SEEDS_WITH_COPIES: &[u64] = &[134, 146, 277, 471, 481, 769, 996, 1053, 1158];
+const RARE_SEEDS_WITH_COPIES: &[u64] = &[134, 146, 277, 471, 481, 769, 996, 1053, 1158, 1237];
 
 #[test]
 fn rare_sequences_hold_too() {

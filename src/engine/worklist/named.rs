@@ -12,10 +12,15 @@ use super::{
 };
 use crate::{
     collection::{AbsentPath, Package, UntiedList},
-    engine::{error::Error, knowledge::last_found, schedule::LastAudit},
+    engine::{
+        error::Error,
+        knowledge::{Knowledge, last_found},
+        schedule::LastAudit,
+    },
     judge::{self, Expectation, Purpose},
     ledger::{Fate, LedgerFault, PackageState, Transaction},
     model::Digest,
+    standard::Check,
     store::Location,
     threads::Meter,
 };
@@ -158,25 +163,36 @@ impl WorklistBuilder<'_, '_> {
         Ok(())
     }
 
-    /// Whether a path was expected because of a record, and that record has not been corrected. A line is also
-    /// corrected if it again names the file that has left on record, from this path or from its old folder.
+    /// Whether a path was expected because of a record, and that record has not been corrected.
     fn is_still_named(&self, state: &PackageState, meter: &Meter) -> Result<bool, Error> {
-        let mut departed = state.checksums.clone();
-        for old_path in self.knowledge.old_paths_of(&state.path) {
-            if let Some(old) = self.knowledge.state_of(&old_path)? {
-                departed.extend(old.checksums);
-            }
-        }
-        let records = &self.knowledge.records;
-        let is_corrected =
-            |check| records.is_withdrawn(check, meter) || records.is_corrected_to(check, &departed, meter);
-        Ok(state.predecessor.is_none() && !state.open_checks.iter().all(is_corrected))
+        Ok(state.predecessor.is_none()
+            && !are_corrected(&state.open_checks, &state.path, self.knowledge, meter)?)
     }
 
     /// A path that the user accepts by name is retired and not merely released, so that it stays excused.
     fn is_accepted_by_name(&self, package: &Package) -> bool {
         self.purpose != Purpose::Audit && package.was_named()
     }
+}
+
+/// Whether the lines that named a file at `key`, which was never seen, are all corrected. A line is also
+/// corrected if it again names the file that has left on record, from this path or from its old folder.
+pub fn are_corrected(
+    lines: &[Check],
+    key: &Path,
+    knowledge: &Knowledge,
+    meter: &Meter,
+) -> Result<bool, Error> {
+    let mut departed = Vec::new();
+    for path in [key.to_path_buf()].into_iter().chain(knowledge.old_paths_of(key)) {
+        if let Some(state) = knowledge.state_of(&path)? {
+            departed.extend(state.checksums);
+        }
+    }
+    let records = &knowledge.records;
+    Ok(lines
+        .iter()
+        .all(|line| records.is_withdrawn(line, meter) || records.is_corrected_to(line, &departed, meter)))
 }
 
 /// Whether the lines that name an absentee mean what has left the path of `state` on record.

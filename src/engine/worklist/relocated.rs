@@ -7,6 +7,7 @@ use std::{cell::LazyCell, path::Path};
 use super::{
     builder::{WorklistBuilder, expected_package},
     contents::GoneTarget,
+    named::are_corrected,
 };
 use crate::{
     collection::Collection,
@@ -46,7 +47,7 @@ pub fn expected_by_relocation(
     let is_found = |key: &Path| collection.find_loose(key).is_some() || package_keys.contains(key);
     for root in outermost(&collection.roots) {
         for (key, old) in knowledge.expected_by_relocation(&root.key, &is_found)? {
-            if is_named_no_longer(&old, &key, knowledge, &meter) {
+            if is_named_no_longer(&old, &key, knowledge, &meter)? {
                 continue;
             }
             if let Some(package) = expected_package(collection, root, &key, &old) {
@@ -59,13 +60,17 @@ pub fn expected_by_relocation(
 
 /// Whether a package was known only from records, and those records, in the folder around `key`, are
 /// corrected.
-fn is_named_no_longer(old: &PackageState, key: &Path, knowledge: &Knowledge, meter: &Meter) -> bool {
-    let was_only_named = old.was_never_seen() && old.baseline.is_none();
-    was_only_named
-        && old
-            .open_checks
-            .iter()
-            .all(|check| knowledge.records.is_withdrawn(&check.carried(&old.path, key), meter))
+fn is_named_no_longer(
+    old: &PackageState,
+    key: &Path,
+    knowledge: &Knowledge,
+    meter: &Meter,
+) -> Result<bool, Error> {
+    if !old.was_never_seen() || old.baseline.is_some() {
+        return Ok(false);
+    }
+    let lines: Vec<_> = old.open_checks.iter().map(|check| check.carried(&old.path, key)).collect();
+    are_corrected(&lines, key, knowledge, meter)
 }
 
 /// One loss gets one row. If the old folder lies under the same PATH as the new one, the old path gets that

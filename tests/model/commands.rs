@@ -137,7 +137,11 @@ impl World {
             return;
         }
         let reports = self.accept_at("");
-        self.things.retain(|thing| thing.path.is_some());
+        for lost in self.things.extract_if(.., |thing| thing.path.is_none()) {
+            if lost.zip.is_some() {
+                self.left_with_zip.insert(lost.good);
+            }
+        }
         for index in 0..self.things.len() {
             let path = self.things[index].path.clone().unwrap();
             let is_refused = reports.iter().any(|report| {

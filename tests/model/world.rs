@@ -79,6 +79,8 @@ pub struct World {
     pub replicas: Vec<Replica>,
     /// The folders to which the whole collection was migrated.
     pub migrations: Vec<PathBuf>,
+    /// The contents of things that had a zip when they left for good. A twin may have taken that zip over.
+    pub left_with_zip: BTreeSet<Vec<u8>>,
     /// The files that an audit has certainly found rotten, for as long as they keep these bytes.
     pub condemned: BTreeMap<PathBuf, Vec<u8>>,
     /// What the steps have brought about.
@@ -141,6 +143,7 @@ impl World {
             log: vec![format!("seed {seed}")],
             replicas: Vec::new(),
             migrations: Vec::new(),
+            left_with_zip: BTreeSet::new(),
             condemned: BTreeMap::new(),
             effects: BTreeSet::new(),
         };
@@ -236,7 +239,9 @@ impl World {
                 alike().filter(|other| other.known_at.iter().any(|path| is_under(path, under))).count();
             let found =
                 self.things.iter().filter(|other| is_here(other) && other.bytes == thing.good).count();
-            if found < expected && alike().all(|other| other.zip.is_none()) {
+            let has_zip =
+                alike().any(|other| other.zip.is_some()) || self.left_with_zip.contains(&thing.good);
+            if found < expected && !has_zip {
                 return Some(format!("{} or its twin is lost", thing.home));
             }
         }
@@ -259,7 +264,8 @@ impl World {
                 .iter()
                 .filter(is_stranger)
                 .any(|other| other.home != thing.home && other.bytes == thing.good)
-                || before.iter().any(|other| other.good == thing.good && other.zip.is_some());
+                || before.iter().any(|other| other.good == thing.good && other.zip.is_some())
+                || self.left_with_zip.contains(&thing.good);
             if has_stand_in {
                 thing.known_at.retain(|path| Some(path) == thing.path.as_ref());
             }

@@ -12,8 +12,13 @@ use crate::{
     world::{Kind, List, Thing, World},
 };
 
+fn is_repaired(report: &&Report) -> bool {
+    report.outcome() == Some(Outcome::Repaired)
+}
+
+/// The packages and loose files that were put back.
 fn repaired(reports: &[Report]) -> impl Iterator<Item = &Report> {
-    reports.iter().filter(|report| report.outcome() == Some(Outcome::Repaired))
+    reports.iter().filter(is_repaired).filter(|report| !report.path.ends_with("MD5SUMS"))
 }
 
 impl World {
@@ -42,6 +47,16 @@ impl World {
             engine.repair(&engine.discover(&top, &control, &mut |_| ())?, &options, &control, sink)
         });
         self.check(copies == read_copies(), "a repair must not write to a copy");
+        for list in result.1.iter().filter(is_repaired).filter(|report| report.path.ends_with("MD5SUMS")) {
+            self.check(
+                bytes_at(&list.path) == Some(self.list_text.clone().into()),
+                "the list got wrong bytes",
+            );
+            if list.path == self.on_disk("MD5SUMS") {
+                self.list = List::Sound;
+            }
+            self.count("repair puts the list back");
+        }
         result
     }
 

@@ -12,10 +12,15 @@ use super::{
 };
 use crate::{
     collection::{AbsentPath, Package, UntiedList},
-    engine::{error::Error, knowledge::last_found, schedule::LastAudit},
+    engine::{
+        error::Error,
+        knowledge::{Knowledge, last_found},
+        schedule::LastAudit,
+    },
     judge::{self, Expectation, Purpose},
     ledger::{Fate, LedgerFault, PackageState, Transaction},
     model::Digest,
+    standard::Check,
     store::Location,
     threads::Meter,
 };
@@ -141,9 +146,9 @@ impl WorklistBuilder<'_, '_> {
     /// Deals with the paths that have only ever been missing, and for which no earlier step has found a
     /// reason. What a list named stays missing until the list is corrected. Losing the list too is no
     /// correction.
-    pub fn add_named_before(&mut self, meter: &Meter) {
+    pub fn add_named_before(&mut self, meter: &Meter) -> Result<(), Error> {
         for (key, state) in std::mem::take(&mut self.never_seen) {
-            let is_still_named = self.is_still_named(&state, meter);
+            let is_still_named = self.is_still_named(&state, meter)?;
             let mut roots = self.collection.roots.iter();
             let package = roots.find_map(|root| expected_package(self.collection, root, &key, &state));
             if let Some(package) = package
@@ -155,18 +160,39 @@ impl WorklistBuilder<'_, '_> {
                 self.list.released.push(key);
             }
         }
+        Ok(())
     }
 
     /// Whether a path was expected because of a record, and that record has not been corrected.
-    fn is_still_named(&self, state: &PackageState, meter: &Meter) -> bool {
-        state.predecessor.is_none()
-            && state.open_checks.iter().any(|check| !self.knowledge.records.is_withdrawn(check, meter))
+    fn is_still_named(&self, state: &PackageState, meter: &Meter) -> Result<bool, Error> {
+        Ok(state.predecessor.is_none()
+            && !are_corrected(&state.open_checks, &state.path, self.knowledge, meter)?)
     }
 
     /// A path that the user accepts by name is retired and not merely released, so that it stays excused.
     fn is_accepted_by_name(&self, package: &Package) -> bool {
         self.purpose != Purpose::Audit && package.was_named()
     }
+}
+
+/// Whether the lines that named a file at `key`, which was never seen, are all corrected. A line is also
+/// corrected if it again names the file that has left on record, from this path or from its old folder.
+pub fn are_corrected(
+    lines: &[Check],
+    key: &Path,
+    knowledge: &Knowledge,
+    meter: &Meter,
+) -> Result<bool, Error> {
+    let mut departed = Vec::new();
+    for path in [key.to_path_buf()].into_iter().chain(knowledge.old_paths_of(key)) {
+        if let Some(state) = knowledge.state_of(&path)? {
+            departed.extend(state.checksums);
+        }
+    }
+    let records = &knowledge.records;
+    Ok(lines
+        .iter()
+        .all(|line| records.is_withdrawn(line, meter) || records.is_corrected_to(line, &departed, meter)))
 }
 
 /// Whether the lines that name an absentee mean what has left the path of `state` on record.

@@ -39,7 +39,7 @@ pub struct CommonOptions {
 /// The arguments that `verify` and `repack` share.
 #[derive(Args)]
 pub struct BatchArguments {
-    /// Packages or folders
+    /// Packages or folders, on a disk or at s3://BUCKET/PREFIX
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Take only share I of N, the same on every machine

@@ -9,7 +9,7 @@ use std::{
 use clap::{ArgMatches, parser::ValueSource};
 
 use super::arguments::CommonOptions;
-use crate::{engine::Error, model::text, store::Location};
+use crate::{engine::Error, ledger::Ledger, model::text, store::Location};
 
 /// Where the ledger's path comes from.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,6 +38,7 @@ pub fn choose(options: &CommonOptions) -> Result<Option<PathBuf>, Error> {
         return Ok(None);
     }
     if let Some(path) = named_path(options) {
+        Ledger::check_path(path)?;
         return Ok(Some(path.into()));
     }
     match data_folder() {

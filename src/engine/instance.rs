@@ -158,6 +158,7 @@ impl Engine {
             return Ok(Some(ledger.clone()));
         }
         let Some(path) = &self.settings.ledger else { return Ok(None) };
+        Ledger::check_path(path)?;
         if Location::of(path).is_gone() {
             return Ok(None);
         }
@@ -199,7 +200,8 @@ impl Engine {
 
     /// Returns the catalogue, and makes it if need be.
     pub(super) fn catalogue(&self) -> Option<&Catalogue> {
-        self.catalogue.get_or_init(|| Catalogue::open(self.settings.ledger.as_ref()?)).as_ref()
+        let ledger = self.settings.ledger.as_deref().filter(|path| Ledger::check_path(path).is_ok())?;
+        self.catalogue.get_or_init(|| Catalogue::open(ledger)).as_ref()
     }
 
     /// Returns the catalogue only if its file is there already.

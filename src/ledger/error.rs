@@ -33,6 +33,8 @@ pub enum LedgerFault {
     /// The ledger has this format version, which is newer than ours.
     Newer(i32),
     ReadOnly,
+    /// The path is in an object store, where SQLite can neither lock nor change a file.
+    Remote,
     /// A stored inventory does not match its fingerprint.
     BaselineCorrupt,
 }
@@ -74,6 +76,9 @@ fn describe_fault(fault: &LedgerFault, f: &mut fmt::Formatter) -> fmt::Result {
         LedgerFault::Foreign => write!(f, "is some other program's database. Leave it alone"),
         LedgerFault::Newer(version) => write!(f, "has format {version}, from a newer fonds. Upgrade fonds"),
         LedgerFault::ReadOnly => write!(f, "is read-only. Make it and its folder writable"),
+        LedgerFault::Remote => {
+            write!(f, "is in an object store, but must be a local file. Keep it on a disk")
+        }
         LedgerFault::BaselineCorrupt => {
             write!(f, "is corrupt: a baseline does not match its fingerprint. {RESTORE}")
         }

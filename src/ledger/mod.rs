@@ -36,6 +36,7 @@ pub use state::{Fate, PackageState, Trust};
 pub use transaction::{Run, Transaction};
 
 use self::{opening::OpenedLedger, transaction::Access};
+use crate::store::Location;
 
 /// How many states are read in one transaction. Between two transactions, other processes get their turn.
 const STATES_PER_PAGE: usize = 2048;
@@ -69,11 +70,20 @@ impl Ledger {
         Self::open_with(path, Access::Rehearsal, |_| opening::empty_in_memory().map(OpenedLedger::not_new))
     }
 
+    /// Fails if no ledger can be at this path. It asks no store.
+    pub fn check_path(path: &Path) -> Result<(), LedgerError> {
+        if Location::of(path).is_remote() {
+            return Err(LedgerError::new(path, LedgerFault::Remote));
+        }
+        Ok(())
+    }
+
     fn open_with(
         path: &Path,
         access: Access,
         open: impl FnOnce(&Path) -> Result<OpenedLedger, LedgerFault>,
     ) -> Result<Self, LedgerError> {
+        Self::check_path(path)?;
         // SQLite never takes an absolute path for a URI or for `:memory:`.
         let absolute =
             std::path::absolute(path).map_err(|error| LedgerError::new(path, LedgerFault::Io(error)))?;

@@ -12,12 +12,13 @@ use super::{
     csv::{self, or_empty},
     format::Format,
     json,
-    summary::{left_out_lines, tally},
+    summary::{left_out_lines, tally, traffic_line},
     table,
 };
 use crate::{
     collection::PassedOver,
     model::{Difference, Finding, text},
+    store::Traffic,
 };
 
 const CSV_COLUMNS: [&str; 8] = ["a", "b", "result", "good", "change", "member", "renamed_to", "member_good"];
@@ -31,6 +32,8 @@ pub struct ComparedCollections {
     pub passed_over: Vec<PassedOver>,
     /// How many files and folders were excluded from the two searches.
     pub excluded: u64,
+    /// What went to and from object stores.
+    pub object_storage: Traffic,
 }
 
 /// Writes the comparisons to `output`. If the format has no place for the summary, that goes to `summary_output`.
@@ -80,6 +83,7 @@ struct ComparisonSummary<'a> {
     matched_loose_files: usize,
     passed_over: &'a [PassedOver],
     excluded: u64,
+    object_storage: Traffic,
 }
 
 impl<'a> ComparisonSummary<'a> {
@@ -94,6 +98,7 @@ impl<'a> ComparisonSummary<'a> {
             matched_loose_files: compared.comparisons.len() - rows.len(),
             passed_over: &compared.passed_over,
             excluded: compared.excluded,
+            object_storage: compared.object_storage,
         }
     }
 
@@ -112,17 +117,22 @@ impl<'a> ComparisonSummary<'a> {
             lines.push(format!("{files} the same on both sides."));
         }
         lines.extend(left_out_lines(self.passed_over, self.excluded));
+        lines.extend(traffic_line(self.object_storage));
         lines
     }
 
     fn to_json(&self) -> serde_json::Value {
-        serde_json::json!({
+        let mut summary = serde_json::json!({
             "packages": self.rows,
             "results": self.results,
             "loose_files": { "matched": self.matched_loose_files },
             "excluded": self.excluded,
             "passed_over": self.passed_over,
-        })
+        });
+        if !self.object_storage.is_empty() {
+            summary["object_storage"] = serde_json::json!(self.object_storage);
+        }
+        summary
     }
 }
 

@@ -13,7 +13,7 @@ use super::{
     grid::{Grid, GridColumn, joined, or_dash},
     json::{self, JsonReport},
     package::{Identity, Report},
-    summary::Summary,
+    summary::{Summary, traffic_line},
     table,
 };
 use crate::{
@@ -33,18 +33,22 @@ const MEMBER_COLUMNS: [GridColumn; 3] =
     [GridColumn::right("SIZE"), GridColumn::left("MODIFIED (UTC)"), GridColumn::left("MEMBER")];
 
 /// Writes a package that was opened with its listing.
-pub fn write_package(output: &mut dyn Write, format: Format, report: &Report) -> io::Result<()> {
+pub fn write_package(
+    output: &mut dyn Write,
+    format: Format,
+    report: &Report,
+    summary: &Summary,
+) -> io::Result<()> {
     let empty = Listing::default();
     let listing = report.listing.as_deref().unwrap_or(&empty);
     match format {
-        Format::Json => {
-            json::write_document(output, [ShownPackage::new(report, listing)], &Summary::of_report(report))
-        }
+        Format::Json => json::write_document(output, [ShownPackage::new(report, listing)], summary),
         Format::Jsonl => json::write_line(output, &ShownPackage::new(report, listing)),
         Format::Csv => write_csv(output, listing),
         // The command line refuses the other formats for `show`.
         Format::Table | Format::Html | Format::Premis | Format::Prometheus => {
-            write_table(output, report, listing)
+            write_table(output, report, listing)?;
+            table::write_lines(output, traffic_line(summary.object_storage).as_slice())
         }
     }
 }

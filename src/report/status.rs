@@ -6,11 +6,12 @@ use std::{collections::BTreeMap, path::PathBuf};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::summary::{left_out_lines, tally};
+use super::summary::{left_out_lines, question_about_vanished, tally, traffic_line};
 use crate::{
     collection::PassedOver,
     judge::Concern,
     model::{Verdict, exit_status, text},
+    store::Traffic,
 };
 
 /// How one package or loose file stands.
@@ -131,6 +132,9 @@ pub struct StatusSummary {
     pub excluded: u64,
     /// Everything else that was met, and has no status.
     pub passed_over: Vec<PassedOver>,
+    /// What went to and from object stores.
+    #[serde(skip_serializing_if = "Traffic::is_empty")]
+    pub object_storage: Traffic,
 }
 
 impl StatusSummary {
@@ -156,14 +160,16 @@ impl StatusSummary {
             lines.push(format!("{count} {concern}: {}", concern.advice()));
         }
         for PathStatus { path, totals, is_empty } in &self.paths {
-            let path = text::from_path(path);
             if totals.has_vanished() {
-                lines.push(format!("Everything known is gone from {path}. Is the disk mounted?"));
+                let question = question_about_vanished(path);
+                lines.push(format!("Everything known is gone from {}. {question}", text::from_path(path)));
             } else if *is_empty {
+                let path = text::from_path(path);
                 lines.push(format!("Nothing is in {path}, and nothing is expected there."));
             }
         }
         lines.extend(left_out_lines(&self.passed_over, self.excluded));
+        lines.extend(traffic_line(self.object_storage));
         lines.push("No content was read.".into());
         lines
     }

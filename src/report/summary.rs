@@ -5,6 +5,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt::Display,
+    path::Path,
 };
 
 use serde::Serialize;
@@ -13,7 +14,7 @@ use super::package::Report;
 use crate::{
     collection::PassedOver,
     model::{Code, Finding, Outcome, Verdict, exit_status, text},
-    store::Traffic,
+    store::{Location, Traffic},
 };
 
 /// A sentence gives this many names, and counts the rest.
@@ -56,7 +57,10 @@ pub struct Summary {
     pub size_before: u64,
     /// The size of those outputs. In a plan, it is the most that they can take.
     pub size_after: u64,
-    /// In a plan, the free space at the destination.
+    /// Whether a migration or a copy was only planned.
+    #[serde(skip)]
+    pub is_plan_to_write: bool,
+    /// In a plan, the free space at the destination, if its store can tell.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub free_space: Option<u64>,
     /// In the plan of a copy, the bytes that would be copied.
@@ -228,15 +232,16 @@ impl Summary {
         let mut lines = Vec::new();
         let before = text::size(self.size_before);
         let after = text::size(self.size_after);
-        if let Some(free_space) = self.free_space {
-            let free = text::size(free_space);
+        if self.is_plan_to_write {
+            let free =
+                self.free_space.map(|free| format!("; {} is free", text::size(free))).unwrap_or_default();
             let zips = format!("zips of {before} of sources need at most {after}");
             let needs = match self.size_to_copy.map(text::size) {
                 None => zips,
                 Some(copies) if self.size_after == 0 => format!("copies need {copies}"),
                 Some(copies) => format!("{zips}, and the copies {copies}"),
             };
-            lines.push(format!("The {needs}; {free} is free. Nothing was written."));
+            lines.push(format!("The {needs}{free}. Nothing was written."));
         } else if self.size_after > 0 {
             let percent = self.size_after as f64 * 100.0 / self.size_before.max(1) as f64;
             lines.push(format!("{before} became {after} ({percent:.1}%)."));
@@ -306,9 +311,12 @@ impl Summary {
             lines.push(format!("Unchecked, because no line leads to a file here: {lists}."));
             lines.push("  If such a list is about something else, `fonds accept LIST` says so.".into());
         }
-        if !self.vanished_folders.is_empty() {
-            let folders = first_few(self.vanished_folders.iter());
-            lines.push(format!("Everything known is gone from {folders}. Is the disk mounted?"));
+        let mut by_question: BTreeMap<&str, Vec<&String>> = BTreeMap::new();
+        for folder in &self.vanished_folders {
+            by_question.entry(question_about_vanished(Path::new(folder))).or_default().push(folder);
+        }
+        for (question, folders) in by_question {
+            lines.push(format!("Everything known is gone from {}. {question}", first_few(folders.iter())));
         }
         lines
     }
@@ -337,6 +345,11 @@ pub fn left_out_lines(passed_over: &[PassedOver], excluded: u64) -> Vec<String> 
         lines.push(format!("  {reason}: {}", first_few(paths)));
     }
     lines
+}
+
+/// What to ask oneself before believing that everything in a folder is lost.
+pub fn question_about_vanished(folder: &Path) -> &'static str {
+    if Location::of(folder).is_remote() { "Is the endpoint the right one?" } else { "Is the disk mounted?" }
 }
 
 /// The sentence about what an object store bills for, if one was used.

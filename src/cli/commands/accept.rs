@@ -52,7 +52,9 @@ impl AcceptCommand {
         let summary = invocation
             .print_job(JobKind::Change, |sink| engine.accept_with(&self.paths, &options, control, sink))?;
         if !summary.vanished_folders.is_empty() {
-            say("nothing in that folder was retired. If it is mounted and its loss is real, add --yes");
+            say(
+                "nothing in that folder was retired. If it is the right place and its loss is real, add --yes",
+            );
         }
         Ok(summary.exit_status())
     }

@@ -25,7 +25,7 @@ const OUTPUT_BUFFER_SIZE: usize = 64 * 1024;
   fonds cat 0001.zip datapackage.json
   fonds cat 0001.tar.gz tiff/0007.tiff > page.tiff")]
 pub struct CatCommand {
-    /// An archive file or an unpacked package
+    /// An archive file or an unpacked package, on a disk or at s3://BUCKET/KEY
     package: PathBuf,
     /// A file in it, from the package's root
     member: OsString,

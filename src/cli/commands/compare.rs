@@ -11,6 +11,7 @@ use crate::{
     model::exit_status,
     process::Outlet,
     report::{self, ComparedCollections, Comparison, PassedOver},
+    store::Traffic,
 };
 
 /// Tell whether two packages, or two collections, hold the same content
@@ -19,7 +20,7 @@ use crate::{
   fonds compare 0001.tar.gz 0001.zip
   fonds compare /archive /replica")]
 pub struct CompareCommand {
-    /// A package or a folder
+    /// A package or a folder, on a disk or at s3://BUCKET/PREFIX
     a: PathBuf,
     /// Another
     b: PathBuf,
@@ -39,6 +40,7 @@ impl CompareCommand {
             comparisons,
             passed_over: [not_compared(&a), not_compared(&b)].concat(),
             excluded: a.excluded + b.excluded,
+            object_storage: Traffic::so_far(),
         };
         print(|output| report::write_comparisons(output, *format, &compared, &mut Outlet::error()))?;
         Ok(if has_failure { exit_status::FAILURE } else { exit_status::SUCCESS })

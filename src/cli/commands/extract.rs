@@ -13,7 +13,7 @@ use crate::{cli::invocation::Invocation, engine::Error, model::MemberPath};
   fonds extract 0001.tar.gz --to work
   fonds extract 0001.zip tiff/0007.tiff txt --to work")]
 pub struct ExtractCommand {
-    /// An archive file or an unpacked package
+    /// An archive file or an unpacked package, on a disk or at s3://BUCKET/KEY
     package: PathBuf,
     /// Files or folders in it [default: everything]
     #[arg(value_name = "MEMBER")]

@@ -60,8 +60,8 @@ impl HistoryCommand {
 }
 
 fn check_is_known(engine: &Engine, path: &Path) -> Result<(), Error> {
-    let exists = Location::of(path).stat().is_ok();
-    if exists || engine.has_history(path)? {
+    // The ledger is asked first, so that the history of a store can be read while the store is out of reach.
+    if engine.has_history(path)? || Location::of(path).stat().is_ok() {
         return Ok(());
     }
     Err(Error::Usage(format!("{}: it does not exist, and has no history", text::from_path(path))))

@@ -13,7 +13,7 @@ use crate::{cli::invocation::Invocation, engine::Error, ledger::Query, report::J
   fonds list /archive
   fonds list /archive --where 0007.tiff --format csv")]
 pub struct ListCommand {
-    /// Packages or folders
+    /// Packages or folders, on a disk or at s3://BUCKET/PREFIX
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Only packages with this in a title, identifier, keyword, member name or digest

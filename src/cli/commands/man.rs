@@ -7,7 +7,7 @@ use clap::Args;
 use crate::{
     cli::output::{output_failed, print},
     engine::Error,
-    model::exit_status,
+    model::{exit_status, text},
     store::Location,
 };
 
@@ -25,6 +25,10 @@ pub struct ManCommand {
 impl ManCommand {
     pub fn run(self, definition: clap::Command) -> Result<u8, Error> {
         match self.to {
+            Some(folder) if Location::of(&folder).is_remote() => {
+                let folder = text::from_path(&folder);
+                return Err(Error::Usage(format!("{folder}: manual pages can be written only to a disk")));
+            }
             Some(folder) => {
                 Location::of(&folder).make_folder().map_err(output_failed)?;
                 clap_mangen::generate_to(definition, folder).map_err(output_failed)?;

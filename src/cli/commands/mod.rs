@@ -31,8 +31,10 @@ use crate::engine::Error;
 
 /// Audit, browse and migrate archival packages without unpacking them
 ///
-/// A PATH is a package or a folder, which is searched to any depth. Without a command, fonds opens
-/// the explorer. Only `dispose` deletes anything, and no command uses the network.
+/// A PATH is a package or a folder, which is searched to any depth. It may be s3://BUCKET/PREFIX,
+/// and so may a DIR or a COPY; the usual AWS_* variables and ~/.aws give the keys and the endpoint.
+/// Nothing else uses the network. Without a command, fonds opens the explorer. Only `dispose`
+/// deletes anything.
 #[derive(Parser)]
 #[command(
     name = "fonds",
@@ -41,13 +43,14 @@ use crate::engine::Error;
     after_help = "Examples:
   fonds /archive                        Browse a collection
   fonds verify /archive                 Check every member of every package
+  fonds verify s3://vault/archive       Do the same in object storage
   fonds repack /archive --to /new       Migrate the tars to proven zips
 
 Exit status: 0 all is well, 1 something failed, 2 the command could not do its job,
 3 something stays unverified."
 )]
 pub struct CommandLine {
-    /// Packages or folders to explore [default: .]
+    /// Packages or folders to explore, on a disk or at s3://BUCKET/PREFIX [default: .]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     #[command(subcommand)]

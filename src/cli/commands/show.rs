@@ -8,6 +8,7 @@ use crate::{
     cli::{invocation::Invocation, output::print, progress::with_progress_bar},
     engine::Error,
     report::{self, Summary},
+    store::Traffic,
 };
 
 /// Show one package's descriptor, resources and members
@@ -16,7 +17,7 @@ use crate::{
   fonds show /archive/0001.tar.gz
   fonds show /archive/0001.zip --format json")]
 pub struct ShowCommand {
-    /// An archive file or an unpacked package
+    /// An archive file or an unpacked package, on a disk or at s3://BUCKET/KEY
     package: PathBuf,
 }
 
@@ -25,7 +26,8 @@ impl ShowCommand {
         let Invocation { engine, control, format } = invocation;
         let package = engine.package(&self.package, control)?;
         let report = with_progress_bar(control, |_| engine.open(&package, control))?;
-        print(|output| report::write_package(output, *format, &report))?;
-        Ok(Summary::of_report(&report).exit_status())
+        let summary = Summary { object_storage: Traffic::so_far(), ..Summary::of_report(&report) };
+        print(|output| report::write_package(output, *format, &report, &summary))?;
+        Ok(summary.exit_status())
     }
 }

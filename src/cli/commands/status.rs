@@ -9,6 +9,7 @@ use crate::{
     engine::{Collection, Error, Shard, StatusOptions},
     process::Outlet,
     report,
+    store::Traffic,
 };
 
 /// Tell what has failed, is gone, is overdue or has too few copies; reads no content
@@ -18,7 +19,7 @@ use crate::{
   fonds status /archive /replica /offsite --min-copies 2 --due 90d
   fonds status /archive /replica --format prometheus > fonds.prom")]
 pub struct StatusCommand {
-    /// Packages or folders; each counts as one copy
+    /// Packages or folders, on a disk or at s3://BUCKET/PREFIX; each counts as one copy
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Fail whatever has a good copy in fewer than this many of the PATHs
@@ -37,8 +38,9 @@ impl StatusCommand {
         let Invocation { engine, control, format } = invocation;
         let options =
             StatusOptions { min_copies: self.min_copies.unwrap_or(0), due: self.due, shard: self.shard };
-        let status = engine.status(&self.paths, &options, control)?;
+        let mut status = engine.status(&self.paths, &options, control)?;
         let activity = invocation.activity(&self.paths, &Collection::default())?;
+        status.summary.object_storage = Traffic::so_far();
         print(|output| report::write_status(output, *format, &status, &activity, &mut Outlet::error()))?;
         Ok(status.summary.exit_status())
     }

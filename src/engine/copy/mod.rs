@@ -197,7 +197,8 @@ fn blank_summary(collection: &Collection, options: &CopyOptions, replica: &Repli
         passed_over,
         excluded: collection.excluded,
         vanished_folders: replica.vanished_folders.clone(),
-        free_space: options.dry_run.then(|| Location::of(&options.to).free_space().unwrap_or(0)),
+        is_plan_to_write: options.dry_run,
+        free_space: if options.dry_run { Location::of(&options.to).free_space() } else { None },
         size_to_copy: options.dry_run.then_some(0),
         ..Summary::default()
     }

@@ -52,7 +52,8 @@ impl Engine {
         let mut knowledge;
         if options.dry_run {
             knowledge = self.knowledge_to_consult(collection)?;
-            summary.free_space = Some(Location::of(&options.to).free_space().unwrap_or(0));
+            summary.is_plan_to_write = true;
+            summary.free_space = Location::of(&options.to).free_space();
         } else {
             knowledge = self.knowledge_to_record(collection)?;
             make_output_folder(&options.to)?;

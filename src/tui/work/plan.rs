@@ -50,8 +50,7 @@ fn add_steps(plan: &mut Vec<Passage>, steps: impl Iterator<Item = Passage>, pack
 }
 
 fn absolute_text(path: &Path) -> String {
-    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    text::from_path(&absolute).into_owned()
+    text::from_path(&Location::of(path).absolute()).into_owned()
 }
 
 fn plan_repack(context: &WorkContext, task: &Task, control: &Control) -> Result<Vec<Passage>, Error> {

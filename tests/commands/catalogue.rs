@@ -2,21 +2,20 @@
 
 use serde_json::json;
 
-use crate::common::*;
+use crate::{common::*, place::*};
 
-fn collection() -> Scratch {
-    let scratch = Scratch::new();
+fn collection(store: &Store) -> Place {
+    let place = store.place();
     let properties =
         json!({ "name": "maps", "id": "ark:/77", "title": "Åbo Harbour", "keywords": ["shipping"] });
-    scratch
+    place
         .package("in/a.tar.gz", &packing::data_package(&payload(), properties))
         .package("in/b.zip", &bag("one"));
-    scratch
+    place
 }
 
-#[test]
-fn the_search_finds_the_same_with_and_without_the_cache() {
-    let scratch = collection();
+pub fn the_search_finds_the_same_with_and_without_the_cache(store: &Store) {
+    let place = collection(store);
     let digest = format!("sha256:{}", packing::hex("sha256", b"one"));
     let cases = [
         ("åbo", "maps"),
@@ -29,12 +28,12 @@ fn the_search_finds_the_same_with_and_without_the_cache() {
     ];
     for (text, name) in cases {
         for ledger in [" --no-ledger", "", ""] {
-            let found = scratch.json(&format!("list in --where {text}{ledger}")).exits(0).only();
+            let found = place.json(&format!("list in --where {text}{ledger}")).exits(0).only();
             assert_eq!(found["name"].as_str().unwrap_or("null"), name, "{text}");
         }
     }
-    assert_eq!(scratch.json("list in --where one.txt").only()["matches"], json!(["letters/one.txt"]));
-    assert!(scratch.json("list in --where nowhere").exits(0).packages().is_empty());
+    assert_eq!(place.json("list in --where one.txt").only()["matches"], json!(["letters/one.txt"]));
+    assert!(place.json("list in --where nowhere").exits(0).packages().is_empty());
 }
 
 #[test]
@@ -49,7 +48,7 @@ fn the_cache_follows_a_change_that_keeps_the_size_and_the_time() {
 #[test]
 #[ignore = "needs strace"]
 fn a_second_list_opens_no_package() {
-    let scratch = collection();
+    let scratch = collection(&Store::Disk).scratch;
     let list = || {
         scratch.sh("strace -f -o trace -e trace=%file fonds list in > /dev/null; grep -c 'open.*a.tar.gz' trace || true")
     };
@@ -59,7 +58,7 @@ fn a_second_list_opens_no_package() {
 
 #[test]
 fn the_cache_can_be_lost_or_spoilt() {
-    let scratch = collection();
+    let scratch = collection(&Store::Disk).scratch;
     let first = scratch.json("list in").exits(0).stdout;
     let catalogue = scratch.ledger().with_added_extension("catalogue");
     let sound = std::fs::read(&catalogue).unwrap();
@@ -75,11 +74,10 @@ fn the_cache_can_be_lost_or_spoilt() {
     }
 }
 
-#[test]
-fn a_package_that_cannot_be_read_is_never_hidden() {
-    let scratch = collection();
-    scratch.write("in/c.zip", [0; 100]);
+pub fn a_package_that_cannot_be_read_is_never_hidden(store: &Store) {
+    let place = collection(store);
+    place.write("in/c.zip", [0; 100]);
     for _ in 0..2 {
-        assert_eq!(scratch.json("list in --where nowhere").exits(1).only()["path"], "in/c.zip");
+        assert_eq!(place.json("list in --where nowhere").exits(1).only()["path"], "in/c.zip");
     }
 }

@@ -112,11 +112,6 @@ impl Drop for Running {
 }
 
 impl Scratch {
-    /// Runs a command whose words are separated by spaces.
-    pub fn words(&self, words: &str) -> Ran {
-        self.fonds(&words.split(' ').collect::<Vec<_>>())
-    }
-
     /// Like [`Self::json`], but does not wait.
     pub fn start(&self, words: &str) -> Running {
         Running::new(self.command(FONDS).args(words.split(' ')).args(["--format", "json"]))
@@ -163,38 +158,58 @@ impl Scratch {
         serde_json::from_slice(&self.read(&format!("{zip}.receipt.json"))).unwrap()
     }
 
-    /// `event verdict`, or `event` alone, for the one package at this path.
-    pub fn events(&self, path: &str) -> Vec<String> {
-        let history = self.json(&format!("history {path}")).exits(0).only();
-        let line = |event: &Value| {
-            ["event", "verdict"].iter().filter_map(|key| event[key].as_str()).collect::<Vec<_>>().join(" ")
-        };
-        history["events"].as_array().unwrap().iter().map(line).collect()
+    /// Runs a shell script, which must succeed.
+    pub fn then(&self, script: &str) -> &Self {
+        self.sh(script);
+        self
     }
 }
 
-impl Scratch {
+/// The steps of a scenario, wherever its files lie.
+pub trait Steps {
+    /// Runs a command whose words are separated by spaces.
+    fn words(&self, words: &str) -> Ran;
+
+    fn write(&self, path: &str, bytes: impl AsRef<[u8]>) -> &Self;
+
+    fn read(&self, path: &str) -> Vec<u8>;
+
+    fn json(&self, words: &str) -> Ran {
+        self.words(&format!("{words} --format json"))
+    }
+
+    /// An archive if the name ends like one, and otherwise a folder.
+    fn package(&self, path: &str, files: &Files) -> &Self {
+        if let Some(extension) = packing::archive_extension(path) {
+            return self.write(path, packing::archive(extension, files));
+        }
+        for (name, bytes) in files {
+            self.write(&format!("{path}/{name}"), bytes);
+        }
+        self
+    }
+
     /// A tar of one file, and no checksums.
-    pub fn bare(&self, path: &str, text: &str) -> &Self {
+    fn bare(&self, path: &str, text: &str) -> &Self {
         self.package(path, &plain(text))
     }
 
     /// An MD5 list of these files, which are named from `folder`.
-    pub fn list_of(&self, list: &str, folder: &str, names: &[&str]) -> &Self {
+    fn list_of(&self, list: &str, folder: &str, names: &[&str]) -> &Self {
         let file = |name: &&str| (name.to_string(), self.read(&format!("{folder}/{name}")));
         self.write(list, packing::checksum_list("md5", &names.iter().map(file).collect()))
     }
 
     /// Runs a command, which must exit so and give these rows, each as `path verdict`.
     #[track_caller]
-    pub fn expect(&self, words: &str, status: i32, rows: &[&str]) -> &Self {
+    fn expect(&self, words: &str, status: i32, rows: &[&str]) -> &Self {
         assert_eq!(self.json(words).exits(status).each("verdict"), rows, "{words}");
         self
     }
 
     /// The same, for the rows that fail.
     #[track_caller]
-    pub fn fails(&self, words: &str, rows: &[&str]) -> &Self {
+    fn fails(&self, words: &str, rows: &[&str]) -> &Self {
         let mut failing = self.json(words).exits(1).each("verdict");
         failing.retain(|row| !["intact", "unchanged", "unverified"].iter().any(|good| row.ends_with(good)));
         assert_eq!(failing, rows, "{words}");
@@ -202,14 +217,47 @@ impl Scratch {
     }
 
     #[track_caller]
-    pub fn exits(&self, words: &str, status: i32) -> &Self {
+    fn exits(&self, words: &str, status: i32) -> &Self {
         self.words(words).exits(status);
         self
     }
 
-    /// Runs a shell script, which must succeed.
-    pub fn then(&self, script: &str) -> &Self {
-        self.sh(script);
+    /// `event verdict`, or `event` alone, for the one package at this path.
+    fn events(&self, path: &str) -> Vec<String> {
+        let history = self.json(&format!("history {path}")).exits(0).only();
+        let line = |event: &Value| {
+            ["event", "verdict"].iter().filter_map(|key| event[key].as_str()).collect::<Vec<_>>().join(" ")
+        };
+        history["events"].as_array().unwrap().iter().map(line).collect()
+    }
+
+    /// Runs `status`, which must exit so and give these rows, each as `path copies attention…`.
+    #[track_caller]
+    fn stands(&self, arguments: &str, status: i32, rows: &[&str]) -> &Self {
+        let row = |package: &Value| {
+            let mut words = vec![package["path"].as_str().unwrap().to_owned(), package["copies"].to_string()];
+            words.extend(
+                package["attention"].as_array().unwrap().iter().map(|word| word.as_str().unwrap().into()),
+            );
+            words.join(" ")
+        };
+        let found: Vec<String> =
+            self.json(&format!("status {arguments}")).exits(status).packages().iter().map(row).collect();
+        assert_eq!(found, rows, "{arguments}");
         self
+    }
+}
+
+impl Steps for Scratch {
+    fn words(&self, words: &str) -> Ran {
+        self.fonds(&words.split(' ').collect::<Vec<_>>())
+    }
+
+    fn write(&self, path: &str, bytes: impl AsRef<[u8]>) -> &Self {
+        Scratch::write(self, path, bytes)
+    }
+
+    fn read(&self, path: &str) -> Vec<u8> {
+        Scratch::read(self, path)
     }
 }

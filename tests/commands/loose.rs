@@ -2,39 +2,37 @@
 
 use serde_json::json;
 
-use crate::common::*;
+use crate::{common::*, place::*};
 
 fn counts(ran: &Ran) -> serde_json::Value {
     ran.document()["summary"]["loose_files"].clone()
 }
 
-#[test]
-fn a_loose_file_gets_a_row_only_when_it_fails() {
-    let scratch = Scratch::new();
-    scratch.package("c/a.tar", &bag("one")).write("c/deed.txt", "good").write("c/x/map.tif", "map");
-    let first = scratch.json("verify c").exits(0);
+pub fn a_loose_file_gets_a_row_only_when_it_fails(store: &Store) {
+    let place = store.place();
+    place.package("c/a.tar", &bag("one")).write("c/deed.txt", "good").write("c/x/map.tif", "map");
+    let first = place.json("verify c").exits(0);
     assert_eq!(
         (first.packages().len(), counts(&first)),
         (1, json!({ "matched": 0, "new": 2, "not_due": 0 }))
     );
-    holds(&scratch.words("verify c").exits(0).stdout, "2 loose files: 2 matched.");
-    scratch.write("c/deed.txt", "evil").then("rm c/x/map.tif");
-    scratch.expect("verify c", 1, &["c/a.tar intact", "c/deed.txt changed", "c/x/map.tif missing"]);
-    scratch.exits("verify c/deed.txt", 1).write("c/map.tif", "map");
+    holds(&place.words("verify c").exits(0).stdout, "2 loose files: 2 matched.");
+    place.write("c/deed.txt", "evil").remove("c/x/map.tif");
+    place.expect("verify c", 1, &["c/a.tar intact", "c/deed.txt changed", "c/x/map.tif missing"]);
+    place.exits("verify c/deed.txt", 1).write("c/map.tif", "map");
     assert_eq!(
-        scratch.json("accept c --reason r").exits(0).each("outcome"),
+        place.json("accept c --reason r").exits(0).each("outcome"),
         ["c/a.tar skipped", "c/deed.txt accepted"]
     );
-    assert_eq!(scratch.exits("verify c", 0).json("history c").packages().len(), 1);
-    assert_eq!(scratch.events("c/map.tif")[..2], ["audit unverified", "audit unchanged"]);
+    assert_eq!(place.exits("verify c", 0).json("history c").packages().len(), 1);
+    assert_eq!(place.events("c/map.tif")[..2], ["audit unverified", "audit unchanged"]);
 }
 
-#[test]
-fn a_folder_of_nothing_but_new_files_exits_3_once() {
-    let scratch = Scratch::new();
-    scratch.write("new/1.tif", "one").package("c/a.tar", &bag("one"));
-    scratch.exits("verify new --no-ledger", 2).exits("verify c new", 3).exits("verify new", 0);
-    scratch.write("new/2.tif", "two").exits("verify new", 0);
+pub fn a_folder_of_nothing_but_new_files_exits_3_once(store: &Store) {
+    let place = store.place();
+    place.write("new/1.tif", "one").package("c/a.tar", &bag("one"));
+    place.exits("verify new --no-ledger", 2).exits("verify c new", 3).exits("verify new", 0);
+    place.write("new/2.tif", "two").exits("verify new", 0);
 }
 
 #[test]
@@ -51,19 +49,18 @@ fn records_litter_and_our_own_files_get_no_baseline() {
     scratch.then(&format!("cd c; rm -r {names} MD5SUMS other.db")).exits("verify c --ledger c/own", 0);
 }
 
-#[test]
-fn a_schedule_and_shards_take_loose_files_too() {
-    let scratch = Scratch::new();
-    scratch.write("p/a.tif", "good").package("p/e.zip", &plain("e")).list_of(
+pub fn a_schedule_and_shards_take_loose_files_too(store: &Store) {
+    let place = store.place();
+    place.write("p/a.tif", "good").package("p/e.zip", &plain("e")).list_of(
         "p/MD5SUMS",
         "p",
         &["a.tif", "e.zip"],
     );
-    scratch.write("p/a.tif", "evil").fails("verify p --due 90d", &["p/a.tif damaged"]);
-    (0..9).for_each(|index| _ = scratch.write(&format!("q/{index}.tif"), index.to_string()));
-    let new = |share| counts(&scratch.json(&format!("verify q --shard {share}/2")))["new"].as_u64().unwrap();
+    place.write("p/a.tif", "evil").fails("verify p --due 90d", &["p/a.tif damaged"]);
+    (0..9).for_each(|index| _ = place.write(&format!("q/{index}.tif"), index.to_string()));
+    let new = |share| counts(&place.json(&format!("verify q --shard {share}/2")))["new"].as_u64().unwrap();
     assert!(matches!((new(1), new(2)), (one @ 1..9, two) if one + two == 9));
-    assert_eq!(counts(&scratch.json("verify q --due 90d").exits(0))["not_due"], 9);
+    assert_eq!(counts(&place.json("verify q --due 90d").exits(0))["not_due"], 9);
 }
 
 #[test]
@@ -87,88 +84,81 @@ fn a_list_that_has_appeared_since_the_audit_is_heard_under_a_schedule() {
     scratch.expect("verify c --due 90d", 1, &["c/a.tar damaged"]);
 }
 
-#[test]
-fn compare_takes_loose_files() {
-    let scratch = Scratch::new();
-    scratch
+pub fn compare_takes_loose_files(store: &Store) {
+    let place = store.place();
+    place
         .package("c/a.tar", &bag("one"))
         .write("c/deed.txt", "good")
         .write("c/.hidden", "")
-        .then("cp -a c d; rm d/.hidden");
-    let same = scratch.json("compare c d").exits(0);
+        .copy("c", "d")
+        .remove("d/.hidden");
+    let same = place.json("compare c d").exits(0);
     assert_eq!((same.packages().len(), counts(&same)), (1, json!({ "matched": 1 })));
     assert_eq!(
-        scratch.write("c/deed.txt", "evil").json("compare c d").exits(1).packages()[1]["result"],
+        place.write("c/deed.txt", "evil").json("compare c d").exits(1).packages()[1]["result"],
         "different"
     );
     assert_eq!(
-        scratch.exits("repack d --to o", 0).json("compare d o").exits(1).packages()[1]["result"],
+        place.exits("repack d --to o", 0).json("compare d o").exits(1).packages()[1]["result"],
         "gone"
     );
 }
 
-#[test]
-fn loose_files_that_are_bagged_in_place_are_handed_over_unless_they_have_changed() {
+pub fn loose_files_that_are_bagged_in_place_are_handed_over_unless_they_have_changed(store: &Store) {
     for (text, rows) in
         [("one", &["c/box intact"][..]), ("other", &["c/box intact", "c/box/page.txt missing"])]
     {
-        let scratch = Scratch::new();
-        scratch
-            .write("c/box/page.txt", "one")
-            .exits("verify c", 3)
-            .then("rm c/box/*")
-            .package("c/box", &bag(text));
-        scratch.expect("verify c", i32::from(rows.len() > 1), rows);
+        let place = store.place();
+        place.write("c/box/page.txt", "one").exits("verify c", 3).empty("c/box").package("c/box", &bag(text));
+        place.expect("verify c", i32::from(rows.len() > 1), rows);
     }
-    let scratch = Scratch::new();
-    scratch.write("c/a", "good").write("c/b", "b").exits("verify c", 3).write("c/a", "evil").list_of(
+    let place = store.place();
+    place.write("c/a", "good").write("c/b", "b").exits("verify c", 3).write("c/a", "evil").list_of(
         "c/MD5SUMS",
         "c",
         &["a", "b"],
     );
-    scratch.expect("verify c", 1, &["c intact", "c/a changed"]);
+    place.expect("verify c", 1, &["c intact", "c/a changed"]);
 }
 
-#[test]
-fn a_folder_inside_a_known_package_is_held_to_that() {
-    let scratch = Scratch::new();
-    scratch.package("bag", &bag("one")).exits("verify bag", 0).exits("verify bag/data", 0);
-    scratch.write("bag/data/page.txt", "evil").exits("verify bag/data", 1);
+pub fn a_folder_inside_a_known_package_is_held_to_that(store: &Store) {
+    let place = store.place();
+    place.package("bag", &bag("one")).exits("verify bag", 0).exits("verify bag/data", 0);
+    place.write("bag/data/page.txt", "evil").exits("verify bag/data", 1);
 }
 
-#[test]
-fn what_is_excluded_is_outside_every_rule_and_is_counted() {
-    let scratch = Scratch::new();
-    scratch
+pub fn what_is_excluded_is_outside_every_rule_and_is_counted(store: &Store) {
+    let place = store.place();
+    place
         .package("c/a.tar", &bag("a"))
         .package("c/incoming/b.tar", &bag("b"))
+        .write("c/incoming/note.txt", "note")
         .write("c/x/run.log", "1")
         .write("c/x/keep.log", "1");
-    scratch.list_of("c/MD5SUMS", "c", &["a.tar", "incoming/b.tar"]).exits("verify c", 0);
-    scratch
-        .then("rm c/incoming/b.tar")
+    place.list_of("c/MD5SUMS", "c", &["a.tar", "incoming/b.tar"]).exits("verify c", 0);
+    place
+        .remove("c/incoming/b.tar")
         .write("c/x/run.log", "2")
         .write("c/x/.fondsignore", "\u{feff}# logs\r\n*.log\r\n!keep.log\r\n");
-    scratch.fails("verify c", &["c/incoming/b.tar missing"]);
+    place.fails("verify c", &["c/incoming/b.tar missing"]);
     for command in ["verify c", "list c", "repack c --to o", "accept c --reason r"] {
         assert_eq!(
-            scratch.json(&format!("{command} --exclude /incoming/")).exits(0).document()["summary"]["excluded"],
+            place.json(&format!("{command} --exclude /incoming/")).exits(0).document()["summary"]["excluded"],
             2,
             "{command}"
         );
     }
-    holds(&scratch.words("compare c c --exclude incoming").exits(0).stdout, "4 items excluded");
-    scratch.write("c/x/keep.log", "2").fails("verify c --exclude incoming", &["c/x/keep.log changed"]);
-    scratch.exits("verify c --exclude {", 2);
+    holds(&place.words("compare c c --exclude incoming").exits(0).stdout, "4 items excluded");
+    place.write("c/x/keep.log", "2").fails("verify c --exclude incoming", &["c/x/keep.log changed"]);
+    place.exits("verify c --exclude {", 2);
 }
 
-#[test]
-fn nothing_is_excluded_from_a_package() {
-    let scratch = Scratch::new();
-    scratch
+pub fn nothing_is_excluded_from_a_package(store: &Store) {
+    let place = store.place();
+    place
         .package("c/bag", &damaged_bag())
         .write("c/p/a.txt", "good")
         .list_of("c/p/MD5SUMS", "c/p", &["a.txt"])
         .write("c/p/a.txt", "evil");
-    scratch.expect("verify c --exclude *.txt", 1, &["c/bag damaged", "c/p damaged"]);
+    place.expect("verify c --exclude *.txt", 1, &["c/bag damaged", "c/p damaged"]);
 }

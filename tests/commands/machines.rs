@@ -1,15 +1,15 @@
 //! Shards, merging, and several processes on one ledger.
 
-use crate::common::*;
+use crate::{common::*, place::*};
 
-fn collection() -> Scratch {
-    let scratch = Scratch::new();
-    (0..9).for_each(|index| _ = scratch.package(&format!("in/{index}.tar"), &bag(&index.to_string())));
-    scratch
+fn collection(store: &Store) -> Place {
+    let place = store.place();
+    (0..9).for_each(|index| _ = place.package(&format!("in/{index}.tar"), &bag(&index.to_string())));
+    place
 }
 
 /// The verdicts of three shards, each with a ledger of its own.
-fn sharded(scratch: &Scratch, options: &str) -> Vec<String> {
+fn sharded(scratch: &impl Steps, options: &str) -> Vec<String> {
     let shard = |index| {
         scratch.json(&format!("verify in --shard {index}/3 --ledger s{index}{options}")).each("verdict")
     };
@@ -18,36 +18,34 @@ fn sharded(scratch: &Scratch, options: &str) -> Vec<String> {
     verdicts
 }
 
-#[test]
-fn shards_cover_a_collection_once_wherever_it_is_mounted() {
-    let scratch = collection();
-    assert_eq!(sharded(&scratch, ""), scratch.json("verify in").each("verdict"));
-    let here = scratch.json("verify in --shard 2/3").each("verdict");
-    scratch.sh("mkdir mount; cp -R in mount");
-    let there = scratch.json("verify mount/in --shard 2/3").each("verdict");
+pub fn shards_cover_a_collection_once_wherever_it_is_mounted(store: &Store) {
+    let place = collection(store);
+    assert_eq!(sharded(&place, ""), place.json("verify in").each("verdict"));
+    let here = place.json("verify in --shard 2/3").each("verdict");
+    place.copy("in", "mount/in");
+    let there = place.json("verify mount/in --shard 2/3").each("verdict");
     assert!(!here.is_empty() && there.iter().map(|line| &line[6..]).eq(&here));
     let repacked = (1..=3).flat_map(|index| {
-        scratch.json(&format!("repack in --to out --shard {index}/3")).exits(0).each("outcome")
+        place.json(&format!("repack in --to out --shard {index}/3")).exits(0).each("outcome")
     });
-    assert_eq!((repacked.count(), scratch.tree("out").len()), (9, 18));
+    assert_eq!((repacked.count(), place.tree("out").len()), (9, 18));
 }
 
-#[test]
-fn shards_check_against_the_main_baselines() {
-    let scratch = collection();
-    scratch.sh("fonds verify in --ledger main; rm in/0.tar");
-    scratch.package("in/1.tar", &bag("other"));
-    let main = scratch.read("main");
-    let verdicts = sharded(&scratch, " --baselines main");
+pub fn shards_check_against_the_main_baselines(store: &Store) {
+    let place = collection(store);
+    place.exits("verify in --ledger main", 0).remove("in/0.tar");
+    place.package("in/1.tar", &bag("other"));
+    let main = place.scratch.read("main");
+    let verdicts = sharded(&place, " --baselines main");
     assert_eq!(verdicts[..3], ["in/0.tar missing", "in/1.tar changed", "in/2.tar intact"]);
-    assert!(verdicts.len() == 9 && scratch.read("main") == main);
-    scratch.words("verify in --baselines typo").exits(2);
+    assert!(verdicts.len() == 9 && place.scratch.read("main") == main);
+    place.words("verify in --baselines typo").exits(2);
 }
 
 #[test]
 fn moves_between_shards_are_not_lost() {
     for options in [" --baselines main", ""] {
-        let scratch = collection();
+        let scratch = collection(&Store::Disk).scratch;
         sharded(&scratch, "");
         for (from, to) in [("", "new-"), ("new-", "")] {
             scratch.sh(&format!("fonds ledger merge s1 s2 s3 --ledger main; for n in 0 1 2 3 4 5 6 7 8; do mv in/{from}$n.tar in/{to}$n.tar; done"));
@@ -63,20 +61,19 @@ fn moves_between_shards_are_not_lost() {
     }
 }
 
-#[test]
-fn a_copy_in_another_share_does_not_hide_a_loss() {
-    let scratch = Scratch::new();
-    (0..9).for_each(|index| _ = scratch.package(&format!("in/{index}.tar"), &bag("same")));
-    sharded(&scratch, "");
-    scratch.sh("rm in/0.tar");
-    assert_eq!(sharded(&scratch, "")[0], "in/0.tar missing");
-    scratch.sh("fonds ledger merge s1 s2 s3");
-    assert_eq!(scratch.json("verify in").exits(1).each("verdict")[0], "in/0.tar missing");
+pub fn a_copy_in_another_share_does_not_hide_a_loss(store: &Store) {
+    let place = store.place();
+    (0..9).for_each(|index| _ = place.package(&format!("in/{index}.tar"), &bag("same")));
+    sharded(&place, "");
+    place.remove("in/0.tar");
+    assert_eq!(sharded(&place, "")[0], "in/0.tar missing");
+    place.exits("ledger merge s1 s2 s3", 0);
+    assert_eq!(place.json("verify in").exits(1).each("verdict")[0], "in/0.tar missing");
 }
 
 #[test]
 fn merging_gives_one_result_in_any_order_and_any_number_of_times() {
-    let scratch = collection();
+    let scratch = collection(&Store::Disk).scratch;
     sharded(&scratch, "");
     scratch.package("in/1.tar", &bag("other")).sh("fonds verify in --ledger blind");
     scratch.sh("fonds ledger merge s1 s2 s3 blind --ledger a; for f in blind s3 s1 blind s2 a b; do fonds ledger merge $f --ledger b; done");
@@ -87,19 +84,20 @@ fn merging_gives_one_result_in_any_order_and_any_number_of_times() {
     assert_eq!(scratch.json("ledger merge a").exits(0).document()["events"], 18);
 }
 
-#[test]
-fn a_change_that_was_migrated_without_baselines_does_not_go_quiet() {
-    let scratch = Scratch::new();
-    scratch.package("in/a.tar", &bag("one")).json("verify in").exits(0);
-    scratch
+pub fn a_change_that_was_migrated_without_baselines_does_not_go_quiet(store: &Store) {
+    let place = store.place();
+    place.package("in/a.tar", &bag("one")).json("verify in").exits(0);
+    place
         .package("in/a.tar", &bag("two"))
-        .sh("fonds repack in --to out --ledger blind; fonds ledger merge blind; rm in/a.tar");
-    assert_eq!(scratch.json("verify in").exits(1).each("verdict"), ["in/a.tar missing"]);
+        .exits("repack in --to out --ledger blind", 0)
+        .exits("ledger merge blind", 0)
+        .remove("in/a.tar");
+    assert_eq!(place.json("verify in").exits(1).each("verdict"), ["in/a.tar missing"]);
 }
 
 #[test]
 fn processes_share_a_new_ledger() {
-    let scratch = collection();
+    let scratch = collection(&Store::Disk).scratch;
     for running in [(); 6].map(|()| scratch.start("verify in")) {
         running.finish().exits(0);
     }
@@ -114,7 +112,7 @@ fn the_documented_parallel_recipe_works() {
         .split("```bash\n")
         .find(|block| block.split("```").next().unwrap().contains("\nparallel "))
         .unwrap();
-    let scratch = collection();
+    let scratch = collection(&Store::Disk).scratch;
     let run = || {
         Ran::from(
             scratch

@@ -1,12 +1,16 @@
-//! The commands that write and remember, on the real program. Ignored tests need peers or the corpus.
+//! The commands that write and remember, on the real program. Ignored tests need MinIO, peers or the corpus.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+#[path = "../s3/server.rs"]
+#[allow(dead_code, reason = "this program takes a part")]
+mod server;
 #[path = "../support/mod.rs"]
 mod support;
 
 mod accept;
 mod baselines;
+mod between_stores;
 mod catalogue;
 mod common;
 mod compare;
@@ -27,6 +31,7 @@ mod outside;
 mod pack;
 mod pack_bag;
 mod peers;
+mod place;
 mod receipts;
 mod relocations;
 mod repack;
@@ -37,4 +42,6 @@ mod reports;
 mod resume;
 mod schedule;
 mod status;
+mod stores;
+mod table;
 mod unpack;

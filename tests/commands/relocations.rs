@@ -1,57 +1,54 @@
 //! Baselines follow a collection, to another mount point and through links.
 
-use crate::common::*;
+use crate::{common::*, place::*};
 
 /// An audited collection, of which one package has rotted and one is lost on the way to `new`.
-fn remounted() -> Scratch {
-    let scratch = Scratch::new();
-    scratch
+fn remounted(store: &Store) -> Place {
+    let place = store.place();
+    place
         .bare("old/a.tar", "good")
         .bare("old/x/b.tar", "b")
         .bare("old/y/c.tar", "c")
         .write("old/deed", "good");
-    scratch
+    place
         .exits("verify old", 3)
-        .then("mv old new; rm new/x/b.tar")
+        .rename("old", "new")
+        .remove("new/x/b.tar")
         .bare("new/a.tar", "evil")
         .write("new/deed", "evil");
-    scratch
+    place
 }
 
 const HARM: [&str; 3] = ["new/a.tar changed", "new/deed changed", "new/x/b.tar missing"];
 
-#[test]
-fn a_remount_holds_everything_to_its_old_baseline() {
-    let scratch = remounted();
-    scratch.fails("verify new", &HARM).fails("verify new", &HARM).fails("verify new --due 1y", &HARM);
-    scratch.fails("verify new/x", &HARM[2..]).then("mv new newer");
-    assert_eq!(scratch.json("verify newer").exits(1).packages().len(), 4);
-    scratch.then("mv newer new").bare("new/a.tar", "good").bare("new/x/b.tar", "b").write("new/deed", "good");
-    scratch.exits("verify new", 0);
+pub fn a_remount_holds_everything_to_its_old_baseline(store: &Store) {
+    let place = remounted(store);
+    place.fails("verify new", &HARM).fails("verify new", &HARM).fails("verify new --due 1y", &HARM);
+    place.fails("verify new/x", &HARM[2..]).rename("new", "newer");
+    assert_eq!(place.json("verify newer").exits(1).packages().len(), 4);
+    place.rename("newer", "new").bare("new/a.tar", "good").bare("new/x/b.tar", "b").write("new/deed", "good");
+    place.exits("verify new", 0);
     // The old folder may only be unmounted.
-    assert_eq!(scratch.json("verify old").exits(1).packages().len(), 4);
+    assert_eq!(place.json("verify old").exits(1).packages().len(), 4);
 }
 
-#[test]
-fn a_remount_is_found_whatever_reads_it_first() {
+pub fn a_remount_is_found_whatever_reads_it_first(store: &Store) {
     for command in
         ["verify new/a.tar", "cat new/a.tar page.txt", "repack new --to o", "repack new --to o --dry-run"]
     {
-        remounted().exits(command, 1).fails("verify new", &HARM);
+        remounted(store).exits(command, 1).fails("verify new", &HARM);
     }
-    remounted().exits("verify new/y", 0).fails("verify new", &HARM);
-    let scratch = remounted();
-    let mut rows = [1, 2, 3]
-        .map(|share| scratch.json(&format!("verify new --shard {share}/3")).each("verdict"))
-        .concat();
+    remounted(store).exits("verify new/y", 0).fails("verify new", &HARM);
+    let place = remounted(store);
+    let mut rows =
+        [1, 2, 3].map(|share| place.json(&format!("verify new --shard {share}/3")).each("verdict")).concat();
     rows.sort();
     assert_eq!(rows[..3], HARM);
 }
 
-#[test]
-fn a_remount_is_found_by_a_package_that_was_also_renamed() {
-    let scratch = remounted();
-    scratch.then("mv new/y/c.tar new/z.tar").exits("verify new", 1).fails("verify new", &HARM);
+pub fn a_remount_is_found_by_a_package_that_was_also_renamed(store: &Store) {
+    let place = remounted(store);
+    place.rename("new/y/c.tar", "new/z.tar").exits("verify new", 1).fails("verify new", &HARM);
 }
 
 #[test]
@@ -64,23 +61,24 @@ fn loose_files_alone_show_a_remount_but_a_common_form_does_not() {
     scratch.exits("verify other", 0).fails("verify new", &["new/a changed"]);
 }
 
-#[test]
-fn a_replica_excuses_no_loss_in_a_remount() {
-    let scratch = Scratch::new();
-    scratch.package("old/a.tar", &bag("a")).package("old/b.tar", &bag("b"));
-    scratch
-        .then("fonds verify old; cp -a old replica; mv old new; rm new/b.tar")
+pub fn a_replica_excuses_no_loss_in_a_remount(store: &Store) {
+    let place = store.place();
+    place.package("old/a.tar", &bag("a")).package("old/b.tar", &bag("b"));
+    place
+        .exits("verify old", 0)
+        .copy("old", "replica")
+        .rename("old", "new")
+        .remove("new/b.tar")
         .fails("verify new", &["new/b.tar missing"]);
-    scratch.exits("verify replica", 0).fails("verify new", &["new/b.tar missing"]);
+    place.exits("verify replica", 0).fails("verify new", &["new/b.tar missing"]);
 }
 
-#[test]
-fn a_collection_may_be_shared_out_among_new_folders() {
-    let scratch = Scratch::new();
-    scratch.package("old/a.tar", &bag("a")).package("old/b.tar", &bag("b"));
-    scratch.then("fonds verify old; mkdir one two; mv old/a.tar one; mv old/b.tar two");
-    scratch.fails("verify one", &["one/b.tar missing"]).exits("verify two", 0).exits("verify one", 0);
-    scratch.package("one/b.tar", &bag("another")).exits("verify one", 0).exits("verify .", 0);
+pub fn a_collection_may_be_shared_out_among_new_folders(store: &Store) {
+    let place = store.place();
+    place.package("old/a.tar", &bag("a")).package("old/b.tar", &bag("b"));
+    place.exits("verify old", 0).rename("old/a.tar", "one/a.tar").rename("old/b.tar", "two/b.tar");
+    place.fails("verify one", &["one/b.tar missing"]).exits("verify two", 0).exits("verify one", 0);
+    place.package("one/b.tar", &bag("another")).exits("verify one", 0).exits("verify .", 0);
 }
 
 #[test]

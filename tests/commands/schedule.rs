@@ -2,34 +2,29 @@
 
 use rustix::process::Signal;
 
-use crate::common::*;
+use crate::{common::*, place::*};
 
-#[test]
-fn due_takes_the_new_and_the_failed() {
-    let scratch = Scratch::new();
-    scratch.package("in/a.tar", &bag("one")).json("verify in --due 90d").exits(0);
-    let nothing = scratch.json("verify in --due 90d").exits(0);
+pub fn due_takes_the_new_and_the_failed(store: &Store) {
+    let place = store.place();
+    place.package("in/a.tar", &bag("one")).json("verify in --due 90d").exits(0);
+    let nothing = place.json("verify in --due 90d").exits(0);
     assert!(nothing.packages().is_empty() && nothing.document()["summary"]["not_due"] == 1);
-    scratch.package("in/bad.tar", &damaged_bag()).package("in/c.tar", &bag("two"));
+    place.package("in/bad.tar", &damaged_bag()).package("in/c.tar", &bag("two"));
     assert_eq!(
-        scratch.json("verify in --due 90d").exits(1).each("verdict"),
+        place.json("verify in --due 90d").exits(1).each("verdict"),
         ["in/bad.tar damaged", "in/c.tar intact"]
     );
-    assert_eq!(scratch.json("verify in --due 90d").exits(1).each("verdict"), ["in/bad.tar damaged"]);
-    assert_eq!(scratch.json("verify in --due 0").packages().len(), 3);
+    assert_eq!(place.json("verify in --due 90d").exits(1).each("verdict"), ["in/bad.tar damaged"]);
+    assert_eq!(place.json("verify in --due 0").packages().len(), 3);
 }
 
-#[test]
-fn the_oldest_goes_first() {
-    let scratch = Scratch::new();
+pub fn the_oldest_goes_first(store: &Store) {
+    let place = store.place();
     for name in ["c", "a", "b"] {
-        scratch
-            .package(&format!("in/{name}.tar"), &bag(name))
-            .json(&format!("verify in/{name}.tar"))
-            .exits(0);
+        place.package(&format!("in/{name}.tar"), &bag(name)).json(&format!("verify in/{name}.tar")).exits(0);
     }
-    scratch.json("verify in --due 0 --jobs 1").exits(0);
-    let times: Vec<jiff::Timestamp> = scratch
+    place.json("verify in --due 0 --jobs 1").exits(0);
+    let times: Vec<jiff::Timestamp> = place
         .json("history")
         .packages()
         .iter()
@@ -38,25 +33,23 @@ fn the_oldest_goes_first() {
     assert!(times[2] < times[0] && times[0] < times[1], "{times:?}");
 }
 
-#[test]
-fn what_is_left_over_is_counted_and_is_no_pass() {
-    let scratch = Scratch::new();
-    scratch.package("in/a.tar", &bag("one")).package("in/b.tar", &bag("two"));
-    assert_eq!(scratch.json("verify in --for 0").exits(3).document()["summary"]["left_over"], 2);
-    holds(&scratch.words("verify in --for 0 --format html").stdout, "headline s3");
-    assert_eq!(scratch.json("verify in --for 6h").exits(0).packages().len(), 2);
+pub fn what_is_left_over_is_counted_and_is_no_pass(store: &Store) {
+    let place = store.place();
+    place.package("in/a.tar", &bag("one")).package("in/b.tar", &bag("two"));
+    assert_eq!(place.json("verify in --for 0").exits(3).document()["summary"]["left_over"], 2);
+    holds(&place.words("verify in --for 0 --format html").stdout, "headline s3");
+    assert_eq!(place.json("verify in --for 6h").exits(0).packages().len(), 2);
 }
 
-#[test]
-fn a_copy_that_was_left_over_does_not_hide_a_loss() {
-    let scratch = Scratch::new();
-    scratch.package("in/a.tar", &bag("one")).json("verify in").exits(0);
-    scratch.package("in/b.tar", &bag("one")).json("verify in --for 0").exits(3);
-    scratch.sh("rm in/a.tar");
+pub fn a_copy_that_was_left_over_does_not_hide_a_loss(store: &Store) {
+    let place = store.place();
+    place.package("in/a.tar", &bag("one")).json("verify in").exits(0);
+    place.package("in/b.tar", &bag("one")).json("verify in --for 0").exits(3);
+    place.remove("in/a.tar");
     for (options, verdicts) in
         [(" --for 0", &["in/a.tar missing"][..]), ("", &["in/a.tar missing", "in/b.tar intact"])]
     {
-        assert_eq!(scratch.json(&format!("verify in{options}")).exits(1).each("verdict"), verdicts);
+        assert_eq!(place.json(&format!("verify in{options}")).exits(1).each("verdict"), verdicts);
     }
 }
 

@@ -2,25 +2,7 @@
 
 use serde_json::json;
 
-use crate::common::*;
-
-impl Scratch {
-    /// Runs `status`, which must exit so and give these rows, each as `path copies attention…`.
-    #[track_caller]
-    fn stands(&self, arguments: &str, status: i32, rows: &[&str]) -> &Self {
-        let row = |package: &serde_json::Value| {
-            let mut words = vec![package["path"].as_str().unwrap().to_owned(), package["copies"].to_string()];
-            words.extend(
-                package["attention"].as_array().unwrap().iter().map(|word| word.as_str().unwrap().into()),
-            );
-            words.join(" ")
-        };
-        let found: Vec<String> =
-            self.json(&format!("status {arguments}")).exits(status).packages().iter().map(row).collect();
-        assert_eq!(found, rows, "{arguments}");
-        self
-    }
-}
+use crate::{common::*, place::*};
 
 #[test]
 fn each_state_has_its_exit_status() {
@@ -38,32 +20,30 @@ fn each_state_has_its_exit_status() {
     scratch.expect("status a", 1, &["a/1.tar missing", "a/2.tar unchanged", "a/3.tar damaged"]);
 }
 
-#[test]
-fn a_loose_file_counts_and_has_a_row_only_if_it_needs_attention() {
-    let scratch = Scratch::new();
-    scratch.write("a/deed.txt", "deed").write("a/.hidden", "litter");
-    scratch.then("cp -R a b").exits("verify a", 3);
-    scratch.stands("a", 0, &[]).stands("a b", 3, &["b/deed.txt 0 never-audited"]);
-    scratch.exits("verify b", 3).stands("a b --min-copies 2", 0, &[]);
-    assert_eq!(scratch.json("status a b").document()["summary"]["loose_files"], 2);
-    scratch.then("rm b/deed.txt");
-    scratch.stands(
+pub fn a_loose_file_counts_and_has_a_row_only_if_it_needs_attention(store: &Store) {
+    let place = store.place();
+    place.write("a/deed.txt", "deed").write("a/.hidden", "litter");
+    place.copy("a", "b").exits("verify a", 3);
+    place.stands("a", 0, &[]).stands("a b", 3, &["b/deed.txt 0 never-audited"]);
+    place.exits("verify b", 3).stands("a b --min-copies 2", 0, &[]);
+    assert_eq!(place.json("status a b").document()["summary"]["loose_files"], 2);
+    place.remove("b/deed.txt");
+    place.stands(
         "a b --min-copies 2",
         1,
         &["a/deed.txt 1 too-few-copies", "b/deed.txt 1 gone too-few-copies"],
     );
 }
 
-#[test]
-fn a_hidden_file_that_a_list_names_counts_only_while_it_fails() {
-    let scratch = Scratch::new();
-    scratch.package("a/x.tar", &bag("1")).write("a/.hidden", "1").list_of(
+pub fn a_hidden_file_that_a_list_names_counts_only_while_it_fails(store: &Store) {
+    let place = store.place();
+    place.package("a/x.tar", &bag("1")).write("a/.hidden", "1").list_of(
         "a/all.md5",
         "a",
         &[".hidden", "x.tar"],
     );
-    scratch.exits("verify a", 0).stands("a --min-copies 1 --due 1d", 0, &["a/x.tar 1"]);
-    scratch.write("a/.hidden", "2").exits("verify a", 1).stands("a", 1, &["a/.hidden 0 failed", "a/x.tar 1"]);
+    place.exits("verify a", 0).stands("a --min-copies 1 --due 1d", 0, &["a/x.tar 1"]);
+    place.write("a/.hidden", "2").exits("verify a", 1).stands("a", 1, &["a/.hidden 0 failed", "a/x.tar 1"]);
 }
 
 #[test]
@@ -74,13 +54,13 @@ fn an_unpacked_package_has_the_size_of_its_files() {
     scratch.then("rm a/bag/bagit.txt").stands("a", 1, &["a/bag 0 other-size"]);
 }
 
-#[test]
-fn what_a_list_names_and_an_unmounted_disk_are_gone() {
-    let scratch = Scratch::new();
-    scratch.bare("a/1.tar", "1").bare("a/2.tar", "2").then("cp -R a b; fonds verify b || test $? = 3");
-    scratch.list_of("a/all.md5", "a", &["1.tar", "2.tar"]).then("rm -r a/2.tar b");
-    scratch.stands("a", 1, &["a/1.tar 0 never-audited", "a/2.tar 0 gone"]);
-    holds(&scratch.words("status b").exits(1).stdout, "gone from b. Is the disk mounted?");
+pub fn what_a_list_names_and_an_unmounted_disk_are_gone(store: &Store) {
+    let place = store.place();
+    place.bare("a/1.tar", "1").bare("a/2.tar", "2").copy("a", "b").exits("verify b", 3);
+    place.list_of("a/all.md5", "a", &["1.tar", "2.tar"]).remove("a/2.tar").remove("b");
+    place.stands("a", 1, &["a/1.tar 0 never-audited", "a/2.tar 0 gone"]);
+    let question = if place.is_bucket() { "Is the endpoint the right one?" } else { "Is the disk mounted?" };
+    holds(&place.words("status b").exits(1).stdout, &format!("gone from b. {question}"));
 }
 
 #[test]
@@ -94,13 +74,12 @@ fn copies_are_counted_in_any_container_and_wrapper() {
     scratch.stands("a b c d e", 0, &["a/x 4", "b/x.tar 4", "c/x.zip 4", "d/x.zip 4", "e/x.zip 1"]);
 }
 
-#[test]
-fn a_copy_that_has_failed_does_not_count_until_it_passes() {
-    let scratch = Scratch::new();
-    scratch.package("a/x.tar", &bag("sound")).then("cp -R a b").exits("verify a b", 0);
-    scratch.package("b/x.tar", &damaged_bag()).exits("verify b", 1).then("cp a/x.tar b");
-    scratch.stands("a b", 1, &["a/x.tar 1", "b/x.tar 1 failed"]);
-    scratch.exits("verify b", 0).stands("a b --min-copies 2", 0, &["a/x.tar 2", "b/x.tar 2"]);
+pub fn a_copy_that_has_failed_does_not_count_until_it_passes(store: &Store) {
+    let place = store.place();
+    place.package("a/x.tar", &bag("sound")).copy("a", "b").exits("verify a b", 0);
+    place.package("b/x.tar", &damaged_bag()).exits("verify b", 1).copy("a/x.tar", "b/x.tar");
+    place.stands("a b", 1, &["a/x.tar 1", "b/x.tar 1 failed"]);
+    place.exits("verify b", 0).stands("a b --min-copies 2", 0, &["a/x.tar 2", "b/x.tar 2"]);
 }
 
 #[test]
@@ -136,8 +115,7 @@ fn a_failed_member_fails_each_package_that_shares_it() {
     scratch.stands("a b", 1, &["a/x 1", "b/x 1 failed"]);
 }
 
-#[test]
-fn wrong_bytes_that_any_command_has_read_are_no_good_copy() {
+pub fn wrong_bytes_that_any_command_has_read_are_no_good_copy(store: &Store) {
     let commands = [
         "compare a b",
         "dispose b --kept-in a",
@@ -148,16 +126,20 @@ fn wrong_bytes_that_any_command_has_read_are_no_good_copy() {
     for command in commands {
         // Neither a change nor a wrong CRC fails a recorded checksum.
         for breaks_crc in [false, true] {
-            let scratch = Scratch::new();
-            scratch.bare("a/x.zip", "good").then("cp -R a b").exits("verify a b", 3);
+            let place = store.place();
+            place.bare("a/x.zip", "good").copy("a", "b").exits("verify a b", 3);
             if breaks_crc {
                 let crc = crc32fast::hash(b"good").to_le_bytes();
-                scratch.write("b/x.zip", bstr::ByteSlice::replace(&scratch.read("a/x.zip")[..], crc, [1; 4]));
+                place.write("b/x.zip", bstr::ByteSlice::replace(&place.read("a/x.zip")[..], crc, [1; 4]));
             } else {
-                scratch.bare("b/x.zip", "evil");
+                place.bare("b/x.zip", "evil");
             }
-            scratch.exits(command, 1).stands("a b", 1, &["a/x.zip 1", "b/x.zip 1 failed"]);
-            scratch.then("cp a/x.zip b").exits("verify b", 0).stands("a b", 0, &["a/x.zip 2", "b/x.zip 2"]);
+            place.exits(command, 1).stands("a b", 1, &["a/x.zip 1", "b/x.zip 1 failed"]);
+            place.copy("a/x.zip", "b/x.zip").exits("verify b", 0).stands(
+                "a b",
+                0,
+                &["a/x.zip 2", "b/x.zip 2"],
+            );
         }
     }
 }
@@ -174,23 +156,21 @@ fn an_empty_path_and_a_list_that_names_nothing_are_pointed_out() {
     holds(&scratch.words("status a").exits(0).stdout, "a list that names nothing here: a/other.md5");
 }
 
-#[test]
-fn a_folder_that_was_disposed_of_is_in_order() {
-    let scratch = Scratch::new();
-    scratch.package("a/x.tar", &bag("1")).exits("copy a --to b", 0).exits("dispose a --kept-in b --yes", 0);
-    scratch.stands("a", 0, &[]).stands("a b", 0, &["b/x.tar 1"]);
+pub fn a_folder_that_was_disposed_of_is_in_order(store: &Store) {
+    let place = store.place();
+    place.package("a/x.tar", &bag("1")).exits("copy a --to b", 0).exits("dispose a --kept-in b --yes", 0);
+    place.stands("a", 0, &[]).stands("a b", 0, &["b/x.tar 1"]);
 }
 
-#[test]
-fn the_shards_share_the_rows_and_count_all_copies() {
-    let scratch = Scratch::new();
+pub fn the_shards_share_the_rows_and_count_all_copies(store: &Store) {
+    let place = store.place();
     for number in 0..6 {
         let files = bag(&number.to_string());
-        scratch.package(&format!("a/{number}.tar"), &files).package(&format!("b/{number}.zip"), &files);
+        place.package(&format!("a/{number}.tar"), &files).package(&format!("b/{number}.zip"), &files);
     }
-    scratch.exits("verify a b", 0);
+    place.exits("verify a b", 0);
     let rows = |shard: &str| {
-        scratch.json(&format!("status a b --min-copies 2 --shard {shard}")).exits(0).packages().len()
+        place.json(&format!("status a b --min-copies 2 --shard {shard}")).exits(0).packages().len()
     };
     assert!(rows("1/2") < 12);
     assert_eq!(rows("1/2") + rows("2/2"), 12);
@@ -210,16 +190,16 @@ fn it_needs_a_ledger_and_leaves_that_as_it_is() {
     assert_eq!(std::fs::read(scratch.ledger()).unwrap(), before);
 }
 
-fn audited_and_new() -> Scratch {
-    let scratch = Scratch::new();
-    scratch.package("a/old.tar", &bag("1")).package("a/<b>.tar", &damaged_bag()).exits("verify a", 1);
-    scratch.bare("a/new.tar", "2").bare("q\"\\\n/new.tar", "3");
-    scratch
+fn audited_and_new(store: &Store) -> Place {
+    let place = store.place();
+    place.package("a/old.tar", &bag("1")).package("a/<b>.tar", &damaged_bag()).exits("verify a", 1);
+    place.bare("a/new.tar", "2").bare("q\"\\\n/new.tar", "3");
+    place
 }
 
 #[test]
 fn every_format_tells_the_same() {
-    let scratch = audited_and_new();
+    let scratch = audited_and_new(&Store::Disk).scratch;
     let output = |format: &str| scratch.words(&format!("status a --format {format}")).exits(1).stdout;
     holds(&output("table"), "1 never-audited: `fonds verify`");
     assert_eq!(output("jsonl").lines().count(), 3);
@@ -232,7 +212,7 @@ fn every_format_tells_the_same() {
 
 #[test]
 fn the_pages_count_what_was_never_audited() {
-    let scratch = audited_and_new();
+    let scratch = audited_and_new(&Store::Disk).scratch;
     for command in ["status", "history"] {
         holds(
             &scratch.words(&format!("{command} a --format html")).stdout,
@@ -244,7 +224,7 @@ fn the_pages_count_what_was_never_audited() {
 #[test]
 #[ignore = "needs promtool"]
 fn promtool_accepts_the_metrics() {
-    let scratch = audited_and_new();
+    let scratch = audited_and_new(&Store::Disk).scratch;
     scratch.sh("fonds status a ./a q* --format prometheus > metrics || test $? = 1; promtool check metrics < metrics");
     holds(&String::from_utf8_lossy(&scratch.read("metrics")), r#"fonds_packages{path="q\"\\\\n"} 1"#);
 }

@@ -2,18 +2,17 @@
 
 use std::os::unix::fs::MetadataExt;
 
-use crate::common::*;
+use crate::{common::*, place::*};
 
-#[test]
-fn every_container_gives_back_its_members() {
-    let (scratch, files) = (Scratch::new(), packing::under("top", &packing::bag(&payload(), &["md5"], "")));
+pub fn every_container_gives_back_its_members(store: &Store) {
+    let (place, files) = (store.place(), packing::under("top", &packing::bag(&payload(), &["md5"], "")));
     for extension in packing::ARCHIVES {
         let name = format!("a.{extension}");
-        scratch.package(&name, &files).json(&format!("extract {name} --to all/{extension}")).exits(0);
-        assert!(files.iter().all(|(path, bytes)| scratch.read(&format!("all/{extension}/{path}")) == *bytes));
-        scratch.json(&format!("extract {name} data/letters --to some/{extension}")).exits(0);
-        assert_eq!(scratch.tree(&format!("some/{extension}")), ["top/data/letters/one.txt"]);
-        assert_eq!(scratch.words(&format!("cat {name} data/two.txt")).exits(0).stdout, "The second.\n");
+        place.package(&name, &files).json(&format!("extract {name} --to all/{extension}")).exits(0);
+        assert!(files.iter().all(|(path, bytes)| place.read(&format!("all/{extension}/{path}")) == *bytes));
+        place.json(&format!("extract {name} data/letters --to some/{extension}")).exits(0);
+        assert_eq!(place.tree(&format!("some/{extension}")), ["top/data/letters/one.txt"]);
+        assert_eq!(place.words(&format!("cat {name} data/two.txt")).exits(0).stdout, "The second.\n");
     }
 }
 
@@ -39,31 +38,29 @@ fn times_modes_and_links_come_back_but_no_setgid() {
     assert_eq!(scratch.words("cat a.tar b").exits(0).stdout, "x");
 }
 
-#[test]
-fn a_mismatch_is_loud_and_never_gets_the_members_name() {
-    let scratch = Scratch::new();
+pub fn a_mismatch_is_loud_and_never_gets_the_members_name(store: &Store) {
+    let place = store.place();
     for name in ["a.zip", "a.tar.gz"] {
-        scratch.package(name, &damaged_bag());
-        holds(&scratch.words(&format!("cat {name} data/page.txt")).exits(1).stderr, "checksum-mismatch");
-        scratch.words(&format!("cat {name} bagit.txt")).exits(0);
-        scratch.json(&format!("extract {name} --to {name}-out")).exits(1);
-        assert_eq!(scratch.tree(&format!("{name}-out/data")), ["page.txt.damaged"]);
-        holds(&scratch.words(&format!("cat {name} nothing")).exits(1).stderr, "no such member");
-        says(&scratch.json(&format!("extract {name} nothing --to none")).exits(1).only(), "no such member");
+        place.package(name, &damaged_bag());
+        holds(&place.words(&format!("cat {name} data/page.txt")).exits(1).stderr, "checksum-mismatch");
+        place.words(&format!("cat {name} bagit.txt")).exits(0);
+        place.json(&format!("extract {name} --to {name}-out")).exits(1);
+        assert_eq!(place.tree(&format!("{name}-out/data")), ["page.txt.damaged"]);
+        holds(&place.words(&format!("cat {name} nothing")).exits(1).stderr, "no such member");
+        says(&place.json(&format!("extract {name} nothing --to none")).exits(1).only(), "no such member");
     }
-    scratch.write("cut.tar", &packing::tar(&vec![("scan".into(), noise(1, 9000))])[..5000]);
-    scratch.json("extract cut.tar --to cut").exits(1);
-    assert_eq!(scratch.tree("cut"), ["scan.damaged"]);
-    scratch.words("cat cut.tar scan").exits(1);
+    place.write("cut.tar", &packing::tar(&vec![("scan".into(), noise(1, 9000))])[..5000]);
+    place.json("extract cut.tar --to cut").exits(1);
+    assert_eq!(place.tree("cut"), ["scan.damaged"]);
+    place.words("cat cut.tar scan").exits(1);
 }
 
-#[test]
-fn a_damaged_member_is_kept_beside_one_that_has_its_marked_name() {
-    let scratch = Scratch::new();
+pub fn a_damaged_member_is_kept_beside_one_that_has_its_marked_name(store: &Store) {
+    let place = store.place();
     let list = format!("{0}  a\n{0}  a.damaged\n", "ab".repeat(16));
-    scratch.package("p.tar", &packing::files(&[("a", "1"), ("a.damaged", "2"), ("MD5SUMS", &list)]));
-    scratch.json("extract p.tar --to out").exits(1);
-    assert_eq!([scratch.read("out/a.damaged"), scratch.read("out/a.damaged.damaged")], [b"1", b"2"]);
+    place.package("p.tar", &packing::files(&[("a", "1"), ("a.damaged", "2"), ("MD5SUMS", &list)]));
+    place.json("extract p.tar --to out").exits(1);
+    assert_eq!([place.read("out/a.damaged"), place.read("out/a.damaged.damaged")], [b"1", b"2"]);
 }
 
 #[test]

@@ -5,9 +5,13 @@
 #[path = "../commands/common.rs"]
 #[allow(dead_code, unused_imports, reason = "this program takes a part")]
 mod common;
+#[path = "../explorer/pty.rs"]
+mod pty;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod corpus;
+mod explorer;
 mod relay;
 mod retries;
 mod server;

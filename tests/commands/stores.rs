@@ -210,6 +210,16 @@ pub fn a_plan_gives_the_free_space_only_of_a_disk(store: &Store) {
 }
 
 #[test]
+#[ignore = "needs minio"]
+fn a_path_without_a_bucket_is_no_pass() {
+    let place = Store::bucket().place();
+    place.package("known.tar", &bag("a")).exits("verify known.tar", 0).package("new.tar", &damaged_bag());
+    let ran = place.fonds(&["verify", "s3://"]);
+    assert_ne!(ran.status, Some(0));
+    holds(&(ran.stdout + &ran.stderr), "a bucket must be named");
+}
+
+#[test]
 fn what_must_be_a_local_file_is_refused_in_a_bucket() {
     // Nothing listens at this endpoint, and no request is needed.
     let scratch = crate::server::scratch_at(crate::server::free_port());

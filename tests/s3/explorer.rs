@@ -18,7 +18,7 @@ fn a_bucket_is_browsed_audited_and_written_to() {
     pty.send("r").send("s3://vault/out\r").shows("go to s3://vault/out.").send("\r").shows("1 repacked");
     pty.send("e").send("s3://vault/view.csv\r").shows("in csv format").send("\r").shows("2 packages written");
     pty.send("x").send("here\r").shows("Nothing is overwritten").send("\r").shows("1 extracted");
-    pty.send("\r2/page\r").shows("Dear reader");
+    pty.send("\r2").shows("page.txt").send("/page\r\r").shows("Dear reader");
     assert_eq!(pty.send("q").ends(), Some(0));
 
     assert!(!String::from_utf8_lossy(&pty.output).contains("/s3:"));

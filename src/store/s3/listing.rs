@@ -120,7 +120,8 @@ impl Query<'_> {
 pub fn list(folder: &ObjectKey, reach: Reach, control: &Control) -> io::Result<Tree> {
     let mut tree = Tree::new(folder);
     if folder.bucket.is_empty() {
-        return Ok(tree);
+        // An empty listing would say that every bucket has vanished.
+        return Err(io::Error::other("a bucket must be named, as in s3://bucket/prefix"));
     }
     let query =
         Query { bucket: &folder.of_bucket(), prefix: &folder.prefix(), reach, wants_only_first: false };

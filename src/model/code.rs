@@ -83,7 +83,7 @@ codes! {
     AipMutableMetadata "aip-mutable-metadata" Error Invalid "The profile keeps audit dates and access counts outside the package. Remove the property and pack again."
     AipMetadata "aip-metadata" Error Invalid "The profile asks for a descriptor with an identifier inside the package. `fonds pack` writes one."
     NoChecksum "no-checksum" Warning Unverified "There is nothing to check this against. The ledger holds it to its first audit, and `fonds repack` gives it a receipt."
-    ContentElsewhere "content-elsewhere" Warning Unverified "Fetch the file into the package and verify again. fonds never uses the network."
+    ContentElsewhere "content-elsewhere" Warning Unverified "Fetch the file into the package and verify again. fonds never fetches it."
     UnknownAlgorithm "unknown-algorithm" Warning Intact "Check that digest with another tool. It counted for nothing here."
     RecordTolerated "record-tolerated" Warning Intact "Nothing, unless a stricter tool has to read the record."
     NameTolerated "name-tolerated" Warning Intact "Nothing, unless a stricter tool has to find the member."

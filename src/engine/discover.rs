@@ -37,11 +37,20 @@ impl Engine {
         for root in &roots {
             if let Err(error) = require_existence(root)
                 && !self.expects_anything_under(root)?
+                && !self.has_ended_by_disposal(root)?
             {
                 return Err(error);
             }
         }
         Ok(roots)
+    }
+
+    /// In a remote store a folder ends with its last file, so one that `dispose` has emptied is rightly gone.
+    fn has_ended_by_disposal(&self, root: &SearchRoot) -> Result<bool, Error> {
+        let location = Location::of(&root.path);
+        Ok(location.is_remote()
+            && location.is_gone()
+            && self.has_disposed_under(std::slice::from_ref(root))?)
     }
 
     /// Finds the one package at `path`, with the records beside it.

@@ -159,7 +159,7 @@ fn an_empty_path_and_a_list_that_names_nothing_are_pointed_out() {
 pub fn a_folder_that_was_disposed_of_is_in_order(store: &Store) {
     let place = store.place();
     place.package("a/x.tar", &bag("1")).exits("copy a --to b", 0).exits("dispose a --kept-in b --yes", 0);
-    place.stands("a", 0, &[]).stands("a b", 0, &["b/x.tar 1"]);
+    place.stands("a", 0, &[]).stands("a b", 0, &["b/x.tar 1"]).expect("verify a", 0, &[]);
 }
 
 pub fn the_shards_share_the_rows_and_count_all_copies(store: &Store) {

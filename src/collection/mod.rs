@@ -23,6 +23,8 @@ pub use markers::marked_package_around;
 pub use no_baseline::is_hidden_or_temporary;
 pub use outside::{AbsentPath, UntiedList, read_record};
 pub use package::{AuditedAs, Package, Presence};
-pub use reserved_names::{ASIDE_SUFFIX, QUARANTINE_FOLDER, REMAINS_SUFFIX, SET_ASIDE, is_set_aside};
+pub use reserved_names::{
+    ASIDE_SUFFIX, MARK_SUFFIX, QUARANTINE_FOLDER, REMAINS_SUFFIX, SET_ASIDE, is_set_aside,
+};
 pub use root::SearchRoot;
 pub use search::{SearchOptions, search};

@@ -12,6 +12,7 @@ use super::{
     preconditions::require_outside_packages,
     reading::PreparedReading,
     unpacking::{UnpackedPackage, Unpacking, is_at_or_in, path_meant_by},
+    workers::uncounted_meter,
 };
 use crate::{
     audit::{Depth, Survey},
@@ -80,7 +81,7 @@ fn unpack(
         })?
     };
     let chosen = if unpacking.is_of_whole_package() { None } else { Some(&chosen) };
-    for finding in extractor.finish(&unpacked.examined, chosen)? {
+    for finding in extractor.finish(&unpacked.examined, chosen, &uncounted_meter(unpacking.control))? {
         refusals.push(finding.seen_from(unpacked.examined.root()));
     }
     Ok(unpacked)

@@ -5,14 +5,19 @@
 use std::{
     collections::BTreeMap,
     io::{self, ErrorKind},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
-use super::failure::{failed_to, refusal};
+use super::{
+    extract_upload::{NAME_IS_TAKEN, upload_all},
+    failure::{failed_to, refusal},
+    upload::UploadOrder,
+};
 use crate::{
     audit::{Consumer, Examined, MemberState, Survey},
     model::{Fault, Finding, Kind, Member, MemberPath, Set, limits},
     store::{Location, MemberFile, StagedFolder},
+    threads::Meter,
 };
 
 /// This is added to the name of a member whose bytes are wrong.
@@ -28,6 +33,8 @@ enum Destination {
 
 pub struct Extractor {
     folder: StagedFolder,
+    /// Where the members are to be uploaded, if they cannot be moved there.
+    upload_to: Option<PathBuf>,
     destination: Destination,
     /// This maps the path of each symbolic link to its target. The links are made last, when it is known
     /// where they lead.
@@ -37,9 +44,17 @@ pub struct Extractor {
 
 impl Extractor {
     pub fn new(to: &Path) -> Result<Self, Fault> {
-        let folder = Location::of(to).stage_folder().map_err(failed_to("making the folder"))?;
+        let location = Location::of(to);
+        let (folder, upload_to) = if location.can_rename() {
+            (location.stage_folder().map_err(failed_to("making the folder"))?, None)
+        } else {
+            location.make_writable_folder().map_err(failed_to("making the folder"))?;
+            let folder = StagedFolder::temporary().map_err(failed_to("making a folder in TMPDIR"))?;
+            (folder, Some(to.into()))
+        };
         Ok(Self {
             folder,
+            upload_to,
             destination: Destination::Nowhere,
             symlinks: BTreeMap::new(),
             refusals: Vec::new(),
@@ -48,7 +63,12 @@ impl Extractor {
 
     /// Moves the members of the `chosen` ordinals into place, or all members if there is no choice.
     /// Returns a refusal for each member that is not there afterwards.
-    pub fn finish(mut self, examined: &Examined, chosen: Option<&Set<usize>>) -> Result<Vec<Finding>, Fault> {
+    pub fn finish(
+        mut self,
+        examined: &Examined,
+        chosen: Option<&Set<usize>>,
+        meter: &Meter,
+    ) -> Result<Vec<Finding>, Fault> {
         let wanted = last_of_each_name(&examined.survey, chosen);
         if let Some(chosen) = chosen {
             self.discard_unwanted_link_targets(&examined.survey, chosen, &wanted)?;
@@ -61,9 +81,13 @@ impl Extractor {
         }
         self.make_symlinks();
 
+        if let Some(to) = &self.upload_to {
+            self.refusals.extend(upload_all(&self.folder, &UploadOrder::of(examined), to, meter)?);
+            return Ok(self.refusals);
+        }
         let taken = self.folder.publish().map_err(failed_to("moving the members into place"))?;
         for path in &taken {
-            self.refusals.push(refusal("something of this name exists already").about(path));
+            self.refusals.push(refusal(NAME_IS_TAKEN).about(path));
         }
         Ok(self.refusals)
     }

@@ -34,7 +34,7 @@ pub struct Original {
     pub digest: Fingerprint,
     /// What a folder holds, each folder before its content.
     pub members: Vec<Member>,
-    inventory: Inventory,
+    pub inventory: Inventory,
 }
 
 impl Original {
@@ -42,8 +42,14 @@ impl Original {
     pub fn of_file(path: &Path, stage: Option<Stage>, meter: &Meter) -> Result<Self, Fault> {
         let source = Source::open(path, Extent::Whole, meter)?;
         let status = source.status;
-        let copy = stage.map(|stage| stage.batch.add_file(stage.path, TimeAndMode::of_status(&status)));
-        let mut copy = copy.transpose().map_err(failed_to("creating the copy"))?;
+        let mut copy = None;
+        if let Some(stage) = stage {
+            let time_and_mode =
+                Location::of(path).time_and_mode(TimeAndMode::of_status(&status), &meter.control)?;
+            copy = Some(
+                stage.batch.add_file(stage.path, time_and_mode).map_err(failed_to("creating the copy"))?,
+            );
+        }
         let mut hasher = blake3::Hasher::new();
         let mut input = Span::of(&source);
         while input.remaining() > 0 {
@@ -81,7 +87,7 @@ impl Original {
         let turns: Vec<&[&Member]> = with_content.chunks(MEMBERS_PER_TURN).collect();
         let digests_by_thread = meter.cores.share(&turns, Vec::new, |digests, turn| {
             let findings = reader.read(turn, &mut |member: &Member, content: &mut Content| {
-                digests.push((member.ordinal, read_member(member, content, stage)?));
+                digests.push((member.ordinal, read_member(path, member, content, stage, meter)?));
                 Ok(())
             })?;
             findings.first().map_or(Ok(()), |finding| Err(Fault::io(finding.sentence())))
@@ -180,7 +186,13 @@ fn stage_folders(stage: Stage, members: &[Member]) -> Result<(), Fault> {
 }
 
 /// Returns the BLAKE3 of a file or of a link's target, and copies the member if there is a stage.
-fn read_member(member: &Member, content: &mut Content, stage: Option<Stage>) -> Result<[u8; 32], Fault> {
+fn read_member(
+    package: &Path,
+    member: &Member,
+    content: &mut Content,
+    stage: Option<Stage>,
+    meter: &Meter,
+) -> Result<[u8; 32], Fault> {
     let failed = |error| failed_to("writing the copy")(error).in_member(&member.path);
     let mut hasher = blake3::Hasher::new();
     match stage {
@@ -201,7 +213,10 @@ fn read_member(member: &Member, content: &mut Content, stage: Option<Stage>) -> 
         }
         Some(Stage { batch, path }) => {
             let staged = path.join(member.path.as_path());
-            let mut copy = batch.add_file(&staged, TimeAndMode::of(member)).map_err(failed)?;
+            let original = package.join(member.path.as_path());
+            let time_and_mode =
+                Location::of(&original).time_and_mode(TimeAndMode::of(member), &meter.control)?;
+            let mut copy = batch.add_file(&staged, time_and_mode).map_err(failed)?;
             while let Some(piece) = content.next_piece() {
                 hasher.update(piece);
                 copy.write_all(piece).map_err(failed)?;

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::failure::failed_to;
 use crate::{
     model::{Algorithm, Algorithms, Fault},
-    store::{Extent, Location, Source, StagedFile, StagedWriter},
+    store::{Extent, Location, Source, StagedFile, StagedWriter, TimeAndMode},
     threads::Meter,
 };
 
@@ -36,6 +36,8 @@ impl StagedCopy {
     pub fn of_file(from: &Path, to: &Path, meter: &Meter) -> Result<Self, Fault> {
         let source = Source::open(from, Extent::Whole, meter)?;
         let copy = Self::of_source(&source, to)?;
+        let listed = TimeAndMode::of_status(&source.status);
+        copy.file.keep_time_and_mode(Location::of(from).time_and_mode(listed, &meter.control)?);
         source.check_unchanged(from)?;
         Ok(copy)
     }
@@ -44,7 +46,7 @@ impl StagedCopy {
     pub(super) fn of_source(source: &Source, to: &Path) -> Result<Self, Fault> {
         let file = Location::of(to).stage(&source.meter.control).map_err(failed_to("creating the copy"))?;
         let blake3 = copy_bytes(source, &*file)?;
-        file.keep_time_and_mode(&source.status);
+        file.keep_time_and_mode(TimeAndMode::of_status(&source.status));
         Ok(Self { file, blake3 })
     }
 

@@ -4,13 +4,16 @@
 use std::{
     any::Any,
     ffi::OsString,
-    io,
+    io::{self, Read},
     ops::Range,
     path::{Path, PathBuf},
 };
 
 use super::{FilesAndFolders, StagedBatch, StagedFile, StagedFolder, Status, TimeAndMode};
-use crate::threads::{Control, Cores};
+use crate::{
+    model::Fingerprint,
+    threads::{Control, Cores},
+};
 
 /// What to do with a symbolic link at the end of a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,11 +57,43 @@ impl FolderEntry {
     }
 }
 
+/// See [`Store::upload`].
+#[derive(Clone, Copy)]
+pub struct NewFile {
+    pub size: u64,
+    pub time_and_mode: TimeAndMode,
+    /// What has the name is safe in a quarantine.
+    pub may_replace: bool,
+}
+
+/// Gets the BLAKE3 of what was sent, and can still keep a file from getting its name.
+pub type Approval<'a> = &'a mut dyn FnMut(Fingerprint) -> io::Result<()>;
+
+/// See [`Store::remove_as_read`].
+pub(super) fn changed_since_read() -> io::Error {
+    io::Error::new(io::ErrorKind::AlreadyExists, "it has changed since it was read")
+}
+
+pub fn is_changed_since_read(error: &io::Error) -> bool {
+    error.kind() == changed_since_read().kind()
+}
+
 /// A kind of storage. A path that holds nothing gives [`io::ErrorKind::NotFound`], and nothing else does.
 pub trait Store: Sync {
     /// Whether each question is a request over a network, which takes long and may be billed. Such a store has no
     /// links.
     fn is_remote(&self) -> bool;
+
+    /// Whether files and folders can be renamed, and so be staged under hidden names or moved aside. A store that
+    /// cannot has [`Self::upload`].
+    fn can_rename(&self) -> bool {
+        true
+    }
+
+    /// Fails if it is certain that nothing can have this name.
+    fn check_name(&self, _path: &Path) -> io::Result<()> {
+        Ok(())
+    }
 
     /// Returns the absolute path with its links as they are written. The path need not exist.
     fn absolute(&self, path: &Path) -> PathBuf;
@@ -94,12 +129,33 @@ pub trait Store: Sync {
     /// Returns what is stored about a file apart from its status, as the keywords and values of pax records.
     fn attributes(&self, path: &Path) -> io::Result<Vec<(Vec<u8>, Vec<u8>)>>;
 
+    /// Returns what a copy of a file is to get. That is what its status gives, unless the store has notes of
+    /// the file's own original.
+    fn time_and_mode(&self, _file: &Path, listed: TimeAndMode, _: &Control) -> io::Result<TimeAndMode> {
+        Ok(listed)
+    }
+
     /// Returns the number of bytes that could still be written below a folder.
     fn free_space(&self, folder: &Path) -> io::Result<u64>;
 
     /// Begins a new file in a folder that exists. Gives [`io::ErrorKind::WouldBlock`] while another run
     /// is known to be staging the same path. Whether the path is taken shows only on publishing.
     fn stage(&self, path: &Path, control: &Control) -> io::Result<Box<dyn StagedFile>>;
+
+    /// Streams a file to its name, where it appears whole or not at all, and reads it back from there.
+    fn upload(
+        &self,
+        _path: &Path,
+        _: NewFile,
+        _content: &mut dyn Read,
+        _: Approval,
+        _: &Control,
+    ) -> io::Result<()> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "a disk takes only staged files"))
+    }
+
+    /// Removes what an upload has left beside a file of this size, if it was killed after the file had its name.
+    fn clear_up_after_upload(&self, _file: &Path, _size: u64) {}
 
     /// Begins to unpack into a folder. That needs links, modes and renames, which only a disk has.
     fn stage_folder(&self, _folder: &Path) -> io::Result<StagedFolder> {
@@ -119,6 +175,11 @@ pub trait Store: Sync {
 
     /// Makes a folder and those above it, unless they exist or the store has no folders.
     fn make_folder(&self, folder: &Path) -> io::Result<()>;
+
+    /// Like [`Self::make_folder`], for a folder that must exist even while it holds nothing.
+    fn make_empty_folder(&self, folder: &Path) -> io::Result<()> {
+        self.make_folder(folder)
+    }
 
     /// Like [`Self::make_folder`], but a new folder is open only to its owner from its first moment.
     fn make_private_folder(&self, folder: &Path) -> io::Result<()> {
@@ -157,6 +218,16 @@ pub trait Store: Sync {
     fn remove_empty_folder(&self, folder: &Path) -> io::Result<()>;
 
     fn remove_file(&self, path: &Path) -> io::Result<()>;
+
+    /// Removes a file unless it has been written to since it had this status. See [`is_changed_since_read`].
+    fn remove_as_read(&self, path: &Path, read: &Status) -> io::Result<()> {
+        // A file on a disk also gets a new version when another of its names is removed.
+        if self.stat(path, Links::Keep)?.has_size_and_time_of(read) {
+            self.remove_file(path)
+        } else {
+            Err(changed_since_read())
+        }
+    }
 }
 
 /// An opened file, which any number of threads may read at once.

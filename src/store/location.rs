@@ -3,18 +3,18 @@
 
 use std::{
     ffi::OsString,
-    io,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
 use rustix::io::Errno;
 
 use super::{
-    Extent, FilesAndFolders, FolderEntry, HeldListing, Links, OpenFile, StagedBatch, StagedFile,
-    StagedFolder, Status, Store, TimeAndMode, disk::Disk, s3::S3,
+    Approval, Extent, FilesAndFolders, FolderEntry, HeldListing, Links, NewFile, OpenFile, StagedBatch,
+    StagedFile, StagedFolder, Status, Store, TimeAndMode, disk::Disk, s3::S3,
 };
 use crate::{
-    model::object_url,
+    model::{Fault, object_url},
     threads::{Control, Cores},
 };
 
@@ -36,6 +36,26 @@ impl<'a> Location<'a> {
     /// See [`Store::is_remote`].
     pub fn is_remote(self) -> bool {
         self.store.is_remote()
+    }
+
+    /// See [`Store::can_rename`].
+    pub fn can_rename(self) -> bool {
+        self.store.can_rename()
+    }
+
+    /// Whether renaming could bring this to the other path, as far as the stores go.
+    pub fn can_rename_to(self, other: &Path) -> bool {
+        self.can_rename() && Location::of(other).can_rename()
+    }
+
+    /// Keeps one store from taking a path of another for its own.
+    fn require_renaming_to(self, other: &Path) -> io::Result<()> {
+        if self.can_rename_to(other) { Ok(()) } else { Err(io::ErrorKind::CrossesDevices.into()) }
+    }
+
+    /// See [`Store::check_name`].
+    pub fn check_name(self) -> io::Result<()> {
+        self.store.check_name(self.path)
     }
 
     /// See [`Store::list_ahead`].
@@ -120,6 +140,11 @@ impl<'a> Location<'a> {
         self.store.attributes(self.path)
     }
 
+    /// See [`Store::time_and_mode`].
+    pub fn time_and_mode(self, listed: TimeAndMode, control: &Control) -> Result<TimeAndMode, Fault> {
+        self.store.time_and_mode(self.path, listed, control).map_err(Fault::of_storage)
+    }
+
     /// Returns the free space in the nearest folder that exists at or above this path.
     pub fn free_space(self) -> Option<u64> {
         self.key().ancestors().find_map(|folder| self.store.free_space(folder).ok())
@@ -128,6 +153,22 @@ impl<'a> Location<'a> {
     /// Begins a new file that is to get this name. See [`Store::stage`].
     pub fn stage(self, control: &Control) -> io::Result<Box<dyn StagedFile>> {
         self.store.stage(self.path, control)
+    }
+
+    /// See [`Store::upload`].
+    pub fn upload(
+        self,
+        file: NewFile,
+        content: &mut dyn Read,
+        approve: Approval,
+        control: &Control,
+    ) -> io::Result<()> {
+        self.store.upload(self.path, file, content, approve, control)
+    }
+
+    /// See [`Store::clear_up_after_upload`].
+    pub fn clear_up_after_upload(self, size: u64) {
+        self.store.clear_up_after_upload(self.path, size);
     }
 
     /// Begins to unpack into this folder, which is made if need be.
@@ -155,6 +196,11 @@ impl<'a> Location<'a> {
         self.store.make_folder(self.path)
     }
 
+    /// See [`Store::make_empty_folder`].
+    pub fn make_empty_folder(self) -> io::Result<()> {
+        self.store.make_empty_folder(self.path)
+    }
+
     /// See [`Store::make_private_folder`].
     pub fn make_private_folder(self) -> io::Result<()> {
         self.store.make_private_folder(self.path)
@@ -168,11 +214,13 @@ impl<'a> Location<'a> {
 
     /// See [`Store::rename`].
     pub fn rename_to(self, to: &Path) -> io::Result<()> {
+        self.require_renaming_to(to)?;
         self.store.rename(self.path, to)
     }
 
     /// See [`Store::link`].
     pub fn link_as(self, new_name: &Path) -> io::Result<()> {
+        self.require_renaming_to(new_name)?;
         self.store.link(self.path, new_name)
     }
 
@@ -203,6 +251,11 @@ impl<'a> Location<'a> {
 
     pub fn remove_file(self) -> io::Result<()> {
         self.store.remove_file(self.path)
+    }
+
+    /// See [`Store::remove_as_read`].
+    pub fn remove_as_read(self, read: &Status) -> io::Result<()> {
+        self.store.remove_as_read(self.path, read)
     }
 }
 

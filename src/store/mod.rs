@@ -20,7 +20,9 @@ mod whole_file_hasher;
 pub use batch::{BatchFile, FilesAndFolders, Naming, StagedBatch};
 pub use disk::{MemberFile, StagedFolder, files_written_by_us};
 pub use file_crc::crc32_term;
-pub use interface::{Extent, FolderEntry, HeldListing, Links, OpenFile, Store};
+pub use interface::{
+    Approval, Extent, FolderEntry, HeldListing, Links, NewFile, OpenFile, Store, is_changed_since_read,
+};
 pub use location::{Location, leads_nowhere};
 pub use source::Source;
 pub use span::{Span, read_buffered};

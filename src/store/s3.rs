@@ -13,9 +13,11 @@ mod listing;
 mod marker;
 mod memory;
 mod multipart;
+mod original;
 mod pinned;
 mod profile;
 mod reader;
+mod removal;
 mod request;
 mod settings;
 mod spooled;
@@ -24,16 +26,27 @@ mod upload;
 
 use std::{
     ffi::OsString,
-    io::{self, ErrorKind},
+    io::{self, ErrorKind, Read},
     path::{Path, PathBuf},
 };
 
 use self::{
-    held_listings::Hold, key::ObjectKey, listing::Reach, multipart::MultipartUpload, reader::ObjectReader,
+    held_listings::Hold,
+    key::ObjectKey,
+    listing::Reach,
+    marker::UploadMarker,
+    multipart::{MultipartUpload, USUAL_PART_BYTES},
+    reader::ObjectReader,
     spooled::SpooledObject,
+    upload::{IfTaken, Upload},
 };
-use super::{Extent, FolderEntry, HeldListing, Links, OpenFile, PARTIAL_SUFFIX, StagedFile, Status, Store};
+use super::{
+    Approval, Extent, FolderEntry, HeldListing, Links, NewFile, OpenFile, PARTIAL_SUFFIX, StagedFile, Status,
+    Store, TimeAndMode, partial_path,
+};
 use crate::{model::object_url, threads::Control};
+
+const LONGEST_KEY_BYTES: usize = 1024;
 
 pub struct S3;
 
@@ -44,6 +57,18 @@ fn unsupported(what: &str) -> io::Error {
 impl Store for S3 {
     fn is_remote(&self) -> bool {
         true
+    }
+
+    fn can_rename(&self) -> bool {
+        false
+    }
+
+    fn check_name(&self, path: &Path) -> io::Result<()> {
+        if ObjectKey::of(path)?.key.len() > LONGEST_KEY_BYTES {
+            let cause = format!("an object's name may have at most {LONGEST_KEY_BYTES} bytes");
+            return Err(io::Error::new(ErrorKind::InvalidFilename, cause));
+        }
+        Ok(())
     }
 
     fn absolute(&self, path: &Path) -> PathBuf {
@@ -101,12 +126,50 @@ impl Store for S3 {
         Ok(Vec::new())
     }
 
+    fn time_and_mode(&self, file: &Path, listed: TimeAndMode, control: &Control) -> io::Result<TimeAndMode> {
+        original::time_and_mode(&ObjectKey::of(file)?, listed, control)
+    }
+
     fn free_space(&self, _folder: &Path) -> io::Result<u64> {
         Err(unsupported("fixed size"))
     }
 
     fn stage(&self, path: &Path, control: &Control) -> io::Result<Box<dyn StagedFile>> {
         Ok(Box::new(SpooledObject::create(path, control)?))
+    }
+
+    fn upload(
+        &self,
+        path: &Path,
+        file: NewFile,
+        content: &mut dyn Read,
+        approve: Approval,
+        control: &Control,
+    ) -> io::Result<()> {
+        let upload = Upload {
+            object: &ObjectKey::of(path)?,
+            size: file.size,
+            time_and_mode: file.time_and_mode,
+            if_taken: if file.may_replace { IfTaken::Replace } else { IfTaken::Fail },
+            control,
+        };
+        let _marker = upload.has_parts().then(|| UploadMarker::place(path, control)).transpose()?;
+        upload.run(content, approve)
+    }
+
+    fn clear_up_after_upload(&self, file: &Path, size: u64) {
+        if size > USUAL_PART_BYTES
+            && let Ok(marker) = ObjectKey::of(&partial_path(file))
+            && let Ok(Some(facts)) = listing::head(&marker)
+            && facts.size == 0
+        {
+            let _ = marker::delete(&marker);
+        }
+    }
+
+    /// An empty object whose key ends with a slash stands for the folder.
+    fn make_empty_folder(&self, folder: &Path) -> io::Result<()> {
+        marker::put_empty(&ObjectKey::of(folder)?.child(""), &Control::default())
     }
 
     fn make_folder(&self, _folder: &Path) -> io::Result<()> {
@@ -145,7 +208,8 @@ impl Store for S3 {
             }
             Ok(_) => marker::delete(&folder.child("")),
             // The folder has ended with its last object.
-            Err(_) => Ok(()),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            Err(error) => Err(error),
         }
     }
 
@@ -156,5 +220,13 @@ impl Store for S3 {
             return Err(ErrorKind::IsADirectory.into());
         }
         marker::delete(&object)
+    }
+
+    fn remove_as_read(&self, path: &Path, read: &Status) -> io::Result<()> {
+        let object = ObjectKey::of(path)?;
+        if object.key.is_empty() {
+            return Err(ErrorKind::IsADirectory.into());
+        }
+        removal::remove_version(&object, read.version)
     }
 }

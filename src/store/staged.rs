@@ -10,7 +10,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::status::Status;
+use super::time_and_mode::TimeAndMode;
 
 /// The name of everything that is not published yet ends with this.
 pub const PARTIAL_SUFFIX: &str = ".fonds-partial";
@@ -32,7 +32,7 @@ pub trait StagedFile: Send + Sync {
 
     /// Gives the file the time and the mode of its original, as far as the store keeps them. This must come
     /// before [`Self::sync`].
-    fn keep_time_and_mode(&self, original: &Status);
+    fn keep_time_and_mode(&self, original: TimeAndMode);
 
     /// Whether a killed run had got as far as writing bytes for the same name.
     fn was_left_over(&self) -> bool;

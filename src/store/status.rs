@@ -72,6 +72,10 @@ impl Status {
         }
     }
 
+    pub fn has_size_and_time_of(&self, other: &Self) -> bool {
+        (self.kind, self.size, self.modified) == (other.kind, other.size, other.modified)
+    }
+
     pub fn is_file(&self) -> bool {
         self.kind == Kind::File
     }

@@ -18,7 +18,7 @@ const RESTORED_MODE_BITS: u32 = 0o777;
 #[derive(Clone, Copy, Default)]
 pub struct TimeAndMode {
     pub(super) modified: Option<Timestamp>,
-    mode: Option<u16>,
+    pub(super) mode: Option<u16>,
 }
 
 impl TimeAndMode {

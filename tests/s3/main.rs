@@ -8,6 +8,11 @@ mod common;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod copy;
+mod dispose;
+mod extract;
+mod interference;
 mod relay;
+mod repair;
 mod retries;
 mod server;

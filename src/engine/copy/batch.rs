@@ -18,7 +18,7 @@ use crate::{
         failed_to,
         replica::{self, Stage},
     },
-    model::{Code, Fault, Finding, Outcome, Stamp, Verdict, text},
+    model::{Fault, Outcome, Stamp, Verdict},
     store::{FilesAndFolders, Location, Naming, StagedBatch},
     threads::Meter,
 };
@@ -37,13 +37,14 @@ impl ProvenItem<'_> {
 
     /// `published` has the path in the quarantine of what had the copy's name.
     fn into_ending(self, published: Result<Option<PathBuf>, Fault>) -> Result<Ending, Fault> {
-        let note = |kept: PathBuf| {
-            Finding::new(Code::Quarantined, format!("what was there is now {}", text::from_path(&kept)))
-        };
         match published {
             Ok(kept) => {
-                let remarks = kept.map(note).into_iter().collect();
-                Ok(Ending { remarks, stamp: self.stamp, ..Ending::new(Outcome::Copied, Some(self.source)) })
+                let mut ending =
+                    Ending { stamp: self.stamp, ..Ending::new(Outcome::Copied, Some(self.source)) };
+                if let Some(kept) = kept {
+                    ending.note_quarantined(&kept);
+                }
+                Ok(ending)
             }
             Err(fault) if fault.is_cancelled() => Err(fault),
             Err(fault) => Ok(Ending::failed(Fault::output(fault), Some(self.source))),
@@ -193,7 +194,7 @@ impl Copier<'_> {
 
     /// Ends an item of a dry run. The source is read only if the ledger gives cause to doubt it, or if its
     /// content must be known to tell whether it may be written.
-    fn foresee(&self, item: &CopyItem, placing: Placing, meter: &Meter) -> Result<Ending, Fault> {
+    pub fn foresee(&self, item: &CopyItem, placing: Placing, meter: &Meter) -> Result<Ending, Fault> {
         let package = item.source();
         let mut to_write = item.size;
         if package.subject()?.is_folder {

@@ -1,8 +1,10 @@
 //! A worker hands back an [`Ending`] for each item: what came of it, and what the ledger is to learn.
 
+use std::path::Path;
+
 use crate::{
     engine::reading::UnjudgedReading,
-    model::{Code, Fault, Finding, Outcome, Stamp},
+    model::{Code, Fault, Finding, Outcome, Stamp, text},
 };
 
 pub struct Ending {
@@ -29,6 +31,11 @@ impl Ending {
 
     pub fn failed(fault: Fault, source: Option<UnjudgedReading>) -> Self {
         Self { remarks: vec![fault.into()], ..Self::new(Outcome::Failed, source) }
+    }
+
+    pub fn note_quarantined(&mut self, kept: &Path) {
+        let message = format!("what was there is now {}", text::from_path(kept));
+        self.remarks.push(Finding::new(Code::Quarantined, message));
     }
 
     pub fn has_proven_copy(&self) -> bool {

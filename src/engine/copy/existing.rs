@@ -88,17 +88,23 @@ impl Copier<'_> {
     }
 
     pub fn in_the_way(&self, item: &CopyItem, what: &str, meter: &Meter) -> Result<NextStep, Fault> {
+        let Some(cause) = self.reason_not_to_replace(item, what) else {
+            return Ok(NextStep::Write(Placing::Replacing));
+        };
+        let ending = self.audit_source(item, Placing::Replacing, Ending::refused(cause, None), meter)?;
+        Ok(Ending { is_obstructed: true, ..ending }.into())
+    }
+
+    /// Says why what is in the way must stay. `what` completes the sentence "PATH …".
+    pub fn reason_not_to_replace(&self, item: &CopyItem, what: &str) -> Option<String> {
         let advice = if !self.options.update {
             "--update would move it to the quarantine"
         } else if self.replica.has_exact_name(&item.relative) {
-            return Ok(NextStep::Write(Placing::Replacing));
+            return None;
         } else {
             "this disk has it under another spelling, so it may be the copy of another source"
         };
-        let path = self.replica.path_of(&item.relative);
-        let cause = format!("{} {what}; {advice}", text::from_path(&path));
-        let ending = self.audit_source(item, Placing::Replacing, Ending::refused(cause, None), meter)?;
-        Ok(Ending { is_obstructed: true, ..ending }.into())
+        Some(format!("{} {what}; {advice}", text::from_path(&self.replica.path_of(&item.relative))))
     }
 
     /// Another program or a killed run may have left a candidate in the cache alone. So the candidates are
@@ -133,6 +139,9 @@ impl Copier<'_> {
 
 /// Whether a file of the copy is the source's own, by a hard link or a second mount.
 fn shares_a_file(original: &Original, source: &Path, copy: &Path) -> bool {
+    if Location::of(source).is_remote() {
+        return false;
+    }
     let id_of = |path: &Path| Location::of(path).stat().ok().map(|status| status.id);
     let mut pairs = original.files_in(source).into_iter().zip(original.files_in(copy));
     pairs.any(|(source, copy)| id_of(&copy).is_some_and(|id| id_of(&source) == Some(id)))

@@ -14,6 +14,7 @@ mod plan;
 mod proof;
 mod publishing;
 mod replica;
+mod uploading;
 
 use std::path::{Path, PathBuf};
 
@@ -224,7 +225,13 @@ fn copy_all(
         &plan.batches,
         // Each source is read once, and its copy is read back.
         |batch| batch.size().saturating_mul(2),
-        |batch, meter| copier.copy_batch(batch, meter),
+        |batch, meter| {
+            if copier.replica.can_stage() {
+                copier.copy_batch(batch, meter)
+            } else {
+                copier.upload_batch(batch, meter)
+            }
+        },
         |finished| {
             let mut ended = Vec::new();
             for FinishedTask { task: batch, result } in finished {

@@ -22,6 +22,9 @@ const FILE_WEIGHT: u64 = MIB / 32;
 /// The size of an unpacked package is not known before its first audit.
 const UNKNOWN_FOLDER_WEIGHT: u64 = MIB;
 
+/// Each file that is fetched from a remote store costs a wait, so few of them make a batch.
+const REMOTE_FILE_WEIGHT: u64 = MIB;
+
 /// One package, loose file or record that is to be copied.
 pub struct CopyItem<'c> {
     source: Cow<'c, Package>,
@@ -60,8 +63,14 @@ impl<'c> CopyItem<'c> {
         self.source.form == AuditedAs::Package
     }
 
-    fn weight(&self) -> u64 {
-        let least = if self.source.is_folder() { UNKNOWN_FOLDER_WEIGHT } else { FILE_WEIGHT };
+    fn weight(&self, replica: &Replica) -> u64 {
+        let least = match (self.source.is_folder(), replica.can_stage()) {
+            // Many of its members are uploaded at once, as are the files of any other batch.
+            (true, false) => BATCH_WEIGHT,
+            (true, true) => UNKNOWN_FOLDER_WEIGHT,
+            (false, true) if Location::of(&self.source.path).is_remote() => REMOTE_FILE_WEIGHT,
+            (false, _) => FILE_WEIGHT,
+        };
         self.size.saturating_add(least)
     }
 }
@@ -72,11 +81,11 @@ impl Batch<'_> {
     }
 
     /// A new folder is published fastest if it is all in one batch, so a batch that is half full begins no other.
-    fn has_room_for(&self, item: &CopyItem) -> bool {
+    fn has_room_for(&self, item: &CopyItem, weight: u64) -> bool {
         let is_same_folder =
             self.items.last().is_some_and(|last| last.relative.parent() == item.relative.parent());
         let limit = if is_same_folder { BATCH_WEIGHT } else { BATCH_WEIGHT / 2 };
-        self.weight.saturating_add(item.weight()) <= limit
+        self.weight.saturating_add(weight) <= limit
     }
 }
 
@@ -163,25 +172,29 @@ impl<'c> CopyPlan<'c> {
             if item.source.is_folder() {
                 replica.check_quarantine_is_outside(&item.relative)?;
             }
-            // The copy of an unpacked package is a folder, and may be a mount point too.
+            // The copy of an unpacked package is a folder, and on a disk it may be a mount point too.
             let path = replica.path_of(&item.relative);
             let is_folder_there = || Location::of(&path).stat_name().is_ok_and(|status| status.is_folder());
             let mut place = replica.look_at(item.relative.parent().unwrap_or(Path::new("")))?;
-            if place.objection.is_none() && item.source.is_folder() && is_folder_there() {
+            if place.objection.is_none()
+                && replica.can_stage()
+                && item.source.is_folder()
+                && is_folder_there()
+            {
                 place = replica.look_at(&item.relative)?;
             }
             match place.objection {
                 Some(cause) => plan.refused.push((item, cause)),
-                None => plan.add(item, place.staging_folder),
+                None => plan.add(item, place.staging_folder, replica),
             }
         }
         Ok(plan)
     }
 
-    fn add(&mut self, item: CopyItem<'c>, staging_folder: PathBuf) {
-        let weight = item.weight();
+    fn add(&mut self, item: CopyItem<'c>, staging_folder: PathBuf, replica: &Replica) {
+        let weight = item.weight(replica);
         match self.batches.last_mut() {
-            Some(batch) if batch.staging_folder == staging_folder && batch.has_room_for(&item) => {
+            Some(batch) if batch.staging_folder == staging_folder && batch.has_room_for(&item, weight) => {
                 batch.weight += weight;
                 batch.items.push(item);
             }

@@ -67,7 +67,12 @@ impl Copier<'_> {
             return self.replace_file(staged, meter);
         }
         let kept = self.quarantine.place_for(&staged.item.relative)?;
-        batch.publish_over(&staged.naming, &kept).map_err(failed_to("moving it to the quarantine"))?;
+        if Location::of(&staged.naming.name).can_rename_to(&kept) {
+            batch.publish_over(&staged.naming, &kept).map_err(failed_to("moving it to the quarantine"))?;
+        } else {
+            self.quarantine.take(&staged.naming.name, &staged.item.relative, meter)?;
+            batch.publish(&staged.naming).map_err(failed_to("naming the copy"))?;
+        }
         Ok(kept)
     }
 

@@ -89,6 +89,11 @@ impl<'a> Replica<'a> {
         self.key.components().chain(relative.components()).collect()
     }
 
+    /// Whether a copy can be proven under a hidden name.
+    pub fn can_stage(&self) -> bool {
+        Location::of(&self.options.to).can_rename()
+    }
+
     pub fn quarantine(&self) -> PathBuf {
         self.options.quarantine.clone().unwrap_or_else(|| self.options.to.join(QUARANTINE_FOLDER))
     }
@@ -198,7 +203,7 @@ impl<'a> Replica<'a> {
     /// Makes a folder that is to stay empty, and so is finished at once.
     pub fn make_empty_folder(&self, relative: &Path, collection: &Collection) -> Result<(), Error> {
         let path = self.path_of(relative);
-        Location::of(&path).make_folder().map_err(|error| cannot_write(&path, error))?;
+        Location::of(&path).make_empty_folder().map_err(|error| cannot_write(&path, error))?;
         self.set_like_original(relative, collection, TimeAndMode::open_to_owner);
         Ok(())
     }
@@ -243,5 +248,6 @@ fn original_of(relative: &Path, collection: &Collection) -> Option<Status> {
 }
 
 fn is_link(path: &Path) -> bool {
-    Location::of(path).stat_name().is_ok_and(|status| status.kind == Kind::Symlink)
+    let location = Location::of(path);
+    !location.is_remote() && location.stat_name().is_ok_and(|status| status.kind == Kind::Symlink)
 }

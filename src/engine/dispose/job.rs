@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::{
     collection::{Collection, Package},
     engine::{instance::Engine, knowledge::Knowledge, shard::Shard, target::AuditTarget},
-    migrate::dispose::{Aside, Cause},
+    migrate::dispose::{Cause, Withdrawal},
     model::{Code, Finding, Outcome, text},
     report::{Output, Report},
     threads::Control,
@@ -45,7 +45,7 @@ impl DisposalJob<'_> {
 pub struct DisposalTask<'c> {
     pub source: AuditTarget<'c>,
     /// An earlier run has begun to delete the source, and the rest lies here.
-    pub remains: Option<Box<Aside>>,
+    pub remains: Option<Box<Withdrawal>>,
     pub rank: usize,
 }
 

@@ -1,5 +1,7 @@
 //! A killed run may have left sources aside. One that is whole is put back, and is then proven like any other.
 //! What remains of a package whose deletion had begun is proven where it lies. A plan moves nothing.
+//!
+//! A source that was only marked is still in its place. Its old marks go when it has gone.
 
 use std::{
     os::unix::ffi::OsStrExt,
@@ -8,10 +10,10 @@ use std::{
 
 use super::job::{DisposalTask, DisposeOptions, Ending};
 use crate::{
-    collection::{Collection, Package, SET_ASIDE, SearchRoot, is_set_aside},
+    collection::{Collection, MARK_SUFFIX, Package, SET_ASIDE, SearchRoot, is_set_aside},
     engine::{error::Error, instance::Engine, target::AuditTarget},
-    migrate::dispose::{Aside, cannot_be},
-    model::{Set, text},
+    migrate::dispose::{Aside, Mark, Withdrawal, cannot_be},
+    model::{Set, file_name, text},
     report::Report,
     store::Location,
     threads::Control,
@@ -42,7 +44,10 @@ impl Engine {
         let parents: Set<&Path> = roots.iter().filter_map(|root| root.key.parent()).collect();
         let mut leftovers = Leftovers::default();
         for folder in below {
-            if let Err(error) = leftovers.take_up(&folder, roots, options) {
+            // A folder that is gone is one with which another run has just finished.
+            if let Err(error) = leftovers.take_up(&folder, roots, options)
+                && !Location::of(&folder).is_gone()
+            {
                 let cause = cannot_be("listed", &folder)(error);
                 leftovers.rows.push(Ending::Refused(cause).added_to(Package::at(&folder).blank_report()));
             }
@@ -71,17 +76,16 @@ impl Leftovers {
         roots: &[SearchRoot],
         options: &DisposeOptions,
     ) -> std::io::Result<()> {
-        let asides = match Aside::left_in(folder) {
-            // Another run has just finished with it.
-            Err(_) if Location::of(folder).is_gone() => return Ok(()),
-            asides => asides?,
-        };
+        if file_name(folder).ends_with(MARK_SUFFIX.as_bytes()) {
+            return self.take_up_marks(folder, roots, options);
+        }
+        let asides = Aside::left_in(folder)?;
         if asides.is_empty() && options.may_delete && options.shard.is_none() {
             let _ = Location::of(folder).remove_empty_folder();
         }
         for aside in asides {
             // Another shard may be at work on its own sources.
-            if let Some(source) = source_of(&aside, roots)
+            if let Some(source) = source_of(&aside.home, &aside.path(), roots)
                 && source.is_in_shard(options.shard)
             {
                 self.keys.insert(source.key.clone());
@@ -91,11 +95,44 @@ impl Leftovers {
         Ok(())
     }
 
+    fn take_up_marks(
+        &mut self,
+        folder: &Path,
+        roots: &[SearchRoot],
+        options: &DisposeOptions,
+    ) -> std::io::Result<()> {
+        // A mount shows the marks of its bucket, and only a run on the bucket itself may act on them.
+        if Location::of(folder).can_rename() {
+            return Ok(());
+        }
+        for mark in Mark::left_in(folder)? {
+            if Location::of(&mark.home).is_gone() {
+                // It may be the probe of another shard.
+                let is_ours = options.shard.is_none()
+                    || source_of(&mark.home, &mark.home, roots)
+                        .is_some_and(|source| source.is_in_shard(options.shard));
+                if options.may_delete && is_ours {
+                    mark.clear_if_gone()?;
+                }
+            } else if mark.is_partly_deleted
+                && let Some(source) = source_of(&mark.home, &mark.home, roots)
+                && source.is_in_shard(options.shard)
+                && self.keys.insert(source.key.clone())
+            {
+                self.add_remains(Withdrawal::Mark(mark), source);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_remains(&mut self, remains: Withdrawal, source: Package) {
+        let task = DisposalTask::new(AuditTarget::Recalled(Box::new(source)));
+        self.remains.push(DisposalTask { remains: Some(Box::new(remains)), ..task });
+    }
+
     fn add(&mut self, aside: Aside, source: Package, options: &DisposeOptions) {
         let ending = if aside.is_partly_deleted() {
-            let task = DisposalTask::new(AuditTarget::Recalled(Box::new(source)));
-            self.remains.push(DisposalTask { remains: Some(Box::new(aside)), ..task });
-            return;
+            return self.add_remains(Withdrawal::Aside(aside), source);
         } else if !options.may_delete {
             let path = aside.path();
             Ending::Skipped(format!(
@@ -113,13 +150,13 @@ impl Leftovers {
 }
 
 /// The source under the names that it had. Returns `None` if it lay under none of the PATHs.
-fn source_of(aside: &Aside, roots: &[SearchRoot]) -> Option<Package> {
+fn source_of(home: &Path, now_at: &Path, roots: &[SearchRoot]) -> Option<Package> {
     roots.iter().find_map(|root| {
-        let key = match aside.home.strip_prefix(&root.path) {
+        let key = match home.strip_prefix(&root.path) {
             Ok(relative) => root.key.join(relative).components().collect(),
-            Err(_) => aside.home.clone(),
+            Err(_) => home.to_path_buf(),
         };
         let (path, depth) = root.locate(&key)?;
-        Some(Package::new(path, key, depth, Location::of(&aside.path()).stat()))
+        Some(Package::new(path, key, depth, Location::of(now_at).stat()))
     })
 }

@@ -3,7 +3,7 @@
 //! 1. `leftovers` takes up what a killed run has set aside.
 //! 2. `counterparts` finds what should stand for the source in the kept folder.
 //! 3. `proof` reads both sides, and holds one against the other.
-//! 4. `removal` has both judged, moves the source aside, looks at the kept side again, enters the disposal in
+//! 4. `removal` has both judged, withdraws the source, looks at the kept side again, enters the disposal in
 //!    the ledger, and deletes the source.
 //!
 //! `records` holds a record back until all that it names has gone. A plan ends once both sides are judged.
@@ -187,7 +187,11 @@ impl<'a> DisposalJob<'a> {
     fn tasks(&self, remains: Vec<DisposalTask<'a>>) -> Vec<DisposalTask<'a>> {
         let loose = self.sources.loose.iter().filter(|file| file.role != LooseFileRole::Ours);
         let targets = target::packages_of(self.sources).chain(loose.map(AuditTarget::Loose));
-        let mut tasks: Vec<DisposalTask> = targets.map(DisposalTask::new).chain(remains).collect();
+        // The search also finds what remains of a package that was marked, since that has not moved.
+        let is_in_remains = |key: &Path| remains.iter().any(|task| key.starts_with(task.source.key()));
+        let mut tasks: Vec<DisposalTask> =
+            targets.filter(|target| !is_in_remains(target.key())).map(DisposalTask::new).collect();
+        tasks.extend(remains);
         if self.options.shard.is_some() {
             tasks.retain(|task| task.source.package(self.sources).is_in_shard(self.options.shard));
         }

@@ -1,7 +1,7 @@
 //! The last steps run on one thread, for a group of sources at a time. Their order makes a kill harmless:
 //!
 //! 1. Both sides are judged and entered, so what is kept has its baseline.
-//! 2. Each source is moved aside, and what is kept is opened afresh. From here on the source is `missing`.
+//! 2. Each source is moved aside or marked, and what is kept is opened afresh. A source that lies aside is `missing`.
 //! 3. The disposals are entered. From here on the source is accounted for.
 //! 4. The sources are deleted.
 
@@ -21,12 +21,12 @@ use crate::{
         workers::{FinishedTask, uncounted_meter},
     },
     ledger::{Event, EventFacts, EventKind},
-    migrate::dispose::{Aside, Cause, Footprint, cause_at},
-    model::{Set, Verdict},
+    migrate::dispose::{Cause, Footprint, SeparateFolders, Withdrawal, cause_at},
+    model::Verdict,
     report::Report,
 };
 
-/// At most this many sources lie aside at once.
+/// At most this many sources are withdrawn at once.
 const SOURCES_PER_GROUP: usize = 256;
 
 /// Takes the row of each task.
@@ -41,12 +41,12 @@ struct Judged<'t> {
     result: Result<ProvenFiles, Cause>,
 }
 
-/// A source that lies aside, while what is kept has been found in its place.
+/// A source that is withdrawn, while what is kept has been found in its place.
 struct Doomed<'t> {
     task: &'t DisposalTask<'t>,
     report: Report,
     disposal: Option<Event>,
-    aside: Aside,
+    withdrawal: Withdrawal,
     files: Footprint,
     kept: PathBuf,
 }
@@ -56,7 +56,7 @@ impl DisposalJob<'_> {
         let mut judged = self.judge(batch)?.into_iter().peekable();
         while judged.peek().is_some() {
             let group = judged.by_ref().take(SOURCES_PER_GROUP);
-            let doomed = self.set_aside(group, rows);
+            let doomed = self.withdraw(group, rows);
             self.delete(doomed, rows)?;
         }
         Ok(())
@@ -124,9 +124,10 @@ impl DisposalJob<'_> {
     }
 
     /// Gives a row to each source that stays, and returns the others.
-    fn set_aside<'t>(&self, group: impl Iterator<Item = Judged<'t>>, rows: Rows) -> Vec<Doomed<'t>> {
+    fn withdraw<'t>(&self, group: impl Iterator<Item = Judged<'t>>, rows: Rows) -> Vec<Doomed<'t>> {
         let mut doomed = Vec::new();
-        let mut separate_folders = Set::default();
+        let mut separate = SeparateFolders::default();
+        let meter = uncounted_meter(self.control);
         for Judged { task, report, disposal, result } in group {
             let ending = match result {
                 Err(cause) => Ending::Refused(cause),
@@ -135,13 +136,19 @@ impl DisposalJob<'_> {
                 Ok(ProvenFiles { mut source, kept, receipt }) => {
                     let kept_path = kept.path.clone();
                     let kept: Vec<Footprint> = [kept].into_iter().chain(receipt).collect();
-                    match self.set_one_aside(task, &mut source, &kept, &mut separate_folders) {
-                        Ok(aside) => {
+                    match Withdrawal::begin(
+                        &mut source,
+                        task.remains.as_deref(),
+                        &kept,
+                        &mut separate,
+                        &meter,
+                    ) {
+                        Ok(withdrawal) => {
                             doomed.push(Doomed {
                                 task,
                                 report,
                                 disposal,
-                                aside,
+                                withdrawal,
                                 files: source,
                                 kept: kept_path,
                             });
@@ -156,39 +163,15 @@ impl DisposalJob<'_> {
         doomed
     }
 
-    /// `separate_folders` holds the pairs of folders that have been shown to be two.
-    fn set_one_aside(
-        &self,
-        task: &DisposalTask,
-        source: &mut Footprint,
-        kept: &[Footprint],
-        separate_folders: &mut Set<(PathBuf, PathBuf)>,
-    ) -> Result<Aside, Cause> {
-        let meter = uncounted_meter(self.control);
-        let aside = match &task.remains {
-            Some(remains) => Aside::clone(remains),
-            None => Aside::of_source(source, &meter)?,
-        };
-        for kept in kept {
-            let folders = (source.folder().to_path_buf(), kept.folder().to_path_buf());
-            if !separate_folders.contains(&folders) {
-                aside.check_apart_from(kept.folder()).map_err(|cause| aside.give_up(cause))?;
-                separate_folders.insert(folders);
-            }
-        }
-        aside.check_kept(source, kept, &meter).map_err(|cause| aside.give_up(cause))?;
-        Ok(aside)
-    }
-
     fn delete(&self, doomed: Vec<Doomed>, rows: Rows) -> Result<(), Error> {
         if let Err(error) = self.enter_disposals(&doomed) {
             for source in &doomed {
-                source.aside.give_up(Cause::new());
+                source.withdrawal.give_up(Cause::new());
             }
             return Err(error);
         }
-        for Doomed { task, report, aside, files, kept, .. } in doomed {
-            let ending = match aside.delete(&files) {
+        for Doomed { task, report, withdrawal, files, kept, .. } in doomed {
+            let ending = match withdrawal.delete(&files) {
                 Ok(()) => Ending::Disposed(kept),
                 Err(cause) => Ending::Failed(cause),
             };

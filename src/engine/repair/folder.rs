@@ -157,7 +157,7 @@ impl FolderRepair<'_> {
         }
         entering::begin(run, self.target, &planned, self.log)?;
         for added in to_take_out {
-            match run.move_to_quarantine(package, &self.path_of(added)) {
+            match run.move_to_quarantine(package, &self.path_of(added), self.meter) {
                 Ok(kept) => note_taken_out(self.log, added, Some(kept)),
                 Err(fault) => self.go_on_after(fault, added)?,
             }
@@ -279,10 +279,14 @@ impl FolderRepair<'_> {
     ) -> Result<Option<PathBuf>, Fault> {
         let package = &self.target.package;
         let location = Location::of(path);
-        let kept = if location.is_gone() { None } else { Some(self.run.move_to_quarantine(package, path)?) };
+        let kept = if location.is_gone() {
+            None
+        } else {
+            Some(self.run.move_to_quarantine(package, path, self.meter)?)
+        };
         match link_target {
             Some(link_target) => location.make_symlink(&link_target).map_err(Fault::output)?,
-            None => location.make_folder().map_err(Fault::output)?,
+            None => location.make_empty_folder().map_err(Fault::output)?,
         }
         Ok(kept)
     }

@@ -146,10 +146,15 @@ impl<'a> RepairRun<'a> {
     }
 
     /// Moves a member of an unpacked package to the quarantine. Returns where it is kept.
-    pub fn move_to_quarantine(&self, package: &Package, path: &Path) -> Result<PathBuf, Fault> {
+    pub fn move_to_quarantine(
+        &self,
+        package: &Package,
+        path: &Path,
+        meter: &Meter,
+    ) -> Result<PathBuf, Fault> {
         self.require_outside_copies(path)?;
         let (quarantine, relative) = self.quarantine_for(package, path)?;
-        quarantine.take(path, relative)
+        quarantine.take(path, relative, meter)
     }
 
     /// Returns the quarantine of the package's collection, and the place of `path` in that collection.

@@ -14,6 +14,8 @@ use std::{
 use super::{
     cause::{Cause, cannot_be, cause_at},
     footprint::Footprint,
+    mark::require_still_kept,
+    second_mount::{self, SECOND_MOUNT},
 };
 use crate::{
     collection::{ASIDE_SUFFIX, REMAINS_SUFFIX},
@@ -21,8 +23,6 @@ use crate::{
     store::Location,
     threads::Meter,
 };
-
-const SECOND_MOUNT: &str = "is the source's own folder under a second mount, so it holds no copy";
 
 /// A source that has been moved aside.
 #[derive(Clone)]
@@ -79,32 +79,18 @@ impl Aside {
             if !Location::of(&kept.folder().join(name_of(&self.folder))).is_gone() {
                 return Err(cause_at(kept.folder(), SECOND_MOUNT));
             }
-            kept.open_afresh(meter)?;
-            kept.check_unchanged_at(&kept.real_path, meter)?;
+            require_still_kept(kept, meter)?;
         }
         Ok(())
     }
 
     /// Fails unless `kept_folder` is shown to be another folder than the one around the source.
-    ///
-    /// A second mount may answer names and content from a cache of its own, and so go on showing a source that
-    /// has been moved aside. But it has to ask its storage to make, list and remove a folder. So the hidden
-    /// folder is made there too, and must turn out to be empty.
     pub fn check_apart_from(&self, kept_folder: &Path) -> Result<(), Cause> {
         let status_of = |folder| Location::of(folder).stat().map_err(cannot_be("looked at", folder));
         if status_of(&self.folder)?.id.is_on_disk_of(status_of(kept_folder)?.id) {
             return Ok(());
         }
-        let probe = kept_folder.join(name_of(&self.folder));
-        let probe = Location::of(&probe);
-        let listed = probe.make_folder().and_then(|()| probe.names());
-        if listed.as_ref().is_ok_and(|names| !names.is_empty()) {
-            return Err(cause_at(kept_folder, SECOND_MOUNT));
-        }
-        let removed = probe.remove_empty_folder();
-        listed.and(removed).map_err(|error| {
-            cause_at(kept_folder, format!("cannot be written to, so it may be a second mount: {error}"))
-        })
+        second_mount::check_unseen_in(kept_folder, &self.folder)
     }
 
     /// Gives the source its name again. This never replaces a file.

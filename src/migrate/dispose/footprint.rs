@@ -9,9 +9,10 @@ use std::{
 
 use super::cause::{Cause, cannot_be, cause_at};
 use crate::{
-    model::{Algorithm, Fingerprint, Inventory, Kind, Map, text},
-    store::{Extent, FileId, Location, Source, Status},
-    threads::Meter,
+    model::{Algorithm, Fingerprint, Inventory, Kind, Map, file_name, text},
+    standard::role_of,
+    store::{Extent, FileId, Location, Source, Status, is_changed_since_read},
+    threads::{Control, Meter},
 };
 
 pub struct Footprint {
@@ -54,6 +55,14 @@ impl Footprint {
 
     pub fn is_folder(&self) -> bool {
         self.entries.values().next().is_some_and(|top| top.status.is_folder())
+    }
+
+    /// Returns the path of everything below one top and below another, with its kind.
+    pub(in crate::migrate) fn paths_in(&self, one: &Path, other: &Path) -> Vec<(PathBuf, PathBuf, Kind)> {
+        self.entries
+            .iter()
+            .map(|(name, entry)| (below(one, name), below(other, name), entry.status.kind))
+            .collect()
     }
 
     /// A mount of a folder goes on working when that folder is renamed, so renaming cannot show it to be another.
@@ -139,7 +148,7 @@ impl Footprint {
     pub(super) fn note_renaming(&mut self, new_path: &Path) {
         if let Some(top) = self.entries.values_mut().next()
             && let Ok(now) = Location::of(new_path).stat_name()
-            && top.has_size_and_time_of(&now)
+            && top.status.has_size_and_time_of(&now)
         {
             top.status = now;
         }
@@ -158,20 +167,23 @@ impl Footprint {
 
     /// Deletes from `top` what was read and has not been written to since. Anything else stays, with the folders
     /// around it, and gives [`io::ErrorKind::DirectoryNotEmpty`] if it lies in a folder.
-    pub(super) fn delete_at(&self, top: &Path) -> io::Result<()> {
+    ///
+    /// The records go last, so that a package which is half deleted does not pass for loose files.
+    pub(in crate::migrate) fn delete_at(&self, top: &Path) -> io::Result<()> {
+        let (folders, mut files): (Vec<_>, Vec<_>) =
+            self.entries.iter().rev().partition(|(_, entry)| entry.status.is_folder());
+        files.sort_by_cached_key(|(name, _)| role_of(file_name(name)).map(|(_, role)| role));
         let mut result = Ok(());
-        for (name, entry) in self.entries.iter().rev() {
-            let path = below(top, name);
-            let location = Location::of(&path);
-            if entry.status.is_folder() {
-                match location.remove_empty_folder() {
-                    Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => result = Err(error),
-                    removed => removed?,
-                }
-            } else if entry.has_size_and_time_of(&location.stat_name()?) {
-                location.remove_file()?;
-            } else {
-                result = Err(io::Error::other("it has changed since it was read"));
+        for (name, entry) in files {
+            match Location::of(&below(top, name)).remove_as_read(&entry.status) {
+                Err(error) if is_changed_since_read(&error) => result = Err(error),
+                removed => removed?,
+            }
+        }
+        for (name, _) in folders {
+            match Location::of(&below(top, name)).remove_empty_folder() {
+                Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => result = Err(error),
+                removed => removed?,
             }
         }
         result
@@ -179,10 +191,6 @@ impl Footprint {
 }
 
 impl Entry {
-    fn has_size_and_time_of(&self, now: &Status) -> bool {
-        (now.kind, now.size, now.modified) == (self.status.kind, self.status.size, self.status.modified)
-    }
-
     fn is_as_read(&self, path: &Path, now: &Status, meter: &Meter) -> bool {
         if self.status.is_folder() {
             return now.is_folder();
@@ -191,7 +199,7 @@ impl Entry {
             return true;
         }
         // A file also gets a new version when another of its names is removed. Only its bytes can tell.
-        self.has_size_and_time_of(now)
+        self.status.has_size_and_time_of(now)
             && self.blake3.is_some()
             && Source::digests(path, Algorithm::Blake3.into(), meter)
                 .is_ok_and(|(digests, _)| digests.blake3() == self.blake3)
@@ -206,7 +214,10 @@ fn below(top: &Path, name: &Path) -> PathBuf {
 /// Lists `top` and all below it, and follows no link.
 fn list_all(top: &Path) -> io::Result<BTreeMap<PathBuf, Status>> {
     let mut all = BTreeMap::new();
-    let mut pending = vec![(PathBuf::new(), Location::of(top).stat_name()?)];
+    let status = Location::of(top).stat_name()?;
+    let _listing =
+        status.is_folder().then(|| Location::of(top).list_ahead(&Control::default())).transpose()?;
+    let mut pending = vec![(PathBuf::new(), status)];
     while let Some((name, status)) = pending.pop() {
         if status.is_folder() {
             for entry in Location::of(&below(top, &name)).list()? {

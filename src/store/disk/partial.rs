@@ -21,7 +21,7 @@ use super::{
 use crate::store::TimeAndMode;
 use crate::{
     platform,
-    store::{PARTIAL_SUFFIX, StagedFile, Status, partial_path},
+    store::{PARTIAL_SUFFIX, StagedFile, partial_path},
 };
 
 /// A token is this many hexadecimal digits.
@@ -185,8 +185,8 @@ impl StagedFile for PartialFile {
         self.with_file(|file| file.set_len(length))
     }
 
-    fn keep_time_and_mode(&self, original: &Status) {
-        *self.time_and_mode.lock() = TimeAndMode::of_status(original);
+    fn keep_time_and_mode(&self, original: TimeAndMode) {
+        *self.time_and_mode.lock() = original;
     }
 
     fn was_left_over(&self) -> bool {

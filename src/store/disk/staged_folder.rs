@@ -18,7 +18,7 @@ use super::durable::{self, rename_new, rename_no_replace};
 use crate::store::TimeAndMode;
 use crate::{
     model::{Kind, Map, Member, MemberPath},
-    store::PARTIAL_SUFFIX,
+    store::{PARTIAL_SUFFIX, private_temporary_folder},
 };
 
 /// A member's file, while its bytes arrive.
@@ -65,6 +65,8 @@ pub struct StagedFolder {
     made: BTreeMap<MemberPath, Kind>,
     /// These are restored last, since a folder may be read-only and each new name changes its time.
     folder_metadata: Map<MemberPath, TimeAndMode>,
+    /// The destination, if that is only a temporary folder.
+    _temporary: Option<tempfile::TempDir>,
     /// An unfinished copy could not be removed. Nothing may be published, since that copy would move into
     /// place along with its folder.
     holds_unfinished_copy: bool,
@@ -79,11 +81,20 @@ impl StagedFolder {
             hidden,
             made: BTreeMap::new(),
             folder_metadata: Map::default(),
+            _temporary: None,
             holds_unfinished_copy: false,
         })
     }
 
-    fn hidden_path(&self, path: &MemberPath) -> PathBuf {
+    /// Stages members that are not to be published, but read from here.
+    pub fn temporary() -> io::Result<Self> {
+        let temporary = private_temporary_folder()?;
+        let folder = Self::create(temporary.path())?;
+        Ok(Self { _temporary: Some(temporary), ..folder })
+    }
+
+    /// Where a member lies until it is published.
+    pub fn hidden_path(&self, path: &MemberPath) -> PathBuf {
         self.hidden.path().join(path.as_path())
     }
 
@@ -199,16 +210,21 @@ impl StagedFolder {
         Ok(())
     }
 
-    /// Moves everything into place, and returns the names that were taken and so keep what they held.
-    /// Members go into a folder that exists already, but never through a link.
-    pub fn publish(self) -> io::Result<Vec<MemberPath>> {
+    /// Returns all that is to be published. A folder comes before what it holds.
+    pub fn members(&self) -> io::Result<&BTreeMap<MemberPath, Kind>> {
         if self.holds_unfinished_copy {
             return Err(io::Error::other("an unfinished copy cannot be removed"));
         }
+        Ok(&self.made)
+    }
+
+    /// Moves everything into place, and returns the names that were taken and so keep what they held.
+    /// Members go into a folder that exists already, but never through a link.
+    pub fn publish(self) -> io::Result<Vec<MemberPath>> {
         let top = MemberPath::default();
         let mut folder_placements = Map::from_iter([(&top, Placement::ExistingFolder)]);
         let mut taken = Vec::new();
-        for (path, &kind) in &self.made {
+        for (path, &kind) in self.members()? {
             let placement = match folder_placements.get(&path.parent()) {
                 // The name has moved along with its folder.
                 Some(Placement::Moved) => Placement::Moved,

@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     model::text,
-    store::{staged::StagedFile, status::Status, time_and_mode::TimeAndMode},
+    store::{staged::StagedFile, time_and_mode::TimeAndMode},
     threads::Control,
 };
 
@@ -79,8 +79,8 @@ impl StagedFile for SpooledObject {
         self.spool.set_len(length).map_err(in_temporary_folder)
     }
 
-    fn keep_time_and_mode(&self, original: &Status) {
-        *self.time_and_mode.lock() = TimeAndMode::of_status(original);
+    fn keep_time_and_mode(&self, original: TimeAndMode) {
+        *self.time_and_mode.lock() = original;
     }
 
     fn was_left_over(&self) -> bool {

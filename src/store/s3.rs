@@ -89,6 +89,10 @@ impl Store for S3 {
 
     fn list_ahead(&self, folder: &Path, control: &Control) -> io::Result<HeldListing> {
         let tree = listing::list(&ObjectKey::of(folder)?, Reach::Everything, control)?;
+        // The path may name an object, of which a listing of the keys below it says nothing.
+        if tree.stat(&tree.top).is_err() {
+            return Ok(HeldListing::default());
+        }
         Ok(HeldListing::of(Hold::new(tree)))
     }
 
@@ -179,7 +183,10 @@ impl Store for S3 {
     /// An upload that is aborted leaves nothing, even in a bucket that keeps every version.
     fn check_writable(&self, folder: &Path) -> io::Result<()> {
         let probe = ObjectKey::of(folder)?.child(&format!(".probe{PARTIAL_SUFFIX}"));
-        MultipartUpload::begin(&probe, &[], &Control::default()).map(drop)
+        drop(MultipartUpload::begin(&probe, &[], &Control::default())?);
+        // A killed run or a lost answer may have left another probe open.
+        let _ = multipart::abort_all(&probe, &Control::default());
+        Ok(())
     }
 
     fn rename(&self, _from: &Path, _to: &Path) -> io::Result<()> {

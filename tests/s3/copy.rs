@@ -18,7 +18,7 @@ fn a_collection_comes_back_from_two_buckets_as_it_was() {
     scratch.package("in/large.tar", &heavy_bag(9 << 20)).package("in/a b+c/bag", &bag("one"));
     scratch.write("in/note.txt", "note").write("in/nothing.txt", "");
     scratch.then(
-        "mkdir in/empty in/a*/bag/data/void; chmod 600 in/note.txt in/a*/bag/data/page.txt
+        "mkdir in/empty 'in/a b+c/bag/data/void'; chmod 600 in/note.txt in/a*/bag/data/page.txt
          find in -type f -exec touch -d '2001-02-03 04:05:06.789' {} +",
     );
     scratch.exits("copy in --to s3://vault/one --dry-run", 0);
@@ -87,7 +87,7 @@ fn a_killed_copy_never_looks_finished_and_the_next_run_completes_it() {
             scratch.tree("bag").len() + 1,
             "{writes}"
         );
-        assert!(server.open_uploads().iter().all(|key| key.contains(".probe")), "{writes}");
+        assert_eq!(server.open_uploads(), NOTHING, "{writes}");
     }
 }
 
@@ -181,4 +181,39 @@ fn a_copy_that_reads_back_wrong_does_not_stay() {
     scratch.package("in/a.tar", &bag("one"));
     assert_eq!(scratch.json("copy in --to s3://vault/out").exits(1).each("outcome"), ["in/a.tar failed"]);
     assert_eq!(server.keys(), NOTHING);
+}
+
+#[test]
+#[ignore = "needs minio"]
+fn nothing_is_fetched_more_often_than_the_proof_needs() {
+    const SIZE: u64 = 4 << 20;
+    let server = Server::minio();
+    let scratch = server.scratch();
+    scratch.package("in/bag", &heavy_bag(SIZE as usize));
+    let cases = [
+        ("in --to s3://vault/one", 1),
+        ("in --to s3://vault/one", 1),
+        ("s3://vault/one --to back", 1),
+        ("s3://vault/one --to s3://vault/two", 3),
+        ("s3://vault/one --to s3://vault/two", 2),
+    ];
+    for (sides, times) in cases {
+        let document = scratch.json(&format!("copy {sides}")).exits(0).document();
+        let fetched = document["summary"]["object_storage"]["bytes_fetched"].as_u64().unwrap();
+        assert_eq!(fetched / SIZE, times, "{sides}");
+    }
+}
+
+#[test]
+#[ignore = "needs minio"]
+fn a_package_that_another_program_has_begun_is_completed() {
+    let server = Server::minio();
+    let scratch = server.scratch();
+    scratch.package("bag", &bag("one"));
+    server.put("out/bag/data/", "").put("out/bag/bagit.txt", scratch.read("bag/bagit.txt"));
+    scratch.exits("copy bag --to s3://vault/out", 0).expect(
+        "verify s3://vault/out",
+        0,
+        &["s3://vault/out/bag intact"],
+    );
 }

@@ -91,3 +91,17 @@ fn two_damaged_objects_give_the_original() {
     assert!(server.get("main/a.tar") == original);
     assert_eq!(scratch.tree("kept").len(), 1);
 }
+
+#[test]
+#[ignore = "needs minio"]
+fn what_is_written_during_a_repair_is_not_replaced() {
+    let server = Server::minio();
+    let scratch = server.scratch();
+    scratch.package("good/a.tar", &heavy_bag(9 << 20)).exits("copy good --to s3://vault/main", 0);
+    server.put("main/a.tar", "rot");
+    let write = || _ = server.put("main/a.tar", "new");
+    scratch
+        .pause_at(&server, "repair s3://vault/main --from good", |it| it.is("PUT", "partNumber"), write)
+        .exits(1);
+    assert_eq!(server.get("main/a.tar"), b"new");
+}

@@ -73,7 +73,9 @@ impl Copier<'_> {
         let (unjudged, order) = self.audit_with_digests(item, meter)?;
         let ending = match self.upload_audited(item, &unjudged, &order, occupant, meter) {
             Ok(ending) => ending,
-            Err(fault) if fault.kind == FaultKind::Output => Ending::failed(fault, None),
+            Err(fault) if fault.kind == FaultKind::Output && !meter.control.is_cancelled() => {
+                Ending::failed(fault, None)
+            }
             Err(fault) => return Err(fault),
         };
         Ok(Ending { source: Some(unjudged), ..ending })
@@ -202,11 +204,14 @@ impl AuditedSource<'_> {
             members.items().map(|item| (item.path.clone(), item)).collect();
         // A killed upload leaves its marker, which the next upload of that member takes away.
         let markers: Set<_> = wanted.keys().map(|path| partial_path(path.as_path())).collect();
+        let full_folders: Set<&[u8]> = wanted.keys().flat_map(MemberPath::ancestors).collect();
         let mut present = Set::default();
         for item in found.inventory.items() {
+            let is_marker = item.size == 0 && markers.contains(item.path.as_path());
+            let is_unfilled_folder = item.kind == Kind::Folder && full_folders.contains(item.path.bytes());
             if wanted.get(&item.path) == Some(&item) {
                 present.insert(item.path);
-            } else if item.size > 0 || !markers.contains(item.path.as_path()) {
+            } else if !is_marker && !is_unfilled_folder {
                 return differs;
             }
         }

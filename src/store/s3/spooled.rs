@@ -15,12 +15,13 @@ use parking_lot::Mutex;
 
 use super::{
     key::ObjectKey,
+    listing,
     marker::UploadMarker,
     upload::{IfTaken, Upload},
 };
 use crate::{
     model::text,
-    store::{staged::StagedFile, time_and_mode::TimeAndMode},
+    store::{interface::changed_since_read, staged::StagedFile, time_and_mode::TimeAndMode},
     threads::Control,
 };
 
@@ -47,7 +48,7 @@ impl SpooledObject {
         })
     }
 
-    fn upload(&self, if_taken: IfTaken) -> io::Result<()> {
+    fn upload(&self, if_taken: IfTaken, approve: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
         let upload = Upload {
             object: &self.object,
             size: self.spool.metadata()?.len(),
@@ -56,7 +57,7 @@ impl SpooledObject {
             control: &self.control,
         };
         // Every other use of the spool names its offset, so its cursor is still at the start.
-        upload.run(&mut &self.spool, |_| Ok(()))
+        upload.run(&mut &self.spool, |_| approve())
     }
 }
 
@@ -96,10 +97,13 @@ impl StagedFile for SpooledObject {
     }
 
     fn publish(self: Box<Self>) -> io::Result<()> {
-        self.upload(IfTaken::Fail)
+        self.upload(IfTaken::Fail, || Ok(()))
     }
 
     fn publish_over(self: Box<Self>) -> io::Result<()> {
-        self.upload(IfTaken::Replace)
+        // The upload takes a while, and what is written meanwhile is in no quarantine.
+        let version = || listing::head(&self.object).map(|facts| facts.map(|facts| facts.version));
+        let kept = version()?;
+        self.upload(IfTaken::Replace, || if version()? == kept { Ok(()) } else { Err(changed_since_read()) })
     }
 }

@@ -217,3 +217,18 @@ fn a_package_that_another_program_has_begun_is_completed() {
         &["s3://vault/out/bag intact"],
     );
 }
+
+#[test]
+#[ignore = "needs minio"]
+fn a_slow_upload_does_not_hold_up_the_other_files() {
+    let server = Server::minio();
+    let scratch = server.scratch();
+    for number in 0..40 {
+        scratch.write(&format!("in/{number}.txt"), format!("{number}"));
+    }
+    let others_arrive = || wait_until(|| server.keys().len() == 39);
+    scratch
+        .pause_at(&server, "copy in --to s3://vault/out --jobs 1", |it| it.is("PUT", ".txt"), others_arrive)
+        .exits(0);
+    assert_eq!(server.keys().len(), 40);
+}

@@ -161,7 +161,11 @@ fn a_mount_of_the_same_bucket_is_no_copy() {
                      --s3-secret-access-key $AWS_SECRET_ACCESS_KEY > log 2>&1
                  diff -r disk mount"
             ));
-            let rows = scratch.json(&format!("dispose {sides} --yes")).exits(1).each("outcome");
+            let ran = scratch.json(&format!("dispose {sides} --yes")).exits(1);
+            if sides.ends_with("mount") || !options.contains("read-only") {
+                ran.packages().iter().for_each(|row| says(row, "second mount"));
+            }
+            let rows = ran.each("outcome");
             assert!(
                 rows.len() == 2 && rows.iter().all(|row| row.ends_with(" refused")),
                 "{options}: {rows:?}"

@@ -12,6 +12,11 @@ mod support;
 
 mod corpus;
 mod explorer;
+mod copy;
+mod dispose;
+mod extract;
+mod interference;
 mod relay;
+mod repair;
 mod retries;
 mod server;

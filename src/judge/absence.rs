@@ -4,6 +4,8 @@
 
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
+
 use super::{
     judgement::{Judgement, Purpose},
     origin::{Origin, move_events},
@@ -138,7 +140,17 @@ pub fn is_excused(state: &PackageState, claims: &[FileClaim]) -> bool {
     }
     // The digests cannot tell. A record that was written before the package left is about that package.
     let has_left = matches!(state.fate, Fate::Moved | Fate::Migrated | Fate::Disposed | Fate::Removed);
-    has_left && claims.iter().all(|claim| claim.record.modified.is_none_or(|time| time <= state.last_event()))
+    let is_older = |modified| is_certainly_before(modified, state.last_event());
+    has_left && claims.iter().all(|claim| claim.record.modified.is_none_or(is_older))
+}
+
+/// Object stores and some disks cut a file's time to the second, so such a time stands for all of that second.
+fn is_certainly_before(modified: Timestamp, event: Timestamp) -> bool {
+    if modified.subsec_nanosecond() == 0 {
+        modified.as_second() < event.as_second()
+    } else {
+        modified <= event
+    }
 }
 
 fn missing(absence: &Absence) -> Judgement {

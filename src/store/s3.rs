@@ -64,6 +64,10 @@ impl Store for S3 {
 
     fn list_ahead(&self, folder: &Path, control: &Control) -> io::Result<HeldListing> {
         let tree = listing::list(&ObjectKey::of(folder)?, Reach::Everything, control)?;
+        // The path may name an object, of which a listing of the keys below it says nothing.
+        if tree.stat(&tree.top).is_err() {
+            return Ok(HeldListing::default());
+        }
         Ok(HeldListing::of(Hold::new(tree)))
     }
 

@@ -1,7 +1,12 @@
 //! An [`Examined`] is the result of auditing one package. It keeps what was read together with what was
 //! concluded, and answers the questions that the commands have afterwards.
 
-use super::{listing::Listing, matching::MatchedClaims, reconcile::Audit, survey::Survey};
+use super::{
+    listing::Listing,
+    matching::MatchedClaims,
+    reconcile::Audit,
+    survey::{ReadStatus, Survey},
+};
 use crate::model::{Algorithms, Code, Description, Inventory, Member, MemberPath, Verdict};
 
 /// One package after its audit.
@@ -29,6 +34,14 @@ impl Examined {
     pub fn members_asked_for(&self) -> Inventory {
         let asked_for = self.survey.members().iter().filter(|member| self.was_asked_for(member));
         self.survey.inventory_of(asked_for)
+    }
+
+    /// The files that were read to their end without a fault.
+    pub fn sound_files(&self) -> Inventory {
+        let is_sound = |member: &&Member| {
+            member.kind.is_file() && self.survey.reading(member.ordinal).status == ReadStatus::Sound
+        };
+        self.survey.inventory_of(self.survey.members().iter().filter(is_sound))
     }
 
     /// The inventory of the package, if every member was read to its end.

@@ -244,7 +244,8 @@ impl<'a> Search<'a> {
             Err(fault) => Err(fault),
         };
         if let Err(cause) = added {
-            let fault = Fault::io(format!("its patterns cannot be used: {cause}"));
+            let message = format!("its patterns cannot be used: {cause}");
+            let fault = if cause.is_cold_storage() { Fault { message, ..cause } } else { Fault::io(message) };
             self.add_package(file.to_package(Location::of(&file.path).stat()).blocked_by(fault));
         }
     }

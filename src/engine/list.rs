@@ -94,7 +94,8 @@ impl Engine {
                 Ok(())
             },
         )?;
-        Ok(Summary { left_over: left_over as u64, interrupted: control.is_cancelled(), ..summary })
+        summary.left_over += left_over as u64;
+        Ok(Summary { interrupted: control.is_cancelled(), ..summary })
     }
 
     fn ask_catalogue(&self, collection: &Collection, query: Option<&Query>) -> CatalogueAnswer {

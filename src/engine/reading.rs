@@ -11,7 +11,7 @@ use crate::{
     collection::{AuditedAs, Package},
     judge::{self, LedgerKnowledge, Purpose, ReadContent, Reading},
     ledger::CatalogueEntry,
-    model::{Algorithm, Algorithms, Fault, Stamp},
+    model::{Algorithm, Algorithms, Code, Fault, Stamp},
     report::{Coverage, Report},
     standard::Check,
     store::FileId,
@@ -130,6 +130,13 @@ impl<'a> PreparedReading<'a> {
         };
         let content = match examined.whole_inventory() {
             Some(members) => ReadContent::Members(members.fingerprint(), members),
+            // What is not in cold storage can still be held to the baseline.
+            None if examined.audit.has(Code::ColdStorage)
+                && self.baseline.is_some_and(|baseline| !baseline.is_loose) =>
+            {
+                let members = examined.sound_files();
+                ReadContent::Part { asked_for: members.items().map(|member| member.path).collect(), members }
+            }
             None => ReadContent::Unknown,
         };
         let mut reading = Reading {

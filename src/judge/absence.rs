@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     ledger::{Event, EventFacts, EventKind, Fate, PackageState, Trust},
-    model::{Code, Finding, Outcome, Verdict, text},
+    model::{Code, Fault, Finding, Outcome, Verdict, text},
     standard::{Check, outside::FileClaim},
 };
 
@@ -53,6 +53,8 @@ pub enum Whereabouts {
     Zip(PathBuf),
     /// The zip that was made of the package is gone from this path, or is not as it was made.
     BadZip(PathBuf),
+    /// The zip that was made of the package is at this path, but lies in cold storage and cannot be checked.
+    ColdZip(PathBuf),
     /// A file under other folders has the name and the digest that the record gives.
     UnderOtherFolders,
     /// This file has the package's content, but is a copy or lies outside the PATH.
@@ -79,6 +81,14 @@ impl<'a> Absence<'a> {
 pub fn judge_absence(absence: &Absence, purpose: Purpose) -> Judgement {
     if let Some(events) = account_for(absence) {
         return Judgement::only_events(events);
+    }
+    // The first audit that can read the zip decides.
+    if let Whereabouts::ColdZip(zip) = &absence.whereabouts
+        && purpose == Purpose::Audit
+        && absence.expected_state().is_some_and(may_retire_as_migrated)
+    {
+        let fault = Fault::cold_storage(format!("it is gone, and its zip {}", text::from_path(zip)));
+        return Judgement::new(Verdict::Unreadable, vec![fault.into()], Vec::new());
     }
     match purpose {
         Purpose::Audit => missing(absence),
@@ -110,6 +120,7 @@ fn account_for(absence: &Absence) -> Option<Vec<Event>> {
         },
         Whereabouts::Unknown
         | Whereabouts::BadZip(_)
+        | Whereabouts::ColdZip(_)
         | Whereabouts::Twin(_)
         | Whereabouts::Namesake(_)
         | Whereabouts::NotAt(_) => None,
@@ -254,6 +265,7 @@ fn hint_of(whereabouts: &Whereabouts) -> Option<String> {
         Whereabouts::Zip(path) => {
             format!("its zip, {}, is whole, but does not settle this by itself", text::from_path(path))
         }
+        Whereabouts::ColdZip(path) => format!("its zip, {}, lies in cold storage", text::from_path(path)),
         Whereabouts::BadZip(path) => {
             format!("its zip, {}, is gone or is not as it was made", text::from_path(path))
         }

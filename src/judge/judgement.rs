@@ -1,9 +1,12 @@
 //! A judgement is the judge's answer: a verdict and findings for the report, and events for the ledger.
 //! Commands can add remarks to a judgement, but no method here makes its verdict better.
 
+use std::path::Path;
+
+use super::cold_storage::is_left_over;
 use crate::{
     ledger::Event,
-    model::{Code, Finding, Outcome, Verdict},
+    model::{Code, Fault, Finding, Outcome, Verdict, text},
 };
 
 /// Why something is judged.
@@ -49,9 +52,25 @@ impl Judgement {
         Self { verdict, ..Self::without_verdict(findings) }
     }
 
-    /// Adds what a command did, or why it did not. That never changes the verdict.
+    /// Adds what a command did, or why it did not. That never changes the verdict. A package that is left over
+    /// is skipped, since a refusal would fail the job.
     pub fn with_outcome(self, outcome: Outcome, remarks: impl IntoIterator<Item = Finding>) -> Self {
-        Self { outcome: Some(outcome), ..self }.with_findings(remarks)
+        let mut judgement = Self { outcome: Some(outcome), ..self }.with_findings(remarks);
+        if outcome == Outcome::Refused && is_left_over(&judgement.findings) {
+            judgement.outcome = Some(Outcome::Skipped);
+            judgement.findings.retain(|finding| finding.code != Code::Refused);
+        }
+        judgement
+    }
+
+    /// Adds that another file, which the command needs for this package, lies in cold storage.
+    pub fn waiting_for(self, path: &Path) -> Self {
+        self.with_findings([Fault::cold_storage(text::from_path(path)).into()])
+    }
+
+    /// The verdict that a report shows. A package that is left over has none, unless it was read whole.
+    pub fn shown_verdict(&self) -> Option<Verdict> {
+        self.verdict.filter(|&verdict| verdict != Verdict::Unreadable || !is_left_over(&self.findings))
     }
 
     /// Adds the warning that another package has the same identifier. One such warning is enough.

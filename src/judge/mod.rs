@@ -14,6 +14,7 @@
 
 mod absence;
 mod baseline;
+mod cold_storage;
 mod copying;
 mod events;
 mod evidence;
@@ -31,6 +32,7 @@ mod status;
 mod tests;
 
 pub use absence::{Absence, Expectation, Whereabouts, is_excused, judge_absence, may_retire_as_migrated};
+pub use cold_storage::is_left_over;
 pub use copying::{event_of_copy, events_of_excuse, objection_to_copying, reason_not_to_copy};
 pub use identifiers::Identifiers;
 pub use identity::doubt_about_identity;
@@ -62,7 +64,8 @@ pub fn judge(reading: &Reading, known: &LedgerKnowledge, purpose: Purpose) -> Ju
         judgement = judgement.with_findings([origin.note()]);
     }
     // An outdated reading is still reported, but must not undo what another process has entered.
-    if known.has_changed_during(reading) {
+    // Nor is anything entered for a package that is left over.
+    if known.has_changed_during(reading) || is_left_over(&judgement.findings) {
         judgement.events.clear();
     }
     judgement
@@ -73,9 +76,16 @@ fn judge_as_audit(evidence: &Evidence) -> Judgement {
     let of_records = evidence.reading.audit.findings.as_slice();
     let of_earlier_failures = evidence.failures.findings.as_slice();
     let of_baseline = evidence.changes.as_slice();
-    let findings = [of_records, of_earlier_failures, of_baseline].concat();
+    let mut findings = [of_records, of_earlier_failures, of_baseline].concat();
 
-    let verdict = verdict_of(evidence, &findings);
+    let mut verdict = verdict_of(evidence, &findings);
+    if cold_storage::is_met(&findings) {
+        findings.retain(|finding| !cold_storage::may_explain(finding));
+        match cold_storage::failure_of_the_rest(&findings) {
+            Some(failure) => verdict = failure,
+            None => return Judgement::new(Verdict::Unreadable, findings, Vec::new()),
+        }
+    }
     Judgement::new(verdict, findings, events::of_audit(evidence, verdict))
 }
 

@@ -84,7 +84,7 @@ impl Original {
                 digests.push((member.ordinal, read_member(member, content, stage)?));
                 Ok(())
             })?;
-            findings.first().map_or(Ok(()), |finding| Err(Fault::io(finding.sentence())))
+            findings.first().map_or(Ok(()), |finding| Err(finding.to_read_fault()))
         })?;
         reader.check_unchanged()?;
 

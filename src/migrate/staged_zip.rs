@@ -60,6 +60,7 @@ impl StagedZip {
     pub fn publish_with_receipt(
         self,
         meter: &Meter,
+        zip_size: u64,
         write_receipt: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Fault> {
         let receipt_path = receipt::path_for(&self.output);
@@ -77,8 +78,9 @@ impl StagedZip {
         }
         publish_file(staged_receipt, &receipt_path, "naming the receipt", meter)?;
         let published = publish_file(self.file, &self.output, "naming the zip", meter);
-        // The receipt is taken back only if it is certain that no zip is there.
-        if published.is_err() && zip.is_gone() {
+        // The receipt is taken back only if it is certain that this zip is not there.
+        let is_another_file = || zip.stat().is_ok_and(|status| status.size != zip_size);
+        if published.is_err() && (zip.is_gone() || is_another_file()) {
             let _ = receipt.remove_file();
         }
         published

@@ -45,6 +45,7 @@ macro_rules! codes {
 codes! {
     PackageMissing "package-missing" Error Missing "Put it back with `fonds repair PATH --from COPY`. If it was removed on purpose, record that with `fonds accept`."
     IoError "io-error" Error Unreadable "Check the permissions, the disk and the mount, then verify again. If the disk has lost the bytes, run `fonds repair PATH --from COPY`."
+    ColdStorage "cold-storage" Error Unreadable "Have the store restore it, as with `aws s3api restore-object`, and run the command again. fonds never does that itself, since it is billed."
     ChangedWhileRead "changed-while-read" Error Unreadable "Wait until nothing writes to the package, then verify again."
     Encrypted "encrypted" Error Unreadable "Decrypt it with the tool that made it, and keep an unencrypted package."
     Unsupported "unsupported" Error Unreadable "Unpack it with the tool that made it, and verify the folder."

@@ -68,6 +68,11 @@ impl Fault {
         error.downcast().unwrap_or_else(Self::io)
     }
 
+    /// `what` starts the message, as in "its zip lies in cold storage".
+    pub(crate) fn cold_storage(what: impl fmt::Display) -> Self {
+        Self::new(FaultKind::ColdStorage, format!("{what} lies in cold storage, and has not been restored"))
+    }
+
     pub(crate) fn output(error: impl ToString) -> Self {
         Self::new(FaultKind::Output, error)
     }
@@ -88,6 +93,10 @@ impl Fault {
     /// Whether the user stopped the work.
     pub fn is_cancelled(&self) -> bool {
         self.kind == FaultKind::Cancelled
+    }
+
+    pub(crate) fn is_cold_storage(&self) -> bool {
+        self.kind == FaultKind::ColdStorage
     }
 
     /// Whether the fault shows that the package's bytes are wrong.

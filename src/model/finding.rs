@@ -102,6 +102,15 @@ impl Finding {
         if self.severity == self.code.severity() { self.code.verdict() } else { Verdict::Intact }
     }
 
+    /// Turns a finding on a member that could not be read into a fault that ends the whole reading.
+    pub(crate) fn to_read_fault(&self) -> Fault {
+        match self.code {
+            Code::ChangedWhileRead => Fault::unstable(),
+            Code::ColdStorage => Fault::new(FaultKind::ColdStorage, self.sentence()),
+            _ => Fault::io(self.sentence()),
+        }
+    }
+
     /// The record that it stems from and the place in that record, such as `manifest-md5.txt line 3`.
     pub fn place(&self) -> Option<String> {
         let record = self.record.as_ref()?.text();
@@ -136,7 +145,8 @@ impl From<Fault> for Finding {
             FaultKind::Encrypted => Code::Encrypted,
             FaultKind::Unsupported => Code::Unsupported,
             FaultKind::Limit => Code::LimitExceeded,
-            FaultKind::Io | FaultKind::ColdStorage | FaultKind::Cancelled => Code::IoError,
+            FaultKind::Io | FaultKind::Cancelled => Code::IoError,
+            FaultKind::ColdStorage => Code::ColdStorage,
             FaultKind::Unstable => Code::ChangedWhileRead,
             FaultKind::Output => Code::WriteFailed,
             FaultKind::Internal => Code::InternalError,

@@ -5,7 +5,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::model::{Difference, Finding, Verdict, text};
+use crate::{
+    judge,
+    model::{Difference, Finding, Verdict, text},
+};
 
 /// The result for one pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -101,9 +104,21 @@ impl Comparison {
         }
     }
 
+    /// Whether the pair cannot be told alike, only because something lies in cold storage.
+    pub fn is_left_over(&self) -> bool {
+        let is_cold = |side: &Side| judge::is_left_over(&side.findings);
+        matches!(self.result, Likeness::Same | Likeness::Renamed | Likeness::Unknown)
+            && self.sides().any(is_cold)
+            && self.sides().all(|side| is_cold(side) || !side.is_unsound())
+    }
+
+    pub(super) fn needs_attention(&self) -> bool {
+        self.is_failure() || self.is_left_over()
+    }
+
     /// Whether the packages differ, or are alike only in that both are damaged or have changed.
     pub fn is_failure(&self) -> bool {
         let has_same_content = matches!(self.result, Likeness::Same | Likeness::Renamed);
-        !has_same_content || self.sides().any(Side::is_unsound)
+        (!has_same_content || self.sides().any(Side::is_unsound)) && !self.is_left_over()
     }
 }

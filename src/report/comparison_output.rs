@@ -68,7 +68,7 @@ pub fn write_comparisons(
 }
 
 fn needs_row(comparison: &Comparison) -> bool {
-    comparison.is_failure() || comparison.sides().any(|side| !side.is_loose)
+    comparison.needs_attention() || comparison.sides().any(|side| !side.is_loose)
 }
 
 struct ComparisonSummary<'a> {
@@ -78,6 +78,8 @@ struct ComparisonSummary<'a> {
     results: BTreeMap<Likeness, u64>,
     /// How many pairs of loose files are alike, and so have no row.
     matched_loose_files: usize,
+    /// How many pairs wait for an object in cold storage.
+    left_over: usize,
     passed_over: &'a [PassedOver],
     excluded: u64,
 }
@@ -92,6 +94,7 @@ impl<'a> ComparisonSummary<'a> {
             rows: rows.len(),
             results,
             matched_loose_files: compared.comparisons.len() - rows.len(),
+            left_over: rows.iter().filter(|comparison| comparison.is_left_over()).count(),
             passed_over: &compared.passed_over,
             excluded: compared.excluded,
         }
@@ -111,6 +114,9 @@ impl<'a> ComparisonSummary<'a> {
             let files = text::count(self.matched_loose_files, "loose file");
             lines.push(format!("{files} the same on both sides."));
         }
+        if self.left_over > 0 {
+            lines.push(format!("{} left over because of cold storage.", text::count(self.left_over, "pair")));
+        }
         lines.extend(left_out_lines(self.passed_over, self.excluded));
         lines
     }
@@ -120,6 +126,7 @@ impl<'a> ComparisonSummary<'a> {
             "packages": self.rows,
             "results": self.results,
             "loose_files": { "matched": self.matched_loose_files },
+            "left_over": self.left_over,
             "excluded": self.excluded,
             "passed_over": self.passed_over,
         })
@@ -185,7 +192,7 @@ fn write_pair(output: &mut dyn Write, comparison: &Comparison) -> io::Result<()>
         write_difference(output, difference)?;
     }
     // If no difference explains the failure, the first finding of each side has to.
-    if comparison.is_failure() && comparison.differences.is_empty() {
+    if comparison.needs_attention() && comparison.differences.is_empty() {
         for finding in comparison.sides().filter_map(|side| side.findings.first()) {
             table::write_line(output, &format!("    {}", finding.sentence()))?;
         }
@@ -200,7 +207,7 @@ fn write_pair(output: &mut dyn Write, comparison: &Comparison) -> io::Result<()>
     } else if comparison.result == Likeness::Different {
         table::write_line(output, "    the records and the ledger do not tell which is the good copy")?;
     }
-    if comparison.is_failure() {
+    if comparison.needs_attention() {
         let findings: Vec<Finding> = comparison.sides().flat_map(|side| side.findings.clone()).collect();
         table::write_next_steps(output, &findings)?;
     }

@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use crate::{
     audit::Listing,
     container::Container,
-    judge::Judgement,
+    judge::{self, Judgement},
     ledger::Details,
     model::{Finding, Fingerprint, Inventory, MemberPath, Outcome, Severity, Verdict, text},
 };
@@ -147,6 +147,11 @@ impl Report {
         self.findings.iter().filter(|finding| finding.severity == Severity::Error)
     }
 
+    /// Whether the job could not be done for the package, only because something lies in cold storage.
+    pub fn is_left_over(&self) -> bool {
+        judge::is_left_over(&self.findings)
+    }
+
     /// What came of migrating, packing, unpacking or accepting the package.
     pub fn outcome(&self) -> Option<Outcome> {
         match self.action {
@@ -173,7 +178,7 @@ impl Report {
 
     /// Takes over the verdict, the findings and the outcome that the judge gave. No report gets them otherwise.
     pub(crate) fn with(mut self, judgement: Judgement) -> Self {
-        self.audit.verdict = judgement.verdict;
+        self.audit.verdict = judgement.shown_verdict();
         self.findings = judgement.findings;
         if let Some(outcome) = judgement.outcome {
             self.set_outcome(outcome);
@@ -183,7 +188,7 @@ impl Report {
 
     /// Takes over a judgement that was reached just now, and notes the time if there is a verdict.
     pub(crate) fn audited(mut self, judgement: Judgement) -> Self {
-        self.audit.time = if judgement.verdict.is_some() { Some(Timestamp::now()) } else { None };
+        self.audit.time = if judgement.shown_verdict().is_some() { Some(Timestamp::now()) } else { None };
         self.with(judgement)
     }
 

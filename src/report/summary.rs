@@ -48,6 +48,9 @@ pub struct Summary {
     pub not_due: u64,
     /// How many packages were not started, or not finished.
     pub left_over: u64,
+    /// How many of those wait for an object in cold storage. Each of them has a row.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub in_cold_storage: u64,
     /// How many packages were found deleted after their migration, and were retired.
     pub retired_as_migrated: u64,
     /// Whether the job was cancelled.
@@ -100,6 +103,10 @@ pub struct Summary {
     pub passed_over: Vec<PassedOver>,
 }
 
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
 impl Summary {
     /// The totals of a job on a single package.
     pub(crate) fn of_report(report: &Report) -> Self {
@@ -116,9 +123,16 @@ impl Summary {
         if let Some(verdict) = report.audit.verdict {
             *self.verdicts.entry(verdict).or_default() += 1;
         }
+        if report.is_left_over() {
+            self.left_over += 1;
+            self.in_cold_storage += 1;
+        }
         if let Some(outcome) = report.outcome() {
             *self.outcomes.entry(outcome).or_default() += 1;
-        } else if report.audit.verdict.is_none() && report.findings.iter().any(shows_failed_reading) {
+        } else if report.audit.verdict.is_none()
+            && !report.is_left_over()
+            && report.findings.iter().any(shows_failed_reading)
+        {
             self.not_read += 1;
         }
         if let Some(output) = report.output() {
@@ -269,7 +283,11 @@ impl Summary {
             lines.push("Interrupted.".into());
         }
         if self.left_over > 0 {
-            lines.push(format!("{} left over.", text::count(self.left_over, "package")));
+            let cold = match self.in_cold_storage {
+                0 => String::new(),
+                count => format!(", {count} because of cold storage"),
+            };
+            lines.push(format!("{} left over{cold}.", text::count(self.left_over, "package")));
         }
         if self.is_plan_to_dispose {
             lines

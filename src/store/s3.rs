@@ -4,6 +4,7 @@
 //! and no renames. What the store has accepted is durable, and is seen by the next request.
 
 mod client;
+mod contact;
 mod credentials;
 mod facts;
 mod failure;
@@ -120,7 +121,9 @@ impl Store for S3 {
     /// An upload that is aborted leaves nothing, even in a bucket that keeps every version.
     fn check_writable(&self, folder: &Path) -> io::Result<()> {
         let probe = ObjectKey::of(folder)?.child(&format!(".probe{PARTIAL_SUFFIX}"));
-        MultipartUpload::begin(&probe, &[], &Control::default()).map(drop)
+        drop(MultipartUpload::begin(&probe, &[], &Control::default())?);
+        // A killed run may have left its own probe.
+        multipart::abort_all(&probe, &Control::default())
     }
 
     fn rename(&self, _from: &Path, _to: &Path) -> io::Result<()> {

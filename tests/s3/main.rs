@@ -8,6 +8,11 @@ mod common;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod cold_storage;
+mod odd_keys;
+mod outages;
 mod relay;
 mod retries;
 mod server;
+mod settings;
+mod uploads;

@@ -7,9 +7,11 @@ use std::{
     thread,
 };
 
+use rusty_s3::Method;
+
 use crate::{
     common::*,
-    server::{Server, scratch_at},
+    server::{ACCESS_KEY, SECRET_KEY, Server, scratch_at},
 };
 
 /// A request or a response.
@@ -30,6 +32,21 @@ impl Message {
         Self { first_line: format!("HTTP/1.1 {status} Error"), headers, body }
     }
 
+    /// A page as a proxy sends it.
+    pub fn page(status: u16, text: &str) -> Self {
+        let body = format!("<html><body>{text}</body></html>").into_bytes();
+        let headers = vec![
+            ("content-length".into(), body.len().to_string()),
+            ("content-type".into(), "text/html".into()),
+        ];
+        Self { first_line: format!("HTTP/1.1 {status} Page"), headers, body }
+    }
+
+    /// Whether the first line holds all these words.
+    pub fn has(&self, words: &[&str]) -> bool {
+        words.iter().all(|word| self.first_line.contains(word))
+    }
+
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
     }
@@ -45,7 +62,7 @@ impl Message {
     }
 
     /// Each connection carries one exchange, so the end of a body is always plain.
-    fn write_to(&self, output: &mut TcpStream) -> io::Result<()> {
+    pub fn write_to(&self, output: &mut impl Write) -> io::Result<()> {
         let mut head = format!("{}\r\nconnection: close\r\n", self.first_line);
         for (name, value) in self.headers.iter().filter(|(name, _)| name != "connection") {
             head += &format!("{name}: {value}\r\n");
@@ -57,7 +74,7 @@ impl Message {
 
 /// The server behind the relay.
 #[derive(Clone, Copy)]
-pub struct Upstream(u16);
+pub struct Upstream(pub u16);
 
 impl Upstream {
     pub fn ask(self, request: &Message) -> Option<Message> {
@@ -67,6 +84,41 @@ impl Upstream {
         let mut response = Message::read_head(&mut input).ok()?;
         input.read_to_end(&mut response.body).ok()?;
         Some(response)
+    }
+}
+
+impl Server {
+    /// Answers like a store that ignores this header. The header is signed, so the request is signed anew.
+    pub fn answer_without(&self, request: &Message, ignored: &str) -> Message {
+        let [method, target, version] = request.first_line.split(' ').collect::<Vec<_>>()[..] else {
+            panic!("{}", request.first_line)
+        };
+        let host = format!("127.0.0.1:{}", self.port);
+        let mut url: url::Url = format!("http://{host}{target}").parse().unwrap();
+        let query: Vec<(String, String)> =
+            url.query_pairs().into_owned().filter(|(name, _)| !name.starts_with("X-Amz-")).collect();
+        url.set_query(None);
+        let mut headers = request.headers.clone();
+        headers.retain(|(name, _)| name != ignored && name != "host");
+        let methods = [Method::Get, Method::Put, Method::Post];
+        let signed = rusty_s3::signing::sign(
+            &jiff::Timestamp::now(),
+            methods.into_iter().find(|known| known.to_str() == method).unwrap(),
+            url,
+            ACCESS_KEY,
+            SECRET_KEY,
+            None,
+            "us-east-1",
+            600,
+            query.iter().map(|(name, value)| (name.as_str(), value.as_str())),
+            headers
+                .iter()
+                .filter(|(name, _)| name.starts_with("x-amz-"))
+                .map(|(name, value)| (&**name, &**value)),
+        );
+        headers.push(("host".into(), host));
+        let first_line = format!("{method} {} {version}", &signed[url::Position::BeforePath..]);
+        Upstream(self.port).ask(&Message { first_line, headers, body: request.body.clone() }).unwrap()
     }
 }
 
@@ -100,7 +152,7 @@ impl Relay {
     }
 }
 
-fn read_request(connection: &TcpStream) -> io::Result<Message> {
+pub fn read_request(connection: impl Read) -> io::Result<Message> {
     let mut input = BufReader::new(connection);
     let mut request = Message::read_head(&mut input)?;
     request.body = vec![0; request.header("content-length").map_or(0, |length| length.parse().unwrap())];

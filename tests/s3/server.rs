@@ -36,6 +36,11 @@ pub fn scratch_at(port: u16) -> Scratch {
     scratch
 }
 
+/// Sets a variable for the programs of a scratch folder. An empty one counts as not set.
+pub fn set(scratch: &mut Scratch, name: &'static str, value: impl ToString) {
+    scratch.environment.push((name, value.to_string()));
+}
+
 /// A port on loopback at which nothing listens at the moment.
 pub fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
@@ -64,6 +69,15 @@ impl Server {
             .args([data.path().join("certs"), data.path().join("objects")])
             .envs([("MINIO_ROOT_USER", ACCESS_KEY), ("MINIO_ROOT_PASSWORD", SECRET_KEY)])
             .envs([("MINIO_UPDATE", "off"), ("MINIO_BROWSER", "off"), ("MINIO_CALLHOME_ENABLE", "off")]);
+        Self::start(command, port, data)
+    }
+
+    /// Only moto has cold storage.
+    pub fn moto() -> Self {
+        let (port, data) = (free_port(), tempfile::tempdir().unwrap());
+        let mut command = Command::new("moto_server");
+        command.args(["--host", "127.0.0.1", "--port", &port.to_string()]);
+        command.env("AWS_EC2_METADATA_DISABLED", "true");
         Self::start(command, port, data)
     }
 

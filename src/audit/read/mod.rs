@@ -33,7 +33,7 @@ use super::{
 };
 use crate::{
     container::{Archive, Attributes, ContainerContents, Content, Indexed, MemberAccess, Stream, Visitor},
-    model::{Algorithms, Code, Fault, Finding, Kind, Map, Member, Verdict, limits},
+    model::{Algorithms, Fault, Finding, Kind, Map, Member, Verdict, limits},
     standard::{Records, export},
     threads::Cores,
 };
@@ -134,10 +134,7 @@ impl<'a> PackageReader<'a> {
     ) -> Result<(), Fault> {
         for finding in self.visit_members(survey, ordinals, visitor)? {
             if finding.verdict() == Verdict::Unreadable && !survey.contents.findings.contains(&finding) {
-                return Err(match finding.code {
-                    Code::ChangedWhileRead => Fault::unstable(),
-                    _ => Fault::io(finding.sentence()),
-                });
+                return Err(finding.to_read_fault());
             }
         }
         Ok(())

@@ -45,6 +45,7 @@ impl CatCommand {
         say_findings(&report, &member);
         match report.outcome() {
             Some(Outcome::Extracted) => Ok(exit_status::SUCCESS),
+            _ if report.is_left_over() => Ok(exit_status::UNVERIFIED),
             _ => Ok(exit_status::FAILURE),
         }
     }

@@ -34,14 +34,20 @@ impl CompareCommand {
         let a = invocation.discover(&[self.a])?;
         let b = invocation.discover(&[self.b])?;
         let comparisons = with_progress_bar(control, |_| engine.compare(&a, &b, self.shard, control))?;
-        let has_failure = comparisons.iter().any(Comparison::is_failure);
+        let status = if comparisons.iter().any(Comparison::is_failure) {
+            exit_status::FAILURE
+        } else if comparisons.iter().any(Comparison::is_left_over) {
+            exit_status::UNVERIFIED
+        } else {
+            exit_status::SUCCESS
+        };
         let compared = ComparedCollections {
             comparisons,
             passed_over: [not_compared(&a), not_compared(&b)].concat(),
             excluded: a.excluded + b.excluded,
         };
         print(|output| report::write_comparisons(output, *format, &compared, &mut Outlet::error()))?;
-        Ok(if has_failure { exit_status::FAILURE } else { exit_status::SUCCESS })
+        Ok(status)
     }
 }
 

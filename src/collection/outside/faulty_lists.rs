@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     collection::Package,
-    model::{Finding, Map, Set, Verdict},
+    model::{Code, Finding, Map, Set, Verdict},
     standard::{outside, resolve::Tie},
 };
 
@@ -55,6 +55,10 @@ impl FaultyLists {
             assignments.of_package(package).findings.extend(faults.iter().map(Finding::as_warning));
         }
 
+        if faults.iter().any(|fault| fault.code == Code::ColdStorage) {
+            hold_back_loose_files(reach, &faults, index, assignments);
+        }
+
         let scope = scope_of(list, ties, &named, index);
         let count = self.counts.entry((list.found.folder().into(), scope)).or_default();
         *count += 1;
@@ -77,6 +81,26 @@ impl FaultyLists {
             }
         }
         has_failed_any
+    }
+}
+
+/// A list in cold storage may name any loose file in its reach, so those wait for it too.
+fn hold_back_loose_files(
+    reach: &Path,
+    faults: &[Finding],
+    index: &SearchIndex,
+    assignments: &mut Assignments,
+) {
+    let files = &index.collection.loose;
+    let prefix = reach.join("");
+    let first = files.partition_point(|file| file.key.as_os_str() < prefix.as_os_str());
+    let in_reach = files.iter().enumerate().skip(first).take_while(|(_, file)| file.key.starts_with(reach));
+    for (position, _) in in_reach.filter(|(_, file)| file.is_content()) {
+        let Some(assigned) = assignments.of_file(&LineTarget::Loose(position)) else { continue };
+        // One such list is enough to hold a file back.
+        if !assigned.findings.iter().any(|finding| finding.code == Code::ColdStorage) {
+            assigned.findings.extend_from_slice(faults);
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use super::{
     proof::{Copier, Placing, Proof},
 };
 use crate::{
+    judge,
     migrate::{
         failed_to,
         replica::{self, Original},
@@ -68,6 +69,10 @@ impl Copier<'_> {
             Proof::Same(source, stamp) => {
                 let ending = Ending { stamp, ..Ending::new(Outcome::DoneBefore, Some(source)) };
                 Ok(self.unless_refused(item, Placing::Free, ending)?.into())
+            }
+            // A copy that may be right must not be replaced.
+            Proof::Other(copy) if judge::is_left_over(&copy.reading.audit.findings) => {
+                Err(Fault::cold_storage(format!("its copy {}, or a record of it,", text::from_path(&path))))
             }
             Proof::Other(copy) => match copy.reading.inventory() {
                 Some(part) if original.status.is_folder() && original.includes(part) => {

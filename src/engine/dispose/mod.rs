@@ -167,7 +167,7 @@ impl<'a> DisposalJob<'a> {
         }
 
         summary.interrupted = self.control.is_cancelled();
-        let staying = records.into_endings();
+        let staying = records.into_endings(summary.left_over > 0);
         if summary.interrupted {
             summary.left_over += (ready.len() + staying.len()) as u64;
         } else {

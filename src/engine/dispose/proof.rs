@@ -90,7 +90,11 @@ impl DisposalJob<'_> {
         meter: &Meter,
     ) -> Result<ProvenFiles, Cause> {
         let mut source = self.source_of(task);
-        source.subject().map_err(|fault| format!("it cannot be read: {fault}"))?;
+        if let Err(fault) = source.subject() {
+            let cause = format!("it cannot be read: {fault}");
+            readings.source = fault.is_cold_storage().then(|| UnjudgedReading::of_unreadable(&source, fault));
+            return Err(cause);
+        }
         // A package that has lost its records looks like loose files to the search.
         if let Some(package) =
             self.knowledge.package_around(&source.key).map_err(|error| error.to_string())?

@@ -106,13 +106,13 @@ impl<'a> RecordsInWaiting<'a> {
     }
 
     /// Says of each record that is still waiting why it stays. That is no failure if the rest of the work may
-    /// be another shard's, or for a `.fondsignore`.
-    pub fn into_endings(self) -> Vec<(DisposalTask<'a>, Ending)> {
+    /// be another shard's or is left over, or for a `.fondsignore`.
+    pub fn into_endings(self, is_any_left_over: bool) -> Vec<(DisposalTask<'a>, Ending)> {
         let mut endings = Vec::new();
         for WaitingRecord { task, mut named } in self.waiting {
             let staying = named.pop().unwrap_or_default();
             let staying = text::from_path(&staying);
-            let ending = if is_ignore_file(task.source.key()) {
+            let ending = if is_any_left_over || is_ignore_file(task.source.key()) {
                 Ending::Skipped(format!("it stays while {staying} stays"))
             } else if self.job.options.shard.is_some() {
                 Ending::Skipped(format!(

@@ -88,6 +88,9 @@ impl DisposalJob<'_> {
                 judged.result = Err(cause);
             }
             judged.report = source.unwrap_or_else(|| self.source_of(judged.task).blank_report());
+            if let Some(kept) = kept.filter(Report::is_left_over) {
+                judged.report.amend(|judgement| judgement.waiting_for(&kept.path));
+            }
         }
         Ok(all)
     }
@@ -234,6 +237,9 @@ fn disposal_of(source: &UnjudgedReading, kept: &UnjudgedReading) -> Event {
 
 /// Says which side fails its audit, if either does. The source's row has the source's own findings.
 fn failure_of(source: Option<&Report>, kept: Option<&Report>) -> Option<Cause> {
+    if source.into_iter().chain(kept).any(Report::is_left_over) {
+        return Some("it cannot be proven while something lies in cold storage".into());
+    }
     let failure = |report: &Report| report.audit.verdict.filter(|&verdict| Verdict::is_failure(verdict));
     if let Some(verdict) = source.and_then(failure) {
         return Some(format!("it is {verdict}, and what fails is never deleted"));

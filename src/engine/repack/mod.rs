@@ -61,7 +61,8 @@ impl Engine {
         self.trace_newcomers_among(&mut knowledge, collection, &targets, control)?;
         let plan = self.plan_migrations(collection, &knowledge, options, control)?;
         let left_over = self.carry_out(plan, &knowledge, options, control, &mut summary, sink)?;
-        Ok(Summary { left_over: left_over as u64, interrupted: control.is_cancelled(), ..summary })
+        summary.left_over += left_over as u64;
+        Ok(Summary { interrupted: control.is_cancelled(), ..summary })
     }
 
     /// Reports the packages that the plan has settled, and migrates the others on all cores. Returns how many

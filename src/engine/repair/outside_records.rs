@@ -96,8 +96,14 @@ impl<'a> OutsideRecords<'a> {
             return Ok(());
         }
         let meter = uncounted_meter(self.control);
-        let blake3_of =
-            |path: &Path| Source::digests(path, Algorithm::Blake3.into(), &meter).ok()?.0.blake3();
+        let blake3_of = |path: &Path| {
+            Source::digests(path, Algorithm::Blake3.into(), &meter).map(|(digests, _)| digests.blake3())
+        };
+        // A record in cold storage may be sound, so it is not replaced.
+        let differs = |path: &Path, blake3| match blake3_of(path) {
+            Ok(own) => own != Some(blake3),
+            Err(fault) => !fault.is_cold_storage(),
+        };
         let mut differing = Vec::new();
         for copy in self.copies.files(self.control).iter().filter(|file| is_named_like_record(file)) {
             let Ok(relative) = copy.strip_prefix(place) else { continue };
@@ -107,8 +113,8 @@ impl<'a> OutsideRecords<'a> {
             let is_in_package = own.key.ancestors().any(|folder| packages.contains(folder));
             if !is_in_package
                 && self.may_be_written(&own)
-                && let Some(blake3) = blake3_of(copy)
-                && blake3_of(&own.key) != Some(blake3)
+                && let Ok(Some(blake3)) = blake3_of(copy)
+                && differs(&own.key, blake3)
             {
                 differing.push((own, copy, blake3));
             }

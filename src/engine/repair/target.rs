@@ -152,6 +152,9 @@ impl RepairTarget {
         if self.has_error(Code::ChangedWhileRead) {
             return Some("something else is writing to it");
         }
+        if self.has_error(Code::ColdStorage) {
+            return Some("a part of it lies in cold storage, and must be restored first");
+        }
         // Rot can make a package look encrypted or unsupported, but one that has a baseline was once readable.
         let is_unreadable = self.report.audit.verdict == Some(Verdict::Unreadable);
         if is_unreadable && !self.has_error(Code::IoError) && self.baseline().is_none() {

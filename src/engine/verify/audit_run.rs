@@ -56,7 +56,7 @@ impl AuditRun<'_> {
 
     /// Whether this run may have left files unread, because they are in another shard or the time was up.
     pub fn is_partial(&self) -> bool {
-        self.schedule.shard.is_some() || self.rows.summary.left_over > 0
+        self.schedule.shard.is_some() || self.rows.summary.left_over > self.rows.summary.in_cold_storage
     }
 
     /// Reads one package outside the queue. This fails only if the job is cancelled.

@@ -195,27 +195,26 @@ impl AuditRun<'_> {
         match self.knowledge.ask(|ledger| recorded_zip(ledger, source))? {
             RecordedZip::NeverMade => Ok(Whereabouts::Unknown),
             RecordedZip::NoLongerExpected(path) => Ok(Whereabouts::BadZip(path)),
-            RecordedZip::Expected { state, content } => {
-                if self.is_zip_whole(&state, content)? {
-                    Ok(Whereabouts::Zip(state.path))
-                } else {
-                    Ok(Whereabouts::BadZip(state.path))
-                }
-            }
+            RecordedZip::Expected { state, content } => self.check_zip(*state, content),
         }
     }
 
-    /// Whether a zip is sound and has this content. It is read, unless it has been audited since this run
+    /// Says whether a zip is sound and has this content. It is read, unless it has been audited since this run
     /// began.
-    fn is_zip_whole(&self, zip: &PackageState, content: Fingerprint) -> Result<bool, Error> {
+    fn check_zip(&self, zip: PackageState, content: Fingerprint) -> Result<Whereabouts, Error> {
+        let whole_or_bad =
+            |is_whole, path| if is_whole { Whereabouts::Zip(path) } else { Whereabouts::BadZip(path) };
         let is_just_audited = zip.audited.is_some_and(|time| time > self.knowledge.run.started);
         if is_just_audited && let Some(verdict) = zip.verdict {
-            return Ok(verdict > Verdict::Changed && zip.baseline == Some(content));
+            return Ok(whole_or_bad(verdict > Verdict::Changed && zip.baseline == Some(content), zip.path));
         }
         let unjudged = self.read_alone(&Package::at(&zip.path).with_its_receipt())?;
         let judgement = self.knowledge.judge(&unjudged.reading, unjudged.file)?;
+        if judge::is_left_over(&judgement.findings) {
+            return Ok(Whereabouts::ColdZip(zip.path));
+        }
         let is_sound = judgement.verdict.is_some_and(|verdict| verdict > Verdict::Changed);
-        Ok(is_sound && unjudged.reading.fingerprint() == Some(content))
+        Ok(whole_or_bad(is_sound && unjudged.reading.fingerprint() == Some(content), zip.path))
     }
 
     fn settle_absence(

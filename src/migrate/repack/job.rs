@@ -85,6 +85,7 @@ impl RepackOutcome {
 pub(super) enum EarlierReceipt {
     Absent,
     Unusable { cause: String },
+    InColdStorage,
     Found(Box<Receipt<Vec<Fixity>>>),
 }
 
@@ -112,6 +113,7 @@ impl RepackJob<'_> {
         }
         let bytes = match Source::read_all(&path, limits::RECEIPT_BYTES, self.meter) {
             Ok(bytes) => bytes,
+            Err(fault) if fault.is_cold_storage() => return EarlierReceipt::InColdStorage,
             Err(fault) => {
                 return EarlierReceipt::Unusable { cause: format!("the receipt cannot be read: {fault}") };
             }

@@ -56,7 +56,8 @@ impl WrittenZip<'_> {
         let source_content = survey.inventory().fingerprint();
         let source = self.describe_source(&source_content, &remarks);
         let receipt = self.receipt(source, &fixity, &zip_content, &rename);
-        staged.publish_with_receipt(job.meter, |output| receipt_lists::write(&receipt, output))?;
+        staged
+            .publish_with_receipt(job.meter, fixity.size, |output| receipt_lists::write(&receipt, output))?;
 
         Ok(RepackOutcome::Repacked(ProvenZip {
             size: fixity.size,

@@ -58,6 +58,8 @@ pub(super) fn of_source(
 /// Says why a source with this judgement is not migrated. A plan asks the same question.
 pub fn reason_to_refuse(judgement: &Judgement, keep_damaged: bool) -> Option<&'static str> {
     match judgement.verdict? {
+        // What can be restored is not lost, so it must not be left out of a zip.
+        _ if judgement.has(Code::ColdStorage) => Some("the source cannot be read"),
         Verdict::Damaged if keep_damaged => None,
         Verdict::Damaged => Some("the source is damaged; --keep-damaged would save what can be read"),
         Verdict::Missing | Verdict::Unreadable => Some("the source cannot be read"),
@@ -94,7 +96,7 @@ fn lies_wholly_in(survey: &Survey, wrapper: &MemberPath) -> bool {
 fn may_write_receipt(job: &RepackJob, examined: &Examined, staged: &StagedZip) -> bool {
     match job.earlier_receipt() {
         EarlierReceipt::Absent => true,
-        EarlierReceipt::Unusable { .. } => false,
+        EarlierReceipt::Unusable { .. } | EarlierReceipt::InColdStorage => false,
         EarlierReceipt::Found(receipt) => {
             let recorded = &receipt.source.file;
             let is_same_source = recorded.digest == source_digest(examined);

@@ -27,6 +27,7 @@ pub(super) fn judge_existing_output(
     let receipt = match job.earlier_receipt() {
         EarlierReceipt::Found(receipt) => *receipt,
         EarlierReceipt::Unusable { cause } => return Ok(refuse_output(job, &format!("and {cause}"))),
+        EarlierReceipt::InColdStorage => return Err(Fault::cold_storage("the receipt of its zip")),
         EarlierReceipt::Absent => return Ok(refuse_output(job, "and has no receipt")),
     };
     if let Some(problem) = problem_with_name(job, &receipt) {
@@ -146,11 +147,12 @@ fn problem_with_source(
     }
 }
 
-/// Reads the whole zip. The only fault that this returns is a cancellation.
+/// Reads the whole zip. This fails only if it is cancelled, or if the zip lies in cold storage.
 fn problem_with_zip(job: &RepackJob, receipt: &ParsedReceipt) -> Result<Option<String>, Fault> {
     let digest = match file_digest(job.output, job.meter) {
         Ok(digest) => digest,
         Err(fault) if fault.is_cancelled() => return Err(fault),
+        Err(fault) if fault.is_cold_storage() => return Err(Fault::cold_storage("its zip")),
         Err(fault) => return Ok(Some(format!("but cannot be read: {fault}"))),
     };
     if digest != receipt.output.digest {

@@ -9,11 +9,11 @@ use std::{
 };
 
 use jiff::Timestamp;
-use parking_lot::Mutex;
-use rusty_s3::Method;
+use rusty_s3::{Credentials, Method};
 use ureq::{Agent, http};
 
 use super::{
+    contact::Contact,
     credentials::CredentialCache,
     failure::{Failure, Refusal},
     request::{Answer, Request},
@@ -28,22 +28,12 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 const SIGNATURE_SECONDS: u64 = 15 * 60;
 /// This many connections are kept open between requests.
 const IDLE_CONNECTIONS: usize = 64;
-/// Once the store has been given up, requests fail at once for this long.
-const TIME_GIVEN_UP: Duration = Duration::from_secs(30);
 
 pub struct Client {
     settings: Settings,
     agent: Agent,
     credentials: CredentialCache,
-    contact: Mutex<Contact>,
-}
-
-/// A wrong endpoint should be reported once, and not after a round of attempts for every question. But a store
-/// that has answered before may be back at any moment, so it is never given up.
-enum Contact {
-    Untried,
-    Made,
-    GivenUp { at: Instant, cause: String },
+    contact: Contact,
 }
 
 impl Client {
@@ -73,7 +63,7 @@ impl Client {
             settings,
             agent: config.new_agent(),
             credentials: CredentialCache::default(),
-            contact: Mutex::new(Contact::Untried),
+            contact: Contact::default(),
         })
     }
 
@@ -107,22 +97,24 @@ impl Client {
         control: &Control,
         mut attempt: impl FnMut() -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        if let Contact::GivenUp { at, cause } = &*self.contact.lock()
-            && at.elapsed() < TIME_GIVEN_UP
-        {
-            return Err(Failure::NoAnswer(cause.clone()));
-        }
+        self.contact.check()?;
+        let began = Instant::now();
         let mut pause = FIRST_PAUSE;
         let mut attempts_left = self.settings.attempts;
         loop {
             control.check()?;
             let failure = match attempt() {
                 Err(failure) if failure.may_pass() => failure,
-                result => return result,
+                // Such a fault may come from a request inside the attempt, so it says nothing of the store.
+                Err(Failure::Final(fault)) => return Err(fault.into()),
+                result => {
+                    self.contact.note_answer();
+                    return result;
+                }
             };
             attempts_left -= 1;
             if attempts_left == 0 {
-                self.give_up_if_never_reached(&failure);
+                self.contact.note_failed_round(began, &failure);
                 return Err(failure);
             }
             // The random part keeps throttled threads from all coming back at once.
@@ -131,19 +123,23 @@ impl Client {
         }
     }
 
-    fn give_up_if_never_reached(&self, failure: &Failure) {
-        let mut contact = self.contact.lock();
-        if let Failure::NoAnswer(cause) = failure
-            && !matches!(*contact, Contact::Made)
-        {
-            *contact = Contact::GivenUp { at: Instant::now(), cause: cause.clone() };
+    /// Makes one attempt. An answer with any status but 2xx is a failure.
+    pub fn send(&self, request: &Request) -> Result<Answer, Failure> {
+        let keys = self.credentials.current().map_err(Fault::io)?;
+        match self.send_signed(request, &keys) {
+            Err(Failure::Refused(refusal)) if refusal.may_mean_expired_keys() => {
+                match self.credentials.renew(&keys).map_err(Fault::io)? {
+                    Some(new_keys) => self.send_signed(request, &new_keys),
+                    None => Err(Failure::Refused(refusal)),
+                }
+            }
+            result => result,
         }
     }
 
-    /// Makes one attempt. An answer with any status but 2xx is a failure.
-    pub fn send(&self, request: &Request) -> Result<Answer, Failure> {
+    fn send_signed(&self, request: &Request, keys: &Credentials) -> Result<Answer, Failure> {
         let mut builder =
-            http::Request::builder().method(request.method.to_str()).uri(self.signed_url(request)?);
+            http::Request::builder().method(request.method.to_str()).uri(self.signed_url(request, keys)?);
         for (name, value) in &request.headers {
             builder = builder.header(*name, value);
         }
@@ -155,21 +151,21 @@ impl Client {
             self.agent.run(builder.body(()).map_err(unsendable)?)
         };
         let mut answer = Answer::new(response.map_err(Failure::of_client)?);
-        *self.contact.lock() = Contact::Made;
-        if (200..300).contains(&answer.status()) {
+        let status = answer.status();
+        if answer.is_foreign(request) {
+            return Err(Failure::NoAnswer(format!(
+                "a page that is not from S3 came with the status {status}"
+            )));
+        }
+        if (200..300).contains(&status) {
             return Ok(answer);
         }
         let region = answer.header("x-amz-bucket-region").map(String::from);
-        let refusal = Refusal::new(answer.status(), region, &answer.read_document()?);
-        if refusal.has_expired_keys() {
-            self.credentials.forget();
-        }
-        Err(Failure::Refused(refusal))
+        Err(Failure::Refused(Refusal::new(status, region, &answer.read_document()?)))
     }
 
-    fn signed_url(&self, request: &Request) -> Result<String, Fault> {
+    fn signed_url(&self, request: &Request, keys: &Credentials) -> Result<String, Fault> {
         let bucket = self.settings.bucket(&request.object.bucket).map_err(Fault::io)?;
-        let keys = self.credentials.current().map_err(Fault::io)?;
         let url = rusty_s3::signing::sign(
             &Timestamp::now(),
             request.method,

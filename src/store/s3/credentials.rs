@@ -45,9 +45,11 @@ impl CredentialCache {
         held.insert(lookup).result.clone()
     }
 
-    /// Has the keys looked up anew, after the store has said that they have expired.
-    pub fn forget(&self) {
-        *self.0.lock() = None;
+    /// Looks the keys up anew after the store has said that they have expired, unless another thread has done so.
+    /// Returns `None` if there are no other keys.
+    pub fn renew(&self, expired: &Credentials) -> Result<Option<Credentials>, String> {
+        self.0.lock().take_if(|lookup| lookup.result.as_ref() == Ok(expired));
+        Ok(Some(self.current()?).filter(|keys| keys != expired))
     }
 }
 
@@ -94,7 +96,7 @@ fn find_keys() -> Result<(Credentials, Option<Timestamp>), String> {
 }
 
 fn keys(key: String, secret: String, token: Option<String>) -> Credentials {
-    match token {
+    match token.filter(|token| !token.is_empty()) {
         Some(token) => Credentials::new_with_token(key, secret, token),
         None => Credentials::new(key, secret),
     }

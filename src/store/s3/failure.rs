@@ -8,7 +8,7 @@ use std::io::{self, ErrorKind};
 
 use serde::Deserialize;
 
-use crate::model::{Fault, FaultKind};
+use crate::model::Fault;
 
 /// No error code and no region has a longer name.
 const LONGEST_WORD: usize = 48;
@@ -23,6 +23,7 @@ const PASSING_CODES: [&str; 7] = [
     "SlowDown",
 ];
 
+#[derive(Clone)]
 pub enum Failure {
     /// The store has answered with an error.
     Refused(Refusal),
@@ -34,6 +35,7 @@ pub enum Failure {
     Final(Fault),
 }
 
+#[derive(Clone)]
 pub struct Refusal {
     pub status: u16,
     /// This is empty for an answer without a body, and for one that does not come from S3.
@@ -64,13 +66,14 @@ impl Refusal {
         }
     }
 
-    pub fn has_expired_keys(&self) -> bool {
-        matches!(self.code.as_str(), "ExpiredToken" | "TokenRefreshRequired")
+    /// An answer to HEAD has no code, so its status alone must raise the suspicion.
+    pub fn may_mean_expired_keys(&self) -> bool {
+        matches!((self.code.as_str(), self.status), ("ExpiredToken" | "TokenRefreshRequired", _) | ("", 400))
     }
 
-    fn may_pass(&self) -> bool {
+    pub fn may_pass(&self) -> bool {
         let is_busy = matches!(self.status, 408 | 429 | 500 | 502 | 503 | 504);
-        is_busy || self.has_expired_keys() || PASSING_CODES.contains(&self.code.as_str())
+        is_busy || PASSING_CODES.contains(&self.code.as_str())
     }
 
     /// Says what to set or to do.
@@ -85,7 +88,9 @@ impl Refusal {
             }
             ("InvalidAccessKeyId", _) => "check AWS_ACCESS_KEY_ID or AWS_PROFILE, and AWS_ENDPOINT_URL",
             ("SignatureDoesNotMatch", _) => "check AWS_SECRET_ACCESS_KEY or AWS_PROFILE",
-            ("ExpiredToken" | "InvalidToken" | "InvalidTokenId", _) => "renew AWS_SESSION_TOKEN and its keys",
+            ("ExpiredToken" | "TokenRefreshRequired" | "InvalidToken" | "InvalidTokenId", _) => {
+                "renew AWS_SESSION_TOKEN and its keys"
+            }
             ("RequestTimeTooSkewed", _) => "set this machine's clock",
             ("NoSuchBucket" | "InvalidBucketName", _) => "check the bucket's name, and AWS_ENDPOINT_URL",
             ("NoSuchUpload", _) => "another run, or a rule of the bucket, has aborted the upload",
@@ -103,11 +108,15 @@ impl Failure {
         match error {
             ureq::Error::Io(error) => Self::of_connection(&error),
             ureq::Error::Rustls(error) => Self::Untrusted(error.to_string()),
-            ureq::Error::Timeout(_) => Self::NoAnswer("it timed out".into()),
+            ureq::Error::Timeout(_) => Self::timed_out(),
             ureq::Error::HostNotFound => Self::NoAnswer("its name is not known".into()),
             ureq::Error::ConnectionFailed => Self::NoAnswer("no connection could be made".into()),
             _ => Self::NoAnswer("its answer is not HTTP".into()),
         }
+    }
+
+    fn timed_out() -> Self {
+        Self::NoAnswer("it was silent for longer than FONDS_S3_TIMEOUT allows".into())
     }
 
     /// Sorts an error in reading or writing a connection.
@@ -119,7 +128,7 @@ impl Failure {
             };
         }
         match error.get_ref().and_then(|inner| inner.downcast_ref::<ureq::Error>()) {
-            Some(ureq::Error::Timeout(_)) => Self::NoAnswer("it timed out".into()),
+            Some(ureq::Error::Timeout(_)) => Self::timed_out(),
             Some(_) => Self::NoAnswer("its answer broke off".into()),
             None => Self::NoAnswer(error.to_string()),
         }
@@ -129,6 +138,15 @@ impl Failure {
         match self {
             Self::Refused(refusal) => refusal.may_pass(),
             Self::NoAnswer(_) => true,
+            Self::Untrusted(_) | Self::Final(_) => false,
+        }
+    }
+
+    /// Whether the store itself has said nothing, though a proxy may have.
+    pub fn is_outage(&self) -> bool {
+        match self {
+            Self::NoAnswer(_) => true,
+            Self::Refused(refusal) => refusal.code.is_empty() && refusal.may_pass(),
             Self::Untrusted(_) | Self::Final(_) => false,
         }
     }
@@ -149,17 +167,25 @@ impl Failure {
                 "the store at {origin} did not answer ({cause}); check AWS_ENDPOINT_URL and the network"
             )),
             Self::Untrusted(cause) => io::Error::other(format!(
-                "the store at {origin} is not trusted ({cause}); set AWS_CA_BUNDLE to its authority's certificate"
+                "the store at {origin} is not trusted ({cause}); check the host in AWS_ENDPOINT_URL, or set \
+                 AWS_CA_BUNDLE to its authority's certificate"
             )),
             Self::Refused(refusal) if refusal.code == "NoSuchKey" => no_such_object(),
             Self::Refused(refusal) if refusal.code == "InvalidObjectState" => {
-                Fault::new(FaultKind::ColdStorage, "it lies in cold storage, and has not been restored")
-                    .into()
+                Fault::cold_storage("it").into()
             }
             Self::Refused(refusal) => {
                 let answer = format!("{} {}", refusal.status, refusal.code);
                 let (answer, advice) = (answer.trim_end(), refusal.advice());
-                io::Error::other(format!("the store at {origin} answered {action} with {answer}; {advice}"))
+                let kind = if refusal.code == "AccessDenied" {
+                    ErrorKind::PermissionDenied
+                } else {
+                    ErrorKind::Other
+                };
+                io::Error::new(
+                    kind,
+                    format!("the store at {origin} answered {action} with {answer}; {advice}"),
+                )
             }
         }
     }

@@ -166,11 +166,20 @@ pub fn head(object: &ObjectKey) -> io::Result<Option<ObjectFacts>> {
         Err(failure) if failure.may_pass() => Err(client.explain(failure, request.action)),
         // Keys that may list only one prefix get 403 for whatever is absent or is a folder. A listing settles
         // that, and its failure also tells what is wrong.
-        Err(failure) => match first_key(object, &object.prefix())? {
-            Some(_) => Ok(None),
-            None if first_key(object, &object.key)?.as_ref() != Some(&object.key) => Ok(None),
-            None => Err(client.explain(failure, request.action)),
-        },
+        Err(failure) if is_listed_as_object(object)? => Err(client.explain(failure, request.action)),
+        Err(_) => Ok(None),
+    }
+}
+
+fn is_listed_as_object(object: &ObjectKey) -> io::Result<bool> {
+    if first_key(object, &object.prefix())?.is_some() {
+        return Ok(false);
+    }
+    match first_key(object, &object.key) {
+        Ok(first) => Ok(first.as_ref() == Some(&object.key)),
+        // The keys may list below this name and not beside it, so it is the empty folder that they are meant for.
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(false),
+        Err(error) => Err(error),
     }
 }
 

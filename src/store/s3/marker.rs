@@ -26,8 +26,7 @@ impl UploadMarker {
         let marker = ObjectKey::of(&partial_path(output))?;
         let was_left_over = listing::head(&marker)?.is_some();
         if was_left_over {
-            // Keys that may not list uploads can still make the object.
-            let _ = multipart::abort_all(&ObjectKey::of(output)?, control);
+            multipart::abort_all(&ObjectKey::of(output)?, control)?;
         } else {
             put_empty(&marker, control)?;
         }

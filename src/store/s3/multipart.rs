@@ -21,7 +21,7 @@ use super::{
     request::{Request, not_from_s3},
 };
 use crate::{
-    model::{Algorithm, Hasher, limits::MIB},
+    model::{Algorithm, Fault, Hasher, limits::MIB},
     threads::Control,
 };
 
@@ -107,7 +107,20 @@ impl<'a> MultipartUpload<'a> {
         let client = Client::shared()?;
         let request =
             Request::new(PUT_ACTION, Method::Post, object).with_query("uploads", "").with_headers(headers);
-        let initiated: Initiated = client.call_or_explain(&request, control, |answer| answer.parse())?;
+        // An attempt whose answer was lost may have begun an upload, which only a listing can find.
+        let mut may_have_stray = false;
+        let initiated = client.with_retries(control, || {
+            if may_have_stray {
+                abort_all(object, control).map_err(Fault::of_storage)?;
+            }
+            let initiated = client.send(&request).and_then(|answer| answer.parse::<Initiated>());
+            may_have_stray = initiated.as_ref().is_err_and(Failure::may_pass);
+            initiated
+        });
+        if may_have_stray {
+            let _ = abort_all(object, &Control::default());
+        }
+        let initiated = initiated.map_err(|failure| client.explain(failure, PUT_ACTION))?;
         Ok(Self { client, object, id: initiated.upload_id, is_completed: false })
     }
 
@@ -195,7 +208,8 @@ pub fn read_completion(body: &[u8]) -> Result<String, Failure> {
     Err(if refusal.code.is_empty() { not_from_s3() } else { Failure::Refused(refusal) })
 }
 
-/// Aborts the uploads that have been begun for exactly this key.
+/// Aborts the uploads that have been begun for exactly this key. It does nothing where the keys may not list
+/// uploads or the store cannot, since the object can be made all the same.
 pub fn abort_all(object: &ObjectKey, control: &Control) -> io::Result<()> {
     let client = Client::shared()?;
     let bucket = object.of_bucket();
@@ -203,7 +217,11 @@ pub fn abort_all(object: &ObjectKey, control: &Control) -> io::Result<()> {
         .with_query("uploads", "")
         .with_query("encoding-type", "url")
         .with_query("prefix", &object.key);
-    let open: OpenUploads = client.call_or_explain(&request, control, |answer| answer.parse())?;
+    let open: OpenUploads = match client.call(&request, control, |answer| answer.parse()) {
+        Ok(open) => open,
+        Err(Failure::Refused(refusal)) if !refusal.may_pass() => return Ok(()),
+        Err(failure) => return Err(client.explain(failure, request.action)),
+    };
     // The key itself comes before all longer ones, so one page is enough.
     for upload in open.upload {
         if decode_key(&upload.key, open.encoding_type.as_deref()) == object.key {

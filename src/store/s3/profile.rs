@@ -16,9 +16,11 @@ pub struct Profile {
     config: Ini,
 }
 
-/// Returns the first of these environment variables that is set and not empty.
+/// Returns the first of these environment variables that is set and not empty. A file of variables from
+/// Windows leaves a carriage return in each, so values are trimmed.
 pub fn variable(names: &[&str]) -> Option<String> {
-    names.iter().filter_map(|name| env::var(name).ok()).find(|value| !value.is_empty())
+    let values = names.iter().filter_map(env::var_os);
+    values.map(|value| value.to_string_lossy().trim().to_string()).find(|value| !value.is_empty())
 }
 
 impl Profile {
@@ -61,6 +63,32 @@ impl Profile {
     }
 }
 
+/// Rewrites what the AWS command line accepts and the parser does not: settings that are indented or in capitals,
+/// and a section's name with quotes or more spaces. Only a line that is indented further continues a setting.
+fn in_plain_form(content: &str) -> String {
+    let mut plain = String::new();
+    let mut indent_of_setting = usize::MAX;
+    for line in content.split(['\n', '\r']) {
+        let text = line.trim();
+        let indent = line.len() - line.trim_start().len();
+        if text.starts_with(['#', ';']) || text.is_empty() {
+            continue;
+        }
+        if let Some((name, _)) = text.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+            let words = shlex::split(name).unwrap_or_else(|| vec![name.into()]);
+            plain += &format!("[{}]\n", words.join(" "));
+            indent_of_setting = usize::MAX;
+        } else if indent > indent_of_setting {
+            plain += &format!("  {text}\n");
+        } else {
+            let (name, rest) = text.split_at(text.find(['=', ':']).unwrap_or(0));
+            plain += &format!("{}{rest}\n", name.to_ascii_lowercase());
+            indent_of_setting = indent;
+        }
+    }
+    plain
+}
+
 /// A file that does not exist counts as empty.
 fn read_file(variable_for_path: &str, usual_name: &str) -> Result<Ini, String> {
     let mut ini = Ini::new_cs();
@@ -75,7 +103,7 @@ fn read_file(variable_for_path: &str, usual_name: &str) -> Result<Ini, String> {
     match fs::read(&path) {
         Ok(bytes) => {
             let (content, _encoding, _had_errors) = UTF_8.decode(&bytes);
-            ini.read(content.into_owned()).map_err(cannot_read)?;
+            ini.read(in_plain_form(&content)).map_err(cannot_read)?;
             Ok(ini)
         }
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(ini),

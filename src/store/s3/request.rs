@@ -66,6 +66,19 @@ impl Answer {
         self.0.headers().get(name)?.to_str().ok()
     }
 
+    /// Whether something other than the store has answered, such as a proxy with a page of its own. That page must
+    /// pass neither for an object's bytes nor for the word that an object is gone.
+    pub fn is_foreign(&self, request: &Request) -> bool {
+        let has_mark_of_s3 = self.0.headers().keys().any(|name| name.as_str().starts_with("x-amz"));
+        if has_mark_of_s3 || self.header("content-range").is_some() {
+            return false;
+        }
+        let is_page = self.header("content-type").is_some_and(|kind| kind.starts_with("text/html"));
+        let has_etag = self.header("etag").is_some();
+        let asks_for_range = request.headers.iter().any(|(name, _)| *name == "range");
+        if asks_for_range && self.status() == 200 { is_page || !has_etag } else { is_page && !has_etag }
+    }
+
     /// Adds `length` more bytes of the body to `bytes`, or fewer if the body ends before that. What has arrived
     /// before a failure is added too.
     pub fn read_into(&mut self, bytes: &mut Vec<u8>, length: u64) -> Result<u64, Failure> {

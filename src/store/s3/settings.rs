@@ -97,7 +97,11 @@ fn whole_number(value: Option<String>, name: &str) -> Result<Option<u32>, String
 
 fn parse_endpoint(text: &str) -> Result<Url, String> {
     match Url::parse(text) {
-        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
+        Ok(mut url) if matches!(url.scheme(), "http" | "https") => {
+            // Without a slash at its end, the last part of a path would give way to the bucket's name.
+            url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
+            Ok(url)
+        }
         _ => Err("AWS_ENDPOINT_URL, or the profile's endpoint_url, must be like https://host:9000".into()),
     }
 }

@@ -44,8 +44,7 @@ impl Tree {
         Self { top: top.clone(), folders }
     }
 
-    /// Adds an object, or a common prefix, which has no facts. An object must come before the keys that continue
-    /// its own with a slash, as it does in a listing.
+    /// Adds an object, or a common prefix, which has no facts. Some stores list their keys in no order.
     pub fn add(&mut self, key: &str, facts: Option<ObjectFacts>) {
         let Some(mut rest) = key.strip_prefix(&self.top.prefix()) else { return };
         let mut folder = self.top.clone();
@@ -62,7 +61,11 @@ impl Tree {
             None => {}
             Some(facts) if rest.is_empty() && facts.size == 0 => {}
             Some(_) if is_unusable(rest) => self.add_unusable_name(&folder, rest, key),
-            Some(facts) => _ = entries.insert(rest.into(), Entry::Object(facts)),
+            Some(facts) => {
+                if let Some(Entry::Folder) = entries.insert(rest.into(), Entry::Object(facts)) {
+                    self.add_folder(&folder, rest);
+                }
+            }
         }
     }
 
@@ -162,6 +165,7 @@ mod tests {
         assert_eq!(names_in_top(&[("top/a/", 0), ("top/b", 0), ("top/c/d/e", 1)]), ["a/", "b", "c/"]);
         assert_eq!(names_in_top(&[("top/a", 0), ("top/a/b", 1)]), ["a/"]);
         assert_eq!(names_in_top(&[("top/a", 1), ("top/a/b", 1)]), ["a/", "a (object)!"]);
+        assert_eq!(names_in_top(&[("top/a/b", 1), ("top/a", 1)]), ["a/", "a (object)!"]);
         assert_eq!(names_in_top(&[("top/", 1)]), ["(named \"\")!"]);
         assert_eq!(names_in_top(&[("top//a", 1), ("top/../a", 1)]), ["(named \"\")!", "(named \"..\")!"]);
         assert_eq!(

@@ -16,10 +16,10 @@ use super::{
     listing, marker,
     multipart::{self, MultipartUpload, PUT_ACTION, Part, USUAL_PART_BYTES},
     reader::ObjectReader,
-    request::Request,
+    request::{Request, not_from_s3},
 };
 use crate::{
-    model::{Fingerprint, limits::MIB},
+    model::{Fault, Fingerprint, limits::MIB},
     store::{
         interface::{Extent, OpenFile},
         status::Version,
@@ -113,19 +113,13 @@ impl Upload<'_> {
     fn name(&self, request: &Request) -> io::Result<Naming> {
         let client = Client::shared()?;
         let mut attempts = 0;
-        let mut look_error = None;
         let result = client.with_retries(self.control, || {
             attempts += 1;
             if self.if_taken == IfTaken::Replace {
                 return self.send_naming(client, request);
             }
-            match listing::head(self.object) {
-                Ok(None) => {}
-                Ok(Some(_)) => return Ok(None),
-                Err(error) => {
-                    look_error = Some(error);
-                    return Ok(None);
-                }
+            if listing::head(self.object).map_err(Fault::of_storage)?.is_some() {
+                return Ok(None);
             }
             match self.send_naming(client, &request.clone().with_header("if-none-match", '*')) {
                 Err(failure) if failure.has_status(412) => Ok(None),
@@ -134,9 +128,6 @@ impl Upload<'_> {
                 result => result,
             }
         });
-        if let Some(error) = look_error {
-            return Err(error);
-        }
         match result {
             Ok(Some(version)) => Ok(Naming::Made(version)),
             Ok(None) if attempts == 1 => Err(name_is_taken()),
@@ -151,15 +142,16 @@ impl Upload<'_> {
         let mut answer = client.send(request)?;
         let body = answer.read_document()?;
         let etag = if self.has_parts() {
-            Some(multipart::read_completion(&body)?)
+            multipart::read_completion(&body)?
         } else {
-            answer.header("etag").map(String::from)
+            answer.header("etag").ok_or_else(not_from_s3)?.into()
         };
-        Ok(Some(ObjectFacts::new(self.size, None, etag.as_deref()).version))
+        Ok(Some(ObjectFacts::new(self.size, None, Some(&etag)).version))
     }
 
     fn prove(&self, naming: Naming, sent: blake3::Hash) -> io::Result<()> {
-        let (held, version) = read_back(self.object, self.control)?;
+        let (held, version) =
+            read_back(self.object, self.control).inspect_err(|_| self.take_back_unproven(&naming))?;
         if held == sent {
             return Ok(());
         }
@@ -171,6 +163,17 @@ impl Upload<'_> {
             }
             // Somebody else may have written that object, so it is not ours to remove.
             Naming::Made(_) => Err(io::Error::other("the store holds another object there than it was sent")),
+        }
+    }
+
+    /// An object that could not be read back must not look finished. But one that has replaced another stays,
+    /// since nothing else is left under that name.
+    fn take_back_unproven(&self, naming: &Naming) {
+        if let Naming::Made(made) = naming
+            && self.if_taken == IfTaken::Fail
+            && listing::head(self.object).is_ok_and(|facts| facts.is_some_and(|facts| facts.version == *made))
+        {
+            let _ = marker::delete(self.object);
         }
     }
 }

@@ -30,7 +30,7 @@ fn profiles_are_read_as_people_save_them() {
     set(&mut scratch, "AWS_ENDPOINT_URL", "");
     set(&mut scratch, "AWS_PROFILE", "dark store\r");
     let endpoint = format!("endpoint_url = http://127.0.0.1:{}", server.port);
-    let keys = format!("aws_access_key_id = {ACCESS_KEY}\naws_secret_access_key={SECRET_KEY}\n");
+    let keys = format!("aws_access_key_id = {ACCESS_KEY} # ours\naws_secret_access_key=\"{SECRET_KEY}\"\n");
     let cases = [
         (format!("[dark store]\n{keys}"), format!("[profile 'dark store']\n{endpoint}")),
         (

@@ -79,14 +79,24 @@ fn in_plain_form(content: &str) -> String {
             plain += &format!("[{}]\n", words.join(" "));
             indent_of_setting = usize::MAX;
         } else if indent > indent_of_setting {
-            plain += &format!("  {text}\n");
+            plain += &format!("  {}\n", plain_setting(text));
         } else {
-            let (name, rest) = text.split_at(text.find(['=', ':']).unwrap_or(0));
-            plain += &format!("{}{rest}\n", name.to_ascii_lowercase());
+            plain += &format!("{}\n", plain_setting(text));
             indent_of_setting = indent;
         }
     }
     plain
+}
+
+/// Takes off a comment after the value, and quotes around it. In a command, both may have a meaning.
+fn plain_setting(line: &str) -> String {
+    let Some((name, mut value)) = line.split_once(['=', ':']) else { return line.into() };
+    let name = name.trim().to_ascii_lowercase();
+    if name != "credential_process" {
+        let comment = [" #", " ;", "\t#", "\t;"].iter().filter_map(|start| value.find(start)).min();
+        value = value[..comment.unwrap_or(value.len())].trim().trim_matches(['"', '\'']);
+    }
+    format!("{name} = {value}")
 }
 
 /// A file that does not exist counts as empty.

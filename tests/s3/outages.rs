@@ -48,6 +48,7 @@ fn an_outage_that_begins_at_any_request_is_neither_a_loss_nor_a_pass() {
     scratch.exits("verify s3://vault/top/in", 0);
 
     for (reply, advice) in replies {
+        println!("{advice}");
         for good_requests in 0.. {
             *plan.lock().unwrap() = (good_requests, reply);
             let ran = scratch.json("verify s3://vault/top/in");

@@ -89,11 +89,11 @@ impl Tree {
     pub fn list(&self, folder: &ObjectKey) -> io::Result<Vec<FolderEntry>> {
         let entries = self.folders.get(&folder.key).ok_or_else(no_such_object)?;
         let shown = entries.iter().filter(|(name, entry)| !is_spent_marker(name, entry, entries));
-        let to_entry = |(name, entry): (&Box<str>, &Entry)| FolderEntry {
-            name: name.as_ref().into(),
+        let to_entry = |name: &str, entry| FolderEntry {
+            name: name.into(),
             status: self.status_of(&folder.child(name), entry),
         };
-        Ok(shown.map(to_entry).collect())
+        Ok(shown.map(|(name, entry)| to_entry(name, entry)).collect())
     }
 
     /// The place must lie in the tree's top folder, or be that folder.

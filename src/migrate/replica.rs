@@ -90,7 +90,7 @@ impl Original {
                 digests.push((member.ordinal, read_member(path, member, content, stage, meter)?));
                 Ok(())
             })?;
-            findings.first().map_or(Ok(()), |finding| Err(Fault::io(finding.sentence())))
+            findings.first().map_or(Ok(()), |finding| Err(finding.to_read_fault()))
         })?;
         reader.check_unchanged()?;
 

@@ -4,6 +4,7 @@
 //! and no renames. What the store has accepted is durable, and is seen by the next request.
 
 mod client;
+mod contact;
 mod credentials;
 mod facts;
 mod failure;
@@ -184,9 +185,8 @@ impl Store for S3 {
     fn check_writable(&self, folder: &Path) -> io::Result<()> {
         let probe = ObjectKey::of(folder)?.child(&format!(".probe{PARTIAL_SUFFIX}"));
         drop(MultipartUpload::begin(&probe, &[], &Control::default())?);
-        // A killed run or a lost answer may have left another probe open.
-        let _ = multipart::abort_all(&probe, &Control::default());
-        Ok(())
+        // A killed run may have left its own probe.
+        multipart::abort_all(&probe, &Control::default())
     }
 
     fn rename(&self, _from: &Path, _to: &Path) -> io::Result<()> {

@@ -10,13 +10,18 @@ mod pty;
 #[path = "../support/mod.rs"]
 mod support;
 
-mod corpus;
-mod explorer;
+mod cold_storage;
 mod copy;
+mod corpus;
 mod dispose;
+mod explorer;
 mod extract;
 mod interference;
+mod odd_keys;
+mod outages;
 mod relay;
 mod repair;
 mod retries;
 mod server;
+mod settings;
+mod uploads;

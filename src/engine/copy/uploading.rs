@@ -22,6 +22,7 @@ use crate::{
     },
     model::{
         Fault, FaultKind, Fingerprint, Inventory, InventoryItem, Kind, Map, MemberPath, Outcome, Set, Stamp,
+        text,
     },
     store::{Location, partial_path},
     threads::Meter,
@@ -192,9 +193,15 @@ fn objection_of_store(item: &CopyItem, copy: &Path, meter: &Meter) -> Option<Str
 impl AuditedSource<'_> {
     fn compare_with(&self, copy: &Path, meter: &Meter) -> Result<Holding, Fault> {
         let read = if self.members.is_some() { Original::of_folder } else { Original::of_file };
-        let found = read(copy, None, meter).map_err(failed_to("reading what is there"));
+        let found = read(copy, None, meter);
         meter.control.check()?;
-        let found = found?;
+        let found = match found {
+            Ok(found) => found,
+            Err(fault) if fault.is_cold_storage() => {
+                return Err(Fault::cold_storage(format!("its copy {}", text::from_path(copy))));
+            }
+            Err(fault) => return Err(failed_to("reading what is there")(fault)),
+        };
         if found.digest == self.digest {
             return Ok(Holding::TheCopy(found.stamp));
         }

@@ -7,11 +7,13 @@
 mod collections;
 mod content;
 mod copying;
+mod delay;
 mod dispose;
 mod features;
 #[path = "../../fixtures/generate/packing.rs"]
 mod packing;
 mod rebuild;
+mod s3;
 mod scale;
 mod status;
 mod targets;
@@ -20,7 +22,7 @@ mod workloads;
 
 use std::{env, os::unix::process::CommandExt, path::Path, process::Command};
 
-const SECTIONS: [(&str, fn()); 20] = [
+const SECTIONS: [(&str, fn()); 21] = [
     ("verify", targets::verify),
     ("repack", targets::repack),
     ("recompress", targets::recompress),
@@ -38,6 +40,7 @@ const SECTIONS: [(&str, fn()); 20] = [
     ("collection", scale::collection),
     ("status", status::status),
     ("storage", scale::storage),
+    ("s3", s3::all),
     ("loose", collections::loose),
     ("history", collections::long_history),
     ("before", collections::before),

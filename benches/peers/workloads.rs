@@ -71,6 +71,7 @@ fn packages(name: &str) -> Vec<(String, Files)> {
             ))
         }
         "bags" => many(500, 12, &ALL_KINDS, 4000, 100_000),
+        "300-bags" => many(300, 12, &ALL_KINDS, 4000, 100_000),
         "tiny" => many(1, 3, &TEXT_KINDS, 200, 2000),
         "mets" => one(packing::mets(&tiny(100_000), "benchmark", "A METS of 100,000 files")),
         "ocfl" => one(packing::ocfl(&tiny(100_000), "urn:example:benchmark")),
@@ -182,5 +183,23 @@ pub fn repetitive(name: &str, start: &[u8], piece: &[u8], times: usize) -> Strin
     once(format!("in/{name}"), |folder| {
         let parts = [packing::gzip(start), packing::gzip(piece).repeat(times), packing::gzip(&[0; 2048])];
         std::fs::write(format!("{folder}/{name}.tar.gz"), parts.concat()).unwrap();
+    })
+}
+
+/// A zip or a tar.gz of a bag with one member of 4 GiB, which does not compress.
+pub fn four_gibibytes(container: &str) -> String {
+    let pack = match container {
+        "zip" => "zip -0qr bag.zip bag",
+        _ => "tar --sort=name -cf - bag | igzip > bag.tar.gz",
+    };
+    once(format!("in/four-gibibytes.{container}"), |folder| {
+        let mut piece = vec![0; 16 << 20];
+        fastrand::Rng::with_seed(7).fill(&mut piece);
+        std::fs::write(format!("{folder}/piece"), piece).unwrap();
+        shell(&format!(
+            "cd {folder}; mkdir -p bag/data; for _ in $(seq 256); do cat piece; done > bag/data/large.bin
+             printf 'BagIt-Version: 1.0\\nTag-File-Character-Encoding: UTF-8\\n' > bag/bagit.txt
+             (cd bag; rhash --sha256 data/large.bin > manifest-sha256.txt); {pack}; rm -r bag piece"
+        ));
     })
 }

@@ -129,8 +129,7 @@ fn run_steps(
             return Ok(Examined { survey, audit, matched });
         }
         Depth::Verify => None,
-        // A stream gave its members to the consumer while it was listed.
-        Depth::Copy(_) if reader.is_stream() => None,
+        Depth::Copy(_) if reader.has_copied => None,
         Depth::Copy(consumer) => Some(consumer),
         Depth::Choose { choose, consumer, .. } => {
             matched.limit_to(choose(&survey, &matched.root), &survey);

@@ -14,7 +14,8 @@ use super::{
 };
 use crate::{
     model::{Set, text},
-    store::Location,
+    store::{HeldListing, Location},
+    threads::Control,
 };
 
 /// Why a record is passed over when nothing that it names is here.
@@ -58,6 +59,12 @@ pub(super) fn byte_order(a: &Path, b: &Path) -> Ordering {
 }
 
 impl Collection {
+    /// Says that this thread may ask about many paths below the PATHs. While it holds the result, it must not
+    /// write there.
+    pub(crate) fn expect_questions(&self, control: &Control) -> Vec<HeldListing> {
+        self.roots.iter().map(|root| Location::of(&root.key).expect_questions(control)).collect()
+    }
+
     /// A collection of just these packages. Each keeps its place below the searched folder, and nothing else
     /// is expected.
     pub fn only(mut packages: Vec<Package>) -> Self {

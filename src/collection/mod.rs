@@ -5,6 +5,7 @@
 //! meets: whatever is neither a package nor a loose file is listed as passed over, or counted as excluded.
 
 mod exclusions;
+mod forecast;
 mod found;
 mod loose_file;
 mod markers;

@@ -15,6 +15,7 @@ use jiff::Timestamp;
 use super::{
     Collection, PassedOver,
     exclusions::{Exclusions, IGNORE_FILE},
+    forecast,
     found::byte_order,
     loose_file::{LooseFile, LooseFileRole},
     markers::PossibleRoot,
@@ -65,6 +66,9 @@ pub fn search<'a>(
     for (index, root) in roots.iter().enumerate() {
         // If this fails, so does the listing of the root itself, which gives the root a row.
         held_listings.extend(Location::of(&root.path).list_ahead(&meter.control));
+        let SearchOptions { exclusions, known_form, .. } = &search.options;
+        let files = || forecast::files_to_open(root, exclusions, known_form);
+        let _opening = Location::of(&root.path).open_ahead(&files, Extent::Parts, &meter.control);
         search.current_root = index;
         search.visit_root(root)?;
     }

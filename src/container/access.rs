@@ -26,6 +26,9 @@ pub trait Indexed: Sync {
     /// Delivers these members in this order, and returns what was wrong with them.
     fn read(&self, members: &[&Member], visitor: &mut dyn Visitor) -> Result<Vec<Finding>, Fault>;
 
+    /// Says that these members are about to be read.
+    fn read_ahead(&self, _members: &[&Member]) {}
+
     /// Whether [`Self::corrected_size`] is worth asking before the member has failed.
     fn doubts_size(&self, _member: &Member) -> bool {
         false

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     model::{Algorithms, Digests, Fault},
-    store::{Extent, Source, Status},
+    store::{Extent, Location, Source, Status},
     threads::Meter,
 };
 
@@ -50,6 +50,15 @@ impl<'m> Archive<'m> {
     /// The size of the package's file. A folder has none.
     pub fn size(&self) -> Option<u64> {
         self.source.as_ref().map(Source::size)
+    }
+
+    pub fn is_remote(&self) -> bool {
+        Location::of(self.path).is_remote()
+    }
+
+    /// See [`Source::is_best_read_in_order`].
+    pub fn is_best_read_in_order(&self) -> bool {
+        self.source.as_ref().is_some_and(Source::is_best_read_in_order)
     }
 
     pub fn access(&self, attributes: Attributes) -> Result<MemberAccess<'_>, Fault> {

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     model::{Fault, Finding, Kind, Member, MemberPath, Owner},
-    store::{Extent, Location, Source, Span, Status, Version},
+    store::{Extent, HeldListing, Location, Source, Span, Status, Version},
     threads::Meter,
 };
 
@@ -47,7 +47,11 @@ pub(super) fn open<'a>(
     meter: &'a Meter,
     attributes: Attributes,
 ) -> Result<MemberAccess<'a>, Fault> {
-    let _listing = Location::of(root).list_ahead(&meter.control).map_err(Fault::of_storage)?;
+    let _listing = if Location::of(root).is_listed_ahead() {
+        HeldListing::default()
+    } else {
+        Location::of(root).list_ahead(&meter.control).map_err(Fault::of_storage)?
+    };
     let root_status = Location::of(root).stat().map_err(Fault::io)?;
     let mut folders = vec![ListedFolder { path: MemberPath::default(), version: root_status.version }];
     let mut member_versions = Vec::new();
@@ -118,8 +122,18 @@ fn add_extended_attributes(member: &mut Member, root: &Path) -> Result<(), Fault
     Ok(())
 }
 
+fn extent_for(visitor: &dyn Visitor) -> Extent {
+    if visitor.wants_only_start() { Extent::Parts } else { Extent::Whole }
+}
+
 impl Indexed for FolderReader<'_> {
     fn read(&self, members: &[&Member], visitor: &mut dyn Visitor) -> Result<Vec<Finding>, Fault> {
+        let paths_of_files = || {
+            let files = members.iter().filter(|member| member.kind == Kind::File);
+            files.map(|member| self.root.join(member.path.as_path())).collect()
+        };
+        let _opening =
+            Location::of(self.root).open_ahead(&paths_of_files, extent_for(visitor), &self.meter.control);
         let mut buffer = Vec::new();
         let mut findings = Vec::new();
         for member in members {
@@ -157,8 +171,7 @@ impl FolderReader<'_> {
         visitor: &mut dyn Visitor,
     ) -> Result<Soundness, Fault> {
         let path = self.root.join(member.path.as_path());
-        let extent = if visitor.wants_only_start() { Extent::Parts } else { Extent::Whole };
-        let source = match Source::open_without_following(&path, extent, self.meter) {
+        let source = match Source::open_without_following(&path, extent_for(visitor), self.meter) {
             Ok(source) => source,
             Err(fault) => return self.deliver(member, &mut FailingInput(fault), visitor),
         };

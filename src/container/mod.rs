@@ -13,6 +13,7 @@ mod folder;
 mod kind;
 mod nt_time;
 mod recognition;
+mod runs;
 mod sevenz;
 mod tar;
 mod visitor;

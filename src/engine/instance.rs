@@ -22,12 +22,12 @@ use crate::{
     model::{Algorithms, Fault, NameEncoding},
     profile::BagProfile,
     standard::Schema,
-    store::{Location, Traffic},
+    store::Location,
     threads::{Control, Cores, Meter},
 };
 
-/// A thread that reads from an object store mostly waits, so there are this many even on a few cores.
-const THREADS_FOR_OBJECT_STORE: usize = 24;
+/// Work that mostly waits for a remote store gets this many threads even on a few cores.
+const WAITING_THREADS: usize = 24;
 
 /// What holds for every job of an [`Engine`].
 #[derive(Clone, Default)]
@@ -85,21 +85,17 @@ impl Engine {
 
     /// Makes a new budget of cores for one job.
     pub(super) fn cores(&self) -> Cores {
-        let to_compute = self.cores_to_compute();
-        if self.settings.jobs.is_some() || Traffic::so_far().is_empty() {
-            return to_compute;
-        }
-        Cores::new(to_compute.total().max(THREADS_FOR_OBJECT_STORE))
-    }
-
-    /// Makes the budget for a job that keeps its threads busy wherever its packages lie.
-    pub(super) fn cores_to_compute(&self) -> Cores {
         let jobs = self.settings.jobs.or_else(|| std::thread::available_parallelism().ok());
         Cores::new(jobs.map_or(1, NonZeroUsize::get))
     }
 
     pub(super) fn workers<'a>(&self, control: &'a Control) -> Workers<'a> {
-        Workers { cores: self.cores(), control, deadline: None, overlaps_waits: false }
+        let cores = self.cores();
+        let waiting_threads = match self.settings.jobs {
+            Some(jobs) => jobs.get(),
+            None => cores.total().max(WAITING_THREADS),
+        };
+        Workers { cores, waiting_threads, control, deadline: None, overlaps_waits: false }
     }
 
     /// Runs a job on a single package of `size` bytes, with all cores.

@@ -12,13 +12,15 @@ use super::{
     listing::ListedPackage,
     preconditions::require_packages,
     sink::{Sink, deliver},
-    workers::FinishedTask,
+    workers::{FinishedTask, Load},
 };
 use crate::{
     collection::{Collection, Package},
+    container::Container,
     ledger::{CatalogueEntry, CatalogueHeading, Query},
     model::{Fault, Map, Set},
     report::{Action, Report, Summary},
+    store::Location,
     threads::{Control, Meter},
 };
 
@@ -46,6 +48,16 @@ struct ListTask<'c> {
     package: &'c Package,
     rank: usize,
     is_in_catalogue: bool,
+}
+
+impl ListTask<'_> {
+    /// Of a zip only the directory and the records are read, however large it is.
+    fn load(&self) -> Load {
+        let Package { key, container, .. } = self.package;
+        let load = Load::at([key.as_path()], self.package.size());
+        let is_remote_zip = *container == Some(Container::Zip) && Location::of(key).is_remote();
+        Load { mostly_waits: load.mostly_waits || is_remote_zip, ..load }
+    }
 }
 
 struct ListResult {
@@ -87,7 +99,7 @@ impl Engine {
         deliver(ready, &mut summary, sink);
         let left_over = self.workers(control).run(
             &tasks,
-            |task| task.package.size(),
+            ListTask::load,
             |task, meter| self.list_one(task, query, meter),
             |batch| {
                 self.settle_listed(batch, &mut summary, sink);

@@ -8,6 +8,7 @@ use std::{
     any::Any,
     cmp::Reverse,
     panic::{AssertUnwindSafe, catch_unwind},
+    path::Path,
     sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     time::{Duration, Instant},
 };
@@ -17,6 +18,7 @@ use crossbeam_channel::{Receiver, Sender};
 use super::error::Error;
 use crate::{
     model::{Fault, FaultKind},
+    store::Location,
     threads::{Control, Cores, Meter},
 };
 
@@ -32,6 +34,8 @@ const FEWEST_EXTRA_THREADS: usize = 4;
 const DOMINANT_SHARE_DIVISOR: u64 = 4;
 /// A package is dominant only if it is larger than this.
 const DOMINANT_BYTES: u64 = 16 * 1024 * 1024;
+/// Up to this size, a remote file costs more in round trips than in computing.
+const WAITED_FOR_BYTES: u64 = 16 * 1024 * 1024;
 
 /// The threads of one job.
 ///
@@ -43,6 +47,8 @@ const DOMINANT_BYTES: u64 = 16 * 1024 * 1024;
 ///   whose sync takes 5 ms.
 pub struct Workers<'a> {
     pub cores: Cores,
+    /// So many further threads take the tasks that mostly wait. See [`Load`].
+    pub waiting_threads: usize,
     pub control: &'a Control,
     /// No work is started after this time.
     pub deadline: Option<Instant>,
@@ -56,69 +62,110 @@ pub struct FinishedTask<'t, Task, Output> {
     pub result: Result<Output, Fault>,
 }
 
-/// The tasks that the threads share out among themselves, in order.
+/// What a task will cost.
+#[derive(Clone, Copy)]
+pub struct Load {
+    pub bytes: u64,
+    /// The task mostly waits for a remote store, so it takes none of the job's cores.
+    pub mostly_waits: bool,
+}
+
+impl Load {
+    /// The load of reading so many bytes from these places. A large file is fetched ahead and keeps a core busy, wherever it lies.
+    /// Its decoder may also need much memory, which many threads would multiply.
+    pub fn at<'p>(places: impl IntoIterator<Item = &'p Path>, bytes: u64) -> Self {
+        let is_remote = places.into_iter().any(|place| Location::of(place).is_remote());
+        Self { bytes, mostly_waits: is_remote && bytes <= WAITED_FOR_BYTES }
+    }
+}
+
+impl From<u64> for Load {
+    fn from(bytes: u64) -> Self {
+        Self { bytes, mostly_waits: false }
+    }
+}
+
+/// The tasks that some threads share out among themselves, in order.
 struct TaskQueue<'t, Task> {
-    tasks: &'t [Task],
+    tasks: Vec<&'t Task>,
+    cores: Cores,
+    threads: usize,
     next: AtomicUsize,
     /// A batch could not be settled, so further results would be of no use.
     is_abandoned: AtomicBool,
 }
 
+impl<'t, Task> TaskQueue<'t, Task> {
+    fn new(tasks: Vec<&'t Task>, cores: Cores, threads: usize) -> Self {
+        let threads = threads.min(tasks.len());
+        Self { tasks, cores, threads, next: AtomicUsize::new(0), is_abandoned: AtomicBool::new(false) }
+    }
+}
+
 impl Workers<'_> {
     /// Works through `tasks` in their order, and gives the results to `settle` in batches. Returns how many
     /// tasks were left over, because they were not started or were cancelled.
-    pub fn run<Task: Sync, Output: Send>(
+    pub fn run<Task: Sync, Output: Send, L: Into<Load>>(
         &self,
         tasks: &[Task],
-        size: impl Fn(&Task) -> u64 + Sync,
+        load: impl Fn(&Task) -> L + Sync,
         work: impl Fn(&Task, &Meter) -> Result<Output, Fault> + Sync,
         mut settle: impl FnMut(Vec<FinishedTask<Task, Output>>) -> Result<(), Error>,
     ) -> Result<usize, Error> {
-        self.run_streaming(tasks, size, work, |results| settle(results.take(MOST_WAITING_RESULTS).collect()))
+        self.run_streaming(tasks, load, work, |results| settle(results.take(MOST_WAITING_RESULTS).collect()))
     }
 
     /// Like [`Self::run`], but a batch goes on for as long as results are waiting and `settle` takes them.
-    pub fn run_streaming<'t, Task: Sync, Output: Send>(
+    pub fn run_streaming<'t, Task: Sync, Output: Send, L: Into<Load>>(
         &self,
         tasks: &'t [Task],
-        size: impl Fn(&Task) -> u64 + Sync,
+        load: impl Fn(&Task) -> L + Sync,
         work: impl Fn(&Task, &Meter) -> Result<Output, Fault> + Sync,
         settle: impl FnMut(&mut dyn Iterator<Item = FinishedTask<'t, Task, Output>>) -> Result<(), Error>,
     ) -> Result<usize, Error> {
         if tasks.is_empty() {
             return Ok(0);
         }
-        self.control.add_to_totals(tasks.len(), total_size(tasks, &size));
-        let queue = TaskQueue { tasks, next: AtomicUsize::new(0), is_abandoned: AtomicBool::new(false) };
+        let size = |task: &Task| load(task).into().bytes;
+        self.control.add_to_totals(tasks.len(), total_size(tasks, size));
+        let (waiting, computing) = tasks.iter().partition(|task| load(task).into().mostly_waits);
+        let queues = [
+            TaskQueue::new(computing, self.cores.clone(), self.thread_count()),
+            TaskQueue::new(waiting, Cores::new(self.waiting_threads), self.waiting_threads),
+        ];
         let (result_sender, results) = crossbeam_channel::bounded(MOST_WAITING_RESULTS);
         // Nothing is sent on this channel. It closes when the last thread ends, which cuts the gathering
         // short.
         let (alive, all_done) = crossbeam_channel::bounded::<()>(0);
-        let (queue, size, work) = (&queue, &size, &work);
+        let (size, work) = (&size, &work);
         std::thread::scope(|scope| {
-            // The cores are taken before any work starts, or the first package would borrow them all for
-            // good.
-            let threads = self.thread_count().min(tasks.len());
-            let cores: Vec<_> = (0..threads).map(|_| self.cores.spare()).collect();
-            for (index, core) in cores.into_iter().enumerate() {
-                let (result_sender, alive) = (result_sender.clone(), alive.clone());
-                let spawned = std::thread::Builder::new().spawn_scoped(scope, move || {
-                    let _alive = alive;
-                    let _core = core.unwrap_or_else(|| self.cores.acquire());
-                    self.work_through(queue, size, work, &result_sender);
-                });
-                // One thread is enough to finish the job.
-                if let Err(error) = spawned
-                    && index == 0
-                {
-                    return Err(Fault::io(error).into());
+            let mut start_threads = |queue| {
+                let &TaskQueue { ref cores, threads, .. } = queue;
+                // The cores are taken before any work starts, or the first package would borrow them all for
+                // good.
+                let taken: Vec<_> = (0..threads).map(|_| cores.spare()).collect();
+                for (index, core) in taken.into_iter().enumerate() {
+                    let (result_sender, alive) = (result_sender.clone(), alive.clone());
+                    let spawned = std::thread::Builder::new().spawn_scoped(scope, move || {
+                        let _alive = alive;
+                        let _core = core.unwrap_or_else(|| cores.acquire());
+                        self.work_through(queue, size, work, &result_sender);
+                    });
+                    // One thread is enough to finish a queue.
+                    if let Err(error) = spawned
+                        && index == 0
+                    {
+                        return Err(Error::from(Fault::io(error)));
+                    }
                 }
-            }
+                Ok(())
+            };
+            let started = queues.iter().try_for_each(&mut start_threads);
             drop(result_sender);
             drop(alive);
-            let settled = settle_in_batches(&results, &all_done, settle);
+            let settled = started.and_then(|()| settle_in_batches(&results, &all_done, settle));
             if settled.is_err() {
-                queue.is_abandoned.store(true, Relaxed);
+                queues.iter().for_each(|queue| queue.is_abandoned.store(true, Relaxed));
             }
             // This frees the threads that are waiting to send a result, so that the scope can end.
             drop(results);
@@ -140,7 +187,7 @@ impl Workers<'_> {
         results: &Sender<FinishedTask<'t, Task, Output>>,
     ) {
         while let Some(task) = self.next_task(queue) {
-            let result = guarded(|| work(task, &Meter::new(self.control, &self.cores, size(task))));
+            let result = guarded(|| work(task, &Meter::new(self.control, &queue.cores, size(task))));
             // A fault after a cancellation may have been caused by the cancellation, so it is not reported.
             if result.is_err() && self.control.is_cancelled() {
                 continue;
@@ -158,7 +205,7 @@ impl Workers<'_> {
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             return None;
         }
-        queue.tasks.get(queue.next.fetch_add(1, Relaxed))
+        queue.tasks.get(queue.next.fetch_add(1, Relaxed)).copied()
     }
 }
 
@@ -238,6 +285,32 @@ mod tests {
             dominant_first(&mut sizes, |size| size * 1024 * 1024, &Cores::new(2));
             assert_eq!(sizes, after);
         }
+    }
+
+    #[test]
+    fn only_small_remote_files_are_read_outside_the_cores() {
+        let control = Control::default();
+        let workers = Workers {
+            cores: Cores::new(2),
+            waiting_threads: 24,
+            control: &control,
+            deadline: None,
+            overlaps_waits: false,
+        };
+        // Each task has a path, a size, and the number of threads that it should share.
+        let tasks = [("/disk/a", 1, 2), ("/s3:/bucket/a", 1, 24), ("/s3:/bucket/b", 1 << 30, 2)];
+        let left_over = workers.run(
+            &tasks,
+            |&(path, size, _)| Load::at([Path::new(path)], size),
+            |_, meter| Ok(meter.cores.total()),
+            |batch| {
+                for FinishedTask { task, result } in batch {
+                    assert_eq!(result.unwrap(), task.2, "{}", task.0);
+                }
+                Ok(())
+            },
+        );
+        assert_eq!(left_over.unwrap(), 0);
     }
 
     #[test]

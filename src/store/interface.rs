@@ -29,7 +29,7 @@ pub enum Extent {
     Whole,
 }
 
-/// See [`Store::list_ahead`].
+/// What a store has prepared for one thread, which ends when this is dropped. See [`Store::list_ahead`].
 #[must_use]
 #[derive(Default)]
 pub struct HeldListing {
@@ -73,6 +73,28 @@ pub trait Store: Sync {
     /// from one listing of all that is there. Only such an answer is sure to give a folder a version.
     fn list_ahead(&self, _folder: &Path, _control: &Control) -> io::Result<HeldListing> {
         Ok(HeldListing::default())
+    }
+
+    /// Like [`Self::list_ahead`], for a thread that may have few questions or many. The listing is made only
+    /// once they have become many.
+    fn expect_questions(&self, _folder: &Path, _control: &Control) -> HeldListing {
+        HeldListing::default()
+    }
+
+    /// Whether this thread's questions about a folder are answered from a listing.
+    fn is_listed_ahead(&self, _folder: &Path) -> bool {
+        false
+    }
+
+    /// Says that this thread is likely to open these files, in this order. For as long as it holds the result, the
+    /// store may open them early.
+    fn open_ahead(
+        &self,
+        _files: &dyn Fn() -> Vec<PathBuf>,
+        _extent: Extent,
+        _control: &Control,
+    ) -> HeldListing {
+        HeldListing::default()
     }
 
     fn stat(&self, path: &Path, links: Links) -> io::Result<Status>;

@@ -43,6 +43,26 @@ impl<'a> Location<'a> {
         self.store.list_ahead(self.path, control)
     }
 
+    /// See [`Store::expect_questions`].
+    pub fn expect_questions(self, control: &Control) -> HeldListing {
+        self.store.expect_questions(self.path, control)
+    }
+
+    /// See [`Store::is_listed_ahead`].
+    pub fn is_listed_ahead(self) -> bool {
+        self.store.is_listed_ahead(self.path)
+    }
+
+    /// See [`Store::open_ahead`]. The files lie below this folder.
+    pub fn open_ahead(
+        self,
+        files: &dyn Fn() -> Vec<PathBuf>,
+        extent: Extent,
+        control: &Control,
+    ) -> HeldListing {
+        self.store.open_ahead(files, extent, control)
+    }
+
     /// Returns what a folder holds, in the order of the names.
     pub fn list(self) -> io::Result<Vec<FolderEntry>> {
         let mut entries = self.store.list(self.path)?;

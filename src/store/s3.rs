@@ -3,6 +3,7 @@
 //! A folder is a prefix that some key has, so it needs no making and ends with its last object. There are no links
 //! and no renames. What the store has accepted is durable, and is seen by the next request.
 
+mod background;
 mod client;
 mod credentials;
 mod facts;
@@ -20,6 +21,7 @@ mod request;
 mod settings;
 mod spooled;
 mod tree;
+mod upcoming;
 mod upload;
 
 use std::{
@@ -29,8 +31,8 @@ use std::{
 };
 
 use self::{
-    held_listings::Hold, key::ObjectKey, listing::Reach, multipart::MultipartUpload, reader::ObjectReader,
-    spooled::SpooledObject,
+    held_listings::Hold, key::ObjectKey, listing::Reach, multipart::MultipartUpload, spooled::SpooledObject,
+    upcoming::Forecast,
 };
 use super::{Extent, FolderEntry, HeldListing, Links, OpenFile, PARTIAL_SUFFIX, StagedFile, Status, Store};
 use crate::{model::object_url, threads::Control};
@@ -67,6 +69,19 @@ impl Store for S3 {
         Ok(HeldListing::of(Hold::new(tree)))
     }
 
+    fn expect_questions(&self, folder: &Path, control: &Control) -> HeldListing {
+        HeldListing::of(ObjectKey::of(folder).ok().map(|folder| Hold::on_demand(folder, control)))
+    }
+
+    fn is_listed_ahead(&self, folder: &Path) -> bool {
+        ObjectKey::of(folder).is_ok_and(|folder| held_listings::covering(&folder).is_some())
+    }
+
+    fn open_ahead(&self, files: &dyn Fn() -> Vec<PathBuf>, extent: Extent, control: &Control) -> HeldListing {
+        let keys = files().iter().filter_map(|file| ObjectKey::of(file).ok()).collect();
+        HeldListing::of(Forecast::new(keys, extent, control))
+    }
+
     fn stat(&self, path: &Path, _links: Links) -> io::Result<Status> {
         let place = ObjectKey::of(path)?;
         match held_listings::covering(&place) {
@@ -86,7 +101,7 @@ impl Store for S3 {
         if object.key.is_empty() {
             return Err(ErrorKind::IsADirectory.into());
         }
-        Ok(Box::new(ObjectReader::open(object, extent, control)?))
+        Ok(Box::new(upcoming::open(object, extent, control)?))
     }
 
     fn read_link(&self, _path: &Path) -> io::Result<PathBuf> {

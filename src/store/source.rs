@@ -114,7 +114,7 @@ impl<'m> Source<'m> {
             self.first_failure.get_or_init(|| fault.clone());
             return Err(fault);
         }
-        self.meter.count(buffer.len() as u64);
+        self.count(buffer.len() as u64);
         if let Some(hasher) = &self.hasher {
             hasher.feed(buffer, offset);
         }
@@ -122,6 +122,11 @@ impl<'m> Source<'m> {
             crc.feed(buffer, offset);
         }
         Ok(())
+    }
+
+    /// A remote store has kept to the limit on bandwidth when it fetched the bytes.
+    fn count(&self, bytes: u64) {
+        if self.status.is_remote { self.meter.count_without_waiting(bytes) } else { self.meter.count(bytes) }
     }
 
     fn read_from_file(&self, buffer: &mut [u8], offset: u64) -> Result<(), Fault> {
@@ -143,6 +148,11 @@ impl<'m> Source<'m> {
     pub fn hash_whole_file(&mut self, algorithms: Algorithms) {
         self.hasher =
             if algorithms.is_empty() { None } else { Some(WholeFileHasher::new(algorithms, self.size())) };
+    }
+
+    /// Whether reads out of order would have bytes fetched a second time, for the digests of the whole file.
+    pub fn is_best_read_in_order(&self) -> bool {
+        self.status.is_remote && self.hasher.is_some()
     }
 
     /// Reads whatever the hasher has not seen, and returns the digests that [`Self::hash_whole_file`]
@@ -171,7 +181,7 @@ impl<'m> Source<'m> {
         while let Some(gap) = crc.first_gap() {
             buffer.resize((gap.end - gap.start).min(LARGEST_GAP_READ) as usize, 0);
             self.read_from_file(&mut buffer, gap.start).ok()?;
-            self.meter.count(buffer.len() as u64);
+            self.count(buffer.len() as u64);
             crc.feed(&buffer, gap.start);
         }
         Some(crc.sum())

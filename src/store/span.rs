@@ -175,6 +175,12 @@ impl Seek for Span<'_> {
     }
 }
 
+impl<'s> AsMut<Span<'s>> for Span<'s> {
+    fn as_mut(&mut self) -> &mut Self {
+        self
+    }
+}
+
 /// A clone starts with an empty buffer at the same place.
 impl Clone for Span<'_> {
     fn clone(&self) -> Self {

@@ -26,6 +26,7 @@ const NO_BANDWIDTH_LIMIT: u64 = 0;
 pub struct Control {
     cancel: Arc<AtomicBool>,
     counters: Arc<Counters>,
+    bandwidth: Arc<Bandwidth>,
 }
 
 #[derive(Default)]
@@ -34,8 +35,12 @@ struct Counters {
     bytes_total: AtomicU64,
     packages_done: AtomicU64,
     packages_total: AtomicU64,
+}
+
+#[derive(Default)]
+struct Bandwidth {
     /// The limit is in bytes per second, or is [`NO_BANDWIDTH_LIMIT`].
-    bandwidth: AtomicU64,
+    limit: AtomicU64,
     /// At the limit, the bytes that were read so far would have taken until this time.
     reads_due_at: Mutex<Option<Instant>>,
 }
@@ -71,7 +76,7 @@ impl Control {
 
     /// Keeps the job's reads under this many bytes per second.
     pub fn limit_bandwidth(&self, bytes_per_second: u64) {
-        self.counters.bandwidth.store(bytes_per_second, Relaxed);
+        self.bandwidth.limit.store(bytes_per_second, Relaxed);
     }
 
     /// Returns the counters as they stand.
@@ -84,9 +89,9 @@ impl Control {
         }
     }
 
-    /// Returns a handle that is cancelled together with this handle, but has counters of its own.
+    /// Returns a handle that is cancelled with this one and shares its bandwidth, but has counters of its own.
     pub(crate) fn without_progress(&self) -> Self {
-        Self { cancel: self.cancel.clone(), counters: Arc::default() }
+        Self { counters: Arc::default(), ..self.clone() }
     }
 
     /// Adds to the totals.
@@ -105,8 +110,8 @@ impl Control {
     }
 
     /// Sleeps until the limit on bandwidth allows for these bytes, or until the job is cancelled.
-    fn wait_for_bandwidth(&self, bytes: u64) {
-        let bytes_per_second = self.counters.bandwidth.load(Relaxed);
+    pub(crate) fn wait_for_bandwidth(&self, bytes: u64) {
+        let bytes_per_second = self.bandwidth.limit.load(Relaxed);
         if bytes_per_second == NO_BANDWIDTH_LIMIT {
             return;
         }
@@ -115,7 +120,7 @@ impl Control {
 
     /// How many bytes the limit on bandwidth lets the job read in this time.
     pub(crate) fn bytes_allowed_in(&self, time: Duration) -> u64 {
-        match self.counters.bandwidth.load(Relaxed) {
+        match self.bandwidth.limit.load(Relaxed) {
             NO_BANDWIDTH_LIMIT => u64::MAX,
             bytes_per_second => (bytes_per_second as f64 * time.as_secs_f64()) as u64,
         }
@@ -131,7 +136,7 @@ impl Control {
 
     /// Puts a read of this duration after the earlier reads of all threads, and returns the time of its end.
     fn schedule_read(&self, duration: Duration) -> Instant {
-        let mut reads_due_at = self.counters.reads_due_at.lock();
+        let mut reads_due_at = self.bandwidth.reads_due_at.lock();
         let now = Instant::now();
         // Time spent hashing counts as waiting, but a long pause must not allow a burst.
         let earliest_start = now.checked_sub(LONGEST_CATCH_UP).unwrap_or(now);
@@ -167,12 +172,17 @@ impl Meter {
 
     /// Counts bytes that were read, and waits if the job is over its limit on bandwidth.
     pub fn count(&self, bytes: u64) {
+        self.count_without_waiting(bytes);
+        self.control.wait_for_bandwidth(bytes);
+    }
+
+    /// Counts bytes that have been held to the limit on bandwidth already.
+    pub fn count_without_waiting(&self, bytes: u64) {
         let unread_before = self.unread_bytes.update(Relaxed, Relaxed, |unread| unread.saturating_sub(bytes));
         if bytes > unread_before {
             self.add_to_total(bytes - unread_before);
         }
         self.control.counters.bytes_done.fetch_add(bytes, Relaxed);
-        self.control.wait_for_bandwidth(bytes);
     }
 
     fn add_to_total(&self, bytes: u64) {

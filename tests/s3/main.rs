@@ -11,3 +11,4 @@ mod support;
 mod relay;
 mod retries;
 mod server;
+mod traffic;

@@ -56,8 +56,15 @@ impl Collected {
         self.visits.iter().map(|visit| (visit.ordinal, visit.status))
     }
 
-    /// Takes over the members that another collector has held.
-    pub fn take_held(&mut self, other: Self) {
+    /// The members that were held, with their ordinals.
+    pub fn held(&self) -> impl Iterator<Item = (usize, &Record)> {
+        self.held_by_ordinal.iter().map(|(&ordinal, record)| (ordinal, record))
+    }
+
+    /// Takes over what another collector has gathered.
+    pub fn append(&mut self, other: Self) {
+        self.visits.extend(other.visits);
+        self.digests.extend(other.digests);
         self.held_by_ordinal.extend(other.held_by_ordinal);
     }
 
@@ -100,6 +107,8 @@ pub struct Collector<'a, 'c> {
     candidate_bytes: u64,
     /// How much of as many bytes again the XML files have used.
     xml_bytes: u64,
+    /// Only a stream cannot give a further record later.
+    holds_xml: bool,
 }
 
 impl<'a, 'c> Collector<'a, 'c> {
@@ -115,6 +124,7 @@ impl<'a, 'c> Collector<'a, 'c> {
             allowance: Arc::default(),
             candidate_bytes: 0,
             xml_bytes: 0,
+            holds_xml: true,
         }
     }
 
@@ -123,9 +133,9 @@ impl<'a, 'c> Collector<'a, 'c> {
         Self::new(HashPlan::Nothing { candidates }, HashWorkers::on_this_thread(), None)
     }
 
-    /// A collector for some of a package's records, while other threads collect the rest.
-    pub fn sharing(allowance: Arc<RecordAllowance>) -> Self {
-        Self { allowance, ..Self::without_hashing(None) }
+    /// Fits a collector to a part of an indexed container, while other threads may collect the rest.
+    pub fn sharing(self, allowance: Arc<RecordAllowance>) -> Self {
+        Self { allowance, holds_xml: false, ..self }
     }
 
     /// Hashes and copies a member whose bytes were held in an earlier pass.
@@ -200,7 +210,7 @@ impl<'a, 'c> Collector<'a, 'c> {
         if may_be_export(member) {
             return self.hold_export(member, content);
         }
-        if any_name::is_xml(member.path.name()) {
+        if self.holds_xml && any_name::is_xml(member.path.name()) {
             return self.hold_xml(member, content);
         }
         Ok(None)

@@ -12,6 +12,7 @@ use crate::{
 /// For an archive below this size, a second pass costs less than a look at its end.
 const LOOK_AT_TAIL_FROM: u64 = 2 * limits::MIB;
 
+#[derive(Clone)]
 pub struct AlgorithmGuess {
     /// These are computed whatever the records say.
     always: Algorithms,
@@ -23,16 +24,25 @@ pub struct AlgorithmGuess {
 
 impl AlgorithmGuess {
     pub fn new(archive: &Archive, stream: &dyn Stream, options: &AuditOptions) -> Self {
+        let mut guess = Self::by_options(options, usual_algorithms(archive.container));
+        if options.known_algorithms.is_none() {
+            guess.learned = algorithms_in_tail(archive, stream);
+        }
+        guess
+    }
+
+    /// The caller can let this guess learn from records before any member is hashed.
+    pub fn for_indexed(options: &AuditOptions) -> Self {
+        Self::by_options(options, Algorithm::Sha256.into())
+    }
+
+    fn by_options(options: &AuditOptions, usual: Algorithms) -> Self {
         let always = options.of_members | Algorithm::Blake3;
         if let Some(known) = options.known_algorithms {
             return Self { always, learned: known, fallback: Algorithms::NONE };
         }
-        let fallback = if options.likely_algorithms.is_empty() {
-            usual_algorithms(archive.container)
-        } else {
-            options.likely_algorithms
-        };
-        Self { always, learned: algorithms_in_tail(archive, stream), fallback }
+        let fallback = if options.likely_algorithms.is_empty() { usual } else { options.likely_algorithms };
+        Self { always, learned: Algorithms::NONE, fallback }
     }
 
     /// The algorithms to hash the next member with.

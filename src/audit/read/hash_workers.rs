@@ -16,6 +16,8 @@ use std::{
 use crossbeam_channel::{Receiver, Sender};
 
 use crate::{
+    audit::request::Consumer,
+    container::{Archive, Stream},
     model::{Algorithm, Algorithms, Digests, Hasher},
     threads::Cores,
 };
@@ -73,6 +75,15 @@ impl HashWorkers {
     /// Starts helpers when there is enough work and a core is spare.
     pub fn with_spare_cores(cores: &Cores) -> Self {
         Self { cores: Some(cores.clone()), ..Self::on_this_thread() }
+    }
+
+    /// Hashing gets the spare cores only if neither the decoder nor the consumer has more use for them.
+    pub fn beside(archive: &Archive, stream: Option<&dyn Stream>, consumer: Option<&dyn Consumer>) -> Self {
+        if stream.is_some_and(Stream::needs_cores) || consumer.is_some_and(Consumer::needs_cores) {
+            Self::on_this_thread()
+        } else {
+            Self::with_spare_cores(&archive.meter.cores)
+        }
     }
 
     /// Starts a member, and gives each of its algorithms to a thread.

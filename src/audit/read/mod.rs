@@ -6,6 +6,7 @@
 //! end, so the first pass does as much as it can, and a second pass is made only if something is lacking.
 
 mod collector;
+mod first_pass;
 mod further_records;
 mod guess;
 mod hash_workers;
@@ -15,27 +16,26 @@ mod sizes;
 mod unchecked;
 mod work_units;
 
-use std::sync::Arc;
-
 pub use selection::read_start;
 pub use unchecked::{peek, stamp_of_folder};
 
 use self::{
-    collector::{Collected, Collector, HashPlan, may_be_export, standard_of},
+    collector::{Collector, HashPlan},
+    first_pass::FirstPass,
     guess::AlgorithmGuess,
     hash_workers::HashWorkers,
     held_members::HeldMembers,
     selection::SelectedMembers,
+    work_units::Pass,
 };
 use super::{
     request::{AuditOptions, Consumer, Depth},
     survey::{ReadStatus, Survey},
 };
 use crate::{
-    container::{Archive, Attributes, ContainerContents, Content, Indexed, MemberAccess, Stream, Visitor},
-    model::{Algorithms, Code, Fault, Finding, Kind, Map, Member, Verdict, limits},
-    standard::{Records, export},
-    threads::Cores,
+    container::{Archive, Attributes, Content, Indexed, MemberAccess, Stream, Visitor},
+    model::{Algorithms, Code, Fault, Finding, Map, Member, Verdict},
+    standard::Records,
 };
 
 /// An opened package, which can be read as often as the audit needs.
@@ -43,18 +43,13 @@ pub struct PackageReader<'a> {
     archive: &'a Archive<'a>,
     container: OpenContainer<'a>,
     held: HeldMembers,
+    /// The first pass has given every member to the consumer.
+    pub has_copied: bool,
 }
 
 enum OpenContainer<'a> {
     Indexed(Box<dyn Indexed + 'a>),
     Stream(Box<dyn Stream + 'a>),
-}
-
-/// The result of one pass over some members.
-struct Pass {
-    /// What the container found wrong with the members.
-    findings: Vec<Finding>,
-    collected: Collected,
 }
 
 impl<'a> PackageReader<'a> {
@@ -65,20 +60,23 @@ impl<'a> PackageReader<'a> {
         depth: &mut Depth,
     ) -> Result<(Self, Survey), Fault> {
         let attributes = if matches!(depth, Depth::Copy(_)) { Attributes::Keep } else { Attributes::Omit };
-        let (container, contents, collected) = match archive.access(attributes)? {
+        let (container, contents, first_pass) = match archive.access(attributes)? {
             MemberAccess::Indexed(indexed, mut contents) => {
-                let collected = read_records(&*indexed, &mut contents, &archive.meter.cores)?;
-                (OpenContainer::Indexed(indexed), contents, collected)
+                let first_pass = first_pass::read(archive, &*indexed, &mut contents, options, depth)?;
+                (OpenContainer::Indexed(indexed), contents, first_pass)
             }
             MemberAccess::Stream(stream) => {
                 let mut collector = collector_for_first_pass(archive, &*stream, options, depth);
                 let contents = stream.walk(&mut collector)?;
-                (OpenContainer::Stream(stream), contents, collector.finish())
+                let collected = collector.finish();
+                let has_copied = matches!(depth, Depth::Copy(_));
+                (OpenContainer::Stream(stream), contents, FirstPass { collected, has_copied })
             }
         };
         let mut survey = Survey::new(archive.container, archive.status(), contents);
-        let held_by_ordinal = collected.add_to(&mut survey);
-        let mut reader = Self { archive, container, held: HeldMembers::new(&survey, held_by_ordinal) };
+        let held_by_ordinal = first_pass.collected.add_to(&mut survey);
+        let held = HeldMembers::new(&survey, held_by_ordinal);
+        let mut reader = Self { archive, container, held, has_copied: first_pass.has_copied };
         reader.read_linked_records(&survey)?;
         reader.read_further_records(&survey)?;
         Ok((reader, survey))
@@ -260,7 +258,7 @@ impl<'a> PackageReader<'a> {
             OpenContainer::Stream(stream) => Some(&**stream),
             OpenContainer::Indexed(_) => None,
         };
-        let workers = hash_workers_beside(self.archive, stream, consumer.as_deref());
+        let workers = HashWorkers::beside(self.archive, stream, consumer.as_deref());
         let mut collector = Collector::new(HashPlan::Exact(lacking), workers, consumer);
         let mut from_container = Vec::new();
         for &ordinal in ordinals {
@@ -281,70 +279,13 @@ impl<'a> PackageReader<'a> {
         ordinals: &[usize],
         lacking: &[Algorithms],
     ) -> Result<Vec<Pass>, Fault> {
-        let cores = &self.archive.meter.cores;
-        let mut members = members_at(survey, ordinals);
-        members.sort_by_key(|member| member.offset);
-        let units = work_units::divide(&members, cores.total());
-
-        let read_unit = |passes: &mut Vec<Pass>, unit: &&[&Member]| -> Result<(), Fault> {
-            let workers = match work_units::large_member(unit) {
-                Some(_) => HashWorkers::with_spare_cores(cores),
-                None => HashWorkers::on_this_thread(),
-            };
-            let mut collector = Collector::new(HashPlan::Exact(lacking), workers, None);
-            let findings = indexed.read(unit, &mut collector)?;
-            passes.push(Pass { findings, collected: collector.finish() });
-            Ok(())
-        };
-        let passes_by_thread = cores.share(&units, Vec::new, read_unit)?;
-        Ok(passes_by_thread.into_iter().flatten().collect())
+        let new_collector = |workers| Collector::new(HashPlan::Exact(lacking), workers, None);
+        work_units::read_in_parallel(self.archive, indexed, members_at(survey, ordinals), new_collector)
     }
 }
 
 fn members_at<'s>(survey: &'s Survey, ordinals: &[usize]) -> Vec<&'s Member> {
     ordinals.iter().map(|&ordinal| &survey.members()[ordinal]).collect()
-}
-
-/// Reads those members of an indexed container that may be records. There can be one for each file, so the
-/// spare cores help.
-fn read_records(
-    indexed: &dyn Indexed,
-    contents: &mut ContainerContents,
-    cores: &Cores,
-) -> Result<Collected, Fault> {
-    let ordinals: Vec<usize> = contents
-        .members
-        .iter()
-        .filter(|member| member.kind == Kind::File && may_be_record(indexed, member))
-        .map(|member| member.ordinal)
-        .collect();
-    sizes::correct_doubted(indexed, contents, &ordinals)?;
-    let records: Vec<&Member> = ordinals.iter().map(|&ordinal| &contents.members[ordinal]).collect();
-
-    let allowance = Arc::default();
-    let read_unit = |passes: &mut Vec<Pass>, unit: &&[&Member]| -> Result<(), Fault> {
-        let mut collector = Collector::sharing(Arc::clone(&allowance));
-        let findings = indexed.read(unit, &mut collector)?;
-        passes.push(Pass { findings, collected: collector.finish() });
-        Ok(())
-    };
-    let passes_by_thread = cores.share(&work_units::divide(&records, cores.total()), Vec::new, read_unit)?;
-
-    let mut collected = Collected::default();
-    for pass in passes_by_thread.into_iter().flatten() {
-        contents.findings.extend(pass.findings);
-        collected.take_held(pass.collected);
-    }
-    Ok(collected)
-}
-
-/// A member that is visited is read to its end, so a large table is visited only if it starts like an export.
-fn may_be_record(indexed: &dyn Indexed, member: &Member) -> bool {
-    if !may_be_export(member) {
-        return standard_of(member).is_some();
-    }
-    member.size <= limits::RECORD_HEAD_BYTES
-        || export::is_start(&unchecked::start_of(indexed, member, export::HEAD_BYTES))
 }
 
 fn collector_for_first_pass<'a, 'c>(
@@ -360,21 +301,8 @@ fn collector_for_first_pass<'a, 'c>(
         Depth::Copy(consumer) => Some(&mut **consumer),
     };
     let guess = AlgorithmGuess::new(archive, stream, options);
-    let workers = hash_workers_beside(archive, Some(stream), consumer.as_deref());
+    let workers = HashWorkers::beside(archive, Some(stream), consumer.as_deref());
     Collector::new(HashPlan::Guess(guess), workers, consumer)
-}
-
-/// Hashing gets the spare cores only if neither the decoder nor the consumer has more use for them.
-fn hash_workers_beside(
-    archive: &Archive,
-    stream: Option<&dyn Stream>,
-    consumer: Option<&dyn Consumer>,
-) -> HashWorkers {
-    if stream.is_some_and(Stream::needs_cores) || consumer.is_some_and(Consumer::needs_cores) {
-        HashWorkers::on_this_thread()
-    } else {
-        HashWorkers::with_spare_cores(&archive.meter.cores)
-    }
 }
 
 #[cfg(test)]
@@ -385,7 +313,7 @@ mod tests {
     use crate::{
         model::FaultKind,
         store::Extent,
-        threads::{Control, Meter},
+        threads::{Control, Cores, Meter},
     };
 
     #[test]

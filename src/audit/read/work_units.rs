@@ -4,7 +4,17 @@
 
 use std::cmp::Reverse;
 
-use crate::model::{Member, limits::MIB};
+use parking_lot::Mutex;
+
+use super::{
+    collector::{Collected, Collector},
+    hash_workers::HashWorkers,
+};
+use crate::{
+    container::{Archive, Indexed},
+    model::{Fault, Finding, Member, limits::MIB},
+    threads::Cores,
+};
 
 /// A member of this size is a unit by itself, and may get help with its hashing.
 const LARGE_BYTES: u64 = 4 * MIB;
@@ -14,6 +24,58 @@ const OPENING_WEIGHT: u64 = 2048;
 const UNITS_PER_THREAD: u64 = 8;
 const LEAST_TARGET_WEIGHT: u64 = MIB;
 const MOST_TARGET_WEIGHT: u64 = 2 * LARGE_BYTES;
+/// A store that fetches ahead is told of so many units before a thread takes them.
+const UNITS_AHEAD: usize = 4;
+
+/// The result of one pass over some members.
+pub struct Pass {
+    /// What the container found wrong with the members.
+    pub findings: Vec<Finding>,
+    pub collected: Collected,
+}
+
+/// Shares members between this thread and the spare cores. Where the file must be read in order, they are one
+/// unit, and the spare cores only hash.
+pub fn read_in_parallel<'a, 'c: 'a>(
+    archive: &Archive,
+    indexed: &dyn Indexed,
+    mut members: Vec<&Member>,
+    new_collector: impl Fn(HashWorkers) -> Collector<'a, 'c> + Sync,
+) -> Result<Vec<Pass>, Fault> {
+    let cores = &archive.meter.cores;
+    members.sort_by_key(|member| member.offset);
+    if archive.is_best_read_in_order() {
+        return Ok(vec![read_unit(indexed, &members, new_collector(HashWorkers::with_spare_cores(cores)))?]);
+    }
+    read(indexed, &divide(&members, cores.total()), cores, new_collector)
+}
+
+/// Reads each unit into a collector of its own.
+pub fn read<'a, 'c: 'a>(
+    indexed: &dyn Indexed,
+    units: &[&[&Member]],
+    cores: &Cores,
+    new_collector: impl Fn(HashWorkers) -> Collector<'a, 'c> + Sync,
+) -> Result<Vec<Pass>, Fault> {
+    let unannounced = Mutex::new(units.iter());
+    let announce = |count| unannounced.lock().by_ref().take(count).for_each(|unit| indexed.read_ahead(unit));
+    announce(UNITS_AHEAD);
+    let passes_by_thread = cores.share(units, Vec::new, |passes, unit| {
+        announce(1);
+        let workers = match large_member(unit) {
+            Some(_) => HashWorkers::with_spare_cores(cores),
+            None => HashWorkers::on_this_thread(),
+        };
+        passes.push(read_unit(indexed, unit, new_collector(workers))?);
+        Ok::<(), Fault>(())
+    })?;
+    Ok(passes_by_thread.into_iter().flatten().collect())
+}
+
+fn read_unit(indexed: &dyn Indexed, unit: &[&Member], mut collector: Collector) -> Result<Pass, Fault> {
+    let findings = indexed.read(unit, &mut collector)?;
+    Ok(Pass { findings, collected: collector.finish() })
+}
 
 /// Divides members that are in file order. The large members come first, the largest at the front, and the
 /// runs of small members follow in file order.
@@ -40,7 +102,7 @@ pub fn divide<'m>(members: &'m [&'m Member], threads: usize) -> Vec<&'m [&'m Mem
 }
 
 /// The large member that a unit consists of, unless the unit is a run of small members.
-pub fn large_member<'m>(unit: &[&'m Member]) -> Option<&'m Member> {
+fn large_member<'m>(unit: &[&'m Member]) -> Option<&'m Member> {
     unit.first().copied().filter(|member| is_large(member))
 }
 

@@ -2,16 +2,13 @@
 //! reaches it. Unless the visitor stops the walk, the file is decoded to its last byte, so that every
 //! checksum of the codec is checked.
 
-use super::{
-    input::{DecodedTar, TarInput},
-    scan::{DataHandled, scan},
-};
+use super::{input::DecodedTar, scan::walk};
 use crate::{
     container::{
         access::{Attributes, MemberAccess, Stream},
         codec::{Codec, Concatenated, Decoded, Decoder},
         contents::ContainerContents,
-        visitor::{Visitor, Want},
+        visitor::Visitor,
     },
     model::{Code, Fault, Finding},
     store::{Source, Span},
@@ -37,14 +34,7 @@ impl Stream for CompressedTar<'_> {
         let mut span = Span::of(self.source);
         let mut decoder = Concatenated::new(self.codec, meter)?;
         let mut tar = DecodedTar::new(Decoded::new(&mut decoder, &mut span));
-        let mut contents = scan(&mut tar, self.attributes, |found, input| {
-            let soundness = match visitor.want(&found.member) {
-                Want::Read => found.layout.deliver(&found.member, input, visitor, &meter.control)?,
-                Want::Skip => input.skip(found.stored_bytes).into(),
-                Want::Stop => return Ok(DataHandled::Stop),
-            };
-            Ok(DataHandled::Passed(soundness))
-        })?;
+        let mut contents = walk(&mut tar, self.attributes, visitor, &meter.control)?;
         if decoder.may_have_missed_stream() {
             explain_early_end(&mut contents.findings);
         }

@@ -8,8 +8,13 @@ use super::{
     members::{HeaderReader, TarMember},
 };
 use crate::{
-    container::{access::Attributes, contents::ContainerContents, visitor::Soundness},
+    container::{
+        access::Attributes,
+        contents::ContainerContents,
+        visitor::{Soundness, Visitor, Want},
+    },
     model::Fault,
+    threads::Control,
 };
 
 /// What the caller of [`scan`] did with a member's data.
@@ -53,4 +58,21 @@ pub fn scan<I: TarInput>(
         contents.add(found.member)?;
     }
     Ok(contents)
+}
+
+/// Lists the members of a tar, and offers each to the visitor on the way.
+pub fn walk(
+    input: &mut impl TarInput,
+    attributes: Attributes,
+    visitor: &mut dyn Visitor,
+    control: &Control,
+) -> Result<ContainerContents, Fault> {
+    scan(input, attributes, |found, input| {
+        let soundness = match visitor.want(&found.member) {
+            Want::Read => found.layout.deliver(&found.member, input, visitor, control)?,
+            Want::Skip => input.skip(found.stored_bytes).into(),
+            Want::Stop => return Ok(DataHandled::Stop),
+        };
+        Ok(DataHandled::Passed(soundness))
+    })
 }

@@ -18,6 +18,7 @@ use crate::{
     container::{
         access::{Attributes, Indexed, MemberAccess},
         codec::{Decoded, Inflate},
+        runs::Runs,
         visitor::{Content, FailingInput, Soundness, Visitor},
     },
     model::{Fault, FaultKind, Finding, Member},
@@ -44,29 +45,27 @@ impl ListedZip<'_> {
     fn entry(&self, member: &Member) -> &DirectoryEntry {
         &self.entries[member.ordinal]
     }
+
+    fn runs<'m>(&'m self, members: &'m [&'m Member]) -> Runs<'m> {
+        Runs::new(self.source, members, 0, |member| self.entry(member).limit)
+    }
 }
 
 impl Indexed for ListedZip<'_> {
     fn read(&self, members: &[&Member], visitor: &mut dyn Visitor) -> Result<Vec<Finding>, Fault> {
-        let mut reader = ZipMemberReader::new(self);
         let mut findings = Vec::new();
-        // Members that lie side by side are fetched together. What lies between other members is not fetched.
-        for neighbours in members.chunk_by(|member, next| self.entry(member).limit == next.offset) {
-            if let Some(last) = neighbours.last() {
-                reader.span.plan_until(self.entry(last).limit);
-            }
-            if visitor.wants_only_start() {
-                reader.span.start_small();
-            }
-            for member in neighbours {
-                let about_member = reader.read_member(member, self.entry(member), visitor)?;
-                self.source.check_reads().map_err(|fault| fault.in_member(&member.path))?;
-                for finding in about_member {
-                    findings.push(finding.about(&member.path));
-                }
-            }
-        }
+        let mut reader = ZipMemberReader::new(self);
+        self.runs(members).read_each(&mut reader, visitor.wants_only_start(), |reader, member| {
+            let about_member = reader.read_member(member, self.entry(member), visitor)?;
+            self.source.check_reads().map_err(|fault| fault.in_member(&member.path))?;
+            findings.extend(about_member.into_iter().map(|finding| finding.about(&member.path)));
+            Ok(())
+        })?;
         Ok(findings)
+    }
+
+    fn read_ahead(&self, members: &[&Member]) {
+        self.runs(members).read_ahead();
     }
 
     /// The writers that let sizes wrap round also write data descriptors.
@@ -97,6 +96,12 @@ struct ZipMemberReader<'a> {
     /// This serves to read a central header again, which few members need.
     directory: Span<'a>,
     names: &'a NameChecker,
+}
+
+impl<'a> AsMut<Span<'a>> for ZipMemberReader<'a> {
+    fn as_mut(&mut self) -> &mut Span<'a> {
+        &mut self.span
+    }
 }
 
 /// The data of a member, ready to be read.

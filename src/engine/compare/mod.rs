@@ -14,7 +14,7 @@ use self::{
     content::ComparedContent,
     pairing::{ComparedCollection, TargetPair},
 };
-use super::{error::Error, instance::Engine, shard::Shard};
+use super::{error::Error, instance::Engine, shard::Shard, workers::Load};
 use crate::{
     collection::Collection,
     report::Comparison,
@@ -42,13 +42,16 @@ impl Engine {
         let b = ComparedCollection::new(self, b, control)?;
         let mut pairs = pairing::pair_up(&a, &b);
         pairs.retain(|pair| pair.is_in_shard(&a, shard));
-        let size = |pair: &TargetPair| a.size_at(pair.a).saturating_add(b.size_at(pair.b));
+        let load = |pair: &TargetPair| {
+            let keys = a.key_at(pair.a).into_iter().chain(b.key_at(pair.b));
+            Load::at(keys, a.size_at(pair.a).saturating_add(b.size_at(pair.b)))
+        };
         let compare = |pair: &TargetPair, meter: &Meter| match self.compare_pair(&a, &b, pair, meter) {
             Ok(compared) => Ok(PairResult::Compared(Box::new(compared))),
             Err(error) => Ok(PairResult::Stopped(error)),
         };
         let mut all = Vec::new();
-        self.workers(control).run(&pairs, size, compare, |batch| {
+        self.workers(control).run(&pairs, load, compare, |batch| {
             for finished in batch {
                 match finished.result? {
                     PairResult::Compared(compared) => all.push(*compared),

@@ -61,6 +61,10 @@ impl<'c> ComparedCollection<'c> {
         Ok(Self { collection, targets, knowledge })
     }
 
+    pub fn key_at(&self, position: Option<usize>) -> Option<&Path> {
+        position.map(|position| self.targets[position].key())
+    }
+
     pub fn size_at(&self, position: Option<usize>) -> u64 {
         position.map_or(0, |position| self.targets[position].size())
     }

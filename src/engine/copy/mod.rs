@@ -222,8 +222,7 @@ fn copy_all(
     control.add_to_totals(items_left - plan.batches.len(), 0);
     workers.run(
         &plan.batches,
-        // Each source is read once, and its copy is read back.
-        |batch| batch.size().saturating_mul(2),
+        Batch::load,
         |batch, meter| copier.copy_batch(batch, meter),
         |finished| {
             let mut ended = Vec::new();

@@ -9,7 +9,10 @@ use std::{
 use super::replica::Replica;
 use crate::{
     collection::{AuditedAs, Collection, LooseFileRole, Package},
-    engine::{error::Error, schedule::LastAudit, shard::Shard, target::AuditTarget, worklist::Worklist},
+    engine::{
+        error::Error, schedule::LastAudit, shard::Shard, target::AuditTarget, workers::Load,
+        worklist::Worklist,
+    },
     model::{Map, Set, file_name, limits::MIB, text},
     standard::outside::OutsideRecord,
     store::Location,
@@ -67,6 +70,12 @@ impl<'c> CopyItem<'c> {
 }
 
 impl Batch<'_> {
+    /// Each source is read once, and its copy is read back.
+    pub fn load(&self) -> Load {
+        let sources = self.items.iter().map(|item| item.source.key.as_path());
+        Load::at(sources.chain([self.staging_folder.as_path()]), self.size().saturating_mul(2))
+    }
+
     pub fn size(&self) -> u64 {
         self.items.iter().map(|item| item.size).fold(0, u64::saturating_add)
     }

@@ -36,7 +36,7 @@ use super::{
     preconditions::{overlap, require_existence},
     sink::{Sink, deliver},
     target::{self, AuditTarget},
-    workers::{Workers, uncounted_meter},
+    workers::{Load, Workers, uncounted_meter},
 };
 use crate::{
     collection::{Collection, LooseFileRole, PassedOver, SET_ASIDE, SearchRoot, marked_package_around},
@@ -146,7 +146,9 @@ impl<'a> DisposalJob<'a> {
             let left_over = workers.run(
                 &ready,
                 // What is kept is about as large as the source.
-                |task| task.source.size().saturating_mul(2),
+                |task| {
+                    Load::at([task.source.key(), &self.options.kept_in], task.source.size().saturating_mul(2))
+                },
                 |task, meter| self.prove(task, &counterparts, meter),
                 |batch| {
                     self.settle(batch, &mut |task, report| {

@@ -79,8 +79,7 @@ impl Engine {
         deliver(settled.into_iter().map(PlannedMigration::into_report).collect(), summary, sink);
         let new_folders = folders_to_make(&plan);
         let mut tasks = self.migration_tasks(plan, knowledge, options)?;
-        let workers =
-            Workers { overlaps_waits: true, cores: self.cores_to_compute(), ..self.workers(control) };
+        let workers = Workers { overlaps_waits: true, ..self.workers(control) };
         dominant_first(&mut tasks, |task| task.planned.package.size(), &workers.cores);
         let left_over = workers.run(
             &tasks,

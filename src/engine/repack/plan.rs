@@ -13,8 +13,12 @@ use crate::{
     collection::{Collection, Package},
     container::{Archive, Container},
     engine::{
-        error::Error, instance::Engine, knowledge::Knowledge, listing::ListedPackage,
-        reading::UnjudgedReading, workers::FinishedTask,
+        error::Error,
+        instance::Engine,
+        knowledge::Knowledge,
+        listing::ListedPackage,
+        reading::UnjudgedReading,
+        workers::{FinishedTask, Load},
     },
     judge::Purpose,
     ledger::CatalogueEntry,
@@ -67,7 +71,7 @@ impl Engine {
         let mut plan = Vec::new();
         self.workers(&progress).run(
             sources,
-            |package| package.size(),
+            |package| Load::at([&*package.key], package.size()),
             |package, meter| self.plan_one(package, options, meter),
             |batch| {
                 let mut entries = Vec::new();

@@ -36,7 +36,7 @@ use super::{
     preconditions::require_outside_packages,
     schedule::Schedule,
     sink::{Sink, deliver},
-    workers::Workers,
+    workers::{Load, Workers},
 };
 use crate::{
     collection::Collection,
@@ -171,7 +171,7 @@ fn repair_all(run: &RepairRun, targets: &[RepairTarget], control: &Control, sink
     };
     workers.run(
         &numbered,
-        |(_, target)| target.size().unwrap_or(0),
+        |(_, target)| Load::at([&*target.package.key], target.size().unwrap_or(0)),
         work,
         |batch| {
             let mut logs = Vec::new();

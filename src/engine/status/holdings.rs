@@ -88,8 +88,12 @@ impl Engine {
         control: &Control,
     ) -> Result<Vec<Holding>, Error> {
         let gatherer = HoldingGatherer { listed, knowledge, schedule, control };
-        let tasks: Vec<&[PresentTarget]> = worklist.present.chunks(HOLDINGS_PER_TASK).collect();
         let mut holdings = Vec::with_capacity(worklist.present.len() + worklist.gone.len());
+        // A remote store answers this thread from one listing.
+        let (remote, local): (Vec<_>, Vec<_>) =
+            worklist.present.iter().partition(|present| Location::of(present.target.key()).is_remote());
+        holdings.extend(gatherer.all_present(&remote)?);
+        let tasks: Vec<&[&PresentTarget]> = local.chunks(HOLDINGS_PER_TASK).collect();
         self.workers(&control.without_progress()).run(
             &tasks,
             |_| 0,
@@ -117,7 +121,7 @@ impl Engine {
 }
 
 impl HoldingGatherer<'_> {
-    fn all_present(&self, targets: &[PresentTarget]) -> Result<Vec<Holding>, Error> {
+    fn all_present(&self, targets: &[&PresentTarget]) -> Result<Vec<Holding>, Error> {
         // No audit remembers a hidden file that passes, so such a file must not wait for its first audit.
         let counted = targets.iter().filter(|present| present.target.is_content() || !present.is_new());
         counted.map(|present| self.present(present)).collect()

@@ -52,6 +52,7 @@ impl Engine {
         let remembered = self.states_under(&roots, control)?;
         let index = StateIndex::new(&remembered);
         let collection = self.search_by_ledger(roots, &index, control)?;
+        let _listings = collection.expect_questions(control);
         let mut knowledge = self.knowledge_to_consult(&collection)?;
         let worklist = self.worklist_without_reading(&collection, &mut knowledge, &remembered, control)?;
 

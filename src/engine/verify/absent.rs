@@ -17,6 +17,7 @@ use crate::{
 
 impl AuditRun<'_> {
     pub fn account_for_absences(&mut self, worklist: &Worklist) -> Result<(), Error> {
+        let _listings = self.collection.expect_questions(self.control);
         self.settle_enclosed_files(&worklist.enclosed)?;
         let mut gone = std::mem::take(&mut self.gone);
         self.update_relocated(&mut gone)?;

@@ -27,7 +27,7 @@ use super::{
     schedule::Schedule,
     shard::Shard,
     sink::Sink,
-    worklist::{GoneTarget, Worklist},
+    worklist::{GoneTarget, PresentTarget, Worklist},
 };
 use crate::{collection::Collection, model::Map, report::Summary, threads::Control};
 
@@ -56,6 +56,7 @@ impl Engine {
     ) -> Result<Summary, Error> {
         let deadline = schedule.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let mut knowledge = self.knowledge_to_record(collection)?;
+        let listings = collection.expect_questions(control);
         let mut worklist = self.worklist(collection, &mut knowledge, occasion.purpose, control)?;
         if !has_work(&worklist, collection, occasion) && !self.has_disposed_under(&collection.roots)? {
             return Err(nothing_found(collection));
@@ -65,7 +66,7 @@ impl Engine {
             excluded: collection.excluded,
             ..Summary::default()
         };
-        let run = AuditRun {
+        let mut run = AuditRun {
             engine: self,
             collection,
             schedule,
@@ -78,7 +79,10 @@ impl Engine {
             matched_digests: Map::default(),
             has_unverified_loose_file: false,
         };
-        run_audit(run, &worklist)
+        let queue = run.queue_of(&worklist.present);
+        // The readings may take days, so what is asked after them gets a new answer.
+        drop(listings);
+        run_audit(run, &worklist, &queue)
     }
 
     /// Runs only the second half of an audit, for a job that has read what is there by itself.
@@ -120,14 +124,13 @@ fn has_work(worklist: &Worklist, collection: &Collection, occasion: Occasion) ->
         || (occasion.reason.is_some() && lists::named_records(collection).next().is_some())
 }
 
-fn run_audit(mut run: AuditRun, worklist: &Worklist) -> Result<Summary, Error> {
+fn run_audit(mut run: AuditRun, worklist: &Worklist, queue: &[&PresentTarget]) -> Result<Summary, Error> {
     let relocations_before = run.knowledge.number_of_relocations();
-    let queue = run.queue_of(&worklist.present);
-    run.announce_rows(&queue);
+    run.announce_rows(queue);
     if run.schedule.shard.is_some() {
         ignore_cancellation(run.pair_twins_like_every_shard(&worklist.present))?;
     }
-    let result = run.read_all(&queue);
+    let result = run.read_all(queue);
     // The rows that were held back are in the ledger, so they are handed over even after an error.
     run.rows.release();
     result?;

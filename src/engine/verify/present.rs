@@ -12,7 +12,7 @@ use crate::{
         error::Error,
         reading::{PreparedReading, UnjudgedReading},
         schedule::Urgency,
-        workers::{FinishedTask, Workers, dominant_first},
+        workers::{FinishedTask, Load, Workers, dominant_first},
         worklist::{GoneTarget, PresentTarget},
     },
     judge::{Expectation, ReadContent},
@@ -93,7 +93,7 @@ impl AuditRun<'_> {
     /// Reads, judges and enters the targets of a queue.
     pub fn read_all(&mut self, queue: &[&PresentTarget]) -> Result<(), Error> {
         let (engine, collection, knowledge) = (self.engine, self.collection, self.knowledge);
-        let size = |present: &&PresentTarget| present.target.size();
+        let load = |present: &&PresentTarget| Load::at([present.target.key()], present.target.size());
         let read = |present: &&PresentTarget, meter: &Meter| {
             let package = present.target.package(collection);
             let baseline = present.last_audit.and_then(|last_audit| last_audit.baseline);
@@ -101,7 +101,7 @@ impl AuditRun<'_> {
         };
         let mut loose_files_left = queue.iter().filter(|present| !present.target.is_package()).count();
         let workers = Workers { deadline: self.deadline, ..engine.workers(self.control) };
-        let left_over = workers.run_streaming(queue, size, read, |waiting| {
+        let left_over = workers.run_streaming(queue, load, read, |waiting| {
             let rows = self.settle_in_one_transaction(waiting, &mut loose_files_left)?;
             self.rows.add(rows);
             if loose_files_left == 0 {

@@ -207,6 +207,7 @@ fn crcs_of_alike_windows(
         let read = |copy: &DamagedCopy, buffer: &mut Vec<u8>| {
             buffer.resize((range.end - range.start) as usize, 0);
             meter.count(buffer.len() as u64);
+            copy.file.read_ahead(range.start..copy.status.size);
             copy.file.read_exact_at(buffer, range.start).is_ok()
         };
         let is_alike = copies.iter().all(|copy| copy.status.size >= range.end)

@@ -3,19 +3,21 @@
 //! The object is fetched in pieces that never overlap. Where the caller says what it is about to read, several
 //! pieces are fetched at once, ahead of it. A piece that has been read is dropped, except that the small ones are
 //! kept for a while: a zip's directory and a package's records are read more than once.
+//!
+//! A limit on bandwidth holds for what is fetched, whether or not it is then read.
 
 use std::{
     collections::BTreeMap,
     io,
     ops::Range,
     sync::{Arc, OnceLock},
-    thread,
     time::Duration,
 };
 
 use parking_lot::Mutex;
 
 use super::{
+    background::Background,
     key::ObjectKey,
     memory::{MemoryLimit, Share},
     pinned::PinnedObject,
@@ -38,7 +40,11 @@ const FIRST_PIECE: u64 = 2 * MIB;
 const PIECE_AHEAD: u64 = 4 * MIB;
 /// Pieces are fetched up to this far ahead of one reading thread.
 const DISTANCE_AHEAD: u64 = 32 * MIB;
-/// Under a limit on bandwidth, they are fetched only as far ahead as is read in this time.
+/// So many objects may be opened at the same moment, and share what a limit on bandwidth allows.
+const OBJECTS_AT_ONCE: u64 = 64;
+/// A fetch takes a thread and a connection, so it counts for at least this much memory.
+const LEAST_SHARE: u64 = MIB;
+/// Under a limit on bandwidth, pieces are fetched only as far ahead as is read in this time.
 const TIME_AHEAD: Duration = Duration::from_millis(250);
 /// The pieces of an object that have been read are kept up to this size in all.
 const KEPT_BYTES: u64 = 4 * MIB;
@@ -55,26 +61,45 @@ pub struct ObjectReader {
 
 struct Piece {
     range: Range<u64>,
-    /// The first thread that needs the bytes fetches them, and any other waits for that.
+    /// This is `None` for the piece that came when the object was opened.
+    fetch: Option<Background<io::Result<Vec<u8>>>>,
     bytes: OnceLock<Result<Vec<u8>, Fault>>,
-    _memory: Option<Share>,
 }
 
 impl Piece {
+    fn begin_to_fetch(object: &Arc<PinnedObject>, range: Range<u64>) -> Self {
+        let (object, wanted) = (object.clone(), range.clone());
+        let fetch = Background::start(move || {
+            object.control.wait_for_bandwidth(wanted.end - wanted.start);
+            object.fetch(wanted)
+        });
+        Self { range, fetch: Some(fetch), bytes: OnceLock::new() }
+    }
+
     fn length(&self) -> u64 {
         self.range.end - self.range.start
     }
 
-    fn fetch(&self, object: &PinnedObject) -> &Result<Vec<u8>, Fault> {
-        self.bytes.get_or_init(|| object.fetch(self.range.clone()).map_err(Fault::of_storage))
+    fn wait(&self, control: &Control) -> &Result<Vec<u8>, Fault> {
+        self.bytes.get_or_init(|| match &self.fetch {
+            Some(fetch) => fetch.wait(control)?.map_err(Fault::of_storage),
+            None => Ok(Vec::new()),
+        })
     }
+}
+
+/// A piece stays at least until so many more of its bytes have been read.
+#[derive(Default)]
+struct Unread {
+    bytes: u64,
+    _memory: Option<Share>,
 }
 
 #[derive(Default)]
 struct Pieces {
     by_start: BTreeMap<u64, Arc<Piece>>,
-    /// For each piece that is still awaited, by its start: the number of its bytes that have not been read.
-    unread: BTreeMap<u64, u64>,
+    /// The pieces that are still awaited, by their starts.
+    unread: BTreeMap<u64, Unread>,
     /// The start of each other piece, by its length and then by its age.
     kept: BTreeMap<(u64, usize), u64>,
     kept_bytes: u64,
@@ -94,10 +119,9 @@ impl Pieces {
         within.start.max(before.unwrap_or(0))..within.end.min(after.unwrap_or(u64::MAX))
     }
 
-    /// The piece stays at least until `awaited` of its bytes have been read.
-    fn add(&mut self, piece: Piece, awaited: u64) -> Arc<Piece> {
+    fn add(&mut self, piece: Piece, unread: Unread) -> Arc<Piece> {
         let piece = Arc::new(piece);
-        self.unread.insert(piece.range.start, awaited);
+        self.unread.insert(piece.range.start, unread);
         self.by_start.insert(piece.range.start, piece.clone());
         piece
     }
@@ -105,8 +129,8 @@ impl Pieces {
     fn note_read(&mut self, piece: &Piece, length: u64) {
         let start = piece.range.start;
         let Some(unread) = self.unread.get_mut(&start) else { return };
-        *unread = unread.saturating_sub(length);
-        if *unread > 0 {
+        unread.bytes = unread.bytes.saturating_sub(length);
+        if unread.bytes > 0 {
             return;
         }
         self.unread.remove(&start);
@@ -136,22 +160,38 @@ fn distance_ahead(control: &Control) -> u64 {
     control.bytes_allowed_in(TIME_AHEAD).clamp(SMALLEST_PIECE, DISTANCE_AHEAD)
 }
 
+/// How many bytes the request that opens an object asks for.
+pub fn start_length(extent: Extent, control: &Control) -> u64 {
+    match extent {
+        Extent::Parts => SMALLEST_PIECE,
+        Extent::Whole => {
+            (control.bytes_allowed_in(TIME_AHEAD) / OBJECTS_AT_ONCE).clamp(SMALLEST_PIECE, FIRST_PIECE)
+        }
+    }
+}
+
+pub fn share_for_fetching(limit: &'static MemoryLimit, length: u64) -> Option<Share> {
+    limit.try_take(length.max(LEAST_SHARE))
+}
+
 impl ObjectReader {
     pub fn open(key: ObjectKey, extent: Extent, control: &Control) -> io::Result<Self> {
-        let length = match extent {
-            Extent::Parts => SMALLEST_PIECE,
-            Extent::Whole => FIRST_PIECE.min(distance_ahead(control)),
-        };
-        let (object, start) = PinnedObject::open(key, length, control)?;
+        let (object, start) = PinnedObject::open(key, start_length(extent, control), control)?;
         let mut pieces = Pieces::default();
         let length = start.len() as u64;
+        control.wait_for_bandwidth(length);
         if length > 0 {
-            pieces.add(Piece { range: 0..length, bytes: Ok(start).into(), _memory: None }, length);
+            let piece = Piece { range: 0..length, fetch: None, bytes: Ok(start).into() };
+            pieces.add(piece, Unread { bytes: length, _memory: None });
         }
         Ok(Self { object: Arc::new(object), pieces: Mutex::new(pieces) })
     }
 
-    /// Returns the piece that holds the first of the wanted bytes, and plans a new one if there is none.
+    pub fn size(&self) -> u64 {
+        self.object.facts.size
+    }
+
+    /// Returns the piece that holds the first of the wanted bytes, and fetches a new one if there is none.
     fn piece_for(&self, wanted: Range<u64>) -> Arc<Piece> {
         let mut pieces = self.pieces.lock();
         if let Some(piece) = pieces.holding(wanted.start) {
@@ -165,7 +205,7 @@ impl ObjectReader {
             wanted.start..wanted.end.max(wanted.start + SMALLEST_PIECE).min(size)
         };
         let range = pieces.gap_around(wanted.start, widened);
-        pieces.add(Piece { range, bytes: OnceLock::new(), _memory: None }, 0)
+        pieces.add(Piece::begin_to_fetch(&self.object, range), Unread::default())
     }
 }
 
@@ -181,7 +221,7 @@ impl OpenFile for ObjectReader {
         }
         while offset < end {
             let piece = self.piece_for(offset..end);
-            let bytes = match piece.fetch(&self.object) {
+            let bytes = match piece.wait(&self.object.control) {
                 Ok(bytes) => &bytes[(offset - piece.range.start) as usize..],
                 Err(fault) => {
                     self.pieces.lock().forget(&piece);
@@ -203,19 +243,17 @@ impl OpenFile for ObjectReader {
         let end = range.end.min(self.object.facts.size);
         let mut pieces = self.pieces.lock();
         let mut offset = range.start;
-        while offset < end.min(range.start + distance) {
+        while offset < end.min(range.start.saturating_add(distance)) {
             if let Some(piece) = pieces.holding(offset) {
                 offset = piece.range.end;
                 continue;
             }
             let range = pieces.gap_around(offset, offset..end.min(offset + PIECE_AHEAD.min(distance)));
             let length = range.end - range.start;
-            let Some(memory) = MEMORY_AHEAD.try_take(length) else { return };
+            let Some(memory) = share_for_fetching(&MEMORY_AHEAD, length) else { return };
             offset = range.end;
-            let piece = pieces.add(Piece { range, bytes: OnceLock::new(), _memory: Some(memory) }, length);
-            let object = self.object.clone();
-            // If there is no thread to be had, the reader fetches the piece itself.
-            let _ = thread::Builder::new().spawn(move || _ = piece.fetch(&object));
+            let unread = Unread { bytes: length, _memory: Some(memory) };
+            pieces.add(Piece::begin_to_fetch(&self.object, range), unread);
         }
     }
 

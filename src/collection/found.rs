@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     model::{Set, text},
-    store::{HeldListing, Location},
+    store::{self, HeldListing, Location},
     threads::Control,
 };
 
@@ -59,10 +59,11 @@ pub(super) fn byte_order(a: &Path, b: &Path) -> Ordering {
 }
 
 impl Collection {
-    /// Says that this thread may ask about many paths below the PATHs. While it holds the result, it must not
-    /// write there.
+    /// Says that this thread may ask about many paths, most of them below the PATHs. While it holds the result,
+    /// it must not write to a store.
     pub(crate) fn expect_questions(&self, control: &Control) -> Vec<HeldListing> {
-        self.roots.iter().map(|root| Location::of(&root.key).expect_questions(control)).collect()
+        let below_roots = self.roots.iter().map(|root| Location::of(&root.key).expect_questions(control));
+        below_roots.chain([store::expect_many_stats(control)]).collect()
     }
 
     /// A collection of just these packages. Each keeps its place below the searched folder, and nothing else

@@ -22,7 +22,7 @@ impl Engine {
     pub(super) fn key_of(&self, path: &Path) -> PathBuf {
         let location = Location::of(path);
         let key = location.key();
-        if key == location.absolute() && location.stat().is_ok() {
+        if location.is_remote() || (key == location.absolute() && location.stat().is_ok()) {
             return key;
         }
         match self.ask_ledger(|ledger| name_in_ledger(ledger, path, &key)) {

@@ -22,6 +22,7 @@ pub use disk::{MemberFile, StagedFolder, files_written_by_us};
 pub use file_crc::crc32_term;
 pub use interface::{Extent, FolderEntry, HeldListing, Links, OpenFile, Store};
 pub use location::{Location, leads_nowhere};
+pub use s3::expect_many_stats;
 pub use source::Source;
 pub use span::{Span, read_buffered};
 pub use staged::{

@@ -14,6 +14,7 @@ mod listing;
 mod marker;
 mod memory;
 mod multipart;
+mod neighbours;
 mod pinned;
 mod profile;
 mod reader;
@@ -41,6 +42,12 @@ pub struct S3;
 
 fn unsupported(what: &str) -> io::Error {
     io::Error::new(ErrorKind::Unsupported, format!("an object store has no {what}"))
+}
+
+/// Says that this thread may ask for the status of many paths, in any store. While it holds the result, it must
+/// not write to a store, since it may be answered from listings.
+pub fn expect_many_stats(control: &Control) -> HeldListing {
+    HeldListing::of(neighbours::Neighbourhood::new(control))
 }
 
 impl Store for S3 {
@@ -86,7 +93,7 @@ impl Store for S3 {
         let place = ObjectKey::of(path)?;
         match held_listings::covering(&place) {
             Some(tree) => tree.stat(&place),
-            None => listing::stat(&place),
+            None => neighbours::stat(&place),
         }
     }
 

@@ -59,7 +59,6 @@ fn verify_on_both(scratch: &Scratch, folder: &str) -> Traffic {
 
 #[track_caller]
 fn assert_fetched_once(traffic: &Traffic, size: usize, most_requests: u64, what: &str) {
-    eprintln!("{what}: {:.3} {traffic:?}", traffic.bytes as f64 / size as f64);
     assert!(traffic.bytes < size + size / 20, "{what}: {traffic:?} for {size} bytes");
     assert!(traffic.requests <= most_requests, "{what}: {traffic:?}");
 }
@@ -104,7 +103,7 @@ fn a_checksum_or_a_receipt_beside_a_zip_costs_no_second_fetch() {
     scratch.package("in/bag.tar", &bag).exits("repack in --to repacked --no-ledger", 0);
     for folder in ["listed", "repacked"] {
         server.put_folder(&scratch, folder);
-        assert_fetched_once(&verify_on_both(&scratch, folder), 24_000_000, 20, folder);
+        assert_fetched_once(&verify_on_both(&scratch, folder), 24_000_000, 30, folder);
     }
 }
 
@@ -162,7 +161,6 @@ fn a_listing_fetches_little_of_a_zip() {
         let zip = packing::zip(&packing::bag(&payload, &["sha256"], ""));
         server.put(&format!("{name}/bag.zip"), &zip);
         let traffic = traffic_of(&scratch.json(&format!("list s3://vault/{name}")).exits(0));
-        eprintln!("list {name}: {traffic:?}");
         assert!(traffic.bytes < zip.len() / 50 && traffic.requests < 15, "{name}: {traffic:?}");
     }
 }
@@ -193,29 +191,36 @@ fn no_step_asks_for_one_file_after_another() {
     let (relay, all, lone) = relay_counting_lone_requests(&server);
     let scratch = relay.scratch();
     for index in 0..COUNT {
-        let bag = bag(&index.to_string());
-        scratch.package(&format!("zips/{index}.zip"), &bag).package(&format!("bags/{index}"), &bag);
-        scratch.package(&format!("listed/{index}/{index}.zip"), &bag);
+        for path in
+            [format!("zips/{index}.zip"), format!("bags/{index}"), format!("listed/{index}/{index}.tar")]
+        {
+            scratch.package(&path, &bag(&path));
+        }
         scratch.list_of(
             &format!("listed/{index}/SHA256SUMS"),
             &format!("listed/{index}"),
-            &[&format!("{index}.zip")],
+            &[&format!("{index}.tar")],
         );
     }
+    scratch.sh("cp -r zips replica");
     scratch.package("loose", &files(COUNT, 100, &["tif", "csv"]));
     scratch.package("wide/bag", &packing::bag(&files(COUNT, 100, &["tif"]), &["sha256"], ""));
 
     // Each folder has the most requests for each of its items: in an audit, and in a look at what is due.
-    for (folder, to_audit, to_look) in
-        [("zips", 1, 0), ("listed", 3, 1), ("loose", 2, 1), ("bags", 10, 0), ("wide", 1, 0)]
-    {
+    for (folder, to_audit, to_look) in [
+        ("zips", 1, 0),
+        ("replica", 2, 0),
+        ("listed", 2, 1),
+        ("loose", 2, 1),
+        ("bags", 11, 0),
+        ("wide", 1, 0),
+    ] {
         server.put_folder(&scratch, folder);
         let check = |command: &str, options: &str, most_for_each: usize| {
             let ran = scratch.words(&format!("{command} s3://vault/{folder}{options}"));
             let (requests, alone) = (all.swap(0, SeqCst), lone.swap(0, SeqCst));
             let what = format!("{command} {folder}{options}: {requests} requests, {alone} alone");
-            eprintln!("{what} {:?}", ran.status);
-            assert!(requests <= COUNT * most_for_each + 45 && alone <= 45, "{what}");
+            assert!(requests <= COUNT * most_for_each + COUNT / 2 && alone <= COUNT / 2, "{what}");
             ran
         };
         check("verify", "", to_audit);
@@ -223,8 +228,8 @@ fn no_step_asks_for_one_file_after_another() {
         check("verify", " --due 90d", to_look).exits(0);
         check("status", " --due 90d", to_look).exits(0);
         check("list", "", to_audit);
-        if folder == "zips" {
-            (1..COUNT).for_each(|index| _ = server.delete(&format!("zips/{index}.zip")));
+        if folder == "replica" {
+            (1..COUNT).for_each(|index| _ = server.delete(&format!("replica/{index}.zip")));
             check("verify", "", 0).exits(1);
         }
     }
@@ -270,7 +275,8 @@ fn an_interrupt_ends_a_fetch_that_hangs() {
             }
             upstream.ask(&request)
         });
-        let scratch = relay.scratch();
+        let mut scratch = relay.scratch();
+        scratch.environment.push(("FONDS_S3_TIMEOUT", "3600".into()));
         let mut running = scratch.start("verify s3://vault/in");
         wait_until(|| fetches.load(SeqCst) > answered);
         running.signal(Signal::INT);

@@ -4,6 +4,7 @@
 //! An *indexed* container (a zip, a plain tar or a folder) gives any member at any time, so it is hashed only
 //! once its records have said how, and on several threads. A *stream* gives its members only from start to
 //! end, so the first pass does as much as it can, and a second pass is made only if something is lacking.
+//! On a remote store an indexed container may be read like that too; see [`first_pass`].
 
 mod collector;
 mod first_pass;

@@ -56,6 +56,7 @@ impl<'c> ComparedCollection<'c> {
         if targets.is_empty() {
             return Err(nothing_found(collection));
         }
+        let _listings = collection.expect_questions(control);
         let mut knowledge = engine.knowledge_to_consult(collection)?;
         engine.trace_newcomers_among(&mut knowledge, collection, &targets, control)?;
         Ok(Self { collection, targets, knowledge })

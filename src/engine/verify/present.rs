@@ -18,6 +18,7 @@ use crate::{
     judge::{Expectation, ReadContent},
     model::{Outcome, Verdict},
     report::Report,
+    store,
     threads::Meter,
 };
 
@@ -121,6 +122,7 @@ impl AuditRun<'_> {
         loose_files_left: &mut usize,
     ) -> Result<Vec<Report>, Error> {
         let started = Instant::now();
+        let _listings = store::expect_many_stats(self.control);
         let ledger = self.engine.writable_ledger()?;
         let mut rows = Vec::new();
         let mut settle_batches = || -> Result<(), Error> {

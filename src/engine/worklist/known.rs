@@ -107,8 +107,8 @@ impl WorklistBuilder<'_, '_> {
     pub fn add_packages_around_roots(&mut self) -> Result<(), Error> {
         for root in outermost(&self.collection.roots) {
             if self.position_of_found(&root.key).is_some()
-                || Location::of(&root.key).is_gone()
                 || holds_package(self.collection, &root.key)
+                || Location::of(&root.key).is_gone()
             {
                 continue;
             }

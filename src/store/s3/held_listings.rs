@@ -15,7 +15,7 @@ use super::{
 use crate::threads::Control;
 
 /// A listing may take many pages, so it is not made for the sake of only this many questions.
-const SINGLE_QUESTIONS: usize = 16;
+pub const SINGLE_QUESTIONS: usize = 8;
 
 thread_local! {
     static HELD: RefCell<Vec<Rc<HeldFolder>>> = const { RefCell::new(Vec::new()) };

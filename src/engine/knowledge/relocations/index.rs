@@ -204,7 +204,8 @@ fn folders_in_paths(roots: &[SearchRoot]) -> Vec<FolderInPath> {
     for path in paths {
         let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { continue };
         let location = Location::of(path);
-        if location.stat().is_ok_and(|status| status.is_folder()) {
+        // A remote store has no links, so there is nothing to learn for its round trips.
+        if !location.is_remote() && location.stat().is_ok_and(|status| status.is_folder()) {
             folders.push(FolderInPath {
                 name: Location::of(parent).key().join(name),
                 target: location.key(),

@@ -24,6 +24,7 @@ pub use interface::{
     Approval, Extent, FolderEntry, HeldListing, Links, NewFile, OpenFile, Store, is_changed_since_read,
 };
 pub use location::{Location, leads_nowhere};
+pub use s3::expect_many_stats;
 pub use source::Source;
 pub use span::{Span, read_buffered};
 pub use staged::{

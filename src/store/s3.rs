@@ -3,6 +3,7 @@
 //! A folder is a prefix that some key has, so it needs no making and ends with its last object. There are no links
 //! and no renames. What the store has accepted is durable, and is seen by the next request.
 
+mod background;
 mod client;
 mod contact;
 mod credentials;
@@ -14,6 +15,7 @@ mod listing;
 mod marker;
 mod memory;
 mod multipart;
+mod neighbours;
 mod original;
 mod pinned;
 mod profile;
@@ -23,6 +25,7 @@ mod request;
 mod settings;
 mod spooled;
 mod tree;
+mod upcoming;
 mod upload;
 
 use std::{
@@ -37,8 +40,8 @@ use self::{
     listing::Reach,
     marker::UploadMarker,
     multipart::{MultipartUpload, USUAL_PART_BYTES},
-    reader::ObjectReader,
     spooled::SpooledObject,
+    upcoming::Forecast,
     upload::{IfTaken, Upload},
 };
 use super::{
@@ -53,6 +56,12 @@ pub struct S3;
 
 fn unsupported(what: &str) -> io::Error {
     io::Error::new(ErrorKind::Unsupported, format!("an object store has no {what}"))
+}
+
+/// Says that this thread may ask for the status of many paths, in any store. While it holds the result, it must
+/// not write to a store, since it may be answered from listings.
+pub fn expect_many_stats(control: &Control) -> HeldListing {
+    HeldListing::of(neighbours::Neighbourhood::new(control))
 }
 
 impl Store for S3 {
@@ -97,11 +106,24 @@ impl Store for S3 {
         Ok(HeldListing::of(Hold::new(tree)))
     }
 
+    fn expect_questions(&self, folder: &Path, control: &Control) -> HeldListing {
+        HeldListing::of(ObjectKey::of(folder).ok().map(|folder| Hold::on_demand(folder, control)))
+    }
+
+    fn is_listed_ahead(&self, folder: &Path) -> bool {
+        ObjectKey::of(folder).is_ok_and(|folder| held_listings::covering(&folder).is_some())
+    }
+
+    fn open_ahead(&self, files: &dyn Fn() -> Vec<PathBuf>, extent: Extent, control: &Control) -> HeldListing {
+        let keys = files().iter().filter_map(|file| ObjectKey::of(file).ok()).collect();
+        HeldListing::of(Forecast::new(keys, extent, control))
+    }
+
     fn stat(&self, path: &Path, _links: Links) -> io::Result<Status> {
         let place = ObjectKey::of(path)?;
         match held_listings::covering(&place) {
             Some(tree) => tree.stat(&place),
-            None => listing::stat(&place),
+            None => neighbours::stat(&place),
         }
     }
 
@@ -116,7 +138,7 @@ impl Store for S3 {
         if object.key.is_empty() {
             return Err(ErrorKind::IsADirectory.into());
         }
-        Ok(Box::new(ObjectReader::open(object, extent, control)?))
+        Ok(Box::new(upcoming::open(object, extent, control)?))
     }
 
     fn read_link(&self, _path: &Path) -> io::Result<PathBuf> {

@@ -24,4 +24,5 @@ mod repair;
 mod retries;
 mod server;
 mod settings;
+mod traffic;
 mod uploads;

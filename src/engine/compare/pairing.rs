@@ -56,9 +56,14 @@ impl<'c> ComparedCollection<'c> {
         if targets.is_empty() {
             return Err(nothing_found(collection));
         }
+        let _listings = collection.expect_questions(control);
         let mut knowledge = engine.knowledge_to_consult(collection)?;
         engine.trace_newcomers_among(&mut knowledge, collection, &targets, control)?;
         Ok(Self { collection, targets, knowledge })
+    }
+
+    pub fn key_at(&self, position: Option<usize>) -> Option<&Path> {
+        position.map(|position| self.targets[position].key())
     }
 
     pub fn size_at(&self, position: Option<usize>) -> u64 {

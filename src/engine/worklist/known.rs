@@ -51,6 +51,10 @@ impl WorklistBuilder<'_, '_> {
         absent_paths: &Map<&Path, &AbsentPath>,
         state: &PackageState,
     ) {
+        // The keys of objects lie below `/` too, but no search of a disk covers them.
+        if Location::of(&state.path).is_remote() != Location::of(&root.key).is_remote() {
+            return;
+        }
         match self.position_of_found(&state.path) {
             Some(index) => self.note_found(index, state),
             None => self.note_not_found(root, absent_paths.get(state.path.as_path()).copied(), state.clone()),
@@ -107,8 +111,8 @@ impl WorklistBuilder<'_, '_> {
     pub fn add_packages_around_roots(&mut self) -> Result<(), Error> {
         for root in outermost(&self.collection.roots) {
             if self.position_of_found(&root.key).is_some()
-                || Location::of(&root.key).is_gone()
                 || holds_package(self.collection, &root.key)
+                || Location::of(&root.key).is_gone()
             {
                 continue;
             }

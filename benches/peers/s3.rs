@@ -97,8 +97,8 @@ pub fn all() {
     let minio = Minio::start();
     verify(&minio);
     list(&minio);
-    write(&minio);
     memory(&minio);
+    write(&minio);
 }
 
 fn verify(minio: &Minio) {

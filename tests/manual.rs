@@ -80,7 +80,7 @@ fn every_command_has_examples_a_page_and_completions() {
 
 #[test]
 fn imports_point_down() {
-    let page = fs::read_to_string(project("docs/architecture.md")).unwrap();
+    let page = fs::read_to_string(project("docs/dev/architecture.md")).unwrap();
     let cells = page
         .split("## ")
         .next()

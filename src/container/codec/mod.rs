@@ -1,7 +1,7 @@
 //! A [`Codec`] is a kind of compression in which a tar can be wrapped. Its [`Decoder`] reads one stream,
 //! takes exactly that stream's bytes, and checks the stream's checksum. Zip and 7z use the same decoders.
 //!
-//! `docs/architecture.md` has the steps for adding one.
+//! `docs/dev/architecture.md` has the steps for adding one.
 
 pub mod bzip2;
 pub mod gzip;

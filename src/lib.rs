@@ -52,7 +52,10 @@ pub use engine::{
 };
 pub use judge::Concern;
 pub use ledger::{Details, EventKind, Fate, LedgerError, Query};
-pub use migrate::pack::{BagOptions, Metadata};
+pub use migrate::{
+    extract::WrittenFiles,
+    pack::{BagOptions, Metadata},
+};
 pub use model::{
     Code, Description, Difference, Fault, Finding, Kind, MemberPath, NameEncoding, Resource, Severity,
     Verdict, text::printable,

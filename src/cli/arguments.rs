@@ -15,6 +15,12 @@ pub struct CommonOptions {
     /// The form of the output
     #[arg(long, global = true, value_enum, default_value_t)]
     pub format: Format,
+    /// Show only what needs attention; as a table, nothing at all if the exit status is 0
+    #[arg(long, global = true)]
+    pub problems: bool,
+    /// Show every finding, with its digests, and name all that was passed over
+    #[arg(long, short, global = true)]
+    pub verbose: bool,
     /// The threads to keep busy [default: all cores]
     #[arg(long, short, global = true, value_name = "N", value_parser = parse_jobs)]
     pub jobs: Option<NonZeroUsize>,

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     engine::{Collection, Engine, Error, Sink},
     process::Outlet,
-    report::{Activity, Colouring, Format, JobKind, Printer, Report, Summary},
+    report::{Activity, Format, JobKind, Presentation, Printer, Report, Summary},
     store::Traffic,
     threads::Control,
 };
@@ -24,6 +24,7 @@ pub struct Invocation {
     pub engine: Engine,
     pub control: Control,
     pub format: Format,
+    pub presentation: Presentation,
 }
 
 impl Invocation {
@@ -54,14 +55,16 @@ impl Invocation {
     }
 
     /// Finds the packages of a batch, runs and prints a job that acts on them, and returns the exit status.
-    pub fn run_batch_change(
+    pub fn run_batch(
         &self,
+        job_kind: JobKind,
         batch: &BatchArguments,
         job: impl FnOnce(&Collection, Sink) -> Result<Summary, Error>,
     ) -> Result<u8, Error> {
         let collection = self.prepare_batch(batch)?;
         let summary = self.print_job_with_charts(
-            JobKind::Change,
+            job_kind,
+            &batch.paths,
             |sink| job(&collection, sink),
             || self.activity(&batch.paths, &collection),
         )?;
@@ -70,7 +73,7 @@ impl Invocation {
 
     /// Runs a job that yields a single report, and prints that report and its summary.
     pub fn print_single_change(&self, job: impl FnOnce() -> Result<Report, Error>) -> Result<Summary, Error> {
-        self.print_job(JobKind::Change, |sink| {
+        self.print_job(JobKind::Change, &[], |sink| {
             let report = job()?;
             let summary = Summary::of_report(&report);
             sink(vec![report]);
@@ -82,9 +85,10 @@ impl Invocation {
     pub fn print_job(
         &self,
         job_kind: JobKind,
+        paths: &[PathBuf],
         job: impl FnOnce(Sink) -> Result<Summary, Error>,
     ) -> Result<Summary, Error> {
-        self.print_job_with_charts(job_kind, job, || Ok(Activity::default()))
+        self.print_job_with_charts(job_kind, paths, job, || Ok(Activity::default()))
     }
 
     /// Runs and prints a job that can be written as an HTML page.
@@ -92,11 +96,11 @@ impl Invocation {
     pub fn print_job_with_charts(
         &self,
         job_kind: JobKind,
+        paths: &[PathBuf],
         job: impl FnOnce(Sink) -> Result<Summary, Error>,
         activity: impl FnOnce() -> Result<Activity, Error>,
     ) -> Result<Summary, Error> {
-        let colouring = if console::colors_enabled() { Colouring::Coloured } else { Colouring::Plain };
-        let mut printer = Printer::new(standard_output(), self.format, job_kind, colouring);
+        let mut printer = Printer::new(standard_output(), self.format, job_kind, paths, self.presentation.clone());
         // A sink cannot return an error, so the first failure to print is kept here.
         let mut printed = Ok(());
         let job_result = with_progress_bar(&self.control, |bar| {

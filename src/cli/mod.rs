@@ -7,6 +7,7 @@ mod commands;
 mod invocation;
 mod ledger_path;
 mod output;
+mod presentation;
 mod progress;
 mod values;
 
@@ -33,7 +34,7 @@ use crate::{
     model::{Fault, exit_status, limits, text},
     process::signals,
     profile::{BagProfile, PROFILE_BYTES, is_bagit_profile},
-    report::Format,
+    report::{Format, Presentation},
     standard::Schema,
     threads::Control,
 };
@@ -50,12 +51,15 @@ pub fn main() -> ExitCode {
         }
     };
     // The status of a signal overrides that of the command which the signal interrupted.
-    ExitCode::from(signals::exit_status().unwrap_or(status))
+    let status = signals::exit_status().unwrap_or(status);
+    output::release_messages(status);
+    ExitCode::from(status)
 }
 
 /// Runs the command or the explorer, and returns the exit status.
 fn run(command_line: CommandLine, ledger_naming: LedgerNaming) -> Result<u8, Error> {
     let CommandLine { mut paths, command, options } = command_line;
+    let presentation = presentation::choose(&options, command.as_ref(), ledger_naming)?;
     if let Some(command) = &command {
         check_schema_applies(&options, command)?;
         if !options.exclude.is_empty() && command.writes_one_package() {
@@ -72,7 +76,7 @@ fn run(command_line: CommandLine, ledger_naming: LedgerNaming) -> Result<u8, Err
         if command.requires_existing_ledger(ledger_naming) {
             ledger_path::check_exists(&options)?;
         }
-        return run_command(command, settings, options.format);
+        return run_command(command, settings, options.format, presentation);
     }
 
     if paths.is_empty() {
@@ -84,7 +88,7 @@ fn run(command_line: CommandLine, ledger_naming: LedgerNaming) -> Result<u8, Err
     let list = Command::list(paths);
     check_schema_applies(&options, &list)?;
     say("this is the list, not the explorer: nothing was verified");
-    run_command(list, settings, options.format)
+    run_command(list, settings, options.format, presentation)
 }
 
 fn check_schema_applies(options: &CommonOptions, command: &Command) -> Result<(), Error> {
@@ -108,8 +112,8 @@ fn check_format(format: Format, command: Option<&Command>) -> Result<(), Error> 
     Err(Error::Usage(format!("--format {format} is for {meant_for}")))
 }
 
-fn run_command(command: Command, settings: Settings, format: Format) -> Result<u8, Error> {
-    let invocation = Invocation { engine: Engine::new(settings), control: Control::default(), format };
+fn run_command(command: Command, settings: Settings, format: Format, presentation: Presentation) -> Result<u8, Error> {
+    let invocation = Invocation { engine: Engine::new(settings), control: Control::default(), format, presentation };
     if !command.may_end_at_once() {
         signals::cancel_on_signal(&invocation.control).map_err(Fault::io)?;
     }

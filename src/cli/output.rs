@@ -3,11 +3,16 @@
 
 use std::io::{self, BufWriter, Write};
 
+use parking_lot::Mutex;
+
 use crate::{
     engine::Error,
-    model::{Fault, text},
+    model::{Fault, exit_status, text},
     process::Outlet,
 };
+
+/// The messages so far, while they are held back.
+static HELD_MESSAGES: Mutex<Option<String>> = Mutex::new(None);
 
 pub fn standard_output() -> BufWriter<Outlet> {
     BufWriter::new(Outlet::output())
@@ -27,6 +32,31 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(),
 /// Writes a message to standard error, escaped.
 pub fn say(message: &str) {
     let line = format!("fonds: {}\n", text::printable(message));
+    match HELD_MESSAGES.lock().as_mut() {
+        Some(held) => held.push_str(&line),
+        None => write_to_standard_error(&line),
+    }
+}
+
+/// Keeps standard error silent until [`release_messages`], since cron mails whatever appears there.
+pub fn hold_messages() {
+    *HELD_MESSAGES.lock() = Some(String::new());
+}
+
+pub fn are_messages_held() -> bool {
+    HELD_MESSAGES.lock().is_some()
+}
+
+/// Writes the messages that were held back, unless all is well.
+pub fn release_messages(status: u8) {
+    if let Some(held) = HELD_MESSAGES.lock().take()
+        && status != exit_status::SUCCESS
+    {
+        write_to_standard_error(&held);
+    }
+}
+
+fn write_to_standard_error(lines: &str) {
     // With standard error gone there is nobody to tell.
-    let _ = Outlet::error().write_all(line.as_bytes());
+    let _ = Outlet::error().write_all(lines.as_bytes());
 }

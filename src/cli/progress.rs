@@ -10,6 +10,7 @@ use std::{
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use super::output::are_messages_held;
 use crate::threads::Control;
 
 /// The bar first appears after this time, and is then updated this often.
@@ -19,7 +20,7 @@ const BAR_TEMPLATE: &str = "{msg} [{wide_bar}] {bytes}/{total_bytes}, {binary_by
 /// Runs a job, and shows the progress that `control` counts. The job gets the bar, to suspend it while printing.
 pub fn with_progress_bar<T>(control: &Control, job: impl FnOnce(&ProgressBar) -> T) -> T {
     let bar = ProgressBar::hidden();
-    if !io::stderr().is_terminal() {
+    if !io::stderr().is_terminal() || are_messages_held() {
         return job(&bar);
     }
     let style = ProgressStyle::with_template(BAR_TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());

@@ -19,7 +19,7 @@ use crate::{
     collection::{Collection, Package},
     judge::Judgement,
     ledger::{Ledger, PackageState},
-    migrate::extract::Extractor,
+    migrate::extract::{Extractor, WrittenFiles},
     model::{Code, Fault, Finding, Inventory, InventoryItem, MemberPath, Outcome, Set, text},
     report::{Output, Report},
     store::Location,
@@ -47,8 +47,10 @@ impl Engine {
         }
         let extractor = Extractor::new(to).map_err(|fault| Error::about(to, fault))?;
         let mut refusals = Vec::new();
-        let result = unpack(&unpacking, extractor, &mut refusals);
-        Ok(unpacking.report(result, refusals)?.with_output(Output::new(to, None)))
+        let mut written = WrittenFiles::nothing(to);
+        let result = unpack(&unpacking, extractor, &mut written, &mut refusals);
+        let output = Output { written: Some(written), ..Output::new(to, None) };
+        Ok(unpacking.report(result, refusals)?.with_output(output))
     }
 }
 
@@ -56,6 +58,7 @@ impl Engine {
 fn unpack(
     unpacking: &Unpacking,
     mut extractor: Extractor,
+    written: &mut WrittenFiles,
     refusals: &mut Vec<Finding>,
 ) -> Result<UnpackedPackage, Fault> {
     let names = unpacking.names;
@@ -81,7 +84,9 @@ fn unpack(
         })?
     };
     let chosen = if unpacking.is_of_whole_package() { None } else { Some(&chosen) };
-    for finding in extractor.finish(&unpacked.examined, chosen, &uncounted_meter(unpacking.control))? {
+    let (placed, not_placed) = extractor.finish(&unpacked.examined, chosen, &uncounted_meter(unpacking.control))?;
+    *written = placed;
+    for finding in not_placed {
         refusals.push(finding.seen_from(unpacked.examined.root()));
     }
     Ok(unpacked)

@@ -7,7 +7,7 @@ use crate::{
     ledger::PackageState,
     model::{
         Algorithm, Code, Difference, Digest, Finding, Fingerprint, Inventory, InventoryItem, Kind,
-        MemberPath, Set, Verdict,
+        MemberPath, Set, UNDER_ANOTHER_NAME, Verdict,
     },
 };
 
@@ -131,7 +131,7 @@ fn finding_of(difference: Difference, root: &MemberPath) -> Finding {
             (member, Finding::new(Code::MemberChanged, "it differs from the baseline").values(before, after))
         }
         Difference::Renamed { member, to } => {
-            let message = format!("it is gone, and its content is now in {}", to.text());
+            let message = format!("it is gone, but {UNDER_ANOTHER_NAME}{}", to.seen_from(root).text());
             (member, Finding::new(Code::MemberRemoved, message))
         }
     };

@@ -8,6 +8,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use serde::Serialize;
+
 use super::{
     extract_upload::{NAME_IS_TAKEN, upload_all},
     failure::{failed_to, refusal},
@@ -15,13 +17,79 @@ use super::{
 };
 use crate::{
     audit::{Consumer, Examined, MemberState, Survey},
-    model::{Fault, Finding, Kind, Member, MemberPath, Set, limits},
+    model::{Fault, Finding, Kind, Member, MemberPath, Set, limits, text},
     store::{Location, MemberFile, StagedFolder},
     threads::Meter,
 };
 
 /// This is added to the name of a member whose bytes are wrong.
 const DAMAGED_SUFFIX: &[u8] = b".damaged";
+
+/// The files and links that an extraction has put in place.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct WrittenFiles {
+    /// How many have their own names.
+    pub files: u64,
+    /// Their size.
+    pub bytes: u64,
+    /// How many more have wrong bytes, and so have `.damaged` after their names.
+    pub damaged: u64,
+    /// The deepest folder that holds them all, or the file if there is only one.
+    #[serde(serialize_with = "text::serialize_path")]
+    pub path: PathBuf,
+}
+
+impl WrittenFiles {
+    pub(crate) fn nothing(to: &Path) -> Self {
+        Self { path: to.into(), ..Self::default() }
+    }
+
+    /// Counts the files and links in a folder, without those whose names or folders were refused.
+    fn count(
+        unpacked: &[MemberPath],
+        sizes: &BTreeMap<&MemberPath, u64>,
+        refusals: &[Finding],
+        to: &Path,
+    ) -> Self {
+        let refused: Set<&[u8]> =
+            refusals.iter().filter_map(|refusal| refusal.member.as_ref()).map(MemberPath::bytes).collect();
+        let mut written = Self::nothing(to);
+        let mut common: Option<&Path> = None;
+        for path in unpacked {
+            if refused.contains(path.bytes()) || path.ancestors().any(|folder| refused.contains(folder)) {
+                continue;
+            }
+            match sizes.get(path) {
+                Some(size) => {
+                    written.files += 1;
+                    written.bytes = written.bytes.saturating_add(*size);
+                }
+                None => written.damaged += 1,
+            }
+            let path = path.as_path();
+            common = common.unwrap_or(path).ancestors().find(|folder| path.starts_with(folder));
+        }
+        written.path.extend(common.into_iter().flatten());
+        written
+    }
+
+    pub(crate) fn sentences(&self) -> Vec<String> {
+        let (files, size) = (text::count(self.files, "file"), text::size(self.bytes));
+        let path = text::from_path(&self.path);
+        let mut sentences = Vec::new();
+        if self.files > 0 {
+            sentences.push(format!("Wrote {files}, {size}, to {path}"));
+        }
+        if self.damaged > 0 {
+            let files = text::count(self.damaged, "file");
+            sentences.push(format!("Wrote {files} with wrong bytes, named *.damaged, to {path}"));
+        }
+        if sentences.is_empty() {
+            sentences.push("No file was written.".into());
+        }
+        sentences
+    }
+}
 
 /// Where the bytes of the current member go.
 enum Destination {
@@ -33,8 +101,9 @@ enum Destination {
 
 pub struct Extractor {
     folder: StagedFolder,
-    /// Where the members are to be uploaded, if they cannot be moved there.
-    upload_to: Option<PathBuf>,
+    to: PathBuf,
+    /// The members cannot be moved into place.
+    must_upload: bool,
     destination: Destination,
     /// This maps the path of each symbolic link to its target. The links are made last, when it is known
     /// where they lead.
@@ -45,16 +114,17 @@ pub struct Extractor {
 impl Extractor {
     pub fn new(to: &Path) -> Result<Self, Fault> {
         let location = Location::of(to);
-        let (folder, upload_to) = if location.can_rename() {
-            (location.stage_folder().map_err(failed_to("making the folder"))?, None)
+        let (folder, must_upload) = if location.can_rename() {
+            (location.stage_folder().map_err(failed_to("making the folder"))?, false)
         } else {
             location.make_writable_folder().map_err(failed_to("making the folder"))?;
             let folder = StagedFolder::temporary().map_err(failed_to("making a folder in TMPDIR"))?;
-            (folder, Some(to.into()))
+            (folder, true)
         };
         Ok(Self {
             folder,
-            upload_to,
+            to: to.into(),
+            must_upload,
             destination: Destination::Nowhere,
             symlinks: BTreeMap::new(),
             refusals: Vec::new(),
@@ -62,13 +132,13 @@ impl Extractor {
     }
 
     /// Moves the members of the `chosen` ordinals into place, or all members if there is no choice.
-    /// Returns a refusal for each member that is not there afterwards.
+    /// Returns what was written, and a refusal for each member that is not there afterwards.
     pub fn finish(
         mut self,
         examined: &Examined,
         chosen: Option<&Set<usize>>,
         meter: &Meter,
-    ) -> Result<Vec<Finding>, Fault> {
+    ) -> Result<(WrittenFiles, Vec<Finding>), Fault> {
         let wanted = last_of_each_name(&examined.survey, chosen);
         if let Some(chosen) = chosen {
             self.discard_unwanted_link_targets(&examined.survey, chosen, &wanted)?;
@@ -81,15 +151,18 @@ impl Extractor {
         }
         self.make_symlinks();
 
-        if let Some(to) = &self.upload_to {
-            self.refusals.extend(upload_all(&self.folder, &UploadOrder::of(examined), to, meter)?);
-            return Ok(self.refusals);
-        }
-        let taken = self.folder.publish().map_err(failed_to("moving the members into place"))?;
-        for path in &taken {
-            self.refusals.push(refusal(NAME_IS_TAKEN).about(path));
-        }
-        Ok(self.refusals)
+        let members = self.folder.members().map_err(failed_to("unpacking"))?;
+        let files = members.iter().filter(|(_, kind)| **kind != Kind::Folder);
+        let unpacked: Vec<MemberPath> = files.map(|(path, _)| path.clone()).collect();
+        let not_placed = if self.must_upload {
+            upload_all(&self.folder, &UploadOrder::of(examined), &self.to, meter)?
+        } else {
+            let taken = self.folder.publish().map_err(failed_to("moving the members into place"))?;
+            taken.iter().map(|path| refusal(NAME_IS_TAKEN).about(path)).collect()
+        };
+        let written = WrittenFiles::count(&unpacked, &sound_sizes(examined, &wanted), &not_placed, &self.to);
+        self.refusals.extend(not_placed);
+        Ok((written, self.refusals))
     }
 
     /// Discards the members that were unpacked only because a chosen hard link needed their content.
@@ -245,6 +318,16 @@ fn last_of_each_name<'s>(
         }
     }
     last
+}
+
+/// The size of each of these members that is not damaged. A hard link has the size of its target.
+fn sound_sizes<'m>(
+    examined: &Examined,
+    members: &BTreeMap<&'m MemberPath, &Member>,
+) -> BTreeMap<&'m MemberPath, u64> {
+    let survey = &examined.survey;
+    let sound = members.iter().filter(|(_, member)| examined.audit.states[member.ordinal] != MemberState::Damaged);
+    sound.map(|(&path, member)| (path, survey.members()[survey.origin(member.ordinal)].size)).collect()
 }
 
 /// Whether a symbolic link with this target may lead out of the folder.

@@ -156,8 +156,7 @@ pub fn names_not_in_utf8<'m>(members: impl Iterator<Item = &'m Member>, rename: 
     let first = not_utf8.next()?;
     let count = 1 + not_utf8.count();
     let message = format!(
-        "its name is not UTF-8 ({} in all), so Java and some other readers refuse the whole zip; \
-         --name-encoding would convert it",
+        "its name is not UTF-8 ({} in all), so some readers refuse the zip; --name-encoding converts it",
         text::count(count, "such name")
     );
     Some(Finding::new(Code::NameNotUtf8, message).about(&first.path))

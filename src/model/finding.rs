@@ -11,6 +11,9 @@ use super::{
     verdict::Verdict,
 };
 
+/// A message about a member that was renamed ends with these words and the new name.
+pub const UNDER_ANOTHER_NAME: &str = "its content is there under another name: ";
+
 /// One thing that an audit found. Its texts come from the package: escape them to show them.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Finding {
@@ -109,6 +112,11 @@ impl Finding {
             Code::ColdStorage => Fault::new(FaultKind::ColdStorage, self.sentence()),
             _ => Fault::io(self.sentence()),
         }
+    }
+
+    /// The name under which the content of an absent member was found.
+    pub(crate) fn other_name(&self) -> Option<&str> {
+        self.message.split_once(UNDER_ANOTHER_NAME).map(|(_, name)| name)
     }
 
     /// The record that it stems from and the place in that record, such as `manifest-md5.txt line 3`.

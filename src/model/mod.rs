@@ -34,7 +34,7 @@ pub use description::{Description, Resource};
 pub use difference::Difference;
 pub use digest::{Digest, Digests};
 pub use fault::{Fault, FaultKind};
-pub use finding::Finding;
+pub use finding::{Finding, UNDER_ANOTHER_NAME};
 pub use hasher::Hasher;
 pub use inventory::{Fingerprint, Inventory, InventoryItem};
 pub use member::{Kind, Member, Owner};

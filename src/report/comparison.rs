@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::{
     judge,
-    model::{Difference, Finding, Verdict, text},
+    model::{Difference, Finding, Verdict, exit_status, text},
 };
 
 /// The result for one pair.
@@ -110,6 +110,17 @@ impl Comparison {
         matches!(self.result, Likeness::Same | Likeness::Renamed | Likeness::Unknown)
             && self.sides().any(is_cold)
             && self.sides().all(|side| is_cold(side) || !side.is_unsound())
+    }
+
+    /// The exit status that the pair asks for.
+    pub(super) fn exit_status(&self) -> u8 {
+        if self.is_failure() {
+            exit_status::FAILURE
+        } else if self.is_left_over() {
+            exit_status::UNVERIFIED
+        } else {
+            exit_status::SUCCESS
+        }
     }
 
     pub(super) fn needs_attention(&self) -> bool {

@@ -5,28 +5,32 @@
 use std::{
     collections::BTreeMap,
     io::{self, Write},
+    path::PathBuf,
 };
 
 use super::{
     comparison::{Comparison, GoodCopy, Likeness, MemberDifference, Side},
+    comparison_table::{ComparisonTable, result_in_words},
     csv::{self, or_empty},
     format::Format,
     json,
-    summary::{left_out_lines, tally, traffic_line},
+    left_out::{self, left_out_lines},
+    presentation::Presentation,
+    summary::{tally, traffic_line},
     table,
 };
 use crate::{
     collection::PassedOver,
-    model::{Difference, Finding, text},
+    model::{Difference, exit_status, text},
     store::Traffic,
 };
 
 const CSV_COLUMNS: [&str; 8] = ["a", "b", "result", "good", "change", "member", "renamed_to", "member_good"];
-const ONLY_IN_A: &str = "only in A";
-const ONLY_IN_B: &str = "only in B";
 
 /// All that `fonds compare` has to say of two collections.
 pub struct ComparedCollections {
+    /// A and B, as the user gave them.
+    pub paths: [PathBuf; 2],
     pub comparisons: Vec<Comparison>,
     /// What the search of either collection met, and was not compared.
     pub passed_over: Vec<PassedOver>,
@@ -36,36 +40,51 @@ pub struct ComparedCollections {
     pub object_storage: Traffic,
 }
 
+impl ComparedCollections {
+    /// The exit status is 1 if any pair fails, else 3 if any is left over, else 0.
+    pub fn exit_status(&self) -> u8 {
+        let statuses = self.comparisons.iter().map(Comparison::exit_status);
+        statuses.filter(|&status| status != exit_status::SUCCESS).min().unwrap_or(exit_status::SUCCESS)
+    }
+}
+
 /// Writes the comparisons to `output`. If the format has no place for the summary, that goes to `summary_output`.
 pub fn write_comparisons(
     output: &mut dyn Write,
     format: Format,
+    presentation: &Presentation,
     compared: &ComparedCollections,
     summary_output: &mut dyn Write,
 ) -> io::Result<()> {
-    let rows: Vec<&Comparison> = compared.comparisons.iter().filter(|pair| needs_row(pair)).collect();
+    let mut rows: Vec<&Comparison> = compared.comparisons.iter().filter(|pair| needs_row(pair)).collect();
     let summary = ComparisonSummary::new(compared, &rows);
+    if presentation.only_problems {
+        rows.retain(|pair| pair.needs_attention());
+    }
+    let aside = || summary.lines(left_out_lines(&compared.passed_over, compared.excluded));
     match format {
         Format::Json => json::write_document(output, &rows, &summary.to_json()),
         Format::Jsonl => {
             for comparison in &rows {
                 json::write_line(output, comparison)?;
             }
-            table::write_aside(summary_output, &summary.lines());
+            table::write_aside(summary_output, &aside());
             Ok(())
         }
         Format::Csv => {
             write_csv(output, &rows)?;
-            table::write_aside(summary_output, &summary.lines());
+            table::write_aside(summary_output, &aside());
             Ok(())
         }
         // The command line refuses the other formats for `compare`.
         Format::Table | Format::Html | Format::Premis | Format::Prometheus => {
-            for comparison in &rows {
-                write_pair(output, comparison)?;
+            if presentation.is_silent_at(compared.exit_status()) {
+                return Ok(());
             }
-            writeln!(output)?;
-            table::write_lines(output, &summary.lines())
+            let details = left_out::each_if_verbose(&compared.passed_over, presentation);
+            let left_out = left_out::in_brief(&compared.passed_over, compared.excluded, presentation);
+            let summary = presentation.sentences(&summary.lines(left_out));
+            ComparisonTable { paths: &compared.paths, presentation }.write(output, &rows, &details, &summary)
         }
     }
 }
@@ -105,7 +124,7 @@ impl<'a> ComparisonSummary<'a> {
         }
     }
 
-    fn lines(&self) -> Vec<String> {
+    fn lines(&self, left_out: Vec<String>) -> Vec<String> {
         let mut lines = Vec::new();
         // A shard may get no pair at all.
         if self.rows == 0 && self.matched_loose_files == 0 {
@@ -122,7 +141,7 @@ impl<'a> ComparisonSummary<'a> {
         if self.left_over > 0 {
             lines.push(format!("{} left over because of cold storage.", text::count(self.left_over, "pair")));
         }
-        lines.extend(left_out_lines(self.passed_over, self.excluded));
+        lines.extend(left_out);
         lines.extend(traffic_line(self.object_storage));
         lines
     }
@@ -163,65 +182,6 @@ impl DifferenceCells {
         };
         Self { change, member: member.text().into(), renamed_to, good: *good }
     }
-}
-
-/// Neither collection comes before the other, so people are not told that something is "gone" or "added".
-fn result_in_words(result: Likeness) -> String {
-    match result {
-        Likeness::Gone => ONLY_IN_A.into(),
-        Likeness::Added => ONLY_IN_B.into(),
-        other => other.to_string(),
-    }
-}
-
-fn write_difference(output: &mut dyn Write, difference: &MemberDifference) -> io::Result<()> {
-    let DifferenceCells { change, member, renamed_to, good } = DifferenceCells::of(difference);
-    let change = match difference.difference {
-        Difference::Gone { .. } => ONLY_IN_A,
-        Difference::Added { .. } => ONLY_IN_B,
-        Difference::Changed { .. } | Difference::Renamed { .. } => change,
-    };
-    let arrow = if renamed_to.is_empty() { "" } else { " -> " };
-    let good = match good {
-        Some(GoodCopy::A) => "  (A is right)",
-        Some(GoodCopy::B) => "  (B is right)",
-        None => "",
-    };
-    table::write_line(output, &format!("    {change:<9}  {member}{arrow}{renamed_to}{good}"))
-}
-
-/// Writes one pair as part of the table: its result, why it fails, which copy to keep, and what to do next.
-fn write_pair(output: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
-    let names: Vec<String> = comparison
-        .sides()
-        .map(|side| format!("{} ({})", text::from_path(&side.path), side.verdict))
-        .collect();
-    table::write_line(output, &format!("{:<9}  {}", result_in_words(comparison.result), names.join("  ")))?;
-
-    for difference in &comparison.differences {
-        write_difference(output, difference)?;
-    }
-    // If no difference explains the failure, the first finding of each side has to.
-    if comparison.needs_attention() && comparison.differences.is_empty() {
-        for finding in comparison.sides().filter_map(|side| side.findings.first()) {
-            table::write_line(output, &format!("    {}", finding.sentence()))?;
-        }
-    }
-
-    if let Some(good) = comparison.good_side() {
-        let path = text::from_path(&good.path);
-        let reason = "it matches its records or a baseline, and the other does not";
-        table::write_line(output, &format!("    the good copy is {path}: {reason}"))?;
-    } else if comparison.differences.iter().any(|difference| difference.good.is_some()) {
-        table::write_line(output, "    neither is known to be good as a whole")?;
-    } else if comparison.result == Likeness::Different {
-        table::write_line(output, "    the records and the ledger do not tell which is the good copy")?;
-    }
-    if comparison.needs_attention() {
-        let findings: Vec<Finding> = comparison.sides().flat_map(|side| side.findings.clone()).collect();
-        table::write_next_steps(output, &findings)?;
-    }
-    Ok(())
 }
 
 /// Each difference gets a row, and so does each pair that has no difference.

@@ -15,7 +15,7 @@ const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 /// Each row gets its own writer, so the buffer is kept small.
 const ROW_BUFFER_SIZE: usize = 512;
 
-/// The columns of a report. Each kind of job has a prefix of them.
+/// The columns of a report. Each kind of job has a prefix of them, and after that an audit has `audited`.
 const REPORT_COLUMNS: [&str; 17] = [
     "path",
     "container",
@@ -80,12 +80,16 @@ fn column_count(job_kind: JobKind) -> usize {
     match job_kind {
         JobKind::List => LIST_COLUMN_COUNT,
         JobKind::Verify => VERIFY_COLUMN_COUNT,
-        JobKind::Change => REPORT_COLUMNS.len(),
+        JobKind::Change | JobKind::Repair => REPORT_COLUMNS.len(),
     }
 }
 
 pub fn write_report_header(output: &mut dyn Write, job_kind: JobKind) -> io::Result<()> {
-    write_header(output, &REPORT_COLUMNS[..column_count(job_kind)])
+    let mut names = REPORT_COLUMNS[..column_count(job_kind)].to_vec();
+    if job_kind != JobKind::List {
+        names.push("audited");
+    }
+    write_header(output, &names)
 }
 
 pub fn write_report(output: &mut dyn Write, report: &Report, job_kind: JobKind) -> io::Result<()> {
@@ -110,7 +114,12 @@ pub fn write_report(output: &mut dyn Write, report: &Report, job_kind: JobKind) 
         or_empty(report.output().map(|written| text::from_path(&written.path))),
         or_empty(report.output().and_then(|written| written.size)),
     ];
-    write_row(output, &cells[..column_count(job_kind)])
+    let mut cells = Vec::from(cells);
+    cells.truncate(column_count(job_kind));
+    if job_kind != JobKind::List {
+        cells.push(or_empty(report.audit.time.map(|time| format!("{time:.0}"))));
+    }
+    write_row(output, &cells)
 }
 
 /// The advice for the worst finding that is an error, or that keeps the package from being intact.

@@ -31,4 +31,12 @@ pub enum JobKind {
     Verify,
     /// The job migrates, packs, unpacks or accepts packages, so each also has an outcome.
     Change,
+    /// The job has outcomes too, but passes or fails by its verdicts.
+    Repair,
+}
+
+impl JobKind {
+    pub(super) fn has_outcomes(self) -> bool {
+        matches!(self, Self::Change | Self::Repair)
+    }
 }

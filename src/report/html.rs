@@ -4,10 +4,7 @@
 
 pub mod status_page;
 
-use std::{
-    io::{self, Write},
-    path::Path,
-};
+use std::io::{self, Write};
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -15,6 +12,7 @@ use serde::Serialize;
 use super::{
     activity::Activity,
     charts::{self, Bar, Timeline},
+    common_root::common_folder,
     package::Report,
     summary::Summary,
     templates,
@@ -81,6 +79,17 @@ pub fn write(
     summary: &Summary,
     activity: &Activity,
 ) -> io::Result<()> {
+    write_some(output, reports, summary, activity, &|_| true)
+}
+
+/// Writes a page that lists only the packages that are wanted, and still counts them all.
+pub fn write_some(
+    output: &mut dyn Write,
+    reports: &[Report],
+    summary: &Summary,
+    activity: &Activity,
+    is_wanted: &dyn Fn(&Report) -> bool,
+) -> io::Result<()> {
     let now = Timestamp::now();
     let this_run = Activity::of_reports(reports);
     let activity = if activity.last_audits.is_empty() { &this_run } else { activity };
@@ -97,10 +106,13 @@ pub fn write(
         has_unchecked_files: summary.has_unchecked_files(),
     };
 
+    let wanted_others = others.iter().copied().filter(|report| is_wanted(report));
+    let other_rows: Vec<HtmlRow> = wanted_others.take(MOST_OTHER_ROWS).map(HtmlRow::of).collect();
+
     let page = HtmlPage {
         title: if summary.outcomes.is_empty() { "Fixity report" } else { "Migration report" },
         is_status: false,
-        folder: text::from_path(common_folder(reports)).into(),
+        folder: text::from_path(common_folder(reports.iter().filter_map(|report| report.path.parent()))).into(),
         tool: TOOL,
         made: now.strftime(TIME_PATTERN).to_string(),
         headline: conclusion.headline(),
@@ -110,8 +122,8 @@ pub fn write(
         timeline: charts::timeline(activity, now),
         ages: charts::age_bars(activity, now),
         problems: problems.into_iter().map(HtmlRow::of).collect(),
-        others_left_out: others.len().saturating_sub(MOST_OTHER_ROWS),
-        others: others.into_iter().take(MOST_OTHER_ROWS).map(HtmlRow::of).collect(),
+        others_left_out: others.len() - other_rows.len(),
+        others: other_rows,
     };
     page.render(output)
 }
@@ -123,17 +135,6 @@ fn has_problem(report: &Report) -> bool {
 
 fn is_unverified(report: &Report) -> bool {
     matches!(report.audit.verdict, None | Some(Verdict::Unverified))
-}
-
-/// The deepest folder that holds all the packages, or an empty path if there is none.
-fn common_folder(reports: &[Report]) -> &Path {
-    let nowhere = Path::new("");
-    let mut folders = reports.iter().filter_map(|report| report.path.parent());
-    let mut common = folders.next().unwrap_or(nowhere);
-    for folder in folders {
-        common = common.ancestors().find(|ancestor| folder.starts_with(ancestor)).unwrap_or(nowhere);
-    }
-    common
 }
 
 /// The counts from which the headline is drawn.

@@ -109,7 +109,7 @@ impl Serialize for JsonReport<'_> {
         if let Some(matches) = report.matches() {
             map.serialize_entry("matches", matches)?;
         }
-        if job_kind == JobKind::Change {
+        if job_kind.has_outcomes() {
             let output = report.output();
             let only_in_receipt = output.map(|output| output.only_in_receipt.as_slice()).unwrap_or_default();
             map.serialize_entry("outcome", &report.outcome())?;

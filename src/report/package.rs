@@ -16,6 +16,7 @@ use crate::{
     container::Container,
     judge::{self, Judgement},
     ledger::Details,
+    migrate::extract::WrittenFiles,
     model::{Finding, Fingerprint, Inventory, MemberPath, Outcome, Severity, Verdict, text},
 };
 
@@ -114,6 +115,8 @@ pub struct Output {
     pub size: Option<u64>,
     /// The kinds of thing that the source had and that a zip cannot hold.
     pub only_in_receipt: Vec<String>,
+    /// The files that an extraction wrote.
+    pub written: Option<WrittenFiles>,
 }
 
 impl fmt::Display for Coverage {
@@ -124,7 +127,7 @@ impl fmt::Display for Coverage {
 
 impl Output {
     pub(crate) fn new(path: impl Into<PathBuf>, size: Option<u64>) -> Self {
-        Self { path: path.into(), size, only_in_receipt: Vec::new() }
+        Self { path: path.into(), size, only_in_receipt: Vec::new(), written: None }
     }
 }
 

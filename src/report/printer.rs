@@ -6,10 +6,12 @@ use std::{
     collections::BTreeMap,
     io::{self, Write},
     mem,
+    path::PathBuf,
 };
 
 use super::{
     activity::Activity,
+    audit_table::AuditTable,
     csv,
     format::{Format, JobKind},
     history::{History, HistoryVisitor},
@@ -17,17 +19,19 @@ use super::{
     json::{self, JsonReport},
     package::Report,
     premis,
+    presentation::Presentation,
     summary::Summary,
-    table::{self, Colouring},
+    table,
 };
-use crate::judge::Identifiers;
+use crate::{judge::Identifiers, model::exit_status};
 
 /// Writes the reports and the summary of one job.
 pub struct Printer<W> {
     output: W,
     format: Format,
     job_kind: JobKind,
-    colouring: Colouring,
+    presentation: Presentation,
+    audit_table: AuditTable,
     has_written_header: bool,
     /// The reports that came before their turn, by rank.
     early: BTreeMap<usize, Report>,
@@ -39,13 +43,14 @@ pub struct Printer<W> {
 }
 
 impl<W: Write> Printer<W> {
-    /// Only tables are ever coloured.
-    pub fn new(output: W, format: Format, job_kind: JobKind, colouring: Colouring) -> Self {
+    /// `paths` are the PATHs of the command, from which a table on a terminal names its rows.
+    pub fn new(output: W, format: Format, job_kind: JobKind, paths: &[PathBuf], presentation: Presentation) -> Self {
         Self {
             output,
             format,
             job_kind,
-            colouring,
+            audit_table: AuditTable::new(job_kind, paths, presentation.clone()),
+            presentation,
             has_written_header: false,
             early: BTreeMap::new(),
             next_rank: 0,
@@ -81,14 +86,20 @@ impl<W: Write> Printer<W> {
         for report in mem::take(&mut self.early).into_values() {
             self.write_or_hold(report)?;
         }
+        let (job_kind, only_problems) = (self.job_kind, self.presentation.only_problems);
+        let is_wanted = |report: &Report| !only_problems || needs_attention(report, job_kind);
+        // The page counts the packages that it leaves out.
+        if self.format != Format::Html {
+            self.held.retain(is_wanted);
+        }
         match self.format {
             // The command line refuses metrics for every job that has reports.
             Format::Table | Format::Prometheus => self.finish_table(summary)?,
             Format::Json => self.write_json(summary)?,
             Format::Jsonl => {}
             // A CSV file has its header even if it has no rows.
-            Format::Csv => self.write_header_once()?,
-            Format::Html => html::write(&mut self.output, &self.held, summary, activity)?,
+            Format::Csv => self.write_csv_header_once()?,
+            Format::Html => html::write_some(&mut self.output, &self.held, summary, activity, &is_wanted)?,
             Format::Premis => {
                 premis::write(&mut self.output, &|visit| visit_as_histories(&self.held, visit))?
             }
@@ -104,17 +115,18 @@ impl<W: Write> Printer<W> {
     fn write_or_hold(&mut self, mut report: Report) -> io::Result<()> {
         self.note_duplicate_identifier(&mut report);
         let job_kind = self.job_kind;
+        let is_unwanted = self.presentation.only_problems && !needs_attention(&report, job_kind);
         match (self.format, job_kind) {
+            (Format::Jsonl | Format::Csv | Format::Table, _) if is_unwanted => Ok(()),
             (Format::Jsonl, _) => {
                 json::write_line(&mut self.output, &JsonReport { report: &report, job_kind })
             }
             (Format::Csv, _) => {
-                self.write_header_once()?;
+                self.write_csv_header_once()?;
                 csv::write_report(&mut self.output, &report, job_kind)
             }
-            (Format::Table, JobKind::Verify | JobKind::Change) => {
-                self.write_header_once()?;
-                table::write_audit(&mut self.output, &report, job_kind, self.colouring)
+            (Format::Table, JobKind::Verify | JobKind::Change | JobKind::Repair) => {
+                self.audit_table.write_row(&mut self.output, &report)
             }
             (Format::Table, JobKind::List)
             | (Format::Json | Format::Html | Format::Premis | Format::Prometheus, _) => {
@@ -139,36 +151,30 @@ impl<W: Write> Printer<W> {
         report.amend(|judgement| judgement.with_clash(clash.of_this));
     }
 
-    fn write_header_once(&mut self) -> io::Result<()> {
+    fn write_csv_header_once(&mut self) -> io::Result<()> {
         if self.has_written_header {
             return Ok(());
         }
         self.has_written_header = true;
-        match self.format {
-            Format::Csv => csv::write_report_header(&mut self.output, self.job_kind),
-            Format::Table => table::write_audit_headings(&mut self.output, self.job_kind),
-            Format::Json | Format::Jsonl | Format::Html | Format::Premis | Format::Prometheus => Ok(()),
-        }
+        csv::write_report_header(&mut self.output, self.job_kind)
     }
 
     fn finish_table(&mut self, summary: &Summary) -> io::Result<()> {
-        if !self.held.is_empty() {
-            table::write_list(&mut self.output, &self.held)?;
-        }
-        if summary.packages > 0 {
-            writeln!(self.output)?;
-        }
-        table::write_lines(&mut self.output, &summary.lines())?;
         if self.job_kind == JobKind::List {
-            writeln!(self.output, "Nothing was verified.")?;
+            table::write_list(&mut self.output, &self.held, summary, &self.presentation)
+        } else {
+            self.audit_table.finish(&mut self.output, summary)
         }
-        Ok(())
     }
 
     fn write_json(&mut self, summary: &Summary) -> io::Result<()> {
         let packages = self.held.iter().map(|report| JsonReport { report, job_kind: self.job_kind });
         json::write_document(&mut self.output, packages, summary)
     }
+}
+
+fn needs_attention(report: &Report, job_kind: JobKind) -> bool {
+    Summary::exit_status_of(report, job_kind) != exit_status::SUCCESS
 }
 
 fn visit_as_histories(reports: &[Report], visit: HistoryVisitor) -> io::Result<()> {

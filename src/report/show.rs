@@ -6,15 +6,17 @@ use std::io::{self, Write};
 
 use jiff::Timestamp;
 use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
 
 use super::{
     csv::{self, or_empty},
+    finding_lines::FindingLines,
     format::{Format, JobKind},
-    grid::{Grid, GridColumn, joined, or_dash},
+    grid::{Grid, GridColumn, WIDEST_COLUMN, joined, or_dash},
     json::{self, JsonReport},
     package::{Identity, Report},
+    presentation::{Presentation, shortened, write_prepared},
     summary::{Summary, traffic_line},
-    table,
 };
 use crate::{
     audit::Listing,
@@ -22,20 +24,20 @@ use crate::{
 };
 
 const CSV_COLUMNS: [&str; 5] = ["member", "kind", "size", "packed", "modified"];
-const PROPERTY_COLUMNS: [GridColumn; 2] = [GridColumn::UNTITLED; 2];
 const RESOURCE_COLUMNS: [GridColumn; 4] = [
     GridColumn::left("RESOURCE"),
-    GridColumn::left("FORMAT"),
+    GridColumn::left("FORMAT").optional(1),
     GridColumn::right("SIZE"),
     GridColumn::left("PATH"),
 ];
 const MEMBER_COLUMNS: [GridColumn; 3] =
-    [GridColumn::right("SIZE"), GridColumn::left("MODIFIED (UTC)"), GridColumn::left("MEMBER")];
+    [GridColumn::right("SIZE"), GridColumn::left("MODIFIED (UTC)").optional(1), GridColumn::left("MEMBER")];
 
 /// Writes a package that was opened with its listing.
 pub fn write_package(
     output: &mut dyn Write,
     format: Format,
+    presentation: &Presentation,
     report: &Report,
     summary: &Summary,
 ) -> io::Result<()> {
@@ -47,8 +49,8 @@ pub fn write_package(
         Format::Csv => write_csv(output, listing),
         // The command line refuses the other formats for `show`.
         Format::Table | Format::Html | Format::Premis | Format::Prometheus => {
-            write_table(output, report, listing)?;
-            table::write_lines(output, traffic_line(summary.object_storage).as_slice())
+            write_table(output, report, listing, presentation)?;
+            write_prepared(output, &presentation.sentences(traffic_line(summary.object_storage).as_slice()))
         }
     }
 }
@@ -125,18 +127,19 @@ fn write_csv(output: &mut dyn Write, listing: &Listing) -> io::Result<()> {
     Ok(())
 }
 
-fn write_table(output: &mut dyn Write, report: &Report, listing: &Listing) -> io::Result<()> {
+fn write_table(output: &mut dyn Write, report: &Report, listing: &Listing, presentation: &Presentation) -> io::Result<()> {
     let description = &listing.description;
-    let properties = property_rows(report, listing);
-    Grid::fitted(&PROPERTY_COLUMNS, &properties).write_rows(output, &properties)?;
-    table::write_findings(output, &report.findings)?;
-    write_description_text(output, description)?;
+    write_properties(output, &properties(report, listing), presentation)?;
+    let mut findings = FindingLines::default();
+    write_prepared(output, &findings.of(&report.path, &report.findings, presentation))?;
+    write_prepared(output, &findings.repeats(presentation))?;
+    write_description_text(output, description, presentation)?;
     if !description.resources.is_empty() {
         let resources: Vec<Vec<String>> = description.resources.iter().map(resource_row).collect();
-        write_section(output, &RESOURCE_COLUMNS, &resources)?;
+        write_section(output, &RESOURCE_COLUMNS, &resources, presentation)?;
     }
     let members: Vec<Vec<String>> = shown_members(listing).map(member_row).collect();
-    write_section(output, &MEMBER_COLUMNS, &members)?;
+    write_section(output, &MEMBER_COLUMNS, &members, presentation)?;
     writeln!(output, "\nNothing was verified.")
 }
 
@@ -145,15 +148,35 @@ fn write_section(
     output: &mut dyn Write,
     columns: &'static [GridColumn],
     rows: &[Vec<String>],
+    presentation: &Presentation,
 ) -> io::Result<()> {
-    let grid = Grid::fitted(columns, rows);
+    let grid = Grid::fitted(columns, rows).within(presentation.width);
     writeln!(output)?;
     grid.write_headings(output)?;
     grid.write_rows(output, rows)
 }
 
+/// Writes the labels in a column, and wraps each value beside its label.
+fn write_properties(
+    output: &mut dyn Write,
+    properties: &[(String, String)],
+    presentation: &Presentation,
+) -> io::Result<()> {
+    let widest_label = properties.iter().map(|(label, _)| text::printable(label).width()).max().unwrap_or(0);
+    let width = widest_label.min(presentation.width.map_or(WIDEST_COLUMN, |width| width / 3));
+    for (label, value) in properties {
+        let mut label = text::printable(label).into_owned();
+        if presentation.width.is_some() {
+            label = shortened(&label, width);
+        }
+        let lead = format!("{label}{}  ", " ".repeat(width.saturating_sub(label.width())));
+        write_prepared(output, &presentation.wrapped(&lead, &" ".repeat(width + 2), value))?;
+    }
+    Ok(())
+}
+
 /// A label and a value for each thing that is known of the package. The descriptor's other properties come last.
-fn property_rows(report: &Report, listing: &Listing) -> Vec<Vec<String>> {
+fn properties(report: &Report, listing: &Listing) -> Vec<(String, String)> {
     let identity = &report.identity;
     let root = if listing.root.is_top() { None } else { Some(listing.root.text().into()) };
     let common_properties = [
@@ -170,12 +193,10 @@ fn property_rows(report: &Report, listing: &Listing) -> Vec<Vec<String>> {
     let mut rows = Vec::new();
     for (label, value) in common_properties {
         if let Some(value) = value {
-            rows.push(vec![label.into(), value]);
+            rows.push((label.into(), value));
         }
     }
-    for (label, value) in &listing.description.fields {
-        rows.push(vec![label.clone(), value.clone()]);
-    }
+    rows.extend_from_slice(&listing.description.fields);
     rows
 }
 
@@ -192,14 +213,14 @@ fn members_and_size(identity: &Identity) -> Option<String> {
 }
 
 /// Writes the description as a paragraph, unless a property has already shown the same text.
-fn write_description_text(output: &mut dyn Write, description: &Description) -> io::Result<()> {
+fn write_description_text(output: &mut dyn Write, description: &Description, presentation: &Presentation) -> io::Result<()> {
     let Some(paragraph) = &description.text else { return Ok(()) };
     if description.fields.iter().any(|(_, value)| value == paragraph) {
         return Ok(());
     }
     writeln!(output)?;
     for line in paragraph.lines() {
-        table::write_line(output, line)?;
+        write_prepared(output, &presentation.wrapped("", "", line))?;
     }
     Ok(())
 }

@@ -6,7 +6,11 @@ use std::{collections::BTreeMap, path::PathBuf};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::summary::{left_out_lines, question_about_vanished, tally, traffic_line};
+use super::{
+    left_out::{self, left_out_lines},
+    presentation::Presentation,
+    summary::{question_about_vanished, tally, traffic_line},
+};
 use crate::{
     collection::PassedOver,
     judge::Concern,
@@ -145,6 +149,21 @@ impl StatusSummary {
 
     /// The summary as sentences. The names in them are not yet escaped.
     pub fn lines(&self) -> Vec<String> {
+        let concerns = self.totals.attention.iter();
+        let concerns = concerns.map(|(concern, count)| format!("{count} {concern}: {}", concern.advice()));
+        self.lines_with(concerns.collect(), left_out_lines(&self.passed_over, self.excluded))
+    }
+
+    /// The summary for a table, which has given the next steps already.
+    pub(super) fn table_lines(&self, presentation: &Presentation) -> Vec<String> {
+        let mut concerns = Vec::new();
+        if !self.totals.attention.is_empty() {
+            concerns.push(format!("Attention: {}.", tally(&self.totals.attention)));
+        }
+        self.lines_with(concerns, left_out::in_brief(&self.passed_over, self.excluded, presentation))
+    }
+
+    fn lines_with(&self, concerns: Vec<String>, left_out: Vec<String>) -> Vec<String> {
         let totals = &self.totals;
         let mut headline = format!("{}, {}", totals.in_words(), text::size(totals.size));
         if !totals.verdicts.is_empty() {
@@ -156,9 +175,7 @@ impl StatusSummary {
         {
             lines.push(format!("The fewest good copies of anything: {fewest}."));
         }
-        for (concern, count) in &totals.attention {
-            lines.push(format!("{count} {concern}: {}", concern.advice()));
-        }
+        lines.extend(concerns);
         for PathStatus { path, totals, is_empty } in &self.paths {
             if totals.has_vanished() {
                 let question = question_about_vanished(path);
@@ -168,7 +185,7 @@ impl StatusSummary {
                 lines.push(format!("Nothing is in {path}, and nothing is expected there."));
             }
         }
-        lines.extend(left_out_lines(&self.passed_over, self.excluded));
+        lines.extend(left_out);
         lines.extend(traffic_line(self.object_storage));
         lines.push("No content was read.".into());
         lines

@@ -6,21 +6,29 @@ use jiff::tz::TimeZone;
 
 use super::{
     activity::Activity,
+    attention::{Attention, Problem},
+    common_root::CommonRoot,
     csv::{self, or_empty},
     format::Format,
     grid::{Grid, GridColumn, or_dash},
     html::status_page,
-    json, prometheus,
-    status::{CollectionStatus, PackageStatus},
+    json, left_out,
+    next_step::{Operands, steps_for_concern},
+    presentation::{Presentation, write_prepared},
+    prometheus,
+    status::{CollectionStatus, PackageStatus, StatusSummary},
     table,
 };
-use crate::model::text;
+use crate::{
+    judge::Concern,
+    model::{Verdict, text},
+};
 
 const TABLE_COLUMNS: [GridColumn; 6] = [
     GridColumn::left("VERDICT"),
-    GridColumn::left("AUDITED"),
-    GridColumn::right("COPIES"),
-    GridColumn::right("SIZE"),
+    GridColumn::left("AUDITED").optional(2),
+    GridColumn::right("COPIES").optional(3),
+    GridColumn::right("SIZE").optional(1),
     GridColumn::left("ATTENTION"),
     GridColumn::left("PACKAGE"),
 ];
@@ -32,27 +40,30 @@ const CSV_COLUMNS: [&str; 8] =
 pub fn write_status(
     output: &mut dyn Write,
     format: Format,
+    presentation: &Presentation,
     status: &CollectionStatus,
     activity: &Activity,
     summary_output: &mut dyn Write,
 ) -> io::Result<()> {
+    let is_wanted = |row: &&PackageStatus| !presentation.only_problems || !row.attention.is_empty();
+    let rows: Vec<&PackageStatus> = status.packages.iter().filter(is_wanted).collect();
     match format {
-        Format::Json => json::write_document(output, &status.packages, &status.summary)?,
+        Format::Json => json::write_document(output, &rows, &status.summary)?,
         Format::Jsonl => {
-            for row in &status.packages {
+            for row in &rows {
                 json::write_line(output, row)?;
             }
         }
         Format::Csv => {
             csv::write_header(output, &CSV_COLUMNS)?;
-            for row in &status.packages {
+            for row in &rows {
                 csv::write_row(output, &csv_row(row))?;
             }
         }
-        Format::Html => status_page::write(output, status, activity)?,
+        Format::Html => status_page::write(output, status, activity, presentation.only_problems)?,
         Format::Prometheus => prometheus::write(output, &status.summary)?,
         // The command line refuses PREMIS for `status`.
-        Format::Table | Format::Premis => write_table(output, status)?,
+        Format::Table | Format::Premis => write_table(output, &rows, &status.summary, presentation)?,
     }
     if matches!(format, Format::Jsonl | Format::Csv) {
         output.flush()?;
@@ -61,19 +72,54 @@ pub fn write_status(
     Ok(())
 }
 
-fn write_table(output: &mut dyn Write, status: &CollectionStatus) -> io::Result<()> {
-    if !status.packages.is_empty() {
+fn write_table(
+    output: &mut dyn Write,
+    rows: &[&PackageStatus],
+    summary: &StatusSummary,
+    presentation: &Presentation,
+) -> io::Result<()> {
+    if presentation.is_silent_at(summary.exit_status()) {
+        return Ok(());
+    }
+    let root = CommonRoot::above(rows.iter().map(|row| row.path.as_path()), presentation);
+    if !rows.is_empty() {
         let zone = TimeZone::system();
-        let rows: Vec<Vec<String>> = status.packages.iter().map(|row| table_row(row, &zone)).collect();
-        let grid = Grid::fitted(&TABLE_COLUMNS, &rows);
+        let cells: Vec<Vec<String>> = rows.iter().map(|row| table_row(row, &root, &zone)).collect();
+        let grid = Grid::fitted(&TABLE_COLUMNS, &cells).within(presentation.width);
+        write_prepared(output, root.heading("In ", presentation).as_slice())?;
         grid.write_headings(output)?;
-        grid.write_rows(output, &rows)?;
+        grid.write_rows(output, &cells)?;
         writeln!(output)?;
     }
-    table::write_lines(output, &status.summary.lines())
+    let mut attention = Attention::new(summary.paths.iter().map(|named| named.path.clone()).collect());
+    for problem in rows.iter().filter_map(|row| problem_of(row)) {
+        attention.add(problem);
+    }
+    let summary_lines = presentation.sentences(&summary.table_lines(presentation));
+    write_prepared(output, &left_out::each_if_verbose(&summary.passed_over, presentation))?;
+    write_prepared(output, &attention.lines(&root, &summary_lines, presentation))?;
+    write_prepared(output, &summary_lines)
 }
 
-fn table_row(row: &PackageStatus, zone: &TimeZone) -> Vec<String> {
+fn problem_of(row: &PackageStatus) -> Option<Problem> {
+    let &concern = row.attention.first()?;
+    let label = match row.verdict {
+        Some(verdict) if concern == Concern::Failed && verdict.is_failure() => verdict.to_string(),
+        _ => concern.to_string(),
+    };
+    Some(Problem {
+        path: row.path.clone(),
+        label,
+        status: row.exit_status(),
+        // Too few copies of a sound package matter less than any failure.
+        verdict: row.verdict.or(Some(Verdict::Intact)),
+        cause: None,
+        steps: steps_for_concern(concern, row.verdict),
+        operands: Operands::of(&row.path),
+    })
+}
+
+fn table_row(row: &PackageStatus, root: &CommonRoot, zone: &TimeZone) -> Vec<String> {
     let day = row.audited.map(|time| zone.to_datetime(time).date().to_string());
     vec![
         or_dash(row.verdict),
@@ -81,7 +127,7 @@ fn table_row(row: &PackageStatus, zone: &TimeZone) -> Vec<String> {
         row.copies.to_string(),
         or_dash(row.size.map(text::size)),
         if row.attention.is_empty() { "-".into() } else { row.attention_joined_by(",") },
-        text::from_path(&row.path).into(),
+        root.name_of(&row.path),
     ]
 }
 

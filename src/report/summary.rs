@@ -10,15 +10,18 @@ use std::{
 
 use serde::Serialize;
 
-use super::package::Report;
+use super::{
+    format::JobKind,
+    left_out::{self, first_few, left_out_lines},
+    package::Report,
+    presentation::Presentation,
+};
 use crate::{
     collection::PassedOver,
+    migrate::extract::WrittenFiles,
     model::{Code, Finding, Outcome, Verdict, exit_status, text},
     store::{Location, Traffic},
 };
-
-/// A sentence gives this many names, and counts the rest.
-const MOST_NAMES_SHOWN: usize = 3;
 
 /// The loose files that got no row, because nothing is wrong with them.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -60,6 +63,9 @@ pub struct Summary {
     pub size_before: u64,
     /// The size of those outputs. In a plan, it is the most that they can take.
     pub size_after: u64,
+    /// What an extraction wrote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub written: Option<WrittenFiles>,
     /// Whether a migration or a copy was only planned.
     #[serde(skip)]
     pub is_plan_to_write: bool,
@@ -122,6 +128,11 @@ impl Summary {
         summary
     }
 
+    /// The exit status that one report asks for. Any but 0 means that its package needs attention.
+    pub(super) fn exit_status_of(report: &Report, job_kind: JobKind) -> u8 {
+        Self { exits_by_verdicts: job_kind == JobKind::Repair, ..Self::of_report(report) }.exit_status()
+    }
+
     /// Counts one more report.
     pub fn add(&mut self, report: &Report) {
         let size = report.identity.size.unwrap_or(0);
@@ -147,6 +158,7 @@ impl Summary {
                 self.size_before = self.size_before.saturating_add(size);
                 self.size_after = self.size_after.saturating_add(output_size);
             }
+            self.written.clone_from(&output.written);
             for kind in &output.only_in_receipt {
                 *self.only_in_receipts.entry(kind.clone()).or_default() += 1;
             }
@@ -227,14 +239,25 @@ impl Summary {
 
     /// The sentences that follow the headline, if any. The names in them are not yet escaped.
     pub fn further_lines(&self) -> Vec<String> {
+        self.further_lines_with(left_out_lines(&self.passed_over, self.excluded))
+    }
+
+    /// The whole summary for a table, where what was passed over takes one line.
+    pub(super) fn table_lines(&self, presentation: &Presentation) -> Vec<String> {
+        let left_out = left_out::in_brief(&self.passed_over, self.excluded, presentation);
+        [vec![self.headline()], self.further_lines_with(left_out)].concat()
+    }
+
+    fn further_lines_with(&self, left_out: Vec<String>) -> Vec<String> {
         let mut lines = Vec::new();
         if self.has_outcomes() && !self.verdicts.is_empty() {
             lines.push(format!("Verdicts: {}.", self.tally_of_verdicts()));
         }
         lines.extend(self.migration_lines());
+        lines.extend(self.written.iter().flat_map(WrittenFiles::sentences));
         lines.extend(self.run_lines());
         lines.extend(self.collection_lines());
-        lines.extend(left_out_lines(&self.passed_over, self.excluded));
+        lines.extend(left_out);
         lines.extend(traffic_line(self.object_storage));
         lines
     }
@@ -353,26 +376,6 @@ fn shows_failed_reading(finding: &Finding) -> bool {
     matches!(finding.verdict(), Verdict::Missing | Verdict::Unreadable | Verdict::Damaged)
 }
 
-/// The sentences about what the search met and did not audit. Each reason gets a line, with a few of its paths.
-pub fn left_out_lines(passed_over: &[PassedOver], excluded: u64) -> Vec<String> {
-    let mut lines = Vec::new();
-    if excluded > 0 {
-        lines.push(format!("{} excluded, and not audited.", text::count(excluded, "item")));
-    }
-    if !passed_over.is_empty() {
-        lines.push(format!("{} passed over, and not audited:", text::count(passed_over.len(), "item")));
-    }
-    let mut by_reason: BTreeMap<&str, Vec<&PassedOver>> = BTreeMap::new();
-    for item in passed_over {
-        by_reason.entry(item.reason).or_default().push(item);
-    }
-    for (reason, items) in by_reason {
-        let paths = items.iter().map(|item| text::from_path(&item.path));
-        lines.push(format!("  {reason}: {}", first_few(paths)));
-    }
-    lines
-}
-
 /// What to ask oneself before believing that everything in a folder is lost.
 pub fn question_about_vanished(folder: &Path) -> &'static str {
     if Location::of(folder).is_remote() { "Is the endpoint the right one?" } else { "Is the disk mounted?" }
@@ -390,14 +393,6 @@ pub fn traffic_line(traffic: Traffic) -> Option<String> {
 pub(super) fn tally(counts: impl IntoIterator<Item = (impl Display, impl Display)>) -> String {
     let parts: Vec<String> = counts.into_iter().map(|(label, count)| format!("{count} {label}")).collect();
     parts.join(", ")
-}
-
-/// Joins the first few names and counts the rest, as in `a, b, c and 2 more`.
-fn first_few(names: impl ExactSizeIterator<Item = impl Display>) -> String {
-    let more = names.len().saturating_sub(MOST_NAMES_SHOWN);
-    let shown: Vec<String> = names.take(MOST_NAMES_SHOWN).map(|name| name.to_string()).collect();
-    let shown = shown.join(", ");
-    if more > 0 { format!("{shown} and {more} more") } else { shown }
 }
 
 #[cfg(test)]

@@ -22,7 +22,7 @@ pub fn the_records_tell_the_good_copy(store: &Store) {
     place.package("good.zip", &bag("sound")).package("bad.tar", &damaged_bag());
     assert_eq!(place.json("compare good.zip bad.tar").exits(1).only()["good"], "a");
     assert_eq!(place.json("compare bad.tar good.zip").exits(1).only()["good"], "b");
-    holds(&place.words("compare good.zip bad.tar").stdout, "next: Run `fonds repair");
+    holds(&place.words("compare good.zip bad.tar").stdout, "next: fonds repair ");
 }
 
 pub fn a_loose_file_beside_the_only_package_is_not_overlooked(store: &Store) {

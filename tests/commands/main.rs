@@ -8,6 +8,9 @@ mod server;
 #[path = "../support/mod.rs"]
 mod support;
 
+#[path = "../explorer/pty.rs"]
+mod pty;
+
 mod accept;
 mod baselines;
 mod between_stores;
@@ -32,6 +35,7 @@ mod pack;
 mod pack_bag;
 mod peers;
 mod place;
+mod problems;
 mod programme;
 mod receipts;
 mod relocations;
@@ -42,6 +46,7 @@ mod repair_records;
 mod reports;
 mod resume;
 mod schedule;
+mod screens;
 mod status;
 mod stores;
 mod table;

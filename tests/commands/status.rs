@@ -153,7 +153,7 @@ fn an_empty_path_and_a_list_that_names_nothing_are_pointed_out() {
         assert!(!scratch.words(&format!("status a --shard {shard}")).stdout.contains("Nothing is in"));
     }
     scratch.write("a/other.md5", format!("{}  elsewhere.tif\n", "0".repeat(32)));
-    holds(&scratch.words("status a").exits(0).stdout, "a list that names nothing here: a/other.md5");
+    holds(&scratch.words("status a --verbose").exits(0).stdout, "a list that names nothing here: a/other.md5");
 }
 
 pub fn a_folder_that_was_disposed_of_is_in_order(store: &Store) {

@@ -10,7 +10,7 @@ use crate::{
         matching::{MatchedClaims, UnmatchedClaim},
         survey::Survey,
     },
-    model::{Code, Digest, Finding, Kind, Map, MemberPath, Set, text},
+    model::{Code, Digest, Finding, Kind, Map, MemberPath, Set, UNDER_ANOTHER_NAME, text},
     standard::{Whereabouts, leaves_package},
 };
 
@@ -128,7 +128,7 @@ fn explain_absence(
     if let Some(renamed) = digests.find_map(|digest| unlisted.get(&digest.bytes[..])) {
         let other_name = renamed.seen_from(root);
         let message =
-            format!("it is absent, but its content is there under another name: {}", other_name.text());
+            format!("it is absent, but {UNDER_ANOTHER_NAME}{}", other_name.text());
         return (Code::MemberMissing, message);
     }
     let records = record_names(claims.iter().map(|one| one.manifest), root);

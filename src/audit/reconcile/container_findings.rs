@@ -44,7 +44,7 @@ pub fn on_structure(survey: &Survey, checked: &CheckedClaims, is_complete: bool)
         if contents.broken_off {
             findings.push(break_finding(survey));
         } else if is_complete && is_only_container_damaged(survey, checked) {
-            let message = "the members themselves all matched their checksums; only the container is damaged";
+            let message = "the members themselves all matched, so only the container is damaged";
             findings.push(Finding::new(Code::Diagnosis, message));
         }
     }
@@ -80,7 +80,7 @@ fn break_finding(survey: &Survey) -> Finding {
         .filter(|(member, reading)| member.kind.is_file() && reading.status == ReadStatus::Sound)
         .count();
     let message = format!(
-        "{} read to the end before the break; whatever follows it could not be reached",
+        "{} read before the break, and nothing after it",
         text::count(sound_files, "member")
     );
     Finding::new(Code::NotReached, message)

@@ -209,14 +209,14 @@ impl<'a> CoverageAssessor<'a> {
             return self.coverage;
         }
         if needs_checksums && !self.is_any_member_checked && !self.checked.is_archive_confirmed {
-            let message = "no member has a recorded checksum that could be checked";
+            let message = "no member has a checksum that could be checked";
             findings.push(Finding::new(Code::NoChecksum, message));
         }
         self.zones.check_required_folders(findings);
         self.zones.check_totals(self.checked, findings);
         if let Some(first) = self.unlisted_exempt_files.iter().min() {
             let message = format!(
-                "it lies outside the payload, where the standard asks for no checksum, and has none ({} in all)",
+                "it lies outside the payload, and has no checksum ({} in all)",
                 text::count(self.unlisted_exempt_files.len(), "such file")
             );
             let finding = Finding::new(Code::NoChecksum, message).about(first);

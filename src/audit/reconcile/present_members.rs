@@ -83,7 +83,7 @@ impl MemberChecker<'_> {
 
     fn report_other_file(&self, found: &MemberClaim, checked: &mut CheckedClaims) {
         let message = format!(
-            "a file that is recorded with an absolute path is not in the package: {} has its name, but other bytes",
+            "a file with an absolute path is not in the package: {} has its name, but other bytes",
             self.member(found).path.text()
         );
         checked.findings.push(found.claim.place.finding(
@@ -174,8 +174,7 @@ impl MemberChecker<'_> {
             && let Some(ending) = self.line_ending_that_matches(shown)
         {
             finding.message += &format!(
-                "; it differs only in line endings: with {ending} it would match, \
-                 so a transfer or a checkout probably converted it"
+                "; it differs only in line endings: with {ending} it would match"
             );
         }
         if !passed_records.is_empty() {
@@ -185,7 +184,7 @@ impl MemberChecker<'_> {
             finding.message += &format!("; it matches none of {failed_records}");
         }
         if self.has_sound_crcs && !shown.manifest.is_receipt {
-            finding.message += "; the container's own CRC holds, so the fault probably predates the packing";
+            finding.message += "; its CRC holds, so the fault probably predates the packing";
         }
         Some(finding)
     }

@@ -1,16 +1,15 @@
 //! `fonds compare` holds two packages or two collections against each other.
 //! It fails if any pair fails, and it names what was not compared.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, slice};
 
 use clap::Args;
 
 use crate::{
     cli::{invocation::Invocation, output::print, progress::with_progress_bar},
     engine::{Collection, Error, Shard},
-    model::exit_status,
     process::Outlet,
-    report::{self, ComparedCollections, Comparison, PassedOver},
+    report::{self, ComparedCollections, PassedOver},
     store::Traffic,
 };
 
@@ -31,25 +30,19 @@ pub struct CompareCommand {
 
 impl CompareCommand {
     pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {
-        let Invocation { engine, control, format } = invocation;
-        let a = invocation.discover(&[self.a])?;
-        let b = invocation.discover(&[self.b])?;
+        let Invocation { engine, control, format, presentation } = invocation;
+        let a = invocation.discover(slice::from_ref(&self.a))?;
+        let b = invocation.discover(slice::from_ref(&self.b))?;
         let comparisons = with_progress_bar(control, |_| engine.compare(&a, &b, self.shard, control))?;
-        let status = if comparisons.iter().any(Comparison::is_failure) {
-            exit_status::FAILURE
-        } else if comparisons.iter().any(Comparison::is_left_over) {
-            exit_status::UNVERIFIED
-        } else {
-            exit_status::SUCCESS
-        };
         let compared = ComparedCollections {
+            paths: [self.a, self.b],
             comparisons,
             passed_over: [not_compared(&a), not_compared(&b)].concat(),
             excluded: a.excluded + b.excluded,
             object_storage: Traffic::so_far(),
         };
-        print(|output| report::write_comparisons(output, *format, &compared, &mut Outlet::error()))?;
-        Ok(status)
+        print(|output| report::write_comparisons(output, *format, presentation, &compared, &mut Outlet::error()))?;
+        Ok(compared.exit_status())
     }
 }
 

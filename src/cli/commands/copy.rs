@@ -8,6 +8,7 @@ use clap::Args;
 use crate::{
     cli::{arguments::BatchArguments, invocation::Invocation},
     engine::{CopyOptions, Error},
+    report::JobKind,
 };
 
 /// Make or complete a proven replica, byte for byte, with its records and loose files
@@ -51,7 +52,7 @@ impl CopyCommand {
             dry_run: self.dry_run,
             shard: self.batch.shard,
         };
-        invocation.run_batch_change(&self.batch, |collection, sink| {
+        invocation.run_batch(JobKind::Change, &self.batch, |collection, sink| {
             engine.copy(collection, &options, control, sink)
         })
     }

@@ -46,6 +46,7 @@ impl DisposeCommand {
         invocation.apply_batch_options(&self.batch)?;
         let summary = invocation.print_job_with_charts(
             JobKind::Change,
+            &self.batch.paths,
             |sink| engine.dispose(&self.batch.paths, &options, control, sink),
             || invocation.activity(&self.batch.paths, &Collection::default()),
         )?;

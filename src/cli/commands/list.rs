@@ -32,7 +32,7 @@ impl ListCommand {
         let collection = invocation.discover(&self.paths)?;
         let query = self.query.as_deref().map(Query::new);
         let summary = invocation
-            .print_job(JobKind::List, |sink| engine.list(&collection, query.as_ref(), control, sink))?;
+            .print_job(JobKind::List, &self.paths, |sink| engine.list(&collection, query.as_ref(), control, sink))?;
         Ok(summary.exit_status())
     }
 }

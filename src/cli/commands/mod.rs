@@ -123,6 +123,23 @@ impl Command {
         )
     }
 
+    /// Whether the command tells what needs attention from what does not, as `--problems` requires.
+    pub fn judges(&self) -> bool {
+        matches!(
+            self,
+            Self::Verify(_)
+                | Self::Status(_)
+                | Self::Repair(_)
+                | Self::Repack(_)
+                | Self::Copy(_)
+                | Self::Dispose(_)
+                | Self::Pack(_)
+                | Self::Compare(_)
+                | Self::Extract(_)
+                | Self::Accept(_)
+        )
+    }
+
     pub fn profile(&self) -> Option<&Profile> {
         match self {
             Self::Verify(verify) => verify.profile.as_ref(),

@@ -9,6 +9,7 @@ use crate::{
     cli::{arguments::BatchArguments, invocation::Invocation},
     container::Container,
     engine::{Error, RepackOptions},
+    report::JobKind,
 };
 
 /// Migrate each package that is not yet a zip to a proven deflate-9 zip
@@ -84,7 +85,7 @@ impl RepackCommand {
             dry_run: self.dry_run,
             shard: self.batch.shard,
         };
-        invocation.run_batch_change(&self.batch, |collection, sink| {
+        invocation.run_batch(JobKind::Change, &self.batch, |collection, sink| {
             engine.repack(collection, &options, control, sink)
         })
     }

@@ -7,6 +7,7 @@ use clap::Args;
 use crate::{
     cli::{arguments::BatchArguments, invocation::Invocation, values::parse_duration},
     engine::{Error, RepairOptions},
+    report::JobKind,
 };
 
 /// Put back what is damaged or missing, with proven bytes from other copies
@@ -55,7 +56,7 @@ impl RepairCommand {
             is_confirmed: self.yes,
             dry_run: self.dry_run,
         };
-        invocation.run_batch_change(&self.batch, |collection, sink| {
+        invocation.run_batch(JobKind::Repair, &self.batch, |collection, sink| {
             engine.repair(collection, &options, control, sink)
         })
     }

@@ -23,11 +23,11 @@ pub struct ShowCommand {
 
 impl ShowCommand {
     pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {
-        let Invocation { engine, control, format } = invocation;
+        let Invocation { engine, control, format, presentation } = invocation;
         let package = engine.package(&self.package, control)?;
         let report = with_progress_bar(control, |_| engine.open(&package, control))?;
         let summary = Summary { object_storage: Traffic::so_far(), ..Summary::of_report(&report) };
-        print(|output| report::write_package(output, *format, &report, &summary))?;
+        print(|output| report::write_package(output, *format, presentation, &report, &summary))?;
         Ok(summary.exit_status())
     }
 }

@@ -35,13 +35,13 @@ pub struct StatusCommand {
 
 impl StatusCommand {
     pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {
-        let Invocation { engine, control, format } = invocation;
+        let Invocation { engine, control, format, presentation } = invocation;
         let options =
             StatusOptions { min_copies: self.min_copies.unwrap_or(0), due: self.due, shard: self.shard };
         let mut status = engine.status(&self.paths, &options, control)?;
         let activity = invocation.activity(&self.paths, &Collection::default())?;
         status.summary.object_storage = Traffic::so_far();
-        print(|output| report::write_status(output, *format, &status, &activity, &mut Outlet::error()))?;
+        print(|output| report::write_status(output, *format, presentation, &status, &activity, &mut Outlet::error()))?;
         Ok(status.summary.exit_status())
     }
 }

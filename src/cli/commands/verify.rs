@@ -47,6 +47,7 @@ impl VerifyCommand {
         let schedule = Schedule { due: self.due, time_limit: self.time_limit, shard: self.batch.shard };
         let summary = invocation.print_job_with_charts(
             JobKind::Verify,
+            &self.batch.paths,
             |sink| engine.verify(&collection, &schedule, control, sink),
             || invocation.activity(&self.batch.paths, &collection),
         )?;

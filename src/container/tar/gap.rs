@@ -75,8 +75,7 @@ impl Gap {
             return;
         }
         let message = format!(
-            "members follow an end marker at byte {} of the tar: either two tars were joined, and plain tar \
-             unpacks only the first, or zeros have overwritten a member",
+            "members follow an end marker at byte {}: two tars were joined, or zeros have overwritten a member",
             self.start
         );
         contents.findings.push(Finding::new(Code::JoinedTars, message));

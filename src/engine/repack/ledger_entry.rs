@@ -60,7 +60,7 @@ fn finish_report(mut report: Report, task: &MigrationTask, ending: MigrationEndi
     report.amend(|judgement| judgement.with_outcome(ending.outcome, ending.remarks));
     report.rank = task.planned.report.rank;
     let (Some(zip), Some(path)) = (ending.zip, task.planned.output.clone()) else { return report };
-    report.with_output(Output { path, size: Some(zip.size), only_in_receipt: zip.only_in_receipt })
+    report.with_output(Output { only_in_receipt: zip.only_in_receipt, ..Output::new(path, Some(zip.size)) })
 }
 
 /// Lets a proven zip inherit its source's history, unless an earlier run has entered that already.

@@ -261,8 +261,7 @@ impl FileRepair<'_> {
         }
         if self.target.trusted_state().is_some_and(|state| state.failed_content == state.baseline) {
             log.refuse(
-                "its content matches its baseline, so the record that it fails may be what has rotted; \
-                 --changed takes that from a copy",
+                "it matches its baseline, so its record may have rotted; --changed replaces that",
             );
         }
         for (copy, cause) in &self.rejections {

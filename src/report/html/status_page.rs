@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// `activity` gives the audits over time. The ages are those of the status, which also knows what was never audited.
-pub fn write(output: &mut dyn Write, status: &CollectionStatus, activity: &Activity) -> io::Result<()> {
+pub fn write(output: &mut dyn Write, status: &CollectionStatus, activity: &Activity, only_problems: bool) -> io::Result<()> {
     let now = Timestamp::now();
     let summary = &status.summary;
     let mut worst_first: Vec<&PackageStatus> = status.packages.iter().collect();
@@ -26,6 +26,8 @@ pub fn write(output: &mut dyn Write, status: &CollectionStatus, activity: &Activ
     let waiting = others.iter().filter(|row| !row.attention.is_empty()).count();
     let paths: Vec<_> = summary.paths.iter().map(|path| text::from_path(&path.path)).collect();
     let ages = Activity { audits: Vec::new(), last_audits: status.last_audits.clone() };
+
+    let shown_others = if only_problems { waiting } else { others.len() }.min(MOST_OTHER_ROWS);
 
     let page = HtmlPage {
         title: "Status report",
@@ -40,8 +42,8 @@ pub fn write(output: &mut dyn Write, status: &CollectionStatus, activity: &Activ
         timeline: charts::timeline(activity, now),
         ages: charts::age_bars(&ages, now),
         problems: problems.into_iter().map(problem_row).collect(),
-        others_left_out: others.len().saturating_sub(MOST_OTHER_ROWS),
-        others: others.into_iter().take(MOST_OTHER_ROWS).map(other_row).collect(),
+        others_left_out: others.len() - shown_others,
+        others: others.into_iter().take(shown_others).map(other_row).collect(),
     };
     page.render(output)
 }

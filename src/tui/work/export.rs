@@ -12,7 +12,7 @@ use crate::{
     engine::Error,
     judge::Judgement,
     model::{Fault, text},
-    report::{Activity, Colouring, Format, JobKind, Printer, Report, Summary},
+    report::{Activity, Format, JobKind, Presentation, Printer, Report, Summary},
     store::{Location, StagedWriter},
     threads::Control,
     tui::{
@@ -60,7 +60,7 @@ pub fn export(context: &WorkContext, task: &Task, control: &Control) -> Result<J
 
     let file = Location::of(&path).stage(control).map_err(cannot_write)?;
     let mut printer =
-        Printer::new(BufWriter::new(StagedWriter::new(&*file)), format, JobKind::Verify, Colouring::Plain);
+        Printer::new(BufWriter::new(StagedWriter::new(&*file)), format, JobKind::Verify, &[], Presentation::default());
     let mut summary = Summary { passed_over: context.packages.passed_over()?.to_vec(), ..Summary::default() };
     control.add_to_totals(task.rows.len(), 0);
     for (rank, row) in task.rows.iter().enumerate() {

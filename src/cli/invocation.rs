@@ -100,7 +100,8 @@ impl Invocation {
         job: impl FnOnce(Sink) -> Result<Summary, Error>,
         activity: impl FnOnce() -> Result<Activity, Error>,
     ) -> Result<Summary, Error> {
-        let mut printer = Printer::new(standard_output(), self.format, job_kind, paths, self.presentation.clone());
+        let mut printer =
+            Printer::new(standard_output(), self.format, job_kind, paths, self.presentation.clone());
         // A sink cannot return an error, so the first failure to print is kept here.
         let mut printed = Ok(());
         let job_result = with_progress_bar(&self.control, |bar| {

@@ -112,8 +112,14 @@ fn check_format(format: Format, command: Option<&Command>) -> Result<(), Error> 
     Err(Error::Usage(format!("--format {format} is for {meant_for}")))
 }
 
-fn run_command(command: Command, settings: Settings, format: Format, presentation: Presentation) -> Result<u8, Error> {
-    let invocation = Invocation { engine: Engine::new(settings), control: Control::default(), format, presentation };
+fn run_command(
+    command: Command,
+    settings: Settings,
+    format: Format,
+    presentation: Presentation,
+) -> Result<u8, Error> {
+    let invocation =
+        Invocation { engine: Engine::new(settings), control: Control::default(), format, presentation };
     if !command.may_end_at_once() {
         signals::cancel_on_signal(&invocation.control).map_err(Fault::io)?;
     }

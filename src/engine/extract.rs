@@ -84,7 +84,8 @@ fn unpack(
         })?
     };
     let chosen = if unpacking.is_of_whole_package() { None } else { Some(&chosen) };
-    let (placed, not_placed) = extractor.finish(&unpacked.examined, chosen, &uncounted_meter(unpacking.control))?;
+    let (placed, not_placed) =
+        extractor.finish(&unpacked.examined, chosen, &uncounted_meter(unpacking.control))?;
     *written = placed;
     for finding in not_placed {
         refusals.push(finding.seen_from(unpacked.examined.root()));

@@ -326,7 +326,8 @@ fn sound_sizes<'m>(
     members: &BTreeMap<&'m MemberPath, &Member>,
 ) -> BTreeMap<&'m MemberPath, u64> {
     let survey = &examined.survey;
-    let sound = members.iter().filter(|(_, member)| examined.audit.states[member.ordinal] != MemberState::Damaged);
+    let sound =
+        members.iter().filter(|(_, member)| examined.audit.states[member.ordinal] != MemberState::Damaged);
     sound.map(|(&path, member)| (path, survey.members()[survey.origin(member.ordinal)].size)).collect()
 }
 

@@ -6,15 +6,17 @@ use std::path::PathBuf;
 
 use super::{
     common_root::{CommonRoot, common_folder},
-    next_step::{Operands, Step, step_lines},
+    next_step::{Operands, Step, brief_step_lines, step_lines},
     presentation::{INDENT, Presentation},
 };
-use crate::model::{Verdict, text};
+use crate::model::{Finding, Verdict, text};
 
 /// A screen of 24 lines also has to hold the prompt, and perhaps a message.
 pub const LAST_SCREEN_LINES: usize = 22;
 /// The list gets this many lines, however long the summary is.
 const FEWEST_LINES: usize = 6;
+/// Where not all can be named, a group is shown by at most this many.
+const MOST_EXAMPLES: usize = 5;
 
 /// One row that needs attention.
 pub struct Problem {
@@ -24,10 +26,45 @@ pub struct Problem {
     /// The exit status that the row asks for.
     pub status: u8,
     pub verdict: Option<Verdict>,
-    /// The sentence that says why.
-    pub cause: Option<String>,
+    pub cause: Option<Cause>,
     pub steps: Vec<Step>,
     pub operands: Operands,
+}
+
+/// Why a row needs attention, without the record and the line that the row itself gives.
+pub struct Cause {
+    /// The member or the record that is at fault.
+    subject: Option<String>,
+    message: String,
+}
+
+impl Cause {
+    /// `findings` are those of the same package, some of which may say the same of other members.
+    pub fn new(cause: &Finding, findings: &[&Finding]) -> Self {
+        let is_alike = |other: &Finding| (other.severity, other.code) == (cause.severity, cause.code);
+        let more = findings.iter().filter(|other| is_alike(other) && other.member != cause.member).count();
+        let subject = match &cause.member {
+            Some(member) if more > 0 => Some(format!("{} and {more} more", member.text())),
+            Some(member) => Some(member.text().into()),
+            None => cause.place(),
+        };
+        Self { subject, message: cause.message.clone() }
+    }
+
+    /// A brief cause has only the first clause of its message, and shortens its subject to fit.
+    fn lines(&self, is_brief: bool, presentation: &Presentation) -> Vec<String> {
+        let message = match self.message.split_once("; ") {
+            Some((first_clause, _)) if is_brief => first_clause,
+            _ => &self.message,
+        };
+        let Some(subject) = &self.subject else { return presentation.indented(message) };
+        let one_line = presentation.line_around(INDENT, subject, &format!(": {}", text::printable(message)));
+        if is_brief && presentation.fits(&one_line) {
+            vec![one_line]
+        } else {
+            presentation.indented(&format!("{subject}: {message}"))
+        }
+    }
 }
 
 /// Problems with one label and the same steps.
@@ -47,21 +84,26 @@ struct Detail {
     named: usize,
     /// How many of those that are named get their cause too.
     explained: usize,
-    /// A cause is shortened to one line.
-    is_brief: bool,
+    has_brief_causes: bool,
+    has_brief_steps: bool,
 }
 
 impl Detail {
-    const LEAST: Self = Self { named: 1, explained: 0, is_brief: true };
+    const LEAST: Self = Self { named: 1, explained: 0, has_brief_causes: true, has_brief_steps: true };
 
+    /// It matters more that every row is named than that its cause is given.
     fn most_to_least() -> Vec<Self> {
         let all = LAST_SCREEN_LINES;
+        let most = Self { named: all, explained: all, has_brief_causes: false, has_brief_steps: false };
         let mut details = vec![
-            Self { named: all, explained: all, is_brief: false },
-            Self { named: all, explained: all, is_brief: true },
+            most,
+            Self { has_brief_causes: true, ..most },
+            Self { has_brief_causes: true, has_brief_steps: true, ..most },
+            Self { named: all, explained: 1, ..Self::LEAST },
+            Self { named: all, ..Self::LEAST },
         ];
         for explained in [1, 0] {
-            details.extend((1..=all).rev().map(|named| Self { named, explained, is_brief: true }));
+            details.extend((1..=MOST_EXAMPLES).rev().map(|named| Self { named, explained, ..Self::LEAST }));
         }
         details
     }
@@ -124,8 +166,8 @@ impl Attention {
     ) -> Vec<String> {
         let count = |groups: &[Group]| groups.iter().map(|group| group.count).sum::<usize>();
         let heading = match count(&self.groups) {
-            1 => "1 needs attention".into(),
-            count => format!("{count} need attention"),
+            1 => "1 package needs attention".into(),
+            count => format!("{count} packages need attention"),
         };
         let heading = root.heading(&format!("{heading} in "), presentation).unwrap_or(heading + ":");
         let mut lines = vec![heading];
@@ -139,18 +181,21 @@ impl Attention {
                 let more = group.count - named.len();
                 let is_last = index + 1 == named.len();
                 let after = if is_last && more > 0 { format!(" and {more} more") } else { String::new() };
-                lines.push(presentation.line_around(&format!("{label}  "), &root.name_of(&problem.path), &after));
-                match problem.cause.as_deref().filter(|_| index < detail.explained) {
-                    Some(cause) if detail.is_brief => lines.push(presentation.line_around(INDENT, cause, "")),
-                    Some(cause) => lines.extend(presentation.indented(cause)),
-                    None => {}
+                lines.push(presentation.line_around(
+                    &format!("{label}  "),
+                    &root.name_of(&problem.path),
+                    &after,
+                ));
+                if let Some(cause) = problem.cause.as_ref().filter(|_| index < detail.explained) {
+                    lines.extend(cause.lines(detail.has_brief_causes, presentation));
                 }
             }
-            lines.extend(step_lines(&group.problems[0].steps, &self.operands_of(group), presentation));
+            let lines_of_steps = if detail.has_brief_steps { brief_step_lines } else { step_lines };
+            lines.extend(lines_of_steps(&group.problems[0].steps, &self.operands_of(group), presentation));
         }
         if !left_out.is_empty() {
             let others = text::count(count(left_out), "other");
-            lines.extend(presentation.sentences(&[format!("And {others}; `--problems` lists only these.")]));
+            lines.extend(presentation.sentences(&[format!("And {others}, further up.")]));
         }
         lines.push(String::new());
         lines
@@ -180,7 +225,7 @@ mod tests {
                 label: code.verdict().to_string(),
                 status: 1,
                 verdict: Some(code.verdict()),
-                cause: Some("a long cause ".repeat(20)),
+                cause: Some(Cause::new(&Finding::new(code, "a long cause ".repeat(20)), &[])),
                 steps: steps_for(code),
                 operands: Operands::of(&path),
                 path,
@@ -190,7 +235,7 @@ mod tests {
             let presentation = Presentation { width: Some(width), ..Presentation::default() };
             let lines = attention.lines(&CommonRoot::default(), &["Summary.".into()], &presentation);
             assert!(lines.len() < LAST_SCREEN_LINES && lines.iter().all(|line| presentation.fits(line)));
-            assert_eq!(lines[0], "900 need attention:");
+            assert_eq!(lines[0], "900 packages need attention:");
             assert!(lines[1].starts_with("missing") && lines[2].contains("fonds repair c "), "{lines:#?}");
         }
     }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{
-    attention::{Attention, LAST_SCREEN_LINES, Problem},
+    attention::{Attention, Cause, LAST_SCREEN_LINES, Problem},
     causes::{causes, chief_cause},
     common_root::{CommonRoot, common_folder},
     finding_lines::FindingLines,
@@ -19,7 +19,7 @@ use super::{
     presentation::{Presentation, write_prepared},
     summary::Summary,
 };
-use crate::model::{Finding, Outcome, Severity, Verdict, exit_status, text};
+use crate::model::{Outcome, Verdict, exit_status, text};
 
 /// Columns are left out until the names have this much room.
 const ROOM_FOR_NAMES: usize = 40;
@@ -89,7 +89,8 @@ fn columns_that_fit(job_kind: JobKind, width: Option<usize>) -> Vec<Column> {
     if job_kind.has_outcomes() {
         columns.insert(0, Column::Outcome);
     }
-    let needed = |columns: &[Column]| columns.iter().map(|column| column.width()).sum::<usize>() + ROOM_FOR_NAMES;
+    let needed =
+        |columns: &[Column]| columns.iter().map(|column| column.width()).sum::<usize>() + ROOM_FOR_NAMES;
     while width.is_some_and(|width| needed(&columns) > width) && columns.last() != Some(&Column::Verdict) {
         columns.pop();
     }
@@ -152,7 +153,8 @@ impl AuditTable {
         let folders = self.paths.iter().map(PathBuf::as_path).chain(first_row.parent());
         self.root = CommonRoot::of(folders, &self.presentation);
         let mut lines = Vec::from_iter(self.root.heading("In ", &self.presentation));
-        let headings = self.columns.iter().map(|column| column.padded(column.heading(), None, &self.presentation));
+        let headings =
+            self.columns.iter().map(|column| column.padded(column.heading(), None, &self.presentation));
         lines.push(headings.collect::<String>() + "PACKAGE");
         lines
     }
@@ -221,30 +223,22 @@ impl AuditTable {
 fn problem_of(report: &Report, status: u8) -> Problem {
     let causes = causes(&report.findings);
     let cause = chief_cause(&causes);
-    let failed_outcome = report.outcome().filter(|&outcome| exit_status::of_outcome(outcome) != exit_status::SUCCESS);
+    let failed_outcome =
+        report.outcome().filter(|&outcome| exit_status::of_outcome(outcome) != exit_status::SUCCESS);
     let label = match (failed_outcome, report.audit.verdict) {
         (Some(outcome), _) => outcome.to_string(),
         (None, Some(verdict)) if !report.is_left_over() => verdict.to_string(),
         (None, _) => "left over".into(),
     };
-    let errors = causes.iter().filter(|finding| finding.severity == Severity::Error);
-    let other_errors = errors.filter(|error| cause.is_some_and(|cause| cause.code == error.code)).count();
+    // That a package is missing needs no sentence.
+    let is_plain = failed_outcome.is_none() && report.audit.verdict == Some(Verdict::Missing);
     Problem {
         path: report.path.clone(),
         label,
         status,
         verdict: report.audit.verdict,
-        cause: cause.map(|cause| cause_in_brief(cause, other_errors.saturating_sub(1))),
+        cause: cause.filter(|_| !is_plain).map(|cause| Cause::new(cause, &causes)),
         steps: cause.map(|cause| steps_for(cause.code)).unwrap_or_default(),
         operands: Operands::of(&report.path),
-    }
-}
-
-/// The row above has the record and the line, so a finding about a member does without them here.
-fn cause_in_brief(cause: &Finding, more_alike: usize) -> String {
-    match &cause.member {
-        Some(member) if more_alike > 0 => format!("{} and {more_alike} more: {}", member.text(), cause.message),
-        Some(member) => format!("{}: {}", member.text(), cause.message),
-        None => cause.sentence(),
     }
 }

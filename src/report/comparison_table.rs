@@ -3,11 +3,11 @@
 
 use std::{
     io::{self, Write},
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use super::{
-    attention::{Attention, LAST_SCREEN_LINES, Problem},
+    attention::{Attention, Cause, LAST_SCREEN_LINES, Problem},
     causes::{causes, chief_cause},
     common_root::CommonRoot,
     comparison::{Comparison, GoodCopy, Likeness, MemberDifference, Side},
@@ -15,7 +15,7 @@ use super::{
     next_step::{Operands, Step, step_lines, steps_for},
     presentation::{INDENT, Presentation, write_prepared},
 };
-use crate::model::{Code, Difference, exit_status, text};
+use crate::model::{Code, Difference, text};
 
 const ONLY_IN_A: &str = "only in A";
 const ONLY_IN_B: &str = "only in B";
@@ -59,7 +59,7 @@ impl ComparisonTable<'_> {
             lines.push(self.row(pair));
             lines.extend(pair.differences.iter().map(|difference| self.difference_line(difference)));
             lines.extend(explanation(pair).iter().flat_map(|sentence| presentation.indented(sentence)));
-            if let Some(problem) = self.problem_of(pair) {
+            if let Some(problem) = problem_of(pair) {
                 // The same step below each of many pairs would only hide them.
                 if pair.a.is_some() && pair.b.is_some() {
                     lines.extend(step_lines(&problem.steps, &problem.operands, presentation));
@@ -79,9 +79,11 @@ impl ComparisonTable<'_> {
 
     fn row(&self, pair: &Comparison) -> String {
         let presentation = self.presentation;
-        let result = presentation.coloured(&result_in_words(pair.result), RESULT_WIDTH, Some(pair.exit_status()));
+        let result =
+            presentation.coloured(&result_in_words(pair.result), RESULT_WIDTH, Some(pair.exit_status()));
         if presentation.width.is_none() {
-            let sides = pair.sides().map(|side| format!("{} ({})", text::from_path(&side.path), side.verdict));
+            let sides =
+                pair.sides().map(|side| format!("{} ({})", text::from_path(&side.path), side.verdict));
             return presentation.line_around(&format!("{result}  "), &Vec::from_iter(sides).join("  "), "");
         }
         let mut cells = format!("{result}  ");
@@ -113,38 +115,32 @@ impl ComparisonTable<'_> {
         };
         self.presentation.line_around(&format!("{INDENT}{change:<RESULT_WIDTH$}  "), &names, good)
     }
-
-    fn problem_of(&self, pair: &Comparison) -> Option<Problem> {
-        if !pair.needs_attention() {
-            return None;
-        }
-        let worst = pair.sides().min_by_key(|side| side.verdict)?;
-        let cause = chief_cause(&causes(&worst.findings));
-        let good = pair.good_side().map(|good| good.path.clone()).filter(|good| *good != worst.path);
-        let [a, b] = self.paths;
-        let (steps, operands) = match (cause, pair.result) {
-            (Some(cause), _) if cause.code != Code::NoChecksum => {
-                (steps_for(cause.code), Operands { copy: good, ..Operands::of(&worst.path) })
-            }
-            (_, Likeness::Gone) => step_to_copy(a, b),
-            (_, Likeness::Added) => step_to_copy(b, a),
-            _ => (vec![Step::new("Find out which is right, and replace the other.", "")], Operands::default()),
-        };
-        Some(Problem {
-            path: worst.path.clone(),
-            label: result_in_words(pair.result),
-            status: pair.exit_status(),
-            verdict: Some(worst.verdict),
-            cause: cause.map(|cause| cause.sentence()),
-            steps,
-            operands,
-        })
-    }
 }
 
-fn step_to_copy(from: &Path, to: &Path) -> (Vec<Step>, Operands) {
-    let step = Step::new("If both should have it:", "fonds copy PATH --to COPY");
-    (vec![step], Operands { copy: Some(to.into()), ..Operands::of(from) })
+fn problem_of(pair: &Comparison) -> Option<Problem> {
+    if !pair.needs_attention() {
+        return None;
+    }
+    let worst = pair.sides().min_by_key(|side| side.verdict)?;
+    let causes = causes(&worst.findings);
+    let cause = chief_cause(&causes);
+    let good = pair.good_side().map(|good| good.path.clone()).filter(|good| *good != worst.path);
+    let steps = match cause {
+        Some(cause) if cause.code != Code::NoChecksum => steps_for(cause.code),
+        _ if pair.sides().count() == 1 => {
+            vec![Step::new("If both should have it, use `fonds copy` or `fonds repair`.", "")]
+        }
+        _ => vec![Step::new("Find out which is right, and replace the other.", "")],
+    };
+    Some(Problem {
+        path: worst.path.clone(),
+        label: result_in_words(pair.result),
+        status: pair.exit_status(),
+        verdict: Some(worst.verdict),
+        cause: cause.map(|cause| Cause::new(cause, &causes)),
+        steps,
+        operands: Operands { copy: good, ..Operands::of(&worst.path) },
+    })
 }
 
 /// The sentences that say why a pair fails, and which copy to keep.

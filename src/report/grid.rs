@@ -12,7 +12,7 @@ use crate::model::text;
 /// In a pipe, a column grows no wider than this, so that one long cell does not stretch every row.
 pub const WIDEST_COLUMN: usize = 60;
 /// An optional column is left out rather than that another is cut to less than this.
-const READABLE_WIDTH: usize = 24;
+const READABLE_WIDTH: usize = 30;
 const COLUMN_GAP: &str = "  ";
 
 #[derive(Clone, Copy)]
@@ -69,8 +69,12 @@ impl Grid {
     /// Makes the rows fit a terminal of this width, if there is one. The widest columns give way.
     pub fn within(mut self, terminal_width: Option<usize>) -> Self {
         let Some(terminal_width) = terminal_width else { return self };
-        let mut optional: Vec<(u8, usize)> =
-            self.columns.iter().zip(0..).filter_map(|(column, index)| Some((column.turn_to_go?, index))).collect();
+        let mut optional: Vec<(u8, usize)> = self
+            .columns
+            .iter()
+            .zip(0..)
+            .filter_map(|(column, index)| Some((column.turn_to_go?, index)))
+            .collect();
         optional.sort();
         for (_, index) in optional {
             if self.row_width(READABLE_WIDTH) > terminal_width {
@@ -86,7 +90,8 @@ impl Grid {
 
     /// The width of a row if no column were wider than `widest`.
     fn row_width(&self, widest: usize) -> usize {
-        let with_gaps: usize = self.widths.iter().flatten().map(|&width| width.min(widest) + COLUMN_GAP.len()).sum();
+        let with_gaps: usize =
+            self.widths.iter().flatten().map(|&width| width.min(widest) + COLUMN_GAP.len()).sum();
         with_gaps.saturating_sub(COLUMN_GAP.len())
     }
 
@@ -164,7 +169,9 @@ mod tests {
         const COLUMNS: [GridColumn; 3] =
             [GridColumn::left("NAME"), GridColumn::left("TYPE").optional(1), GridColumn::right("SIZE")];
         let rows = [vec!["letters-of-1850-0001.zip".into(), "zip".into(), "1".into()]];
-        for (width, expected) in [(36, "letters-of-1850-0001.zip  zip      1\n"), (19, "letter…01.zip     1\n")] {
+        for (width, expected) in
+            [(36, "letters-of-1850-0001.zip  zip      1\n"), (19, "letter…01.zip     1\n")]
+        {
             let mut output = Vec::new();
             Grid::fitted(&COLUMNS, &rows).within(Some(width)).write_rows(&mut output, &rows)?;
             assert_eq!(String::from_utf8_lossy(&output), expected);

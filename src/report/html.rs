@@ -112,7 +112,8 @@ pub fn write_some(
     let page = HtmlPage {
         title: if summary.outcomes.is_empty() { "Fixity report" } else { "Migration report" },
         is_status: false,
-        folder: text::from_path(common_folder(reports.iter().filter_map(|report| report.path.parent()))).into(),
+        folder: text::from_path(common_folder(reports.iter().filter_map(|report| report.path.parent())))
+            .into(),
         tool: TOOL,
         made: now.strftime(TIME_PATTERN).to_string(),
         headline: conclusion.headline(),

@@ -55,12 +55,17 @@ pub fn steps_for(code: Code) -> Vec<Step> {
         ],
         Code::ChangedWhileRead => vec![Step::new("Wait until nothing writes to it, then:", VERIFY)],
         Code::RecordMalformed | Code::RecordMissing => {
-            vec![Step::new("Ask the depositor to correct it.", ""), Step::new("if it was once sound:", REPAIR)]
+            vec![
+                Step::new("Ask the depositor to correct it.", ""),
+                Step::new("if it was once sound:", REPAIR),
+            ]
         }
         Code::EndMarkerMissing => {
             vec![Step::new("Files may have been cut off, so check it:", "fonds compare PATH COPY")]
         }
-        Code::NoChecksum => vec![Step::new("Audits with a ledger hold it to its first one:", VERIFY)],
+        Code::NoChecksum => {
+            vec![Step::new("Nothing yet. With a ledger, later audits hold it to this one.", "")]
+        }
         _ => vec![Step::new(code.advice(), "")],
     }
 }
@@ -101,16 +106,43 @@ impl Operands {
             ("PATH", Some(path), _) | ("COPY", _, Some(path)) => quoted(path),
             _ => word.to_owned(),
         };
-        command.split(' ').map(filled).collect()
+        let mut words: Vec<String> = Vec::new();
+        for word in command.split(' ') {
+            match words.last_mut() {
+                // An option stays on one line with its value.
+                Some(option)
+                    if option.starts_with("--") && !option.contains(' ') && !word.starts_with("--") =>
+                {
+                    *option += &format!(" {}", filled(word));
+                }
+                _ => words.push(filled(word)),
+            }
+        }
+        words
     }
 }
 
 /// The lines that give these steps below a row.
 pub fn step_lines(steps: &[Step], operands: &Operands, presentation: &Presentation) -> Vec<String> {
+    lines_with_operands(steps, operands, operands, presentation)
+}
+
+/// The same in fewer lines: the alternatives keep the word `PATH`.
+pub fn brief_step_lines(steps: &[Step], operands: &Operands, presentation: &Presentation) -> Vec<String> {
+    lines_with_operands(steps, operands, &Operands::default(), presentation)
+}
+
+fn lines_with_operands(
+    steps: &[Step],
+    of_first: &Operands,
+    of_alternatives: &Operands,
+    presentation: &Presentation,
+) -> Vec<String> {
     let hanging = format!("{INDENT}      ");
     let mut lines = Vec::new();
     for (index, step) in steps.iter().enumerate() {
-        let label = format!("{INDENT}{}", if index == 0 { "next: " } else { "or " });
+        let (label, operands) = if index == 0 { ("next: ", of_first) } else { ("or ", of_alternatives) };
+        let label = format!("{INDENT}{label}");
         if step.command.is_empty() {
             lines.extend(presentation.wrapped(&label, &hanging, step.words));
             continue;

@@ -9,7 +9,7 @@ use std::{
 };
 
 use console::Style;
-use textwrap::{Options, WordSplitter};
+use textwrap::{Options, WordSeparator, WordSplitter, core::Word};
 use unicode_truncate::UnicodeTruncateStr;
 use unicode_width::UnicodeWidthStr;
 
@@ -58,6 +58,7 @@ impl Presentation {
         let options = Options::new(width)
             .initial_indent(lead)
             .subsequent_indent(hanging)
+            .word_separator(WordSeparator::Custom(words))
             .word_splitter(WordSplitter::NoHyphenation);
         textwrap::wrap(&sentence, options).into_iter().map(String::from).collect()
     }
@@ -91,6 +92,21 @@ impl Presentation {
         };
         format!("{:<width$}", style.apply_to(word))
     }
+}
+
+/// The pieces between which a line may break. A count stays with the word that it counts.
+fn words(sentence: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
+    let mut words = Vec::new();
+    let (mut start, mut end) = (0, 0);
+    for piece in sentence.split_inclusive(' ') {
+        end += piece.len();
+        let is_count = piece.trim_end().parse::<u64>().is_ok();
+        if !is_count || end == sentence.len() {
+            words.push(Word::from(&sentence[start..end]));
+            start = end;
+        }
+    }
+    Box::new(words.into_iter())
 }
 
 /// Cuts the middle out of a name that is too wide, since names differ at either end.
@@ -130,6 +146,7 @@ mod tests {
     fn a_sentence_is_wrapped_only_on_a_terminal() {
         let terminal = Presentation { width: Some(19), ..Presentation::default() };
         assert_eq!(terminal.indented("then add --dry-run\r"), ["    then add", "      --dry-run\\r"]);
+        assert_eq!(terminal.indented("12 intact, 1 missing"), ["    12 intact,", "      1 missing"]);
         assert_eq!(Presentation::default().indented("then add --dry-run"), ["    then add --dry-run"]);
     }
 }

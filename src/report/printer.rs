@@ -44,7 +44,13 @@ pub struct Printer<W> {
 
 impl<W: Write> Printer<W> {
     /// `paths` are the PATHs of the command, from which a table on a terminal names its rows.
-    pub fn new(output: W, format: Format, job_kind: JobKind, paths: &[PathBuf], presentation: Presentation) -> Self {
+    pub fn new(
+        output: W,
+        format: Format,
+        job_kind: JobKind,
+        paths: &[PathBuf],
+        presentation: Presentation,
+    ) -> Self {
         Self {
             output,
             format,

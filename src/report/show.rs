@@ -127,7 +127,12 @@ fn write_csv(output: &mut dyn Write, listing: &Listing) -> io::Result<()> {
     Ok(())
 }
 
-fn write_table(output: &mut dyn Write, report: &Report, listing: &Listing, presentation: &Presentation) -> io::Result<()> {
+fn write_table(
+    output: &mut dyn Write,
+    report: &Report,
+    listing: &Listing,
+    presentation: &Presentation,
+) -> io::Result<()> {
     let description = &listing.description;
     write_properties(output, &properties(report, listing), presentation)?;
     let mut findings = FindingLines::default();
@@ -213,7 +218,11 @@ fn members_and_size(identity: &Identity) -> Option<String> {
 }
 
 /// Writes the description as a paragraph, unless a property has already shown the same text.
-fn write_description_text(output: &mut dyn Write, description: &Description, presentation: &Presentation) -> io::Result<()> {
+fn write_description_text(
+    output: &mut dyn Write,
+    description: &Description,
+    presentation: &Presentation,
+) -> io::Result<()> {
     let Some(paragraph) = &description.text else { return Ok(()) };
     if description.fields.iter().any(|(_, value)| value == paragraph) {
         return Ok(());

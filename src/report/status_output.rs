@@ -84,7 +84,8 @@ fn write_table(
     let root = CommonRoot::above(rows.iter().map(|row| row.path.as_path()), presentation);
     if !rows.is_empty() {
         let zone = TimeZone::system();
-        let cells: Vec<Vec<String>> = rows.iter().map(|row| table_row(row, &root, &zone)).collect();
+        let cells: Vec<Vec<String>> =
+            rows.iter().map(|row| table_row(row, &root, &zone, presentation)).collect();
         let grid = Grid::fitted(&TABLE_COLUMNS, &cells).within(presentation.width);
         write_prepared(output, root.heading("In ", presentation).as_slice())?;
         grid.write_headings(output)?;
@@ -119,14 +120,26 @@ fn problem_of(row: &PackageStatus) -> Option<Problem> {
     })
 }
 
-fn table_row(row: &PackageStatus, root: &CommonRoot, zone: &TimeZone) -> Vec<String> {
+fn table_row(
+    row: &PackageStatus,
+    root: &CommonRoot,
+    zone: &TimeZone,
+    presentation: &Presentation,
+) -> Vec<String> {
     let day = row.audited.map(|time| zone.to_datetime(time).date().to_string());
+    // On a terminal, the lesser reasons would take the room of the names.
+    let attention = if row.attention.is_empty() || (presentation.width.is_some() && !presentation.is_verbose)
+    {
+        or_dash(row.attention.first())
+    } else {
+        row.attention_joined_by(",")
+    };
     vec![
         or_dash(row.verdict),
         day.unwrap_or_else(|| "never".into()),
         row.copies.to_string(),
         or_dash(row.size.map(text::size)),
-        if row.attention.is_empty() { "-".into() } else { row.attention_joined_by(",") },
+        attention,
         root.name_of(&row.path),
     ]
 }

@@ -4,7 +4,8 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::{common::*, pty::Pty};
 
-const LONG_NAME: &str = "地図と台帳-correspondence-of-the-parish-clerk-with-the-diocese-and-the-county-1850-0001";
+const LONG_NAME: &str =
+    "地図と台帳-correspondence-of-the-parish-clerk-with-the-diocese-and-the-county-1850-0001";
 
 /// Every line that a command writes to a terminal of this width, and the last screen of 24 lines.
 fn on_terminal(scratch: &Scratch, words: &str, columns: u16) -> (Vec<String>, String) {
@@ -27,7 +28,9 @@ fn collection() -> Scratch {
     }
     scratch.package(&format!("archive/sound/{LONG_NAME}.tar"), &bag("long"));
     scratch.bare("archive/a/edited.tar", "before").bare("archive/a/lost.tar", "lost");
-    scratch.package("archive/a/it's rotten.tar", &bag("sound")).package("archive/a/cut.tar.gz", &heavy_bag(9000));
+    scratch
+        .package("archive/a/it's rotten.tar", &bag("sound"))
+        .package("archive/a/cut.tar.gz", &heavy_bag(9000));
     scratch.exits("verify archive", 3).exits("copy archive --to replica", 0);
     let mut rotten = bag("sound");
     *packing::content_of(&mut rotten, "data/page.txt") = b"longer than it was".into();
@@ -73,7 +76,7 @@ fn the_last_screen_has_the_summary_and_each_problem_with_its_next_step() {
     for columns in [80, 160] {
         let (_, screen) = on_terminal(&scratch, "verify archive", columns);
         for words in [
-            "4 need attention in archive:",
+            "4 packages need attention in archive:",
             "fonds repair archive/a/lost.tar --from COPY",
             "a/cut.tar.gz",
             "a/it's rotten.tar",
@@ -95,7 +98,13 @@ fn hundreds_of_problems_leave_room_for_the_rare_one() {
     }
     scratch.bare("c/z.tar", "no checksums");
     let (_, screen) = on_terminal(&scratch, "verify c --no-ledger", 80);
-    for words in ["201 need attention", " more", "fonds repair c --from COPY", "unverified  z.tar", "200 damaged"] {
+    for words in [
+        "201 packages need attention",
+        " more",
+        "fonds repair c --from COPY",
+        "unverified  z.tar",
+        "200 damaged",
+    ] {
         holds(&screen, words);
     }
 }
@@ -132,5 +141,8 @@ fn extract_says_what_it_wrote() {
     holds(&scratch.words("extract a.tar --to w").exits(1).stdout, "Wrote 1 file, 3 B, to w/y/three\n");
     holds(&scratch.words("extract a.tar --to w").exits(1).stdout, "No file was written.");
     scratch.package("bad.tar", &damaged_bag());
-    assert_eq!(scratch.json("extract bad.tar --to v").exits(1).document()["summary"]["written"]["damaged"], 1);
+    assert_eq!(
+        scratch.json("extract bad.tar --to v").exits(1).document()["summary"]["written"]["damaged"],
+        1
+    );
 }

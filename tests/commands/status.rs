@@ -153,7 +153,10 @@ fn an_empty_path_and_a_list_that_names_nothing_are_pointed_out() {
         assert!(!scratch.words(&format!("status a --shard {shard}")).stdout.contains("Nothing is in"));
     }
     scratch.write("a/other.md5", format!("{}  elsewhere.tif\n", "0".repeat(32)));
-    holds(&scratch.words("status a --verbose").exits(0).stdout, "a list that names nothing here: a/other.md5");
+    holds(
+        &scratch.words("status a --verbose").exits(0).stdout,
+        "a list that names nothing here: a/other.md5",
+    );
 }
 
 pub fn a_folder_that_was_disposed_of_is_in_order(store: &Store) {
@@ -201,7 +204,7 @@ fn audited_and_new(store: &Store) -> Place {
 fn every_format_tells_the_same() {
     let scratch = audited_and_new(&Store::Disk).scratch;
     let output = |format: &str| scratch.words(&format!("status a --format {format}")).exits(1).stdout;
-    holds(&output("table"), "1 never-audited: `fonds verify`");
+    holds(&output("table"), "next: fonds verify a/new.tar");
     assert_eq!(output("jsonl").lines().count(), 3);
     holds(&output("csv"), ",,,0,never-audited,");
     holds(&output("prometheus"), "\nfonds_attention{path=\"a\",reason=\"failed\"} 1\n");

@@ -127,8 +127,7 @@ fn explain_absence(
     let mut digests = claims.iter().filter_map(|one| one.claim.digest.as_ref());
     if let Some(renamed) = digests.find_map(|digest| unlisted.get(&digest.bytes[..])) {
         let other_name = renamed.seen_from(root);
-        let message =
-            format!("it is absent, but {UNDER_ANOTHER_NAME}{}", other_name.text());
+        let message = format!("it is absent, but {UNDER_ANOTHER_NAME}{}", other_name.text());
         return (Code::MemberMissing, message);
     }
     let records = record_names(claims.iter().map(|one| one.manifest), root);

@@ -79,10 +79,8 @@ fn break_finding(survey: &Survey) -> Finding {
     let sound_files = members
         .filter(|(member, reading)| member.kind.is_file() && reading.status == ReadStatus::Sound)
         .count();
-    let message = format!(
-        "{} read before the break, and nothing after it",
-        text::count(sound_files, "member")
-    );
+    let message =
+        format!("{} read before the break, and nothing after it", text::count(sound_files, "member"));
     Finding::new(Code::NotReached, message)
 }
 

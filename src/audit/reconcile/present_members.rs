@@ -173,9 +173,7 @@ impl MemberChecker<'_> {
         if finding.code == Code::ChecksumMismatch
             && let Some(ending) = self.line_ending_that_matches(shown)
         {
-            finding.message += &format!(
-                "; it differs only in line endings: with {ending} it would match"
-            );
+            finding.message += &format!("; it differs only in line endings: with {ending} it would match");
         }
         if !passed_records.is_empty() {
             finding.message +=

@@ -49,8 +49,9 @@ impl AcceptCommand {
             is_confirmed: self.yes,
             dry_run: self.dry_run,
         };
-        let summary = invocation
-            .print_job(JobKind::Change, &self.paths, |sink| engine.accept_with(&self.paths, &options, control, sink))?;
+        let summary = invocation.print_job(JobKind::Change, &self.paths, |sink| {
+            engine.accept_with(&self.paths, &options, control, sink)
+        })?;
         if !summary.vanished_folders.is_empty() {
             say(
                 "nothing in that folder was retired. If it is the right place and its loss is real, add --yes",

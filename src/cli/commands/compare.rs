@@ -41,7 +41,9 @@ impl CompareCommand {
             excluded: a.excluded + b.excluded,
             object_storage: Traffic::so_far(),
         };
-        print(|output| report::write_comparisons(output, *format, presentation, &compared, &mut Outlet::error()))?;
+        print(|output| {
+            report::write_comparisons(output, *format, presentation, &compared, &mut Outlet::error())
+        })?;
         Ok(compared.exit_status())
     }
 }

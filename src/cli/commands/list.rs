@@ -31,8 +31,9 @@ impl ListCommand {
         let Invocation { engine, control, .. } = invocation;
         let collection = invocation.discover(&self.paths)?;
         let query = self.query.as_deref().map(Query::new);
-        let summary = invocation
-            .print_job(JobKind::List, &self.paths, |sink| engine.list(&collection, query.as_ref(), control, sink))?;
+        let summary = invocation.print_job(JobKind::List, &self.paths, |sink| {
+            engine.list(&collection, query.as_ref(), control, sink)
+        })?;
         Ok(summary.exit_status())
     }
 }

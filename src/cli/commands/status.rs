@@ -41,7 +41,9 @@ impl StatusCommand {
         let mut status = engine.status(&self.paths, &options, control)?;
         let activity = invocation.activity(&self.paths, &Collection::default())?;
         status.summary.object_storage = Traffic::so_far();
-        print(|output| report::write_status(output, *format, presentation, &status, &activity, &mut Outlet::error()))?;
+        print(|output| {
+            report::write_status(output, *format, presentation, &status, &activity, &mut Outlet::error())
+        })?;
         Ok(status.summary.exit_status())
     }
 }

@@ -260,9 +260,7 @@ impl FileRepair<'_> {
             log.refuse("no copy has it, at its place or anywhere else");
         }
         if self.target.trusted_state().is_some_and(|state| state.failed_content == state.baseline) {
-            log.refuse(
-                "it matches its baseline, so its record may have rotted; --changed replaces that",
-            );
+            log.refuse("it matches its baseline, so its record may have rotted; --changed replaces that");
         }
         for (copy, cause) in &self.rejections {
             log.refuse(format!("{} is of no use: {cause}", text::from_path(copy)));

@@ -16,7 +16,12 @@ use crate::{
 };
 
 /// `activity` gives the audits over time. The ages are those of the status, which also knows what was never audited.
-pub fn write(output: &mut dyn Write, status: &CollectionStatus, activity: &Activity, only_problems: bool) -> io::Result<()> {
+pub fn write(
+    output: &mut dyn Write,
+    status: &CollectionStatus,
+    activity: &Activity,
+    only_problems: bool,
+) -> io::Result<()> {
     let now = Timestamp::now();
     let summary = &status.summary;
     let mut worst_first: Vec<&PackageStatus> = status.packages.iter().collect();

@@ -59,8 +59,13 @@ pub fn export(context: &WorkContext, task: &Task, control: &Control) -> Result<J
     let cannot_write = |error: io::Error| Fault::output(format!("{path_text} cannot be written: {error}"));
 
     let file = Location::of(&path).stage(control).map_err(cannot_write)?;
-    let mut printer =
-        Printer::new(BufWriter::new(StagedWriter::new(&*file)), format, JobKind::Verify, &[], Presentation::default());
+    let mut printer = Printer::new(
+        BufWriter::new(StagedWriter::new(&*file)),
+        format,
+        JobKind::Verify,
+        &[],
+        Presentation::default(),
+    );
     let mut summary = Summary { passed_over: context.packages.passed_over()?.to_vec(), ..Summary::default() };
     control.add_to_totals(task.rows.len(), 0);
     for (rank, row) in task.rows.iter().enumerate() {

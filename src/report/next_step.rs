@@ -80,7 +80,9 @@ pub fn steps_for_concern(concern: Concern, verdict: Option<Verdict>) -> Vec<Step
             Some(Verdict::Changed) => steps_for(Code::MemberChanged),
             _ => vec![Step::new("See why:", VERIFY)],
         },
-        Concern::TooFewCopies => vec![Step::new(concern.advice(), "")],
+        Concern::TooFewCopies => {
+            vec![Step::new("Mend or verify its other copies, or make one:", "fonds copy PATH --to DIR")]
+        }
         Concern::OtherSize | Concern::NeverAudited | Concern::Overdue => vec![Step::run(VERIFY)],
     }
 }

@@ -131,7 +131,7 @@ fn check_archive_file(survey: &Survey, matched: &MatchedClaims, checked: &mut Ch
     checked.failed.extend(file.failed);
     for mut finding in file.findings {
         if members_hold {
-            finding.message += "; no member fails, so it may have been packed anew";
+            finding.message += "; its members match their checksums, if any, so it may have been packed anew";
         }
         checked.findings.push(finding);
     }

@@ -47,8 +47,8 @@ pub mod tui;
 pub use audit::{Listed, Listing, MemberState};
 pub use container::Container;
 pub use engine::{
-    AcceptOptions, Collection, CopyOptions, DisposeOptions, Engine, Error, Package, RepackOptions,
-    RepairOptions, Schedule, Settings, Shard, Sink, StatusOptions,
+    AcceptOptions, Collection, CopyOptions, DisposeOptions, Engine, Error, FindOptions, FindQuery, Package,
+    RepackOptions, RepairOptions, Schedule, Settings, Shard, Sink, StatusOptions,
 };
 pub use judge::Concern;
 pub use ledger::{Details, EventKind, Fate, LedgerError, Query};
@@ -59,9 +59,10 @@ pub use model::{
 };
 pub use profile::BagProfile;
 pub use report::{
-    Action, Activity, AuditResult, CollectionStatus, Comparison, Coverage, GoodCopy, History, HistoryEvent,
-    Identity, Likeness, LooseFiles, MemberDifference, Outcome, Output, PackageStatus, PassedOver, PathStatus,
-    Report, Side, StatusSummary, StatusTotals, Summary,
+    Action, Activity, AuditResult, CollectionStatus, Comparison, Coverage, DuplicateTotals, FindProblem,
+    FindSummary, FoundFile, GoodCopy, History, HistoryEvent, Identity, Likeness, LooseFiles,
+    MemberDifference, Outcome, Output, PackageStatus, PassedOver, PathStatus, Report, Side, StatusSummary,
+    StatusTotals, Summary,
 };
 pub use standard::Schema;
 pub use store::Traffic;

@@ -10,6 +10,7 @@ mod copying;
 mod delay;
 mod dispose;
 mod features;
+mod find;
 #[path = "../../fixtures/generate/packing.rs"]
 mod packing;
 mod rebuild;
@@ -22,7 +23,7 @@ mod workloads;
 
 use std::{env, os::unix::process::CommandExt, path::Path, process::Command};
 
-const SECTIONS: [(&str, fn()); 21] = [
+const SECTIONS: [(&str, fn()); 22] = [
     ("verify", targets::verify),
     ("repack", targets::repack),
     ("recompress", targets::recompress),
@@ -39,6 +40,7 @@ const SECTIONS: [(&str, fn()); 21] = [
     ("ledger", scale::ledger),
     ("collection", scale::collection),
     ("status", status::status),
+    ("find", find::find),
     ("storage", scale::storage),
     ("s3", s3::all),
     ("loose", collections::loose),

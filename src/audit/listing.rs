@@ -62,6 +62,10 @@ impl Listed {
         self.typed_digests().map(|digest| digest.to_string())
     }
 
+    pub(crate) fn blake3(&self) -> Option<[u8; 32]> {
+        self.digests.blake3()
+    }
+
     pub(crate) fn typed_digests(&self) -> impl Iterator<Item = Digest> {
         self.digests.iter().map(|(algorithm, bytes)| Digest::new(algorithm, bytes))
     }

@@ -1,13 +1,17 @@
 //! A loose file belongs to no package, and has no members. Its audit hashes the file, and checks the claims
 //! that the records around it make on its bytes.
 
-use std::path::Path;
+use std::{io::BufRead, path::Path};
 
-use super::{reconcile::Audit, whole_file};
+use super::{
+    reconcile::Audit,
+    request::{Consumer, Observer},
+    whole_file,
+};
 use crate::{
-    model::{Algorithm, Algorithms, Digests, Fault},
+    model::{Algorithm, Algorithms, Digests, Fault, Member},
     standard::outside::OutsideClaims,
-    store::{Source, Status},
+    store::{Source, Span, Status},
     threads::Meter,
 };
 
@@ -24,10 +28,14 @@ pub fn examine_loose(
     path: &Path,
     outside: &OutsideClaims,
     also: Algorithms,
+    observer: Option<&dyn Observer>,
     meter: &Meter,
 ) -> Result<ExaminedFile, Fault> {
     let algorithms = outside.algorithms() | also | Algorithm::Blake3;
-    let (mut digests, status) = Source::digests(path, algorithms, meter)?;
+    let (mut digests, status) = Source::digests_after(path, algorithms, meter, |source| match observer {
+        Some(observer) => show(source, &mut *observer.consumer()),
+        None => Ok(()),
+    })?;
     whole_file::complete_digests(&outside.whole, path, &mut digests, meter)?;
 
     let checked = whole_file::check(outside, &digests, status.size, "this loose file");
@@ -43,4 +51,17 @@ pub fn examine_loose(
         ..Audit::default()
     };
     Ok(ExaminedFile { status, digests, audit })
+}
+
+/// Gives the file to a consumer, as the only member of a package.
+fn show(source: &Source, consumer: &mut dyn Consumer) -> Result<(), Fault> {
+    consumer.begin(&Member { size: source.size(), ..Member::default() })?;
+    let mut span = Span::of(source);
+    while span.remaining() > 0 {
+        let piece = span.fill_buf()?;
+        consumer.data(piece)?;
+        let length = piece.len();
+        span.consume(length);
+    }
+    consumer.end()
 }

@@ -43,7 +43,7 @@ pub use non_content::{is_apple_double, is_named_by_archiver};
 pub use read::{peek, stamp_of_folder};
 pub use recheck::Recheck;
 pub use reconcile::Audit;
-pub use request::{AuditOptions, Consumer, Depth, Subject};
+pub use request::{AuditOptions, Consumer, Depth, Observer, Subject};
 pub use survey::Survey;
 
 use self::{matching::MatchedClaims, read::PackageReader};

@@ -39,6 +39,8 @@ pub struct AuditOptions<'a> {
     pub of_whole_file: Algorithms,
     /// A copy of the package, which is read in its place. Records still go by the package's own path.
     pub stand_in: Option<&'a Path>,
+    /// What watches the bytes of every member in an audit of [`Depth::Verify`].
+    pub observer: Option<&'a dyn Observer>,
 }
 
 /// How far an audit goes.
@@ -61,6 +63,13 @@ pub type CandidateFilter<'a> = &'a (dyn Fn(&MemberPath) -> bool + Sync);
 
 /// Gets the listed package and its root, and returns the ordinals of the members that it picks.
 pub type Chooser<'a> = &'a mut dyn FnMut(&Survey, &MemberPath) -> Vec<usize>;
+
+/// Watches the members of a package without holding its audit to one thread or to their order. Each member goes
+/// to one of its consumers, and seldom to a second one too.
+pub trait Observer: Sync {
+    /// Makes a consumer for some of the members.
+    fn consumer(&self) -> Box<dyn Consumer + '_>;
+}
 
 /// Takes members' bytes as they are read. Whether the bytes were right is known only after the audit.
 pub trait Consumer {

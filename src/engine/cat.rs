@@ -24,7 +24,7 @@ impl Engine {
         let knowledge = &self.knowledge_of_one(&Collection::only(vec![package.clone()]), control)?;
         let prepared = &PreparedReading::new(package, knowledge);
         let names = std::slice::from_ref(name);
-        let unpacking = Unpacking { engine: self, knowledge, prepared, names, control };
+        let unpacking = Unpacking { engine: self, knowledge, prepared, names, takes_globs: false, control };
         let mut refusals = Vec::new();
         let mut choose = |survey: &Survey, root: &MemberPath| {
             refusals.clear();

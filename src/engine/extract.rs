@@ -9,6 +9,7 @@ use std::path::Path;
 use super::{
     error::Error,
     instance::Engine,
+    name_glob::NameGlob,
     preconditions::require_outside_packages,
     reading::PreparedReading,
     unpacking::{UnpackedPackage, Unpacking, is_at_or_in, path_meant_by},
@@ -28,6 +29,7 @@ use crate::{
 
 impl Engine {
     /// Unpacks these members, or all, into `to`. Nothing is overwritten, and nothing is written outside `to`.
+    /// A name that no member has is taken as a glob.
     pub fn extract(
         &self,
         package: &Package,
@@ -39,7 +41,7 @@ impl Engine {
         require_outside_packages(&collection, to, "the output")?;
         let knowledge = &self.knowledge_of_one(&collection, control)?;
         let prepared = &PreparedReading::new(package, knowledge);
-        let unpacking = Unpacking { engine: self, knowledge, prepared, names, control };
+        let unpacking = Unpacking { engine: self, knowledge, prepared, names, takes_globs: true, control };
         let objections = objections_to(&unpacking, &self.key_of(to))?;
         if !objections.is_empty() {
             let judgement = Judgement::default().with_outcome(Outcome::Refused, objections);
@@ -65,15 +67,15 @@ fn unpack(
     } else {
         let mut choose = |survey: &Survey, root: &MemberPath| {
             for name in names {
-                let ordinals = members_meant_by(name, survey, root);
-                if ordinals.is_empty() {
-                    refusals.push(Finding::new(Code::Refused, "the package has no such member").about(name));
+                match members_meant_by(unpacking, name, survey, root) {
+                    Ok(ordinals) => chosen.extend(ordinals),
+                    Err(cause) => refusals.push(Finding::new(Code::Refused, cause).about(name)),
                 }
-                chosen.extend(ordinals);
             }
             chosen.iter().copied().collect()
         };
-        let candidates = |path: &MemberPath| may_be_meant(names, path);
+        let globs: Vec<NameGlob> = names.iter().filter_map(|name| unpacking.glob_of(name).ok()).collect();
+        let candidates = |path: &MemberPath| may_be_meant(names, &globs, path);
         unpacking.read(Depth::Choose {
             candidates: &candidates,
             choose: &mut choose,
@@ -87,16 +89,33 @@ fn unpack(
     Ok(unpacked)
 }
 
-/// Returns the ordinals of the members that a name means: the member of that name, and what lies inside it.
-fn members_meant_by(name: &MemberPath, survey: &Survey, root: &MemberPath) -> Vec<usize> {
-    let Some(path) = path_meant_by(name, survey, root) else { return Vec::new() };
-    let members = survey.members().iter().filter(|member| is_at_or_in(&member.path, &path));
-    members.map(|member| member.ordinal).collect()
+/// Returns the ordinals of the members that a name means: the member of that name, and what lies inside it,
+/// or else what the name matches as a glob. If it means none, this says why.
+fn members_meant_by(
+    unpacking: &Unpacking,
+    name: &MemberPath,
+    survey: &Survey,
+    root: &MemberPath,
+) -> Result<Vec<usize>, String> {
+    const NO_SUCH_MEMBER: &str = "the package has no such member";
+    let members = match path_meant_by(name, survey, root) {
+        Some(path) => survey.members().iter().filter(|member| is_at_or_in(&member.path, &path)).collect(),
+        None => unpacking
+            .members_matching(name, survey, root)
+            .map_err(|error| format!("{NO_SUCH_MEMBER}, and {error}"))?,
+    };
+    if members.is_empty() {
+        return Err(NO_SUCH_MEMBER.into());
+    }
+    Ok(members.iter().map(|member| member.ordinal).collect())
 }
 
 /// Whether a path could be meant by one of the names, before the package's root is known.
-fn may_be_meant(names: &[MemberPath], path: &MemberPath) -> bool {
-    names.iter().any(|name| memchr::memmem::find(path.bytes(), name.bytes()).is_some())
+fn may_be_meant(names: &[MemberPath], globs: &[NameGlob], path: &MemberPath) -> bool {
+    let matches =
+        |glob: &NameGlob| path.ancestors().any(|root| glob.matches_member(path, &MemberPath::new(root)));
+    globs.iter().any(matches)
+        || names.iter().any(|name| memchr::memmem::find(path.bytes(), name.bytes()).is_some())
 }
 
 /// Returns a refusal for each missing path under the key `to` that the unpacking would fill with other

@@ -12,15 +12,13 @@ use super::{
     listing::ListedPackage,
     preconditions::require_packages,
     sink::{Sink, deliver},
-    workers::{FinishedTask, Load},
+    workers::FinishedTask,
 };
 use crate::{
     collection::{Collection, Package},
-    container::Container,
     ledger::{CatalogueEntry, CatalogueHeading, Query},
     model::{Fault, Map, Set},
     report::{Action, Report, Summary},
-    store::Location,
     threads::{Control, Meter},
 };
 
@@ -48,16 +46,6 @@ struct ListTask<'c> {
     package: &'c Package,
     rank: usize,
     is_in_catalogue: bool,
-}
-
-impl ListTask<'_> {
-    /// Of a zip only the directory and the records are read, however large it is.
-    fn load(&self) -> Load {
-        let Package { key, container, .. } = self.package;
-        let load = Load::at([key.as_path()], self.package.size());
-        let is_remote_zip = *container == Some(Container::Zip) && Location::of(key).is_remote();
-        Load { mostly_waits: load.mostly_waits || is_remote_zip, ..load }
-    }
 }
 
 struct ListResult {
@@ -99,7 +87,7 @@ impl Engine {
         deliver(ready, &mut summary, sink);
         let left_over = self.workers(control).run(
             &tasks,
-            ListTask::load,
+            |task| task.package.listing_load(),
             |task, meter| self.list_one(task, query, meter),
             |batch| {
                 self.settle_listed(batch, &mut summary, sink);

@@ -3,10 +3,11 @@
 //!
 //! A report from the catalogue has no findings, so a package whose listing shows a fault is never put there.
 
-use super::instance::Engine;
+use super::{instance::Engine, workers::Load};
 use crate::{
     audit::{self, Depth, Examined, Listing},
     collection::Package,
+    container::Container,
     judge::Judgement,
     ledger::{CatalogueEntry, CatalogueHeading},
     model::{Code, Fault, FileTotals, Verdict},
@@ -32,6 +33,13 @@ impl Package {
             identity.size = self.status().map(|status| status.size);
         }
         Report { path: self.path.clone(), identity, ..Report::default() }
+    }
+
+    /// Of a zip only the directory and the records are read, however large it is.
+    pub(super) fn listing_load(&self) -> Load {
+        let load = Load::at([self.key.as_path()], self.size());
+        let is_remote_zip = self.container == Some(Container::Zip) && Location::of(&self.key).is_remote();
+        Load { mostly_waits: load.mostly_waits || is_remote_zip, ..load }
     }
 
     /// Makes the report of a package that could not be listed.

@@ -7,7 +7,7 @@ use std::{path::Path, sync::Arc};
 
 use super::{instance::Engine, knowledge::Knowledge, known_baseline::KnownBaseline, listing::ListedPackage};
 use crate::{
-    audit::{self, AuditOptions, Depth, Examined},
+    audit::{self, AuditOptions, Depth, Examined, Observer},
     collection::{AuditedAs, Package},
     judge::{self, LedgerKnowledge, Purpose, ReadContent, Reading},
     ledger::CatalogueEntry,
@@ -61,6 +61,7 @@ pub struct PreparedReading<'a> {
     baseline: Option<KnownBaseline>,
     /// A copy of the package, which is read in its place.
     stand_in: Option<&'a Path>,
+    observer: Option<&'a dyn Observer>,
 }
 
 /// The algorithms that it takes to repeat the open checks.
@@ -84,7 +85,20 @@ impl<'a> PreparedReading<'a> {
         baseline: Option<KnownBaseline>,
     ) -> Self {
         let open_checks = knowledge.open_checks(package);
-        Self { package, knowledge, blank: Reading::begin(package), open_checks, baseline, stand_in: None }
+        Self {
+            package,
+            knowledge,
+            blank: Reading::begin(package),
+            open_checks,
+            baseline,
+            stand_in: None,
+            observer: None,
+        }
+    }
+
+    /// Has the bytes shown to an observer while all of them are read.
+    pub fn observed_by(self, observer: &'a dyn Observer) -> Self {
+        Self { observer: Some(observer), ..self }
     }
 
     /// Prepares to read a copy as if it were the package. The reading of an archive has its `file_blake3`.
@@ -134,8 +148,7 @@ impl<'a> PreparedReading<'a> {
             None if examined.audit.has(Code::ColdStorage)
                 && self.baseline.is_some_and(|baseline| !baseline.is_loose) =>
             {
-                let members = examined.sound_files();
-                ReadContent::Part { asked_for: members.items().map(|member| member.path).collect(), members }
+                ReadContent::of_members(examined.sound_files())
             }
             None => ReadContent::Unknown,
         };
@@ -164,7 +177,7 @@ impl<'a> PreparedReading<'a> {
         let subject = self.package.subject()?;
         let algorithms = self.recheck_algorithms().of_whole_file;
         let path = self.stand_in.unwrap_or(subject.path);
-        let examined = audit::examine_loose(path, subject.outside_claims, algorithms, meter)?;
+        let examined = audit::examine_loose(path, subject.outside_claims, algorithms, self.observer, meter)?;
         let results = self.open_checks.iter().map(|check| examined.recheck(check)).collect();
         let status = examined.status;
         let mut reading = Reading {
@@ -201,7 +214,11 @@ impl Engine {
         depth: Depth,
         meter: &Meter,
     ) -> Result<Examined, Fault> {
-        let mut options = AuditOptions { stand_in: prepared.stand_in, ..self.audit_options_for(prepared) };
+        let mut options = AuditOptions {
+            stand_in: prepared.stand_in,
+            observer: prepared.observer,
+            ..self.audit_options_for(prepared)
+        };
         if prepared.stand_in.is_some() {
             options.of_whole_file.insert(Algorithm::Blake3);
         }

@@ -2,11 +2,13 @@
 //! that both commands share. Their report has the outcome `extracted` only if every byte that was asked for
 //! was right.
 
-use super::{error::Error, instance::Engine, knowledge::Knowledge, reading::PreparedReading};
+use super::{
+    error::Error, instance::Engine, knowledge::Knowledge, name_glob::NameGlob, reading::PreparedReading,
+};
 use crate::{
     audit::{Depth, Examined, Survey},
     judge::{Judgement, ReadContent, Reading},
-    model::{Code, Fault, FaultKind, Finding, MemberPath, Outcome, Verdict},
+    model::{Code, Fault, FaultKind, Finding, Kind, Member, MemberPath, Outcome, Verdict},
     report::Report,
     threads::Control,
 };
@@ -24,6 +26,8 @@ pub struct Unpacking<'a> {
     pub prepared: &'a PreparedReading<'a>,
     /// The names that the user gave. Without any, the whole package is meant.
     pub names: &'a [MemberPath],
+    /// A name that no member has is taken as a glob.
+    pub takes_globs: bool,
     pub control: &'a Control,
 }
 
@@ -52,7 +56,36 @@ impl Unpacking<'_> {
 
     /// Returns the paths in the container that the names mean. A name that means nothing is left out.
     pub fn paths_asked_for(&self, examined: &Examined) -> Vec<MemberPath> {
-        self.names.iter().filter_map(|name| path_meant_by(name, &examined.survey, examined.root())).collect()
+        let (survey, root) = (&examined.survey, examined.root());
+        let mut paths = Vec::new();
+        for name in self.names {
+            match path_meant_by(name, survey, root) {
+                Some(path) => paths.push(path),
+                None if self.takes_globs => {
+                    let matching = self.members_matching(name, survey, root).unwrap_or_default();
+                    paths.extend(matching.iter().map(|member| member.path.clone()));
+                }
+                None => {}
+            }
+        }
+        paths
+    }
+
+    pub fn glob_of(&self, name: &MemberPath) -> Result<NameGlob, Error> {
+        NameGlob::new(&name.text(), self.engine.settings.name_encoding)
+    }
+
+    /// Returns the members that a name matches as a glob, apart from folders. Fails if it is no glob.
+    pub fn members_matching<'s>(
+        &self,
+        name: &MemberPath,
+        survey: &'s Survey,
+        root: &MemberPath,
+    ) -> Result<Vec<&'s Member>, Error> {
+        let glob = self.glob_of(name)?;
+        let matches =
+            |member: &&Member| member.kind != Kind::Folder && glob.matches_member(&member.path, root);
+        Ok(survey.members().iter().filter(matches).collect())
     }
 
     /// Judges what was read, and makes the report. `refusals` name the members that were not unpacked.

@@ -50,6 +50,13 @@ pub enum ReadContent {
     Part { asked_for: Vec<MemberPath>, members: Inventory },
 }
 
+impl ReadContent {
+    /// Exactly these members were asked for and read.
+    pub fn of_members(members: Inventory) -> Self {
+        Self::Part { asked_for: members.items().map(|member| member.path).collect(), members }
+    }
+}
+
 /// A check that failed in an earlier reading, and was tried again in this one.
 #[derive(Clone, Debug)]
 pub struct Rechecked {

@@ -3,6 +3,7 @@
 //! the only cost is that packages are read again.
 
 use std::{
+    ffi::OsString,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -24,7 +25,7 @@ use crate::{
 };
 
 /// Raise this whenever the form or the meaning of a listing changes. Another version's catalogue is emptied.
-const FORMAT_VERSION: u32 = 3;
+const FORMAT_VERSION: u32 = 5;
 
 const SCHEMA: &str = "
     DROP TABLE IF EXISTS heading; DROP TABLE IF EXISTS words; DROP TABLE IF EXISTS listing;
@@ -68,7 +69,7 @@ impl CatalogueEntry {
         Self {
             path: path.into(),
             heading: encode(heading),
-            words: searchable_words(listing),
+            words: with_crc(searchable_words(listing)),
             listing: encode(listing),
         }
     }
@@ -119,6 +120,15 @@ impl Catalogue {
             }
             Ok(found)
         })
+    }
+
+    /// Adds to `ruled_out` each package at or below `root` whose searchable words lack one of these folded texts,
+    /// with the version of its file. Those words include the paths of its members.
+    pub fn rule_out(&self, root: &Path, texts: &[String], ruled_out: &mut Map<OsString, Version>) {
+        if !texts.is_empty() {
+            let finders: Vec<Finder> = texts.iter().map(Finder::new).collect();
+            self.attempt(|connection| add_lacking(connection, root, &finders, ruled_out));
+        }
     }
 
     pub fn store(&self, entries: &[CatalogueEntry]) {
@@ -236,6 +246,30 @@ fn add_matches(
     Ok(())
 }
 
+fn add_lacking(
+    connection: &Connection,
+    root: &Path,
+    finders: &[Finder],
+    lacking: &mut Map<OsString, Version>,
+) -> rusqlite::Result<()> {
+    let mut query = connection.prepare(&format!(
+        "SELECT path, heading, words FROM heading JOIN words USING (id) WHERE {}",
+        PathRange::CONDITION
+    ))?;
+    let mut rows = query.query(PathRange::under(root).parameters())?;
+    while let Some(row) = rows.next()? {
+        // Damaged words rule nothing out.
+        if let Some(words) = checked(row.get_ref(2)?.as_blob()?)
+            && finders.iter().any(|finder| finder.find(words).is_none())
+            && let Some(heading) = decode::<CatalogueHeading>(row.get_ref(1)?.as_blob()?)
+            && let Some(path) = path_at(row, 0)?
+        {
+            lacking.insert(path.into_os_string(), heading.version);
+        }
+    }
+    Ok(())
+}
+
 fn insert_entries(connection: &Connection, entries: &[CatalogueEntry]) -> rusqlite::Result<()> {
     let mut insert_heading = connection.prepare_cached(
         "INSERT INTO heading (path, heading) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET heading = ?2 RETURNING id",
@@ -254,9 +288,13 @@ fn insert_entries(connection: &Connection, entries: &[CatalogueEntry]) -> rusqli
     Ok(())
 }
 
-/// A value is stored in postcard's encoding, followed by the CRC-32 of that in little-endian.
+/// A value is stored in postcard's encoding.
 fn encode(value: &impl Serialize) -> Vec<u8> {
-    let mut bytes = postcard::to_stdvec(value).unwrap_or_default();
+    with_crc(postcard::to_stdvec(value).unwrap_or_default())
+}
+
+/// Whatever is stored is followed by its CRC-32, in little-endian.
+fn with_crc(mut bytes: Vec<u8>) -> Vec<u8> {
     let crc = crc32fast::hash(&bytes);
     bytes.extend(crc.to_le_bytes());
     bytes
@@ -264,9 +302,11 @@ fn encode(value: &impl Serialize) -> Vec<u8> {
 
 /// Returns `None` if the bytes are damaged.
 fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    let (encoded, crc) = bytes.split_last_chunk()?;
-    if crc32fast::hash(encoded) != u32::from_le_bytes(*crc) {
-        return None;
-    }
-    postcard::from_bytes(encoded).ok()
+    postcard::from_bytes(checked(bytes)?).ok()
+}
+
+/// Returns the bytes without their CRC-32, or `None` if they do not match it.
+fn checked(bytes: &[u8]) -> Option<&[u8]> {
+    let (stored, crc) = bytes.split_last_chunk()?;
+    if crc32fast::hash(stored) == u32::from_le_bytes(*crc) { Some(stored) } else { None }
 }

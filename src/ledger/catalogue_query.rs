@@ -6,7 +6,7 @@ use memchr::memmem::Finder;
 
 use crate::{
     audit::{Listed, Listing},
-    model::text::fold_case,
+    model::text::fold_for_search,
 };
 
 /// A text of fewer hex digits than make this many bytes is not taken for the start of a digest.
@@ -45,7 +45,7 @@ impl Query {
     /// Eight hex digits or more, with or without an algorithm before them, also find digests.
     pub fn new(text: &str) -> Self {
         let mut folded = Vec::new();
-        fold_case(text.as_bytes(), &mut folded);
+        fold_for_search(text.as_bytes(), &mut folded);
         Self { words: Finder::new(&folded).into_owned(), digest: DigestPrefix::parse(text) }
     }
 
@@ -55,7 +55,7 @@ impl Query {
         let mut folded_name = Vec::new();
         for (index, member) in listing.members.iter().enumerate() {
             folded_name.clear();
-            fold_case(member.path.bytes(), &mut folded_name);
+            fold_for_search(member.path.bytes(), &mut folded_name);
             if self.words.find(&folded_name).is_some() || self.matches_digest_of(member) {
                 found.push(index);
             }
@@ -90,7 +90,7 @@ pub fn searchable_words(listing: &Listing) -> Vec<u8> {
 }
 
 fn add_line(text: &[u8], words: &mut Vec<u8>) {
-    fold_case(text, words);
+    fold_for_search(text, words);
     words.push(b'\n');
 }
 

@@ -83,9 +83,20 @@ impl<'m> Source<'m> {
 
     /// Reads a whole file, and returns these digests of it and its status. Fails if it changes meanwhile.
     pub fn digests(path: &Path, algorithms: Algorithms, meter: &Meter) -> Result<(Digests, Status), Fault> {
+        Self::digests_after(path, algorithms, meter, |_| Ok(()))
+    }
+
+    /// Like [`Self::digests`], and first lets `read` at the file. What that reads in order is not read again.
+    pub fn digests_after(
+        path: &Path,
+        algorithms: Algorithms,
+        meter: &Meter,
+        read: impl FnOnce(&Source) -> Result<(), Fault>,
+    ) -> Result<(Digests, Status), Fault> {
         let mut source = Source::open(path, Extent::Whole, meter)?;
         source.hash_whole_file(algorithms);
         meter.expect_bytes(source.size());
+        read(&source)?;
         let digests = source.whole_file_digests()?;
         source.check_unchanged(path)?;
         Ok((digests, source.status))

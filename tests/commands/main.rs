@@ -20,6 +20,7 @@ mod dispose_faults;
 mod failures;
 mod faults;
 mod file_systems;
+mod find;
 mod formats;
 mod injection;
 mod ledger_file;

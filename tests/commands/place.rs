@@ -13,9 +13,10 @@ use crate::{
 /// The options whose value is a path in a store.
 const PATH_OPTIONS: [&str; 5] = ["--to", "--from", "--kept-in", "--moved-to", "--quarantine"];
 /// The options that take no value.
-const FLAGS: [&str; 10] = [
+const FLAGS: [&str; 11] = [
     "--bag",
     "--changed",
+    "--duplicates",
     "--copy-rest",
     "--dry-run",
     "--keep-damaged",

@@ -82,6 +82,15 @@ on_both_stores! {
         a_tar_that_may_be_cut_is_not_laundered_by_a_migration,
         a_restored_file_passes_however_its_record_spells_its_name,
     ],
+    find: [
+        a_name_is_found_with_and_without_the_catalogue,
+        a_phrase_is_found_in_every_container_and_in_loose_files,
+        what_cannot_be_searched_is_never_said_to_hold_nothing,
+        what_is_read_is_held_to_the_baseline,
+        duplicates_are_the_same_from_the_ledger_and_from_reading,
+        replicas_are_no_duplicates,
+        extract_takes_globs_and_prefers_an_exact_name,
+    ],
     loose: [
         a_loose_file_gets_a_row_only_when_it_fails,
         a_folder_of_nothing_but_new_files_exits_3_once,

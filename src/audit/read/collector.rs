@@ -13,7 +13,7 @@ use super::{
 use crate::{
     audit::{
         non_content::FirstBytes,
-        request::{CandidateFilter, Consumer},
+        request::{CandidateFilter, Consumer, Observer},
         survey::{ReadStatus, Survey},
     },
     container::{Content, Visitor, Want},
@@ -119,7 +119,7 @@ impl<'a, 'c> Collector<'a, 'c> {
     ) -> Self {
         Self {
             plan,
-            receivers: ByteReceivers { first_bytes: Vec::new(), hash_workers, consumer },
+            receivers: ByteReceivers { first_bytes: Vec::new(), hash_workers, consumer, observing: None },
             collected: Collected::default(),
             allowance: Arc::default(),
             candidate_bytes: 0,
@@ -138,6 +138,12 @@ impl<'a, 'c> Collector<'a, 'c> {
         Self { allowance, holds_xml: false, ..self }
     }
 
+    /// Also shows the bytes of each member to an observer.
+    pub fn observed_by(mut self, observer: Option<&'a dyn Observer>) -> Self {
+        self.receivers.observing = observer.map(Observer::consumer);
+        self
+    }
+
     /// Hashes and copies a member whose bytes were held in an earlier pass.
     pub fn visit_held(&mut self, member: &Member, bytes: &[u8]) -> Result<(), Fault> {
         self.begin_member(member)?;
@@ -154,10 +160,7 @@ impl<'a, 'c> Collector<'a, 'c> {
         let algorithms = self.algorithms_for(member);
         self.receivers.first_bytes.clear();
         self.receivers.hash_workers.begin(member.size, algorithms);
-        if let Some(consumer) = &mut self.receivers.consumer {
-            consumer.begin(member)?;
-        }
-        Ok(())
+        self.receivers.tell_consumers(|consumer| consumer.begin(member))
     }
 
     fn algorithms_for(&self, member: &Member) -> Algorithms {
@@ -179,10 +182,7 @@ impl<'a, 'c> Collector<'a, 'c> {
             let first_bytes = padded_start(&self.receivers.first_bytes);
             self.collected.visits.push(MemberVisit { ordinal: member.ordinal, status, first_bytes });
         }
-        if let Some(consumer) = &mut self.receivers.consumer {
-            consumer.end()?;
-        }
-        Ok(())
+        self.receivers.tell_consumers(|consumer| consumer.end())
     }
 
     fn is_hashing(&self) -> bool {
@@ -356,6 +356,8 @@ struct ByteReceivers<'a, 'c> {
     first_bytes: Vec<u8>,
     hash_workers: HashWorkers,
     consumer: Option<&'a mut (dyn Consumer + 'c)>,
+    /// The consumer that an [`Observer`] has made for this collector.
+    observing: Option<Box<dyn Consumer + 'a>>,
 }
 
 impl ByteReceivers<'_, '_> {
@@ -363,8 +365,15 @@ impl ByteReceivers<'_, '_> {
         let room = size_of::<FirstBytes>() - self.first_bytes.len();
         self.first_bytes.extend(bytes.iter().take(room));
         self.hash_workers.feed(bytes);
+        self.tell_consumers(|consumer| consumer.data(bytes))
+    }
+
+    fn tell_consumers(&mut self, tell: impl Fn(&mut dyn Consumer) -> Result<(), Fault>) -> Result<(), Fault> {
         if let Some(consumer) = &mut self.consumer {
-            consumer.data(bytes)?;
+            tell(&mut **consumer)?;
+        }
+        if let Some(observing) = &mut self.observing {
+            tell(&mut **observing)?;
         }
         Ok(())
     }

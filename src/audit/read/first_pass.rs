@@ -112,7 +112,9 @@ fn hash_all(
     let guess = guess_by_sample(indexed, contents, options)?;
     let allowance = Arc::default();
     let new_collector = |workers| {
-        Collector::new(HashPlan::Guess(guess.clone()), workers, None).sharing(Arc::clone(&allowance))
+        Collector::new(HashPlan::Guess(guess.clone()), workers, None)
+            .sharing(Arc::clone(&allowance))
+            .observed_by(options.observer)
     };
     let passes =
         work_units::read_in_parallel(archive, indexed, Vec::from_iter(&contents.members), new_collector)?;

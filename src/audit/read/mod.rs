@@ -30,7 +30,7 @@ use self::{
     work_units::Pass,
 };
 use super::{
-    request::{AuditOptions, Consumer, Depth},
+    request::{AuditOptions, Consumer, Depth, Observer},
     survey::{ReadStatus, Survey},
 };
 use crate::{
@@ -44,6 +44,7 @@ pub struct PackageReader<'a> {
     archive: &'a Archive<'a>,
     container: OpenContainer<'a>,
     held: HeldMembers,
+    observer: Option<&'a dyn Observer>,
     /// The first pass has given every member to the consumer.
     pub has_copied: bool,
 }
@@ -57,7 +58,7 @@ impl<'a> PackageReader<'a> {
     /// Lists the members and holds the records. A stream that is to be checked is hashed on the way.
     pub fn list(
         archive: &'a Archive,
-        options: &AuditOptions,
+        options: &AuditOptions<'a>,
         depth: &mut Depth,
     ) -> Result<(Self, Survey), Fault> {
         let attributes = if matches!(depth, Depth::Copy(_)) { Attributes::Keep } else { Attributes::Omit };
@@ -67,7 +68,8 @@ impl<'a> PackageReader<'a> {
                 (OpenContainer::Indexed(indexed), contents, first_pass)
             }
             MemberAccess::Stream(stream) => {
-                let mut collector = collector_for_first_pass(archive, &*stream, options, depth);
+                let mut collector =
+                    collector_for_first_pass(archive, &*stream, options, depth).observed_by(options.observer);
                 let contents = stream.walk(&mut collector)?;
                 let collected = collector.finish();
                 let has_copied = matches!(depth, Depth::Copy(_));
@@ -77,7 +79,8 @@ impl<'a> PackageReader<'a> {
         let mut survey = Survey::new(archive.container, archive.status(), contents);
         let held_by_ordinal = first_pass.collected.add_to(&mut survey);
         let held = HeldMembers::new(&survey, held_by_ordinal);
-        let mut reader = Self { archive, container, held, has_copied: first_pass.has_copied };
+        let mut reader =
+            Self { archive, container, held, observer: options.observer, has_copied: first_pass.has_copied };
         reader.read_linked_records(&survey)?;
         reader.read_further_records(&survey)?;
         Ok((reader, survey))
@@ -277,7 +280,9 @@ impl<'a> PackageReader<'a> {
         ordinals: &[usize],
         lacking: &[Algorithms],
     ) -> Result<Vec<Pass>, Fault> {
-        let new_collector = |workers| Collector::new(HashPlan::Exact(lacking), workers, None);
+        let observer = self.observer;
+        let new_collector =
+            |workers| Collector::new(HashPlan::Exact(lacking), workers, None).observed_by(observer);
         work_units::read_in_parallel(self.archive, indexed, members_at(survey, ordinals), new_collector)
     }
 }

@@ -11,11 +11,12 @@ use crate::{cli::invocation::Invocation, engine::Error, model::MemberPath};
 #[derive(Args)]
 #[command(after_help = "Examples:
   fonds extract 0001.tar.gz --to work
-  fonds extract 0001.zip tiff/0007.tiff txt --to work")]
+  fonds extract 0001.zip tiff/0007.tiff txt --to work
+  fonds extract 0001.zip '*muller*' --to work")]
 pub struct ExtractCommand {
     /// An archive file or an unpacked package, on a disk or at s3://BUCKET/KEY
     package: PathBuf,
-    /// Files or folders in it [default: everything]
+    /// Files or folders in it, or globs as for `find --name` [default: everything]
     #[arg(value_name = "MEMBER")]
     members: Vec<OsString>,
     /// Where to unpack; nothing there is overwritten

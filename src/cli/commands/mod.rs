@@ -11,6 +11,7 @@ mod completions;
 mod copy;
 mod dispose;
 mod extract;
+mod find;
 mod history;
 mod ledger;
 mod list;
@@ -64,6 +65,7 @@ pub struct CommandLine {
 pub enum Command {
     List(list::ListCommand),
     Show(show::ShowCommand),
+    Find(find::FindCommand),
     Verify(verify::VerifyCommand),
     Status(status::StatusCommand),
     Repair(repair::RepairCommand),
@@ -93,6 +95,7 @@ impl Command {
         match self {
             Self::List(command) => command.run(invocation),
             Self::Show(command) => command.run(invocation),
+            Self::Find(command) => command.run(invocation),
             Self::Verify(command) => command.run(invocation),
             Self::Status(command) => command.run(invocation),
             Self::Repair(command) => command.run(invocation),
@@ -146,6 +149,7 @@ impl Command {
             Self::Pack(pack) => !pack.bag,
             Self::List(_)
             | Self::Show(_)
+            | Self::Find(_)
             | Self::Status(_)
             | Self::History(_)
             | Self::Ledger(_)
@@ -178,6 +182,7 @@ impl Command {
             Self::Repack(repack) => repack.only_reads_ledger() && is_named_by_option,
             Self::Copy(copy) => copy.only_reads_ledger() && is_named_by_option,
             Self::Dispose(dispose) => dispose.only_reads_ledger() && is_named_by_option,
+            Self::Find(find) => find.reads_content() && is_named_by_option,
             Self::Cat(_) | Self::Extract(_) | Self::Compare(_) => is_named_by_option,
             Self::List(_)
             | Self::Show(_)

@@ -216,7 +216,8 @@ mod tests {
     fn the_automaton_agrees_with_folding_the_text() {
         let mut random = fastrand::Rng::with_seed(17);
         let alphabet = ['s', 'S', 'ß', 't', 'ﬆ', 'i', 'Í', '\u{301}', 'ł', ' ', '\n', '.'];
-        for typed in ["sst", "is til", "lisst i"] {
+        // No phrase here could start or end inside `ß` or `ﬆ`, where folding alone would find it.
+        for typed in ["issti", "is til", "lisst i"] {
             let phrase = Phrase::new(typed).unwrap();
             let mut matches = 0;
             for _ in 0..600 {

@@ -1,6 +1,7 @@
 //! A phrase can be spelled in many ways: in any case, with any accents, and in four encodings. Folding every byte
 //! of a collection would be slow, so the folding is done backwards, once: [`Spellings`] is a graph whose paths
-//! from [`START`] to [`END`] are all the rows of bytes that fold to the phrase.
+//! from [`START`] to [`END`] are all the rows of bytes that fold to the phrase. A character counts whole, so no
+//! match starts or ends in the middle of an `ß`.
 
 use encoding_rs::WINDOWS_1252;
 use unicode_normalization::UnicodeNormalization;

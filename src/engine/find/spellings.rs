@@ -3,6 +3,8 @@
 //! from [`START`] to [`END`] are all the rows of bytes that fold to the phrase. A character counts whole, so no
 //! match starts or ends in the middle of an `ß`.
 
+use std::ops::RangeInclusive;
+
 use encoding_rs::WINDOWS_1252;
 use unicode_normalization::UnicodeNormalization;
 
@@ -17,6 +19,11 @@ const ONE_BYTE_FROM_UTF8: usize = 2;
 const TWO_BYTES_FROM_UTF8: usize = 3;
 /// The nodes from this one on lie inside the phrase.
 const FIRST_INNER_NODE: usize = 4;
+
+/// Each of these characters is folded to see whether it fits the phrase. Any other is sought only as it was typed,
+/// in either case. The gaps hold Chinese characters and Korean syllables, which have neither case nor accents.
+const FOLDED_RANGES: [RangeInclusive<char>; 3] =
+    ['\0'..='\u{33ff}', '\u{a000}'..='\u{abff}', '\u{f900}'..='\u{ffff}'];
 
 const SOFT_HYPHEN: char = '\u{ad}';
 
@@ -80,9 +87,8 @@ impl Spellings {
             return None;
         }
         let mut steps = Vec::new();
-        // Beyond the first plane of Unicode, a character is sought only as it was typed, in either case.
-        let (upper, lower) = (phrase.to_uppercase(), phrase.to_lowercase());
-        for character in ('\0'..='\u{ffff}').chain(upper.chars()).chain(lower.chars()) {
+        let as_typed = [phrase.to_uppercase(), phrase.to_lowercase(), phrase.nfkc().collect()].concat();
+        for character in FOLDED_RANGES.into_iter().flatten().chain(as_typed.chars()) {
             add_steps(character, &letters, &mut steps);
         }
         for position in umlaut_ends.into_iter().filter(|&position| position < letters.len()) {
@@ -160,6 +166,9 @@ fn fold_phrase(phrase: &str) -> (Vec<char>, Vec<usize>) {
 /// Adds a step for each place in the folded phrase at which this character may stand.
 fn add_steps(character: char, letters: &[char], steps: &mut Vec<Step>) {
     let folded = fold_character(character);
+    if folded.first().is_some_and(|first| !letters.contains(first)) {
+        return;
+    }
     let is_umlaut = matches!(character, 'ä' | 'ö' | 'ü' | 'Ä' | 'Ö' | 'Ü');
     for from in 0..letters.len() {
         let mut add = |length| steps.push(Step { from, character, to: from + length });

@@ -65,10 +65,13 @@ pub fn search<'a>(
     let mut held_listings = Vec::new();
     for (index, root) in roots.iter().enumerate() {
         // If this fails, so does the listing of the root itself, which gives the root a row.
-        held_listings.extend(Location::of(&root.path).list_ahead(&meter.control));
+        let location = Location::of(&root.path);
+        if !location.is_listed_ahead() {
+            held_listings.extend(location.list_ahead(&meter.control));
+        }
         let SearchOptions { exclusions, known_form, .. } = &search.options;
         let files = || forecast::files_to_open(root, exclusions, known_form);
-        let _opening = Location::of(&root.path).open_ahead(&files, Extent::Parts, &meter.control);
+        let _opening = location.open_ahead(&files, Extent::Parts, &meter.control);
         search.current_root = index;
         search.visit_root(root)?;
     }

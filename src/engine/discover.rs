@@ -28,6 +28,8 @@ impl Engine {
         control: &Control,
         on_found: &mut dyn FnMut(&Package),
     ) -> Result<Collection, Error> {
+        // The listings that the search needs also show whether the paths exist.
+        let _listings: Vec<_> = paths.iter().map(|path| Location::of(path).list_ahead(control)).collect();
         self.search(self.roots_to_search(paths)?, control, on_found)
     }
 

@@ -47,6 +47,8 @@ impl Stream for CompressedTar<'_> {
     }
 
     fn preview_of_end(&self) -> Option<Vec<u8>> {
+        // The walk comes next, so a remote store can fetch the start while the end is looked at.
+        self.source.read_ahead(0..self.source.size() / 2);
         self.codec.decode_tail(self.source)
     }
 

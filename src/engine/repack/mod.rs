@@ -26,7 +26,7 @@ use super::{
     preconditions::{require_outside_packages, require_packages},
     sink::{Sink, deliver},
     target::{self, AuditTarget},
-    workers::{Workers, dominant_first},
+    workers::{Load, Workers, dominant_first},
 };
 use crate::{collection::Collection, report::Summary, store::Location, threads::Control};
 
@@ -86,7 +86,10 @@ impl Engine {
         let left_over = workers.run(
             &tasks,
             // The source is read once, and its zip, of about the same size, is read back.
-            |task| task.planned.package.size().saturating_mul(2),
+            |task| {
+                let source = task.planned.package;
+                Load::at([source.key.as_path(), &task.zip_key], source.size().saturating_mul(2))
+            },
             |task, meter| self.migrate(task, knowledge, options, meter),
             |batch| {
                 deliver(self.record_migrations(batch, knowledge)?, summary, sink);

@@ -1,6 +1,7 @@
 //! Generates workloads and times `fonds` beside its peers: `cargo bench --bench peers [SECTION…]`.
 //!
-//! The tables are Markdown, for `docs/dev/benchmarks.md`. Workloads are kept in `target/tmp/peers`.
+//! The tables are Markdown, for `docs/performance.md` and `docs/dev/benchmarks.md`.
+//! Workloads are kept in `target/tmp/peers`.
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 

@@ -1,6 +1,7 @@
 //! A METS that is not called `METS.xml` may be a package's record, or just one of a collection's files. So it
 //! makes a package of its folder only if it describes that folder. It takes in other packages only if it
-//! leads into all the places where they may lie.
+//! leads into all the places where they may lie. If the folder stays a folder of packages, the METS counts as a
+//! checksum list.
 
 use std::{
     ffi::OsStr,
@@ -33,13 +34,14 @@ pub enum Described {
     Whole,
 }
 
-/// A file whose form is known already is no record of the folder, and is not opened.
-pub fn described(
+/// Reads the METS files in a folder. A file whose form is known already is no record of the folder, and is not
+/// opened.
+pub fn read_all(
     folder: &Path,
     entries: &[FolderEntry],
     known_form: &dyn Fn(&Path) -> Option<AuditedAs>,
     meter: &Meter,
-) -> Described {
+) -> Vec<FoundMets> {
     // A pointer file is a record of the archive beside it.
     let may_be_mets = |entry: &&FolderEntry| {
         let name = entry.name.as_bytes();
@@ -51,9 +53,12 @@ pub fn described(
         any_name::worth_a_look(entries.iter().filter(may_be_mets).collect(), |entry| entry.name.as_bytes());
     let paths: Vec<PathBuf> = files.iter().map(|entry| folder.join(&entry.name)).collect();
     let unknown = paths.iter().filter(|path| known_form(path).is_none());
-    let found: Vec<FoundMets> = unknown.filter_map(|path| read_mets(path, meter)).collect();
+    unknown.filter_map(|path| read_mets(path, meter)).collect()
+}
+
+pub fn described(found: &[FoundMets], entries: &[FolderEntry]) -> Described {
     let names_present_file = found.iter().any(|mets| mets.names_present_file);
-    match &found[..] {
+    match found {
         [only] if names_present_file && names_all_that_may_be_packages(&only.manifest, entries) => {
             Described::Whole
         }

@@ -30,6 +30,7 @@ use crate::{
     audit::is_apple_double,
     container::{self, Container, Recognised},
     model::{Fault, Kind, NameEncoding, Set, file_name, limits},
+    standard::any_name::FoundMets,
     store::{self, Extent, FileId, FolderEntry, Location, Source, Status, is_partial_name, leads_nowhere},
     threads::Meter,
 };
@@ -204,7 +205,8 @@ impl<'a> Search<'a> {
             return Ok(());
         }
 
-        let by_mets = mets_folder::described(&folder.key, &entries, self.options.known_form, self.meter);
+        let all_mets = mets_folder::read_all(&folder.key, &entries, self.options.known_form, self.meter);
+        let by_mets = mets_folder::described(&all_mets, &entries);
         if by_mets == Described::Whole {
             self.add_package(folder.to_package(Ok(status)));
             return Ok(());
@@ -233,8 +235,18 @@ impl<'a> Search<'a> {
         {
             self.forget_since(&before);
             self.add_package(folder.to_package(Ok(status)));
+        } else {
+            all_mets.into_iter().for_each(|mets| self.add_mets_as_list(folder, mets));
         }
         Ok(())
+    }
+
+    /// A METS that makes no package still has checksums, which must not go unchecked.
+    fn add_mets_as_list(&mut self, folder: &SearchedPath, mets: FoundMets) {
+        let file = folder.child(OsStr::from_bytes(mets.manifest.record.name()));
+        if !self.options.exclusions.matches(&file.key, file.depth, false) {
+            self.records.extend(FoundRecord::of_mets(&file.path, &file.key, file.depth, mets));
+        }
     }
 
     /// A folder does not become a package because `dispose` has taken its packages and not yet its lists.

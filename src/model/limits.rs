@@ -1,5 +1,5 @@
 //! A package from outside could be made to demand any amount of memory or time. The limits here bound what it
-//! may demand, and lie above what real archives hold. `docs/limits.md` gives the reason for each figure.
+//! may demand, and lie above what real archives hold. `docs/dev/limits.md` gives the reason for each figure.
 
 pub const KIB: u64 = 1 << 10;
 pub const MIB: u64 = 1 << 20;

@@ -13,6 +13,7 @@ use std::{
 pub use super::manifest::OutsideRecord;
 use super::{
     Check, Claim, KindAt, Manifest, OutsideLine, Place,
+    any_name::FoundMets,
     checksums::{self, ListName},
     mets, mhl, opex, paths,
     receipt::{self, Receipt, UnusableReceipt},
@@ -64,6 +65,14 @@ impl OutsideRecord {
         let opex::Sidecar { mut parsed, is_of_file, members } = opex::read_sidecar(&path, bytes, kind_at)?;
         let record = Self::list_or_pointer_file(key, parsed.manifests.pop()?, parsed.findings);
         Some(Self { opex_members: is_of_file.then(|| members.into()), ..record })
+    }
+
+    /// Makes a list of what a METS says of the files around it. Returns `None` if it has no checksum of any.
+    pub fn of_mets(key: &Path, mets: FoundMets, kind_at: KindAt) -> Option<Self> {
+        let spellings = mets.manifest.spellings.clone();
+        let claims = mets.claims_on_present_files(kind_at);
+        let manifest = Manifest { claims, spellings, ..Manifest::new(&record_name(key)) };
+        (!manifest.claims.is_empty()).then(|| Self::list_or_pointer_file(key, manifest, Vec::new()))
     }
 
     /// Makes a record without claims, for a file that may be a record and cannot be read.

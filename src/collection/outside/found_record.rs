@@ -12,6 +12,7 @@ use super::paths::key_at;
 use crate::{
     model::{Fault, Kind, MemberPath, file_name, limits},
     standard::{
+        any_name::FoundMets,
         export,
         outside::{self, OutsideRecord},
         receipt,
@@ -54,6 +55,14 @@ impl FoundRecord {
         } else {
             FoundKind::List(Arc::new(read_record(key, meter)?))
         };
+        Some(Self { path: path.into(), key: key.into(), depth, described_folder: OnceCell::new(), kind })
+    }
+
+    /// Returns `None` if the METS has no checksum of any file around it.
+    pub fn of_mets(path: &Path, key: &Path, depth: usize, mets: FoundMets) -> Option<Self> {
+        let mut record = OutsideRecord::of_mets(key, mets, &kind_on_disk)?;
+        record.modified = Location::of(key).stat().ok().and_then(|status| status.modified);
+        let kind = FoundKind::List(Arc::new(record));
         Some(Self { path: path.into(), key: key.into(), depth, described_folder: OnceCell::new(), kind })
     }
 

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     model::{Fault, Kind, Map, Member, MemberPath, Set},
     standard::{
-        KindAt, Manifest, ParsedRecords, Record, Records, bagit,
+        Claim, KindAt, Manifest, ParsedRecords, Record, Records, bagit,
         budget::MemoryBudget,
         paths::is_apple_double,
         xml::{self, Element, ElementText, Handler},
@@ -194,6 +194,13 @@ impl FoundMets {
             names_present_file,
             looks_like_record: has_digests && is_usual_name(path.name()),
         })
+    }
+
+    /// Returns the checksums of the files that lie where the METS says. Any other file may be kept elsewhere.
+    pub fn claims_on_present_files(self, kind_at: KindAt) -> Vec<Claim> {
+        let Manifest { mut claims, base, .. } = self.manifest;
+        claims.retain(|claim| claim.digest.is_some() && layout::is_present(claim, &base, kind_at));
+        claims
     }
 }
 

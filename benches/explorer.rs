@@ -84,7 +84,7 @@ fn time_keys(pty: &mut Pty, what: &str, is_during_audit: bool, steps: &[Step]) {
 
 fn start(folder: &Path, ledger: &str) -> (Instant, Pty) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_fonds"));
-    command.arg(folder).arg("--ledger").arg(folder.with_extension(ledger));
+    command.arg(folder).arg("--ledger").arg(folder.with_extension(ledger)).args(["--config", "/dev/null"]);
     (Instant::now(), Pty::start(command, (160, 50), &[]))
 }
 

@@ -139,8 +139,8 @@ fn code_outside(modules: &[&str]) -> Vec<(PathBuf, String)> {
 
 #[test]
 fn only_the_store_touches_the_files_of_a_collection() {
-    // The ledger, the schema that an option names and the process's own status are local files by nature.
-    let exempt = ["store", "ledger/opening.rs", "ledger/catalogue.rs", "cli/mod.rs", "platform"];
+    // The ledger, the files that options name and the process's own status are local files by nature.
+    let exempt = ["store", "ledger/opening.rs", "ledger/catalogue.rs", "cli/named_file.rs", "platform"];
     let calls = [
         "fs::",
         " File::open",

@@ -66,6 +66,7 @@ fn main() {
             .current_dir(&folder)
             .env("PATH", path)
             .env(SCRATCH, SCRATCH_FOLDER)
+            .env("FONDS_CONFIG", "/dev/null")
             .env("FONDS_LEDGER", folder.join("ledger/ledger.sqlite"))
             .exec();
         panic!("{error}");

@@ -5,7 +5,7 @@ use std::{ffi::OsString, num::NonZeroUsize, path::PathBuf};
 
 use clap::{Args, builder::OsStringValueParser};
 
-use super::values::{parse_jobs, parse_rate};
+use super::values::{OrOff, parse_jobs, parse_rate_or_off};
 use crate::{engine::Shard, model::NameEncoding, report::Format};
 
 /// The options that every command takes.
@@ -18,7 +18,13 @@ pub struct CommonOptions {
     /// The threads to keep busy [default: all cores]
     #[arg(long, short, global = true, value_name = "N", value_parser = parse_jobs)]
     pub jobs: Option<NonZeroUsize>,
-    /// The ledger [default: fonds/ledger.sqlite in the user's data folder]
+    /// Use this collection of the configuration file: its options, and its copies if no PATH is given
+    #[arg(long, global = true, value_name = "NAME")]
+    pub collection: Option<String>,
+    /// The configuration file [default: ~/.config/fonds/config.toml]
+    #[arg(long, global = true, value_name = "FILE", env = "FONDS_CONFIG", value_parser = OsStringValueParser::new())]
+    pub config: Option<OsString>,
+    /// The ledger [default: the configuration's, or fonds/ledger.sqlite in the user's data folder]
     // The parser of a `PathBuf` would refuse an empty value, which here means the default.
     #[arg(long, global = true, value_name = "FILE", env = "FONDS_LEDGER", value_parser = OsStringValueParser::new())]
     pub ledger: Option<OsString>,
@@ -40,7 +46,7 @@ pub struct CommonOptions {
 #[derive(Args)]
 pub struct BatchArguments {
     /// Packages or folders, on a disk or at s3://BUCKET/PREFIX
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Take only share I of N, the same on every machine
     #[arg(long, value_name = "I/N")]
@@ -48,12 +54,17 @@ pub struct BatchArguments {
     /// First take in this ledger's baselines and history; it is only read
     #[arg(long, value_name = "FILE", conflicts_with = "no_ledger")]
     pub baselines: Option<PathBuf>,
-    /// Read at most this many bytes a second, such as 50M or 1GiB
-    #[arg(long, value_name = "RATE", value_parser = parse_rate)]
-    pub bandwidth: Option<u64>,
+    /// Read at most this many bytes a second, such as 50M or 1GiB, or "off"
+    #[arg(long, value_name = "RATE", value_parser = parse_rate_or_off)]
+    pub bandwidth: Option<OrOff<u64>>,
 }
 
 impl BatchArguments {
+    /// Takes the collection's `bandwidth`, unless the option is given.
+    pub fn default_bandwidth(&mut self, bandwidth: Option<OrOff<u64>>) {
+        self.bandwidth = self.bandwidth.or(bandwidth);
+    }
+
     /// Whether the command writes nothing to the ledger. Even a dry run takes `--baselines` into the ledger.
     pub fn only_reads_ledger(&self, is_dry_run: bool) -> bool {
         is_dry_run && self.baselines.is_none()

@@ -11,6 +11,7 @@ use super::{
     arguments::BatchArguments,
     output::{output_failed, standard_output},
     progress::with_progress_bar,
+    values::OrOff,
 };
 use crate::{
     engine::{Collection, Engine, Error, Sink},
@@ -38,8 +39,8 @@ impl Invocation {
         Ok(collection)
     }
 
-    pub fn apply_batch_options(&self, batch: &BatchArguments) -> Result<(), Error> {
-        if let Some(bytes_per_second) = batch.bandwidth {
+    fn apply_batch_options(&self, batch: &BatchArguments) -> Result<(), Error> {
+        if let Some(bytes_per_second) = OrOff::value(batch.bandwidth) {
             self.control.limit_bandwidth(bytes_per_second);
         }
         if let Some(baselines) = &batch.baselines {
@@ -66,6 +67,17 @@ impl Invocation {
             || self.activity(&batch.paths, &collection),
         )?;
         Ok(summary.exit_status())
+    }
+
+    /// Like [`Self::run_batch_change`], for a job that finds the packages itself.
+    pub fn run_job_that_searches(
+        &self,
+        batch: &BatchArguments,
+        job: impl FnOnce(Sink) -> Result<Summary, Error>,
+    ) -> Result<u8, Error> {
+        self.apply_batch_options(batch)?;
+        let activity = || self.activity(&batch.paths, &Collection::default());
+        Ok(self.print_job_with_charts(JobKind::Change, job, activity)?.exit_status())
     }
 
     /// Runs a job that yields a single report, and prints that report and its summary.

@@ -4,37 +4,39 @@
 
 mod arguments;
 mod commands;
+mod config;
 mod invocation;
 mod ledger_path;
+mod named_file;
 mod output;
 mod progress;
+mod user_folders;
 mod values;
 
 use std::{
-    fs::File,
-    io::{self, IsTerminal, Read},
-    path::{Path, PathBuf},
+    io::{self, IsTerminal},
+    path::PathBuf,
     process::ExitCode,
     sync::Arc,
 };
 
-use clap::{CommandFactory, FromArgMatches};
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use self::{
     arguments::CommonOptions,
     commands::{Command, CommandLine},
+    config::{Config, Defaults},
     invocation::Invocation,
-    ledger_path::LedgerNaming,
+    ledger_path::LedgerPath,
+    named_file::{read_bag_profile, read_schema},
     output::say,
     values::Profile,
 };
 use crate::{
     engine::{Engine, Error, Settings},
-    model::{Fault, exit_status, limits, text},
+    model::{Fault, exit_status, text},
     process::signals,
-    profile::{BagProfile, PROFILE_BYTES, is_bagit_profile},
     report::Format,
-    standard::Schema,
     threads::Control,
 };
 
@@ -42,7 +44,7 @@ use crate::{
 pub fn main() -> ExitCode {
     let matches = CommandLine::command().get_matches();
     let command_line = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let status = match run(command_line, LedgerNaming::of(&matches)) {
+    let status = match run(command_line, &matches) {
         Ok(status) => status,
         Err(error) => {
             say(&error.to_string());
@@ -54,30 +56,49 @@ pub fn main() -> ExitCode {
 }
 
 /// Runs the command or the explorer, and returns the exit status.
-fn run(command_line: CommandLine, ledger_naming: LedgerNaming) -> Result<u8, Error> {
-    let CommandLine { mut paths, command, options } = command_line;
-    if let Some(command) = &command {
+fn run(command_line: CommandLine, matches: &ArgMatches) -> Result<u8, Error> {
+    let CommandLine { mut paths, mut command, options } = command_line;
+    let config = Config::load(&options)?;
+    let mut defaults = config.defaults(options.collection.as_deref())?;
+    if options.no_ledger {
+        // Nothing is known of earlier audits, so everything is due.
+        defaults.due = None;
+    }
+    if let Some(command) = &mut command {
+        if !paths.is_empty() {
+            return Err(Error::Usage("the command must come before its paths".into()));
+        }
+        command.configure(&defaults)?;
         check_schema_applies(&options, command)?;
         if !options.exclude.is_empty() && command.writes_one_package() {
             say("--exclude has no effect here: it leaves nothing out of a package");
         }
+    } else {
+        defaults.offer_copies(&mut paths);
+        if paths.is_empty() {
+            paths.push(PathBuf::from("."));
+        }
     }
-    let settings = settings(&options, command.as_ref())?;
+    let ledger = LedgerPath::choose(&options, matches, &defaults)?;
+    if let Some(ledger) = &ledger
+        && !ledger.overrides_config()
+        && !defaults.is_collection()
+    {
+        let named = matches.subcommand().map_or_else(|| paths.clone(), |(_, matches)| paths_among(matches));
+        config.check_ledger_suits(&ledger.path, &named)?;
+    }
+    let settings = settings(&options, &defaults, ledger.as_ref(), command.as_ref())?;
     check_format(options.format, command.as_ref())?;
 
     if let Some(command) = command {
-        if !paths.is_empty() {
-            return Err(Error::Usage("the command must come before its paths".into()));
-        }
-        if command.requires_existing_ledger(ledger_naming) {
-            ledger_path::check_exists(&options)?;
+        if let Some(ledger) = &ledger
+            && command.requires_existing_ledger(ledger.naming)
+        {
+            ledger.check_exists()?;
         }
         return run_command(command, settings, options.format);
     }
 
-    if paths.is_empty() {
-        paths.push(PathBuf::from("."));
-    }
     if io::stdin().is_terminal() && io::stdout().is_terminal() && options.format == Format::Table {
         return crate::tui::run(settings, paths);
     }
@@ -85,6 +106,12 @@ fn run(command_line: CommandLine, ledger_naming: LedgerNaming) -> Result<u8, Err
     check_schema_applies(&options, &list)?;
     say("this is the list, not the explorer: nothing was verified");
     run_command(list, settings, options.format)
+}
+
+/// Every path that a command was given, as a PATH or as the value of an option.
+fn paths_among(matches: &ArgMatches) -> Vec<PathBuf> {
+    let arguments = matches.ids().filter_map(|id| matches.try_get_many::<PathBuf>(id.as_str()).ok()?);
+    arguments.flatten().cloned().collect()
 }
 
 fn check_schema_applies(options: &CommonOptions, command: &Command) -> Result<(), Error> {
@@ -127,60 +154,32 @@ fn announce_new_ledger(engine: &Engine) {
     }
 }
 
-fn settings(options: &CommonOptions, command: Option<&Command>) -> Result<Settings, Error> {
-    let ledger = ledger_path::choose(options)?;
+fn settings(
+    options: &CommonOptions,
+    defaults: &Defaults,
+    ledger: Option<&LedgerPath>,
+    command: Option<&Command>,
+) -> Result<Settings, Error> {
     let schema = match &options.schema {
         Some(path) => Some(Arc::new(read_schema(path)?)),
         None => None,
     };
     let profile = command.and_then(Command::profile);
     let bag_profile = match profile {
-        Some(Profile::File(path)) => Some(Arc::new(read_bag_profile(path)?)),
-        Some(Profile::Aip) | None => None,
+        Some(Profile::File { path, named_at }) => {
+            Some(Arc::new(read_bag_profile(path, named_at.as_deref())?))
+        }
+        Some(Profile::Aip | Profile::Off) | None => None,
     };
+    let exclude = if options.exclude.is_empty() { &defaults.exclude } else { &options.exclude };
     Ok(Settings {
-        jobs: options.jobs,
-        ledger,
-        name_encoding: options.name_encoding,
+        jobs: options.jobs.or(defaults.jobs),
+        ledger: ledger.map(|ledger| ledger.path.clone()),
+        name_encoding: options.name_encoding.or(defaults.name_encoding),
         schema,
-        exclude: options.exclude.clone(),
+        exclude: exclude.clone(),
         aip_profile: profile == Some(&Profile::Aip),
         bag_profile,
         keep_listings: false,
     })
-}
-
-fn read_schema(path: &Path) -> Result<Schema, Error> {
-    let unusable = |cause: String| Error::Usage(format!("the schema {}: {cause}", text::from_path(path)));
-    let json = read_named_file(path, limits::RECORD_BYTES).map_err(unusable)?;
-    if is_bagit_profile(&json) {
-        return Err(unusable("it is a BagIt profile, not a JSON Schema; give it to --profile".into()));
-    }
-    Schema::parse(&json).map_err(unusable)
-}
-
-fn read_bag_profile(path: &Path) -> Result<BagProfile, Error> {
-    let about = |message: &str| format!("the profile {}: {message}", text::from_path(path));
-    let unusable = |cause: String| Error::Usage(about(&cause));
-    let json = read_named_file(path, PROFILE_BYTES).map_err(unusable)?;
-    let profile = BagProfile::parse(&json).map_err(unusable)?;
-    for warning in profile.warnings() {
-        say(&about(warning));
-    }
-    Ok(profile)
-}
-
-/// Reads the file that an option names, or says why that cannot be done.
-fn read_named_file(path: &Path, most_bytes: u64) -> Result<Vec<u8>, String> {
-    let mut bytes = Vec::new();
-    match File::open(path).and_then(|file| file.take(most_bytes + 1).read_to_end(&mut bytes)) {
-        Ok(length) if length as u64 > most_bytes => {
-            Err(format!("it is larger than {}", text::size(most_bytes)))
-        }
-        Ok(_) => Ok(bytes),
-        Err(_) if text::from_path(path).contains("://") => {
-            Err("fonds never fetches a URL; download it, and give the file's name".into())
-        }
-        Err(error) => Err(error.to_string()),
-    }
 }

@@ -6,6 +6,7 @@ use std::{ffi::OsString, num::NonZeroUsize, path::PathBuf, time::Duration};
 use bytesize::ByteSize;
 use jiff::{Span, Timestamp, tz::TimeZone};
 
+const OFF: &str = "off";
 const MOST_JOBS: usize = 4096;
 const LEAST_BYTES_PER_SECOND: u64 = 1000;
 
@@ -13,14 +14,56 @@ const LEAST_BYTES_PER_SECOND: u64 = 1000;
 #[derive(Clone, PartialEq)]
 pub enum Profile {
     Aip,
-    /// The file of a BagIt profile.
-    File(PathBuf),
+    /// The file of a BagIt profile, and the place in the configuration file that names it, if no option does.
+    File {
+        path: PathBuf,
+        named_at: Option<String>,
+    },
+    /// No profile, though the collection has one.
+    Off,
+}
+
+impl Profile {
+    /// The profile that a word stands for, if the word is no file's name.
+    pub fn of_word(word: &str) -> Option<Self> {
+        match word {
+            "aip" => Some(Self::Aip),
+            OFF => Some(Self::Off),
+            _ => None,
+        }
+    }
 }
 
 impl From<OsString> for Profile {
     fn from(value: OsString) -> Self {
-        if value == "aip" { Self::Aip } else { Self::File(value.into()) }
+        value
+            .to_str()
+            .and_then(Self::of_word)
+            .unwrap_or_else(|| Self::File { path: value.into(), named_at: None })
     }
+}
+
+/// The value of an option that can also be `off`, which sets a collection's value aside.
+#[derive(Clone, Copy)]
+pub struct OrOff<T>(Option<T>);
+
+impl<T> OrOff<T> {
+    /// The value of an option, unless that is absent or off.
+    pub fn value(option: Option<Self>) -> Option<T> {
+        option?.0
+    }
+
+    fn parse<E>(text: &str, parse: fn(&str) -> Result<T, E>) -> Result<Self, E> {
+        Ok(Self(if text == OFF { None } else { Some(parse(text)?) }))
+    }
+}
+
+pub fn parse_time_or_off(text: &str) -> Result<OrOff<Duration>, &'static str> {
+    OrOff::parse(text, parse_duration)
+}
+
+pub fn parse_rate_or_off(text: &str) -> Result<OrOff<u64>, &'static str> {
+    OrOff::parse(text, parse_rate)
 }
 
 /// Reads a label and its value. The value may hold further equals signs.
@@ -53,7 +96,7 @@ pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
 }
 
 /// Reads a number of bytes a second, such as `50M` or `1GiB/s`.
-pub fn parse_rate(text: &str) -> Result<u64, &'static str> {
+fn parse_rate(text: &str) -> Result<u64, &'static str> {
     match text.trim_end_matches("/s").parse::<ByteSize>() {
         Ok(size) if size.as_u64() >= LEAST_BYTES_PER_SECOND => Ok(size.as_u64()),
         _ => Err("expected at least 1000 bytes a second, such as 500K, 50M or 1GiB"),

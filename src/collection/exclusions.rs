@@ -22,14 +22,14 @@ pub struct Exclusions {
 impl Exclusions {
     /// Takes the patterns of `--exclude`. Fails if one of them is malformed.
     pub fn new(patterns: &[String]) -> Result<Self, ignore::Error> {
-        let from_option = if patterns.is_empty() { None } else { Some(compile(patterns.iter())?) };
+        let from_option = if patterns.is_empty() { None } else { Some(compile(patterns.iter(), false)?) };
         Ok(Self { from_option, from_files: Map::default() })
     }
 
     /// Takes the bytes of the `.fondsignore` in a folder.
     pub(super) fn add_file(&mut self, folder: &Path, bytes: &[u8]) -> Result<(), ignore::Error> {
         let text = lines::decode(bytes, UTF_8);
-        let patterns = compile(lines::numbered(&text).map(|(_, line)| line.to_str_lossy()))?;
+        let patterns = compile(lines::numbered(&text).map(|(_, line)| line.to_str_lossy()), true)?;
         self.from_files.insert(folder.into(), patterns);
         Ok(())
     }
@@ -70,8 +70,13 @@ impl Exclusions {
     }
 }
 
-fn compile(patterns: impl Iterator<Item = impl AsRef<str>>) -> Result<Gitignore, ignore::Error> {
+/// In a file, a `[` that is never closed stands for itself, as in git. In an option it is taken for a slip.
+fn compile(
+    patterns: impl Iterator<Item = impl AsRef<str>>,
+    is_file: bool,
+) -> Result<Gitignore, ignore::Error> {
     let mut builder = GitignoreBuilder::new(".");
+    builder.allow_unclosed_class(is_file);
     for pattern in patterns {
         builder.add_line(None, pattern.as_ref())?;
     }

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use super::{
     catalogue_query::{Query, searchable_words},
     columns::{PathRange, bytes_of, path_at},
+    opening::make_file,
 };
 use crate::{
     audit::Listing,
@@ -150,6 +151,7 @@ fn is_corruption(error: &rusqlite::Error) -> bool {
 
 /// Opens the file, and empties it if another version has written it.
 fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    make_file(path);
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(LOCK_TIMEOUT)?;
     connection

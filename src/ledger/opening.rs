@@ -7,6 +7,7 @@
 
 use std::{fs, path::Path, time::Duration};
 
+use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
 use super::{
@@ -53,6 +54,7 @@ pub fn to_write(path: &Path) -> Result<OpenedLedger, LedgerFault> {
     if fs::metadata(path).is_ok_and(|status| status.permissions().readonly()) {
         return Err(LedgerFault::ReadOnly);
     }
+    make_file(path);
     let mut connection = connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
     // A commit deletes the journal, and survives a power cut only once the folder is synced too.
     // SQLite fails where a folder cannot be synced, so there it is not asked to.
@@ -78,6 +80,18 @@ pub fn to_write(path: &Path) -> Result<OpenedLedger, LedgerFault> {
     }
     transaction.commit()?;
     Ok(OpenedLedger { connection, is_new: format == LedgerFormat::Blank })
+}
+
+/// Makes the empty file of a new database with the mode that the umask allows. SQLite would never let the
+/// group write to it. A journal gets the mode of its database.
+pub fn make_file(path: &Path) {
+    // Closing a file drops all the locks that this process has on it, so no other thread may connect before that.
+    static MAKING: Mutex<()> = Mutex::new(());
+    let _making = MAKING.lock();
+    if matches!(path.try_exists(), Ok(false)) {
+        // If this fails, so does SQLite, which then says why.
+        let _ = fs::File::options().append(true).create(true).open(path);
+    }
 }
 
 /// Opens a ledger to read. The file must exist, may be read-only, and stays as it is.

@@ -92,6 +92,9 @@ pub struct Summary {
     /// The copies that a repair has turned to, and that fail their own audits.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub failing_copies: BTreeSet<String>,
+    /// The copies of a collection that a repair could not use, each with the cause. Any of them fails the job.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub unusable_copies: BTreeMap<String, String>,
     /// Whether an accept was only rehearsed.
     #[serde(skip)]
     pub is_dry_run: bool,
@@ -177,7 +180,7 @@ impl Summary {
     }
 
     pub(crate) fn has_failure(&self) -> bool {
-        if self.not_read > 0 {
+        if self.not_read > 0 || !self.unusable_copies.is_empty() {
             return true;
         }
         if self.has_outcomes() && !self.exits_by_verdicts {
@@ -331,6 +334,9 @@ impl Summary {
             let lists = first_few(self.unchecked_lists.iter());
             lines.push(format!("Unchecked, because no line leads to a file here: {lists}."));
             lines.push("  If such a list is about something else, `fonds accept LIST` says so.".into());
+        }
+        for (copy, cause) in &self.unusable_copies {
+            lines.push(format!("{copy} was left out: {cause}."));
         }
         if !self.failing_copies.is_empty() {
             let copies = first_few(self.failing_copies.iter());

@@ -113,6 +113,11 @@ on_both_stores! {
         a_copy_in_another_share_does_not_hide_a_loss,
         a_change_that_was_migrated_without_baselines_does_not_go_quiet,
     ],
+    mutual_repair: [
+        each_copy_is_mended_from_the_others_in_one_report,
+        a_copy_that_cannot_be_used_fails_the_run_and_stops_no_other,
+        a_path_is_mended_from_the_other_copies_and_they_stay_as_they_are,
+    ],
     outside: [
         an_archive_is_found_under_another_spelling_of_its_name,
         a_list_may_be_named_after_its_archive_less_the_extension,

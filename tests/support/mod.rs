@@ -122,6 +122,9 @@ impl Scratch {
             .env("AWS_CONFIG_FILE", self.path("aws/config"))
             .env("AWS_SHARED_CREDENTIALS_FILE", self.path("aws/credentials"))
             .env("AWS_EC2_METADATA_DISABLED", "true")
+            // Nor may it read their configuration, which names their ledger and their collections.
+            .env_remove("FONDS_CONFIG")
+            .env("XDG_CONFIG_HOME", self.path("config"))
             .envs(self.environment.iter().cloned())
             .current_dir(self.path(""))
             .env("FONDS_LEDGER", self.ledger())

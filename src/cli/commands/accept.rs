@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::{
-    cli::{invocation::Invocation, output::say},
+    cli::{config::Defaults, invocation::Invocation, output::say},
     engine::{AcceptOptions, Error},
     report::JobKind,
 };
@@ -20,7 +20,7 @@ use crate::{
   fonds accept /mnt/old --moved-to /mnt/new")]
 pub struct AcceptCommand {
     /// Packages, loose files, lists or folders, which may be gone
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Why, for the history
     #[arg(long, value_name = "TEXT", required_unless_present_any = ["moved_to", "dry_run"])]
@@ -37,6 +37,14 @@ pub struct AcceptCommand {
 }
 
 impl AcceptCommand {
+    pub fn configure(&mut self, defaults: &Defaults) -> Result<(), Error> {
+        if self.dry_run {
+            return defaults.give_copies(&mut self.paths);
+        }
+        // One reason would otherwise cover whatever has changed in any copy, and make its rot a baseline.
+        defaults.withhold_copies(&self.paths, "accept")
+    }
+
     pub fn only_reads_ledger(&self) -> bool {
         self.dry_run
     }

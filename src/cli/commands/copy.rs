@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::{
-    cli::{arguments::BatchArguments, invocation::Invocation},
+    cli::{arguments::BatchArguments, config::Defaults, invocation::Invocation},
     engine::{CopyOptions, Error},
 };
 
@@ -15,7 +15,8 @@ use crate::{
 #[command(after_help = "Examples:
   fonds copy /archive --to /mnt/b --dry-run
   fonds copy /archive --to /mnt/b
-  fonds copy /archive --to /mnt/b --update")]
+  fonds copy /archive --to /mnt/b --update
+  fonds copy --collection dark --to /mnt/b    From its first copy")]
 pub struct CopyCommand {
     #[command(flatten)]
     batch: BatchArguments,
@@ -37,6 +38,15 @@ pub struct CopyCommand {
 }
 
 impl CopyCommand {
+    pub fn configure(&mut self, defaults: &Defaults) -> Result<(), Error> {
+        self.batch.default_bandwidth(defaults.bandwidth);
+        if self.update {
+            // Only the user knows which copy has the version that is to replace the other.
+            return defaults.withhold_copies(&self.batch.paths, "copy --update");
+        }
+        defaults.give_first_copy(&mut self.batch.paths)
+    }
+
     pub fn only_reads_ledger(&self) -> bool {
         self.batch.only_reads_ledger(self.dry_run)
     }

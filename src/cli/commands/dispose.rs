@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::{
-    cli::{arguments::BatchArguments, invocation::Invocation},
-    engine::{Collection, DisposeOptions, Error},
-    report::JobKind,
+    cli::{arguments::BatchArguments, config::Defaults, invocation::Invocation},
+    engine::{DisposeOptions, Error},
 };
 
 /// Delete what another folder is proven to hold, as a copy or as a zip with its receipt
@@ -31,6 +30,11 @@ pub struct DisposeCommand {
 }
 
 impl DisposeCommand {
+    pub fn configure(&mut self, defaults: &Defaults) -> Result<(), Error> {
+        self.batch.default_bandwidth(defaults.bandwidth);
+        defaults.withhold_copies(&self.batch.paths, "dispose")
+    }
+
     fn may_delete(&self) -> bool {
         self.yes && !self.dry_run
     }
@@ -43,12 +47,8 @@ impl DisposeCommand {
         let Invocation { engine, control, .. } = invocation;
         let options =
             DisposeOptions { may_delete: self.may_delete(), kept_in: self.kept_in, shard: self.batch.shard };
-        invocation.apply_batch_options(&self.batch)?;
-        let summary = invocation.print_job_with_charts(
-            JobKind::Change,
-            |sink| engine.dispose(&self.batch.paths, &options, control, sink),
-            || invocation.activity(&self.batch.paths, &Collection::default()),
-        )?;
-        Ok(summary.exit_status())
+        invocation.run_job_that_searches(&self.batch, |sink| {
+            engine.dispose(&self.batch.paths, &options, control, sink)
+        })
     }
 }

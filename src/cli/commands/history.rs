@@ -31,7 +31,7 @@ const EVERYTHING: &str = "/";
 pub struct HistoryCommand {
     /// Packages or folders, which may be gone [default: everything]
     #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
 }
 
 impl HistoryCommand {

@@ -14,8 +14,8 @@ use crate::{cli::invocation::Invocation, engine::Error, ledger::Query, report::J
   fonds list /archive --where 0007.tiff --format csv")]
 pub struct ListCommand {
     /// Packages or folders, on a disk or at s3://BUCKET/PREFIX
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
     /// Only packages with this in a title, identifier, keyword, member name or digest
     #[arg(long = "where", value_name = "TEXT")]
     query: Option<String>,

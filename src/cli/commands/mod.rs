@@ -26,7 +26,10 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use super::{arguments::CommonOptions, invocation::Invocation, ledger_path::LedgerNaming, values::Profile};
+use super::{
+    arguments::CommonOptions, config::Defaults, invocation::Invocation, ledger_path::LedgerNaming,
+    values::Profile,
+};
 use crate::engine::Error;
 
 /// Audit, browse and migrate archival packages without unpacking them
@@ -44,6 +47,7 @@ use crate::engine::Error;
   fonds /archive                        Browse a collection
   fonds verify /archive                 Check every member of every package
   fonds verify s3://vault/archive       Do the same in object storage
+  fonds verify --collection dark        Audit the copies that the configuration file names
   fonds repack /archive --to /new       Migrate the tars to proven zips
 
 Exit status: 0 all is well, 1 something failed, 2 the command could not do its job,
@@ -86,6 +90,31 @@ impl Command {
     /// The command that lists every package at these paths.
     pub fn list(paths: Vec<PathBuf>) -> Self {
         Self::List(list::ListCommand::of_all(paths))
+    }
+
+    /// Fills in the PATHs and options that the command line has left out. Fails if a PATH is still lacking.
+    pub fn configure(&mut self, defaults: &Defaults) -> Result<(), Error> {
+        match self {
+            Self::List(command) => defaults.give_copies(&mut command.paths)?,
+            Self::History(command) => defaults.offer_copies(&mut command.paths),
+            Self::Verify(command) => command.configure(defaults)?,
+            Self::Status(command) => command.configure(defaults)?,
+            Self::Repair(command) => command.configure(defaults)?,
+            Self::Repack(command) => command.configure(defaults)?,
+            Self::Copy(command) => command.configure(defaults)?,
+            Self::Dispose(command) => command.configure(defaults)?,
+            Self::Pack(command) => command.configure(defaults),
+            Self::Compare(command) => command.configure(defaults)?,
+            Self::Accept(command) => command.configure(defaults)?,
+            // These take only the common options from a collection, such as its ledger.
+            Self::Show(_)
+            | Self::Extract(_)
+            | Self::Cat(_)
+            | Self::Ledger(_)
+            | Self::Completions(_)
+            | Self::Man(_) => {}
+        }
+        Ok(())
     }
 
     /// Runs the command, and returns its exit status.
@@ -166,8 +195,8 @@ impl Command {
 
     /// Whether the command must stop if the ledger that the user named does not exist.
     ///
-    /// A typing error in the name must not pass for a ledger that knows of nothing wrong. `FONDS_LEDGER` is a
-    /// standing default, so it stops only the commands that have no answer without a ledger.
+    /// A typing error in the name must not pass for a ledger that knows of nothing wrong. `FONDS_LEDGER` and the
+    /// configuration file are standing defaults, so they stop only the commands that have no answer without a ledger.
     pub fn requires_existing_ledger(&self, naming: LedgerNaming) -> bool {
         let is_named = naming != LedgerNaming::Default;
         let is_named_by_option = naming == LedgerNaming::CommandLine;

@@ -7,6 +7,7 @@ use clap::{Args, ValueHint};
 
 use crate::{
     cli::{
+        config::Defaults,
         invocation::Invocation,
         values::{Profile, parse_tag},
     },
@@ -68,6 +69,12 @@ pub struct PackCommand {
 }
 
 impl PackCommand {
+    pub fn configure(&mut self, defaults: &Defaults) {
+        // Only a bag can meet a BagIt profile, and any other package follows the AIP profile anyway.
+        let for_bags = defaults.profile.clone().filter(|profile| self.bag && *profile != Profile::Aip);
+        self.profile = self.profile.take().or(for_bags).filter(|profile| *profile != Profile::Off);
+    }
+
     pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {
         self.check_bag_options()?;
         let summary = invocation.print_single_change(|| {

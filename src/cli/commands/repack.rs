@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::{
-    cli::{arguments::BatchArguments, invocation::Invocation},
+    cli::{arguments::BatchArguments, config::Defaults, invocation::Invocation},
     container::Container,
     engine::{Error, RepackOptions},
 };
@@ -64,6 +64,11 @@ fn parse_container(name: &str) -> Result<Container, String> {
 }
 
 impl RepackCommand {
+    pub fn configure(&mut self, defaults: &Defaults) -> Result<(), Error> {
+        self.batch.default_bandwidth(defaults.bandwidth);
+        defaults.give_first_copy(&mut self.batch.paths)
+    }
+
     pub fn only_reads_ledger(&self) -> bool {
         self.batch.only_reads_ledger(self.dry_run)
     }

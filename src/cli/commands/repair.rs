@@ -5,7 +5,12 @@ use std::{path::PathBuf, time::Duration};
 use clap::Args;
 
 use crate::{
-    cli::{arguments::BatchArguments, invocation::Invocation, values::parse_duration},
+    cli::{
+        arguments::BatchArguments,
+        config::Defaults,
+        invocation::Invocation,
+        values::{OrOff, parse_time_or_off},
+    },
     engine::{Error, RepairOptions},
 };
 
@@ -15,19 +20,23 @@ use crate::{
   fonds repair /archive --from /mnt/replica --dry-run
   fonds repair /archive --from /mnt/replica --from /mnt/offsite
   fonds repair /archive --from /mnt/replica --due 90d
-  fonds repair /archive/0001.zip --from /mnt/replica --changed")]
+  fonds repair /archive/0001.zip --from /mnt/replica --changed
+  fonds repair --collection dark    Mend each copy from the others")]
 pub struct RepairCommand {
     #[command(flatten)]
     batch: BatchArguments,
-    /// Another copy of the collection or the package, which is only read; may be repeated
-    #[arg(long, required = true, value_name = "COPY")]
+    /// Another copy of the collection or the package, which is only read; may be repeated [default: the other copies of --collection]
+    #[arg(long, value_name = "COPY")]
     from: Vec<PathBuf>,
+    /// Whether `from` holds all the copies of a collection, so that the PATHs may lie in them.
+    #[arg(skip)]
+    is_mutual: bool,
     /// Also put back what is changed, and move files that were added to a package to the quarantine
     #[arg(long)]
     changed: bool,
     /// Audit only what failed, what was not checked in this time, and what has a new size or time
-    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
-    due: Option<Duration>,
+    #[arg(long, value_name = "TIME", value_parser = parse_time_or_off)]
+    due: Option<OrOff<Duration>>,
     /// Where replaced files go [default: .fonds-quarantine at the top of the collection]
     #[arg(long, value_name = "DIR")]
     quarantine: Option<PathBuf>,
@@ -40,6 +49,25 @@ pub struct RepairCommand {
 }
 
 impl RepairCommand {
+    pub fn configure(&mut self, defaults: &Defaults) -> Result<(), Error> {
+        self.due = self.due.or(defaults.due);
+        self.batch.default_bandwidth(defaults.bandwidth);
+        if self.yes {
+            // The user has looked at one empty folder, and another copy may be unmounted too.
+            defaults.withhold_copies(&self.batch.paths, "repair --yes")?;
+        }
+        if self.from.is_empty() {
+            if defaults.copies.len() < 2 {
+                return Err(Error::Usage(
+                    "repair needs --from COPY, or a collection of several copies".into(),
+                ));
+            }
+            self.from.clone_from(&defaults.copies);
+            self.is_mutual = true;
+        }
+        defaults.give_copies(&mut self.batch.paths)
+    }
+
     pub fn only_reads_ledger(&self) -> bool {
         self.batch.only_reads_ledger(self.dry_run)
     }
@@ -49,14 +77,19 @@ impl RepairCommand {
         let options = RepairOptions {
             from: self.from,
             changed: self.changed,
-            due: self.due,
+            due: OrOff::value(self.due),
             shard: self.batch.shard,
             quarantine: self.quarantine,
             is_confirmed: self.yes,
             dry_run: self.dry_run,
         };
-        invocation.run_batch_change(&self.batch, |collection, sink| {
-            engine.repair(collection, &options, control, sink)
+        if !self.is_mutual {
+            return invocation.run_batch_change(&self.batch, |collection, sink| {
+                engine.repair(collection, &options, control, sink)
+            });
+        }
+        invocation.run_job_that_searches(&self.batch, |sink| {
+            engine.repair_mutually(&self.batch.paths, &options, control, sink)
         })
     }
 }

@@ -8,9 +8,10 @@ use clap::{Args, ValueHint};
 use crate::{
     cli::{
         arguments::BatchArguments,
+        config::Defaults,
         invocation::Invocation,
         output::say,
-        values::{Profile, parse_duration},
+        values::{OrOff, Profile, parse_time_or_off},
     },
     engine::{Collection, Error, Schedule},
     model::{Set, exit_status, text},
@@ -23,28 +24,43 @@ use crate::{
 #[command(after_help = "Examples:
   fonds verify /archive
   fonds verify /archive --due 90d --for 6h --bandwidth 200M
+  fonds verify --collection dark
+  fonds verify --collection dark --due off --for off
   fonds verify /deposits --profile btr-bagit-profile.json
   fonds verify /archive --format html > report.html
   fonds verify /archive --shard 2/8 --ledger shard-2.sqlite --baselines main.sqlite")]
 pub struct VerifyCommand {
     #[command(flatten)]
     batch: BatchArguments,
-    /// Take only what was not checked in this time, oldest first, what failed, and what has a new size or time
-    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
-    due: Option<Duration>,
-    /// Start no package after this time, such as 6h or 45m
-    #[arg(long = "for", value_name = "TIME", value_parser = parse_duration)]
-    time_limit: Option<Duration>,
+    /// Take only what was not checked in this time, oldest first, what failed, and what has a new size or time; "off" takes everything
+    #[arg(long, value_name = "TIME", value_parser = parse_time_or_off)]
+    due: Option<OrOff<Duration>>,
+    /// Start no package after this time, such as 6h or 45m, or "off"
+    #[arg(long = "for", value_name = "TIME", value_parser = parse_time_or_off)]
+    time_limit: Option<OrOff<Duration>>,
     /// Also hold each package to the BagIt profile in this file, or with "aip" to the AIP profile
-    #[arg(long, value_name = "FILE|aip", value_hint = ValueHint::FilePath)]
+    #[arg(long, value_name = "FILE|aip|off", value_hint = ValueHint::FilePath)]
     pub profile: Option<Profile>,
 }
 
 impl VerifyCommand {
+    pub fn configure(&mut self, defaults: &Defaults) -> Result<(), Error> {
+        self.due = self.due.or(defaults.due);
+        self.time_limit = self.time_limit.or(defaults.time_limit);
+        let profile = self.profile.take().or_else(|| defaults.profile.clone());
+        self.profile = profile.filter(|profile| *profile != Profile::Off);
+        self.batch.default_bandwidth(defaults.bandwidth);
+        defaults.give_copies(&mut self.batch.paths)
+    }
+
     pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {
         let Invocation { engine, control, .. } = invocation;
         let collection = invocation.prepare_batch(&self.batch)?;
-        let schedule = Schedule { due: self.due, time_limit: self.time_limit, shard: self.batch.shard };
+        let schedule = Schedule {
+            due: OrOff::value(self.due),
+            time_limit: OrOff::value(self.time_limit),
+            shard: self.batch.shard,
+        };
         let summary = invocation.print_job_with_charts(
             JobKind::Verify,
             |sink| engine.verify(&collection, &schedule, control, sink),

@@ -12,6 +12,7 @@ mod file;
 mod folder;
 mod log;
 mod members;
+mod mutual;
 mod options;
 mod outside_records;
 mod proof;

@@ -27,7 +27,7 @@ use crate::{
 };
 
 /// The rows of records follow those of the audit, whose ranks count from zero.
-const FIRST_RANK: usize = usize::MAX / 2;
+pub const FIRST_RANK: usize = usize::MAX / 2;
 
 pub struct OutsideRecords<'a> {
     engine: &'a Engine,

@@ -66,6 +66,27 @@ fn a_profile_is_read_only_where_it_applies() {
 }
 
 #[test]
+fn a_repair_neither_clears_a_broken_profile_nor_undoes_the_change_that_broke_it() {
+    let scratch = dark("profile = 'rules.json'\ndue = '90d'");
+    let rules = r#"{"BagIt-Profile-Info": {"BagIt-Profile-Identifier": "x"},
+        "Bag-Info": {"Contact-Name": {"values": ["Ann"]}}}"#;
+    scratch.write("config/fonds/rules.json", rules).sh("rm a/1.tar b/1.tar");
+    let mut files = bag("one");
+    files.retain(|(name, _)| !name.starts_with("tagmanifest") && name != "bag-info.txt");
+    files.push(("bag-info.txt".into(), b"BagIt-Profile-Identifier: x\nContact-Name: Ann\n".into()));
+    scratch.package("a/bag", &files).package("b/bag", &files).exits("verify --collection dark", 0);
+
+    scratch.write("a/bag/data/page.txt", "rot").exits("repair --collection dark", 0);
+    scratch.write("a/bag/bag-info.txt", "Contact-Name: Bob\n").exits("repair --collection dark", 1);
+    assert_eq!(scratch.read("a/bag/bag-info.txt"), b"Contact-Name: Bob\n");
+
+    let scratch = dark("profile = 'aip'\ndue = '90d'");
+    for command in ["verify", "repair", "status", "verify"] {
+        assert_eq!(rows(&scratch, command, 1), 2, "{command}");
+    }
+}
+
+#[test]
 fn what_deletes_or_replaces_takes_no_path_from_a_collection() {
     let scratch = dark("");
     scratch

@@ -155,6 +155,7 @@ impl Command {
     pub fn profile(&self) -> Option<&Profile> {
         match self {
             Self::Verify(verify) => verify.profile.as_ref(),
+            Self::Repair(repair) => repair.profile.as_ref(),
             Self::Pack(pack) => pack.profile.as_ref(),
             _ => None,
         }

@@ -2,14 +2,14 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use clap::Args;
+use clap::{Args, ValueHint};
 
 use crate::{
     cli::{
         arguments::BatchArguments,
         config::Defaults,
         invocation::Invocation,
-        values::{OrOff, parse_time_or_off},
+        values::{OrOff, Profile, parse_time_or_off},
     },
     engine::{Error, RepairOptions},
 };
@@ -37,6 +37,9 @@ pub struct RepairCommand {
     /// Audit only what failed, what was not checked in this time, and what has a new size or time
     #[arg(long, value_name = "TIME", value_parser = parse_time_or_off)]
     due: Option<OrOff<Duration>>,
+    /// Also hold each package to a profile, as verify does; no copy can mend a broken rule
+    #[arg(long, value_name = "FILE|aip|off", value_hint = ValueHint::FilePath)]
+    pub profile: Option<Profile>,
     /// Where replaced files go [default: .fonds-quarantine at the top of the collection]
     #[arg(long, value_name = "DIR")]
     quarantine: Option<PathBuf>,
@@ -51,6 +54,8 @@ pub struct RepairCommand {
 impl RepairCommand {
     pub fn configure(&mut self, defaults: &Defaults) -> Result<(), Error> {
         self.due = self.due.or(defaults.due);
+        // An audit without the profile would pass what has broken it, and that would then not be due.
+        self.profile = defaults.profile_unless(self.profile.take());
         self.batch.default_bandwidth(defaults.bandwidth);
         if self.yes {
             // The user has looked at one empty folder, and another copy may be unmounted too.

@@ -47,8 +47,7 @@ impl VerifyCommand {
     pub fn configure(&mut self, defaults: &Defaults) -> Result<(), Error> {
         self.due = self.due.or(defaults.due);
         self.time_limit = self.time_limit.or(defaults.time_limit);
-        let profile = self.profile.take().or_else(|| defaults.profile.clone());
-        self.profile = profile.filter(|profile| *profile != Profile::Off);
+        self.profile = defaults.profile_unless(self.profile.take());
         self.batch.default_bandwidth(defaults.bandwidth);
         defaults.give_copies(&mut self.batch.paths)
     }

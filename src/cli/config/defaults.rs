@@ -66,6 +66,11 @@ impl Defaults {
         Err(Error::Usage(format!("{step} needs a PATH{remark}")))
     }
 
+    /// The profile that holds, given the value of `--profile`.
+    pub fn profile_unless(&self, given: Option<Profile>) -> Option<Profile> {
+        given.or_else(|| self.profile.clone()).filter(|profile| *profile != Profile::Off)
+    }
+
     /// The first of the paths that is one of the copies, or lies in one.
     pub(super) fn first_within<'p>(&self, paths: &'p [PathBuf]) -> Option<&'p PathBuf> {
         let copies: Vec<PathBuf> = self.copies.iter().map(|copy| Location::of(copy).key()).collect();

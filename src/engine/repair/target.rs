@@ -140,8 +140,10 @@ impl RepairTarget {
     /// requires and are gone. Nobody makes such a change on purpose.
     fn has_only_broken_records(&self) -> bool {
         let of_verdict = |verdict| self.report.errors().filter(move |error| error.verdict() == verdict);
-        let broken: Set<&MemberPath> =
-            of_verdict(Verdict::Invalid).filter_map(|error| error.record.as_ref()).collect();
+        // A deliberate change may well break a profile.
+        let against_standard =
+            of_verdict(Verdict::Invalid).filter(|error| error.code != Code::ProfileViolation);
+        let broken: Set<&MemberPath> = against_standard.filter_map(|error| error.record.as_ref()).collect();
         let lacks_a_record = self.has_error(Code::RecordMissing);
         let is_broken_record = |change: &Finding| match (change.code, &change.member) {
             (Code::MemberChanged, Some(member)) => broken.contains(member),

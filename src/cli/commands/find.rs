@@ -27,8 +27,8 @@ Case and accents do not matter. Exit status: 0 something was found, 1 there is n
 2 something could not be searched or is damaged.")]
 pub struct FindCommand {
     /// Packages or folders, on a disk or at s3://BUCKET/PREFIX
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
     /// Only files of this name, with * ? [a-z] {a,b}; with a /, of this path
     #[arg(long, value_name = "GLOB")]
     name: Option<String>,

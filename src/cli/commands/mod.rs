@@ -98,6 +98,7 @@ impl Command {
     pub fn configure(&mut self, defaults: &Defaults) -> Result<(), Error> {
         match self {
             Self::List(command) => defaults.give_copies(&mut command.paths)?,
+            Self::Find(command) => defaults.give_copies(&mut command.paths)?,
             Self::History(command) => defaults.offer_copies(&mut command.paths),
             Self::Verify(command) => command.configure(defaults)?,
             Self::Status(command) => command.configure(defaults)?,

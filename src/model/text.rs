@@ -4,7 +4,7 @@
 
 use std::{borrow::Cow, fmt::Write, os::unix::ffi::OsStrExt, path::Path};
 
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{UnicodeNormalization, char::decompose_compatible};
 
 use super::object_url;
 
@@ -79,6 +79,71 @@ pub fn fold_case(text: &[u8], into: &mut Vec<u8>) {
     }
 }
 
+/// Appends the text without case and accents, so that a search for `muller` finds `Müller` and `MÜLLER`.
+///
+/// Letters of other scripts stay in their script. A byte that is not UTF-8 is read as Latin-1, as old names often
+/// are. What is appended is always UTF-8. Each character is folded alone, so a long text may be given in pieces
+/// that end between characters.
+pub fn fold_for_search(text: &[u8], into: &mut Vec<u8>) {
+    if text.is_ascii() {
+        into.extend(text.iter().map(u8::to_ascii_lowercase));
+        return;
+    }
+    for chunk in text.utf8_chunks() {
+        let latin_1 = chunk.invalid().iter().copied().map(char::from);
+        for character in chunk.valid().chars().chain(latin_1) {
+            if character.is_ascii() {
+                into.push(character.to_ascii_lowercase() as u8);
+            } else {
+                decompose_compatible(character, |part| fold_decomposed(part, into));
+            }
+        }
+    }
+}
+
+fn fold_decomposed(character: char, into: &mut Vec<u8>) {
+    if is_accent(character) {
+        return;
+    }
+    // The way through upper case joins the letters that share a capital, such as the two forms of sigma.
+    for letter in character.to_uppercase().flat_map(char::to_lowercase) {
+        match plain_spelling(letter) {
+            Some(plain) => into.extend_from_slice(plain.as_bytes()),
+            None => into.extend_from_slice(letter.encode_utf8(&mut [0; 4]).as_bytes()),
+        }
+    }
+}
+
+/// Whether people leave this mark out when they type a word. Indic vowels and Japanese voicing marks are not such.
+fn is_accent(character: char) -> bool {
+    match character {
+        // These are the blocks of combining diacritical marks.
+        '\u{300}'..='\u{36f}' | '\u{1ab0}'..='\u{1aff}' | '\u{1dc0}'..='\u{1dff}' | '\u{fe20}'..='\u{fe2f}' => true,
+        // These are the points of Hebrew and the vowel marks of Arabic.
+        '\u{591}'..='\u{5bd}' | '\u{5bf}' | '\u{5c1}' | '\u{5c2}' | '\u{5c7}' => true,
+        '\u{64b}'..='\u{65f}' | '\u{670}' => true,
+        _ => false,
+    }
+}
+
+/// How a plain keyboard spells a lower-case character that Unicode does not decompose.
+fn plain_spelling(character: char) -> Option<&'static str> {
+    Some(match character {
+        'æ' => "ae",
+        'ð' | 'đ' => "d",
+        'ħ' => "h",
+        'ł' => "l",
+        'ŋ' => "n",
+        'ø' => "o",
+        'œ' => "oe",
+        'ß' => "ss",
+        'ŧ' => "t",
+        'þ' => "th",
+        '‘' | '’' | 'ʼ' => "'",
+        _ => return None,
+    })
+}
+
 /// The start of a long value, for quoting in a message.
 pub fn excerpt(text: &str) -> String {
     start_of(text, EXCERPT_CHARACTERS)
@@ -125,5 +190,32 @@ mod tests {
     fn escapes_what_could_drive_a_terminal() {
         assert_eq!(printable("Icon\r\x1b[2J\u{9b}\u{202e}é"), r"Icon\r\u{1b}[2J\u{9b}\u{202e}é");
         assert_eq!(from_bytes(b"caf\xe9"), r"caf\xe9");
+    }
+
+    fn folded(text: impl AsRef<[u8]>) -> String {
+        let mut folded = Vec::new();
+        fold_for_search(text.as_ref(), &mut folded);
+        String::from_utf8(folded).unwrap()
+    }
+
+    #[test]
+    fn a_search_ignores_case_and_accents() {
+        for (text, expected) in [
+            ("Box 7/README.txt", "box 7/readme.txt"),
+            ("MÜLLER Mu\u{308}ller", "muller muller"),
+            ("Straße STRAẞE", "strasse strasse"),
+            ("Łódź Ærø Þórð Œuvre Đặng", "lodz aero thord oeuvre dang"),
+            ("İstanbul Diyarbakır", "istanbul diyarbakir"),
+            ("ﬁle Ａ１ O’Brien", "file a1 o'brien"),
+            ("ΟΔΌΣ οδός", "οδοσ οδοσ"),
+            ("Ёлка МОСКВА", "елка москва"),
+            ("שָׁלוֹם كِتَاب", "שלום كتاب"),
+            ("東京 किताब", "東京 किताब"),
+        ] {
+            assert_eq!(folded(text), expected);
+        }
+        assert_eq!(folded(b"CAF\xc9 M\xfcller"), "cafe muller");
+        assert_eq!(folded("が한"), folded("か\u{3099}\u{1112}\u{1161}\u{11ab}"));
+        assert_ne!(folded("が"), folded("か"));
     }
 }

@@ -9,13 +9,13 @@ use std::{
 
 use super::{
     arguments::BatchArguments,
-    output::{output_failed, standard_output},
+    output::{output_failed, print_histories, standard_output},
     progress::with_progress_bar,
 };
 use crate::{
     engine::{Collection, Engine, Error, Sink},
     process::Outlet,
-    report::{Activity, Colouring, Format, JobKind, Printer, Report, Summary},
+    report::{Activity, Colouring, Format, JobKind, Printer, Report, Summary, write_premis},
     store::Traffic,
     threads::Control,
 };
@@ -112,6 +112,10 @@ impl Invocation {
         // A failure to print is reported first, since it is why the job was cancelled.
         printed.map_err(output_failed)?;
         let summary = Summary { object_storage: Traffic::so_far(), ..job_result? };
+        if self.format == Format::Premis {
+            let reports = printer.take_reports();
+            print_histories(|visit| self.engine.for_each_history_of_job(&reports, visit), write_premis)?;
+        }
         printer.finish(&summary, &activity()?, &mut Outlet::error()).map_err(output_failed)?;
         Ok(summary)
     }

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod commands;
+mod dates;
 mod invocation;
 mod ledger_path;
 mod output;

@@ -1,12 +1,16 @@
 //! Commands write their results and messages through the functions here.
 //! Output that cannot be written is an error, even on a closed pipe, because a report that was cut off is no pass.
 
-use std::io::{self, BufWriter, Write};
+use std::{
+    cell::Cell,
+    io::{self, BufWriter, Write},
+};
 
 use crate::{
     engine::Error,
     model::{Fault, text},
     process::Outlet,
+    report::{History, HistorySource, HistoryVisitor},
 };
 
 pub fn standard_output() -> BufWriter<Outlet> {
@@ -22,6 +26,28 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(),
     let mut output = standard_output();
     write(&mut output).map_err(output_failed)?;
     output.flush().map_err(output_failed)
+}
+
+/// Lets `write` write the histories that `read` takes from the ledger.
+pub fn print_histories(
+    read: impl Fn(&mut dyn FnMut(History) -> Result<(), Error>) -> Result<(), Error>,
+    write: impl FnOnce(&mut dyn Write, HistorySource) -> io::Result<()>,
+) -> Result<(), Error> {
+    // The writers can pass on only an I/O error, which would make a fault of the ledger look like a fault of the
+    // output. So the engine's own error is kept here, and a stand-in stops the writer.
+    let engine_error = Cell::new(None);
+    let for_each_history = |visit: HistoryVisitor| {
+        if let Err(error) = read(&mut |history| visit(history).map_err(output_failed)) {
+            engine_error.set(Some(error));
+            return Err(io::Error::from(io::ErrorKind::Other));
+        }
+        Ok(())
+    };
+    let printed = print(|output| write(output, &for_each_history));
+    match engine_error.take() {
+        Some(error) => Err(error),
+        None => printed,
+    }
 }
 
 /// Writes a message to standard error, escaped.

@@ -141,6 +141,13 @@ impl Engine {
         Ok(remembered)
     }
 
+    /// Like [`Collection::chosen`], for a search. That leaves the PATH out of each package's path, so it must know it.
+    pub(crate) fn chosen_under(&self, paths: &[PathBuf], packages: Vec<Package>) -> Collection {
+        let mut collection = Collection::chosen(packages);
+        collection.roots = self.roots(paths);
+        collection
+    }
+
     /// Sets aside the expected packages that are gone, so that an audit finds them missing rather than
     /// unreadable.
     pub(crate) fn without_absent(&self, mut collection: Collection) -> Result<Collection, Error> {

@@ -10,7 +10,7 @@ use super::{error::Error, instance::Engine, roots::outermost};
 use crate::{
     collection::{Collection, SearchRoot},
     ledger::{Fate, Ledger, PackageState},
-    model::{Set, Verdict},
+    model::{Period, Set, Verdict},
     report::{Activity, AuditCount, History},
 };
 
@@ -54,6 +54,16 @@ impl Engine {
     /// How the packages at and below these paths have been audited. A package in `found` that the ledger does
     /// not expect counts as never audited.
     pub fn activity(&self, paths: &[PathBuf], found: &Collection) -> Result<Activity, Error> {
+        self.activity_in(Period::default(), paths, found)
+    }
+
+    /// Like [`Self::activity`], and counts only the audits of a period.
+    pub(crate) fn activity_in(
+        &self,
+        period: Period,
+        paths: &[PathBuf],
+        found: &Collection,
+    ) -> Result<Activity, Error> {
         let mut never_audited: Set<&Path> =
             found.packages.iter().map(|package| package.key.as_path()).collect();
         let mut audits_by_day = BTreeMap::new();
@@ -62,7 +72,7 @@ impl Engine {
             if state.is_loose {
                 return Ok(());
             }
-            for day in ledger.read(|ledger| ledger.audits_by_day(&state.path))? {
+            for day in ledger.read(|ledger| ledger.audits_by_day(&state.path, period))? {
                 let has_failed = day.verdict.is_some_and(Verdict::is_failure);
                 *audits_by_day.entry((day.start, has_failed)).or_default() += day.audits;
             }
@@ -77,7 +87,7 @@ impl Engine {
             .into_iter()
             .map(|((time, has_failed), count)| AuditCount { time, has_failed, count })
             .collect();
-        Ok(Activity { audits, last_audits })
+        Ok(Activity { audits, last_audits, period })
     }
 
     /// Visits the state of each path at or below these roots once, in path order.

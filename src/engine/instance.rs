@@ -143,6 +143,11 @@ impl Engine {
         Ok(self.ledger.get().cloned())
     }
 
+    /// Returns the ledger if it has been opened for writing.
+    pub(super) fn ledger_if_open(&self) -> Option<&Ledger> {
+        self.ledger.get().map(Arc::as_ref)
+    }
+
     /// Returns the ledger to write to, or an error that names the command or option which needs it.
     pub(super) fn required_ledger(&self, needed_by: &str) -> Result<Arc<Ledger>, Error> {
         self.writable_ledger()?.ok_or_else(|| Error::Usage(format!("{needed_by} needs a ledger")))

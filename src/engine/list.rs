@@ -4,7 +4,7 @@
 //! With a query, only the packages that match are reported, and those that have findings, since a package
 //! that cannot be read might have matched.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{
     error::Error,
@@ -17,8 +17,8 @@ use super::{
 use crate::{
     collection::{Collection, Package},
     container::Container,
-    ledger::{CatalogueEntry, CatalogueHeading, Query},
-    model::{Fault, Map, Set},
+    ledger::{Candidates, CatalogueEntry, CatalogueHeading, Query},
+    model::{Fault, Map, search::searched_path},
     report::{Action, Report, Summary},
     store::Location,
     threads::{Control, Meter},
@@ -27,8 +27,8 @@ use crate::{
 /// What the catalogue knows of the packages of a collection.
 struct CatalogueAnswer {
     headings: Map<PathBuf, CatalogueHeading>,
-    /// The catalogued packages that may match the query. This is `None` if the catalogue cannot rule any out.
-    candidates: Option<Set<PathBuf>>,
+    /// The catalogued packages whose members may match the query. This is `None` if the catalogue cannot rule any out.
+    candidates: Option<Candidates>,
 }
 
 impl CatalogueAnswer {
@@ -38,8 +38,17 @@ impl CatalogueAnswer {
         if package.status()?.version == heading.version { Some(heading) } else { None }
     }
 
-    fn may_match(&self, package: &Package) -> bool {
-        self.candidates.as_ref().is_none_or(|candidates| candidates.contains(&package.key))
+    fn may_match(&self, query: &Query, package: &Package, report: &Report, collection: &Collection) -> bool {
+        let Some(candidates) = &self.candidates else { return true };
+        let text = report.identity.searched_text(path_to_search(package, collection));
+        query.may_match(&package.key, &text, candidates)
+    }
+}
+
+fn path_to_search<'p>(package: &'p Package, collection: &Collection) -> &'p Path {
+    match &collection.roots[..] {
+        [only] => searched_path(&package.path, &only.path),
+        _ => &package.path,
     }
 }
 
@@ -90,17 +99,20 @@ impl Engine {
                 tasks.push(ListTask { package, rank, is_in_catalogue: false });
                 continue;
             };
-            if query.is_none() {
-                ready.push(Report { rank, ..package.report_from(heading) });
-            } else if catalogued.may_match(package) {
-                tasks.push(ListTask { package, rank, is_in_catalogue: true });
+            let report = package.report_from(heading);
+            match query {
+                None => ready.push(Report { rank, ..report }),
+                Some(query) if catalogued.may_match(query, package, &report, collection) => {
+                    tasks.push(ListTask { package, rank, is_in_catalogue: true });
+                }
+                Some(_) => {}
             }
         }
         deliver(ready, &mut summary, sink);
         let left_over = self.workers(control).run(
             &tasks,
             ListTask::load,
-            |task, meter| self.list_one(task, query, meter),
+            |task, meter| self.list_one(task, query, collection, meter),
             |batch| {
                 self.settle_listed(batch, &mut summary, sink);
                 Ok(())
@@ -111,28 +123,32 @@ impl Engine {
     }
 
     fn ask_catalogue(&self, collection: &Collection, query: Option<&Query>) -> CatalogueAnswer {
-        let mut answer = CatalogueAnswer { headings: Map::default(), candidates: Some(Set::default()) };
+        let mut answer = CatalogueAnswer { headings: Map::default(), candidates: None };
         // A catalogue that does not exist yet is made later, while the workers read.
         let Some(catalogue) = self.existing_catalogue() else { return answer };
-        for root in &collection.roots {
-            catalogue.headings_under(&root.key, &mut answer.headings);
-            let Some(query) = query else { continue };
-            match (&mut answer.candidates, catalogue.candidates(&root.key, query)) {
-                (Some(candidates), Some(more)) => candidates.extend(more),
-                _ => answer.candidates = None,
-            }
+        let roots: Vec<&Path> = collection.roots.iter().map(|root| root.key.as_path()).collect();
+        for root in &roots {
+            catalogue.headings_under(root, &mut answer.headings);
         }
+        answer.candidates = query.and_then(|query| catalogue.candidates(&roots, query));
         answer
     }
 
-    fn list_one(&self, task: &ListTask, query: Option<&Query>, meter: &Meter) -> Result<ListResult, Fault> {
+    fn list_one(
+        &self,
+        task: &ListTask,
+        query: Option<&Query>,
+        collection: &Collection,
+        meter: &Meter,
+    ) -> Result<ListResult, Fault> {
         let ListedPackage { mut report, listing, catalogue_entry } = if task.is_in_catalogue {
             self.listing(task.package, meter)?
         } else {
             self.read_listing(task.package, meter)?
         };
         if let Some(query) = query {
-            if let Some(matching) = query.search(&listing) {
+            let text = report.identity.searched_text(path_to_search(task.package, collection));
+            if let Some(matching) = query.search(&text, &listing) {
                 let paths =
                     matching.into_iter().map(|index| listing.members[index].path.seen_from(&listing.root));
                 report.action = Action::Matched(paths.collect());

@@ -9,8 +9,8 @@ use crate::{
     collection::Package,
     judge::Judgement,
     ledger::{CatalogueEntry, CatalogueHeading},
-    model::{Code, Fault, FileTotals, Verdict},
-    report::{Identity, Report},
+    model::{Code, Fault, FileTotals, Verdict, search},
+    report::{AuditResult, Identity, Report},
     store::Location,
     threads::Meter,
 };
@@ -31,7 +31,8 @@ impl Package {
         if !self.is_folder() && !self.is_blocked() {
             identity.size = self.status().map(|status| status.size);
         }
-        Report { path: self.path.clone(), identity, ..Report::default() }
+        let audit = AuditResult { key: Some(self.key.clone()), ..AuditResult::default() };
+        Report { path: self.path.clone(), identity, audit, ..Report::default() }
     }
 
     /// Makes the report of a package that could not be listed.
@@ -53,6 +54,7 @@ impl Package {
             name: heading.name,
             title: heading.title,
             keywords: heading.keywords,
+            prose: heading.prose,
             size: Some(heading.size),
             members: Some(heading.members),
             bytes: Some(heading.bytes),
@@ -117,6 +119,7 @@ fn heading_of(examined: &Examined) -> CatalogueHeading {
         name: description.name.clone(),
         title: description.title.clone(),
         keywords: description.keywords.clone(),
+        prose: search::prose_of(description),
         members,
         bytes,
     }

@@ -39,6 +39,7 @@ mod worklist;
 // These are the types that the steps and the commands have in common.
 mod error;
 mod instance;
+mod job_history;
 mod known_baseline;
 mod schedule;
 mod shard;

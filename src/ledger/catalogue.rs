@@ -4,6 +4,7 @@
 
 use std::{
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
@@ -13,7 +14,7 @@ use rusqlite::{Connection, ErrorCode, TransactionBehavior, params};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
-    catalogue_query::{Query, searchable_words},
+    catalogue_query::{Candidates, Query, searchable_words},
     columns::{PathRange, bytes_of, path_at},
 };
 use crate::{
@@ -24,7 +25,7 @@ use crate::{
 };
 
 /// Raise this whenever the form or the meaning of a listing changes. Another version's catalogue is emptied.
-const FORMAT_VERSION: u32 = 3;
+const FORMAT_VERSION: u32 = 4;
 
 const SCHEMA: &str = "
     DROP TABLE IF EXISTS heading; DROP TABLE IF EXISTS words; DROP TABLE IF EXISTS listing;
@@ -51,6 +52,8 @@ pub struct CatalogueHeading {
     pub name: Option<String>,
     pub title: Option<String>,
     pub keywords: Vec<String>,
+    /// The rest of the description, folded for searches.
+    pub prose: Arc<str>,
     pub members: u64,
     pub bytes: u64,
 }
@@ -109,13 +112,18 @@ impl Catalogue {
         self.attempt(|connection| read_listing(connection, path, version)).flatten()
     }
 
-    /// The packages at and below `root` that may match. Returns `None` if the catalogue cannot tell.
-    pub fn candidates(&self, root: &Path, wanted: &Query) -> Option<Set<PathBuf>> {
+    /// The packages at and below these roots whose members may match. Returns `None` if the catalogue cannot tell.
+    pub fn candidates(&self, roots: &[&Path], wanted: &Query) -> Option<Candidates> {
         self.attempt(|connection| {
-            let mut found = Set::default();
-            add_matches(connection, "words", &wanted.words, root, &mut found)?;
-            if let Some(prefix) = &wanted.digest {
-                add_matches(connection, "listing", &prefix.bytes, root, &mut found)?;
+            let mut found =
+                Candidates { by_word: vec![Set::default(); wanted.words.len()], ..Candidates::default() };
+            for root in roots {
+                for (word, naming) in wanted.words.iter().zip(&mut found.by_word) {
+                    add_matches(connection, "words", word.finder(), root, naming)?;
+                }
+                if let Some(prefix) = &wanted.digest {
+                    add_matches(connection, "listing", &prefix.bytes, root, &mut found.by_digest)?;
+                }
             }
             Ok(found)
         })

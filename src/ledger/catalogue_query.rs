@@ -1,22 +1,37 @@
-//! `fonds list --where` looks for a text in any case, among titles, identifiers, keywords, member names and
-//! digests. The catalogue stores the searchable words of each package, so that it can rule most packages out
-//! without decoding their listings. [`Query::search`] then gives the exact answer for the rest.
+//! `fonds list --where` matches a package as the explorer's filter does, by `model::search`, and also by its
+//! members. The words that the package's own text lacks must all be in the name of one member.
+//!
+//! The catalogue stores the member names of each package, so that it can rule most packages out without decoding
+//! their listings. [`Query::search`] then gives the exact answer for the rest.
+
+use std::path::{Path, PathBuf};
 
 use memchr::memmem::Finder;
 
 use crate::{
     audit::{Listed, Listing},
-    model::text::fold_case,
+    model::{
+        Set,
+        search::{PackageText, Word},
+        text::fold_for_search,
+    },
 };
 
 /// A text of fewer hex digits than make this many bytes is not taken for the start of a digest.
 const SHORTEST_DIGEST_PREFIX: usize = 4;
 
-/// Text to find, in any case, among titles, identifiers, keywords, member names and digests.
+/// Words to find in packages' paths, descriptions and member names, in any order and whatever their case and accents.
 pub struct Query {
-    /// Finds the text, with its case folded.
-    pub(super) words: Finder<'static>,
+    pub(super) words: Vec<Word>,
     pub(super) digest: Option<DigestPrefix>,
+}
+
+/// The catalogued packages whose members may match a query.
+#[derive(Default)]
+pub struct Candidates {
+    /// For each word of the query, the packages in which some member's name holds it.
+    pub(super) by_word: Vec<Set<PathBuf>>,
+    pub(super) by_digest: Set<PathBuf>,
 }
 
 /// The text of a query, taken as the start of a digest.
@@ -44,27 +59,35 @@ impl DigestPrefix {
 impl Query {
     /// Eight hex digits or more, with or without an algorithm before them, also find digests.
     pub fn new(text: &str) -> Self {
-        let mut folded = Vec::new();
-        fold_case(text.as_bytes(), &mut folded);
-        Self { words: Finder::new(&folded).into_owned(), digest: DigestPrefix::parse(text) }
+        Self { words: Word::all_in(text.trim()), digest: DigestPrefix::parse(text) }
     }
 
-    /// The indices of the members that match, or `None` if nothing in the package does.
-    pub fn search(&self, listing: &Listing) -> Option<Vec<usize>> {
-        let mut found = Vec::new();
-        let mut folded_name = Vec::new();
+    /// Whether a catalogued package is worth a search.
+    pub(crate) fn may_match(&self, key: &Path, text: &PackageText, candidates: &Candidates) -> bool {
+        let mut words = self.words.iter().zip(&candidates.by_word);
+        candidates.by_digest.contains(key)
+            || words.all(|(word, naming)| text.holds(word) || naming.contains(key))
+    }
+
+    /// The indices of the members that match, or `None` if the package does not match.
+    ///
+    /// These are the members whose names hold every word, or else those that hold what the package's text lacks.
+    pub(crate) fn search(&self, text: &PackageText, listing: &Listing) -> Option<Vec<usize>> {
+        let lacking: Vec<&Word> = self.words.iter().filter(|word| !text.holds(word)).collect();
+        let (mut with_all, mut with_lacking) = (Vec::new(), Vec::new());
+        let mut name = Vec::new();
         for (index, member) in listing.members.iter().enumerate() {
-            folded_name.clear();
-            fold_case(member.path.bytes(), &mut folded_name);
-            if self.words.find(&folded_name).is_some() || self.matches_digest_of(member) {
-                found.push(index);
+            name.clear();
+            fold_for_search(member.path.bytes(), &mut name);
+            let is_in_name = |word: &Word| word.finder().find(&name).is_some();
+            if self.words.iter().all(is_in_name) || self.matches_digest_of(member) {
+                with_all.push(index);
+            } else if !lacking.is_empty() && lacking.iter().copied().all(is_in_name) {
+                with_lacking.push(index);
             }
         }
-        // If no member matches, the description still may.
-        if found.is_empty() && self.words.find(&searchable_words(listing)).is_none() {
-            return None;
-        }
-        Some(found)
+        let found = if with_all.is_empty() { with_lacking } else { with_all };
+        if found.is_empty() && !lacking.is_empty() { None } else { Some(found) }
     }
 
     fn matches_digest_of(&self, member: &Listed) -> bool {
@@ -73,25 +96,14 @@ impl Query {
     }
 }
 
-/// The identifier, name, title, keywords and member names of a package, a line each, with their case folded.
+/// The member names of a package, folded, a line each.
 pub fn searchable_words(listing: &Listing) -> Vec<u8> {
-    let description = &listing.description;
     let mut words = Vec::new();
-    for text in [&description.id, &description.name, &description.title].into_iter().flatten() {
-        add_line(text.as_bytes(), &mut words);
-    }
-    for keyword in &description.keywords {
-        add_line(keyword.as_bytes(), &mut words);
-    }
     for member in &listing.members {
-        add_line(member.path.bytes(), &mut words);
+        fold_for_search(member.path.bytes(), &mut words);
+        words.push(b'\n');
     }
     words
-}
-
-fn add_line(text: &[u8], words: &mut Vec<u8>) {
-    fold_case(text, words);
-    words.push(b'\n');
 }
 
 #[cfg(test)]

@@ -41,7 +41,7 @@ pub fn bytes_of(path: &Path) -> &[u8] {
 }
 
 pub fn nanoseconds(time: Timestamp) -> i64 {
-    time.as_nanosecond().try_into().unwrap_or(i64::MAX)
+    time.as_nanosecond().clamp(i64::MIN.into(), i64::MAX.into()) as i64
 }
 
 pub fn time_of(nanoseconds: i64) -> Timestamp {

@@ -14,6 +14,7 @@ mod history;
 mod merge;
 mod moves;
 mod opening;
+mod own_events;
 mod replay;
 mod state;
 mod state_row;
@@ -25,7 +26,7 @@ mod transitions;
 use std::path::{Path, PathBuf};
 
 pub use catalogue::{Catalogue, CatalogueEntry, CatalogueHeading};
-pub use catalogue_query::Query;
+pub use catalogue_query::{Candidates, Query};
 pub use error::{LedgerError, LedgerFault};
 pub use event::{Details, Event, EventFacts, EventKind};
 pub use history::RecordedEvent;
@@ -35,7 +36,10 @@ use rusqlite::{Connection, TransactionBehavior};
 pub use state::{Fate, PackageState, Trust};
 pub use transaction::{Run, Transaction};
 
-use self::{opening::OpenedLedger, transaction::Access};
+use self::{
+    opening::OpenedLedger,
+    transaction::{Access, OwnRuns},
+};
 use crate::store::Location;
 
 /// How many states are read in one transaction. Between two transactions, other processes get their turn.
@@ -47,6 +51,7 @@ pub struct Ledger {
     pub is_new: bool,
     access: Access,
     connection: Mutex<Connection>,
+    own_runs: Mutex<OwnRuns>,
 }
 
 impl Ledger {
@@ -93,6 +98,7 @@ impl Ledger {
             is_new: opened.is_new,
             access,
             connection: Mutex::new(opened.connection),
+            own_runs: Mutex::default(),
         })
     }
 
@@ -163,6 +169,7 @@ impl Ledger {
         run: Option<&Run>,
         work: impl FnOnce(&Transaction) -> Result<T, LedgerFault>,
     ) -> Result<T, LedgerFault> {
+        let run = run.map(|run| (run, &self.own_runs));
         let mut connection = self.connection.lock();
         // Inside `in_one_transaction`, the work joins the transaction that is under way.
         if is_in_transaction(&connection) {

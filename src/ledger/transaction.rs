@@ -5,6 +5,7 @@
 use std::{cell::Cell, path::Path};
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{
@@ -15,7 +16,7 @@ use super::{
     state::PackageState,
     state_row::{self, IndexedValues},
 };
-use crate::model::{Fingerprint, Inventory, TOOL};
+use crate::model::{Fingerprint, Inventory, Set, TOOL};
 
 /// An inventory is stored in parts of this size, because SQLite takes no value over a gigabyte.
 const INVENTORY_PART_BYTES: usize = 16 << 20;
@@ -48,16 +49,35 @@ impl Run {
     }
 }
 
+/// The runs that have entered events through one connection.
+#[derive(Default)]
+pub struct OwnRuns {
+    pub ids: Set<i64>,
+    /// None of their events has a lower sequence.
+    pub first_sequence: Option<i64>,
+}
+
+impl OwnRuns {
+    fn note(&mut self, run: &Run, sequence: i64) {
+        self.ids.insert(run.id);
+        self.first_sequence = Some(self.first_sequence.map_or(sequence, |first| first.min(sequence)));
+    }
+}
+
 pub struct Transaction<'a> {
     pub(super) connection: &'a Connection,
     access: Access,
     /// A transaction without a run cannot append events.
-    run: Option<&'a Run>,
+    run: Option<(&'a Run, &'a Mutex<OwnRuns>)>,
     is_run_stored: Cell<bool>,
 }
 
 impl<'a> Transaction<'a> {
-    pub(super) fn new(connection: &'a Connection, access: Access, run: Option<&'a Run>) -> Self {
+    pub(super) fn new(
+        connection: &'a Connection,
+        access: Access,
+        run: Option<(&'a Run, &'a Mutex<OwnRuns>)>,
+    ) -> Self {
         Self { connection, access, run, is_run_stored: Cell::new(false) }
     }
 
@@ -173,7 +193,7 @@ impl<'a> Transaction<'a> {
         event: &Event,
         details: &Details,
     ) -> Result<(), LedgerFault> {
-        let run = self.run.ok_or(LedgerFault::ReadOnly)?;
+        let (run, own_runs) = self.run.ok_or(LedgerFault::ReadOnly)?;
         self.store_run(run)?;
 
         // An event always sorts after the path's previous event, whatever the clock says.
@@ -182,6 +202,7 @@ impl<'a> Transaction<'a> {
             sequence = sequence.max(before.sequence.saturating_add(1));
         }
         event_row::insert(self.connection, event, details, sequence, run.id)?;
+        own_runs.lock().note(run, sequence);
 
         let indexed_before = before.as_ref().map(IndexedValues::of);
         let mut state = PackageState::after(before, event, run.started);

@@ -118,7 +118,10 @@ fn fold_decomposed(character: char, into: &mut Vec<u8>) {
 fn is_accent(character: char) -> bool {
     match character {
         // These are the blocks of combining diacritical marks.
-        '\u{300}'..='\u{36f}' | '\u{1ab0}'..='\u{1aff}' | '\u{1dc0}'..='\u{1dff}' | '\u{fe20}'..='\u{fe2f}' => true,
+        '\u{300}'..='\u{36f}'
+        | '\u{1ab0}'..='\u{1aff}'
+        | '\u{1dc0}'..='\u{1dff}'
+        | '\u{fe20}'..='\u{fe2f}' => true,
         // These are the points of Hebrew and the vowel marks of Arabic.
         '\u{591}'..='\u{5bd}' | '\u{5bf}' | '\u{5c1}' | '\u{5c2}' | '\u{5c7}' => true,
         '\u{64b}'..='\u{65f}' | '\u{670}' => true,

@@ -1,8 +1,11 @@
 //! A [`History`] is what the ledger remembers of one package: where it stands, and every event that led there.
-//! A history can be turned into the report of its last audit, and one run's report into a short history,
-//! so that the HTML and PREMIS writers each serve both `fonds history` and the jobs.
+//! A history can be turned into the report of its last audit, and one run's report into events, so that the
+//! HTML and PREMIS writers each serve both `fonds history` and the jobs.
 
-use std::{io, path::PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -56,6 +59,15 @@ pub struct HistoryEvent {
     /// The counts, the errors and the reason.
     #[serde(flatten)]
     pub details: Details,
+    /// The ledger notes a move or a migration at both of its paths. A departure has the other entry here.
+    #[serde(skip)]
+    pub(super) arrival: Option<Box<HistoryEvent>>,
+    /// For a repair, the verdict of the audit that followed it.
+    #[serde(skip)]
+    pub(super) verdict_afterwards: Option<Verdict>,
+    /// Whether a ledger holds the event.
+    #[serde(skip)]
+    pub(super) is_recorded: bool,
 }
 
 /// Takes one history after another.
@@ -79,24 +91,47 @@ impl From<RecordedEvent> for HistoryEvent {
             host: past.host,
             tool: past.tool,
             details: past.details,
+            arrival: past.arrival.map(|arrival| Box::new(Self::from(*arrival))),
+            verdict_afterwards: past.verdict_afterwards,
+            is_recorded: true,
         }
     }
 }
 
 impl HistoryEvent {
-    /// An event of this run, with a new identifier. It has no verdict and no other path.
-    fn of_this_run(kind: EventKind, time: Timestamp, report: &Report) -> Self {
-        Self {
+    /// The events that a report tells of, where no ledger has them. The keys are those of the package and its output.
+    pub(crate) fn all_of_report(report: &Report, key: &Path, output_key: Option<&Path>) -> Vec<Self> {
+        let Some(time) = report.audit.time else { return Vec::new() };
+        let event = |kind, path: &Path, other_path: Option<&Path>| Self {
             event_id: uuid::Uuid::new_v4().to_string(),
             time,
             event: kind,
-            path: report.path_text().into(),
-            other_path: None,
+            path: text::from_path(path).into(),
+            other_path: other_path.map(|path| text::from_path(path).into()),
             verdict: None,
             user: whoami::username().unwrap_or_default(),
             host: whoami::hostname().unwrap_or_default(),
             tool: TOOL.into(),
             details: report.details(),
+            arrival: None,
+            verdict_afterwards: None,
+            is_recorded: false,
+        };
+        let audit = Self { verdict: report.audit.verdict, ..event(EventKind::Audit, key, None) };
+        match (report.outcome(), output_key) {
+            (Some(Outcome::Repaired), _) => {
+                // The row's findings say what was wrong, and where the bytes came from.
+                let mut repair = event(EventKind::Repair, key, None);
+                repair.details.findings = report.findings.clone();
+                repair.verdict_afterwards = audit.verdict;
+                vec![repair, audit]
+            }
+            (Some(Outcome::Disposed), Some(kept)) => vec![audit, event(EventKind::Dispose, key, Some(kept))],
+            (Some(Outcome::Repacked), Some(zip)) => {
+                vec![audit, event(EventKind::MigratedFrom, zip, Some(key))]
+            }
+            (Some(Outcome::Copied), Some(copy)) => vec![audit, event(EventKind::CopiedFrom, copy, Some(key))],
+            _ => vec![audit],
         }
     }
 
@@ -125,39 +160,9 @@ impl HistoryEvent {
 }
 
 impl History {
-    /// What one run did, as if it were the package's whole history.
-    pub(super) fn of_report(report: &Report) -> Self {
-        let mut events = Vec::new();
-        if let Some(time) = report.audit.time {
-            if report.outcome() == Some(Outcome::Repaired) {
-                // The row's findings say what was wrong, and where the bytes came from.
-                let mut repair = HistoryEvent::of_this_run(EventKind::Repair, time, report);
-                repair.details.findings = report.findings.clone();
-                events.push(repair);
-            }
-            let audit = HistoryEvent::of_this_run(EventKind::Audit, time, report);
-            events.push(HistoryEvent { verdict: report.audit.verdict, ..audit });
-            if report.outcome() == Some(Outcome::Disposed) {
-                let other_path = report.output().map(|kept| text::from_path(&kept.path).into());
-                let disposal = HistoryEvent::of_this_run(EventKind::Dispose, time, report);
-                events.push(HistoryEvent { other_path, ..disposal });
-            }
-            if report.outcome() == Some(Outcome::Repacked)
-                && let Some(zip) = report.output()
-            {
-                let migration = HistoryEvent::of_this_run(EventKind::MigratedTo, time, report);
-                events
-                    .push(HistoryEvent { other_path: Some(text::from_path(&zip.path).into()), ..migration });
-            }
-        }
-        Self {
-            path: report.path.clone(),
-            state: Fate::Present,
-            verdict: report.audit.verdict,
-            audited: report.audit.time,
-            size: report.identity.size.unwrap_or(0),
-            events,
-        }
+    /// Some events of a path, without a word on where it stands.
+    pub(crate) fn of_events(path: PathBuf, events: Vec<HistoryEvent>) -> Self {
+        Self { path, state: Fate::Present, verdict: None, audited: None, size: 0, events }
     }
 
     pub(super) fn is_present(&self) -> bool {

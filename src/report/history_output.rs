@@ -1,26 +1,26 @@
 //! `fonds history` writes its histories in any format. A ledger can be larger than memory, so each history
 //! is written and dropped before the next is read. The HTML page keeps only the last report of each package.
 //! The summary counts only the packages that are still expected.
+//!
+//! A period leaves out the other events, and the packages that then have none. It never changes a package's
+//! verdict, so that an old pass cannot hide a later failure.
 
 use std::io::{self, Write};
-
-use jiff::tz::TimeZone;
 
 use super::{
     activity::Activity,
     csv::{self, or_empty},
     format::Format,
-    grid::{Grid, GridColumn, or_dash},
     history::{History, HistoryEvent, HistorySource},
+    history_table::HistoryTable,
     html,
     json::{self, JsonDocument},
-    premis,
+    package::Report,
+    premis::write_premis,
     summary::Summary,
-    table,
 };
-use crate::model::text;
+use crate::model::{Period, text};
 
-const TABLE_COLUMNS: [GridColumn; 6] = [GridColumn::UNTITLED; 6];
 const CSV_COLUMNS: [&str; 14] = [
     "package",
     "time",
@@ -38,102 +38,87 @@ const CSV_COLUMNS: [&str; 14] = [
     "findings",
 ];
 
-/// Writes all the histories of a source. Only the HTML page uses `activity`.
+#[derive(Clone, Copy)]
+pub struct HistoryOptions {
+    pub format: Format,
+    pub period: Period,
+    /// This is `None` unless the output is a terminal.
+    pub terminal_width: Option<usize>,
+}
+
+/// Writes the histories of a source. Only the HTML page uses `activity`.
 pub fn write_history(
     output: &mut dyn Write,
-    format: Format,
-    for_each_history: HistorySource,
+    options: HistoryOptions,
+    source: HistorySource,
     activity: &Activity,
 ) -> io::Result<()> {
-    match format {
+    let histories = LimitedHistories { source, period: options.period };
+    match options.format {
         // The command line refuses metrics for `history`.
-        Format::Table | Format::Prometheus => write_table(output, for_each_history),
-        Format::Json => write_json(output, for_each_history),
-        Format::Jsonl => for_each_history(&mut |history| json::write_line(output, &history)),
-        Format::Csv => write_csv(output, for_each_history),
-        Format::Html => write_html(output, for_each_history, activity),
-        Format::Premis => premis::write(output, for_each_history),
-    }
-}
-
-fn count_if_present(summary: &mut Summary, history: &History) {
-    if history.is_present() {
-        summary.add(&history.last_report());
-    }
-}
-
-fn write_json(output: &mut dyn Write, for_each_history: HistorySource) -> io::Result<()> {
-    let mut document = JsonDocument::start(output)?;
-    let mut summary = Summary::default();
-    for_each_history(&mut |history| {
-        count_if_present(&mut summary, &history);
-        document.add(&history)
-    })?;
-    document.finish(&summary)
-}
-
-fn write_html(
-    output: &mut dyn Write,
-    for_each_history: HistorySource,
-    activity: &Activity,
-) -> io::Result<()> {
-    let mut reports = Vec::new();
-    let mut summary = Summary::default();
-    for_each_history(&mut |history| {
-        if history.is_present() {
-            let report = history.last_report();
-            summary.add(&report);
-            reports.push(report);
+        Format::Table | Format::Prometheus => {
+            let mut table = HistoryTable::new(output, options.terminal_width);
+            let summary = histories.for_each(|history, _| table.add(&history))?;
+            table.finish(&summary, options.period)
         }
-        Ok(())
-    })?;
-    html::write(output, &reports, &summary, activity)
-}
-
-fn write_table(output: &mut dyn Write, for_each_history: HistorySource) -> io::Result<()> {
-    let mut summary = Summary::default();
-    for_each_history(&mut |history| {
-        count_if_present(&mut summary, &history);
-        write_table_section(output, &history)
-    })?;
-    table::write_lines(output, &summary.lines())
-}
-
-/// Writes a package's path, a row for each of its events, and an empty line.
-fn write_table_section(output: &mut dyn Write, history: &History) -> io::Result<()> {
-    let path = text::from_path(&history.path);
-    if history.is_present() {
-        table::write_line(output, &path)?;
-    } else {
-        table::write_line(output, &format!("{path} ({})", history.state))?;
+        Format::Json => {
+            let mut document = JsonDocument::start(output)?;
+            let summary = histories.for_each(|history, _| document.add(&history))?;
+            document.finish(&summary)
+        }
+        Format::Jsonl => histories.for_each(|history, _| json::write_line(output, &history)).map(drop),
+        Format::Csv => write_csv(output, &histories),
+        Format::Html => {
+            let mut reports = Vec::new();
+            let summary = histories.for_each(|_, last_report| {
+                reports.extend(last_report);
+                Ok(())
+            })?;
+            html::write(output, &reports, &summary, activity)
+        }
+        Format::Premis => {
+            write_premis(output, &|visit| histories.for_each(|history, _| visit(history)).map(drop))
+        }
     }
-    let zone = TimeZone::system();
-    let rows: Vec<Vec<String>> = history.events.iter().map(|event| table_row(event, &zone)).collect();
-    Grid::fitted(&TABLE_COLUMNS, &rows).write_rows(output, &rows)?;
-    writeln!(output)
 }
 
-fn table_row(event: &HistoryEvent, zone: &TimeZone) -> Vec<String> {
-    let local_time = event.time.to_zoned_datetime(zone.clone());
-    vec![
-        // The empty first cell indents the row.
-        String::new(),
-        local_time.strftime("%Y-%m-%d %H:%M:%S %Z").to_string(),
-        event.event.to_string(),
-        or_dash(event.verdict),
-        event.person(),
-        event.remark(),
-    ]
+/// The histories of a source, with only the events of a period.
+struct LimitedHistories<'a> {
+    source: HistorySource<'a>,
+    period: Period,
 }
 
-fn write_csv(output: &mut dyn Write, for_each_history: HistorySource) -> io::Result<()> {
+impl LimitedHistories<'_> {
+    /// Visits each history, with its package's last report if that is still expected. Returns the summary of those.
+    fn for_each(
+        &self,
+        mut visit: impl FnMut(History, Option<Report>) -> io::Result<()>,
+    ) -> io::Result<Summary> {
+        let mut summary = Summary::default();
+        (self.source)(&mut |mut history| {
+            let last_report = history.is_present().then(|| history.last_report());
+            history.events.retain(|event| self.period.contains(event.time));
+            if history.events.is_empty() {
+                return Ok(());
+            }
+            if let Some(report) = &last_report {
+                summary.add(report);
+            }
+            visit(history, last_report)
+        })?;
+        Ok(summary)
+    }
+}
+
+fn write_csv(output: &mut dyn Write, histories: &LimitedHistories) -> io::Result<()> {
     csv::write_header(output, &CSV_COLUMNS)?;
-    for_each_history(&mut |history| {
+    histories.for_each(|history, _| {
         for event in &history.events {
             csv::write_row(output, &csv_row(&history, event))?;
         }
         Ok(())
-    })
+    })?;
+    Ok(())
 }
 
 fn csv_row(history: &History, event: &HistoryEvent) -> [String; CSV_COLUMNS.len()] {

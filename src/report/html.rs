@@ -15,6 +15,7 @@ use serde::Serialize;
 use super::{
     activity::Activity,
     charts::{self, Bar, Timeline},
+    history_table::lines_for_period,
     package::Report,
     summary::Summary,
     templates,
@@ -82,6 +83,7 @@ pub fn write(
     activity: &Activity,
 ) -> io::Result<()> {
     let now = Timestamp::now();
+    let lines = lines_for_period(summary, activity.period);
     let this_run = Activity::of_reports(reports);
     let activity = if activity.last_audits.is_empty() { &this_run } else { activity };
 
@@ -105,7 +107,7 @@ pub fn write(
         made: now.strftime(TIME_PATTERN).to_string(),
         headline: conclusion.headline(),
         status: conclusion.status(),
-        lines: summary.lines(),
+        lines,
         verdicts: charts::verdict_bars(&summary.verdicts),
         timeline: charts::timeline(activity, now),
         ages: charts::age_bars(activity, now),

@@ -16,7 +16,9 @@ use crate::{
     container::Container,
     judge::{self, Judgement},
     ledger::Details,
-    model::{Finding, Fingerprint, Inventory, MemberPath, Outcome, Severity, Verdict, text},
+    model::{
+        Finding, Fingerprint, Inventory, MemberPath, Outcome, Severity, Verdict, search::PackageText, text,
+    },
 };
 
 /// The ledger keeps at most this many findings with one event.
@@ -56,6 +58,8 @@ pub struct Identity {
     pub title: Option<String>,
     /// Its keywords.
     pub keywords: Vec<String>,
+    /// The rest of its description, folded for searches.
+    pub(crate) prose: Arc<str>,
     /// Its size on disk.
     pub size: Option<u64>,
     /// The number of its regular files.
@@ -73,6 +77,8 @@ pub struct AuditResult {
     pub time: Option<Timestamp>,
     /// How much of the content was verified, if the package could be opened.
     pub coverage: Option<Coverage>,
+    /// The path by which the ledger knows the package, if a search has found it.
+    pub(crate) key: Option<PathBuf>,
     /// The fingerprint of the content, by which two packages with one identifier are told apart.
     pub(crate) fingerprint: Option<Fingerprint>,
     /// The members of an unpacked package that has failed, so that a repair need not read them again.
@@ -119,6 +125,14 @@ pub struct Output {
 impl fmt::Display for Coverage {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{} of {}", self.verified, self.content)
+    }
+}
+
+impl Identity {
+    /// What a search looks through, for a package that goes by this path.
+    pub(crate) fn searched_text(&self, path: &Path) -> PackageText<'_> {
+        let title = self.title.as_deref().or(self.name.as_deref());
+        PackageText::new(path, title, self.id.as_deref(), &self.keywords, &self.prose)
     }
 }
 

@@ -3,6 +3,9 @@
 //!
 //! The histories are read twice, first for the objects and then for the events, so that a long history need
 //! not be held in memory. Each event is written once, even if it is part of several histories.
+//!
+//! What is written of an event depends on that event alone, so every document tells it alike. A move or a
+//! migration is always told by its entry at the path where it ended.
 
 use std::{
     collections::BTreeSet,
@@ -75,7 +78,7 @@ enum ObjectRole {
     Outcome,
 }
 
-pub fn write(output: &mut dyn Write, for_each_history: HistorySource) -> io::Result<()> {
+pub fn write_premis(output: &mut dyn Write, for_each_history: HistorySource) -> io::Result<()> {
     let mut objects = BTreeSet::new();
     let mut duplicates = DuplicateEvents::default();
     for_each_history(&mut |history| {
@@ -92,7 +95,10 @@ pub fn write(output: &mut dyn Write, for_each_history: HistorySource) -> io::Res
     let mut agents = DocumentPart { is_last: true, ..DocumentPart::default() };
     let mut gathered = Vec::new();
     for_each_history(&mut |history| {
-        for event in history.events {
+        for mut event in history.events {
+            if let Some(arrival) = event.arrival.take() {
+                event = *arrival;
+            }
             if duplicates.admit(&event) {
                 agents.tools.insert(event.tool.clone());
                 agents.people.insert(event.person());
@@ -115,8 +121,7 @@ fn write_part(output: &mut dyn Write, part: &DocumentPart) -> io::Result<()> {
 }
 
 fn write_events(output: &mut dyn Write, events: &[HistoryEvent]) -> io::Result<()> {
-    let with_later = |(index, event)| PremisEvent::of(event, &events[index + 1..]);
-    let events = events.iter().enumerate().map(with_later).collect();
+    let events = events.iter().map(PremisEvent::of).collect();
     write_part(output, &DocumentPart { events, ..DocumentPart::default() })
 }
 
@@ -134,21 +139,12 @@ fn add_objects(objects: &mut BTreeSet<String>, history: &History) {
     }
 }
 
-/// From where to where a move or a migration went.
-#[derive(PartialEq, Eq, Hash)]
-struct Transfer {
-    from: Option<String>,
-    to: Option<String>,
-}
-
 /// Histories can tell one thing twice, and PREMIS wants it once. The ledger notes a move or a migration at both of
 /// its paths, and a package inherits the events of its earlier paths.
 #[derive(Default)]
 struct DuplicateEvents {
-    /// The moves and migrations that are noted at the path where they ended.
-    arrivals: Set<Transfer>,
     /// The paths whose events are also part of another path's history.
-    inherited_paths: Set<String>,
+    shared_paths: Set<String>,
     /// The identifiers of those paths' events, as far as they have been admitted.
     admitted_ids: Set<String>,
 }
@@ -158,44 +154,27 @@ impl DuplicateEvents {
     fn prepare_for(&mut self, history: &History) {
         let own_path = text::from_path(&history.path);
         for event in &history.events {
-            if event.path != own_path {
-                self.inherited_paths.insert(event.path.clone());
-            }
-            if matches!(event.event, EventKind::MovedFrom | EventKind::MigratedFrom) {
-                self.arrivals
-                    .insert(Transfer { from: event.other_path.clone(), to: Some(event.path.clone()) });
+            let told = event.arrival.as_deref().unwrap_or(event);
+            if told.path != own_path {
+                self.shared_paths.insert(told.path.clone());
             }
         }
     }
 
     /// Tells whether an event is to be written, and refuses the same event after that.
     fn admit(&mut self, event: &HistoryEvent) -> bool {
-        if self.is_told_by_its_arrival(event) {
-            return false;
-        }
-        if self.inherited_paths.contains(&event.path) {
-            let is_first_time = self.admitted_ids.insert(event.event_id.clone());
-            return is_first_time;
-        }
-        true
-    }
-
-    fn is_told_by_its_arrival(&self, event: &HistoryEvent) -> bool {
-        if !matches!(event.event, EventKind::MovedTo | EventKind::MigratedTo) {
-            return false;
-        }
-        self.arrivals.contains(&Transfer { from: Some(event.path.clone()), to: event.other_path.clone() })
+        !self.shared_paths.contains(&event.path) || self.admitted_ids.insert(event.event_id.clone())
     }
 }
 
 impl<'a> PremisEvent<'a> {
-    fn of(event: &'a HistoryEvent, later: &[HistoryEvent]) -> Self {
+    fn of(event: &'a HistoryEvent) -> Self {
         Self {
             id: &event.event_id,
             kind: event_type(event.event),
             time: format!("{:.0}", event.time),
             detail: detail(event),
-            outcome: outcome(event, later),
+            outcome: outcome(event),
             notes: notes(event),
             tool: &event.tool,
             person: event.person(),
@@ -259,17 +238,18 @@ fn detail(event: &HistoryEvent) -> String {
     if let Some(reason) = &event.details.reason {
         parts.push(reason.clone());
     }
+    if !event.is_recorded {
+        parts.push("not entered in a ledger".into());
+    }
     parts.join("; ")
 }
 
 /// Only an audit can fail. A repair is entered as it begins, so it is a success only if the audit that follows
 /// finds the package whole. Any other event is on record because it was done.
-fn outcome(event: &HistoryEvent, later: &[HistoryEvent]) -> PremisOutcome {
+fn outcome(event: &HistoryEvent) -> PremisOutcome {
     if event.event == EventKind::Repair {
-        let mut of_same_path = later.iter().take_while(|next| next.path == event.path);
-        let verdict =
-            of_same_path.find(|next| next.event == EventKind::Audit).and_then(|audit| audit.verdict);
-        if verdict > Some(Verdict::Changed) { PremisOutcome::Success } else { PremisOutcome::Warning }
+        let is_whole = event.verdict_afterwards > Some(Verdict::Changed);
+        if is_whole { PremisOutcome::Success } else { PremisOutcome::Warning }
     } else if event.event != EventKind::Audit {
         PremisOutcome::Success
     } else if event.verdict.is_some_and(Verdict::is_failure) {

@@ -12,11 +12,9 @@ use super::{
     activity::Activity,
     csv,
     format::{Format, JobKind},
-    history::{History, HistoryVisitor},
     html,
     json::{self, JsonReport},
     package::Report,
-    premis,
     summary::Summary,
     table::{self, Colouring},
 };
@@ -69,6 +67,13 @@ impl<W: Write> Printer<W> {
         self.output.flush()
     }
 
+    /// Takes the reports that have not been written.
+    pub fn take_reports(&mut self) -> Vec<Report> {
+        let mut reports = mem::take(&mut self.held);
+        reports.extend(mem::take(&mut self.early).into_values());
+        reports
+    }
+
     /// Writes the remaining reports and the summary. If the format has no place for the summary, that goes to
     /// `summary_output`. Only the HTML page uses `activity`.
     pub fn finish(
@@ -89,9 +94,8 @@ impl<W: Write> Printer<W> {
             // A CSV file has its header even if it has no rows.
             Format::Csv => self.write_header_once()?,
             Format::Html => html::write(&mut self.output, &self.held, summary, activity)?,
-            Format::Premis => {
-                premis::write(&mut self.output, &|visit| visit_as_histories(&self.held, visit))?
-            }
+            // PREMIS is written from the ledger's events, before the printer finishes.
+            Format::Premis => {}
         }
         self.output.flush()?;
         if matches!(self.format, Format::Jsonl | Format::Csv | Format::Premis) {
@@ -169,11 +173,4 @@ impl<W: Write> Printer<W> {
         let packages = self.held.iter().map(|report| JsonReport { report, job_kind: self.job_kind });
         json::write_document(&mut self.output, packages, summary)
     }
-}
-
-fn visit_as_histories(reports: &[Report], visit: HistoryVisitor) -> io::Result<()> {
-    for report in reports {
-        visit(History::of_report(report))?;
-    }
-    Ok(())
 }

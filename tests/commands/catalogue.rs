@@ -36,6 +36,31 @@ pub fn the_search_finds_the_same_with_and_without_the_cache(store: &Store) {
     assert!(place.json("list in --where nowhere").exits(0).packages().is_empty());
 }
 
+pub fn words_match_in_any_order_across_the_path_the_tags_and_one_member(store: &Store) {
+    let place = collection(store);
+    let letters = packing::files(&[("Mu\u{308}ller 1851.txt", "a"), ("Weiß 1852.txt", "b")]);
+    place.package("in/deeds/Kraków.zip", &packing::bag(&letters, &["sha256"], "Contact-Name: Søren Ibsen\n"));
+    let path = place.argument("in");
+    // Each case has the number of members that are named, if the package is found.
+    let cases = [
+        ("KRAKOW deeds", Some(0)),
+        ("ibsen soren krkw", Some(0)),
+        ("1851 müller", Some(1)),
+        ("weiss ibsen", Some(1)),
+        ("muller 1852", None),
+        ("ibsen harbour", None),
+        ("in/deeds", None),
+    ];
+    for ledger in [&["--no-ledger"][..], &[], &[]] {
+        for (words, expected) in cases {
+            let arguments = [&["list", &path, "--format", "json", "--where", words], ledger].concat();
+            let found = place.fonds(&arguments).exits(0).packages();
+            let members = found.iter().map(|package| package["matches"].as_array().map_or(0, Vec::len));
+            assert_eq!(members.collect::<Vec<_>>(), Vec::from_iter(expected), "{words} {ledger:?}");
+        }
+    }
+}
+
 #[test]
 fn the_cache_follows_a_change_that_keeps_the_size_and_the_time() {
     let scratch = Scratch::new();

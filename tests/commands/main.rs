@@ -2,6 +2,8 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+#[path = "../explorer/pty.rs"]
+mod pty;
 #[path = "../s3/server.rs"]
 #[allow(dead_code, reason = "this program takes a part")]
 mod server;
@@ -21,6 +23,7 @@ mod failures;
 mod faults;
 mod file_systems;
 mod formats;
+mod history;
 mod injection;
 mod ledger_file;
 mod loose;
@@ -32,6 +35,7 @@ mod pack;
 mod pack_bag;
 mod peers;
 mod place;
+mod premis;
 mod programme;
 mod receipts;
 mod relocations;

@@ -210,14 +210,3 @@ fn frictionless_accepts_what_pack_wrote() {
     scratch.sh("fonds pack in --to . --id x --title T --license CC0-1.0 --contributor C --source S --keyword k; unzip x.zip -d back");
     holds(&scratch.sh("frictionless validate --json back/datapackage.json"), "\"valid\": true");
 }
-
-#[test]
-#[ignore = "needs xmllint"]
-fn premis_is_well_formed() {
-    let scratch = crate::reports::hostile();
-    scratch.write("empty", "");
-    for command in ["history", "verify in", "repack in --to other", "history --ledger empty"] {
-        scratch.write("events.xml", scratch.words(&format!("{command} --format premis")).bytes);
-        assert_eq!(scratch.sh("xmllint --xpath 'local-name(/*/*[1])' events.xml").trim(), "object");
-    }
-}

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::common::*;
 
-const HOSTILE: &str = "=1+1,\"<script>&]]>\u{1b}[2J\u{9b}\u{202e}\u{ffff}\r\n{{ x }}";
+pub const HOSTILE: &str = "=1+1,\"<script>&]]>\u{1b}[2J\u{9b}\u{202e}\u{ffff}\r\n{{ x }}";
 
 /// One package of each sort, with that text as title, identifier, file name, member name and reason.
 pub fn hostile() -> Scratch {

@@ -56,6 +56,7 @@ on_both_stores! {
     catalogue: [
         the_search_finds_the_same_with_and_without_the_cache,
         a_package_that_cannot_be_read_is_never_hidden,
+        words_match_in_any_order_across_the_path_the_tags_and_one_member,
     ],
     compare: [
         each_difference_is_named,
@@ -139,6 +140,10 @@ on_both_stores! {
         a_lost_folder_is_not_matched_to_its_twins,
         a_file_that_fails_its_only_checksum_is_damaged,
         a_file_that_only_has_a_lists_name_is_content_where_a_record_vouches_for_it,
+    ],
+    premis: [
+        every_job_tells_its_events_as_history_does,
+        events_that_no_ledger_holds_say_so_and_have_the_same_paths,
     ],
     relocations: [
         a_remount_holds_everything_to_its_old_baseline,

@@ -67,6 +67,24 @@ fn the_filter_is_fuzzy_and_covers_titles_identifiers_keywords_and_paths() {
 }
 
 #[test]
+fn the_filter_shows_what_list_finds_in_names_and_tags() {
+    let scratch = Scratch::new();
+    let tags = "Contact-Name: Søren Ibsen\nSource-Organization: Łódź Record Office\n";
+    scratch.package("aips/Straße.zip", &packing::bag(&crate::support::payload(), &["sha256"], tags));
+    scratch.package("aips/other.zip", &small_bag());
+    let mut journey = Journey::through(&scratch, SMALL);
+    for (query, count) in
+        [("lodz SOREN", 1), ("ibsen strasse", 1), ("zip", 2), ("ibsen other", 0), ("ibsn", 0)]
+    {
+        journey.keys(&format!("/{query}")).shows(&[&format!("{count} shown")]).keys("⎋");
+        assert_eq!(
+            scratch.fonds(&["list", "aips", "--where", query, "--format", "json"]).packages().len(),
+            count
+        );
+    }
+}
+
+#[test]
 fn any_column_sorts_both_ways() {
     let mut journey = Journey::through_fixtures(LARGE);
     journey.keys("V");

@@ -1,22 +1,19 @@
 //! `fonds history` prints what the ledger remembers of some paths, and reads no package.
 //! It succeeds whatever the past verdicts were. A path that neither exists nor has a history is an error.
 
-use std::{
-    cell::Cell,
-    io,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use crate::{
     cli::{
+        dates::{NamedTime, parse_time},
         invocation::Invocation,
-        output::{output_failed, print},
+        output::print_histories,
     },
     engine::{Collection, Engine, Error},
-    model::{exit_status, text},
-    report::{self, Activity, Format, HistoryVisitor},
+    model::{Period, exit_status, text},
+    report::{self, Activity, Format, HistoryOptions},
     store::Location,
 };
 
@@ -27,16 +24,24 @@ const EVERYTHING: &str = "/";
 #[derive(Args)]
 #[command(after_help = "Examples:
   fonds history /archive/0001.zip
-  fonds history /archive --format premis > events.xml")]
+  fonds history /archive --since 90d
+  fonds history /archive --since 2026 --until 2026 --format premis > events.xml")]
 pub struct HistoryCommand {
     /// Packages or folders, which may be gone [default: everything]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Only events from this time on, such as 2026-03-31, 'March 2026', yesterday or 90d
+    #[arg(long, value_name = "WHEN", value_parser = parse_time)]
+    since: Option<NamedTime>,
+    /// Only events up to the end of this day, month or year, or up to this time
+    #[arg(long, value_name = "WHEN", value_parser = parse_time)]
+    until: Option<NamedTime>,
 }
 
 impl HistoryCommand {
     pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {
         let engine = &invocation.engine;
+        let period = self.period()?;
         if engine.settings().ledger.is_none() {
             return Err(Error::Usage("history needs a ledger".into()));
         }
@@ -53,9 +58,27 @@ impl HistoryCommand {
             Collection::default()
         };
         let paths = if self.paths.is_empty() { vec![PathBuf::from(EVERYTHING)] } else { self.paths };
-        let activity = invocation.activity(&paths, &found)?;
-        print_histories(invocation, &paths, &activity)?;
+        let activity = if invocation.format == Format::Html {
+            engine.activity_in(period, &paths, &found)?
+        } else {
+            Activity::default()
+        };
+        let terminal_width = console::Term::stdout().size_checked().map(|(_, columns)| columns.into());
+        let options = HistoryOptions { format: invocation.format, period, terminal_width };
+        print_histories(
+            |visit| engine.for_each_history(&paths, visit),
+            |output, histories| report::write_history(output, options, histories, &activity),
+        )?;
         Ok(exit_status::SUCCESS)
+    }
+
+    fn period(&self) -> Result<Period, Error> {
+        let period =
+            Period { since: self.since.map(|time| time.first), until: self.until.map(|time| time.last) };
+        if period.until.is_some() && period.since > period.until {
+            return Err(Error::Usage(format!("--since is later than --until: {}", period.in_words())));
+        }
+        Ok(period)
     }
 }
 
@@ -65,25 +88,4 @@ fn check_is_known(engine: &Engine, path: &Path) -> Result<(), Error> {
         return Ok(());
     }
     Err(Error::Usage(format!("{}: it does not exist, and has no history", text::from_path(path))))
-}
-
-fn print_histories(invocation: &Invocation, paths: &[PathBuf], activity: &Activity) -> Result<(), Error> {
-    // The writers can pass on only an I/O error, which would make a fault of the ledger look like a fault of the
-    // output. So the engine's own error is kept here, and a stand-in stops the writer.
-    let engine_error = Cell::new(None);
-    let for_each_history = |visit: HistoryVisitor| {
-        let visited =
-            invocation.engine.for_each_history(paths, &mut |history| visit(history).map_err(output_failed));
-        if let Err(error) = visited {
-            engine_error.set(Some(error));
-            return Err(io::Error::from(io::ErrorKind::Other));
-        }
-        Ok(())
-    };
-    let printed =
-        print(|output| report::write_history(output, invocation.format, &for_each_history, activity));
-    match engine_error.take() {
-        Some(error) => Err(error),
-        None => printed,
-    }
 }

@@ -11,13 +11,14 @@ use crate::{cli::invocation::Invocation, engine::Error, ledger::Query, report::J
 #[derive(Args)]
 #[command(after_help = "Examples:
   fonds list /archive
+  fonds list /archive --where 'muller 1850'
   fonds list /archive --where 0007.tiff --format csv")]
 pub struct ListCommand {
     /// Packages or folders, on a disk or at s3://BUCKET/PREFIX
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Only packages with this in a title, identifier, keyword, member name or digest
-    #[arg(long = "where", value_name = "TEXT")]
+    /// Only packages with all these words in their path, description or a member's name, or with this digest
+    #[arg(long = "where", value_name = "WORDS")]
     query: Option<String>,
 }
 

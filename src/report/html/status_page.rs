@@ -25,7 +25,7 @@ pub fn write(output: &mut dyn Write, status: &CollectionStatus, activity: &Activ
         worst_first.into_iter().partition(|row| row.exit_status() == exit_status::FAILURE);
     let waiting = others.iter().filter(|row| !row.attention.is_empty()).count();
     let paths: Vec<_> = summary.paths.iter().map(|path| text::from_path(&path.path)).collect();
-    let ages = Activity { audits: Vec::new(), last_audits: status.last_audits.clone() };
+    let ages = Activity { last_audits: status.last_audits.clone(), ..Activity::default() };
 
     let page = HtmlPage {
         title: "Status report",

@@ -163,7 +163,7 @@ impl MemberTree {
     /// Adds the node of a folder that is still empty, and returns its index.
     fn add_folder(&mut self, path: Range<usize>, depth: usize) -> usize {
         let index = self.nodes.len();
-        self.filter.set_item(index, []);
+        self.filter.set_item(index, &[]);
         self.nodes.push(TreeNode {
             member: None,
             depth: depth as u32,
@@ -194,7 +194,7 @@ impl MemberTree {
         }
         let index = self.nodes.len();
         let path_text = text::from_bytes(&self.paths[path.clone()]);
-        self.filter.set_item(index, [path_text.as_ref()]);
+        self.filter.set_item(index, &[path_text.as_bytes()]);
         self.nodes.push(TreeNode {
             member: Some(member),
             depth: folders.len() as u32,

@@ -10,7 +10,7 @@ use super::{
     scan,
 };
 use crate::{
-    engine::{Collection, Error, Package, RepackOptions, Schedule, Sink},
+    engine::{Error, Package, RepackOptions, Schedule, Sink},
     ledger::Query,
     model::{MemberPath, Set, Verdict, text},
     report::{Outcome, Report, Summary},
@@ -190,7 +190,7 @@ fn search_members(
 ) -> Result<JobEnding, Error> {
     let mut packages = context.packages.all()?;
     packages.retain(|package| !package.is_gone());
-    let collection = Collection::chosen(packages);
+    let collection = context.engine.chosen_under(&context.paths, packages);
 
     let mut members_found = 0;
     let sink: Sink = &mut |mut reports| {

@@ -23,7 +23,7 @@ pub struct FuzzyFilter {
     /// For each item, how many characters from the start of the query it matches.
     matched_characters: Vec<u8>,
     query: String,
-    /// For each character of the query, the normalised word that ends with that character. For the query
+    /// For each character of the query, the folded word that ends with that character. For the query
     /// `Ab c`, these are `a`, `ab`, an empty word and `c`.
     partial_words: Vec<Word>,
 }

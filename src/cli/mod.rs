@@ -5,6 +5,7 @@
 mod arguments;
 mod commands;
 mod config;
+mod dates;
 mod invocation;
 mod ledger_path;
 mod named_file;

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::model::{Period, text};
 
-const CSV_COLUMNS: [&str; 14] = [
+const CSV_COLUMNS: [&str; 15] = [
     "package",
     "time",
     "event",
@@ -36,6 +36,7 @@ const CSV_COLUMNS: [&str; 14] = [
     "tool",
     "reason",
     "findings",
+    "event_id",
 ];
 
 #[derive(Clone, Copy)]
@@ -138,5 +139,6 @@ fn csv_row(history: &History, event: &HistoryEvent) -> [String; CSV_COLUMNS.len(
         event.tool.clone(),
         or_empty(details.reason.as_ref()),
         csv::findings_cell(&details.findings),
+        event.event_id.clone(),
     ]
 }

@@ -141,7 +141,7 @@ fn a_mets_does_not_swallow_the_archives_of_a_collection() {
 #[test]
 fn a_mets_beside_other_packages_is_still_checked() {
     let scratch = Scratch::new();
-    scratch.package("c", &with(&named("sip.xml"), "p.zip", &packing::zip(&sample())));
+    scratch.package("c", &with(&named("sip.xml"), "p.zip", packing::zip(&sample())));
     assert_eq!(scratch.json("verify c --no-ledger").exits(0).each("verdict"), ["c/p.zip intact"]);
     scratch.write("c/scans/b.txt", "rot");
     let verdicts = ["c/p.zip intact", "c/scans/b.txt damaged"];

@@ -1,6 +1,7 @@
 //! Generates workloads and times `fonds` beside its peers: `cargo bench --bench peers [SECTION…]`.
 //!
-//! The tables are Markdown, for `docs/dev/benchmarks.md`. Workloads are kept in `target/tmp/peers`.
+//! The tables are Markdown, for `docs/performance.md` and `docs/dev/benchmarks.md`.
+//! Workloads are kept in `target/tmp/peers`.
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
@@ -10,6 +11,7 @@ mod copying;
 mod delay;
 mod dispose;
 mod features;
+mod find;
 #[path = "../../fixtures/generate/packing.rs"]
 mod packing;
 mod rebuild;
@@ -22,7 +24,7 @@ mod workloads;
 
 use std::{env, os::unix::process::CommandExt, path::Path, process::Command};
 
-const SECTIONS: [(&str, fn()); 21] = [
+const SECTIONS: [(&str, fn()); 22] = [
     ("verify", targets::verify),
     ("repack", targets::repack),
     ("recompress", targets::recompress),
@@ -39,6 +41,7 @@ const SECTIONS: [(&str, fn()); 21] = [
     ("ledger", scale::ledger),
     ("collection", scale::collection),
     ("status", status::status),
+    ("find", find::find),
     ("storage", scale::storage),
     ("s3", s3::all),
     ("loose", collections::loose),
@@ -66,6 +69,7 @@ fn main() {
             .current_dir(&folder)
             .env("PATH", path)
             .env(SCRATCH, SCRATCH_FOLDER)
+            .env("FONDS_CONFIG", "/dev/null")
             .env("FONDS_LEDGER", folder.join("ledger/ledger.sqlite"))
             .exec();
         panic!("{error}");

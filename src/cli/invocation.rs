@@ -9,13 +9,14 @@ use std::{
 
 use super::{
     arguments::BatchArguments,
-    output::{output_failed, standard_output},
+    output::{output_failed, print_histories, standard_output},
     progress::with_progress_bar,
+    values::OrOff,
 };
 use crate::{
     engine::{Collection, Engine, Error, Sink},
     process::Outlet,
-    report::{Activity, Format, JobKind, Presentation, Printer, Report, Summary},
+    report::{Activity, Format, JobKind, Presentation, Printer, Report, Summary, write_premis},
     store::Traffic,
     threads::Control,
 };
@@ -39,8 +40,8 @@ impl Invocation {
         Ok(collection)
     }
 
-    pub fn apply_batch_options(&self, batch: &BatchArguments) -> Result<(), Error> {
-        if let Some(bytes_per_second) = batch.bandwidth {
+    fn apply_batch_options(&self, batch: &BatchArguments) -> Result<(), Error> {
+        if let Some(bytes_per_second) = OrOff::value(batch.bandwidth) {
             self.control.limit_bandwidth(bytes_per_second);
         }
         if let Some(baselines) = &batch.baselines {
@@ -69,6 +70,18 @@ impl Invocation {
             || self.activity(&batch.paths, &collection),
         )?;
         Ok(summary.exit_status())
+    }
+
+    /// Like [`Self::run_batch`], for a job that finds the packages itself.
+    pub fn run_job_that_searches(
+        &self,
+        job_kind: JobKind,
+        batch: &BatchArguments,
+        job: impl FnOnce(Sink) -> Result<Summary, Error>,
+    ) -> Result<u8, Error> {
+        self.apply_batch_options(batch)?;
+        let activity = || self.activity(&batch.paths, &Collection::default());
+        Ok(self.print_job_with_charts(job_kind, &batch.paths, job, activity)?.exit_status())
     }
 
     /// Runs a job that yields a single report, and prints that report and its summary.
@@ -117,6 +130,10 @@ impl Invocation {
         // A failure to print is reported first, since it is why the job was cancelled.
         printed.map_err(output_failed)?;
         let summary = Summary { object_storage: Traffic::so_far(), ..job_result? };
+        if self.format == Format::Premis {
+            let reports = printer.take_reports();
+            print_histories(|visit| self.engine.for_each_history_of_job(&reports, visit), write_premis)?;
+        }
         printer.finish(&summary, &activity()?, &mut Outlet::error()).map_err(output_failed)?;
         Ok(summary)
     }

@@ -1,13 +1,15 @@
 //! The options and the terminal decide how a report is shown.
 
-use std::{
-    io::{self, IsTerminal},
-    path::PathBuf,
-};
+use std::io::{self, IsTerminal};
 
 use console::Term;
 
-use super::{arguments::CommonOptions, commands::Command, ledger_path::LedgerNaming, output};
+use super::{
+    arguments::CommonOptions,
+    commands::Command,
+    ledger_path::{LedgerNaming, LedgerPath},
+    output,
+};
 use crate::{
     engine::Error,
     report::{Format, Presentation},
@@ -16,12 +18,8 @@ use crate::{
 /// The width of a terminal that does not tell its own.
 const USUAL_WIDTH: usize = 80;
 
-/// With `--problems` and a table, this also holds back all messages until the exit status is known.
-pub fn choose(
-    options: &CommonOptions,
-    command: Option<&Command>,
-    ledger_naming: LedgerNaming,
-) -> Result<Presentation, Error> {
+/// Refuses `--problems` where it means nothing. With a table, holds back all messages until the exit status is known.
+pub fn apply_problems(options: &CommonOptions, command: Option<&Command>) -> Result<(), Error> {
     if options.problems && !command.is_some_and(Command::judges) {
         let commands = "verify, status, compare, repair, repack, copy, dispose, pack, extract and accept";
         return Err(Error::Usage(format!("--problems is for {commands}")));
@@ -29,14 +27,23 @@ pub fn choose(
     if options.problems && options.format == Format::Table {
         output::hold_messages();
     }
-    let named_ledger = options.ledger.as_ref().filter(|_| ledger_naming == LedgerNaming::CommandLine);
-    Ok(Presentation {
+    Ok(())
+}
+
+pub fn choose(options: &CommonOptions, ledger: Option<&LedgerPath>) -> Presentation {
+    // A pasted command lacks the options of this one, so it must name a ledger that they have chosen.
+    let is_chosen_by_options = |ledger: &&LedgerPath| match ledger.naming {
+        LedgerNaming::CommandLine => true,
+        LedgerNaming::ConfigFile => options.collection.is_some() || options.config.is_some(),
+        LedgerNaming::Default | LedgerNaming::Environment => false,
+    };
+    Presentation {
         width: terminal_width(),
         is_coloured: console::colors_enabled(),
         is_verbose: options.verbose,
         only_problems: options.problems,
-        ledger: named_ledger.map(PathBuf::from),
-    })
+        ledger: ledger.filter(is_chosen_by_options).map(|ledger| ledger.path.clone()),
+    }
 }
 
 fn terminal_width() -> Option<usize> {

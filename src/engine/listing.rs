@@ -3,14 +3,15 @@
 //!
 //! A report from the catalogue has no findings, so a package whose listing shows a fault is never put there.
 
-use super::instance::Engine;
+use super::{instance::Engine, workers::Load};
 use crate::{
     audit::{self, Depth, Examined, Listing},
     collection::Package,
+    container::Container,
     judge::Judgement,
     ledger::{CatalogueEntry, CatalogueHeading},
-    model::{Code, Fault, FileTotals, Verdict},
-    report::{Identity, Report},
+    model::{Code, Fault, FileTotals, Verdict, search},
+    report::{AuditResult, Identity, Report},
     store::Location,
     threads::Meter,
 };
@@ -31,7 +32,15 @@ impl Package {
         if !self.is_folder() && !self.is_blocked() {
             identity.size = self.status().map(|status| status.size);
         }
-        Report { path: self.path.clone(), identity, ..Report::default() }
+        let audit = AuditResult { key: Some(self.key.clone()), ..AuditResult::default() };
+        Report { path: self.path.clone(), identity, audit, ..Report::default() }
+    }
+
+    /// Of a zip only the directory and the records are read, however large it is.
+    pub(super) fn listing_load(&self) -> Load {
+        let load = Load::at([self.key.as_path()], self.size());
+        let is_remote_zip = self.container == Some(Container::Zip) && Location::of(&self.key).is_remote();
+        Load { mostly_waits: load.mostly_waits || is_remote_zip, ..load }
     }
 
     /// Makes the report of a package that could not be listed.
@@ -53,6 +62,7 @@ impl Package {
             name: heading.name,
             title: heading.title,
             keywords: heading.keywords,
+            prose: heading.prose,
             size: Some(heading.size),
             members: Some(heading.members),
             bytes: Some(heading.bytes),
@@ -117,6 +127,7 @@ fn heading_of(examined: &Examined) -> CatalogueHeading {
         name: description.name.clone(),
         title: description.title.clone(),
         keywords: description.keywords.clone(),
+        prose: search::prose_of(description),
         members,
         bytes,
     }

@@ -13,6 +13,7 @@ use super::{
     activity::Activity,
     charts::{self, Bar, Timeline},
     common_root::common_folder,
+    history_table::lines_for_period,
     package::Report,
     summary::Summary,
     templates,
@@ -91,6 +92,7 @@ pub fn write_some(
     is_wanted: &dyn Fn(&Report) -> bool,
 ) -> io::Result<()> {
     let now = Timestamp::now();
+    let lines = lines_for_period(summary, activity.period);
     let this_run = Activity::of_reports(reports);
     let activity = if activity.last_audits.is_empty() { &this_run } else { activity };
 
@@ -118,7 +120,7 @@ pub fn write_some(
         made: now.strftime(TIME_PATTERN).to_string(),
         headline: conclusion.headline(),
         status: conclusion.status(),
-        lines: summary.lines(),
+        lines,
         verdicts: charts::verdict_bars(&summary.verdicts),
         timeline: charts::timeline(activity, now),
         ages: charts::age_bars(activity, now),

@@ -30,7 +30,7 @@ pub struct Presentation {
     pub is_verbose: bool,
     /// Every format leaves out the rows that need no attention.
     pub only_problems: bool,
-    /// The ledger that the command line named. The command of a next step must name it too.
+    /// The ledger, if an option chose it. The command of a next step must name it too.
     pub ledger: Option<PathBuf>,
 }
 

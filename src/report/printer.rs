@@ -14,11 +14,9 @@ use super::{
     audit_table::AuditTable,
     csv,
     format::{Format, JobKind},
-    history::{History, HistoryVisitor},
     html,
     json::{self, JsonReport},
     package::Report,
-    premis,
     presentation::Presentation,
     summary::Summary,
     table,
@@ -80,6 +78,14 @@ impl<W: Write> Printer<W> {
         self.output.flush()
     }
 
+    /// Takes the reports that are wanted, and have not been written.
+    pub fn take_reports(&mut self) -> Vec<Report> {
+        let mut reports = mem::take(&mut self.held);
+        reports.extend(mem::take(&mut self.early).into_values());
+        reports.retain(|report| is_wanted(report, self.job_kind, &self.presentation));
+        reports
+    }
+
     /// Writes the remaining reports and the summary. If the format has no place for the summary, that goes to
     /// `summary_output`. Only the HTML page uses `activity`.
     pub fn finish(
@@ -92,8 +98,7 @@ impl<W: Write> Printer<W> {
         for report in mem::take(&mut self.early).into_values() {
             self.write_or_hold(report)?;
         }
-        let (job_kind, only_problems) = (self.job_kind, self.presentation.only_problems);
-        let is_wanted = |report: &Report| !only_problems || needs_attention(report, job_kind);
+        let is_wanted = |report: &Report| is_wanted(report, self.job_kind, &self.presentation);
         // The page counts the packages that it leaves out.
         if self.format != Format::Html {
             self.held.retain(is_wanted);
@@ -106,9 +111,8 @@ impl<W: Write> Printer<W> {
             // A CSV file has its header even if it has no rows.
             Format::Csv => self.write_csv_header_once()?,
             Format::Html => html::write_some(&mut self.output, &self.held, summary, activity, &is_wanted)?,
-            Format::Premis => {
-                premis::write(&mut self.output, &|visit| visit_as_histories(&self.held, visit))?
-            }
+            // PREMIS is written from the ledger's events, before the printer finishes.
+            Format::Premis => {}
         }
         self.output.flush()?;
         if matches!(self.format, Format::Jsonl | Format::Csv | Format::Premis) {
@@ -121,7 +125,7 @@ impl<W: Write> Printer<W> {
     fn write_or_hold(&mut self, mut report: Report) -> io::Result<()> {
         self.note_duplicate_identifier(&mut report);
         let job_kind = self.job_kind;
-        let is_unwanted = self.presentation.only_problems && !needs_attention(&report, job_kind);
+        let is_unwanted = !is_wanted(&report, job_kind, &self.presentation);
         match (self.format, job_kind) {
             (Format::Jsonl | Format::Csv | Format::Table, _) if is_unwanted => Ok(()),
             (Format::Jsonl, _) => {
@@ -179,13 +183,6 @@ impl<W: Write> Printer<W> {
     }
 }
 
-fn needs_attention(report: &Report, job_kind: JobKind) -> bool {
-    Summary::exit_status_of(report, job_kind) != exit_status::SUCCESS
-}
-
-fn visit_as_histories(reports: &[Report], visit: HistoryVisitor) -> io::Result<()> {
-    for report in reports {
-        visit(History::of_report(report))?;
-    }
-    Ok(())
+fn is_wanted(report: &Report, job_kind: JobKind, presentation: &Presentation) -> bool {
+    !presentation.only_problems || Summary::exit_status_of(report, job_kind) != exit_status::SUCCESS
 }

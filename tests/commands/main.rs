@@ -2,14 +2,13 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+#[path = "../explorer/pty.rs"]
+mod pty;
 #[path = "../s3/server.rs"]
 #[allow(dead_code, reason = "this program takes a part")]
 mod server;
 #[path = "../support/mod.rs"]
 mod support;
-
-#[path = "../explorer/pty.rs"]
-mod pty;
 
 mod accept;
 mod baselines;
@@ -17,24 +16,29 @@ mod between_stores;
 mod catalogue;
 mod common;
 mod compare;
+mod configuration;
 mod copy;
 mod dispose;
 mod dispose_faults;
 mod failures;
 mod faults;
 mod file_systems;
+mod find;
 mod formats;
+mod history;
 mod injection;
 mod ledger_file;
 mod loose;
 mod losses;
 mod machines;
 mod mounts;
+mod mutual_repair;
 mod outside;
 mod pack;
 mod pack_bag;
 mod peers;
 mod place;
+mod premis;
 mod problems;
 mod programme;
 mod receipts;

@@ -56,6 +56,7 @@ on_both_stores! {
     catalogue: [
         the_search_finds_the_same_with_and_without_the_cache,
         a_package_that_cannot_be_read_is_never_hidden,
+        words_match_in_any_order_across_the_path_the_tags_and_one_member,
     ],
     compare: [
         each_difference_is_named,
@@ -81,6 +82,15 @@ on_both_stores! {
         a_profile_is_not_held_against_a_later_audit,
         a_tar_that_may_be_cut_is_not_laundered_by_a_migration,
         a_restored_file_passes_however_its_record_spells_its_name,
+    ],
+    find: [
+        a_name_is_found_with_and_without_the_catalogue,
+        a_phrase_is_found_in_every_container_and_in_loose_files,
+        what_cannot_be_searched_is_never_said_to_hold_nothing,
+        what_is_read_is_held_to_the_baseline,
+        duplicates_are_the_same_from_the_ledger_and_from_reading,
+        replicas_are_no_duplicates,
+        extract_takes_globs_and_prefers_an_exact_name,
     ],
     loose: [
         a_loose_file_gets_a_row_only_when_it_fails,
@@ -113,6 +123,11 @@ on_both_stores! {
         a_copy_in_another_share_does_not_hide_a_loss,
         a_change_that_was_migrated_without_baselines_does_not_go_quiet,
     ],
+    mutual_repair: [
+        each_copy_is_mended_from_the_others_in_one_report,
+        a_copy_that_cannot_be_used_fails_the_run_and_stops_no_other,
+        a_path_is_mended_from_the_other_copies_and_they_stay_as_they_are,
+    ],
     outside: [
         an_archive_is_found_under_another_spelling_of_its_name,
         a_list_may_be_named_after_its_archive_less_the_extension,
@@ -139,6 +154,10 @@ on_both_stores! {
         a_lost_folder_is_not_matched_to_its_twins,
         a_file_that_fails_its_only_checksum_is_damaged,
         a_file_that_only_has_a_lists_name_is_content_where_a_record_vouches_for_it,
+    ],
+    premis: [
+        every_job_tells_its_events_as_history_does,
+        events_that_no_ledger_holds_say_so_and_have_the_same_paths,
     ],
     relocations: [
         a_remount_holds_everything_to_its_old_baseline,

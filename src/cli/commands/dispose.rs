@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::{
-    cli::{arguments::BatchArguments, invocation::Invocation},
-    engine::{Collection, DisposeOptions, Error},
+    cli::{arguments::BatchArguments, config::Defaults, invocation::Invocation},
+    engine::{DisposeOptions, Error},
     report::JobKind,
 };
 
@@ -31,6 +31,11 @@ pub struct DisposeCommand {
 }
 
 impl DisposeCommand {
+    pub fn configure(&mut self, defaults: &Defaults) -> Result<(), Error> {
+        self.batch.default_bandwidth(defaults.bandwidth);
+        defaults.withhold_copies(&self.batch.paths, "dispose")
+    }
+
     fn may_delete(&self) -> bool {
         self.yes && !self.dry_run
     }
@@ -43,13 +48,8 @@ impl DisposeCommand {
         let Invocation { engine, control, .. } = invocation;
         let options =
             DisposeOptions { may_delete: self.may_delete(), kept_in: self.kept_in, shard: self.batch.shard };
-        invocation.apply_batch_options(&self.batch)?;
-        let summary = invocation.print_job_with_charts(
-            JobKind::Change,
-            &self.batch.paths,
-            |sink| engine.dispose(&self.batch.paths, &options, control, sink),
-            || invocation.activity(&self.batch.paths, &Collection::default()),
-        )?;
-        Ok(summary.exit_status())
+        invocation.run_job_that_searches(JobKind::Change, &self.batch, |sink| {
+            engine.dispose(&self.batch.paths, &options, control, sink)
+        })
     }
 }

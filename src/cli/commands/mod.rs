@@ -11,6 +11,7 @@ mod completions;
 mod copy;
 mod dispose;
 mod extract;
+mod find;
 mod history;
 mod ledger;
 mod list;
@@ -26,7 +27,10 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use super::{arguments::CommonOptions, invocation::Invocation, ledger_path::LedgerNaming, values::Profile};
+use super::{
+    arguments::CommonOptions, config::Defaults, invocation::Invocation, ledger_path::LedgerNaming,
+    values::Profile,
+};
 use crate::engine::Error;
 
 /// Audit, browse and migrate archival packages without unpacking them
@@ -44,6 +48,7 @@ use crate::engine::Error;
   fonds /archive                        Browse a collection
   fonds verify /archive                 Check every member of every package
   fonds verify s3://vault/archive       Do the same in object storage
+  fonds verify --collection dark        Audit the copies that the configuration file names
   fonds repack /archive --to /new       Migrate the tars to proven zips
 
 Exit status: 0 all is well, 1 something failed, 2 the command could not do its job,
@@ -64,6 +69,7 @@ pub struct CommandLine {
 pub enum Command {
     List(list::ListCommand),
     Show(show::ShowCommand),
+    Find(find::FindCommand),
     Verify(verify::VerifyCommand),
     Status(status::StatusCommand),
     Repair(repair::RepairCommand),
@@ -88,11 +94,38 @@ impl Command {
         Self::List(list::ListCommand::of_all(paths))
     }
 
+    /// Fills in the PATHs and options that the command line has left out. Fails if a PATH is still lacking.
+    pub fn configure(&mut self, defaults: &Defaults) -> Result<(), Error> {
+        match self {
+            Self::List(command) => defaults.give_copies(&mut command.paths)?,
+            Self::Find(command) => defaults.give_copies(&mut command.paths)?,
+            Self::History(command) => defaults.offer_copies(&mut command.paths),
+            Self::Verify(command) => command.configure(defaults)?,
+            Self::Status(command) => command.configure(defaults)?,
+            Self::Repair(command) => command.configure(defaults)?,
+            Self::Repack(command) => command.configure(defaults)?,
+            Self::Copy(command) => command.configure(defaults)?,
+            Self::Dispose(command) => command.configure(defaults)?,
+            Self::Pack(command) => command.configure(defaults),
+            Self::Compare(command) => command.configure(defaults)?,
+            Self::Accept(command) => command.configure(defaults)?,
+            // These take only the common options from a collection, such as its ledger.
+            Self::Show(_)
+            | Self::Extract(_)
+            | Self::Cat(_)
+            | Self::Ledger(_)
+            | Self::Completions(_)
+            | Self::Man(_) => {}
+        }
+        Ok(())
+    }
+
     /// Runs the command, and returns its exit status.
     pub fn run(self, invocation: &Invocation) -> Result<u8, Error> {
         match self {
             Self::List(command) => command.run(invocation),
             Self::Show(command) => command.run(invocation),
+            Self::Find(command) => command.run(invocation),
             Self::Verify(command) => command.run(invocation),
             Self::Status(command) => command.run(invocation),
             Self::Repair(command) => command.run(invocation),
@@ -143,6 +176,7 @@ impl Command {
     pub fn profile(&self) -> Option<&Profile> {
         match self {
             Self::Verify(verify) => verify.profile.as_ref(),
+            Self::Repair(repair) => repair.profile.as_ref(),
             Self::Pack(pack) => pack.profile.as_ref(),
             _ => None,
         }
@@ -163,6 +197,7 @@ impl Command {
             Self::Pack(pack) => !pack.bag,
             Self::List(_)
             | Self::Show(_)
+            | Self::Find(_)
             | Self::Status(_)
             | Self::History(_)
             | Self::Ledger(_)
@@ -183,8 +218,8 @@ impl Command {
 
     /// Whether the command must stop if the ledger that the user named does not exist.
     ///
-    /// A typing error in the name must not pass for a ledger that knows of nothing wrong. `FONDS_LEDGER` is a
-    /// standing default, so it stops only the commands that have no answer without a ledger.
+    /// A typing error in the name must not pass for a ledger that knows of nothing wrong. `FONDS_LEDGER` and the
+    /// configuration file are standing defaults, so they stop only the commands that have no answer without a ledger.
     pub fn requires_existing_ledger(&self, naming: LedgerNaming) -> bool {
         let is_named = naming != LedgerNaming::Default;
         let is_named_by_option = naming == LedgerNaming::CommandLine;
@@ -195,6 +230,7 @@ impl Command {
             Self::Repack(repack) => repack.only_reads_ledger() && is_named_by_option,
             Self::Copy(copy) => copy.only_reads_ledger() && is_named_by_option,
             Self::Dispose(dispose) => dispose.only_reads_ledger() && is_named_by_option,
+            Self::Find(find) => find.reads_content() && is_named_by_option,
             Self::Cat(_) | Self::Extract(_) | Self::Compare(_) => is_named_by_option,
             Self::List(_)
             | Self::Show(_)

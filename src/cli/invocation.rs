@@ -132,7 +132,11 @@ impl Invocation {
         let summary = Summary { object_storage: Traffic::so_far(), ..job_result? };
         if self.format == Format::Premis {
             let reports = printer.take_reports();
-            print_histories(|visit| self.engine.for_each_history_of_job(&reports, visit), write_premis)?;
+            let only_reported = self.presentation.only_problems;
+            print_histories(
+                |visit| self.engine.for_each_history_of_job(&reports, only_reported, visit),
+                write_premis,
+            )?;
         }
         printer.finish(&summary, &activity()?, &mut Outlet::error()).map_err(output_failed)?;
         Ok(summary)

@@ -18,14 +18,16 @@ use crate::{
 
 impl Engine {
     /// Visits each path at which this engine's job did something, with only the events of that job.
+    /// With `only_reported`, a path without one of these reports is left out.
     pub(crate) fn for_each_history_of_job(
         &self,
         reports: &[Report],
+        only_reported: bool,
         visit: &mut dyn FnMut(History) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let ledger = self.ledger_if_open();
         let mut rows: BTreeMap<PathBuf, Option<&Report>> = BTreeMap::new();
-        if let Some(ledger) = ledger {
+        if let Some(ledger) = ledger.filter(|_| !only_reported) {
             rows.extend(ledger.paths_with_new_events()?.into_iter().map(|path| (path, None)));
         }
         for report in reports {

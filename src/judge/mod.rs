@@ -48,7 +48,7 @@ use self::{baseline::BaselineMatch, evidence::Evidence};
 use crate::{
     audit::Audit,
     collection::AuditedAs,
-    model::{Code, Finding, Outcome, Verdict},
+    model::{Code, Finding, Outcome, Verdict, object_url},
 };
 
 /// Judges one reading of a package or a loose file.
@@ -159,7 +159,8 @@ fn reason_to_refuse(evidence: &Evidence, is_confirmed: bool) -> Option<String> {
     }
     let has_become_empty = evidence.reading.is_empty_package() && evidence.baseline == BaselineMatch::Differs;
     if has_become_empty && !is_confirmed {
-        return Some("it is empty: is it mounted? If so, --yes accepts that".into());
+        let doubt = object_url::doubt_about_emptiness(&evidence.reading.key);
+        return Some(format!("it is empty: {doubt} If so, --yes accepts that"));
     }
     None
 }

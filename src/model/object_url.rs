@@ -12,6 +12,16 @@ pub fn bucket_and_key(path: &Path) -> Option<&Path> {
     path.strip_prefix("/").unwrap_or(path).strip_prefix(SCHEME).ok()
 }
 
+/// Whether this is a whole bucket, or the place above all buckets. Nothing can be put beside either.
+pub fn is_bucket_or_above(path: &Path) -> bool {
+    bucket_and_key(path).is_some_and(|bucket_and_key| bucket_and_key.components().count() <= 1)
+}
+
+/// What to ask before believing that all that was known in a folder has gone.
+pub fn doubt_about_emptiness(folder: &Path) -> &'static str {
+    if bucket_and_key(folder).is_some() { "is the endpoint the right one?" } else { "is it mounted?" }
+}
+
 /// Returns the absolute path of a bucket and a key. An object store has no links, so `..` is settled by the text.
 pub fn absolute(bucket_and_key: &Path) -> PathBuf {
     let top = Path::new("/").join(SCHEME);

@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 use crate::{
     judge,
@@ -51,21 +51,34 @@ pub struct MemberDifference {
 }
 
 /// One of the two packages.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Side {
     /// The path under which the package was found.
-    #[serde(serialize_with = "text::serialize_path")]
     pub path: PathBuf,
     /// Its verdict, by its own records and by the ledger.
     pub verdict: Verdict,
     /// The findings that make it fail.
     pub findings: Vec<Finding>,
     /// Whether this side is a loose file, and not a package.
-    #[serde(skip)]
     pub(crate) is_loose: bool,
 }
 
+impl Serialize for Side {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut side = serializer.serialize_struct("Side", 3)?;
+        side.serialize_field("path", &text::from_path(&self.path))?;
+        side.serialize_field("verdict", &self.shown_verdict())?;
+        side.serialize_field("findings", &self.findings)?;
+        side.end()
+    }
+}
+
 impl Side {
+    /// A side that waits for cold storage shows no verdict.
+    pub(super) fn shown_verdict(&self) -> Option<Verdict> {
+        (!judge::is_left_over(&self.findings)).then_some(self.verdict)
+    }
+
     pub(crate) fn is_damaged(&self) -> bool {
         self.verdict == Verdict::Damaged
     }

@@ -194,7 +194,10 @@ fn write_difference(output: &mut dyn Write, difference: &MemberDifference) -> io
 fn write_pair(output: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
     let names: Vec<String> = comparison
         .sides()
-        .map(|side| format!("{} ({})", text::from_path(&side.path), side.verdict))
+        .map(|side| match side.shown_verdict() {
+            Some(verdict) => format!("{} ({verdict})", text::from_path(&side.path)),
+            None => format!("{} (left over)", text::from_path(&side.path)),
+        })
         .collect();
     table::write_line(output, &format!("{:<9}  {}", result_in_words(comparison.result), names.join("  ")))?;
 

@@ -138,8 +138,26 @@ fn a_cold_archive_is_not_listed_migrated_or_used_for_a_repair() {
     }
     holds(&scratch.words("show s3://vault/in/a.tar").exits(3).stdout, "cold-storage");
     scratch.exits("cat s3://vault/in/a.tar data/page.txt", 3).exits("status s3://vault/in", 3);
+    holds(&scratch.words("compare in s3://vault/in").exits(3).stdout, "s3://vault/in/a.tar (left over)");
+    let pair = scratch.json("compare in/a.tar s3://vault/in/a.tar").exits(3).only();
+    assert!(pair["a"]["verdict"] == "intact" && pair["b"]["verdict"].is_null(), "{pair:#}");
 
     scratch.package("in/a.tar", &damaged_bag());
     holds(&scratch.words("repair in --from s3://vault/in").exits(1).stdout, "cold storage");
     assert!(server.request(Method::Get, "in/a.tar", &[], &[], b"").is_err());
+}
+
+#[test]
+#[ignore = "needs moto_server"]
+fn a_cold_list_is_no_copy_for_a_repair_until_it_is_restored() {
+    let server = Server::moto();
+    let scratch = server.scratch();
+    scratch.package("in/a.tar", &bag("one")).list_of("in/MD5SUMS", "in", &["a.tar"]).exits("verify in", 0);
+    server.put_folder(&scratch, "in").freeze("in/MD5SUMS");
+    let list = scratch.read("in/MD5SUMS");
+    let ran = scratch.then("rm in/MD5SUMS").words("repair in --from s3://vault/in");
+    holds(&ran.stdout, "s3://vault/in/MD5SUMS is not taken: it lies in cold storage");
+
+    server.restore("in/MD5SUMS");
+    assert_eq!(scratch.exits("repair in --from s3://vault/in", 0).read("in/MD5SUMS"), list);
 }

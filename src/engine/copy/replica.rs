@@ -14,7 +14,7 @@ use crate::{
         knowledge::{Knowledge, has_vanished},
         preconditions::{lies_in, overlap},
     },
-    model::{Kind, Map, Set, text},
+    model::{Kind, Map, Set, object_url, text},
     store::{FileId, Location, Status, TimeAndMode},
 };
 
@@ -149,9 +149,9 @@ impl<'a> Replica<'a> {
         if !self.knowledge.ask(|ledger| ledger.any_under(&key, |state| Ok(state.is_known())))? {
             return Ok(None);
         }
-        let path = text::from_path(&path);
+        let (path, doubt) = (text::from_path(&path), object_url::doubt_about_emptiness(&path));
         self.vanished_folders.insert(path.clone().into());
-        Ok(Some(format!("everything known is gone from {path}: is it mounted? If so, --yes fills it")))
+        Ok(Some(format!("everything known is gone from {path}: {doubt} If so, --yes fills it")))
     }
 
     /// Whether a source is a link to a file in the replica.

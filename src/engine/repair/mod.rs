@@ -41,7 +41,7 @@ use super::{
 };
 use crate::{
     collection::Collection,
-    model::{Code, Fault, Verdict, text},
+    model::{Code, Fault, Verdict, object_url, text},
     report::{Report, Summary},
     store::Location,
     threads::{Control, Meter},
@@ -212,8 +212,8 @@ fn repair_one(
         return Ok(());
     }
     if let Some(folder) = target.bare_mount_point.as_ref().filter(|_| !run.options.is_confirmed) {
-        let folder = text::from_path(folder);
-        log.refuse(format!("{folder} is empty or gone: is it mounted? If so, --yes fills it"));
+        let (folder, doubt) = (text::from_path(folder), object_url::doubt_about_emptiness(folder));
+        log.refuse(format!("{folder} is empty or gone: {doubt} If so, --yes fills it"));
         return Ok(());
     }
     if let Some(cause) = run.copies.objection_to_writing(&target.package.key) {

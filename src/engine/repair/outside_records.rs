@@ -37,6 +37,8 @@ pub struct OutsideRecords<'a> {
     control: &'a Control,
     /// The records that are yet to be put back.
     candidates: Vec<Candidate>,
+    /// The places here that lack a record whose copy could not be read, each with the words for that.
+    unread: Vec<(Package, String)>,
     /// What each record here names. This is needed only to replace one.
     named_here: Map<PathBuf, NamedFiles>,
     next_rank: usize,
@@ -72,6 +74,7 @@ impl<'a> OutsideRecords<'a> {
             options,
             control,
             candidates,
+            unread: Vec::new(),
             named_here,
             next_rank: FIRST_RANK,
         };
@@ -111,12 +114,15 @@ impl<'a> OutsideRecords<'a> {
                 continue;
             };
             let is_in_package = own.key.ancestors().any(|folder| packages.contains(folder));
-            if !is_in_package
-                && self.may_be_written(&own)
-                && let Ok(Some(blake3)) = blake3_of(copy)
-                && differs(&own.key, blake3)
-            {
-                differing.push((own, copy, blake3));
+            if is_in_package || !self.may_be_written(&own) {
+                continue;
+            }
+            match blake3_of(copy) {
+                Ok(Some(blake3)) if differs(&own.key, blake3) => differing.push((own, copy, blake3)),
+                Err(fault) if !fault.is_cancelled() && own.is_gone() => {
+                    self.unread.push((own, not_taken(copy, &fault.to_string())));
+                }
+                _ => {}
             }
         }
         if differing.is_empty() {
@@ -163,7 +169,7 @@ impl<'a> OutsideRecords<'a> {
             {
                 Some(log) => {
                     settled.insert(candidate.own.key.clone());
-                    sink(vec![self.row_of(&candidate, log)]);
+                    sink(vec![self.row_of(&candidate.own, log)]);
                 }
                 None => waiting.push(candidate),
             }
@@ -215,23 +221,29 @@ impl<'a> OutsideRecords<'a> {
 
     /// Says of each record that names files here, and was not put back, why that is.
     pub fn report_the_rest(mut self, sink: Sink) {
+        let objected = std::mem::take(&mut self.candidates)
+            .into_iter()
+            .filter_map(|candidate| Some((candidate.own, not_taken(&candidate.copy, &candidate.objection?))));
+        let unread = std::mem::take(&mut self.unread).into_iter().filter(|(own, _)| own.is_gone());
         let mut told = Set::default();
-        for candidate in std::mem::take(&mut self.candidates) {
-            if let Some(cause) = &candidate.objection
-                && told.insert(candidate.own.key.clone())
-            {
+        for (own, warning) in objected.chain(unread) {
+            if told.insert(own.key.clone()) {
                 let mut log = RepairLog::default();
-                log.warn(format!("the record {} is not taken: {cause}", text::from_path(&candidate.copy)));
-                sink(vec![self.row_of(&candidate, log)]);
+                log.warn(warning);
+                sink(vec![self.row_of(&own, log)]);
             }
         }
     }
 
-    fn row_of(&mut self, candidate: &Candidate, log: RepairLog) -> Report {
+    fn row_of(&mut self, own: &Package, log: RepairLog) -> Report {
         self.next_rank += 1;
-        let report = Report { path: candidate.own.path.clone(), rank: self.next_rank, ..Report::default() };
+        let report = Report { path: own.path.clone(), rank: self.next_rank, ..Report::default() };
         entering::row_of(report, log, self.options.dry_run)
     }
+}
+
+fn not_taken(copy: &Path, cause: &str) -> String {
+    format!("the record {} is not taken: {cause}", text::from_path(copy))
 }
 
 fn write(run: &RepairRun, candidate: &Candidate, meter: &Meter) -> Result<RepairLog, Fault> {

@@ -11,7 +11,7 @@ use super::{
     dispose::Footprint,
     failure::failed_to,
     staged_copy::{ProvenCopy, StagedCopy},
-    upload::{FileUpload, many_at_once, require_version},
+    upload::{FileUpload, many_at_once},
 };
 use crate::{
     model::{Fault, FaultKind, Kind, text},
@@ -98,6 +98,15 @@ impl Quarantine {
         Location::of(folder).make_folder().map_err(failed_to("making the quarantine"))?;
         Ok(place)
     }
+}
+
+/// Fails unless the file that is about to be replaced is still the one that the quarantine has.
+fn require_version(path: &Path, version: Version) -> Result<(), Fault> {
+    let now = Location::of(path).stat_name().map_err(failed_to("looking at what is to be replaced"))?;
+    if now.version == version {
+        return Ok(());
+    }
+    Err(Fault::output(format!("{} has changed meanwhile, and is not replaced", text::from_path(path))))
 }
 
 /// Nothing is removed before all of it is proven in the quarantine, and then only what was copied.

@@ -5,7 +5,7 @@ use std::{io::Write, path::Path};
 
 use parking_lot::Mutex;
 
-use super::failure::failed_to;
+use super::{dispose::spare_while_it_stays, failure::failed_to};
 use crate::{
     model::{Algorithm, Algorithms, Fault},
     store::{Extent, Location, Source, StagedFile, StagedWriter, TimeAndMode},
@@ -38,6 +38,7 @@ impl StagedCopy {
         let copy = Self::of_source(&source, to)?;
         let listed = TimeAndMode::of_status(&source.status);
         copy.file.keep_time_and_mode(Location::of(from).time_and_mode(listed, &meter.control)?);
+        copy.file.take_back_only_if(spare_while_it_stays(from));
         source.check_unchanged(from)?;
         Ok(copy)
     }

@@ -5,19 +5,22 @@
 //! An unpacked package cannot appear in one step. Its members go up in such an order that it fails an audit until
 //! it is whole.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{collections::BTreeMap, path::Path, sync::LazyLock};
 
-use super::failure::failed_to;
+use super::{dispose::spare_while_it_stays, failure::failed_to};
 use crate::{
     audit::Examined,
-    model::{Fault, Fingerprint, MemberPath, Set, text},
+    model::{Fault, Fingerprint, MemberPath, Set},
     standard::{RecordRole, role_of},
     store::{Extent, Location, NewFile, Source, Span, TimeAndMode, Version},
     threads::{Cores, Meter},
 };
 
-/// Small files wait far longer than they work, so this many are under way at once.
-const FILES_AT_ONCE: usize = 16;
+/// Small files wait far longer than they work, so this many further threads take them on.
+const MOST_HELPERS: usize = 48;
+
+/// All packages share these threads. Each holds an open file and its buffers, so their number must not multiply.
+static HELPERS: LazyLock<Cores> = LazyLock::new(|| Cores::new(MOST_HELPERS));
 
 /// One file that is to be uploaded with its time and mode.
 pub struct FileUpload<'a> {
@@ -40,7 +43,8 @@ impl<'a> FileUpload<'a> {
             let source = Source::open(self.from, Extent::Whole, meter)?;
             let listed = TimeAndMode::of_status(&source.status);
             let time_and_mode = Location::of(self.from).time_and_mode(listed, &meter.control)?;
-            let file = NewFile { size: source.size(), time_and_mode, may_replace: self.replaces.is_some() };
+            let is_spare = &spare_while_it_stays(self.from);
+            let file = NewFile { size: source.size(), time_and_mode, replaces: self.replaces, is_spare };
             let mut approval = Ok(());
             let mut approve = |sent| {
                 approval = self.approve(&source, sent);
@@ -56,21 +60,11 @@ impl<'a> FileUpload<'a> {
 
     fn approve(&self, source: &Source, sent: Fingerprint) -> Result<(), Fault> {
         match self.audited {
-            Some(audited) if audited != sent => return Err(Fault::unstable()),
-            Some(_) => {}
-            None => source.check_unchanged(self.from)?,
+            Some(audited) if audited != sent => Err(Fault::unstable()),
+            Some(_) => Ok(()),
+            None => source.check_unchanged(self.from),
         }
-        self.replaces.map_or(Ok(()), |version| require_version(self.to, version))
     }
-}
-
-/// Fails unless the file that is about to be replaced is still the one that the quarantine has.
-pub(super) fn require_version(path: &Path, version: Version) -> Result<(), Fault> {
-    let now = Location::of(path).stat_name().map_err(failed_to("looking at what is to be replaced"))?;
-    if now.version == version {
-        return Ok(());
-    }
-    Err(Fault::output(format!("{} has changed meanwhile, and is not replaced", text::from_path(path))))
 }
 
 /// Works on many units at once, and returns the results in their order. After a fault no further unit is begun.
@@ -80,11 +74,9 @@ pub fn many_at_once<Unit: Sync, Output: Send>(
     meter: &Meter,
     work: impl Fn(&Unit) -> Result<Output, Fault> + Sync,
 ) -> Result<Vec<Output>, Fault> {
-    let threads = Cores::new(FILES_AT_ONCE);
-    let _this_thread = threads.acquire();
     let numbered: Vec<(usize, &Unit)> = units.iter().enumerate().collect();
     let by_thread = meter.cores.lend(|| {
-        threads.share(&numbered, Vec::new, |done, &(index, unit)| {
+        HELPERS.share_from_outside(&numbered, Vec::new, |done, &(index, unit)| {
             let _core = meter.cores.acquire();
             work(unit).map(|output| done.push((index, output)))
         })
@@ -146,5 +138,33 @@ impl UploadOrder {
             None if self.records_with_digests.contains(path) => Turn::Record,
             None => Turn::Recorded,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+    use super::*;
+    use crate::threads::Control;
+
+    #[test]
+    fn the_members_of_many_packages_share_one_set_of_threads() {
+        let meter = Meter::new(&Control::default(), &Cores::new(2), 0);
+        let _core = meter.cores.acquire();
+        let (under_way, most) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let wait = || {
+            most.fetch_max(under_way.fetch_add(1, SeqCst) + 1, SeqCst);
+            std::thread::sleep(std::time::Duration::from_millis(5));
+            under_way.fetch_sub(1, SeqCst);
+        };
+        let numbers: Vec<usize> = (0..20).collect();
+        let of_member = |&member: &usize| {
+            meter.cores.lend(wait);
+            Ok(member)
+        };
+        let done = many_at_once(&numbers, &meter, |_| many_at_once(&numbers, &meter, of_member)).unwrap();
+        assert_eq!(done, vec![numbers; 20]);
+        assert!(most.into_inner() <= MOST_HELPERS + 1);
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Each function does nothing, or gives the cautious answer, where the system has no way to do it.
 
-use std::{fs::File, io};
+use std::{fs::File, io, path::Path};
 
 /// Asks that what is written to a new file does not stay in the page cache. Together with
 /// [`drop_from_cache`], this makes a proof read its bytes from the disk and not from memory.
@@ -58,6 +58,18 @@ pub fn sync_file_system(file: &File) -> io::Result<bool> {
         }
     }
     Ok(false)
+}
+
+/// Whether a folder may lie in a file system that a program provides, as `rclone mount` does. Only Linux rules it out.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn may_be_fuse(folder: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    if let Ok(system) = rustix::fs::statfs(folder) {
+        // This is its number in statfs(2).
+        const FUSE: u32 = 0x6573_5546;
+        return system.f_type as u32 == FUSE;
+    }
+    true
 }
 
 /// Lowers the priority of this thread and of the threads that it starts.

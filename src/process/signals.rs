@@ -12,7 +12,10 @@ use signal_hook::{
     flag,
 };
 
-use crate::{platform, threads::Control};
+use crate::{
+    platform,
+    threads::{Control, ending},
+};
 
 /// A shell gives a process that a signal ended this status, plus the number of the signal.
 const SIGNAL_STATUS_BASE: u8 = 128;
@@ -25,6 +28,7 @@ static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(|| Arc::new(AtomicUs
 pub fn catch(signals: &[i32]) -> std::io::Result<()> {
     for &signal in signals {
         flag::register_usize(signal, Arc::clone(&RECEIVED), signal as usize)?;
+        flag::register(signal, ending::flag())?;
     }
     // A write past the limit on file sizes should fail like any other write, and not end the process.
     let unread_flag = Arc::default();

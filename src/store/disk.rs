@@ -33,6 +33,7 @@ use super::{
 };
 use crate::{
     model::Kind,
+    platform,
     threads::{Control, Cores},
 };
 
@@ -76,6 +77,10 @@ impl From<Metadata> for Status {
 impl Store for Disk {
     fn is_remote(&self) -> bool {
         false
+    }
+
+    fn may_remember_names(&self, folder: &Path) -> bool {
+        platform::may_be_fuse(folder)
     }
 
     fn absolute(&self, path: &Path) -> PathBuf {

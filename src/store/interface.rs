@@ -9,7 +9,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{FilesAndFolders, StagedBatch, StagedFile, StagedFolder, Status, TimeAndMode};
+use super::{FilesAndFolders, StagedBatch, StagedFile, StagedFolder, Status, TimeAndMode, Version};
 use crate::{
     model::Fingerprint,
     threads::{Control, Cores},
@@ -59,11 +59,13 @@ impl FolderEntry {
 
 /// See [`Store::upload`].
 #[derive(Clone, Copy)]
-pub struct NewFile {
+pub struct NewFile<'a> {
     pub size: u64,
     pub time_and_mode: TimeAndMode,
-    /// What has the name is safe in a quarantine.
-    pub may_replace: bool,
+    /// The version under the name that is safe in a quarantine. Nothing else is ever replaced.
+    pub replaces: Option<Version>,
+    /// See [`SpareCheck`](super::SpareCheck).
+    pub is_spare: &'a dyn Fn() -> bool,
 }
 
 /// Gets the BLAKE3 of what was sent, and can still keep a file from getting its name.
@@ -88,6 +90,11 @@ pub trait Store: Sync {
     /// cannot has [`Self::upload`].
     fn can_rename(&self) -> bool {
         true
+    }
+
+    /// Whether what is said of the names in a folder may come from a mount's own cache, and so be out of date.
+    fn may_remember_names(&self, _folder: &Path) -> bool {
+        false
     }
 
     /// Fails if it is certain that nothing can have this name.

@@ -53,6 +53,11 @@ impl<'a> Location<'a> {
         if self.can_rename_to(other) { Ok(()) } else { Err(io::ErrorKind::CrossesDevices.into()) }
     }
 
+    /// See [`Store::may_remember_names`].
+    pub fn may_remember_names(self) -> bool {
+        self.store.may_remember_names(self.path)
+    }
+
     /// See [`Store::check_name`].
     pub fn check_name(self) -> io::Result<()> {
         self.store.check_name(self.path)

@@ -28,7 +28,8 @@ pub use s3::expect_many_stats;
 pub use source::Source;
 pub use span::{Span, read_buffered};
 pub use staged::{
-    PARTIAL_SUFFIX, StagedFile, StagedWriter, is_partial_name, partial_path, private_temporary_folder,
+    PARTIAL_SUFFIX, SpareCheck, StagedFile, StagedWriter, is_partial_name, partial_path,
+    private_temporary_folder,
 };
 pub use status::{FileId, Status, Version};
 pub use time_and_mode::TimeAndMode;

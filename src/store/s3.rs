@@ -17,6 +17,7 @@ mod memory;
 mod multipart;
 mod neighbours;
 mod original;
+mod patience;
 mod pinned;
 mod profile;
 mod reader;
@@ -42,7 +43,7 @@ use self::{
     multipart::{MultipartUpload, USUAL_PART_BYTES},
     spooled::SpooledObject,
     upcoming::Forecast,
-    upload::{IfTaken, Upload},
+    upload::Upload,
 };
 use super::{
     Approval, Extent, FolderEntry, HeldListing, Links, NewFile, OpenFile, PARTIAL_SUFFIX, StagedFile, Status,
@@ -177,7 +178,8 @@ impl Store for S3 {
             object: &ObjectKey::of(path)?,
             size: file.size,
             time_and_mode: file.time_and_mode,
-            if_taken: if file.may_replace { IfTaken::Replace } else { IfTaken::Fail },
+            replaces: file.replaces,
+            is_spare: file.is_spare,
             control,
         };
         let _marker = upload.has_parts().then(|| UploadMarker::place(path, control)).transpose()?;
@@ -256,6 +258,8 @@ impl Store for S3 {
         if object.key.is_empty() {
             return Err(ErrorKind::IsADirectory.into());
         }
+        // A spent marker is hidden only while its object is there, and would then keep the folder from ending.
+        self.clear_up_after_upload(path, read.size);
         removal::remove_version(&object, read.version)
     }
 }

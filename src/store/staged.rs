@@ -18,6 +18,11 @@ pub const PARTIAL_SUFFIX: &str = ".fonds-partial";
 /// a digest of the output's name, and not the name itself.
 const LONG_NAME_BYTES: usize = 200;
 
+/// Says whether what a new file was made from is still there. A store that can read a file back only under its name
+/// asks this before it removes one that it could not read. Another run may have proven that file meanwhile, and have
+/// disposed of its origin.
+pub type SpareCheck = Box<dyn Fn() -> bool + Send + Sync>;
+
 /// A new file that does not have its name yet. Dropping it discards it.
 ///
 /// Writes may go back, because a zip's local header is known only after its member. A store that
@@ -33,6 +38,9 @@ pub trait StagedFile: Send + Sync {
     /// Gives the file the time and the mode of its original, as far as the store keeps them. This must come
     /// before [`Self::sync`].
     fn keep_time_and_mode(&self, original: TimeAndMode);
+
+    /// See [`SpareCheck`]. A disk never takes a file back once it has its name.
+    fn take_back_only_if(&self, _is_spare: SpareCheck) {}
 
     /// Whether a killed run had got as far as writing bytes for the same name.
     fn was_left_over(&self) -> bool;

@@ -12,7 +12,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-use super::Cores;
+use super::{Cores, ending};
 use crate::model::Fault;
 
 /// Under a limit on bandwidth, a job that has paused may catch up on at most this much time.
@@ -126,9 +126,9 @@ impl Control {
         }
     }
 
-    /// Sleeps until this time, or until the job is cancelled.
+    /// Sleeps until this time, or until the job is cancelled or the process is ending.
     pub(crate) fn sleep_until(&self, end: Instant) {
-        while !self.is_cancelled() {
+        while !self.is_cancelled() && !ending::has_begun() {
             let Some(time_left) = end.checked_duration_since(Instant::now()) else { break };
             std::thread::sleep(time_left.min(CANCEL_CHECK_INTERVAL));
         }

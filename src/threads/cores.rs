@@ -108,6 +108,27 @@ impl Cores {
         new_state: impl Fn() -> S + Sync,
         work: impl Fn(&mut S, &U) -> Result<(), E> + Sync,
     ) -> Result<Vec<S>, E> {
+        self.share_as(Caller::HoldsCore, units, new_state, work)
+    }
+
+    /// Like [`Self::share`], for a thread that may hold no core of this budget. It never waits for one, so the
+    /// work may call this again.
+    pub fn share_from_outside<U: Sync, S: Send, E: Send>(
+        &self,
+        units: &[U],
+        new_state: impl Fn() -> S + Sync,
+        work: impl Fn(&mut S, &U) -> Result<(), E> + Sync,
+    ) -> Result<Vec<S>, E> {
+        self.share_as(Caller::Outside, units, new_state, work)
+    }
+
+    fn share_as<U: Sync, S: Send, E: Send>(
+        &self,
+        caller: Caller,
+        units: &[U],
+        new_state: impl Fn() -> S + Sync,
+        work: impl Fn(&mut S, &U) -> Result<(), E> + Sync,
+    ) -> Result<Vec<S>, E> {
         let queue = UnitQueue::new(units);
         let help = || queue.work_through(new_state(), &work);
         thread::scope(|scope| {
@@ -121,7 +142,7 @@ impl Cores {
                 work(state, unit)
             });
 
-            let helper_results = self.join_all(helpers);
+            let helper_results = self.join_all(caller, helpers);
             let mut states = vec![own_result?];
             for result in helper_results {
                 match result {
@@ -147,13 +168,18 @@ impl Cores {
         spawned.ok()
     }
 
-    fn join_all<T>(&self, helpers: Vec<ScopedJoinHandle<T>>) -> Vec<thread::Result<T>> {
+    fn join_all<T>(&self, caller: Caller, helpers: Vec<ScopedJoinHandle<T>>) -> Vec<thread::Result<T>> {
         // With nothing to wait for, the caller keeps its core.
-        if helpers.is_empty() {
-            return Vec::new();
-        }
-        self.lend(|| helpers.into_iter().map(ScopedJoinHandle::join).collect())
+        let lends = caller == Caller::HoldsCore && !helpers.is_empty();
+        let join = || helpers.into_iter().map(ScopedJoinHandle::join).collect();
+        if lends { self.lend(join) } else { join() }
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Caller {
+    HoldsCore,
+    Outside,
 }
 
 /// The units of work that no thread has taken yet.

@@ -4,6 +4,7 @@
 
 mod control;
 mod cores;
+pub mod ending;
 mod pool;
 
 pub use control::{Control, Meter, Progress};

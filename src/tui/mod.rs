@@ -30,12 +30,16 @@ pub use look::{Characters, Colours, Look};
 pub use message::Request;
 pub use screen::Screen;
 
-use crate::engine::{Error, Settings};
+use crate::{
+    engine::{Error, Settings},
+    threads::ending,
+};
 
 /// Runs the explorer on this terminal, and returns the exit status.
 pub fn run(settings: Settings, paths: Vec<PathBuf>) -> Result<u8, Error> {
     let mut explorer = Explorer::start(settings, paths, Look::from_environment());
     let status = terminal::drive(&mut explorer);
+    ending::begin();
     explorer.finish();
     status
 }

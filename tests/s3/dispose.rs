@@ -136,8 +136,58 @@ fn keys_that_may_not_write_delete_or_see_marks_dispose_of_nothing() {
     }
 }
 
-/// Unmounts the folder `mount`.
+#[test]
+#[ignore = "needs minio"]
+fn only_a_denial_excuses_the_look_for_a_mark_on_a_folder_around_what_is_kept() {
+    let server = Server::minio();
+    for (status, code, exit_status) in [(400, "ExpiredToken", 1), (403, "AccessDenied", 0)] {
+        let scratch = with_copies(&server, &["old"]);
+        let relay = Relay::to(&server, move |request, upstream| {
+            if !request.has(&[" /vault"]) {
+                None
+            } else if request.has(&["fonds-mark%2Fold%2F"]) {
+                Some(Message::error(status, code))
+            } else {
+                upstream.ask(&request)
+            }
+        });
+        scratch
+            .start_through(&relay, "dispose disk --kept-in s3://vault/old --yes")
+            .finish()
+            .exits(exit_status);
+    }
+}
+
+#[test]
+#[ignore = "needs minio"]
+fn the_marker_of_a_finished_upload_goes_with_its_object() {
+    let server = Server::minio();
+    let scratch = server.scratch();
+    scratch.package("disk/bag", &packing::bag(&vec![("scan.bin".into(), noise(1, 9 << 20))], &["md5"], ""));
+    let relay = Relay::denying(&server, |request| request.is("DELETE", ""));
+    scratch.start_through(&relay, "copy disk --to s3://vault/old").finish().exits(0);
+    assert!(server.keys().contains(&"old/bag/data/.scan.bin.fonds-partial".into()));
+    scratch.exits("dispose s3://vault/old --kept-in disk --yes", 0);
+    assert_eq!(server.keys(), NOTHING);
+}
+
+/// The prefix `old` as the folder `mount`, until this is dropped.
 struct Mount<'a>(&'a Scratch);
+
+impl<'a> Mount<'a> {
+    /// The mount has seen all that it holds, which must be what `disk` holds.
+    fn of_old(scratch: &'a Scratch, options: &str) -> Self {
+        let mount = Self(scratch);
+        scratch.then(&format!(
+            "mkdir mount; unset AWS_CA_BUNDLE
+             rclone --config '' --cache-dir cache mount --daemon {options} :s3:vault/old mount \
+                 --s3-provider Minio --s3-endpoint $AWS_ENDPOINT_URL --s3-access-key-id $AWS_ACCESS_KEY_ID \
+                 --s3-secret-access-key $AWS_SECRET_ACCESS_KEY > log 2>&1
+             diff -r disk mount"
+        ));
+        mount
+    }
+}
 
 impl Drop for Mount<'_> {
     fn drop(&mut self) {
@@ -153,14 +203,7 @@ fn a_mount_of_the_same_bucket_is_no_copy() {
         for sides in ["s3://vault/old --kept-in mount", "mount --kept-in s3://vault/old"] {
             let scratch = with_copies(&server, &[]);
             scratch.package("disk/bag", &bag("two")).exits("copy disk --to s3://vault/old", 0);
-            let _mount = Mount(&scratch);
-            scratch.then(&format!(
-                "mkdir mount; unset AWS_CA_BUNDLE
-                 rclone --config '' --cache-dir cache mount --daemon {options} :s3:vault/old mount \
-                     --s3-provider Minio --s3-endpoint $AWS_ENDPOINT_URL --s3-access-key-id $AWS_ACCESS_KEY_ID \
-                     --s3-secret-access-key $AWS_SECRET_ACCESS_KEY > log 2>&1
-                 diff -r disk mount"
-            ));
+            let _mount = Mount::of_old(&scratch, options);
             let ran = scratch.json(&format!("dispose {sides} --yes")).exits(1);
             if sides.ends_with("mount") || !options.contains("read-only") {
                 ran.packages().iter().for_each(|row| says(row, "second mount"));
@@ -173,4 +216,31 @@ fn a_mount_of_the_same_bucket_is_no_copy() {
             assert_eq!(server.keys_in("old/"), scratch.tree("disk"), "{sides} {options}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs root, minio, rclone and /dev/fuse"]
+fn a_mount_does_not_hide_the_mark_of_another_run() {
+    for options in ["", "--vfs-cache-mode full"] {
+        let server = Server::minio();
+        let scratch = with_copies(&server, &["old"]);
+        let _mount = Mount::of_old(&scratch, options);
+        let second =
+            || says(&scratch.json("dispose disk --kept-in mount --yes").exits(1).only(), "is marked");
+        scratch
+            .pause_at(&server, "dispose s3://vault/old --kept-in disk --yes", deletes_the_tar, second)
+            .exits(0);
+        assert_eq!(scratch.tree("disk"), ["a.tar"], "{options}");
+    }
+}
+
+#[test]
+#[ignore = "needs root, minio, rclone and /dev/fuse"]
+fn a_mount_of_a_bucket_can_hold_what_is_kept() {
+    let server = Server::minio();
+    let scratch = with_copies(&server, &["old"]);
+    let _mount = Mount::of_old(&scratch, "");
+    scratch.exits("dispose disk --kept-in mount --yes", 0);
+    assert_eq!(scratch.sh("ls -A mount").trim(), "a.tar");
+    assert_eq!(server.keys(), ["old/a.tar"]);
 }

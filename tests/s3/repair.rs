@@ -1,6 +1,15 @@
 //! `repair` of a bucket, and from one.
 
-use crate::{common::*, relay::Relay, server::Server};
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
+
+use crate::{
+    common::*,
+    relay::{Message, Relay},
+    server::Server,
+};
 
 /// Copies `good` to this prefix, and damages it there. Returns the bytes of the damaged tar.
 fn damaged_replica(server: &Server, scratch: &Scratch, prefix: &str) -> Vec<u8> {
@@ -104,4 +113,26 @@ fn what_is_written_during_a_repair_is_not_replaced() {
         .pause_at(&server, "repair s3://vault/main --from good", |it| it.is("PUT", "partNumber"), write)
         .exits(1);
     assert_eq!(server.get("main/a.tar"), b"new");
+}
+
+#[test]
+#[ignore = "needs minio"]
+fn what_is_written_between_two_attempts_is_not_replaced() {
+    let server = Arc::new(Server::minio());
+    for words in ["repair s3://vault/main --from good", "copy good --to s3://vault/main --update"] {
+        let scratch = server.scratch();
+        server.delete("main/a.tar");
+        scratch.package("good/a.tar", &bag("one")).exits("copy good --to s3://vault/main", 0);
+        server.put("main/a.tar", "rot");
+        let (store, has_written) = (Arc::downgrade(&server), AtomicBool::new(false));
+        let relay = Relay::to(&server, move |request, upstream| {
+            if request.is("PUT", " /vault/main/a.tar?") && !has_written.swap(true, Relaxed) {
+                store.upgrade()?.put("main/a.tar", "new");
+                return Some(Message::error(503, "SlowDown"));
+            }
+            upstream.ask(&request)
+        });
+        scratch.start_through(&relay, words).finish().exits(1);
+        assert_eq!(server.get("main/a.tar"), b"new", "{words}");
+    }
 }

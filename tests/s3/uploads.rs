@@ -145,3 +145,28 @@ fn an_interrupt_at_any_request_leaves_all_or_nothing() {
         holds_only(server, if is_done { &["out/a.zip", "out/a.zip.receipt.json"] } else { &[] });
     });
 }
+
+#[test]
+#[ignore = "needs minio"]
+fn an_object_whose_source_was_disposed_of_during_its_proof_is_not_taken_back() {
+    for (words, key) in [(REPACK, "out/a.zip"), ("copy in --to s3://vault/out", "out/a.tar")] {
+        let server = Server::minio();
+        let scratch = with_source(server.scratch(), SMALL);
+        let is_held = Arc::new(AtomicBool::new(false));
+        let held = is_held.clone();
+        let relay = Relay::to(&server, move |request, upstream| {
+            if !request.is("GET", &format!("{key}?")) {
+                return upstream.ask(&request);
+            }
+            held.store(true, Relaxed);
+            wait_until(|| !held.load(Relaxed));
+            Some(Message::error(403, "AccessDenied"))
+        });
+        let running = scratch.start_through(&relay, words);
+        wait_until(|| is_held.load(Relaxed));
+        scratch.exits("dispose in --kept-in s3://vault/out --yes", 0);
+        is_held.store(false, Relaxed);
+        running.finish().exits(1);
+        scratch.expect("verify s3://vault/out", 0, &[&format!("s3://vault/{key} intact")]);
+    }
+}

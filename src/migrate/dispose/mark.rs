@@ -19,8 +19,8 @@ use super::{
 };
 use crate::{
     collection::MARK_SUFFIX,
-    model::{file_name, text},
-    store::{Location, is_changed_since_read, leads_nowhere},
+    model::{file_name, object_url, text},
+    store::{Location, SpareCheck, is_changed_since_read, leads_nowhere},
     threads::Meter,
 };
 
@@ -129,15 +129,24 @@ impl Mark {
 
 /// Takes the last look at what is kept. The marks come first, since a mark is removed after its source.
 pub fn require_still_kept(kept: &Footprint, meter: &Meter) -> Result<(), Cause> {
-    require_unmarked(&kept.real_path)?;
+    require_unmarked(&kept.real_path, tokens_past_any_cache)?;
     kept.open_afresh(meter)?;
     kept.check_unchanged_at(&kept.real_path, meter)
 }
 
-/// Fails if a kept file is marked, or a folder around it.
-fn require_unmarked(kept: &Path) -> Result<(), Cause> {
-    for path in kept.ancestors().filter(|path| path.file_name().is_some()) {
-        match tokens_of(path) {
+/// A copy is spare for as long as its origin is there, and no run is about to delete that.
+pub fn spare_while_it_stays(origin: &Path) -> SpareCheck {
+    let origin = Location::of(origin).absolute();
+    Box::new(move || require_unmarked(&origin, tokens_of).is_ok() && Location::of(&origin).is_taken())
+}
+
+/// Fails if a kept file is marked, or a folder around it. `own_tokens` gives the marks of the file itself.
+fn require_unmarked(kept: &Path, own_tokens: fn(&Path) -> io::Result<Vec<OsString>>) -> Result<(), Cause> {
+    let can_be_marked = |path: &&Path| path.file_name().is_some() && !object_url::is_bucket_or_above(path);
+    for path in kept.ancestors().take_while(can_be_marked) {
+        let is_around = path != kept;
+        let tokens = if is_around { tokens_of(path) } else { own_tokens(path) };
+        match tokens {
             Ok(tokens) if tokens.is_empty() => {}
             Ok(_) => {
                 let hidden = hidden_folder(path);
@@ -147,12 +156,28 @@ fn require_unmarked(kept: &Path) -> Result<(), Cause> {
                     format!("is marked for deletion by another `fonds dispose`; {advice}"),
                 ));
             }
-            Err(error) if path == kept => return Err(cannot_be("looked at", &hidden_folder(path))(error)),
             // The keys to a bucket may open only one of its folders.
-            Err(_) => {}
+            Err(error) if is_around && error.kind() == io::ErrorKind::PermissionDenied => {}
+            Err(error) => return Err(cannot_be("looked at", &hidden_folder(path))(error)),
         }
     }
     Ok(())
+}
+
+/// A mount of a bucket may remember that there was no mark. But it has to ask what a folder holds that it has just
+/// made.
+fn tokens_past_any_cache(source: &Path) -> io::Result<Vec<OsString>> {
+    if !Location::of(source.parent().unwrap_or(source)).may_remember_names() {
+        return tokens_of(source);
+    }
+    let hidden = hidden_folder(source);
+    let hidden = Location::of(&hidden);
+    // A killed run may have left the folder. One that holds a mark cannot be removed.
+    let _ = hidden.remove_empty_folder();
+    hidden.make_folder()?;
+    let tokens = tokens_of(source);
+    let _ = hidden.remove_empty_folder();
+    tokens
 }
 
 fn tokens_of(source: &Path) -> io::Result<Vec<OsString>> {

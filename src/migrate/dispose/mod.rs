@@ -15,5 +15,5 @@ pub use aside::Aside;
 pub use cause::{Cause, cannot_be, cause_at};
 pub use footprint::Footprint;
 pub use holdings::Holdings;
-pub use mark::Mark;
+pub use mark::{Mark, spare_while_it_stays};
 pub use withdrawal::{SeparateFolders, Withdrawal};

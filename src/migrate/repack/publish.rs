@@ -9,6 +9,7 @@ use crate::{
     audit::Examined,
     judge::Judgement,
     migrate::{
+        dispose::spare_while_it_stays,
         naming::{self, Rename},
         placer::ZipLayout,
         proof::{self, ExpectedEntry, ZipFixity},
@@ -56,6 +57,7 @@ impl WrittenZip<'_> {
         let source_content = survey.inventory().fingerprint();
         let source = self.describe_source(&source_content, &remarks);
         let receipt = self.receipt(source, &fixity, &zip_content, &rename);
+        staged.file().take_back_only_if(spare_while_it_stays(job.subject.path));
         staged
             .publish_with_receipt(job.meter, fixity.size, |output| receipt_lists::write(&receipt, output))?;
 

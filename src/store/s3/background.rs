@@ -21,12 +21,17 @@ impl<T: Send + 'static> Background<T> {
 
     /// Gives the result, once.
     pub fn wait(&self, control: &Control) -> Result<T, Fault> {
+        self.wait_while(|| control.check())
+    }
+
+    /// Like [`Self::wait`], for as long as `check` passes.
+    pub fn wait_while(&self, mut check: impl FnMut() -> Result<(), Fault>) -> Result<T, Fault> {
         loop {
             match self.0.recv_timeout(CANCEL_CHECK_INTERVAL) {
                 Ok(result) => return Ok(result),
-                Err(RecvTimeoutError::Timeout) => control.check()?,
+                Err(RecvTimeoutError::Timeout) => check()?,
                 Err(RecvTimeoutError::Disconnected) => {
-                    return Err(Fault::io("the thread that should fetch it has failed"));
+                    return Err(Fault::io("the thread that should ask the store for it has failed"));
                 }
             }
         }

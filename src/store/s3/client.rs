@@ -16,6 +16,7 @@ use super::{
     contact::Contact,
     credentials::CredentialCache,
     failure::{Failure, Refusal},
+    patience::Patience,
     request::{Answer, Request},
     settings::Settings,
 };
@@ -34,6 +35,7 @@ pub struct Client {
     agent: Agent,
     credentials: CredentialCache,
     contact: Contact,
+    patience: Patience,
 }
 
 impl Client {
@@ -64,6 +66,7 @@ impl Client {
             agent: config.new_agent(),
             credentials: CredentialCache::default(),
             contact: Contact::default(),
+            patience: Patience::default(),
         })
     }
 
@@ -138,30 +141,37 @@ impl Client {
     }
 
     fn send_signed(&self, request: &Request, keys: &Credentials) -> Result<Answer, Failure> {
-        let mut builder =
-            http::Request::builder().method(request.method.to_str()).uri(self.signed_url(request, keys)?);
-        for (name, value) in &request.headers {
-            builder = builder.header(*name, value);
-        }
-        let unsendable = |_| Fault::io("its name cannot be sent to the store");
-        Traffic::count_request(request.body.len());
-        let response = if matches!(request.method, Method::Put | Method::Post) {
-            self.agent.run(builder.body(request.body).map_err(unsendable)?)
-        } else {
-            self.agent.run(builder.body(()).map_err(unsendable)?)
-        };
-        let mut answer = Answer::new(response.map_err(Failure::of_client)?);
+        let answer = self.exchange(request, self.signed_url(request, keys)?)?;
         let status = answer.status();
         if answer.is_foreign(request) {
             return Err(Failure::NoAnswer(format!(
                 "a page that is not from S3 came with the status {status}"
             )));
         }
-        if (200..300).contains(&status) {
+        if answer.is_success() {
             return Ok(answer);
         }
         let region = answer.header("x-amz-bucket-region").map(String::from);
-        Err(Failure::Refused(Refusal::new(status, region, &answer.read_document()?)))
+        Err(Failure::Refused(Refusal::new(status, region, &answer.document)))
+    }
+
+    fn exchange(&self, request: &Request, url: String) -> Result<Answer, Failure> {
+        let mut builder = http::Request::builder().method(request.method.to_str()).uri(url);
+        for (name, value) in &request.headers {
+            builder = builder.header(*name, value);
+        }
+        let has_body = matches!(request.method, Method::Put | Method::Post);
+        let (agent, body, is_for_range) = (self.agent.clone(), request.body.clone(), request.is_for_range());
+        self.patience.wait_for(request, move || {
+            let unsendable = |_| Fault::io("its name cannot be sent to the store");
+            Traffic::count_request(body.len());
+            let response = if has_body {
+                agent.run(builder.body(&body[..]).map_err(unsendable)?)
+            } else {
+                agent.run(builder.body(()).map_err(unsendable)?)
+            };
+            Answer::receive(response.map_err(Failure::of_client)?, is_for_range)
+        })?
     }
 
     fn signed_url(&self, request: &Request, keys: &Credentials) -> Result<String, Fault> {

@@ -43,12 +43,11 @@ impl Drop for UploadMarker {
 pub fn put_empty(object: &ObjectKey, control: &Control) -> io::Result<()> {
     let nothing = Part::read(&mut io::empty(), 0)?;
     let request = nothing.as_body_of(Request::new(PUT_ACTION, Method::Put, object));
-    Client::shared()?.call_or_explain(&request, control, |mut answer| answer.read_document().map(drop))
+    Client::shared()?.call_or_explain(&request, control, |_| Ok(()))
 }
 
 /// This is done even if the job has been cancelled, since it also serves to clear up.
 pub fn delete(object: &ObjectKey) -> io::Result<()> {
     let request = Request::new("s3:DeleteObject", Method::Delete, object);
-    Client::shared()?
-        .call_or_explain(&request, &Control::default(), |mut answer| answer.read_document().map(drop))
+    Client::shared()?.call_or_explain(&request, &Control::default(), |_| Ok(()))
 }

@@ -3,7 +3,7 @@
 
 use std::{
     io::{self, Read},
-    sync::OnceLock,
+    sync::{Arc, OnceLock},
     thread,
 };
 
@@ -36,7 +36,7 @@ static MEMORY_FOR_PARTS: MemoryLimit = MemoryLimit::new(96 * MIB);
 
 /// Bytes that wait to be sent in one request.
 pub struct Part {
-    bytes: Vec<u8>,
+    bytes: Arc<Vec<u8>>,
     _memory: Share,
 }
 
@@ -45,17 +45,17 @@ impl Part {
         let memory = MEMORY_FOR_PARTS.take(length);
         let mut bytes = vec![0; length as usize];
         content.read_exact(&mut bytes)?;
-        Ok(Self { bytes, _memory: memory })
+        Ok(Self { bytes: Arc::new(bytes), _memory: memory })
     }
 
     /// Makes these bytes the body of a request. Their MD5 has the store refuse a body that was changed on the way,
     /// and a bucket with Object Lock takes none without it.
-    pub fn as_body_of<'a>(&'a self, request: Request<'a>) -> Request<'a> {
+    pub fn as_body_of<'a>(&self, request: Request<'a>) -> Request<'a> {
         let mut hasher = Hasher::new(Algorithm::Md5);
         hasher.update(&self.bytes);
         let digests = Hasher::finish([hasher]);
         let md5 = BASE64_STANDARD.encode(digests.get(Algorithm::Md5).unwrap_or_default());
-        request.with_header("content-md5", md5).with_body(&self.bytes)
+        request.with_header("content-md5", md5).with_body(self.bytes.clone())
     }
 }
 
@@ -160,8 +160,7 @@ impl<'a> MultipartUpload<'a> {
     /// Returns the part's ETag.
     fn send_part(&self, number: usize, part: &Part, control: &Control) -> io::Result<String> {
         let request = self.request(PUT_ACTION, Method::Put).with_query("partNumber", number);
-        self.client.call_or_explain(&part.as_body_of(request), control, |mut answer| {
-            answer.read_document()?;
+        self.client.call_or_explain(&part.as_body_of(request), control, |answer| {
             answer.header("etag").map(String::from).ok_or_else(not_from_s3)
         })
     }
@@ -171,8 +170,8 @@ impl<'a> MultipartUpload<'a> {
     }
 
     /// Returns the request that gives the object its name.
-    pub fn completion<'r>(&'r self, list_of_parts: &'r str) -> Request<'r> {
-        self.request(PUT_ACTION, Method::Post).with_body(list_of_parts.as_bytes())
+    pub fn completion(&self, list_of_parts: String) -> Request<'a> {
+        self.request(PUT_ACTION, Method::Post).with_body(Arc::new(list_of_parts.into_bytes()))
     }
 
     pub fn mark_completed(mut self) {
@@ -184,7 +183,7 @@ impl Drop for MultipartUpload<'_> {
     fn drop(&mut self) {
         if !self.is_completed {
             let request = self.request("s3:AbortMultipartUpload", Method::Delete);
-            let _ = self.client.call(&request, &Control::default(), |mut answer| answer.read_document());
+            let _ = self.client.call(&request, &Control::default(), |_| Ok(()));
         }
     }
 }

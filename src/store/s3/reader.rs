@@ -174,8 +174,19 @@ pub fn share_for_fetching(limit: &'static MemoryLimit, length: u64) -> Option<Sh
     limit.try_take(length.max(LEAST_SHARE))
 }
 
+pub type Opening = Background<io::Result<ObjectReader>>;
+
 impl ObjectReader {
     pub fn open(key: ObjectKey, extent: Extent, control: &Control) -> io::Result<Self> {
+        Self::begin_to_open(key, extent, control).wait(control)?
+    }
+
+    pub fn begin_to_open(key: ObjectKey, extent: Extent, control: &Control) -> Opening {
+        let control = control.clone();
+        Background::start(move || Self::open_on_this_thread(key, extent, &control))
+    }
+
+    fn open_on_this_thread(key: ObjectKey, extent: Extent, control: &Control) -> io::Result<Self> {
         let (object, start) = PinnedObject::open(key, start_length(extent, control), control)?;
         let mut pieces = Pieces::default();
         let length = start.len() as u64;

@@ -26,12 +26,12 @@ pub fn remove_version(object: &ObjectKey, version: Version) -> io::Result<()> {
             Some(etag) => plain.clone().with_header("if-match", etag),
             None => plain.clone(),
         };
-        let mut answer = match client.send(&conditional) {
+        match client.send(&conditional) {
             // Some stores refuse a condition that they do not know.
             Err(failure) if failure.has_status(501) => client.send(&plain)?,
             result => result?,
         };
-        answer.read_document().map(|_| true)
+        Ok(true)
     });
     match result {
         Ok(true) => Ok(()),

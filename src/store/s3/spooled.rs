@@ -9,19 +9,19 @@ use std::{
     io,
     os::{fd::AsRawFd, unix::fs::FileExt},
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
 use parking_lot::Mutex;
 
-use super::{
-    key::ObjectKey,
-    listing,
-    marker::UploadMarker,
-    upload::{IfTaken, Upload},
-};
+use super::{key::ObjectKey, listing, marker::UploadMarker, upload::Upload};
 use crate::{
     model::text,
-    store::{interface::changed_since_read, staged::StagedFile, time_and_mode::TimeAndMode},
+    store::{
+        staged::{SpareCheck, StagedFile},
+        status::Version,
+        time_and_mode::TimeAndMode,
+    },
     threads::Control,
 };
 
@@ -31,6 +31,7 @@ pub struct SpooledObject {
     /// The path by which this process can open the spool once more.
     spool_path: PathBuf,
     time_and_mode: Mutex<TimeAndMode>,
+    is_spare: OnceLock<SpareCheck>,
     marker: UploadMarker,
     control: Control,
 }
@@ -43,21 +44,23 @@ impl SpooledObject {
             spool_path: format!("/dev/fd/{}", spool.as_raw_fd()).into(),
             spool,
             time_and_mode: Mutex::default(),
+            is_spare: OnceLock::new(),
             marker: UploadMarker::place(path, control)?,
             control: control.clone(),
         })
     }
 
-    fn upload(&self, if_taken: IfTaken, approve: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    fn upload(&self, replaces: Option<Version>) -> io::Result<()> {
         let upload = Upload {
             object: &self.object,
             size: self.spool.metadata()?.len(),
             time_and_mode: *self.time_and_mode.lock(),
-            if_taken,
+            replaces,
+            is_spare: &|| self.is_spare.get().is_none_or(|is_spare| is_spare()),
             control: &self.control,
         };
         // Every other use of the spool names its offset, so its cursor is still at the start.
-        upload.run(&mut &self.spool, |_| approve())
+        upload.run(&mut &self.spool, |_| Ok(()))
     }
 }
 
@@ -84,6 +87,10 @@ impl StagedFile for SpooledObject {
         *self.time_and_mode.lock() = original;
     }
 
+    fn take_back_only_if(&self, is_spare: SpareCheck) {
+        let _ = self.is_spare.set(is_spare);
+    }
+
     fn was_left_over(&self) -> bool {
         self.marker.was_left_over
     }
@@ -97,13 +104,11 @@ impl StagedFile for SpooledObject {
     }
 
     fn publish(self: Box<Self>) -> io::Result<()> {
-        self.upload(IfTaken::Fail, || Ok(()))
+        self.upload(None)
     }
 
     fn publish_over(self: Box<Self>) -> io::Result<()> {
         // The upload takes a while, and what is written meanwhile is in no quarantine.
-        let version = || listing::head(&self.object).map(|facts| facts.map(|facts| facts.version));
-        let kept = version()?;
-        self.upload(IfTaken::Replace, || if version()? == kept { Ok(()) } else { Err(changed_since_read()) })
+        self.upload(listing::head(&self.object)?.map(|facts| facts.version))
     }
 }

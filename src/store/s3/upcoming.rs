@@ -14,10 +14,9 @@ use std::{
 };
 
 use super::{
-    background::Background,
     key::ObjectKey,
     memory::{MemoryLimit, Share},
-    reader::{ObjectReader, share_for_fetching, start_length},
+    reader::{ObjectReader, Opening, share_for_fetching, start_length},
 };
 use crate::{
     model::{Map, limits::MIB},
@@ -39,8 +38,6 @@ static MEMORY: MemoryLimit = MemoryLimit::new(64 * MIB);
 thread_local! {
     static FORECASTS: RefCell<Vec<Rc<RefCell<Upcoming>>>> = const { RefCell::new(Vec::new()) };
 }
-
-type Opening = Background<io::Result<ObjectReader>>;
 
 struct Upcoming {
     keys: Vec<ObjectKey>,
@@ -86,12 +83,7 @@ pub fn open(key: ObjectKey, extent: Extent, control: &Control) -> io::Result<Arc
             return upcoming.open(position);
         }
     }
-    Ok(Arc::new(begin_to_open(key, extent, control).wait(control)??))
-}
-
-fn begin_to_open(key: ObjectKey, extent: Extent, control: &Control) -> Opening {
-    let control = control.clone();
-    Background::start(move || ObjectReader::open(key, extent, &control))
+    Ok(Arc::new(ObjectReader::open(key, extent, control)?))
 }
 
 impl Upcoming {
@@ -119,7 +111,7 @@ impl Upcoming {
     }
 
     fn begin(&self, position: usize) -> Opening {
-        begin_to_open(self.keys[position].clone(), self.extent, &self.control)
+        ObjectReader::begin_to_open(self.keys[position].clone(), self.extent, &self.control)
     }
 
     fn begin_those_after(&mut self, position: usize) {

@@ -13,9 +13,10 @@ use super::{
     facts::ObjectFacts,
     failure::Failure,
     key::ObjectKey,
-    listing, marker,
+    listing,
     multipart::{self, MultipartUpload, PUT_ACTION, Part, USUAL_PART_BYTES},
     reader::ObjectReader,
+    removal,
     request::{Request, not_from_s3},
 };
 use crate::{
@@ -28,17 +29,14 @@ use crate::{
     threads::{Control, Cores, Meter},
 };
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum IfTaken {
-    Fail,
-    Replace,
-}
-
 pub struct Upload<'a> {
     pub object: &'a ObjectKey,
     pub size: u64,
     pub time_and_mode: TimeAndMode,
-    pub if_taken: IfTaken,
+    /// The one version that may have the name, and is then replaced.
+    pub replaces: Option<Version>,
+    /// See [`SpareCheck`](crate::store::SpareCheck).
+    pub is_spare: &'a dyn Fn() -> bool,
     pub control: &'a Control,
 }
 
@@ -82,7 +80,7 @@ impl Upload<'_> {
             let upload = MultipartUpload::begin(self.object, &self.metadata(), self.control)?;
             let list_of_parts = upload.send_parts(&mut content, self.size, self.control)?;
             approve(content.hasher.finalize().into())?;
-            let naming = self.name(&upload.completion(&list_of_parts))?;
+            let naming = self.name(&upload.completion(list_of_parts))?;
             if matches!(naming, Naming::Made(_)) {
                 upload.mark_completed();
             }
@@ -115,11 +113,12 @@ impl Upload<'_> {
         let mut attempts = 0;
         let result = client.with_retries(self.control, || {
             attempts += 1;
-            if self.if_taken == IfTaken::Replace {
-                return self.send_naming(client, request);
-            }
-            if listing::head(self.object).map_err(Fault::of_storage)?.is_some() {
+            let found = listing::head(self.object).map_err(Fault::of_storage)?;
+            if found.map(|facts| facts.version) != self.replaces {
                 return Ok(None);
+            }
+            if self.replaces.is_some() {
+                return self.send_naming(client, request);
             }
             match self.send_naming(client, &request.clone().with_header("if-none-match", '*')) {
                 Err(failure) if failure.has_status(412) => Ok(None),
@@ -130,7 +129,7 @@ impl Upload<'_> {
         });
         match result {
             Ok(Some(version)) => Ok(Naming::Made(version)),
-            Ok(None) if attempts == 1 => Err(name_is_taken()),
+            Ok(None) if attempts == 1 => Err(self.name_is_taken()),
             Ok(None) => Ok(Naming::Uncertain),
             Err(failure) if attempts > 1 && failure.has_code("NoSuchUpload") => Ok(Naming::Uncertain),
             Err(failure) => Err(client.explain(failure, PUT_ACTION)),
@@ -139,10 +138,9 @@ impl Upload<'_> {
 
     /// Returns the version of the object that was made.
     fn send_naming(&self, client: &Client, request: &Request) -> Result<Option<Version>, Failure> {
-        let mut answer = client.send(request)?;
-        let body = answer.read_document()?;
+        let answer = client.send(request)?;
         let etag = if self.has_parts() {
-            multipart::read_completion(&body)?
+            multipart::read_completion(&answer.document)?
         } else {
             answer.header("etag").ok_or_else(not_from_s3)?.into()
         };
@@ -156,9 +154,9 @@ impl Upload<'_> {
             return Ok(());
         }
         match naming {
-            Naming::Uncertain => Err(name_is_taken()),
+            Naming::Uncertain => Err(self.name_is_taken()),
             Naming::Made(made) if made == version => {
-                marker::delete(self.object)?;
+                removal::remove_version(self.object, made)?;
                 Err(io::Error::other("the store gave back other bytes than it was sent"))
             }
             // Somebody else may have written that object, so it is not ours to remove.
@@ -166,20 +164,24 @@ impl Upload<'_> {
         }
     }
 
-    /// An object that could not be read back must not look finished. But one that has replaced another stays,
-    /// since nothing else is left under that name.
+    /// An object that could not be read back must not look finished. But it stays if it has replaced another, or if
+    /// its origin has gone meanwhile.
     fn take_back_unproven(&self, naming: &Naming) {
         if let Naming::Made(made) = naming
-            && self.if_taken == IfTaken::Fail
-            && listing::head(self.object).is_ok_and(|facts| facts.is_some_and(|facts| facts.version == *made))
+            && self.replaces.is_none()
+            && (self.is_spare)()
         {
-            let _ = marker::delete(self.object);
+            let _ = removal::remove_version(self.object, *made);
         }
     }
-}
 
-fn name_is_taken() -> io::Error {
-    io::Error::new(ErrorKind::AlreadyExists, "an object of this name exists already")
+    fn name_is_taken(&self) -> io::Error {
+        let cause = match self.replaces {
+            Some(_) => "the object of this name has changed meanwhile, and is not replaced",
+            None => "an object of this name exists already",
+        };
+        io::Error::new(ErrorKind::AlreadyExists, cause)
+    }
 }
 
 /// Returns the BLAKE3 and the version of what the store holds.

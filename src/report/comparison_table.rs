@@ -82,14 +82,15 @@ impl ComparisonTable<'_> {
         let result =
             presentation.coloured(&result_in_words(pair.result), RESULT_WIDTH, Some(pair.exit_status()));
         if presentation.width.is_none() {
-            let sides =
-                pair.sides().map(|side| format!("{} ({})", text::from_path(&side.path), side.verdict));
+            let sides = pair
+                .sides()
+                .map(|side| format!("{} ({})", text::from_path(&side.path), verdict_in_words(side)));
             return presentation.line_around(&format!("{result}  "), &Vec::from_iter(sides).join("  "), "");
         }
         let mut cells = format!("{result}  ");
         let mut names = Vec::new();
         for (side, path) in [&pair.a, &pair.b].into_iter().zip(self.paths) {
-            cells += &format!("{:<10} ", or_dash(side.as_ref().map(|side| side.verdict)));
+            cells += &format!("{:<10} ", or_dash(side.as_ref().map(verdict_in_words)));
             if let Some(side) = side {
                 let folders = [path.as_path()].into_iter().chain(side.path.parent());
                 names.push(CommonRoot::of(folders, presentation).name_of(&side.path));
@@ -159,4 +160,9 @@ fn explanation(pair: &Comparison) -> Vec<String> {
         sentences.push("the records and the ledger do not tell which is the good copy".into());
     }
     sentences
+}
+
+/// A side in cold storage has no verdict.
+fn verdict_in_words(side: &Side) -> String {
+    side.shown_verdict().map_or_else(|| "left over".into(), |verdict| verdict.to_string())
 }

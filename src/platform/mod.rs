@@ -72,6 +72,16 @@ pub fn may_be_fuse(folder: &Path) -> bool {
     true
 }
 
+/// Whether `rclone mount` provides the file system with this device number. Only Linux tells that, in proc(5).
+pub fn is_rclone_mount(device: u64) -> bool {
+    let device = device as rustix::fs::Dev;
+    let numbers = format!("{}:{}", rustix::fs::major(device), rustix::fs::minor(device));
+    let mounts = std::fs::read("/proc/self/mountinfo").unwrap_or_default();
+    String::from_utf8_lossy(&mounts)
+        .lines()
+        .any(|line| line.split(' ').nth(2) == Some(&numbers) && line.contains(" - fuse.rclone "))
+}
+
 /// Lowers the priority of this thread and of the threads that it starts.
 ///
 /// Only Linux keeps a priority for each thread. Elsewhere the call would slow the whole process.

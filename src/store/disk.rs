@@ -83,6 +83,11 @@ impl Store for Disk {
         platform::may_be_fuse(folder)
     }
 
+    /// Nothing shows whether such a mount was given a cache.
+    fn may_remember_content(&self, file: &Path) -> bool {
+        platform::may_be_fuse(file) && fs::metadata(file).is_ok_and(|it| platform::is_rclone_mount(it.dev()))
+    }
+
     fn absolute(&self, path: &Path) -> PathBuf {
         match std::path::absolute(path) {
             // Joining the components anew drops a slash at the end.

@@ -97,6 +97,11 @@ pub trait Store: Sync {
         false
     }
 
+    /// Whether a file may be read from a mount's own cache, even after its storage has lost it.
+    fn may_remember_content(&self, _file: &Path) -> bool {
+        false
+    }
+
     /// Fails if it is certain that nothing can have this name.
     fn check_name(&self, _path: &Path) -> io::Result<()> {
         Ok(())

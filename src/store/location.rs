@@ -58,6 +58,11 @@ impl<'a> Location<'a> {
         self.store.may_remember_names(self.path)
     }
 
+    /// See [`Store::may_remember_content`].
+    pub fn may_remember_content(self) -> bool {
+        self.store.may_remember_content(self.path)
+    }
+
     /// See [`Store::check_name`].
     pub fn check_name(self) -> io::Result<()> {
         self.store.check_name(self.path)

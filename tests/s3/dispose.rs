@@ -236,11 +236,12 @@ fn a_mount_does_not_hide_the_mark_of_another_run() {
 
 #[test]
 #[ignore = "needs root, minio, rclone and /dev/fuse"]
-fn a_mount_of_a_bucket_can_hold_what_is_kept() {
+fn what_a_mount_still_shows_after_its_deletion_is_no_copy() {
     let server = Server::minio();
     let scratch = with_copies(&server, &["old"]);
-    let _mount = Mount::of_old(&scratch, "");
-    scratch.exits("dispose disk --kept-in mount --yes", 0);
+    let _mount = Mount::of_old(&scratch, "--vfs-cache-mode full");
+    scratch.exits("dispose s3://vault/old --kept-in disk --yes", 0);
+    says(&scratch.json("dispose disk --kept-in mount --yes").exits(1).only(), "rclone mount");
+    assert_eq!(scratch.tree("disk"), ["a.tar"]);
     assert_eq!(scratch.sh("ls -A mount").trim(), "a.tar");
-    assert_eq!(server.keys(), ["old/a.tar"]);
 }

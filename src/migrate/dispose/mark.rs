@@ -131,6 +131,11 @@ impl Mark {
 pub fn require_still_kept(kept: &Footprint, meter: &Meter) -> Result<(), Cause> {
     require_unmarked(&kept.real_path, tokens_past_any_cache)?;
     kept.open_afresh(meter)?;
+    if Location::of(&kept.real_path).may_remember_content() {
+        let cause = "lies on an rclone mount, whose cache can show a file that the remote does not hold; \
+                     name a bucket by its s3:// path";
+        return Err(cause_at(&kept.path, cause));
+    }
     kept.check_unchanged_at(&kept.real_path, meter)
 }
 

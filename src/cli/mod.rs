@@ -12,6 +12,7 @@ mod named_file;
 mod output;
 mod presentation;
 mod progress;
+mod unknown_command;
 mod user_folders;
 mod values;
 
@@ -46,10 +47,11 @@ use crate::{
 pub fn main() -> ExitCode {
     let matches = CommandLine::command().get_matches();
     let command_line = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let first_word = command_line.paths.first().cloned();
     let status = match run(command_line, &matches) {
         Ok(status) => status,
         Err(error) => {
-            say(&error.to_string());
+            say(&unknown_command::explain(error, first_word.as_deref()).to_string());
             exit_status::COULD_NOT_RUN
         }
     };
@@ -85,16 +87,18 @@ fn run(command_line: CommandLine, matches: &ArgMatches) -> Result<u8, Error> {
         }
     }
     let ledger = LedgerPath::choose(&options, matches, &defaults)?;
+    let named = matches.subcommand().map_or_else(|| paths.clone(), |(_, matches)| paths_among(matches));
     if let Some(ledger) = &ledger
         && !ledger.overrides_config()
         && !defaults.is_collection()
     {
-        let named = matches.subcommand().map_or_else(|| paths.clone(), |(_, matches)| paths_among(matches));
         config.check_ledger_suits(&ledger.path, &named)?;
     }
     let settings = settings(&options, &defaults, ledger.as_ref(), command.as_ref())?;
     check_format(options.format, command.as_ref())?;
-    let presentation = presentation::choose(&options, ledger.as_ref());
+    let collection =
+        presentation::collection_to_repair(&options, matches, &defaults, ledger.as_ref(), &named);
+    let presentation = presentation::choose(&options, ledger.as_ref(), collection);
 
     if let Some(command) = command {
         if let Some(ledger) = &ledger

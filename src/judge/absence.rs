@@ -57,8 +57,11 @@ pub enum Whereabouts {
     ColdZip(PathBuf),
     /// A file under other folders has the name and the digest that the record gives.
     UnderOtherFolders,
-    /// This file has the package's content, but is a copy or lies outside the PATH.
+    /// This file has the package's content, and has turned up since the package was last seen. It may be the
+    /// package itself, moved out of the PATH.
     Twin(PathBuf),
+    /// This file has the package's content, and was known while the package was still there.
+    Replica(PathBuf),
     /// This file has the package's name, but not its digest.
     Namesake(PathBuf),
     /// The user said that the package has moved to this path, and it has not.
@@ -128,6 +131,7 @@ fn account_for(absence: &Absence) -> Option<Vec<Event>> {
         | Whereabouts::BadZip(_)
         | Whereabouts::ColdZip(_)
         | Whereabouts::Twin(_)
+        | Whereabouts::Replica(_)
         | Whereabouts::Namesake(_)
         | Whereabouts::NotAt(_) => None,
     }
@@ -227,7 +231,13 @@ fn retired(absence: &Absence) -> Judgement {
     }
     let facts = EventFacts { is_loose: absence.is_loose, passed: digests, ..EventFacts::default() };
     let event = Event { facts, ..Event::new(absence.key, EventKind::Retire) };
-    Judgement::only_events(vec![event]).with_outcome(Outcome::Retired, [])
+    let remaining = match &absence.whereabouts {
+        Whereabouts::Twin(path) | Whereabouts::Replica(path) => {
+            Some(Finding::new(Code::CopyRemains, format!("a copy still lies at {}", text::from_path(path))))
+        }
+        _ => None,
+    };
+    Judgement::only_events(vec![event]).with_outcome(Outcome::Retired, remaining)
 }
 
 /// Refuses to accept the loss, since the folder may only be unmounted. Nothing is entered in the ledger.
@@ -281,6 +291,7 @@ fn hint_of(whereabouts: &Whereabouts) -> Option<String> {
                 text::from_path(path)
             )
         }
+        Whereabouts::Replica(path) => format!("a copy lies at {}", text::from_path(path)),
         Whereabouts::Zip(path) => {
             format!("its zip, {}, is whole, but does not settle this by itself", text::from_path(path))
         }

@@ -103,6 +103,7 @@ codes! {
     PartsMatched "parts-matched" Note Intact "Nothing. It says how the parts of a resource were joined to match its hash."
     Moved "moved" Note Intact "Nothing. The package keeps its history under the new path."
     BaselineInherited "baseline-inherited" Note Intact "If it has moved for good, settle that with `fonds accept OLD --moved-to NEW`. Until then the old path stays expected."
+    CopyRemains "copy-remains" Note Intact "Nothing, unless it should go from every copy. Then delete it in each, and record that with `fonds accept`."
     NotRepaired "not-repaired" Error Intact "Deal with the cause that the message names, or add another `--from COPY`, and run `fonds repair` again."
     ContainerUnproven "container-unproven" Warning Intact "Nothing is lost from the members. Keep the old file in the quarantine if comments, times or padding matter."
     PutBack "put-back" Note Intact "Nothing. It says where `fonds repair` got the bytes, and where the old file is kept."

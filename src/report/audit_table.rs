@@ -19,11 +19,12 @@ use super::{
     presentation::{Presentation, write_prepared},
     summary::Summary,
 };
-use crate::model::{Outcome, Verdict, exit_status, text};
+use crate::model::{Code, Outcome, Verdict, exit_status, text};
 
 /// Columns are left out until the names have this much room.
 const ROOM_FOR_NAMES: usize = 40;
 const UNCHANGED_FOOTNOTE: &str = "* unchanged: some files have no checksum, but all match an earlier audit.";
+const UNVERIFIED_FOOTNOTE: &str = "unverified: no fault was found, but some files have no checksum.";
 
 /// A column before that of the names.
 #[derive(Clone, Copy, PartialEq)]
@@ -111,6 +112,8 @@ pub struct AuditTable {
     destination: Option<PathBuf>,
     lacks_an_output: bool,
     has_unchanged_row: bool,
+    /// Whether a row keeps the job from passing only because it lacks checksums.
+    has_unverified_row: bool,
     /// The lines of the screen that have been written.
     height: usize,
 }
@@ -128,6 +131,7 @@ impl AuditTable {
             destination: None,
             lacks_an_output: false,
             has_unchanged_row: false,
+            has_unverified_row: false,
             height: 0,
         }
     }
@@ -135,12 +139,19 @@ impl AuditTable {
     pub fn write_row(&mut self, output: &mut dyn Write, report: &Report) -> io::Result<()> {
         let mut lines = if self.height == 0 { self.start(&report.path) } else { Vec::new() };
         lines.extend(self.row(report));
-        lines.extend(self.findings.of(&report.path, &report.findings, &self.presentation));
+        lines.extend(self.findings.with_past(
+            &report.path,
+            &report.findings,
+            &report.audit.mended,
+            &self.presentation,
+        ));
         if report.audit.verdict == Some(Verdict::Unchanged) {
             self.has_unchanged_row = true;
         }
         let status = Summary::exit_status_of(report, self.job_kind);
-        if status != exit_status::SUCCESS {
+        if status == exit_status::UNVERIFIED && only_lacks_checksums(report) {
+            self.has_unverified_row = true;
+        } else if status != exit_status::SUCCESS {
             self.attention.add(problem_of(report, status));
         }
         self.height += self.presentation.height(&lines);
@@ -209,15 +220,27 @@ impl AuditTable {
             && self.lacks_an_output
             && summary.written.is_none()
         {
-            let is_disposal = summary.is_plan_to_dispose || summary.outcomes.contains_key(&Outcome::Disposed);
-            let label = if is_disposal { "Kept in" } else { "Destination" };
+            let label = if summary.is_disposal { "Kept in" } else { "Destination" };
             sentences.push(format!("{label}: {}", text::from_path(destination)));
         }
         if self.has_unchanged_row {
             sentences.push(UNCHANGED_FOOTNOTE.into());
         }
+        if self.has_unverified_row {
+            let is_remembered = !self.presentation.lacks_ledger && !summary.is_dry_run;
+            let outlook = if is_remembered { " The next audit compares them with this one." } else { "" };
+            sentences.push(format!("{UNVERIFIED_FOOTNOTE}{outlook}"));
+        }
         sentences
     }
+}
+
+/// Such a package gives its reader nothing to do.
+fn only_lacks_checksums(report: &Report) -> bool {
+    let mut reasons = report.findings.iter().filter(|finding| finding.verdict() != Verdict::Intact);
+    report.audit.verdict == Some(Verdict::Unverified)
+        && report.errors().next().is_none()
+        && reasons.all(|finding| finding.code == Code::NoChecksum)
 }
 
 fn problem_of(report: &Report, status: u8) -> Problem {

@@ -4,6 +4,7 @@
 use std::io::{self, Write};
 
 use super::{
+    common_root::CommonRoot,
     csv::{self, or_empty},
     find::{FindSummary, FoundFile},
     finding_lines::FindingLines,
@@ -29,7 +30,7 @@ pub enum FindPrinter<'a> {
     Table {
         output: &'a mut dyn Write,
         columns: &'static [GridColumn],
-        page: Vec<Vec<String>>,
+        page: Vec<FoundFile>,
         presentation: &'a Presentation,
     },
     Json(JsonDocument<'a>),
@@ -65,7 +66,7 @@ impl<'a> FindPrinter<'a> {
     pub fn add(&mut self, files: &[FoundFile]) -> io::Result<()> {
         match self {
             Self::Table { output, columns, page, presentation } => {
-                page.extend(files.iter().map(table_row));
+                page.extend_from_slice(files);
                 if page.len() >= ROWS_PER_PAGE {
                     write_page(output, columns, &std::mem::take(page), presentation)?;
                 }
@@ -104,22 +105,25 @@ impl<'a> FindPrinter<'a> {
 fn write_page(
     output: &mut dyn Write,
     columns: &'static [GridColumn],
-    rows: &[Vec<String>],
+    files: &[FoundFile],
     presentation: &Presentation,
 ) -> io::Result<()> {
-    if rows.is_empty() {
+    if files.is_empty() {
         return Ok(());
     }
-    let grid = Grid::fitted(columns, rows).within(presentation.width);
+    let root = CommonRoot::above(files.iter().map(|file| file.path.as_path()), presentation);
+    let rows: Vec<Vec<String>> = files.iter().map(|file| table_row(file, &root)).collect();
+    let grid = Grid::fitted(columns, &rows).within(presentation.width);
+    write_prepared(output, root.heading("In ", presentation).as_slice())?;
     grid.write_headings(output)?;
-    grid.write_rows(output, rows)?;
+    grid.write_rows(output, &rows)?;
     writeln!(output)
 }
 
-fn table_row(file: &FoundFile) -> Vec<String> {
+fn table_row(file: &FoundFile, root: &CommonRoot) -> Vec<String> {
     let mut row = Vec::from_iter(file.group.map(|group| group.to_string()));
     row.push(text::size(file.size));
-    row.push(text::from_path(&file.path).into());
+    row.push(root.name_of(&file.path));
     row.push(or_dash(file.member.as_ref().map(|member| member.text())));
     row
 }

@@ -1,7 +1,10 @@
 //! A table gives a package's findings below its row. Every cause of an error is shown. A warning or a note is
 //! shown where it first occurs, and from then on it is only counted, unless the reader has asked for each.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 use super::{
     causes::{causes, chief_cause},
@@ -35,15 +38,31 @@ pub struct FindingLines {
 impl FindingLines {
     /// The lines below one row: its findings, and then what to do about the worst error.
     pub fn of(&mut self, path: &Path, findings: &[Finding], presentation: &Presentation) -> Vec<String> {
+        self.with_past(path, findings, &[], presentation)
+    }
+
+    /// The same for a row of a job that may have mended some findings. Those come first, and are told as past.
+    pub fn with_past(
+        &mut self,
+        path: &Path,
+        findings: &[Finding],
+        mended: &[Finding],
+        presentation: &Presentation,
+    ) -> Vec<String> {
         let causes = causes(findings);
+        let mended: BTreeSet<&Finding> = mended.iter().collect();
         let mut lines = Vec::new();
+        let shown = if presentation.is_verbose { findings.iter().collect() } else { causes.clone() };
+        let (past, present): (Vec<&Finding>, Vec<&Finding>) =
+            shown.into_iter().partition(|finding| mended.contains(finding));
         if presentation.is_verbose {
-            lines.extend(findings.iter().flat_map(|finding| finding_lines(finding, presentation)));
+            lines.extend(present.iter().flat_map(|finding| finding_lines(finding, presentation)));
         } else {
-            for alike in causes.chunk_by(|a, b| a.severity == b.severity && a.code == b.code) {
+            for alike in present.chunk_by(|a, b| a.severity == b.severity && a.code == b.code) {
                 lines.extend(self.of_alike(alike, presentation));
             }
         }
+        lines.splice(..0, past.iter().flat_map(|finding| labelled_lines("was:", finding, presentation)));
         if let Some(cause) = chief_cause(&causes).filter(|cause| cause.severity == Severity::Error) {
             lines.extend(step_lines(&steps_for(cause.code), &Operands::of(path), presentation));
         }
@@ -119,7 +138,11 @@ fn belongs_to_its_row(code: Code) -> bool {
 }
 
 fn finding_lines(finding: &Finding, presentation: &Presentation) -> Vec<String> {
-    let sentence = format!("{} {}: {}", finding.severity, finding.code.name(), finding.sentence());
+    labelled_lines(&finding.severity.to_string(), finding, presentation)
+}
+
+fn labelled_lines(label: &str, finding: &Finding, presentation: &Presentation) -> Vec<String> {
+    let sentence = format!("{label} {}: {}", finding.code.name(), finding.sentence());
     let mut lines = presentation.indented(&sentence);
     // Sizes are in the message already.
     if finding.code != Code::SizeMismatch

@@ -52,7 +52,7 @@ pub use history_output::{HistoryOptions, write_history};
 pub use left_out::left_out_lines;
 pub use package::{Action, AuditResult, Coverage, Identity, Output, Report};
 pub use premis::write_premis;
-pub use presentation::Presentation;
+pub use presentation::{NamedCollection, Presentation};
 pub use printer::Printer;
 pub use show::write_package;
 pub use status::{CollectionStatus, PackageStatus, PathStatus, StatusSummary, StatusTotals};

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::presentation::{INDENT, Presentation};
+use super::presentation::{INDENT, NamedCollection, Presentation};
 use crate::{
     judge::Concern,
     model::{Code, Verdict, text},
@@ -101,9 +101,32 @@ impl Operands {
         Self { path: Some(path.into()), ..Self::default() }
     }
 
+    /// The words of a command, with the options that lead it to the same collection and ledger.
+    fn command_line(&self, command: &str, presentation: &Presentation) -> Vec<String> {
+        // Where the good copy is known, the command names that one.
+        let collection = presentation.collection.as_ref().filter(|_| self.copy.is_none());
+        match (command, collection) {
+            (REPAIR, Some(collection)) => repair_of(collection),
+            (UNDO, Some(collection)) => {
+                // Without a PATH, this would also undo the deliberate changes of every other package.
+                let path = self.path_for(UNDO).map_or_else(|| "PATH".into(), |path| quoted(path));
+                [repair_of(collection), vec!["--changed".into(), path]].concat()
+            }
+            _ => {
+                let mut words = self.words_of(command);
+                words.extend(file_option("--ledger", presentation.ledger.as_deref()));
+                words
+            }
+        }
+    }
+
+    /// Whether a change was meant is decided for each package, so no folder is offered for that.
+    fn path_for(&self, command: &str) -> Option<&PathBuf> {
+        self.path.as_ref().filter(|_| !(self.holds_others && [UNDO, ACCEPT].contains(&command)))
+    }
+
     fn words_of(&self, command: &str) -> Vec<String> {
-        // Whether a change was meant is decided for each package, so no folder is offered for that.
-        let path = self.path.as_ref().filter(|_| !(self.holds_others && [UNDO, ACCEPT].contains(&command)));
+        let path = self.path_for(command);
         let filled = |word| match (word, path, &self.copy) {
             ("PATH", Some(path), _) | ("COPY", _, Some(path)) => quoted(path),
             _ => word.to_owned(),
@@ -122,6 +145,21 @@ impl Operands {
         }
         words
     }
+}
+
+/// The command that mends each copy of a collection from the others.
+fn repair_of(collection: &NamedCollection) -> Vec<String> {
+    // A name that starts with a hyphen would pass for an option.
+    let joint = if collection.name.starts_with('-') { '=' } else { ' ' };
+    let naming = format!("--collection{joint}{}", quoted_text(&collection.name));
+    let mut words = vec!["fonds".into(), "repair".into(), naming];
+    words.extend(file_option("--config", collection.config.as_deref()));
+    words.extend(file_option("--ledger", collection.ledger.as_deref()));
+    words
+}
+
+fn file_option(option: &str, file: Option<&Path>) -> Option<String> {
+    Some(format!("{option} {}", quoted(file?)))
 }
 
 /// The lines that give these steps below a row.
@@ -149,10 +187,7 @@ fn lines_with_operands(
             lines.extend(presentation.wrapped(&label, &hanging, step.words));
             continue;
         }
-        let mut command = operands.words_of(step.command);
-        if let Some(ledger) = &presentation.ledger {
-            command.push(format!("--ledger {}", quoted(ledger)));
-        }
+        let command = operands.command_line(step.command, presentation);
         let one_line = format!("{} {}", format!("{label}{}", step.words).trim_end(), command.join(" "));
         if presentation.fits(&one_line) {
             lines.push(one_line);
@@ -189,11 +224,14 @@ fn quoted(path: &Path) -> String {
     if bytes.starts_with(b"-") {
         return quoted(&Path::new(".").join(path));
     }
-    let as_text = text::from_path(path);
     if path.to_str().is_none() {
         return format!("$'{}'", bytes.escape_ascii());
     }
-    match shlex::try_quote(&as_text) {
+    quoted_text(&text::from_path(path))
+}
+
+fn quoted_text(as_text: &str) -> String {
+    match shlex::try_quote(as_text) {
         Ok(word) if !as_text.contains(text::is_unprintable) => word.into(),
         _ => format!("$'{}'", as_text.as_bytes().escape_ascii()),
     }
@@ -226,5 +264,10 @@ mod tests {
         let lines = |code| step_lines(&steps_for(code), &folder, &Presentation::default());
         assert_eq!(lines(Code::Truncated), ["    next: fonds repair c --from COPY"]);
         assert!(lines(Code::MemberChanged).iter().all(|line| line.contains(" PATH ")));
+
+        let collection = Some(NamedCollection { name: "-a b".into(), ..NamedCollection::default() });
+        let presentation = Presentation { collection, ..Presentation::default() };
+        let lines = step_lines(&steps_for(Code::MemberChanged), &folder, &presentation);
+        assert_eq!(lines[0], "    next: fonds repair --collection='-a b' --changed PATH");
     }
 }

@@ -84,6 +84,8 @@ pub struct AuditResult {
     pub(crate) fingerprint: Option<Fingerprint>,
     /// The members of an unpacked package that has failed, so that a repair need not read them again.
     pub(crate) members_of_folder: Option<Inventory>,
+    /// Those of the report's warnings that were errors until a repair mended them.
+    pub(crate) mended: Vec<Finding>,
 }
 
 /// How many members need a checksum, and how many of them matched one. It is shown as `12 of 13`.

@@ -32,6 +32,21 @@ pub struct Presentation {
     pub only_problems: bool,
     /// The ledger, if an option chose it. The command of a next step must name it too.
     pub ledger: Option<PathBuf>,
+    /// No ledger is kept, so no later audit can compare with this one.
+    pub lacks_ledger: bool,
+    /// The collection whose copies can mend the rows, if the command has named one.
+    pub collection: Option<NamedCollection>,
+}
+
+/// The options by which the command of a next step names a collection.
+#[derive(Clone, Debug, Default)]
+pub struct NamedCollection {
+    /// The value of `--collection`.
+    pub name: String,
+    /// The configuration file, if an option chose it.
+    pub config: Option<PathBuf>,
+    /// The ledger, if an option has overridden that of the collection.
+    pub ledger: Option<PathBuf>,
 }
 
 impl Presentation {

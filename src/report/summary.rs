@@ -104,6 +104,9 @@ pub struct Summary {
     /// Whether an accept was only rehearsed.
     #[serde(skip)]
     pub is_dry_run: bool,
+    /// Whether the job is a disposal, in which loose files and records have rows like packages.
+    #[serde(skip)]
+    pub is_disposal: bool,
     /// Whether a disposal was only planned.
     #[serde(skip)]
     pub is_plan_to_dispose: bool,
@@ -230,7 +233,7 @@ impl Summary {
     /// The sentence that counts the packages, such as `3 packages, 1.50 MiB: 2 intact, 1 damaged.`
     /// It gives their outcomes if there are any, and otherwise their verdicts.
     pub fn headline(&self) -> String {
-        let packages = text::count(self.packages, "package");
+        let packages = text::count(self.packages, self.row_noun());
         let size = text::size(self.size);
         let results = if self.has_outcomes() { tally(&self.outcomes) } else { self.tally_of_verdicts() };
         if results.is_empty() {
@@ -263,6 +266,10 @@ impl Summary {
         lines.extend(left_out);
         lines.extend(traffic_line(self.object_storage));
         lines
+    }
+
+    fn row_noun(&self) -> &'static str {
+        if self.is_disposal { "item" } else { "package" }
     }
 
     /// The best verdict comes first.
@@ -321,7 +328,7 @@ impl Summary {
                 0 => String::new(),
                 count => format!(", {count} because of cold storage"),
             };
-            lines.push(format!("{} left over{cold}.", text::count(self.left_over, "package")));
+            lines.push(format!("{} left over{cold}.", text::count(self.left_over, self.row_noun())));
         }
         if self.is_plan_to_dispose {
             lines

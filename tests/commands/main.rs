@@ -11,6 +11,7 @@ mod server;
 mod support;
 
 mod accept;
+mod advice;
 mod baselines;
 mod between_stores;
 mod catalogue;

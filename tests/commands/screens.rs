@@ -96,17 +96,31 @@ fn hundreds_of_problems_leave_room_for_the_rare_one() {
     for number in 0..200 {
         scratch.package(&format!("c/{number}.tar"), &damaged_bag());
     }
-    scratch.bare("c/z.tar", "no checksums");
-    let (_, screen) = on_terminal(&scratch, "verify c --no-ledger", 80);
+    scratch.bare("c/z.tar", "before").exits("verify c/z.tar", 3).bare("c/z.tar", "after");
+    let (_, screen) = on_terminal(&scratch, "verify c", 80);
     for words in [
         "201 packages need attention",
         " more",
         "fonds repair c --from COPY",
-        "unverified  z.tar",
+        "changed  z.tar",
         "200 damaged",
     ] {
         holds(&screen, words);
     }
+}
+
+#[test]
+fn find_says_the_root_of_several_copies_once() {
+    let scratch = Scratch::new();
+    let root = "volumes/of-the-county-record-office/preservation-masters";
+    for copy in ["first", "second"] {
+        scratch.bare(&format!("{root}/{copy}/minutes/vestry-1861.tar"), "text");
+    }
+    let words = format!("find {root}/first {root}/second");
+    let (_, screen) = on_terminal(&scratch, &words, 80);
+    holds(&screen, &format!("In {root}:"));
+    holds(&screen, " second/minutes/vestry-1861.tar ");
+    holds(&scratch.words(&words).stdout, &format!("{root}/second/minutes/vestry-1861.tar"));
 }
 
 #[test]

@@ -33,6 +33,25 @@ use super::{
 };
 use crate::engine::Error;
 
+const EXAMPLES: &str = "Examples:
+  fonds /archive                        Browse a collection
+  fonds verify /archive                 Check every member of every package
+  fonds verify s3://vault/archive       Do the same in object storage
+  fonds verify --collection dark        Audit the copies that the configuration file names
+  fonds repack /archive --to /new       Migrate the tars to proven zips
+
+Exit status: 0 all is well, 1 something failed, 2 the command could not do its job,
+3 something stays unverified.";
+
+const SCHEDULE_EXAMPLE: &str = r#"To name a collection, write this in ~/.config/fonds/config.toml:
+  [collections.dark]
+  copies = ["/mnt/a", "/mnt/b"]
+  min-copies = 2
+  due = "90d"
+
+To audit it every night, with mail only about trouble, add this by `crontab -e`:
+  0 1 * * * /usr/local/bin/fonds verify --collection dark --problems"#;
+
 /// Audit, browse and migrate archival packages without unpacking them
 ///
 /// A PATH is a package or a folder, which is searched to any depth. It may be s3://BUCKET/PREFIX,
@@ -44,15 +63,8 @@ use crate::engine::Error;
     name = "fonds",
     version,
     max_term_width = 100,
-    after_help = "Examples:
-  fonds /archive                        Browse a collection
-  fonds verify /archive                 Check every member of every package
-  fonds verify s3://vault/archive       Do the same in object storage
-  fonds verify --collection dark        Audit the copies that the configuration file names
-  fonds repack /archive --to /new       Migrate the tars to proven zips
-
-Exit status: 0 all is well, 1 something failed, 2 the command could not do its job,
-3 something stays unverified."
+    after_help = EXAMPLES,
+    after_long_help = format!("{EXAMPLES}\n\n{SCHEDULE_EXAMPLE}")
 )]
 pub struct CommandLine {
     /// Packages or folders to explore, on a disk or at s3://BUCKET/PREFIX [default: .]

@@ -1,7 +1,11 @@
 //! [`Defaults`] fill in what the command line leaves out. Each command takes only the options that it has,
 //! and says by its choice of method here which copies may stand for its PATHs.
 
-use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
+use std::{
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use crate::{
     cli::values::{OrOff, Profile},
@@ -73,10 +77,16 @@ impl Defaults {
 
     /// The first of the paths that is one of the copies, or lies in one.
     pub(super) fn first_within<'p>(&self, paths: &'p [PathBuf]) -> Option<&'p PathBuf> {
-        let copies: Vec<PathBuf> = self.copies.iter().map(|copy| Location::of(copy).key()).collect();
-        paths.iter().find(|path| {
-            let key = Location::of(path).key();
-            copies.iter().any(|copy| key.starts_with(copy))
-        })
+        paths.iter().find(|path| self.holds(path))
+    }
+
+    /// Whether each of the paths is one of the copies, or lies in one.
+    pub fn holds_all(&self, paths: &[PathBuf]) -> bool {
+        paths.iter().all(|path| self.holds(path))
+    }
+
+    fn holds(&self, path: &Path) -> bool {
+        let key = Location::of(path).key();
+        self.copies.iter().any(|copy| key.starts_with(Location::of(copy).key()))
     }
 }

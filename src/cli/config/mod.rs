@@ -14,11 +14,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use self::defaults::Defaults;
-use self::{
-    document::{Document, suggestion},
-    keys::ConfigKeys,
-};
+pub use self::{defaults::Defaults, document::suggestion};
+use self::{document::Document, keys::ConfigKeys};
 use super::{arguments::CommonOptions, named_file, user_folders};
 use crate::{engine::Error, model::text, store::Location};
 
@@ -89,7 +86,10 @@ impl Config {
         let names: Vec<&str> = self.collections().iter().map(|collection| collection.name.as_str()).collect();
         let cause = match self.path.as_deref().map(text::from_path) {
             None => ", and no configuration folder; give --config FILE".into(),
-            Some(path) if self.keys.is_none() => format!(", since {path} does not exist"),
+            Some(path) if self.keys.is_none() => format!(
+                ", since {path} does not exist; make it with the two lines `[collections.{name}]` and \
+                 `copies = [\"/mnt/a\", \"/mnt/b\"]`, as `fonds --help` shows"
+            ),
             Some(path) if names.is_empty() => format!(" in {path}, which has no [collections.NAME] at all"),
             Some(path) => format!(" in {path}; {}", suggestion(name, &names)),
         };

@@ -127,6 +127,7 @@ impl<'a> DisposalJob<'a> {
         let mut summary = Summary {
             passed_over: passed_over(self.sources),
             excluded: self.sources.excluded,
+            is_disposal: true,
             is_plan_to_dispose: !self.options.may_delete,
             ..Summary::default()
         };

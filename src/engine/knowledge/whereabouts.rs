@@ -45,6 +45,9 @@ impl Survivors {
             return Ok(Whereabouts::Heir(twins.remove(index).path));
         }
         match twins.first() {
+            Some(twin) if twin.first_seen <= ledger.last_seen(lost)? => {
+                Ok(Whereabouts::Replica(twin.path.clone()))
+            }
             Some(twin) => Ok(Whereabouts::Twin(twin.path.clone())),
             None => Ok(Whereabouts::Unknown),
         }

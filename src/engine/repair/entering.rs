@@ -68,9 +68,10 @@ pub fn finish(run: &RepairRun, logs: Vec<(&RepairTarget, RepairLog)>) -> Result<
         return Ok(rows);
     }
     let reports = run.engine.record(run.knowledge, readings, Occasion::AUDIT)?;
-    for ((target, mut log), report) in read_again.into_iter().zip(reports) {
+    for ((target, mut log), mut report) in read_again.into_iter().zip(reports) {
         let mended = target.report.errors().filter(|error| !report.findings.contains(error));
-        log.remarks.extend(mended.map(Finding::as_warning));
+        report.audit.mended = mended.map(Finding::as_warning).collect();
+        log.remarks.extend_from_slice(&report.audit.mended);
         if report.audit.verdict.is_some_and(|verdict| verdict <= Verdict::Damaged) && !has_refusal(&log) {
             log.refuse("it still fails, though all that could be proven was put back");
         }

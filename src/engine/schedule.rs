@@ -71,6 +71,11 @@ impl LastAudit {
         }
     }
 
+    /// Whether the audit has passed, and is less than `period` old.
+    pub fn still_holds(&self, period: Duration, now: Timestamp) -> bool {
+        matches!(Urgency::of(Some(self)), Urgency::Passed(audited) if !has_expired(audited, period, now))
+    }
+
     /// Whether an audit with `--due period` must read the target again.
     pub fn is_due(
         &self,

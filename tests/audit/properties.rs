@@ -56,9 +56,7 @@ fn order_and_container_do_not_matter() {
             };
             let mut report = audit_in_process(&scratch.package(&name, &wrapped).path(&name)).unwrap();
             for finding in &mut report.findings {
-                finding
-                    .message
-                    .truncate(finding.message.find("; the container's own CRC").unwrap_or(usize::MAX));
+                finding.message.truncate(finding.message.find("; its CRC holds").unwrap_or(usize::MAX));
             }
             (name, (report.audit.verdict, report.audit.coverage, report.findings))
         });

@@ -194,3 +194,16 @@ fn a_request_that_times_out_is_sent_again() {
     fill(&server, &scratch);
     scratch.exits("verify s3://vault/top/in", 0);
 }
+
+#[test]
+#[ignore = "needs minio"]
+fn an_outage_makes_nothing_due() {
+    let server = Server::minio();
+    let mut scratch = server.scratch();
+    fill(&server, &scratch);
+    scratch.exits("verify s3://vault/top", 0);
+    set(&mut scratch, "AWS_SECRET_ACCESS_KEY", "another-made-up-secret");
+    scratch.expect("verify s3://vault/top --due 90d", 1, &["s3://vault/top unreadable"]);
+    set(&mut scratch, "AWS_SECRET_ACCESS_KEY", SECRET_KEY);
+    scratch.expect("verify s3://vault/top --due 90d", 0, &[]);
+}

@@ -3,7 +3,10 @@
 //!
 //! A row is handed over only after the transaction that holds its reading has been committed.
 
-use std::time::{Duration, Instant};
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 use super::audit_run::AuditRun;
 use crate::{
@@ -16,7 +19,7 @@ use crate::{
         worklist::{GoneTarget, PresentTarget},
     },
     judge::{Expectation, ReadContent},
-    model::{Outcome, Verdict},
+    model::{Outcome, Set, Verdict},
     report::Report,
     store,
     threads::Meter,
@@ -47,11 +50,12 @@ impl AuditRun<'_> {
     /// due.
     pub fn queue_of<'p, 'c>(&mut self, all: &'p [PresentTarget<'c>]) -> Vec<&'p PresentTarget<'c>> {
         let mut queue = Vec::new();
+        let unlisted = self.unlisted_prefixes();
         for present in all {
             if !self.is_target_in_our_shard(&present.target) {
                 continue;
             }
-            if self.is_due(present) {
+            if self.is_due(present, &unlisted) {
                 queue.push(present);
             } else if present.target.is_package() {
                 self.rows.summary.not_due += 1;
@@ -72,8 +76,22 @@ impl AuditRun<'_> {
         queue
     }
 
-    fn is_due(&self, present: &PresentTarget) -> bool {
+    /// Returns the places in remote stores that could not be searched, and fail this run with rows of their own.
+    fn unlisted_prefixes(&self) -> Set<PathBuf> {
+        let blocked = self.collection.packages.iter().filter(|package| package.is_blocked());
+        let ours = blocked
+            .filter(|package| store::Location::of(&package.key).is_remote() && self.is_in_our_shard(package));
+        ours.map(|package| package.key.clone()).collect()
+    }
+
+    fn is_due(&self, present: &PresentTarget, unlisted: &Set<PathBuf>) -> bool {
         let (Some(period), Some(last_audit)) = (self.schedule.due, present.last_audit) else { return true };
+        // One night's outage must not make a whole bucket due, since fetching it all is billed.
+        if !unlisted.is_empty()
+            && present.target.key().ancestors().skip(1).any(|folder| unlisted.contains(folder))
+        {
+            return !last_audit.still_holds(period, self.knowledge.run.started);
+        }
         last_audit.is_due(period, self.knowledge.run.started, &present.target, self.collection, self.control)
     }
 

@@ -16,7 +16,7 @@ use crate::{
 
 impl Engine {
     /// The history of each package that is or was at or below these paths. A loose file's history is among
-    /// them if the file is named itself, has failed, or was retired.
+    /// them if the file is named itself, has ever failed or been accepted, or was retired.
     pub fn history(&self, paths: &[PathBuf]) -> Result<Vec<History>, Error> {
         let mut histories = Vec::new();
         self.for_each_history(paths, &mut |history| {
@@ -35,7 +35,11 @@ impl Engine {
         let roots = self.roots(paths);
         let root_keys: Set<&Path> = roots.iter().map(|root| root.key.as_path()).collect();
         self.for_each_state(&roots, |ledger, state| {
-            if !gets_own_history(&state, &root_keys) {
+            // A loose file that is well again is told too, or a report on the year would lack its repair.
+            let may_have_recovered = state.is_loose && matches!(state.fate, Fate::Present | Fate::Moved);
+            let is_told = gets_own_history(&state, &root_keys)
+                || (may_have_recovered && ledger.read(|ledger| ledger.has_had_trouble(&state.path))?);
+            if !is_told {
                 return Ok(());
             }
             let past = ledger.read(|ledger| ledger.history(&state.path))?;
@@ -87,7 +91,7 @@ impl Engine {
             .into_iter()
             .map(|((time, has_failed), count)| AuditCount { time, has_failed, count })
             .collect();
-        Ok(Activity { audits, last_audits, period })
+        Ok(Activity { audits, last_audits })
     }
 
     /// Visits the state of each path at or below these roots once, in path order.

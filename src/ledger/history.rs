@@ -172,6 +172,20 @@ impl Transaction<'_> {
         Ok(query.query_row((bytes_of(path), sequence), |row| optional_name_at(row, 0)).optional()?.flatten())
     }
 
+    /// Whether a path has ever failed an audit, or has had a repair or an accepted change.
+    pub fn has_had_trouble(&self, path: &Path) -> Result<bool, LedgerFault> {
+        let mut query =
+            self.connection.prepare_cached("SELECT DISTINCT kind, verdict FROM event WHERE path = ?1")?;
+        let mut rows = query.query([bytes_of(path)])?;
+        while let Some(row) = rows.next()? {
+            let is_remedy = matches!(optional_name_at(row, 0)?, Some(EventKind::Repair | EventKind::Accept));
+            if is_remedy || optional_name_at(row, 1)?.is_some_and(Verdict::is_failure) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// The identifier that the last audit of a path found.
     pub fn last_id(&self, path: &Path) -> Result<Option<String>, LedgerFault> {
         let mut query = self.connection.prepare_cached(

@@ -4,7 +4,6 @@
 use jiff::Timestamp;
 
 use super::package::Report;
-use crate::model::Period;
 
 /// How a collection has been audited, for the charts of the HTML page.
 #[derive(Clone, Debug, Default)]
@@ -12,8 +11,6 @@ pub struct Activity {
     pub(crate) audits: Vec<AuditCount>,
     /// The last audit of each package that should be present, or `None` for a package that was never audited.
     pub(crate) last_audits: Vec<Option<Timestamp>>,
-    /// The period to which the page is limited.
-    pub(crate) period: Period,
 }
 
 /// The number of audits at one time that found a failure, or that found none.

@@ -140,6 +140,11 @@ impl HistoryEvent {
         format!("{}@{}", self.user, self.host)
     }
 
+    /// A repair is entered as it begins, so it has worked only if the audit that follows finds the package whole.
+    pub(super) fn is_confirmed_repair(&self) -> bool {
+        self.verdict_afterwards > Some(Verdict::Changed)
+    }
+
     /// The other path, the reason and the first error, as far as the event has them, in one line.
     pub fn remark(&self) -> String {
         let mut parts = Vec::new();

@@ -1,5 +1,5 @@
 //! `fonds history` writes its histories in any format. A ledger can be larger than memory, so each history
-//! is written and dropped before the next is read. The HTML page keeps only the last report of each package.
+//! is written and dropped before the next is read. The HTML page keeps only what it needs of each.
 //! The summary counts only the packages that are still expected.
 //!
 //! A period leaves out the other events, and the packages that then have none. It never changes a package's
@@ -13,11 +13,11 @@ use super::{
     format::Format,
     history::{History, HistoryEvent, HistorySource},
     history_table::HistoryTable,
-    html,
+    history_totals::HistoryTotals,
+    html::history_page::HistoryPage,
     json::{self, JsonDocument},
     package::Report,
     premis::write_premis,
-    summary::Summary,
 };
 use crate::model::{Period, text};
 
@@ -59,23 +59,23 @@ pub fn write_history(
         // The command line refuses metrics for `history`.
         Format::Table | Format::Prometheus => {
             let mut table = HistoryTable::new(output, options.terminal_width);
-            let summary = histories.for_each(|history, _| table.add(&history))?;
-            table.finish(&summary, options.period)
+            let totals = histories.for_each(|history, _| table.add(&history))?;
+            table.finish(&totals, options.period)
         }
         Format::Json => {
             let mut document = JsonDocument::start(output)?;
-            let summary = histories.for_each(|history, _| document.add(&history))?;
-            document.finish(&summary)
+            let totals = histories.for_each(|history, _| document.add(&history))?;
+            document.finish(&totals.summary)
         }
         Format::Jsonl => histories.for_each(|history, _| json::write_line(output, &history)).map(drop),
         Format::Csv => write_csv(output, &histories),
         Format::Html => {
-            let mut reports = Vec::new();
-            let summary = histories.for_each(|_, last_report| {
-                reports.extend(last_report);
+            let mut page = HistoryPage::default();
+            let totals = histories.for_each(|history, last_report| {
+                page.add(&history, last_report);
                 Ok(())
             })?;
-            html::write(output, &reports, &summary, activity)
+            page.write(output, &totals, options.period, activity)
         }
         Format::Premis => {
             write_premis(output, &|visit| histories.for_each(|history, _| visit(history)).map(drop))
@@ -90,24 +90,25 @@ struct LimitedHistories<'a> {
 }
 
 impl LimitedHistories<'_> {
-    /// Visits each history, with its package's last report if that is still expected. Returns the summary of those.
+    /// Visits each history, with its package's last report if that is still expected.
     fn for_each(
         &self,
         mut visit: impl FnMut(History, Option<Report>) -> io::Result<()>,
-    ) -> io::Result<Summary> {
-        let mut summary = Summary::default();
+    ) -> io::Result<HistoryTotals> {
+        let mut totals = HistoryTotals::default();
         (self.source)(&mut |mut history| {
-            let last_report = history.is_present().then(|| history.last_report());
-            history.events.retain(|event| self.period.contains(event.time));
-            if history.events.is_empty() {
+            if !history.events.iter().any(|event| self.period.contains(event.time)) {
                 return Ok(());
             }
-            if let Some(report) = &last_report {
-                summary.add(report);
+            let last_report = history.is_present().then(|| history.last_report());
+            match &last_report {
+                Some(report) => totals.summary.add(report),
+                None => totals.add_departed(&history),
             }
+            history.events.retain(|event| self.period.contains(event.time));
             visit(history, last_report)
         })?;
-        Ok(summary)
+        Ok(totals)
     }
 }
 

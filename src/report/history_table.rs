@@ -14,7 +14,7 @@ use textwrap::{Options, WordSplitter};
 use super::{
     grid::{Grid, GridColumn, or_dash},
     history::{History, HistoryEvent},
-    summary::Summary,
+    history_totals::HistoryTotals,
     table,
 };
 use crate::model::{Period, text};
@@ -46,8 +46,8 @@ impl<'a> HistoryTable<'a> {
         writeln!(self.output)
     }
 
-    pub fn finish(mut self, summary: &Summary, period: Period) -> io::Result<()> {
-        for line in lines_for_period(summary, period) {
+    pub fn finish(mut self, totals: &HistoryTotals, period: Period) -> io::Result<()> {
+        for line in totals.lines(period) {
             self.write_line(0, &line)?;
         }
         Ok(())
@@ -114,13 +114,4 @@ impl<'a> HistoryTable<'a> {
 fn heading(path: &Path, history: &History) -> String {
     let path = text::from_path(path);
     if history.is_present() { path.into() } else { format!("{path} ({})", history.state) }
-}
-
-/// The lines of a summary, after one that says what a period has left out.
-pub fn lines_for_period(summary: &Summary, period: Period) -> Vec<String> {
-    let mut lines = summary.lines();
-    if !period.is_all_time() {
-        lines.insert(0, format!("Only packages with events {}, as they stand now:", period.in_words()));
-    }
-    lines
 }

@@ -2,6 +2,8 @@
 //! The code here decides what the page says, and `report.html` lays it out. Every package with a problem
 //! is shown. Of the others, the page shows a limited number and counts the rest.
 
+mod event_log;
+pub mod history_page;
 pub mod status_page;
 
 use std::io::{self, Write};
@@ -9,11 +11,11 @@ use std::io::{self, Write};
 use jiff::Timestamp;
 use serde::Serialize;
 
+use self::event_log::EventSection;
 use super::{
     activity::Activity,
     charts::{self, Bar, Timeline},
     common_root::common_folder,
-    history_table::lines_for_period,
     package::Report,
     summary::Summary,
     templates,
@@ -48,9 +50,59 @@ struct HtmlPage {
     problems: Vec<HtmlRow>,
     others: Vec<HtmlRow>,
     others_left_out: usize,
+    /// What was done and found, which only a history tells.
+    events: Option<EventSection>,
 }
 
 impl HtmlPage {
+    /// `all_clear` starts the headline if no package has a problem.
+    fn of(
+        reports: &[Report],
+        summary: &Summary,
+        activity: &Activity,
+        is_wanted: &dyn Fn(&Report) -> bool,
+        all_clear: &str,
+    ) -> Self {
+        let now = Timestamp::now();
+        let this_run = Activity::of_reports(reports);
+        let activity =
+            if activity.last_audits.is_empty() && !reports.is_empty() { &this_run } else { activity };
+
+        let mut worst_first: Vec<&Report> = reports.iter().collect();
+        worst_first.sort_by_key(|report| report.audit.verdict);
+        let (problems, others): (Vec<&Report>, Vec<&Report>) =
+            worst_first.into_iter().partition(|report| has_problem(report));
+        let conclusion = PageConclusion {
+            packages: reports.len(),
+            problems: problems.len(),
+            unverified: others.iter().filter(|report| is_unverified(report)).count(),
+            is_unfinished: summary.is_unfinished(),
+            has_unchecked_files: summary.has_unchecked_files(),
+        };
+
+        let wanted_others = others.iter().copied().filter(|report| is_wanted(report));
+        let other_rows: Vec<HtmlRow> = wanted_others.take(MOST_OTHER_ROWS).map(HtmlRow::of).collect();
+
+        Self {
+            title: if summary.outcomes.is_empty() { "Fixity report" } else { "Migration report" },
+            is_status: false,
+            folder: text::from_path(common_folder(reports.iter().filter_map(|report| report.path.parent())))
+                .into(),
+            tool: TOOL,
+            made: now.strftime(TIME_PATTERN).to_string(),
+            headline: conclusion.headline(all_clear),
+            status: conclusion.status(),
+            lines: summary.lines(),
+            verdicts: charts::verdict_bars(&summary.verdicts),
+            timeline: charts::timeline(activity, now),
+            ages: charts::age_bars(activity, now),
+            problems: problems.into_iter().map(HtmlRow::of).collect(),
+            others_left_out: others.len() - other_rows.len(),
+            others: other_rows,
+            events: None,
+        }
+    }
+
     fn render(self, output: &mut dyn Write) -> io::Result<()> {
         templates::render(output, "report.html", include_str!("report.html"), self)
     }
@@ -74,15 +126,6 @@ struct HtmlRow {
     advice: Vec<String>,
 }
 
-pub fn write(
-    output: &mut dyn Write,
-    reports: &[Report],
-    summary: &Summary,
-    activity: &Activity,
-) -> io::Result<()> {
-    write_some(output, reports, summary, activity, &|_| true)
-}
-
 /// Writes a page that lists only the packages that are wanted, and still counts them all.
 pub fn write_some(
     output: &mut dyn Write,
@@ -91,44 +134,7 @@ pub fn write_some(
     activity: &Activity,
     is_wanted: &dyn Fn(&Report) -> bool,
 ) -> io::Result<()> {
-    let now = Timestamp::now();
-    let lines = lines_for_period(summary, activity.period);
-    let this_run = Activity::of_reports(reports);
-    let activity = if activity.last_audits.is_empty() { &this_run } else { activity };
-
-    let mut worst_first: Vec<&Report> = reports.iter().collect();
-    worst_first.sort_by_key(|report| report.audit.verdict);
-    let (problems, others): (Vec<&Report>, Vec<&Report>) =
-        worst_first.into_iter().partition(|report| has_problem(report));
-    let conclusion = PageConclusion {
-        packages: reports.len(),
-        problems: problems.len(),
-        unverified: others.iter().filter(|report| is_unverified(report)).count(),
-        is_unfinished: summary.is_unfinished(),
-        has_unchecked_files: summary.has_unchecked_files(),
-    };
-
-    let wanted_others = others.iter().copied().filter(|report| is_wanted(report));
-    let other_rows: Vec<HtmlRow> = wanted_others.take(MOST_OTHER_ROWS).map(HtmlRow::of).collect();
-
-    let page = HtmlPage {
-        title: if summary.outcomes.is_empty() { "Fixity report" } else { "Migration report" },
-        is_status: false,
-        folder: text::from_path(common_folder(reports.iter().filter_map(|report| report.path.parent())))
-            .into(),
-        tool: TOOL,
-        made: now.strftime(TIME_PATTERN).to_string(),
-        headline: conclusion.headline(),
-        status: conclusion.status(),
-        lines,
-        verdicts: charts::verdict_bars(&summary.verdicts),
-        timeline: charts::timeline(activity, now),
-        ages: charts::age_bars(activity, now),
-        problems: problems.into_iter().map(HtmlRow::of).collect(),
-        others_left_out: others.len() - other_rows.len(),
-        others: other_rows,
-    };
-    page.render(output)
+    HtmlPage::of(reports, summary, activity, is_wanted, "No problem was found").render(output)
 }
 
 fn has_problem(report: &Report) -> bool {
@@ -151,7 +157,7 @@ struct PageConclusion {
 }
 
 impl PageConclusion {
-    fn headline(&self) -> String {
+    fn headline(&self, all_clear: &str) -> String {
         let packages = text::count(self.packages, "package");
         if self.packages == 0 {
             "No package was checked.".into()
@@ -160,14 +166,14 @@ impl PageConclusion {
         } else if self.problems > 1 {
             format!("{} of {packages} need attention.", self.problems)
         } else if self.is_unfinished {
-            format!("No problem was found in {packages}, but the run did not finish.")
+            format!("{all_clear} in {packages}, but the run did not finish.")
         } else if self.unverified > 0 {
             let unverified = self.unverified;
-            format!("No problem was found, but {unverified} of {packages} could not be fully verified.")
+            format!("{all_clear}, but {unverified} of {packages} could not be fully verified.")
         } else if self.has_unchecked_files {
-            format!("No problem was found in {packages}, but other files could not be checked.")
+            format!("{all_clear} in {packages}, but other files could not be checked.")
         } else {
-            format!("No problem was found in {packages}.")
+            format!("{all_clear} in {packages}.")
         }
     }
 

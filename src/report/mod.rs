@@ -22,6 +22,7 @@ mod grid;
 mod history;
 mod history_output;
 mod history_table;
+mod history_totals;
 mod html;
 mod json;
 mod left_out;

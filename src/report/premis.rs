@@ -244,12 +244,11 @@ fn detail(event: &HistoryEvent) -> String {
     parts.join("; ")
 }
 
-/// Only an audit can fail. A repair is entered as it begins, so it is a success only if the audit that follows
-/// finds the package whole. Any other event is on record because it was done.
+/// Only an audit can fail. A repair is a success once an audit has confirmed it.
+/// Any other event is on record because it was done.
 fn outcome(event: &HistoryEvent) -> PremisOutcome {
     if event.event == EventKind::Repair {
-        let is_whole = event.verdict_afterwards > Some(Verdict::Changed);
-        if is_whole { PremisOutcome::Success } else { PremisOutcome::Warning }
+        if event.is_confirmed_repair() { PremisOutcome::Success } else { PremisOutcome::Warning }
     } else if event.event != EventKind::Audit {
         PremisOutcome::Success
     } else if event.verdict.is_some_and(Verdict::is_failure) {

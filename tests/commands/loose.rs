@@ -24,7 +24,12 @@ pub fn a_loose_file_gets_a_row_only_when_it_fails(store: &Store) {
         place.json("accept c --reason r").exits(0).each("outcome"),
         ["c/a.tar skipped", "c/deed.txt accepted"]
     );
-    assert_eq!(place.exits("verify c", 0).json("history c").packages().len(), 1);
+    // The history keeps the failures and the accept, though both files are well again.
+    let states = place.exits("verify c", 0).json("history c").each("state");
+    assert_eq!(states.len(), 3, "{states:?}");
+    for (state, ending) in states.iter().zip(["a.tar present", "deed.txt present", "x/map.tif moved"]) {
+        assert!(state.ends_with(ending), "{states:?}");
+    }
     assert_eq!(place.events("c/map.tif")[..2], ["audit unverified", "audit unchanged"]);
 }
 

@@ -25,6 +25,7 @@ const EVERYTHING: &str = "/";
 #[command(after_help = "Examples:
   fonds history /archive/0001.zip
   fonds history /archive --since 90d
+  fonds history --since 1y --format html > year.html
   fonds history /archive --since 2026 --until 2026 --format premis > events.xml")]
 pub struct HistoryCommand {
     /// Packages or folders, which may be gone [default: everything]

@@ -49,6 +49,7 @@ pub fn write(
         problems: problems.into_iter().map(problem_row).collect(),
         others_left_out: others.len() - shown_others,
         others: others.into_iter().take(shown_others).map(other_row).collect(),
+        events: None,
     };
     page.render(output)
 }

@@ -111,11 +111,11 @@ fn a_panic_restores_the_terminal_before_its_message() {
 fn a_path_that_does_not_exist_is_said_on_a_restored_terminal() {
     let scratch = Scratch::new();
     let mut command = scratch.command(FONDS);
-    command.arg("nowhere");
+    command.arg("./nowhere");
     let mut pty = Pty::start(command, SMALL, &[]);
     assert_eq!(pty.ends(), Some(2));
     assert_restored(&pty);
-    assert!(pty.screen().contents().contains("fonds: nowhere: "));
+    assert!(pty.screen().contents().contains("fonds: ./nowhere: "));
 }
 
 #[test]

@@ -65,6 +65,7 @@ pub fn holds(text: &str, words: &str) {
     assert!(text.contains(words), "no {words:?} in {text}");
 }
 
+#[track_caller]
 pub fn wait_until(mut condition: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(120);
     while !condition() {

@@ -41,7 +41,7 @@ fn stalling_at(
 fn an_interrupt_ends_any_kind_of_request_and_the_next_run_finishes() {
     // Each case has a command, and the method and a part of the request at which the store stalls.
     let cases = [
-        ("verify s3://vault/old", "HEAD", ""),
+        ("copy in --to s3://vault/out", "HEAD", ""),
         ("verify s3://vault/old", "GET", "list-type"),
         ("copy in --to s3://vault/out", "PUT", "partNumber=2"),
         ("copy in --to s3://vault/out", "POST", "a.tar?"),
@@ -57,7 +57,8 @@ fn an_interrupt_ends_any_kind_of_request_and_the_next_run_finishes() {
                 scratch.package("in/a.tar", &heavy_bag(9 << 20));
                 server.put("old/a.tar", scratch.read("in/a.tar"));
                 let mut running = scratch.start(words);
-                wait_until(|| has_stalled.load(SeqCst));
+                wait_until(|| has_stalled.load(SeqCst) || running.has_ended());
+                assert!(has_stalled.load(SeqCst), "{words} made no {method} request with {text:?}");
                 running.signal(Signal::INT);
                 wait_until(|| running.has_ended());
                 running.finish().exits(130);

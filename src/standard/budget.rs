@@ -16,6 +16,9 @@ pub const BYTES_PER_VALUE: u64 = 150;
 /// A column of a table's schema takes about this much.
 pub const BYTES_PER_COLUMN: u64 = 110;
 
+/// A description that is read from XML gets at most so many fields, and so many keywords.
+pub const MOST_FIELDS: usize = 200;
+
 /// The memory that parsers may fill. It grows with each byte of text that they read.
 ///
 /// The records of a package share a budget, so that many small records gain nothing over a large one.

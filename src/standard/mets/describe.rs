@@ -5,11 +5,11 @@
 use super::vocabulary::Vocabulary;
 use crate::{
     model::{Description, Fault},
-    standard::xml::{self, Element, ElementText, Handler},
+    standard::{
+        budget::MOST_FIELDS,
+        xml::{self, Element, ElementText, Handler},
+    },
 };
-
-/// A description gets at most so many fields, and so many keywords.
-const MOST_FIELDS: usize = 200;
 
 /// What an open element of descriptive metadata is to us.
 pub enum DescriptionContext {

@@ -6,7 +6,7 @@ use std::io::Read;
 use super::{
     super::{
         Claim, Manifest, ParsedRecords, Place,
-        budget::{BYTES_PER_FILE, BYTES_PER_VALUE, MemoryBudget},
+        budget::{BYTES_PER_FILE, BYTES_PER_VALUE, MOST_FIELDS, MemoryBudget},
         lines,
         parsed_records::Rename,
         xml::{self, Element, ElementText, Handler, XmlError},
@@ -14,9 +14,6 @@ use super::{
     hash::HashFormat,
 };
 use crate::model::{Algorithm, Code, Digest, Fault, MemberPath, limits, text};
-
-/// A description gets at most so many fields.
-const MOST_FIELDS: usize = 200;
 
 /// Reads one record into one manifest, whose names start in the record's own folder.
 pub fn parse(path: &MemberPath, input: &mut dyn Read, budget: &MemoryBudget) -> ParsedRecords {

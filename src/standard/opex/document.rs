@@ -8,7 +8,7 @@ use crate::{
     model::{Code, Description, Fault, MemberPath, text},
     standard::{
         Claim, Manifest, ParsedRecords, Place,
-        budget::{BYTES_PER_FILE, BYTES_PER_VALUE, MemoryBudget},
+        budget::{BYTES_PER_FILE, BYTES_PER_VALUE, MOST_FIELDS, MemoryBudget},
         leaves_package, lines,
         paths::with_ordinary_tilde,
         xml::{self, Element, ElementText, Handler, XmlError},
@@ -18,8 +18,6 @@ use crate::{
 const NAMESPACE_START: &str = "http://www.openpreservationexchange.org/opex/v";
 const VERSIONS: [&str; 3] = ["1.0", "1.1", "1.2"];
 
-/// A description gets at most so many fields.
-const MOST_FIELDS: usize = 200;
 /// A parsed record takes about this much memory without its entries.
 const BYTES_PER_RECORD: u64 = 600;
 
